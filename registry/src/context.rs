@@ -1,0 +1,174 @@
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use cookie_store::{CookieStore, RawCookie};
+use http::header::{COOKIE, SET_COOKIE};
+use http::{HeaderMap, HeaderValue, Method};
+use serde::de::DeserializeOwned;
+use serde_json::{Map, Value};
+use url::Url;
+
+use crate::{
+    Effect, Error, ErrorKind, Exchange, Request, RequestBuilder, Response, Result, SkillSpec, Transport, TransportError,
+};
+
+/// Where a service is, and the headers that every request to it carries.
+#[derive(Clone, Debug)]
+pub struct Service {
+    pub base_url: Url,
+    pub headers: HeaderMap,
+}
+
+/// What the steps of one plan run share.
+pub struct Session {
+    transport: Arc<dyn Transport>,
+    services: Arc<HashMap<String, Service>>,
+    vars: Map<String, Value>,
+    /// One jar per port: cookies ignore ports, but two services on one host are strangers.
+    cookies: Mutex<HashMap<Option<u16>, CookieStore>>,
+}
+
+impl Session {
+    pub fn new(
+        transport: Arc<dyn Transport>,
+        services: Arc<HashMap<String, Service>>,
+        vars: Map<String, Value>,
+    ) -> Arc<Self> {
+        Arc::new(Self { transport, services, vars, cookies: Mutex::default() })
+    }
+
+    /// The context for one call of a skill.
+    pub fn context(self: &Arc<Self>, spec: &SkillSpec, idempotency_key: String) -> Context {
+        Context {
+            session: Arc::clone(self),
+            service: spec.service.clone(),
+            effect: spec.effect,
+            idempotent: spec.idempotent,
+            idempotency_key,
+            exchanges: Mutex::default(),
+        }
+    }
+
+    fn attach_cookies(&self, request: &mut Request) {
+        let jars = lock(&self.cookies);
+        let Some(jar) = jars.get(&request.url.port()) else { return };
+        let own = request.headers.get(COOKIE).and_then(|value| value.to_str().ok()).map(str::to_owned);
+        let kept = jar.get_request_values(&request.url).map(|(name, value)| format!("{name}={value}"));
+        let pairs: Vec<_> = own.into_iter().chain(kept).collect();
+        if let (false, Ok(value)) = (pairs.is_empty(), HeaderValue::try_from(pairs.join("; "))) {
+            request.headers.insert(COOKIE, value);
+        }
+    }
+
+    fn keep_cookies(&self, url: &Url, response: &Response) {
+        let values = response.headers.get_all(SET_COOKIE).iter();
+        let cookies = values.filter_map(|value| RawCookie::parse(value.to_str().ok()?.to_owned()).ok());
+        lock(&self.cookies).entry(url.port()).or_default().store_response_cookies(cookies, url);
+    }
+}
+
+/// A skill's way to its service, the plan's variables and its idempotency key.
+pub struct Context {
+    session: Arc<Session>,
+    service: Option<String>,
+    pub(crate) effect: Effect,
+    pub(crate) idempotent: bool,
+    idempotency_key: String,
+    exchanges: Mutex<Vec<Exchange>>,
+}
+
+impl Context {
+    /// Starts a request to `path` under the service's base URL. Fill `{name}` with [`RequestBuilder::path`].
+    pub fn request(&self, method: &str, path: &str) -> RequestBuilder<'_> {
+        RequestBuilder::new(self, Method::from_bytes(method.as_bytes()), path)
+    }
+
+    pub fn get(&self, path: &str) -> RequestBuilder<'_> {
+        self.request("GET", path)
+    }
+
+    pub fn post(&self, path: &str) -> RequestBuilder<'_> {
+        self.request("POST", path)
+    }
+
+    pub fn put(&self, path: &str) -> RequestBuilder<'_> {
+        self.request("PUT", path)
+    }
+
+    pub fn patch(&self, path: &str) -> RequestBuilder<'_> {
+        self.request("PATCH", path)
+    }
+
+    pub fn delete(&self, path: &str) -> RequestBuilder<'_> {
+        self.request("DELETE", path)
+    }
+
+    /// Reads a variable or a secret of the plan or the project.
+    pub fn var<T: DeserializeOwned>(&self, name: &str) -> Result<T> {
+        let misconfigured = |message| Error::new(ErrorKind::Misconfigured, message);
+        let value = self.session.vars.get(name).ok_or_else(|| {
+            misconfigured(format!("the variable `{name}` is not set; add it under [vars] or pass --var {name}=VALUE"))
+        })?;
+        T::deserialize(value).map_err(|_| {
+            misconfigured(format!("the variable `{name}` must be of type {}", std::any::type_name::<T>()))
+        })
+    }
+
+    /// Differs by case run, step and item, and stays the same when the step is retried.
+    pub fn idempotency_key(&self) -> &str {
+        &self.idempotency_key
+    }
+
+    /// The exchanges recorded so far, unmasked.
+    #[doc(hidden)]
+    pub fn exchanges(&self) -> Vec<Exchange> {
+        lock(&self.exchanges).clone()
+    }
+
+    pub(crate) fn service(&self) -> Result<&Service> {
+        let misconfigured = |message| Error::new(ErrorKind::Misconfigured, message);
+        let name = self.service.as_ref().ok_or_else(|| {
+            misconfigured("the skill sends a request but names no service; add `service = \"…\"` to #[skill]".into())
+        })?;
+        self.session.services.get(name).ok_or_else(|| {
+            misconfigured(format!("the service `{name}` has no base_url; add [services.{name}] to skillflow.toml"))
+        })
+    }
+
+    /// Whether this very write was sent before and lost. Writes still under way carry another error text.
+    pub(crate) fn lost_before(&self, request: &Request) -> bool {
+        let again = Exchange::begin(request, true, false);
+        lock(&self.exchanges).iter().any(|earlier| {
+            earlier.is_unanswered_write()
+                && earlier.error != again.error
+                && (&earlier.method, &earlier.url, &earlier.body) == (&again.method, &again.url, &again.body)
+        })
+    }
+
+    /// Sends a request once, with the run's cookies, and records it.
+    pub(crate) async fn exchange(
+        &self,
+        request: &Request,
+        write: bool,
+        lookup: bool,
+    ) -> Result<Response, TransportError> {
+        let mut request = request.clone();
+        self.session.attach_cookies(&mut request);
+        let position = {
+            let mut exchanges = lock(&self.exchanges);
+            exchanges.push(Exchange::begin(&request, write, lookup));
+            exchanges.len() - 1
+        };
+        let result = self.session.transport.send(&request).await;
+        lock(&self.exchanges)[position].end(&result);
+        if let Ok(response) = &result {
+            self.session.keep_cookies(&request.url, response);
+        }
+        result
+    }
+}
+
+/// A skill that panics must not take the record of its requests with it.
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

@@ -1,0 +1,57 @@
+use std::fmt;
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why a skill failed. Any standard error converts to it with `?`.
+#[derive(Clone, Debug)]
+pub struct Error {
+    kind: ErrorKind,
+    message: String,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// The service answered with a status outside 2xx.
+    Refused {
+        status: u16,
+        body: String,
+        /// The request was a [`lookup`](crate::RequestBuilder::lookup), not the skill's own.
+        lookup: bool,
+    },
+    /// The service gave no answer, and nothing can have changed.
+    Unreachable,
+    /// A write got no answer, so it may or may not have taken effect.
+    UnknownOutcome,
+    /// The project does not configure what the skill needs.
+    Misconfigured,
+    Other,
+}
+
+impl Error {
+    /// A failure that the skill itself found.
+    pub fn msg(message: impl fmt::Display) -> Self {
+        Self::new(ErrorKind::Other, message)
+    }
+
+    pub(crate) fn new(kind: ErrorKind, message: impl fmt::Display) -> Self {
+        Self { kind, message: message.to_string() }
+    }
+
+    pub fn kind(&self) -> &ErrorKind {
+        &self.kind
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.message)
+    }
+}
+
+// `Error` does not implement the standard trait itself, which is what lets this conversion cover all that do.
+impl<E: std::error::Error> From<E> for Error {
+    fn from(error: E) -> Self {
+        Self::msg(error)
+    }
+}

@@ -1,0 +1,91 @@
+use std::collections::BTreeMap;
+
+use http::HeaderMap;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::{Request, Response, TransportError};
+
+/// One request and what came of it, as reports show them.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Exchange {
+    pub method: String,
+    pub url: String,
+    pub headers: BTreeMap<String, String>,
+    /// JSON where the body is JSON, otherwise its text; null when there is none.
+    pub body: Value,
+    /// Whether the request can have an effect.
+    pub write: bool,
+    /// Whether it only supports the skill's own request.
+    pub lookup: bool,
+    /// False when the request is known not to have arrived.
+    pub sent: bool,
+    pub response: Option<Reply>,
+    /// Why there is no whole response.
+    pub error: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Reply {
+    pub status: u16,
+    pub headers: BTreeMap<String, String>,
+    pub body: Value,
+}
+
+impl Exchange {
+    /// A request on its way. It is recorded first, so that a step cut off mid-request still lists it.
+    pub(crate) fn begin(request: &Request, write: bool, lookup: bool) -> Self {
+        Self {
+            method: request.method.to_string(),
+            url: request.url.to_string(),
+            headers: header_texts(&request.headers),
+            body: body_value(&request.body),
+            write,
+            lookup,
+            sent: true,
+            response: None,
+            error: Some("no answer came in time".into()),
+        }
+    }
+
+    pub(crate) fn end(&mut self, result: &Result<Response, TransportError>) {
+        self.error = result.as_ref().err().map(ToString::to_string);
+        self.sent = !matches!(result, Err(TransportError::NotSent(_)));
+        self.response = match result {
+            Ok(Response { status, headers, body }) => {
+                Some(Reply { status: *status, headers: header_texts(headers), body: body_value(body) })
+            }
+            Err(TransportError::TooLarge { status, .. }) => {
+                Some(Reply { status: *status, headers: BTreeMap::new(), body: Value::Null })
+            }
+            Err(_) => None,
+        };
+    }
+
+    /// A write that may have arrived and got no answer.
+    pub fn is_unanswered_write(&self) -> bool {
+        self.write && self.sent && self.response.is_none()
+    }
+
+    /// A write that was, or may have been, accepted.
+    pub fn may_have_had_effect(&self) -> bool {
+        let declined = |reply: &Reply| reply.status >= 400 || matches!(reply.status, 307 | 308);
+        self.write && self.sent && !self.response.as_ref().is_some_and(declined)
+    }
+}
+
+fn header_texts(headers: &HeaderMap) -> BTreeMap<String, String> {
+    let joined = |name| {
+        let values: Vec<_> = headers.get_all(name).iter().map(|one| String::from_utf8_lossy(one.as_bytes())).collect();
+        values.join(", ")
+    };
+    headers.keys().map(|name| (name.to_string(), joined(name))).collect()
+}
+
+fn body_value(body: &[u8]) -> Value {
+    let text = String::from_utf8_lossy(body);
+    match text.trim_start_matches('\u{feff}') {
+        "" => Value::Null,
+        text => serde_json::from_str(text).unwrap_or_else(|_| text.into()),
+    }
+}

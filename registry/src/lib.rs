@@ -1,0 +1,65 @@
+//! What a skill is: the trait, its schemas, the [`Context`] it calls through, and the [`Catalogue`] of them all.
+//!
+//! ```
+//! use skillflow_registry::{Context, Result, data, entity, skill, testing};
+//!
+//! /// The number of an order.
+//! #[entity]
+//! struct OrderId(u64);
+//!
+//! #[data]
+//! struct Order {
+//!     status: String,
+//! }
+//!
+//! /// Look up an order.
+//! #[skill(service = "orders", read)]
+//! async fn get_order(cx: &Context, order_id: OrderId) -> Result<Order> {
+//!     cx.get("/orders/{id}").path("id", &order_id).fetch().await
+//! }
+//!
+//! let service = testing::FakeService::new().reply(200, skillflow_registry::json!({"status": "PAID"}));
+//! let order = testing::block_on(get_order(&service.context(), OrderId(7))).unwrap();
+//! assert_eq!(order.status, "PAID");
+//! assert_eq!(service.requests()[0].url.path(), "/orders/7");
+//! ```
+
+mod catalogue;
+mod collect;
+mod context;
+mod error;
+mod exchange;
+mod function;
+mod redirect;
+mod request;
+mod rule;
+mod secrets;
+mod shape;
+mod skill;
+mod suggest;
+pub mod testing;
+mod transport;
+
+pub use catalogue::{Catalogue, CatalogueError, Lookup};
+pub use collect::{registered_rules, registered_skills};
+pub use context::{Context, Service, Session};
+pub use error::{Error, ErrorKind, Result};
+pub use exchange::{Exchange, Reply};
+pub use function::FunctionSkill;
+pub use request::RequestBuilder;
+pub use rule::{Rule, RuleStep, Violation};
+pub use secrets::{MASK, Masker, is_secret_name};
+pub use serde_json::{Value, json};
+pub use shape::{Choice, Field, JsonType, Shape};
+pub use skill::{Effect, Skill, SkillSpec, SourceLine, Success};
+pub use skillflow_macros::{data, entity, rule, skill};
+pub use suggest::nearest;
+pub use transport::{Request, Response, Transport, TransportError};
+
+/// What the attributes expand to. Not a stable interface.
+#[doc(hidden)]
+pub mod __private {
+    pub use crate::collect::*;
+    pub use crate::function::{Arguments, InputDecl, InputsBuilder, SkillInput, SkillOutput, SkillReturn};
+    pub use {schemars, serde, serde_json};
+}

@@ -1,0 +1,234 @@
+//! Reads the parts of a JSON Schema that planning and validation need.
+
+use std::fmt;
+
+use serde_json::{Map, Value};
+
+use crate::is_secret_name;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum JsonType {
+    Null,
+    Boolean,
+    Integer,
+    Number,
+    String,
+    Array,
+    Object,
+}
+
+impl JsonType {
+    pub const ALL: [Self; 7] =
+        [Self::Null, Self::Boolean, Self::Integer, Self::Number, Self::String, Self::Array, Self::Object];
+
+    pub fn of(value: &Value) -> Self {
+        match value {
+            Value::Null => Self::Null,
+            Value::Bool(_) => Self::Boolean,
+            Value::Number(number) if number.as_f64().is_some_and(|float| float.fract() != 0.0) => Self::Number,
+            Value::Number(_) => Self::Integer,
+            Value::String(_) => Self::String,
+            Value::Array(_) => Self::Array,
+            Value::Object(_) => Self::Object,
+        }
+    }
+
+    pub fn parse(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|kind| kind.name() == name)
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Null => "null",
+            Self::Boolean => "boolean",
+            Self::Integer => "integer",
+            Self::Number => "number",
+            Self::String => "string",
+            Self::Array => "array",
+            Self::Object => "object",
+        }
+    }
+
+    pub fn is_numeric(self) -> bool {
+        matches!(self, Self::Integer | Self::Number)
+    }
+
+    pub fn is_scalar(self) -> bool {
+        !matches!(self, Self::Array | Self::Object)
+    }
+
+    /// Whether a value of type `other` is also one of this type.
+    pub fn includes(self, other: Self) -> bool {
+        self == other || (self, other) == (Self::Number, Self::Integer)
+    }
+
+    /// Whether values of the two types can be equal.
+    pub fn overlaps(self, other: Self) -> bool {
+        self.includes(other) || other.includes(self)
+    }
+}
+
+impl fmt::Display for JsonType {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name())
+    }
+}
+
+/// A place in a schema, seen through its references and unions.
+#[derive(Clone, Copy, Debug)]
+pub struct Shape<'a> {
+    root: &'a Value,
+    node: &'a Value,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Field<'a> {
+    pub name: &'a str,
+    pub shape: Shape<'a>,
+    pub required: bool,
+}
+
+/// One value of an enum.
+#[derive(Clone, Copy, Debug)]
+pub struct Choice<'a> {
+    pub value: &'a Value,
+    pub description: &'a str,
+}
+
+impl Field<'_> {
+    pub fn is_secret(&self) -> bool {
+        is_secret_name(self.name) || self.shape.keyword("x-secret").is_some()
+    }
+}
+
+impl<'a> Shape<'a> {
+    /// The shape that every value has.
+    pub const ANY: Shape<'static> = Shape { root: &Value::Bool(true), node: &Value::Bool(true) };
+
+    pub fn new(schema: &'a Value) -> Self {
+        Self { root: schema, node: schema }
+    }
+
+    fn at(self, node: &'a Value) -> Self {
+        Self { root: self.root, node }
+    }
+
+    /// This schema and all that it includes. Each is visited once, so a schema that refers to itself ends.
+    fn parts(self) -> Vec<&'a Map<String, Value>> {
+        let mut parts: Vec<_> = self.node.as_object().into_iter().collect();
+        let mut next = 0;
+        while let Some(&part) = parts.get(next) {
+            let target = part.get("$ref").and_then(|to| self.root.pointer(to.as_str()?.strip_prefix('#')?));
+            let branches = ["anyOf", "oneOf", "allOf"].iter().filter_map(|key| part.get(*key)?.as_array()).flatten();
+            for included in target.into_iter().chain(branches).filter_map(Value::as_object) {
+                if !parts.iter().any(|seen| std::ptr::eq(*seen, included)) {
+                    parts.push(included);
+                }
+            }
+            next += 1;
+        }
+        parts
+    }
+
+    pub fn keyword(self, key: &str) -> Option<&'a Value> {
+        self.node.get(key).or_else(|| self.parts().into_iter().find_map(|part| part.get(key)))
+    }
+
+    fn texts(self, key: &str) -> Vec<&'a str> {
+        self.keyword(key).and_then(Value::as_array).into_iter().flatten().filter_map(Value::as_str).collect()
+    }
+
+    pub fn description(self) -> &'a str {
+        self.keyword("description").and_then(Value::as_str).unwrap_or_default()
+    }
+
+    pub fn entity(self) -> Option<&'a str> {
+        self.keyword("x-entity")?.get("name")?.as_str()
+    }
+
+    /// The entity's own doc comment, which a field's does not replace.
+    pub fn entity_description(self) -> &'a str {
+        self.keyword("x-entity").and_then(|entity| entity.get("description")?.as_str()).unwrap_or_default()
+    }
+
+    pub fn aliases(self) -> Vec<&'a str> {
+        self.texts("x-aliases")
+    }
+
+    /// Phrases by which a tester says that this input is left out.
+    pub fn omit_phrases(self) -> Vec<&'a str> {
+        self.texts("x-omit-phrases")
+    }
+
+    /// The types that a value may have; empty when it may have any.
+    pub fn types(self) -> Vec<JsonType> {
+        let declared: Vec<_> = self.parts().into_iter().filter_map(|part| part.get("type")).collect();
+        let names = |one: &'a Value| one.as_array().map_or(std::slice::from_ref(one), Vec::as_slice);
+        let mut kinds = Vec::new();
+        for kind in declared.into_iter().flat_map(names).filter_map(|name| JsonType::parse(name.as_str()?)) {
+            if !kinds.contains(&kind) {
+                kinds.push(kind);
+            }
+        }
+        kinds
+    }
+
+    /// The values of an enum, null aside; empty when the shape is not one.
+    pub fn choices(self) -> Vec<Choice<'a>> {
+        let mut choices = Vec::new();
+        for part in self.parts() {
+            if let Some(value) = part.get("const") {
+                let description = part.get("description").and_then(Value::as_str).unwrap_or_default();
+                choices.push(Choice { value, description });
+            } else if let Some(values) = part.get("enum").and_then(Value::as_array) {
+                choices.extend(values.iter().map(|value| Choice { value, description: "" }));
+            } else if part.get("type").is_some_and(|kind| kind != "null") && !part.contains_key("oneOf") {
+                return Vec::new();
+            }
+        }
+        choices.retain(|choice| !choice.value.is_null());
+        choices
+    }
+
+    pub fn fields(self) -> Vec<Field<'a>> {
+        let objects: Vec<_> =
+            self.parts().into_iter().filter_map(|part| Some((part, part.get("properties")?.as_object()?))).collect();
+        let mut fields: Vec<Field> = Vec::new();
+        for (part, properties) in &objects {
+            let required = part.get("required").and_then(Value::as_array).filter(|_| objects.len() == 1);
+            for (name, node) in *properties {
+                match fields.iter_mut().find(|field| field.name == name) {
+                    // Which branch of a union applies is only known at run time.
+                    Some(field) => field.shape = Shape::ANY,
+                    None => {
+                        let required = required.is_some_and(|names| names.iter().any(|one| one == name));
+                        fields.push(Field { name, shape: self.at(node), required });
+                    }
+                }
+            }
+        }
+        fields
+    }
+
+    /// The shape of the member `name`, or `None` when no value of this shape can have one.
+    pub fn member(self, name: &str) -> Option<Self> {
+        if let Some(field) = self.fields().into_iter().find(|field| field.name == name) {
+            return Some(field.shape);
+        }
+        match self.keyword("additionalProperties") {
+            Some(Value::Bool(false)) => None,
+            Some(node) => Some(self.at(node)),
+            None => (self.may_be(JsonType::Object) && self.keyword("properties").is_none()).then_some(Shape::ANY),
+        }
+    }
+
+    /// The shape of a list's items, or `None` when this is not a list.
+    pub fn item(self) -> Option<Self> {
+        self.may_be(JsonType::Array).then(|| self.keyword("items").map_or(Shape::ANY, |node| self.at(node)))
+    }
+
+    pub fn may_be(self, kind: JsonType) -> bool {
+        let types = self.types();
+        types.is_empty() || types.iter().any(|own| own.includes(kind))
+    }
+}

@@ -1,0 +1,111 @@
+use std::time::Duration;
+
+use async_trait::async_trait;
+use serde::Serialize;
+use serde_json::{Map, Value};
+
+use crate::{Context, Field, Result, Shape};
+
+/// One business action that a plan can name.
+#[async_trait]
+pub trait Skill: Send + Sync {
+    fn spec(&self) -> &SkillSpec;
+
+    /// `inputs` come under their canonical names, with every reference resolved.
+    async fn call(&self, cx: &Context, inputs: Map<String, Value>) -> Result<Value>;
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Effect {
+    Read,
+    #[default]
+    Write,
+}
+
+/// The output value by which a skill shows that it worked.
+#[derive(Clone, Debug, Serialize)]
+pub struct Success {
+    pub field: String,
+    pub expected: Value,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct SourceLine {
+    pub module: &'static str,
+    pub file: &'static str,
+    pub line: u32,
+}
+
+/// Everything that the planner and the validator know about a skill.
+#[derive(Clone, Debug, Default, Serialize)]
+#[non_exhaustive]
+pub struct SkillSpec {
+    pub name: String,
+    pub description: String,
+    pub effect: Effect,
+    /// JSON Schema of an object with one property per input.
+    pub inputs: Value,
+    /// JSON Schema of the output.
+    pub outputs: Value,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub service: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub group: Option<String>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub idempotent: bool,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub aliases: Vec<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub phrases: Vec<String>,
+    /// Exactly one of these inputs must be given.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub one_of: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub success: Option<Success>,
+    #[serde(skip)]
+    pub timeout: Option<Duration>,
+    #[serde(skip)]
+    pub source: Option<SourceLine>,
+}
+
+impl SkillSpec {
+    pub fn inputs(&self) -> Vec<Field<'_>> {
+        Shape::new(&self.inputs).fields()
+    }
+
+    /// Finds an input by its name or one of its aliases.
+    pub fn input(&self, name: &str) -> Option<Field<'_>> {
+        self.inputs().into_iter().find(|input| input.name == name || input.shape.aliases().contains(&name))
+    }
+
+    pub fn output(&self) -> Shape<'_> {
+        Shape::new(&self.outputs)
+    }
+
+    /// The name and the aliases.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        std::iter::once(&self.name).chain(&self.aliases).map(String::as_str)
+    }
+
+    /// Whether `name`, bare or as `service.name`, means this skill.
+    pub fn answers_to(&self, name: &str) -> bool {
+        let bare = self.service.as_ref().and_then(|service| name.strip_prefix(service.as_str())?.strip_prefix('.'));
+        self.names().any(|own| own == bare.unwrap_or(name))
+    }
+
+    pub fn qualified_name(&self) -> String {
+        match &self.service {
+            Some(service) => format!("{service}.{}", self.name),
+            None => self.name.clone(),
+        }
+    }
+
+    /// Whether the skill yields `entity` without being given one.
+    pub fn produces(&self, entity: &str) -> bool {
+        let output = self.output();
+        let is_entity = |field: &Field| field.shape.entity() == Some(entity);
+        (output.entity() == Some(entity) || output.fields().iter().any(is_entity))
+            && !self.inputs().iter().any(|input| input.required && is_entity(input))
+    }
+}
