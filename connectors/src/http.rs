@@ -26,8 +26,6 @@ impl HttpTransport {
         };
         let https = url.scheme() == "https";
         let built = self.clients[usize::from(loopback)][usize::from(https)].get_or_init(|| {
-            // Fails only when the program has chosen a provider already, which is as good.
-            let _ = rustls::crypto::ring::default_provider().install_default();
             let mut builder = Client::builder()
                 .user_agent(concat!("skillflow/", env!("CARGO_PKG_VERSION")))
                 .connect_timeout(CONNECT_TIMEOUT)

@@ -1,0 +1,20 @@
+//! The plan format and its checks. [`Validator`] is the only maker of a [`ValidPlan`].
+
+mod check;
+mod diagnostic;
+pub mod limits;
+mod op;
+mod plan;
+mod source;
+mod value;
+mod variables;
+
+pub use check::Validator;
+pub use diagnostic::{Code, Diagnostic, Invalid};
+pub use op::Op;
+pub use plan::{Assert, Check, Claim, ExpectError, Of, Plan, Refusal, Retry, Step, Until, ValidPlan};
+pub use value::compare::{Difference, compare_numbers, difference, missing_from};
+pub use value::expression::Expression;
+pub use value::path::Path;
+pub use value::template::{Scope, Template};
+pub use variables::Variables;

@@ -54,6 +54,7 @@ fn register(options: TokenStream, function: &ItemFn) -> Result<TokenStream> {
     });
     let line = quote_spanned!(ident.span()=> ::core::line!());
     Ok(quote! {
+        #[allow(unexpected_cfgs)]
         const _: () = {
             fn __skillflow_build() -> ::#krate::FunctionSkill {
                 #[allow(unused_mut)]

@@ -1,0 +1,218 @@
+//! Asserts: each must look at something that exists, and be able both to pass and to fail.
+
+use serde_json::Value;
+use skillflow_registry::JsonType::{self, Array, Number, Object as AnObject, String as Text};
+
+use super::Checker;
+use super::kind::Kind;
+use super::names::Head;
+use super::object::Object;
+use super::values::{Site, Want};
+use crate::diagnostic::Place;
+use crate::{Assert, Check, Claim, Code, Of, Op, Path, Template, limits};
+
+const FIELD_KEYS: [&str; 8] = ["step", "field", "op", "expected", "of", "tolerance", "optional", "expr"];
+const EXPR_KEYS: [&str; 2] = ["expr", "optional"];
+const DEFAULT_TOLERANCE: f64 = 1e-6;
+
+impl<'a> Checker<'a> {
+    pub(super) fn asserts(&mut self, root: &Object<'a>) -> Vec<Assert> {
+        let items = root.items("asserts", self.findings);
+        let implied = |head: &Head| !head.cleanup && (head.has("until") || head.has("expect_error"));
+        if items.is_empty() && root.get("asserts").is_none_or(Value::is_array) && !self.heads.iter().any(implied) {
+            let help = r#"add "asserts": [{"step": "…", "field": "…", "expected": …}]"#;
+            let place = root.key(if root.get("asserts").is_some() { "asserts" } else { "plan" });
+            self.findings.add(Code::NoAssert, &place, "the plan asserts nothing, so it could never fail", help);
+        }
+        if self.within_limit(items.len(), limits::ASSERTS, "asserts", &root.key("asserts")).is_none() {
+            return Vec::new();
+        }
+        items.into_iter().filter_map(|(value, place)| self.assert(value, place)).collect()
+    }
+
+    fn assert(&mut self, value: &'a Value, place: Place) -> Option<Assert> {
+        let is_expr = value.get("expr").is_some_and(|expr| !expr.is_null());
+        let (what, keys) = if is_expr { ("an assert with `expr`", &EXPR_KEYS[..]) } else { ("an assert", &FIELD_KEYS[..]) };
+        let assert = Object::open(value, place, what, keys, self.findings)?;
+        let optional = assert.flag("optional", self.findings);
+        let mut site = Site { sees: self.heads.iter().filter(|head| !head.cleanup).count(), ..Site::default() };
+        let claim = match assert.get("expr") {
+            Some(_) => self.expr_claim(&assert, &mut site),
+            None => self.field_claim(&assert, &mut site),
+        };
+        site.reads.sort_unstable();
+        site.reads.dedup();
+        Some(Assert { claim: claim?, needs: site.reads, optional })
+    }
+
+    fn expr_claim(&mut self, assert: &Object<'a>, site: &mut Site<'a>) -> Option<Claim> {
+        let (source, place) = (assert.text("expr", self.findings)?, assert.place("expr"));
+        let expression = self.expression(source, &place, site)?;
+        if site.reads.is_empty() {
+            let message = "this expression reads no step's output, so it says nothing about the service";
+            self.findings.add(Code::AssertOnNothing, &place, message, "use a step's `outputs_as` in it");
+        }
+        Some(Claim::Expr(expression))
+    }
+
+    fn field_claim(&mut self, assert: &Object<'a>, site: &mut Site<'a>) -> Option<Claim> {
+        assert.require("step", "a step's id, `outputs_as` or skill", self.findings);
+        let name = assert.text("step", self.findings);
+        let step = name.and_then(|name| self.find_step(name, &assert.place("step"), |_, head| !head.cleanup));
+        let head = step.map(|step| self.heads[step].clone());
+        if head.as_ref().is_some_and(|head| head.cleanup) {
+            let message = "an assert cannot look at a clean-up step, which runs after the asserts";
+            self.findings.add(Code::BadValue, &assert.place("step"), message, "move that step into `plan`");
+        }
+        site.item = head.as_ref().map_or(Some(Kind::ANY), |head| head.item.clone());
+        let check = self.check(assert, head.as_ref(), site)?;
+        site.reads.push(step?);
+        Some(Claim::Field { step: step?, check: Box::new(check) })
+    }
+
+    /// What an assert and an `until` share. With no `head`, the step is unknown.
+    pub(super) fn check(&mut self, object: &Object<'a>, head: Option<&Head<'a>>, site: &mut Site<'a>) -> Option<Check> {
+        let of = object.choice("of", &Of::ALL.map(Of::name), self.findings);
+        let of = Of::ALL.into_iter().find(|one| Some(one.name()) == of).or(object.get("of").is_none().then_some(Of::Output));
+        let op = object.choice("op", &Op::SPELLINGS.map(|(name, _)| name), self.findings).and_then(Op::parse);
+        let op = op.or(object.get("op").is_none().then_some(Op::Eq));
+        let tolerance = object.read("tolerance", "a number, 0 or more", |one| one.as_f64().filter(|one| *one >= 0.0), self.findings);
+        if tolerance.is_some() && op.is_some_and(|op| op != Op::Approx) {
+            self.findings.add(Code::BadValue, &object.key("tolerance"), "only `approx` has a tolerance", r#"add "op": "approx""#);
+        }
+        let subject = of.and_then(|of| self.subject(object, of, head));
+        let name = object.get("field").and_then(Value::as_str).unwrap_or(of?.name());
+        let kind = subject.as_ref().map_or(Kind::ANY, |(_, _, kind)| kind.clone());
+        site.secret = false;
+        let expected = self.expected(object, op?, Want::new(kind, name), site);
+        let (field, unprefixed, _) = subject?;
+        if let (Some(Template::Reference { name, path }), Some(Of::Output)) = (&expected, of)
+            && head.is_some_and(|head| head.outputs_as == Some(name))
+            && path.is_singular()
+            && path.hops().eq(field.hops())
+        {
+            let place = object.place("expected");
+            self.findings.add(Code::AssertOnNothing, &place, "this compares a value with itself", "expect a value from elsewhere");
+        }
+        if op == Some(Op::Exists) && field.is_root() {
+            self.findings.add(Code::AssertOnNothing, &object.at, "a step's result always exists", "name a `field` in it");
+        }
+        let secret = site.secret || self.reads_secret(field.names());
+        Some(Check { of: of?, field, unprefixed, op: op?, expected, tolerance: tolerance.unwrap_or(DEFAULT_TOLERANCE), secret })
+    }
+
+    /// The field's path, the same without a leading `outputs_as`, and what is known of the value there.
+    fn subject(&mut self, object: &Object<'a>, of: Of, head: Option<&Head<'a>>) -> Option<(Path, Option<Path>, Kind<'a>)> {
+        let (written, place) = (object.text("field", self.findings).unwrap_or_default(), object.place("field"));
+        let (root, owner) = match of {
+            Of::Output => (head?.output(), format!("the output of `{}`", head?.label())),
+            Of::Headers => return Some((header_path(written), None, Kind::named(if written.is_empty() { "headers" } else { "string" }))),
+            Of::Status => (Kind::named("integer"), "the status".into()),
+            Of::DurationMs => (Kind::named("number"), "the duration".into()),
+        };
+        let parsed = if root.field_names().contains(&written) { Ok(Path::root().join(written)) } else { field_path(written) };
+        let help = "write a path such as `status` or `items[0].id`";
+        let mut path = parsed.map_err(|cause| self.findings.add(Code::BadReference, &place, format!("this is not a path: {cause}"), help)).ok()?;
+        let mut unprefixed = None;
+        if let Some(own) = head.and_then(|head| head.outputs_as).filter(|own| of == Of::Output && path.first_name() == Some(own)) {
+            match root.member(own) {
+                Err(_) => path = path.without_first(),
+                Ok(_) if !root.field_names().contains(&own) => unprefixed = Some(path.without_first()),
+                Ok(_) => {}
+            }
+        }
+        match root.follow(&path) {
+            Ok(_) if unprefixed.is_some() => Some((path, unprefixed, Kind::ANY)),
+            Ok(kind) => Some((path, None, kind)),
+            Err(dead_end) => {
+                self.findings.add(Code::UnknownField, &place, format!("{owner} {}", dead_end.problem), dead_end.help);
+                None
+            }
+        }
+    }
+
+    fn expected(&mut self, object: &Object<'a>, op: Op, subject: Want<'a>, site: &mut Site<'a>) -> Option<Template> {
+        let place = object.place("expected");
+        if !op.takes_expected() {
+            if object.get("expected").is_some() {
+                let help = "remove it; the opposite of `exists` is `absent`";
+                self.findings.add(Code::BadValue, &object.key("expected"), format!("`{}` takes no `expected`", op.name()), help);
+            }
+            return None;
+        }
+        let value = object.raw("expected").or_else(|| object.require("expected", "the value to compare with", self.findings))?;
+        let applies_to = subject_types(op);
+        let want = if applies_to.is_empty() || subject.kind.may_be(applies_to) {
+            operand(op, subject)
+        } else {
+            let message = format!("`{}` cannot look at `{}`, which is {}", op.name(), subject.name, subject.kind.describe());
+            self.findings.add(Code::WrongType, &object.place("op"), message, "choose another operator or field");
+            Want::any()
+        };
+        let template = self.value(value, &place, &want, site);
+        if let Template::Literal(literal) = &template
+            && let Some((code, message, help)) = pointless(op, literal)
+        {
+            self.findings.add(code, &place, message, help);
+        }
+        Some(template)
+    }
+}
+
+/// Empty for an operator that takes any.
+fn subject_types(op: Op) -> &'static [JsonType] {
+    match op {
+        Op::Lt | Op::Le | Op::Gt | Op::Ge => &[Number, Text],
+        Op::Approx => &[Number],
+        Op::Contains => &[Text, Array],
+        Op::Matches | Op::StartsWith | Op::EndsWith => &[Text],
+        Op::Length => &[Text, Array, AnObject],
+        Op::Subset => &[Array, AnObject],
+        Op::Eq | Op::Ne | Op::OneOf | Op::Exists | Op::Absent | Op::Type => &[],
+    }
+}
+
+/// What `expected` must be for `op` to look at `subject`.
+fn operand(op: Op, subject: Want) -> Want {
+    let (kind, name) = (subject.kind, subject.name);
+    match op {
+        Op::Eq | Op::Ne | Op::Subset | Op::Exists | Op::Absent => Want::new(kind, &name),
+        Op::Lt | Op::Le | Op::Gt | Op::Ge if kind.is(JsonType::is_numeric) => Want::new(Kind::named("number"), &name),
+        Op::Lt | Op::Le | Op::Gt | Op::Ge if kind.is(|one| one == Text) => Want::new(Kind::named("string"), &name),
+        Op::Lt | Op::Le | Op::Gt | Op::Ge => Want::new(Kind::named("ordered"), "expected"),
+        Op::Approx => Want::new(Kind::named("number"), &name),
+        Op::Contains if kind.may_be(&[Array]) => Want::new(kind.item().unwrap_or(Kind::ANY), &format!("{name}[*]")),
+        Op::Contains | Op::Matches | Op::StartsWith | Op::EndsWith => Want::new(Kind::named("string"), &name),
+        Op::OneOf => Want::new(kind.list(), "expected"),
+        Op::Length => Want::new(Kind::named("count"), "expected"),
+        Op::Type => Want::new(Kind::named("type"), "expected"),
+    }
+}
+
+fn pointless(op: Op, expected: &Value) -> Option<(Code, String, &'static str)> {
+    match (op, expected) {
+        (Op::Ne, Value::Null) => Some((Code::BadValue, "`ne` fails across types, so this could never pass".into(), "use `type` to say what it is")),
+        (Op::OneOf, Value::Array(items)) if items.is_empty() => Some((Code::BadValue, "nothing is one of an empty list".into(), "list the values")),
+        (Op::Matches, Value::String(pattern)) if regex::Regex::new(pattern).is_err() => {
+            Some((Code::BadValue, "this is not a regular expression".into(), "escape special characters with \\\\; there is no look-around"))
+        }
+        _ if op.holds_for_anything(expected) => {
+            Some((Code::AssertOnNothing, format!("every value passes `{}` with this", op.name()), "say what must be there"))
+        }
+        _ => None,
+    }
+}
+
+fn header_path(name: &str) -> Path {
+    if name.is_empty() { Path::root() } else { Path::root().join(&name.to_lowercase()) }
+}
+
+/// Takes `a.b[0]`, `[0].a`, `$.a` and `$order.a`, and also plain names that JSONPath would need quoted, such as `x-id`.
+fn field_path(written: &str) -> Result<Path, String> {
+    let bare = written.strip_prefix('$').unwrap_or(written);
+    let tail = if bare.is_empty() || bare.starts_with(['.', '[']) { bare.to_owned() } else { format!(".{bare}") };
+    Path::parse(&tail).or_else(|cause| {
+        let is_plain = |name: &str| name.contains(char::is_alphabetic) && name.chars().all(|one| one.is_alphanumeric() || "_-".contains(one));
+        bare.split('.').try_fold(Path::root(), |path, name| is_plain(name).then(|| path.join(name))).ok_or(cause)
+    })
+}

@@ -1,0 +1,147 @@
+//! What is known about a value before the run.
+
+use std::sync::LazyLock;
+
+use serde_json::{Value, json};
+use skillflow_registry::{JsonType, Shape};
+
+use super::object::a;
+use crate::Path;
+use crate::diagnostic::suggest;
+use crate::value::path::{Hop, item_at};
+
+static SCHEMAS: LazyLock<Value> = LazyLock::new(|| {
+    let text = json!({"type": "string"});
+    json!({
+        "boolean": {"type": "boolean"},
+        "integer": {"type": "integer"},
+        "number": {"type": "number"},
+        "string": text,
+        "ordered": {"type": ["number", "string"]},
+        "count": {"type": "integer", "minimum": 0},
+        "headers": {"type": "object", "additionalProperties": text},
+        "run": {"type": "object", "properties": {"id": text, "now": text}},
+        "type": {"type": "string", "enum": JsonType::ALL.map(JsonType::name)},
+    })
+});
+
+#[derive(Clone, Debug)]
+pub(super) enum Kind<'a> {
+    Shape(Shape<'a>),
+    /// A literal or a fixed variable.
+    Value(Value),
+    /// Each of these in turn: the items of a fixed `for_each`.
+    Each(Vec<Value>),
+    List(Box<Kind<'a>>),
+}
+
+/// Why a path leads nowhere.
+pub(super) struct DeadEnd {
+    pub problem: String,
+    pub help: String,
+}
+
+impl<'a> Kind<'a> {
+    pub const ANY: Self = Self::Shape(Shape::ANY);
+
+    /// One of [`SCHEMAS`].
+    pub fn named(name: &str) -> Self {
+        Self::Shape(Shape::new(&SCHEMAS[name]))
+    }
+
+    pub fn list(self) -> Self {
+        Self::List(Box::new(self))
+    }
+
+    pub fn shape(&self) -> Shape<'a> {
+        if let Self::Shape(shape) = self { *shape } else { Shape::ANY }
+    }
+
+    /// Empty when it may have any.
+    pub fn types(&self) -> Vec<JsonType> {
+        match self {
+            Self::Shape(shape) => shape.types(),
+            Self::Value(value) => vec![JsonType::of(value)],
+            Self::Each(values) => JsonType::ALL.into_iter().filter(|kind| values.iter().any(|one| JsonType::of(one) == *kind)).collect(),
+            Self::List(_) => vec![JsonType::Array],
+        }
+    }
+
+    /// Whether every value of it, null aside, passes `test`.
+    pub fn is(&self, test: impl Fn(JsonType) -> bool) -> bool {
+        let types: Vec<_> = self.types().into_iter().filter(|kind| *kind != JsonType::Null).collect();
+        !types.is_empty() && types.into_iter().all(test)
+    }
+
+    pub fn may_be(&self, wanted: &[JsonType]) -> bool {
+        let types = self.types();
+        types.is_empty() || types.iter().any(|own| wanted.iter().any(|one| one.overlaps(*own)))
+    }
+
+    /// "an integer or null".
+    pub fn describe(&self) -> String {
+        self.types().into_iter().map(a).collect::<Vec<_>>().join(" or ")
+    }
+
+    pub fn field_names(&self) -> Vec<&str> {
+        match self {
+            Self::Value(Value::Object(fields)) => fields.keys().map(String::as_str).collect(),
+            Self::Each(values) => values[0].as_object().into_iter().flatten().map(|(name, _)| name.as_str()).collect(),
+            _ => self.shape().fields().iter().map(|field| field.name).collect(),
+        }
+    }
+
+    pub fn member(&self, name: &str) -> Result<Self, DeadEnd> {
+        let member = match self {
+            Self::Shape(shape) => shape.member(name).map(Self::Shape),
+            Self::Value(value) => value.get(name).cloned().map(Self::Value),
+            Self::Each(values) => {
+                let members: Vec<_> = values.iter().filter_map(|value| value.get(name).cloned()).collect();
+                (!members.is_empty()).then_some(Self::Each(members))
+            }
+            Self::List(_) => None,
+        };
+        member.ok_or_else(|| {
+            let help = match self.item() {
+                _ if self.may_be(&[JsonType::Object]) => suggest(name, &self.field_names()),
+                Some(_) => format!("it is a list; write `[0].{name}` for its first item or `[*].{name}` for all"),
+                None => format!("it is {}, which has no fields", self.describe()),
+            };
+            DeadEnd { problem: format!("has no field `{name}`"), help }
+        })
+    }
+
+    /// `None` when it is no list.
+    pub fn item(&self) -> Option<Self> {
+        match self {
+            Self::Shape(shape) => shape.item().map(Self::Shape),
+            Self::Value(_) | Self::Each(_) => self.may_be(&[JsonType::Array]).then_some(Self::ANY),
+            Self::List(item) => Some((**item).clone()),
+        }
+    }
+
+    pub fn follow(&self, path: &Path) -> Result<Self, DeadEnd> {
+        let no_list = |kind: &Self| DeadEnd {
+            problem: format!("has {} where the path expects a list with that item", kind.describe()),
+            help: "change or remove the part in square brackets".into(),
+        };
+        let mut kind = self.clone();
+        for hop in path.hops() {
+            kind = match (hop, &kind) {
+                (Hop::Name(name), _) => kind.member(name)?,
+                (Hop::Index(index), Self::Value(Value::Array(items))) => {
+                    Self::Value(item_at(items, index).ok_or_else(|| no_list(&kind))?.clone())
+                }
+                (Hop::Index(_), _) => kind.item().ok_or_else(|| no_list(&kind))?,
+                (Hop::Children { .. } | Hop::Untraceable, _) if kind.is(JsonType::is_scalar) => return Err(no_list(&kind)),
+                (Hop::Children { tested }, _) => {
+                    let child = kind.item().unwrap_or(Self::ANY);
+                    tested.into_iter().try_for_each(|name| child.member(name).map(drop))?;
+                    child
+                }
+                (Hop::Untraceable, _) => Self::ANY,
+            };
+        }
+        Ok(if path.is_singular() { kind } else { kind.list() })
+    }
+}

@@ -1,0 +1,134 @@
+//! What each step is called, and what a name elsewhere in the plan means.
+
+use std::sync::Arc;
+
+use serde_json::Value;
+use skillflow_registry::{Lookup, Skill, SkillSpec};
+
+use super::Checker;
+use super::kind::Kind;
+use super::object::Object;
+use crate::Code;
+use crate::diagnostic::{Place, either, suggest};
+use crate::value::template::is_name;
+
+const KEYS: [&str; 12] = [
+    "skill", "inputs", "outputs_as", "id", "after", "as", "when", "for_each", "timeout", "until", "retry", "expect_error",
+];
+const RESERVED: [&str; 4] = ["vars", "run", "item", "matrix"];
+
+/// What other steps need to know of a step.
+#[derive(Clone, Default)]
+pub(super) struct Head<'a> {
+    pub object: Object<'a>,
+    pub skill: Option<&'a Arc<dyn Skill>>,
+    /// The skill as written, and the near one where that is unknown.
+    pub skill_names: Vec<&'a str>,
+    pub id: Option<&'a str>,
+    pub outputs_as: Option<&'a str>,
+    pub cleanup: bool,
+    /// What `$item` is, once the step's `for_each` is checked.
+    pub item: Option<Kind<'a>>,
+}
+
+impl<'a> Head<'a> {
+    pub fn spec(&self) -> Option<&'a SkillSpec> {
+        self.skill.map(|skill| skill.spec())
+    }
+
+    pub fn label(&self) -> &'a str {
+        self.id.or(self.spec().map(|spec| spec.name.as_str())).or(self.skill_names.first().copied()).unwrap_or("?")
+    }
+
+    pub fn has(&self, key: &str) -> bool {
+        self.object.get(key).is_some()
+    }
+
+    /// The output of one call. That of an expected refusal is the response's body.
+    pub fn output(&self) -> Kind<'a> {
+        self.spec().filter(|_| !self.has("expect_error")).map_or(Kind::ANY, |spec| Kind::Shape(spec.output()))
+    }
+
+    fn answers_to(&self, name: &str) -> bool {
+        [self.id, self.outputs_as].contains(&Some(name))
+            || self.skill_names.contains(&name)
+            || self.spec().is_some_and(|spec| spec.answers_to(name))
+    }
+}
+
+impl<'a> Checker<'a> {
+    pub(super) fn head(&mut self, value: &'a Value, place: Place, cleanup: bool) -> Head<'a> {
+        let Some(object) = Object::open(value, place.clone(), "a step", &KEYS, self.findings) else {
+            let mut head = Head { cleanup, ..Head::default() };
+            head.object.at = place;
+            return head;
+        };
+        object.require("skill", "a name from `skillflow skills`", self.findings);
+        let [skill, id, outputs_as] = ["skill", "id", "outputs_as"].map(|key| object.text(key, self.findings));
+        let mut head = Head { object, skill: None, skill_names: skill.into_iter().collect(), id, outputs_as, cleanup, item: None };
+        if let Some(name) = skill {
+            self.find_skill(name, &mut head);
+        }
+        if let Some(name) = outputs_as.filter(|name| !is_name(name) || RESERVED.contains(name)) {
+            let help = format!("use letters, digits and `_`, and not {}", either(&RESERVED));
+            let message = format!("`${name}` cannot name a step's output");
+            self.findings.add(Code::BadValue, &head.object.place("outputs_as"), message, help);
+        }
+        self.refuse_duplicate(&head, "outputs_as", |head| head.outputs_as);
+        self.refuse_duplicate(&head, "id", |head| head.id);
+        head
+    }
+
+    fn find_skill(&mut self, name: &str, head: &mut Head<'a>) {
+        let (catalogue, place) = (&self.validator.catalogue, head.object.place("skill"));
+        match catalogue.find(name) {
+            Lookup::Found(skill) => head.skill = Some(skill),
+            Lookup::Ambiguous(names) => {
+                let message = format!("several services have a skill `{name}`");
+                self.findings.add(Code::AmbiguousSkill, &place, message, format!("write {}", either(&names)));
+            }
+            Lookup::Unknown { nearest } => {
+                head.skill_names.extend(nearest);
+                let help = match nearest {
+                    Some(near) => format!("did you mean `{near}`?"),
+                    None if catalogue.is_empty() => "this project has no skills; pass --demo for the demo shop's".into(),
+                    None => "`skillflow skills` lists them".into(),
+                };
+                self.findings.add(Code::UnknownSkill, &place, format!("there is no skill `{name}`"), help);
+            }
+        }
+    }
+
+    fn refuse_duplicate(&mut self, head: &Head<'a>, key: &str, name_of: fn(&Head<'a>) -> Option<&'a str>) {
+        let Some(name) = name_of(head) else { return };
+        if let Some(first) = self.heads.iter().position(|earlier| name_of(earlier) == Some(name)) {
+            let message = format!("`{name}` is already the `{key}` of {}", self.describe_step(first));
+            self.findings.add(Code::DuplicateName, &head.object.place(key), message, "give this one another name");
+        }
+    }
+
+    pub(super) fn describe_step(&self, index: usize) -> String {
+        format!("step {} (`{}`)", index + 1, self.heads[index].label())
+    }
+
+    /// The one step that `name` means. Steps that are `eligible` come first; the caller refuses any other.
+    pub(super) fn find_step(&mut self, name: &str, place: &Place, eligible: impl Fn(usize, &Head) -> bool) -> Option<usize> {
+        let mut found: Vec<_> = (0..self.heads.len()).filter(|&index| self.heads[index].answers_to(name)).collect();
+        if found.iter().any(|&index| eligible(index, &self.heads[index])) {
+            found.retain(|&index| eligible(index, &self.heads[index]));
+        }
+        match found[..] {
+            [only] => return Some(only),
+            [] => {
+                let mut known: Vec<_> = self.heads.iter().map(Head::label).collect();
+                known.extend(self.heads.iter().filter_map(|head| head.outputs_as));
+                self.findings.add(Code::UnknownStep, place, format!("no step is called `{name}`"), suggest(name, &known));
+            }
+            [first, second, ..] => {
+                let message = format!("`{name}` could mean {} or {}", self.describe_step(first), self.describe_step(second));
+                self.findings.add(Code::AmbiguousStep, place, message, "give the step an `id` of its own and use that");
+            }
+        }
+        None
+    }
+}

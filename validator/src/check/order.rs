@@ -1,0 +1,84 @@
+//! Which steps each step waits for. A write waits for every earlier step, a read for every earlier write, and each
+//! for what it references; `after` replaces the first two rules.
+
+use skillflow_registry::Effect;
+
+use super::Checker;
+use super::steps::Draft;
+use crate::Code;
+
+impl Checker<'_> {
+    pub(super) fn order(&mut self, steps: &[Draft]) -> Vec<Vec<usize>> {
+        let is_write: Vec<_> = self.heads.iter().map(|head| head.spec().is_none_or(|spec| spec.effect == Effect::Write)).collect();
+        let mut waits = Vec::new();
+        // The last write that waited for everything before it, and so stands for all of that.
+        let mut barrier = 0;
+        for (index, draft) in steps.iter().enumerate() {
+            let head = self.heads[index].clone();
+            let mut waits_for = self.after(index);
+            if !head.cleanup && !head.has("after") {
+                waits_for.extend((barrier..index).filter(|&earlier| is_write[index] || is_write[earlier]));
+                barrier = if is_write[index] { index } else { barrier };
+            }
+            waits_for.extend(&draft.reads);
+            waits_for.sort_unstable();
+            waits_for.dedup();
+            let names_a_step = head.object.get("after").is_some_and(|after| after.get(0).is_some()) || draft.mistaken;
+            if head.cleanup && waits_for.is_empty() && !names_a_step {
+                let message = "this clean-up step does not say which step made the thing that it removes";
+                let help = r#"reference that step's output, or add "after": ["its id"]"#;
+                self.findings.add(Code::CleanupWithoutOwner, &head.object.place("skill"), message, help);
+            }
+            waits.push(waits_for);
+        }
+        self.refuse_cycles(&waits);
+        waits
+    }
+
+    fn after(&mut self, index: usize) -> Vec<usize> {
+        let head = self.heads[index].clone();
+        let mut steps = Vec::new();
+        for (name, place) in head.object.texts("after", self.findings) {
+            let eligible = |other, other_head: &super::Head| other != index && (!other_head.cleanup || other < index);
+            match self.find_step(name, &place, eligible) {
+                Some(other) if other > index && self.heads[other].cleanup => {
+                    let message = format!("{} is clean-up, which runs last and in order", self.describe_step(other));
+                    self.findings.add(Code::Cycle, &place, message, "wait for an earlier step");
+                }
+                other => steps.extend(other),
+            }
+        }
+        steps
+    }
+
+    /// Only `after` can point forward, so every cycle goes through one that does.
+    fn refuse_cycles(&mut self, waits: &[Vec<usize>]) {
+        let mut reported = vec![false; waits.len()];
+        for start in (0..waits.len()).filter(|&start| waits[start].iter().any(|&other| other >= start)) {
+            let Some(cycle) = shortest_cycle(start, waits).filter(|_| !reported[start]) else { continue };
+            let chain: Vec<_> = cycle.iter().chain([&start]).map(|&step| format!("`{}`", self.heads[step].label())).collect();
+            let message = format!("steps wait for each other: {}", chain.join(" waits for "));
+            let help = "remove this `after`; without one, a write waits for every earlier step and a read for every earlier write";
+            self.findings.add(Code::Cycle, &self.heads[start].object.place("after"), message, help);
+            cycle.into_iter().for_each(|step| reported[step] = true);
+        }
+    }
+}
+
+fn shortest_cycle(start: usize, waits: &[Vec<usize>]) -> Option<Vec<usize>> {
+    let mut reached_from = vec![None; waits.len()];
+    let mut queue = std::collections::VecDeque::from([start]);
+    while let Some(step) = queue.pop_front() {
+        if waits[step].contains(&start) {
+            let mut cycle: Vec<_> = std::iter::successors(Some(step), |&step| reached_from[step]).collect();
+            cycle.reverse();
+            return Some(cycle);
+        }
+        queue.extend(waits[step].iter().copied().filter(|&next| {
+            let is_new = reached_from[next].is_none();
+            reached_from[next].get_or_insert(step);
+            is_new
+        }));
+    }
+    None
+}

@@ -1,0 +1,134 @@
+//! One step and its options.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde_json::Value;
+use skillflow_registry::{Effect, Shape};
+
+use super::Checker;
+use super::kind::Kind;
+use super::names::Head;
+use super::object::Object;
+use super::values::{Site, Want};
+use crate::{Code, ExpectError, Refusal, Retry, Step, Template, Until, limits};
+
+const UNTIL_WITHIN: Duration = Duration::from_secs(30);
+const RETRY_WITHIN: Duration = Duration::from_secs(10);
+
+/// A step before the plan's order is known. `step` is `None` where its skill is unknown.
+pub(super) struct Draft {
+    pub step: Option<Step>,
+    pub reads: Vec<usize>,
+    /// Whether a mistake was found in it, so that `reads` may be short.
+    pub mistaken: bool,
+}
+
+impl Draft {
+    pub fn finish(self, waits_for: Vec<usize>) -> Option<Step> {
+        Some(Step { waits_for, reads: self.reads, ..self.step? })
+    }
+}
+
+impl<'a> Checker<'a> {
+    pub(super) fn step(&mut self, index: usize) -> Draft {
+        let head = self.heads[index].clone();
+        let (object, found_before) = (&head.object, self.findings.0.len());
+        object.refuse_unsupported("as", "log in with a skill and pass its token", self.findings);
+        let mut site = Site { sees: index, ..Site::default() };
+        let when = object.get("when").map(|when| self.when(when, object, &mut site));
+        let for_each = object.get("for_each").map(|list| self.for_each(list, index, &mut site));
+        let inputs = self.inputs(object, head.spec(), &mut site);
+        let timeout = object.duration("timeout", self.findings);
+        let until = self.until(&head, &mut site);
+        let retry = self.retry(object, &mut site);
+        let expect_error = self.expect_error(object, &mut site);
+        if let Some(spec) = head.spec() {
+            self.note_secret_outputs(spec.output());
+        }
+        site.reads.sort_unstable();
+        site.reads.dedup();
+        let step = head.skill.map(|skill| Step {
+            label: head.id.map_or_else(|| self.validator.catalogue.canonical_name(skill.spec()), str::to_owned),
+            skill: Arc::clone(skill),
+            outputs_as: head.outputs_as.map(str::to_owned),
+            inputs,
+            when,
+            for_each,
+            timeout,
+            until,
+            retry,
+            expect_error,
+            waits_for: Vec::new(),
+            reads: Vec::new(),
+            cleanup: head.cleanup,
+        });
+        Draft { step, reads: site.reads, mistaken: self.findings.0.len() > found_before }
+    }
+
+    fn note_secret_outputs(&mut self, output: Shape) {
+        output.fields().iter().filter(|field| field.is_secret()).for_each(|field| self.masker.add_field(field.name));
+    }
+
+    /// Plain text is an expression here: as text it could never be true or false.
+    fn when(&mut self, when: &Value, step: &Object<'a>, site: &mut Site<'a>) -> Template {
+        match when.as_str().filter(|text| !matches!(Template::parse(text), Ok(Template::Reference { .. }))) {
+            Some(source) => self.expression(source, &step.place("when"), site).map_or(Template::Literal(false.into()), Template::Expr),
+            None => self.value(when, &step.place("when"), &Want::new(Kind::named("boolean"), "when"), site),
+        }
+    }
+
+    fn for_each(&mut self, list: &Value, index: usize, site: &mut Site<'a>) -> Template {
+        let place = self.heads[index].object.place("for_each");
+        self.within_limit(list.as_array().map_or(0, Vec::len), limits::FOR_EACH_ITEMS, "items to repeat over", &place);
+        let template = self.value(list, &place, &Want::new(Kind::ANY.list(), "for_each"), site);
+        site.item = Some(match self.kind_of(&template, site) {
+            Kind::Value(Value::Array(items)) if !items.is_empty() => Kind::Each(items),
+            list => list.item().unwrap_or(Kind::ANY),
+        });
+        self.heads[index].item = site.item.clone();
+        template
+    }
+
+    fn until(&mut self, head: &Head<'a>, site: &mut Site<'a>) -> Option<Until> {
+        let (step, keys) = (&head.object, ["field", "op", "expected", "of", "tolerance", "within", "optional"]);
+        let until = Object::open(step.get("until")?, step.place("until"), "`until`", &keys, self.findings)?;
+        if let Some(spec) = head.spec().filter(|spec| spec.effect == Effect::Write) {
+            let message = format!("`until` would repeat `{}`, which is a write", spec.name);
+            self.findings.add(Code::BadValue, &step.key("until"), message, "poll with a read in the next step");
+        } else if head.has("expect_error") {
+            let message = "a step cannot both poll for a value and expect an error";
+            self.findings.add(Code::BadValue, &step.key("until"), message, "keep `until` or `expect_error`");
+        }
+        let within = until.duration("within", self.findings).unwrap_or(UNTIL_WITHIN);
+        let optional = until.flag("optional", self.findings);
+        Some(Until { check: self.check(&until, Some(head), site)?, within, optional })
+    }
+
+    fn retry(&mut self, step: &Object<'a>, site: &mut Site<'a>) -> Option<Retry> {
+        let retry = Object::open(step.get("retry")?, step.place("retry"), "`retry`", &["on", "within"], self.findings)?;
+        let within = retry.duration("within", self.findings).unwrap_or(RETRY_WITHIN);
+        let on = retry.require("on", r#"{"status": 503}"#, self.findings)?;
+        let on = Object::open(on, retry.place("on"), "`on`", &["status", "message"], self.findings)?;
+        Some(Retry { on: self.refusal(&on, site)?, within })
+    }
+
+    fn expect_error(&mut self, step: &Object<'a>, site: &mut Site<'a>) -> Option<ExpectError> {
+        let (value, keys) = (step.get("expect_error")?, ["status", "message", "optional"]);
+        let expected = Object::open(value, step.place("expect_error"), "`expect_error`", &keys, self.findings)?;
+        let optional = expected.flag("optional", self.findings);
+        Some(ExpectError { refusal: self.refusal(&expected, site)?, optional })
+    }
+
+    fn refusal(&mut self, refusal: &Object<'a>, site: &mut Site<'a>) -> Option<Refusal> {
+        let want = Want::new(Kind::named("string"), "message");
+        let message = refusal.get("message").map(|message| self.value(message, &refusal.place("message"), &want, site));
+        if refusal.get("message").is_some_and(|message| message == "") {
+            let place = refusal.place("message");
+            self.findings.add(Code::AssertOnNothing, &place, "every response contains \"\"", "write the text, or leave `message` out");
+        }
+        refusal.require("status", "404", self.findings)?;
+        let status = |value: &Value| u16::try_from(value.as_u64()?).ok().filter(|status| (300..600).contains(status));
+        Some(Refusal { status: refusal.read("status", "an HTTP status from 300 to 599", status, self.findings)?, message })
+    }
+}

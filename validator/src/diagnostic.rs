@@ -1,0 +1,143 @@
+use std::fmt;
+use std::ops::Range;
+
+use serde::Serialize;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Code {
+    InvalidJson,
+    OverLimit,
+    Unsupported,
+    UnknownKey,
+    DuplicateKey,
+    MissingKey,
+    BadValue,
+    UnknownSkill,
+    AmbiguousSkill,
+    UnknownInput,
+    MissingInput,
+    OneOf,
+    BadReference,
+    BadExpression,
+    UnknownName,
+    UnknownField,
+    UseBeforeProduction,
+    DuplicateName,
+    UnknownStep,
+    AmbiguousStep,
+    Cycle,
+    WrongType,
+    WrongEnumValue,
+    WrongEntity,
+    NoAssert,
+    AssertOnNothing,
+    CleanupWithoutOwner,
+    ReadOnly,
+    SinglePayment,
+    GroupLimit,
+    ProjectRule,
+}
+
+impl Code {
+    /// Whether the plan is sound but forbidden, which only a person may overrule.
+    pub fn is_rule(self) -> bool {
+        matches!(self, Self::SinglePayment | Self::GroupLimit | Self::ProjectRule | Self::ReadOnly)
+    }
+}
+
+impl fmt::Display for Code {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+/// One mistake in a plan, with its secrets masked.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Diagnostic {
+    pub code: Code,
+    pub message: String,
+    pub file: String,
+    /// From 1.
+    pub line: usize,
+    /// From 1, in characters.
+    pub column: usize,
+    /// The place in the document, as a JSON Pointer.
+    pub pointer: String,
+    /// The start of what is written there.
+    pub found: String,
+    pub help: String,
+    /// The bytes of [`Invalid::source`] to underline.
+    #[serde(skip)]
+    pub span: Range<usize>,
+}
+
+/// Every independent mistake in one plan, in the order of the file.
+#[derive(Clone, Debug)]
+pub struct Invalid {
+    /// The plan's text with its secrets masked.
+    pub source: String,
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+/// A value in the document, or the key before it.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Place {
+    pub segments: Vec<String>,
+    pub on_key: bool,
+}
+
+impl Place {
+    pub fn join(&self, segment: impl ToString) -> Self {
+        Self { segments: [self.segments.as_slice(), &[segment.to_string()]].concat(), on_key: false }
+    }
+
+    pub fn key(&self, name: &str) -> Self {
+        Self { on_key: true, ..self.join(name) }
+    }
+
+    pub fn pointer(&self) -> String {
+        self.segments.iter().map(|segment| format!("/{}", segment.replace('~', "~0").replace('/', "~1"))).collect()
+    }
+}
+
+/// A mistake that is not yet located in the text.
+pub(crate) struct Finding {
+    pub code: Code,
+    pub place: Place,
+    pub message: String,
+    pub help: String,
+}
+
+#[derive(Default)]
+pub(crate) struct Findings(pub Vec<Finding>);
+
+impl Findings {
+    pub fn add(&mut self, code: Code, place: &Place, message: impl Into<String>, help: impl Into<String>) {
+        self.0.push(Finding { code, place: place.clone(), message: message.into(), help: help.into() });
+    }
+}
+
+/// Offers the near one of `known`, or else lists them.
+pub(crate) fn suggest<S: AsRef<str>>(word: &str, known: &[S]) -> String {
+    match skillflow_registry::nearest(word, known.iter().map(AsRef::as_ref)) {
+        Some(near) => format!("did you mean `{near}`?"),
+        None if known.is_empty() => "there is none to choose from".into(),
+        None => format!("use {}", either(known)),
+    }
+}
+
+/// "`a`, `b` or `c`".
+pub(crate) fn either<S: AsRef<str>>(names: &[S]) -> String {
+    const SHOWN: usize = 20;
+    let mut quoted: Vec<_> = names.iter().take(SHOWN).map(|name| format!("`{}`", name.as_ref())).collect();
+    if names.len() > SHOWN {
+        quoted.push(format!("{} more", names.len() - SHOWN));
+    }
+    match quoted.split_last() {
+        Some((last, rest)) if !rest.is_empty() => format!("{} or {last}", rest.join(", ")),
+        _ => quoted.concat(),
+    }
+}

@@ -1,0 +1,17 @@
+//! How large a plan may be. Each is far above real use; past it, a plan is refused before any work.
+
+use std::time::Duration;
+
+pub const PLAN_BYTES: usize = 4 << 20;
+pub const STEPS: usize = 1_000;
+pub const ASSERTS: usize = 10_000;
+pub const NESTING: usize = 64;
+/// Of one path or one expression.
+pub const FORMULA_CHARS: usize = 2_000;
+/// The JSONPath parser takes exponential time on nested brackets that it goes on to refuse.
+pub const PATH_NESTING: usize = 6;
+pub const EXPRESSION_NESTING: usize = 32;
+/// The list items that one evaluation of an expression may visit.
+pub const EXPRESSION_ITEMS: usize = 1_000_000;
+pub const FOR_EACH_ITEMS: usize = 10_000;
+pub const DURATION: Duration = Duration::from_secs(30 * 24 * 3600);

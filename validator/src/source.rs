@@ -1,0 +1,144 @@
+//! A plan's text: read as JSON, and searched for the place of each mistake.
+
+use std::collections::HashSet;
+use std::ops::Range;
+
+use jsonc_parser::ast;
+use jsonc_parser::common::Ranged;
+use serde_json::Value;
+use skillflow_registry::Masker;
+
+use crate::diagnostic::{Finding, Findings, Place};
+use crate::value::template::has_reference;
+use crate::{Code, Diagnostic, Invalid, limits};
+
+const FOUND_CHARS: usize = 80;
+
+pub(crate) struct Source<'a> {
+    file: &'a str,
+    text: &'a str,
+    /// The positions that serde_json does not keep.
+    tree: Option<ast::Value<'a>>,
+    /// Where reading stopped, when it did.
+    broken_at: usize,
+}
+
+impl<'a> Source<'a> {
+    pub fn new(file: &'a str, text: &'a str) -> Self {
+        Self { file, text: text.trim_start_matches('\u{feff}'), tree: None, broken_at: 0 }
+    }
+
+    /// Gives the document, unless it is broken or too large to check.
+    pub fn parse(&mut self, findings: &mut Findings) -> Option<Value> {
+        let root = Place::default();
+        if self.text.len() > limits::PLAN_BYTES {
+            self.text = "";
+            let message = format!("the plan is larger than the limit of {} MiB", limits::PLAN_BYTES >> 20);
+            findings.add(Code::OverLimit, &root, message, "split it into several plans");
+            return None;
+        }
+        let document = serde_json::from_str(self.text).map_err(|error| self.refuse(&error, findings)).ok()?;
+        self.tree = jsonc_parser::parse_to_ast(self.text, &Default::default(), &Default::default()).ok()?.value;
+        inspect(self.tree.as_ref()?, &mut Place::default(), findings).then_some(document)
+    }
+
+    fn refuse(&mut self, error: &serde_json::Error, findings: &mut Findings) {
+        let line_start: usize = self.text.split_inclusive('\n').take(error.line().saturating_sub(1)).map(str::len).sum();
+        self.broken_at = self.text.floor_char_boundary(line_start + error.column().saturating_sub(1));
+        let text = error.to_string();
+        let cause = text.split(" at line ").next().unwrap_or_default();
+        if cause == "recursion limit exceeded" {
+            return too_deep(&Place::default(), findings);
+        }
+        let help = match self.text[self.broken_at..].chars().next() {
+            _ if self.text.trim().is_empty() => r#"the file is empty; a plan is {"plan": […], "asserts": […]}"#,
+            _ if error.is_eof() => "a closing bracket or quote is missing",
+            Some('/' | '#') => "JSON has no comments; use `name` or `intent` to describe the plan",
+            Some('\'' | '“' | '”' | '，' | '：') => "JSON takes straight double quotes, and ASCII commas and colons",
+            _ if cause == "trailing comma" => "remove the comma before this bracket",
+            _ => "check the quotes, commas and brackets here",
+        };
+        findings.add(Code::InvalidJson, &Place::default(), format!("the plan is not JSON: {cause}"), help);
+    }
+
+    fn span(&self, place: &Place) -> Range<usize> {
+        let Some(mut node) = self.tree.as_ref() else {
+            return self.broken_at..self.text.ceil_char_boundary(self.broken_at + 1);
+        };
+        let mut key = None;
+        for segment in &place.segments {
+            let property = node.as_object().and_then(|object| {
+                object.properties.iter().rev().find(|property| property.name.as_str() == segment)
+            });
+            let item = node.as_array().and_then(|array| array.elements.get(segment.parse::<usize>().ok()?));
+            let Some(inner) = property.map(|property| &property.value).or(item) else { break };
+            (node, key) = (inner, property.map(|property| property.name.range()));
+        }
+        let range = key.filter(|_| place.on_key).unwrap_or(node.range());
+        // An underline of many lines hides what it points at.
+        let first_line = self.text[range.start..range.end].lines().next().unwrap_or_default();
+        range.start..range.start + first_line.len()
+    }
+
+    /// Secrets give way to stars of the same length, so that every span holds.
+    fn masked(&self, masker: &Masker) -> String {
+        let mut masked = self.text.to_owned();
+        for range in masker.find(self.text).into_iter().filter(|range| !has_reference(&self.text[range.clone()])) {
+            masked.replace_range(range.clone(), &"*".repeat(range.len()));
+        }
+        masked
+    }
+
+    pub fn locate(&self, findings: Findings, masker: &Masker) -> Invalid {
+        let source = self.masked(masker);
+        let mut spanned: Vec<_> = findings.0.into_iter().map(|finding| (self.span(&finding.place), finding)).collect();
+        spanned.sort_by_key(|(span, _)| span.start);
+        let (mut line, mut column, mut counted) = (1, 1, 0);
+        let diagnostic = |(span, Finding { code, place, mut message, mut help }): (Range<usize>, Finding)| {
+            for letter in self.text[counted..span.start].chars() {
+                (line, column) = if letter == '\n' { (line + 1, 1) } else { (line, column + 1) };
+            }
+            counted = span.start;
+            masker.mask_text(&mut message);
+            masker.mask_text(&mut help);
+            let found = source[span.clone()].chars().take(FOUND_CHARS).collect();
+            Diagnostic { code, message, file: self.file.into(), line, column, pointer: place.pointer(), found, help, span }
+        };
+        Invalid { diagnostics: spanned.into_iter().map(diagnostic).collect(), source }
+    }
+}
+
+/// Finds what serde_json would drop in silence. False when the document is nested too deeply to go on.
+fn inspect(node: &ast::Value, place: &mut Place, findings: &mut Findings) -> bool {
+    if place.segments.len() > limits::NESTING {
+        too_deep(place, findings);
+        return false;
+    }
+    let children: Vec<(String, _)> = match node {
+        ast::Value::Object(object) => object.properties.iter().map(|one| (one.name.as_str().into(), &one.value)).collect(),
+        ast::Value::Array(array) => array.elements.iter().enumerate().map(|(at, one)| (at.to_string(), one)).collect(),
+        ast::Value::NumberLit(ast::NumberLit { value, .. }) => {
+            if !value.contains(['.', 'e', 'E']) && value.parse::<i64>().is_err() && value.parse::<u64>().is_err() {
+                findings.add(Code::BadValue, place, "an integer past 64 bits would lose digits", "write it as text");
+            }
+            return true;
+        }
+        _ => return true,
+    };
+    let mut seen = HashSet::new();
+    children.into_iter().all(|(name, child)| {
+        if !seen.insert(name.clone()) {
+            let message = format!("`{name}` is written twice, so one value would be lost");
+            findings.add(Code::DuplicateKey, &place.key(&name), message, "keep one, or merge them");
+        }
+        place.segments.push(name);
+        let within_limit = inspect(child, place, findings);
+        place.segments.pop();
+        within_limit
+    })
+}
+
+fn too_deep(place: &Place, findings: &mut Findings) {
+    let message = format!("the plan is nested deeper than the limit of {} levels", limits::NESTING);
+    findings.add(Code::OverLimit, place, message, "flatten this value");
+}

@@ -1,0 +1,162 @@
+//! CEL expressions over the names that references read.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use cel::common::ast::{CallExpr, EntryExpr, Expr, IdedExpr, LiteralValue, operators};
+use cel::objects::Key;
+use cel::{ExecutionError, Program, Value as Cel};
+use serde_json::{Number, Value};
+
+use super::cel_functions::{self, EACH, EACH_OF_SOME, OWN_OPERATORS};
+use super::template::Scope;
+use crate::limits;
+
+/// Unoptimised, cel's parser overflows a thread's usual stack on a dozen nested brackets.
+const STACK_BYTES: usize = 128 << 20;
+const TYPE_NAMES: [&str; 10] = ["bool", "bytes", "double", "int", "list", "map", "null_type", "string", "type", "uint"];
+
+#[derive(Clone, Debug)]
+pub struct Expression {
+    source: String,
+    tree: Arc<IdedExpr>,
+    reads: Vec<Vec<String>>,
+}
+
+impl Expression {
+    pub fn parse(source: &str) -> Result<Self, String> {
+        super::check_size(source, limits::EXPRESSION_NESTING)?;
+        stacker::grow(STACK_BYTES, || {
+            let program = Program::compile(source).map_err(|errors| {
+                let first = errors.errors.first();
+                first.map(|error| format!("it cannot be read at character {}", error.pos.1)).unwrap_or_default()
+            })?;
+            let (mut tree, mut reads) = (program.expression().clone(), Vec::new());
+            adapt(&mut tree, &mut Vec::new(), &mut reads);
+            Ok(Self { source: source.to_owned(), tree: Arc::new(tree), reads })
+        })
+    }
+
+    pub fn source(&self) -> &str {
+        &self.source
+    }
+
+    /// Each name that it reads, followed by the fields that it selects there.
+    pub fn reads(&self) -> &[Vec<String>] {
+        &self.reads
+    }
+
+    pub fn evaluate(&self, scope: &dyn Scope) -> Result<Value, String> {
+        stacker::grow(STACK_BYTES, || {
+            let mut context = cel_functions::context();
+            let mut names: Vec<_> = self.reads.iter().map(|chain| &chain[0]).collect();
+            names.sort_unstable();
+            names.dedup();
+            for name in names {
+                context.add_variable_from_value(name, to_cel(scope.get(name)?));
+            }
+            let result = context.resolve(&self.tree).map_err(|error| explain(&error));
+            result.and_then(|value| to_json(&value)).map_err(|cause| format!("`{}` failed: {cause}", self.source))
+        })
+    }
+}
+
+/// cel's own messages quote values, which may be secrets.
+fn explain(error: &ExecutionError) -> String {
+    match error {
+        ExecutionError::FunctionError { function, message } if function.starts_with('@') => message.clone(),
+        ExecutionError::FunctionError { function, .. } => format!("`{function}` cannot take that value"),
+        ExecutionError::NoSuchKey(name) => format!("`{name}` is missing"),
+        ExecutionError::UndeclaredReference(name) => format!("there is no function `{name}`"),
+        ExecutionError::IndexOutOfBounds(_) => "an index is past the end of its list".into(),
+        ExecutionError::NoSuchOverload(_) | ExecutionError::UnexpectedType { .. } => error.to_string(),
+        _ => "an operator was given types that it cannot take".into(),
+    }
+}
+
+/// Routes operators and loops through our functions, and notes what is read.
+fn adapt(node: &mut IdedExpr, bound: &mut Vec<String>, reads: &mut Vec<Vec<String>>) {
+    if let Some(chain) = selection(node) {
+        if !bound.contains(&chain[0]) && (chain.len() > 1 || !TYPE_NAMES.contains(&chain[0].as_str())) {
+            reads.push(chain);
+        }
+        return;
+    }
+    match &mut node.expr {
+        Expr::Call(call) => {
+            let accumulates = matches!(call.args.first(), Some(IdedExpr { expr: Expr::Ident(name), .. }) if name.starts_with('@'));
+            if OWN_OPERATORS.contains(&call.func_name.as_str()) && !accumulates {
+                call.func_name.insert(0, '@');
+            }
+            call.target.as_deref_mut().into_iter().chain(&mut call.args).for_each(|inner| adapt(inner, bound, reads));
+        }
+        Expr::Comprehension(each) => {
+            adapt(&mut each.iter_range, bound, reads);
+            let is_all = matches!(&each.loop_step.expr, Expr::Call(step) if step.func_name == operators::LOGICAL_AND)
+                && matches!(each.accu_init.expr, Expr::Literal(LiteralValue::Boolean(_)));
+            let func_name = if is_all { EACH_OF_SOME } else { EACH }.to_owned();
+            let args = vec![std::mem::take(&mut each.iter_range)];
+            each.iter_range.expr = Expr::Call(CallExpr { func_name, target: None, args });
+            let outer = bound.len();
+            bound.extend([each.iter_var.clone(), each.accu_var.clone()].into_iter().chain(each.iter_var2.clone()));
+            adapt(&mut each.loop_step, bound, reads);
+            bound.truncate(outer);
+        }
+        Expr::Select(select) => adapt(&mut select.operand, bound, reads),
+        Expr::List(list) => list.elements.iter_mut().for_each(|item| adapt(item, bound, reads)),
+        Expr::Map(map) => {
+            for entry in &mut map.entries {
+                if let EntryExpr::MapEntry(entry) = &mut entry.expr {
+                    adapt(&mut entry.key, bound, reads);
+                    adapt(&mut entry.value, bound, reads);
+                }
+            }
+        }
+        _ => {}
+    }
+}
+
+/// `a.b.c` as its names.
+fn selection(node: &IdedExpr) -> Option<Vec<String>> {
+    match &node.expr {
+        Expr::Ident(name) => Some(vec![name.clone()]),
+        Expr::Select(select) => Some([selection(&select.operand)?, vec![select.field.clone()]].concat()),
+        _ => None,
+    }
+}
+
+/// Through serde, positive integers would become `uint`, to which 1 cannot be added.
+fn to_cel(value: &Value) -> Cel {
+    match value {
+        Value::Null => Cel::Null,
+        Value::Bool(flag) => Cel::Bool(*flag),
+        Value::Number(number) => (number.as_i64().map(Cel::Int).or(number.as_u64().map(Cel::UInt)))
+            .unwrap_or(Cel::Float(number.as_f64().unwrap_or(f64::NAN))),
+        Value::String(text) => text.as_str().into(),
+        Value::Array(items) => Cel::List(Arc::new(items.iter().map(to_cel).collect())),
+        Value::Object(fields) => fields.iter().map(|(name, field)| (name.clone(), to_cel(field))).collect::<HashMap<_, _>>().into(),
+    }
+}
+
+pub(super) fn to_json(value: &Cel) -> Result<Value, String> {
+    Ok(match value {
+        Cel::Null => Value::Null,
+        Cel::Bool(flag) => (*flag).into(),
+        Cel::Int(number) => (*number).into(),
+        Cel::UInt(number) => (*number).into(),
+        Cel::Float(number) => Number::from_f64(*number).ok_or("the result is not a finite number")?.into(),
+        Cel::String(text) => text.as_str().into(),
+        Cel::Timestamp(time) => time.to_rfc3339().replace("+00:00", "Z").into(),
+        Cel::List(items) => items.iter().map(to_json).collect::<Result<_, _>>()?,
+        Cel::Map(fields) => {
+            let field = |(key, field): (&Key, &Cel)| match key {
+                Key::String(name) => Ok((name.to_string(), to_json(field)?)),
+                _ => Err("the keys of an object are text".to_owned()),
+            };
+            let mut object: Value = fields.map.iter().map(field).collect::<Result<_, _>>()?;
+            object.sort_all_objects();
+            object
+        }
+        other => return Err(format!("a {} has no JSON form; convert it with string()", other.type_of())),
+    })
+}

@@ -1,0 +1,176 @@
+//! The tail of an RFC 9535 JSONPath: what follows `$name` in a reference.
+
+use std::fmt;
+
+use jsonpath_rust::parser::model::{
+    Comparable, Filter, FilterAtom, JpQuery, Segment, Selector, SingularQuery, SingularQuerySegment,
+};
+use jsonpath_rust::parser::parse_json_path;
+use jsonpath_rust::query::js_path_process;
+use serde_json::Value;
+
+use super::big_numbers::StandIns;
+use crate::limits;
+
+#[derive(Clone, Debug)]
+pub struct Path {
+    tail: String,
+    query: JpQuery,
+}
+
+/// One segment of a path, as far as a schema can follow it.
+#[derive(PartialEq)]
+pub(crate) enum Hop<'a> {
+    Name(&'a str),
+    Index(i64),
+    /// Any number of a value's children; a filter tests these fields of each.
+    Children { tested: Vec<&'a str> },
+    Untraceable,
+}
+
+impl Path {
+    /// The path to the value itself.
+    pub fn root() -> Self {
+        Self { tail: String::new(), query: JpQuery::new(Vec::new()) }
+    }
+
+    pub fn parse(tail: &str) -> Result<Self, String> {
+        super::check_size(tail, limits::PATH_NESTING)?;
+        let query = parse_query(&StandIns::new(tail, &Value::Null).disguise_query(tail))?;
+        Ok(Self { tail: tail.to_owned(), query })
+    }
+
+    /// This path followed by the member `name`.
+    pub(crate) fn join(mut self, name: &str) -> Self {
+        self.tail += &name_hop(name);
+        self.query.segments.push(Segment::name(name));
+        self
+    }
+
+    /// The member that it starts with.
+    pub fn first_name(&self) -> Option<&str> {
+        if let Some(Hop::Name(name)) = self.hops().next() { Some(name) } else { None }
+    }
+
+    /// What follows its [first name](Self::first_name).
+    pub(crate) fn without_first(&self) -> Self {
+        let mut starts = super::outside_quotes(&self.tail).filter(|(_, letter)| matches!(letter, '.' | '['));
+        let tail = starts.nth(1).map_or("", |(start, _)| &self.tail[start..]).to_owned();
+        Self { tail, query: JpQuery::new(self.query.segments.iter().skip(1).cloned().collect()) }
+    }
+
+    pub fn is_root(&self) -> bool {
+        self.query.segments.is_empty()
+    }
+
+    /// Whether it names one value at most. Any other path gives a list, however many match.
+    pub fn is_singular(&self) -> bool {
+        self.singular_length() == self.query.segments.len()
+    }
+
+    /// The member names that it goes through.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.query.segments.iter().filter_map(|segment| match segment {
+            Segment::Selector(Selector::Name(name)) => Some(name.as_str()),
+            Segment::Descendant(inner) => match &**inner {
+                Segment::Selector(Selector::Name(name)) => Some(name.as_str()),
+                _ => None,
+            },
+            _ => None,
+        })
+    }
+
+    pub(crate) fn hops(&self) -> impl Iterator<Item = Hop<'_>> {
+        self.query.segments.iter().map(|segment| match segment {
+            Segment::Selector(Selector::Name(name)) => Hop::Name(name),
+            Segment::Selector(Selector::Index(index)) => Hop::Index(*index),
+            Segment::Selector(Selector::Filter(filter)) => Hop::Children { tested: tested_fields(filter) },
+            Segment::Selector(_) => Hop::Children { tested: Vec::new() },
+            Segment::Selectors(_) | Segment::Descendant(_) => Hop::Untraceable,
+        })
+    }
+
+    fn singular_length(&self) -> usize {
+        self.hops().take_while(|hop| matches!(hop, Hop::Name(_) | Hop::Index(_))).count()
+    }
+
+    fn follow<'v>(&self, hops: usize, root: &'v Value) -> Option<&'v Value> {
+        self.hops().take(hops).try_fold(root, |value, hop| match hop {
+            Hop::Name(name) => value.get(name),
+            Hop::Index(index) => item_at(value.as_array()?, index),
+            _ => None,
+        })
+    }
+
+    /// Whether the object or list that the path looks into is there.
+    pub fn parent_exists(&self, root: &Value) -> bool {
+        let last = self.singular_length().min(self.query.segments.len().saturating_sub(1));
+        self.follow(last, root).is_some_and(|parent| match self.hops().nth(last) {
+            Some(Hop::Name(_)) => parent.is_object(),
+            Some(Hop::Index(_)) => parent.is_array(),
+            _ => parent.is_object() || parent.is_array(),
+        })
+    }
+
+    /// `None` means missing. A search in something that is missing is missing too, not an empty list.
+    pub fn select(&self, root: &Value) -> Option<Value> {
+        let start = self.follow(self.singular_length(), root)?;
+        if self.is_singular() {
+            return Some(start.clone());
+        }
+        if !start.is_object() && !start.is_array() {
+            return None;
+        }
+        let stand_ins = if self.tail.contains('?') { StandIns::new(&self.tail, root) } else { StandIns::default() };
+        if stand_ins.is_empty() {
+            return matches(&self.query, root);
+        }
+        let mut disguised = root.clone();
+        stand_ins.disguise(&mut disguised);
+        let mut found = matches(&parse_query(&stand_ins.disguise_query(&self.tail)).ok()?, &disguised)?;
+        stand_ins.restore(&mut found);
+        Some(found)
+    }
+}
+
+impl fmt::Display for Path {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.tail)
+    }
+}
+
+/// A negative index counts from the end.
+pub(crate) fn item_at(items: &[Value], index: i64) -> Option<&Value> {
+    items.get(usize::try_from(if index < 0 { index + items.len() as i64 } else { index }).ok()?)
+}
+
+/// `.name`, or `["name"]` where the short form does not do.
+pub(crate) fn name_hop(name: &str) -> String {
+    if super::template::is_name(name) { format!(".{name}") } else { format!("[{}]", Value::from(name)) }
+}
+
+fn parse_query(tail: &str) -> Result<JpQuery, String> {
+    parse_json_path(&format!("${tail}")).map_err(|_| format!("`{tail}` is not a JSONPath"))
+}
+
+fn matches(query: &JpQuery, root: &Value) -> Option<Value> {
+    Some(js_path_process(query, root).ok()?.into_iter().map(|found| found.val.clone()).collect())
+}
+
+fn tested_fields(filter: &Filter) -> Vec<&str> {
+    match filter {
+        Filter::Or(filters) | Filter::And(filters) => filters.iter().flat_map(tested_fields).collect(),
+        Filter::Atom(FilterAtom::Filter { expr, .. }) => tested_fields(expr),
+        Filter::Atom(FilterAtom::Comparison(comparison)) => {
+            let (left, right) = comparison.vals();
+            [left, right].into_iter().filter_map(compared_field).collect()
+        }
+        Filter::Atom(FilterAtom::Test { .. }) => Vec::new(),
+    }
+}
+
+fn compared_field(side: &Comparable) -> Option<&str> {
+    let Comparable::SingularQuery(SingularQuery::Current(segments)) = side else { return None };
+    let SingularQuerySegment::Name(name) = segments.first()? else { return None };
+    Some(name)
+}

@@ -1,0 +1,127 @@
+//! A plan's value with references in it.
+
+use std::fmt;
+
+use serde_json::{Value, json};
+
+use super::expression::Expression;
+use super::path::Path;
+
+/// The values that references read: outputs, `vars`, `run` and `item`.
+pub trait Scope {
+    /// The error says why the name has no value.
+    fn get(&self, name: &str) -> Result<&Value, String>;
+}
+
+#[derive(Clone, Debug)]
+pub enum Template {
+    Literal(Value),
+    Reference { name: String, path: Path },
+    /// Literal text and references, joined.
+    Text(Vec<Template>),
+    Expr(Expression),
+    List(Vec<Template>),
+    Object(Vec<(String, Template)>),
+}
+
+impl Template {
+    /// Reads one string of a plan.
+    pub fn parse(text: &str) -> Result<Self, String> {
+        if let Some((name, tail)) = text.strip_prefix('$').and_then(split_name) {
+            return Ok(Self::Reference { name: name.to_owned(), path: Path::parse(tail)? });
+        }
+        let mut pieces = Vec::new();
+        let (mut plain, mut rest) = match text.strip_prefix("$$") {
+            Some(rest) => ("$".to_owned(), rest),
+            None => (String::new(), text),
+        };
+        while let Some((before, after)) = rest.split_once("${") {
+            if let Some(before) = before.strip_suffix('$') {
+                plain.extend([before, "${"]);
+                rest = after;
+                continue;
+            }
+            let end = super::outside_quotes(after).find(|(_, letter)| *letter == '}').ok_or("`${` has no closing `}`")?.0;
+            let (name, tail) = split_name(&after[..end]).ok_or("`${…}` holds a name and a path, as in `${order.id}`")?;
+            pieces.push(Self::Literal((std::mem::take(&mut plain) + before).into()));
+            pieces.push(Self::Reference { name: name.to_owned(), path: Path::parse(tail)? });
+            rest = &after[end + 1..];
+        }
+        let last = Self::Literal((plain + rest).into());
+        if pieces.is_empty() {
+            return Ok(last);
+        }
+        pieces.push(last);
+        Ok(Self::Text(pieces))
+    }
+
+    /// How to write `text` in a plan so that it is sent as it is.
+    pub fn escape(text: &str) -> String {
+        let escaped = text.replace("${", "$${");
+        let looks_special = text.starts_with("$$") || text.strip_prefix('$').and_then(split_name).is_some();
+        if looks_special { format!("${escaped}") } else { escaped }
+    }
+
+    /// What is resolved is never expanded again.
+    pub fn resolve(&self, scope: &dyn Scope) -> Result<Value, String> {
+        match self {
+            Self::Literal(value) => Ok(value.clone()),
+            Self::Reference { name, path } => path.select(scope.get(name)?).ok_or_else(|| format!("`{self}` is missing")),
+            Self::Expr(expression) => expression.evaluate(scope),
+            Self::List(items) => items.iter().map(|item| item.resolve(scope)).collect(),
+            Self::Object(fields) => fields.iter().map(|(name, field)| Ok((name.clone(), field.resolve(scope)?))).collect(),
+            Self::Text(pieces) => {
+                let text = |piece: &Self| match piece.resolve(scope)? {
+                    Value::String(text) => Ok(text),
+                    scalar @ (Value::Number(_) | Value::Bool(_)) => Ok(scalar.to_string()),
+                    other => Err(format!("`{piece}` is {}, which cannot stand in text", skillflow_registry::JsonType::of(&other))),
+                };
+                pieces.iter().map(text).collect::<Result<String, _>>().map(Value::from)
+            }
+        }
+    }
+
+    /// The value as a plan would write it, for display.
+    pub fn written(&self) -> Value {
+        match self {
+            Self::Literal(value) => value.clone(),
+            Self::Reference { .. } | Self::Text(_) => self.to_string().into(),
+            Self::Expr(expression) => json!({"$expr": expression.source()}),
+            Self::List(items) => items.iter().map(Self::written).collect(),
+            Self::Object(fields) => fields.iter().map(|(name, field)| (name.clone(), field.written())).collect(),
+        }
+    }
+}
+
+impl fmt::Display for Template {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Reference { name, path } => write!(f, "${name}{path}"),
+            Self::Expr(expression) => f.write_str(expression.source()),
+            Self::Text(pieces) => pieces.iter().try_for_each(|piece| match piece {
+                Self::Reference { name, path } => write!(f, "${{{name}{path}}}"),
+                plain => f.write_str(plain.written().as_str().unwrap_or_default()),
+            }),
+            other => other.written().fmt(f),
+        }
+    }
+}
+
+pub(crate) fn has_reference(text: &str) -> bool {
+    matches!(Template::parse(text), Ok(Template::Reference { .. } | Template::Text(_)))
+}
+
+/// Whether a reference can start with `$name`.
+pub(crate) fn is_name(name: &str) -> bool {
+    name.starts_with(|first: char| !first.is_numeric()) && name.chars().all(is_name_letter)
+}
+
+fn is_name_letter(letter: char) -> bool {
+    letter.is_alphanumeric() || letter == '_'
+}
+
+/// A name and its tail, where the text is meant as a reference: `$USD 5` is not.
+fn split_name(text: &str) -> Option<(&str, &str)> {
+    let (name, tail) = text.split_at(text.find(|letter| !is_name_letter(letter)).unwrap_or(text.len()));
+    (is_name(name) && (tail.is_empty() || tail.starts_with(['.', '[']))).then_some((name, tail))
+}
