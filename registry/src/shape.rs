@@ -49,6 +49,19 @@ impl JsonType {
         }
     }
 
+    /// As a message names it.
+    pub fn with_article(self) -> &'static str {
+        match self {
+            Self::Null => "null",
+            Self::Boolean => "a boolean",
+            Self::Integer => "an integer",
+            Self::Number => "a number",
+            Self::String => "a string",
+            Self::Array => "a list",
+            Self::Object => "an object",
+        }
+    }
+
     pub fn is_numeric(self) -> bool {
         matches!(self, Self::Integer | Self::Number)
     }

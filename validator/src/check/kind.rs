@@ -5,7 +5,6 @@ use std::sync::LazyLock;
 use serde_json::{Value, json};
 use skillflow_registry::{JsonType, Shape};
 
-use super::object::a;
 use crate::Path;
 use crate::diagnostic::suggest;
 use crate::value::path::{Hop, item_at};
@@ -80,7 +79,7 @@ impl<'a> Kind<'a> {
 
     /// "an integer or null".
     pub fn describe(&self) -> String {
-        self.types().into_iter().map(a).collect::<Vec<_>>().join(" or ")
+        self.types().into_iter().map(JsonType::with_article).collect::<Vec<_>>().join(" or ")
     }
 
     pub fn field_names(&self) -> Vec<&str> {

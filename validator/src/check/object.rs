@@ -18,7 +18,7 @@ pub(super) struct Object<'a> {
 impl<'a> Object<'a> {
     pub fn open(value: &'a Value, at: Place, what: &str, keys: &[&'a str], findings: &mut Findings) -> Option<Self> {
         let Value::Object(fields) = value else {
-            let message = format!("{what} is an object, not {}", a(JsonType::of(value)));
+            let message = format!("{what} is an object, not {}", JsonType::of(value).with_article());
             findings.add(Code::BadValue, &at, message, format!("its keys are {}", either(keys)));
             return None;
         };
@@ -120,18 +120,5 @@ impl<'a> Object<'a> {
 
     pub fn entries(&self, key: &str, findings: &mut Findings) -> Vec<(&'a String, &'a Value)> {
         self.read(key, r#"an object, as in {"name": "value"}"#, Value::as_object, findings).into_iter().flatten().collect()
-    }
-}
-
-/// A type with its article.
-pub(super) fn a(kind: JsonType) -> &'static str {
-    match kind {
-        JsonType::Null => "null",
-        JsonType::Boolean => "a boolean",
-        JsonType::Integer => "an integer",
-        JsonType::Number => "a number",
-        JsonType::String => "a string",
-        JsonType::Array => "a list",
-        JsonType::Object => "an object",
     }
 }

@@ -74,7 +74,7 @@ impl Template {
                 let text = |piece: &Self| match piece.resolve(scope)? {
                     Value::String(text) => Ok(text),
                     scalar @ (Value::Number(_) | Value::Bool(_)) => Ok(scalar.to_string()),
-                    other => Err(format!("`{piece}` is {}, which cannot stand in text", skillflow_registry::JsonType::of(&other))),
+                    other => Err(format!("`{piece}` is {}, which cannot stand in text", skillflow_registry::JsonType::of(&other).with_article())),
                 };
                 pieces.iter().map(text).collect::<Result<String, _>>().map(Value::from)
             }

@@ -1,0 +1,82 @@
+//! One call of a skill, kept from hanging or crashing the run.
+
+use std::panic;
+use std::sync::{Arc, Once, OnceLock};
+use std::time::Duration;
+
+use serde_json::{Map, Value};
+use skillflow_registry::{Effect, Error, Exchange, Session, Skill};
+use tokio::time::{Instant, sleep};
+use tokio_util::sync::CancellationToken;
+
+/// After Ctrl-C, how long a write may take to learn its outcome.
+const WRITE_GRACE: Duration = Duration::from_secs(2);
+
+#[derive(Clone, Debug)]
+pub struct Call {
+    pub inputs: Map<String, Value>,
+    pub idempotency_key: String,
+    pub timeout: Duration,
+}
+
+#[derive(Clone, Debug)]
+pub struct CallReport {
+    pub result: Result<Value, CallError>,
+    pub exchanges: Vec<Exchange>,
+}
+
+#[derive(Clone, Debug)]
+pub enum CallError {
+    Skill(Error),
+    TimedOut(Duration),
+    Panicked(String),
+    Aborted,
+}
+
+tokio::task_local! {
+    /// Where the panic hook leaves its message while a skill runs.
+    static PANIC: Arc<OnceLock<String>>;
+}
+
+pub(crate) async fn perform(skill: Arc<dyn Skill>, session: Arc<Session>, call: Call, abort: CancellationToken) -> CallReport {
+    capture_panics();
+    let cx = Arc::new(session.context(skill.spec(), call.idempotency_key));
+    let grace = if skill.spec().effect == Effect::Write { WRITE_GRACE } else { Duration::ZERO };
+    let (panic, deadline) = (Arc::new(OnceLock::new()), Instant::now() + call.timeout);
+    let mut task = tokio::spawn(PANIC.scope(Arc::clone(&panic), {
+        let cx = Arc::clone(&cx);
+        async move { skill.call(&cx, call.inputs).await }
+    }));
+    let aborted = async {
+        abort.cancelled().await;
+        sleep(grace).await;
+    };
+    let result = tokio::select! {
+        biased;
+        ended = &mut task => match ended {
+            // A skill that blocks its thread can end late without the timer ever being seen.
+            Ok(Ok(_)) if Instant::now() > deadline => Err(CallError::TimedOut(call.timeout)),
+            Ok(result) => result.map_err(CallError::Skill),
+            Err(_) => Err(CallError::Panicked(panic.get().cloned().unwrap_or_default())),
+        },
+        () = tokio::time::sleep_until(deadline) => Err(CallError::TimedOut(call.timeout)),
+        () = aborted => Err(CallError::Aborted),
+    };
+    task.abort();
+    CallReport { result, exchanges: cx.exchanges() }
+}
+
+/// The standard hook would print a skill's panic as it is, secrets and all.
+fn capture_panics() {
+    static INSTALLED: Once = Once::new();
+    INSTALLED.call_once(|| {
+        let previous = panic::take_hook();
+        panic::set_hook(Box::new(move |info| {
+            let at = info.location().map(|at| format!(" at {}:{}", at.file(), at.line())).unwrap_or_default();
+            let message = format!("{}{at}", info.payload_as_str().unwrap_or("no message"));
+            if PANIC.try_with(|slot| slot.set(message)).is_err() {
+                previous(info);
+            }
+        }));
+    });
+}

@@ -1,0 +1,58 @@
+//! The last stop before an event leaves the scheduler: secrets are masked, then large values are cut.
+
+use serde_json::Value;
+use skillflow_registry::{Exchange, Masker};
+
+use crate::{AssertReport, Event};
+
+const VALUE_BYTES: usize = 64 << 10;
+
+pub(crate) fn redact(event: &mut Event, masker: &Masker) {
+    match event {
+        Event::StepFinished(step) => {
+            step.message.iter_mut().for_each(|message| masker.mask_text(message));
+            std::iter::once(&mut step.inputs).chain(&mut step.output).for_each(|value| redact_value(value, masker));
+            step.exchanges.iter_mut().for_each(|exchange| redact_exchange(exchange, masker));
+        }
+        Event::Assert(assert) => redact_assert(assert, masker),
+        Event::CaseFinished(case) => case.cause.iter_mut().chain(&mut case.unknown_writes).for_each(|text| masker.mask_text(text)),
+        Event::CaseStarted { .. } | Event::StepStarted(_) | Event::RunFinished(_) => {}
+    }
+}
+
+fn redact_assert(assert: &mut AssertReport, masker: &Masker) {
+    let names_a_secret = |path: &str| path.split(['.', '[', ']', '"']).any(|name| masker.is_secret_field(name));
+    if let Some(difference) = &mut assert.difference {
+        let secret = assert.secret || names_a_secret(&difference.path);
+        for side in difference.expected.iter_mut().chain(&mut difference.actual) {
+            if secret { Masker::mask_all(side) } else { redact_value(side, masker) }
+        }
+        masker.mask_text(&mut difference.path);
+    }
+    if assert.op == "expr" {
+        let read = assert.actual.iter_mut().filter_map(Value::as_object_mut).flatten();
+        read.filter(|(name, _)| names_a_secret(name)).for_each(|(_, value)| Masker::mask_all(value));
+    }
+    for side in assert.expected.iter_mut().chain(&mut assert.actual) {
+        if assert.secret { Masker::mask_all(side) } else { redact_value(side, masker) }
+    }
+    std::iter::once(&mut assert.subject).chain(&mut assert.message).for_each(|text| masker.mask_text(text));
+    assert.exchanges.iter_mut().for_each(|exchange| redact_exchange(exchange, masker));
+}
+
+fn redact_exchange(exchange: &mut Exchange, masker: &Masker) {
+    masker.mask_exchange(exchange);
+    std::iter::once(&mut exchange.body).chain(exchange.response.as_mut().map(|reply| &mut reply.body)).for_each(cut);
+}
+
+fn redact_value(value: &mut Value, masker: &Masker) {
+    masker.mask(value);
+    cut(value);
+}
+
+fn cut(value: &mut Value) {
+    let text = value.to_string();
+    if text.len() > VALUE_BYTES {
+        *value = format!("{}… ({} bytes in all)", &text[..text.floor_char_boundary(VALUE_BYTES)], text.len()).into();
+    }
+}

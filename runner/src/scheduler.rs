@@ -1,0 +1,346 @@
+//! Decides what a case does next. It reads no clock, does no I/O and spawns nothing, so the same inputs always give
+//! the same commands.
+
+use std::time::Duration;
+
+use serde_json::{Map, Value, json};
+use skillflow_registry::Masker;
+use skillflow_validator::{Assert, Claim, Scope, Step, ValidPlan};
+
+use crate::bus::Bus;
+use crate::event::millis;
+use crate::redact::redact;
+use crate::step::{Ending, Next, Setting, StepRun};
+use crate::{AssertReport, Call, CallReport, CaseId, CaseReport, Event, Outcome, StepId, StepReport, Verdict};
+
+/// What `$run` holds.
+#[derive(Clone, Debug)]
+pub struct RunInfo {
+    pub id: String,
+    /// RFC 3339.
+    pub now: String,
+}
+
+#[derive(Debug)]
+pub enum Input {
+    Start,
+    CallEnded { step: usize, report: CallReport },
+    Woke { step: usize },
+    Interrupt,
+}
+
+#[derive(Debug)]
+pub enum Command {
+    /// Answer with [`Input::CallEnded`].
+    Call { step: usize, call: Call },
+    /// Answer with [`Input::Woke`].
+    Sleep { step: usize, duration: Duration },
+    /// End the step's call early. It is still answered.
+    Abort { step: usize },
+    /// After [`Event::CaseFinished`] nothing follows.
+    Emit(Event),
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum State {
+    Waiting,
+    Calling,
+    Sleeping,
+    Ended(Verdict),
+}
+
+pub struct Scheduler {
+    plan: ValidPlan,
+    case: CaseId,
+    run_id: String,
+    bus: Bus,
+    masker: Masker,
+    states: Vec<State>,
+    runs: Vec<StepRun>,
+    /// The asserts not yet reported.
+    open_asserts: Vec<usize>,
+    asserts_passed: usize,
+    /// The first thing that went wrong. Once it is set, nothing starts but clean-up.
+    cause: Option<(Outcome, String)>,
+    interrupted: bool,
+    finished: bool,
+    now: Duration,
+    commands: Vec<Command>,
+}
+
+impl Scheduler {
+    pub fn new(plan: ValidPlan, run: RunInfo) -> Self {
+        let (mut bus, mut masker, mut vars) = (Bus::default(), plan.masker.clone(), plan.project_vars.clone());
+        let mut cause = plan.pending_review.then(|| {
+            (Outcome::NeedsReview, r#"the plan awaits review; read it, then remove "review": "pending""#.to_owned())
+        });
+        bus.publish("run", json!({"id": run.id, "now": run.now}));
+        bus.publish("vars", vars.clone().into());
+        for (name, template) in &plan.vars {
+            match template.resolve(&bus) {
+                Ok(value) => drop(vars.insert(name.clone(), value)),
+                Err(why) => drop(cause.get_or_insert((Outcome::Failed, format!("the variable `{name}` has no value: {why}")))),
+            }
+            bus.publish("vars", vars.clone().into());
+        }
+        masker.learn(&vars.into());
+        let mut case = CaseId { name: plan.name.clone(), file: plan.file.clone() };
+        masker.mask_text(&mut case.name);
+        Self {
+            case,
+            run_id: run.id,
+            bus,
+            masker,
+            states: vec![State::Waiting; plan.steps.len()],
+            runs: plan.steps.iter().map(|_| StepRun::default()).collect(),
+            open_asserts: (0..plan.asserts.len()).collect(),
+            asserts_passed: 0,
+            cause,
+            interrupted: false,
+            finished: false,
+            now: Duration::ZERO,
+            commands: Vec::new(),
+            plan,
+        }
+    }
+
+    /// What skills read with `cx.var`.
+    pub fn vars(&self) -> Map<String, Value> {
+        self.bus.get("vars").ok().and_then(Value::as_object).cloned().unwrap_or_default()
+    }
+
+    /// `now` is the time since the case started.
+    pub fn handle(&mut self, input: Input, now: Duration) -> Vec<Command> {
+        self.now = self.now.max(now);
+        match input {
+            _ if self.finished => {}
+            Input::Start => self.emit(Event::CaseStarted { case: self.case.clone(), run_id: self.run_id.clone() }),
+            Input::CallEnded { step, report } if self.states[step] == State::Calling => {
+                report.exchanges.iter().for_each(|exchange| self.masker.learn_exchange(exchange));
+                report.result.iter().for_each(|output| self.masker.learn(output));
+                self.drive(step, |run, at| run.call_ended(report, at));
+            }
+            Input::Woke { step } if self.states[step] == State::Sleeping => self.drive(step, |run, at| run.call(at)),
+            Input::Interrupt if !self.interrupted => {
+                self.interrupted = true;
+                self.cause.get_or_insert((Outcome::Interrupted, "interrupted".into()));
+                let calling = self.main_steps().filter(|&step| self.states[step] == State::Calling);
+                self.commands.extend(calling.map(|step| Command::Abort { step }).collect::<Vec<_>>());
+            }
+            _ => {}
+        }
+        while !self.finished && self.advance() {}
+        std::mem::take(&mut self.commands)
+    }
+
+    fn main_steps(&self) -> std::ops::Range<usize> {
+        0..self.plan.steps.partition_point(|step| !step.cleanup)
+    }
+
+    fn has_ended(&self, step: usize) -> bool {
+        matches!(self.states[step], State::Ended(_))
+    }
+
+    /// Takes one decision, and says whether there was one to take.
+    fn advance(&mut self) -> bool {
+        let plan = self.plan.clone();
+        let is_due = |assert: &usize| plan.asserts[*assert].needs.iter().all(|&step| self.has_ended(step));
+        if let Some(position) = self.open_asserts.iter().position(is_due) {
+            let assert = self.open_asserts.remove(position);
+            self.report_assert(self.evaluate(&plan.asserts[assert]));
+            return true;
+        }
+        let main = self.main_steps();
+        if !main.clone().all(|step| self.has_ended(step)) {
+            return if self.cause.is_some() { self.wind_down() } else { self.start_ready_step() };
+        }
+        if self.asserts_passed == 0 {
+            self.cause.get_or_insert((Outcome::Failed, "no assert was evaluated, so the case shows nothing".into()));
+        }
+        match (main.end..plan.steps.len()).find(|&step| !self.has_ended(step)) {
+            Some(step) if self.states[step] != State::Waiting => return false,
+            Some(step) => match self.reason_not_to_clean(&plan.steps[step]) {
+                Some(reason) => self.end(step, Ending::Skipped(reason)),
+                None => self.drive(step, StepRun::begin),
+            },
+            None => self.finish(),
+        }
+        true
+    }
+
+    fn start_ready_step(&mut self) -> bool {
+        let is_ready = |&step: &usize| {
+            self.states[step] == State::Waiting && self.plan.steps[step].waits_for.iter().all(|&other| self.has_ended(other))
+        };
+        self.main_steps().find(is_ready).map(|step| self.drive(step, StepRun::begin)).is_some()
+    }
+
+    fn wind_down(&mut self) -> bool {
+        let first_in = |state| self.main_steps().find(|&step| self.states[step] == state);
+        let (step, ending) = match (first_in(State::Sleeping), first_in(State::Calling), first_in(State::Waiting)) {
+            (Some(step), ..) => (step, Ending::Cancelled),
+            (None, None, Some(step)) => (step, Ending::Skipped("the case had stopped".into())),
+            _ => return false,
+        };
+        self.end(step, ending);
+        true
+    }
+
+    fn reason_not_to_clean(&self, step: &Step) -> Option<String> {
+        let label = |owner: usize| &self.plan.steps[owner].label;
+        let idle = step.waits_for.iter().find(|&&owner| !self.runs[owner].made);
+        let silent = step.reads.iter().find(|&&owner| self.runs[owner].answers.is_empty());
+        idle.map(|&owner| format!("`{}` made nothing to clean up", label(owner)))
+            .or(silent.map(|&owner| format!("`{}` gave no output, so what it may have made is left", label(owner))))
+    }
+
+    fn drive(&mut self, index: usize, act: impl FnOnce(&mut StepRun, &Setting) -> Next) {
+        let step = &self.plan.steps[index];
+        let at = Setting { case: &self.case, step, key: format!("{}-{index}", self.run_id), bus: &self.bus, now: self.now };
+        let next = match act(&mut self.runs[index], &at) {
+            Next::Call(_) | Next::Sleep(_) if self.cause.is_some() && !step.cleanup => Next::End(Ending::Cancelled),
+            next => next,
+        };
+        if self.states[index] == State::Waiting && !matches!(next, Next::End(Ending::Skipped(_))) {
+            self.emit(Event::StepStarted(self.step_id(index)));
+        }
+        match next {
+            Next::Call(call) => {
+                self.masker.learn(&call.inputs.clone().into());
+                self.states[index] = State::Calling;
+                self.commands.push(Command::Call { step: index, call });
+            }
+            Next::Sleep(duration) => {
+                self.states[index] = State::Sleeping;
+                self.commands.push(Command::Sleep { step: index, duration });
+            }
+            Next::End(ending) => self.end(index, ending),
+        }
+    }
+
+    fn end(&mut self, index: usize, ending: Ending) {
+        let (plan, id) = (self.plan.clone(), self.step_id(index));
+        let (step, run) = (&plan.steps[index], &mut self.runs[index]);
+        let (outcome, message) = match ending {
+            Ending::Passed => (Verdict::Passed, None),
+            Ending::Skipped(reason) => (Verdict::Skipped, Some(reason)),
+            Ending::Cancelled => (Verdict::Cancelled, Some("the case had stopped".into())),
+            Ending::Failed(outcome, message) => {
+                let message = run.item_index().map_or(message.clone(), |item| format!("item {}: {message}", item + 1));
+                self.cause.get_or_insert((outcome, format!("{}: {message}", step.label)));
+                (Verdict::Failed, Some(message))
+            }
+        };
+        let mut output = run.output(step);
+        if let (Some(name), Some(output)) = (&step.outputs_as, &output) {
+            self.bus.publish(name, output.clone());
+        }
+        if let Some(secret) = output.as_mut().filter(|_| gives_bare_secret(step, run, &self.masker)) {
+            self.masker.add_all(secret);
+            Masker::mask_all(secret);
+        }
+        let own_assert = run.own_assert.take();
+        let report = StepReport {
+            id,
+            outcome,
+            message,
+            duration_ms: if outcome == Verdict::Skipped { 0.0 } else { millis(self.now - run.started) },
+            calls: run.calls,
+            inputs: std::mem::take(&mut run.inputs).into(),
+            output,
+            exchanges: std::mem::take(&mut run.exchanges).into(),
+            exchanges_dropped: run.exchanges_dropped,
+        };
+        self.states[index] = State::Ended(outcome);
+        self.emit(Event::StepFinished(Box::new(report)));
+        self.report_own_assert(index, own_assert.filter(|last| last.outcome == outcome));
+    }
+
+    /// `until` and `expect_error` count as asserts, so they too fail on a step that ran zero times.
+    fn report_own_assert(&mut self, index: usize, verdict: Option<AssertReport>) {
+        let step = &self.plan.steps[index];
+        let until = step.until.as_ref().map(|until| (AssertReport::of_check(&self.case, &step.label, &until.check), until.optional));
+        let refusal = (step.expect_error.as_ref())
+            .map(|expected| (AssertReport::of_refusal(&self.case, &step.label, &expected.refusal), expected.optional));
+        let Some((blank, optional)) = until.or(refusal) else { return };
+        let report = verdict.unwrap_or_else(|| self.without_result(blank, index, optional || step.cleanup));
+        self.report_assert(report);
+    }
+
+    fn evaluate(&self, assert: &Assert) -> AssertReport {
+        let mut blank = match &assert.claim {
+            Claim::Field { step, check } => AssertReport::of_check(&self.case, &self.plan.steps[*step].label, check),
+            Claim::Expr(expression) => AssertReport::of_expression(&self.case, expression),
+        };
+        if let Some(&step) = assert.needs.iter().find(|&&step| self.states[step] != State::Ended(Verdict::Passed)) {
+            return self.without_result(blank, step, assert.optional);
+        }
+        blank.secret |= assert.needs.iter().any(|&step| gives_bare_secret(&self.plan.steps[step], &self.runs[step], &self.masker));
+        match &assert.claim {
+            Claim::Expr(expression) => {
+                let last_answers = assert.needs.iter().filter_map(|&step| self.runs[step].answers.last());
+                blank.evaluate_expression(expression, &self.bus, last_answers.filter_map(|answer| answer.exchanges.last()))
+            }
+            Claim::Field { step, check } => {
+                let mut report = blank.clone();
+                for (position, answer) in self.runs[*step].answers.iter().enumerate() {
+                    report = blank.clone().evaluate_check(check, answer, &self.bus);
+                    if report.outcome == Verdict::Failed {
+                        report.item = answer.item.as_ref().map(|_| position);
+                        break;
+                    }
+                }
+                report
+            }
+        }
+    }
+
+    /// The verdict of an assert whose step did not pass.
+    fn without_result(&self, blank: AssertReport, step: usize, optional: bool) -> AssertReport {
+        let label = &self.plan.steps[step].label;
+        match (&self.cause, optional) {
+            (Some(_), _) => blank.ended(Verdict::Skipped, "the case had stopped"),
+            (None, true) => blank.ended(Verdict::Skipped, format!("`{label}` ran zero times")),
+            (None, false) => blank.ended(Verdict::Failed, format!("`{label}` ran zero times; if that is fine, mark the assert `optional`")),
+        }
+    }
+
+    fn report_assert(&mut self, report: AssertReport) {
+        self.asserts_passed += usize::from(report.outcome == Verdict::Passed);
+        if let (Verdict::Failed, Some(message)) = (report.outcome, &report.message) {
+            let owner = report.step.as_ref().map(|step| format!("{step}: ")).unwrap_or_default();
+            self.cause.get_or_insert((Outcome::Failed, format!("{owner}{}: {message}", report.subject)));
+        }
+        self.emit(Event::Assert(Box::new(report)));
+    }
+
+    fn finish(&mut self) {
+        let (outcome, cause) = self.cause.clone().unzip();
+        self.finished = true;
+        self.emit(Event::CaseFinished(CaseReport {
+            case: self.case.clone(),
+            outcome: if self.interrupted { Outcome::Interrupted } else { outcome.unwrap_or(Outcome::Passed) },
+            cause,
+            duration_ms: millis(self.now),
+            steps_passed: self.states.iter().filter(|state| **state == State::Ended(Verdict::Passed)).count(),
+            asserts_passed: self.asserts_passed,
+            unknown_writes: self.runs.iter().flat_map(|run| run.unknown_writes.clone()).collect(),
+        }));
+    }
+
+    fn step_id(&self, index: usize) -> StepId {
+        let step = &self.plan.steps[index];
+        StepId { case: self.case.clone(), index, step: step.label.clone(), skill: step.skill.spec().name.clone(), cleanup: step.cleanup }
+    }
+
+    fn emit(&mut self, mut event: Event) {
+        redact(&mut event, &self.masker);
+        self.commands.push(Command::Emit(event));
+    }
+}
+
+/// A token that is a step's whole output has no field to be known by.
+fn gives_bare_secret(step: &Step, run: &StepRun, masker: &Masker) -> bool {
+    let mut names = step.outputs_as.as_deref().into_iter().chain(step.skill.spec().output().entity());
+    run.answers.first().is_some_and(|answer| answer.output.is_string()) && names.any(|name| masker.is_secret_field(name))
+}

@@ -1,0 +1,276 @@
+//! One step from its first call to its last: items, retries, polls and expected refusals.
+
+use std::collections::VecDeque;
+use std::time::Duration;
+
+use humantime::format_duration;
+use serde_json::{Map, Value, json};
+use skillflow_registry::{Effect, ErrorKind, Exchange, JsonType};
+use skillflow_validator::{Step, limits};
+
+use crate::asserts::{Answer, refusal_met};
+use crate::bus::Bus;
+use crate::{AssertReport, Call, CallError, CallReport, CaseId, Outcome, Verdict};
+
+const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
+const FIRST_PAUSE: Duration = Duration::from_millis(50);
+const LONGEST_PAUSE: Duration = Duration::from_secs(1);
+/// How long the last poll, sent as time runs out, may take.
+const LAST_POLL: Duration = Duration::from_secs(1);
+const EXCHANGES_KEPT: usize = 1_000;
+
+/// What a step needs from its case.
+pub(crate) struct Setting<'a> {
+    pub case: &'a CaseId,
+    pub step: &'a Step,
+    /// The start of its idempotency keys.
+    pub key: String,
+    pub bus: &'a Bus,
+    pub now: Duration,
+}
+
+pub(crate) enum Next {
+    Call(Call),
+    Sleep(Duration),
+    End(Ending),
+}
+
+#[derive(Clone)]
+pub(crate) enum Ending {
+    Passed,
+    Skipped(String),
+    Cancelled,
+    Failed(Outcome, String),
+}
+
+#[derive(Default)]
+pub(crate) struct StepRun {
+    /// One `None` for a step with no `for_each`.
+    items: Vec<Option<Value>>,
+    /// Whether `when` held, so that an empty `for_each` gives an empty list.
+    listed: bool,
+    item_started: Duration,
+    pauses: u32,
+    pub started: Duration,
+    pub calls: usize,
+    pub inputs: Map<String, Value>,
+    pub answers: Vec<Answer>,
+    pub exchanges: VecDeque<Exchange>,
+    pub exchanges_dropped: usize,
+    /// The latest verdict of its `until` or `expect_error`.
+    pub own_assert: Option<AssertReport>,
+    /// Whether it did, or may have done, something to clean up after.
+    pub made: bool,
+    pub unknown_writes: Vec<String>,
+}
+
+fn fail(message: impl Into<String>) -> Next {
+    Next::End(Ending::Failed(Outcome::Failed, message.into()))
+}
+
+impl StepRun {
+    pub fn begin(&mut self, at: &Setting) -> Next {
+        self.started = at.now;
+        match at.step.when.as_ref().map(|when| when.resolve(at.bus)) {
+            None | Some(Ok(Value::Bool(true))) => {}
+            Some(Ok(Value::Bool(false))) => return Next::End(Ending::Skipped("`when` is false".into())),
+            Some(Ok(other)) => return fail(format!("`when` is {}, not true or false", JsonType::of(&other).with_article())),
+            Some(Err(cause)) => return fail(format!("`when` cannot be decided: {cause}")),
+        }
+        self.listed = true;
+        self.items = match at.step.for_each.as_ref().map(|list| list.resolve(at.bus)) {
+            None => vec![None],
+            Some(Ok(Value::Array(items))) if items.is_empty() => return Next::End(Ending::Skipped("`for_each` is empty".into())),
+            Some(Ok(Value::Array(items))) if items.len() > limits::FOR_EACH_ITEMS => {
+                return fail(format!("`for_each` has {} items, more than the limit of {}", items.len(), limits::FOR_EACH_ITEMS));
+            }
+            Some(Ok(Value::Array(items))) => items.into_iter().map(Some).collect(),
+            Some(Ok(other)) => return fail(format!("`for_each` is {}, not a list", JsonType::of(&other).with_article())),
+            Some(Err(cause)) => return fail(format!("`for_each` has no list: {cause}")),
+        };
+        self.next_item(at)
+    }
+
+    fn item(&self) -> Option<&Value> {
+        self.items.get(self.answers.len())?.as_ref()
+    }
+
+    /// The position of the item in hand, for a step with `for_each`.
+    pub fn item_index(&self) -> Option<usize> {
+        self.item().map(|_| self.answers.len())
+    }
+
+    /// What references read: with `for_each`, a list of what the items so far gave.
+    pub fn output(&self, step: &Step) -> Option<Value> {
+        let mut outputs = self.answers.iter().map(|answer| answer.output.clone());
+        if step.for_each.is_some() { self.listed.then(|| outputs.collect()) } else { outputs.next() }
+    }
+
+    fn next_item(&mut self, at: &Setting) -> Next {
+        if self.answers.len() == self.items.len() {
+            return Next::End(Ending::Passed);
+        }
+        let mut inputs = Map::new();
+        for (name, template) in &at.step.inputs {
+            match template.resolve(&at.bus.with_item(self.item())) {
+                Ok(value) => inputs.insert(name.clone(), as_declared(value, name, at.step)),
+                Err(cause) => return fail(format!("the input `{name}` has no value: {cause}")),
+            };
+        }
+        (self.inputs, self.item_started, self.pauses) = (inputs, at.now, 0);
+        self.call(at)
+    }
+
+    pub fn call(&self, at: &Setting) -> Next {
+        let mut timeout = at.step.timeout.or(at.step.skill.spec().timeout).unwrap_or(DEFAULT_TIMEOUT);
+        if let Some(until) = &at.step.until {
+            timeout = timeout.min(self.time_left(until.within, at) + LAST_POLL);
+        }
+        let idempotency_key = format!("{}-{}", at.key, self.answers.len());
+        Next::Call(Call { inputs: self.inputs.clone(), idempotency_key, timeout })
+    }
+
+    fn time_left(&self, within: Duration, at: &Setting) -> Duration {
+        (self.item_started + within).saturating_sub(at.now)
+    }
+
+    /// `None` once `within` has passed.
+    fn pause(&mut self, within: Duration, at: &Setting) -> Option<Next> {
+        let longest = LONGEST_PAUSE.max(within / 100);
+        let pause = (FIRST_PAUSE * 2_u32.pow(self.pauses.min(20))).min(longest).min(self.time_left(within, at));
+        self.pauses += 1;
+        (!pause.is_zero()).then_some(Next::Sleep(pause))
+    }
+
+    pub fn call_ended(&mut self, report: CallReport, at: &Setting) -> Next {
+        self.record(&report, at.step);
+        let CallReport { result, exchanges } = report;
+        if let Some(write) = self.unknown_writes.first() {
+            // A later request's answer cannot show that the lost one did nothing.
+            let cause = result.err().map(|error| format!(" ({})", describe(&error).1)).unwrap_or_default();
+            let message = format!("outcome unknown: {write} may have taken effect, and is not repeated{cause}");
+            return Next::End(Ending::Failed(Outcome::Unknown, message));
+        }
+        let error = match result {
+            Ok(output) => return self.answered(output, exchanges, at),
+            Err(CallError::Aborted) => return Next::End(Ending::Cancelled),
+            Err(error) => error,
+        };
+        let (outcome, message) = describe(&error);
+        if let CallError::Skill(error) = &error
+            && let ErrorKind::Refused { status, body, lookup } = error.kind()
+            && let Some(next) = self.refused((*status, body, *lookup), &message, exchanges, at)
+        {
+            return next;
+        }
+        Next::End(Ending::Failed(outcome, message))
+    }
+
+    fn record(&mut self, report: &CallReport, step: &Step) {
+        let spec = step.skill.spec();
+        let cut_off = matches!(report.result, Err(CallError::TimedOut(_) | CallError::Aborted));
+        // Such a skill acts by other means than requests, so nothing shows how far it got.
+        let unseen = spec.effect == Effect::Write && spec.service.is_none() && report.exchanges.is_empty();
+        let crashed_on = |one: &Exchange| one.write && one.response.as_ref().is_some_and(|reply| reply.status >= 500);
+        self.made |= report.result.is_ok() || unseen || report.exchanges.iter().any(|one| one.may_have_had_effect() || crashed_on(one));
+        if !spec.idempotent {
+            let lost = report.exchanges.iter().filter(|one| one.is_unanswered_write());
+            self.unknown_writes.extend(lost.map(|one| format!("{} {}", one.method, one.url)));
+            self.unknown_writes.extend((cut_off && unseen).then(|| format!("`{}`", step.label)));
+        }
+        self.calls += 1;
+        self.exchanges.extend(report.exchanges.iter().cloned());
+        let excess = self.exchanges.len().saturating_sub(EXCHANGES_KEPT);
+        self.exchanges_dropped += self.exchanges.drain(..excess).count();
+    }
+
+    fn answer(&self, output: Value, exchanges: Vec<Exchange>, at: &Setting) -> Answer {
+        Answer { item: self.item().cloned(), output, duration: at.now - self.item_started, exchanges }
+    }
+
+    fn answered(&mut self, output: Value, exchanges: Vec<Exchange>, at: &Setting) -> Next {
+        let answer = self.answer(output, exchanges, at);
+        if let Some(expected) = &at.step.expect_error {
+            let message = "it should have been refused, and was accepted";
+            let report = AssertReport::of_refusal(at.case, &at.step.label, &expected.refusal);
+            self.keep_verdict(report.judged(Err(message.into()), &answer.exchanges));
+            // Clean-up needs what was made.
+            self.answers.push(answer);
+            return fail(message);
+        }
+        if let Some(until) = &at.step.until {
+            let report = AssertReport::of_check(at.case, &at.step.label, &until.check);
+            if !self.keep_verdict(report.evaluate_check(&until.check, &answer, at.bus)) {
+                return self.poll_again(until.within, at);
+            }
+        }
+        self.answers.push(answer);
+        self.next_item(at)
+    }
+
+    fn poll_again(&mut self, within: Duration, at: &Setting) -> Next {
+        self.pause(within, at).unwrap_or_else(|| fail(format!("`until` was not met within {}", format_duration(within))))
+    }
+
+    /// Whether it passed.
+    fn keep_verdict(&mut self, report: AssertReport) -> bool {
+        let passed = report.outcome == Verdict::Passed;
+        self.own_assert = Some(AssertReport { item: self.item_index().filter(|_| !passed), ..report });
+        passed
+    }
+
+    /// `None` where the plan says nothing of this refusal.
+    fn refused(&mut self, (status, body, lookup): (u16, &str, bool), message: &str, exchanges: Vec<Exchange>, at: &Setting) -> Option<Next> {
+        let item = self.item().cloned();
+        let met = |refusal| refusal_met(refusal, status, body, &at.bus.with_item(item.as_ref()));
+        let expected = at.step.expect_error.as_ref().filter(|_| !lookup).map(|expected| (&expected.refusal, met(&expected.refusal)));
+        let is_expected = expected.as_ref().is_some_and(|(_, verdict)| verdict.is_ok());
+        if let Some(retry) = at.step.retry.as_ref().filter(|retry| !is_expected && met(&retry.on).is_ok()) {
+            if !at.step.skill.spec().idempotent && exchanges.iter().any(Exchange::may_have_had_effect) {
+                return Some(fail(format!("{message}; it is not retried, because an earlier write of the step was accepted")));
+            }
+            let expired = || fail(format!("{message}, still after {}", format_duration(retry.within)));
+            return Some(self.pause(retry.within, at).unwrap_or_else(expired));
+        }
+        if let Some((refusal, verdict)) = expected {
+            let output = serde_json::from_str(body).unwrap_or_else(|_| Value::from(body));
+            let mut report = AssertReport::of_refusal(at.case, &at.step.label, refusal);
+            report.actual = Some(json!({"status": status, "body": output}));
+            if !self.keep_verdict(report.judged(verdict, &exchanges)) {
+                return Some(fail("it was refused, but not as expected"));
+            }
+            self.answers.push(self.answer(output, exchanges, at));
+            return Some(self.next_item(at));
+        }
+        // What is polled for may not exist yet.
+        let until = at.step.until.as_ref().filter(|_| status == 404 && !lookup)?;
+        self.keep_verdict(AssertReport::of_check(at.case, &at.step.label, &until.check).judged(Err(message.into()), &exchanges));
+        Some(self.poll_again(until.within, at))
+    }
+}
+
+fn describe(error: &CallError) -> (Outcome, String) {
+    match error {
+        CallError::Skill(error) => {
+            let outcome = match error.kind() {
+                ErrorKind::Unreachable => Outcome::Unreachable,
+                ErrorKind::UnknownOutcome => Outcome::Unknown,
+                ErrorKind::Misconfigured => Outcome::Misconfigured,
+                _ => Outcome::Failed,
+            };
+            (outcome, error.to_string())
+        }
+        CallError::TimedOut(limit) => {
+            (Outcome::Failed, format!("timed out after {}", format_duration(Duration::from_millis(limit.as_millis() as u64))))
+        }
+        CallError::Panicked(message) => (Outcome::Failed, format!("the skill panicked: {message}")),
+        CallError::Aborted => (Outcome::Interrupted, "interrupted".into()),
+    }
+}
+
+/// 2.0 is 2 to a tester, but not to serde.
+fn as_declared(value: Value, name: &str, step: &Step) -> Value {
+    let whole = value.as_f64().filter(|float| value.is_f64() && float.fract() == 0.0 && float.abs() < 2_f64.powi(53));
+    let wants_integer = || step.skill.spec().input(name).is_some_and(|input| !input.shape.may_be(JsonType::Number));
+    whole.filter(|_| wants_integer()).map_or(value, |float| (float as i64).into())
+}
