@@ -1,0 +1,224 @@
+//! Connects a sketch by rule: each input to the latest fitting entity, with missing producers added.
+
+use heck::ToSnakeCase;
+use serde_json::{Map, Value, json};
+use skillflow_registry::{Effect, Field, SkillSpec};
+use skillflow_validator::{Op, Validator};
+
+use crate::sketch::{Action, Expectation, Question, QuestionKind, Sketch, choice_names};
+
+/// Bounds the search where producers need each other.
+const MAX_ADDED: usize = 12;
+
+pub(crate) struct Linked {
+    pub steps: Vec<Value>,
+    pub asserts: Vec<Value>,
+    /// The positions of the steps that the sentence does not name.
+    pub added: Vec<usize>,
+    pub questions: Vec<Question>,
+}
+
+/// The path to `entity` in the skill's output.
+fn path_to(entity: &str, skill: &SkillSpec) -> Option<String> {
+    let output = skill.output();
+    let field = output.fields().into_iter().find(|field| field.shape.entity() == Some(entity));
+    let hop = |name: &str| if name.chars().all(|one| one.is_alphanumeric() || one == '_') { format!(".{name}") } else { format!("[{}]", json!(name)) };
+    field.map(|field| hop(field.name)).or((output.entity() == Some(entity)).then(String::new))
+}
+
+/// The step that made the latest one. A step that only hands an entity back is the last resort.
+fn latest(entity: &str, before: &[Action]) -> Option<usize> {
+    let made = before.iter().rposition(|action| action.skill.produces(entity));
+    made.or_else(|| before.iter().rposition(|action| path_to(entity, action.skill).is_some()))
+}
+
+pub(crate) fn is_available(entity: &str, before: &[Action]) -> bool {
+    latest(entity, before).is_some()
+}
+
+pub(crate) fn link(sketch: Sketch, validator: &Validator, sentence: &str) -> Linked {
+    let mut linker = Linker { validator, sentence, actions: sketch.actions, questions: sketch.questions };
+    for _ in 0..MAX_ADDED {
+        if !linker.add_a_producer() {
+            break;
+        }
+    }
+    let mut is_read_by_another = vec![false; linker.actions.len()];
+    let names = output_names(&linker.actions);
+    let inputs: Vec<_> = (0..names.len()).map(|at| linker.inputs(at, &names, &mut is_read_by_another)).collect();
+    linker.settle_expectations(&is_read_by_another);
+
+    let (mut steps, mut asserts) = (Vec::new(), Vec::new());
+    for (at, (action, inputs)) in linker.actions.iter().zip(inputs).enumerate() {
+        let skill = validator.catalogue.canonical_name(action.skill);
+        let is_unique = linker.actions.iter().filter(|other| other.skill.answers_to(&skill)).count() == 1;
+        let mut step = json!({"skill": skill, "inputs": inputs});
+        if is_read_by_another[at] || (!is_unique && !action.expectations.is_empty()) {
+            step["outputs_as"] = names[at].as_str().into();
+        }
+        for Expectation { field, op, value } in &action.expectations {
+            let mut assert = json!({"step": if is_unique { &skill } else { &names[at] }, "field": field});
+            if *op != Op::Eq {
+                assert["op"] = op.name().into();
+            }
+            assert["expected"] = value.clone();
+            asserts.push(assert);
+        }
+        steps.push(step);
+    }
+    let added = (0..steps.len()).filter(|&at| linker.actions[at].span.is_none()).collect();
+    Linked { steps, asserts, added, questions: linker.questions }
+}
+
+struct Linker<'a, 'v> {
+    validator: &'a Validator,
+    sentence: &'v str,
+    actions: Vec<Action<'a>>,
+    questions: Vec<Question>,
+}
+
+impl<'a> Linker<'a, '_> {
+    fn ask(&mut self, question: Question, at: usize) {
+        self.questions.push(question.about(self.sentence, self.actions[at].span.as_ref()));
+    }
+
+    /// The inputs that the action must have, and has no value for.
+    fn needs(&self, at: usize) -> Vec<Field<'a>> {
+        let action = &self.actions[at];
+        let chosen = self.one_of(at);
+        let is_needed = |input: &Field| (input.required || chosen == Some(input.name)) && !action.values.contains_key(input.name);
+        action.skill.inputs().into_iter().filter(is_needed).collect()
+    }
+
+    /// The member of the skill's `one_of` to use.
+    fn one_of(&self, at: usize) -> Option<&'a str> {
+        let (action, before) = (&self.actions[at], &self.actions[..at]);
+        let members: Vec<_> = action.skill.one_of.iter().filter_map(|name| action.skill.input(name)).collect();
+        let made_by = |member: &Field| latest(member.shape.entity()?, before);
+        let at_hand = members.iter().filter(|member| made_by(member).is_some()).max_by_key(|member| made_by(member));
+        if let Some((given, value)) = members.iter().find_map(|member| Some((member, action.values.get(member.name)?))) {
+            // "Pick a red one, then send the red one" means the one that was picked.
+            let since_last_time = before.rsplit(|earlier| earlier.is(action.skill)).next().unwrap_or_default();
+            let was_picked = !given.shape.choices().is_empty() && since_last_time.iter().any(|earlier| earlier.values.values().any(|own| own == value));
+            return Some(at_hand.filter(|_| was_picked).unwrap_or(given).name);
+        }
+        let preference = |member: &&Field| (!action.mentioned.contains(&member.name), member.shape.entity().is_some());
+        at_hand.or(members.iter().min_by_key(preference)).map(|member| member.name)
+    }
+
+    fn is_ruled_out(&self, entity: &str, at: usize) -> bool {
+        let producers = self.validator.catalogue.producers(entity);
+        !producers.is_empty() && producers.iter().all(|producer| self.actions[at].ruled_out.iter().any(|out| std::ptr::eq(*out, *producer)))
+    }
+
+    fn leaves_out(&self, input: &Field, at: usize) -> bool {
+        self.actions[at].omitted.contains(&input.name) || input.shape.entity().is_some_and(|entity| self.is_ruled_out(entity, at))
+    }
+
+    fn variable_for(&self, input: &Field) -> Option<Value> {
+        let variables = self.validator.variables.resolved();
+        let name = [input.name].into_iter().chain(input.shape.aliases()).find(|name| variables.contains_key(*name))?;
+        Some(format!("$vars.{name}").into())
+    }
+
+    fn add_a_producer(&mut self) -> bool {
+        let catalogue = &self.validator.catalogue;
+        for at in 0..self.actions.len() {
+            for input in self.needs(at) {
+                let Some(entity) = input.shape.entity().filter(|entity| !is_available(entity, &self.actions[..at])) else { continue };
+                let mut producers = catalogue.producers(entity);
+                producers.retain(|producer| !self.actions[at].is(producer) && !self.actions[at].ruled_out.iter().any(|out| std::ptr::eq(*out, *producer)));
+                let Some(&producer) = producers.first().filter(|_| self.variable_for(&input).is_none()) else { continue };
+                if producers.len() > 1 {
+                    let text = format!("`{}` needs `{}`. Which skill should give it?", self.actions[at].skill.name, input.name);
+                    self.ask(Question::new(QuestionKind::Skill, text).offering(producers.iter().map(|one| catalogue.canonical_name(one))), at);
+                }
+                // An earlier step that can do without it should have it too, as it would if the sentence began with it.
+                let could_use = |earlier: &usize| {
+                    let takes = |one: &Field| one.shape.entity() == Some(entity) && !self.leaves_out(one, *earlier);
+                    let skill = self.actions[*earlier].skill;
+                    skill.inputs().iter().any(|one| takes(one) && !skill.one_of.iter().any(|member| member == one.name))
+                };
+                let added = Action { ruled_out: self.actions[at].ruled_out.clone(), ..Action::new(producer, None) };
+                self.actions.insert((0..at).find(could_use).unwrap_or(at), added);
+                return true;
+            }
+        }
+        false
+    }
+
+    fn inputs(&mut self, at: usize, names: &[String], is_read: &mut [bool]) -> Map<String, Value> {
+        let (skill, chosen, needs) = (self.actions[at].skill, self.one_of(at), self.needs(at));
+        let mut inputs = Map::new();
+        for input in skill.inputs() {
+            if skill.one_of.iter().any(|member| member == input.name) && chosen != Some(input.name) {
+                continue;
+            }
+            let is_needed = needs.iter().any(|need| need.name == input.name);
+            let source = input.shape.entity().filter(|_| !self.leaves_out(&input, at)).and_then(|entity| {
+                let step = latest(entity, &self.actions[..at])?;
+                Some((step, path_to(entity, self.actions[step].skill)?))
+            });
+            let value = self.actions[at].values.get(input.name).cloned().or_else(|| {
+                let (step, path) = source?;
+                is_read[step] = true;
+                Some(format!("${}{path}", names[step]).into())
+            });
+            match value.or_else(|| self.variable_for(&input).filter(|_| is_needed && !self.leaves_out(&input, at))) {
+                Some(value) => drop(inputs.insert(input.name.to_owned(), value)),
+                None if is_needed => {
+                    let choices = choice_names(input.shape);
+                    let text = match (self.leaves_out(&input, at), choices.is_empty()) {
+                        (true, _) => format!("`{}` needs `{}`, which the sentence rules out. What should it use?", skill.name, input.name),
+                        (_, true) => format!("What `{}` should `{}` use?", input.name, skill.name),
+                        (_, false) => format!("Which `{}` should `{}` use?", input.name, skill.name),
+                    };
+                    self.ask(Question::new(QuestionKind::Value, text).offering(choices), at);
+                }
+                None => {}
+            }
+        }
+        inputs
+    }
+
+    /// A read that nothing looks at is a check that the sentence left unfinished.
+    fn settle_expectations(&mut self, is_read_by_another: &[bool]) {
+        let nothing_expected = self.actions.iter().all(|action| action.expectations.is_empty());
+        let is_understood = self.questions.iter().all(|question| !matches!(question.kind, QuestionKind::NotUnderstood | QuestionKind::Expectation));
+        for (at, is_used) in is_read_by_another.iter().enumerate() {
+            let (is_last, action) = (at + 1 == is_read_by_another.len(), &mut self.actions[at]);
+            let is_idle_read = action.skill.effect == Effect::Read && !is_used;
+            match &action.skill.success {
+                _ if !action.expectations.is_empty() || !(is_last || is_idle_read) => {}
+                Some(success) => action.expectations.push(Expectation { field: success.field.clone(), op: Op::Eq, value: success.expected.clone() }),
+                None if is_understood && (is_idle_read || nothing_expected) => {
+                    let fields = action.skill.output().fields().into_iter().filter(|field| field.shape.entity().is_none());
+                    let choices = fields.flat_map(|field| {
+                        let values = Some(choice_names(field.shape)).filter(|names| !names.is_empty()).unwrap_or(vec!["…".into()]);
+                        values.into_iter().map(move |value| format!("{} is {value}", field.name))
+                    });
+                    let text = format!("What should be true after `{}`?", action.skill.name);
+                    self.ask(Question::new(QuestionKind::Expectation, text).offering(choices), at);
+                }
+                None => {}
+            }
+        }
+    }
+}
+
+/// After the skill's group, or else the thing that it makes.
+fn output_names(actions: &[Action]) -> Vec<String> {
+    let mut names: Vec<String> = Vec::new();
+    for Action { skill, .. } in actions {
+        let output = skill.output();
+        let mut entities = output.entity().into_iter().chain(output.fields().into_iter().filter_map(|field| field.shape.entity()));
+        let thing = entities.find(|entity| skill.produces(entity)).map(|entity| entity.strip_suffix("Id").unwrap_or(entity));
+        let base = skill.group.as_deref().or(thing).filter(|base| base.starts_with(char::is_alphabetic)).unwrap_or("result").to_snake_case();
+        let is_free = |name: &String| {
+            !names.contains(name) && !["vars", "run", "item", "matrix"].contains(&name.as_str()) && !actions.iter().any(|action| action.skill.answers_to(name))
+        };
+        let numbered = (2..).map(|number| format!("{base}_{number}"));
+        names.extend([base.clone()].into_iter().chain(numbered).find(is_free));
+    }
+    names
+}

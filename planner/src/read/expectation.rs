@@ -1,0 +1,99 @@
+//! Reads a clause as a claim about one field of a skill's output.
+
+use skillflow_registry::{Effect, SkillSpec};
+use skillflow_validator::Op;
+
+use super::values::value_of;
+use crate::link::is_available;
+use crate::sketch::{Action, Expectation};
+use crate::text::{Clause, Marks, Role, Token, marks, whole_of};
+use crate::vocabulary::{FieldWords, SkillWords, Vocabulary};
+
+pub(super) struct Claim<'a, 'v> {
+    pub skill: &'a SkillSpec,
+    /// The earlier action that it is about; with none, the skill reads the value back.
+    pub action: Option<usize>,
+    pub field: &'v FieldWords<'a>,
+    /// `None` where the clause gives no value that the field can have.
+    pub expectation: Option<Expectation>,
+    pub leftover: Marks,
+    preference: usize,
+}
+
+impl Claim<'_, '_> {
+    pub fn stands(&self) -> bool {
+        self.leftover == 0 && self.expectation.is_some()
+    }
+}
+
+/// The claims that fit best; several where the words do not decide.
+pub(super) fn best_claims<'a, 'v>(vocabulary: &'v Vocabulary<'a>, clause: &Clause, done: &[Action<'a>]) -> Vec<Claim<'a, 'v>> {
+    let mut claims = Vec::new();
+    for skill in &vocabulary.skills {
+        let Some((action, preference)) = subject(skill.spec, done) else { continue };
+        for field in &skill.outputs {
+            let Some((expectation, leftover)) = read_as(skill, field, &clause.tokens) else { continue };
+            claims.push(Claim { skill: skill.spec, action, field, expectation, leftover, preference });
+        }
+    }
+    let rank = |claim: &Claim| (claim.stands(), std::cmp::Reverse(claim.leftover.count_ones()), claim.preference);
+    let best = claims.iter().map(rank).max();
+    claims.retain(|claim| Some(rank(claim)) == best);
+    claims
+}
+
+/// The action whose output a claim on `skill` looks at, and how good a witness it is. A fresh read is the best: what
+/// a write answers is not proof of what was stored.
+fn subject(skill: &SkillSpec, done: &[Action]) -> Option<(Option<usize>, usize)> {
+    let earlier = done.iter().rposition(|action| action.is(skill));
+    let required: Vec<_> = skill.inputs().into_iter().filter(|input| input.required).map(|input| input.shape.entity()).collect();
+    if skill.effect == Effect::Write || required.contains(&None) {
+        return earlier.map(|at| (Some(at), at + 1));
+    }
+    match earlier.filter(|&at| done[at..].iter().all(|action| action.skill.effect == Effect::Read)) {
+        Some(at) => Some((Some(at), done.len() + at + 2)),
+        None if required.iter().flatten().all(|entity| is_available(entity, done)) => Some((None, done.len() + 1)),
+        None => Some((None, 0)),
+    }
+}
+
+fn read_as(skill: &SkillWords, field: &FieldWords, tokens: &[Token]) -> Option<(Option<Expectation>, Marks)> {
+    let is_signal = |token: &Token| matches!(token.role, Role::Compare(_) | Role::Check);
+    let mentioned = field.mentioned(tokens);
+    let choice = field.choice(tokens, whole_of(&field.names, tokens));
+    let mut covered = field.covers(tokens) | skill.covers(tokens);
+    covered |= marks(tokens, |token| is_signal(token) || matches!(token.role, Role::Get | Role::Not | Role::Light));
+
+    let (value, said) = match choice {
+        Some((value, said)) => {
+            // With no "is" or "check", only the value's own spelling tells "shipped" from the command "ship".
+            let is_exact = |token: &Token| !token.text.is_ascii() || token.role == Role::Success || value.as_str().is_some_and(|own| own.eq_ignore_ascii_case(&token.text));
+            if mentioned == 0 && !tokens.iter().any(is_signal) && said & marks(tokens, is_exact) == 0 {
+                return None;
+            }
+            (Some(value.clone()), said)
+        }
+        None if mentioned == 0 => return None,
+        None => {
+            let is_value = |token: &Token| token.role.is_value() || token.is_capitals() || ["true", "false"].contains(&token.text.as_str());
+            let last = tokens.iter().enumerate().rfind(|(at, token)| is_value(token) && mentioned >> at & 1 == 0);
+            last.and_then(|(at, token)| Some((Some(value_of(token, field.field.shape)?), 1 << at))).unwrap_or((None, 0))
+        }
+    };
+    // Another value of the enum is never just a word about the skill.
+    let rival = field.choice(tokens, said | mentioned).map_or(0, |(_, rival)| rival & !skill.named(tokens));
+    let expectation = value.zip(operator(tokens, said)).map(|(value, op)| Expectation { field: field.field.name.to_owned(), op, value });
+    Some((expectation, marks(tokens, |_| true) & !(covered | said) | rival))
+}
+
+/// `None` for a mixture that one operator cannot say.
+fn operator(tokens: &[Token], value: Marks) -> Option<Op> {
+    let outside_value = || tokens.iter().enumerate().filter(|(at, _)| value >> at & 1 == 0).map(|(_, token)| token.role);
+    let ops: Vec<_> = outside_value().filter_map(|role| if let Role::Compare(op) = role { Some(op) } else { None }).filter(|op| *op != Op::Eq).collect();
+    match (&ops[..], outside_value().filter(|role| *role == Role::Not).count()) {
+        ([], 0) => Some(Op::Eq),
+        ([], 1) => Some(Op::Ne),
+        ([op], 0) => Some(*op),
+        _ => None,
+    }
+}

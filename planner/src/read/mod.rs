@@ -1,0 +1,212 @@
+//! The built-in reader. Each clause becomes an action, an expectation or a question; none is passed over.
+
+mod action;
+mod expectation;
+mod values;
+
+use std::ops::Range;
+
+use skillflow_registry::SkillSpec;
+
+use self::action::{Reading, best_readings, take_negation};
+use self::expectation::{Claim, best_claims};
+pub(crate) use self::values::typed;
+use crate::sketch::{Action, Question, QuestionKind, Sketch, choice_names};
+use crate::text::{Clause, Joint, MAX_CLAUSE_TOKENS, Marks, Role, Token, clauses, marks, whole_of};
+use crate::vocabulary::Vocabulary;
+
+/// A clause that the built-in reader cannot read, as a second reader is shown it.
+pub(crate) struct Gap<'a, 'c> {
+    pub clause: &'c Clause,
+    /// The one skill that its known words point to.
+    pub pointed_to: Option<&'a SkillSpec>,
+}
+
+/// Reads a gap into the sketch, and says whether it did.
+pub(crate) type FillGap<'a, 'f> = &'f dyn Fn(&Gap<'a, '_>, &mut Sketch<'a>) -> bool;
+
+pub(crate) fn read<'a>(vocabulary: &Vocabulary<'a>, sentence: &str, fill_gap: FillGap<'a, '_>) -> Sketch<'a> {
+    let mut reader = Reader { vocabulary, sentence, sketch: Sketch::default(), ruled_out: Vec::new(), count: None };
+    let mut clauses = clauses(&vocabulary.tokenizer.tokens(sentence), sentence.len()).into_iter().peekable();
+    while let Some(mut clause) = clauses.next() {
+        while let Some(next) = clauses.next_if(|next| reader.belong_together(&clause, next)) {
+            clause = clause.joined(&next);
+        }
+        reader.clause(&clause, fill_gap);
+    }
+    if let Some((count, span)) = reader.count.take() {
+        reader.ask(Question::new(QuestionKind::Value, format!("No step takes the number {}. What is it for?", count.key)), &span);
+    }
+    reader.sketch
+}
+
+struct Reader<'a, 'v> {
+    vocabulary: &'v Vocabulary<'a>,
+    sentence: &'v str,
+    sketch: Sketch<'a>,
+    /// Negated skills, until the sentence asks for one.
+    ruled_out: Vec<&'a SkillSpec>,
+    /// A count that waits for a step to take it, and its clause.
+    count: Option<(Token, Range<usize>)>,
+}
+
+impl<'a> Reader<'a, '_> {
+    fn ask(&mut self, question: Question, span: &Range<usize>) {
+        self.sketch.questions.push(question.about(self.sentence, Some(span)));
+    }
+
+    fn standing(&self, clause: &Clause) -> Vec<Reading<'a>> {
+        best_readings(self.vocabulary, clause, &[]).into_iter().filter(|reading| reading.leftover == 0).collect()
+    }
+
+    /// "Log in with a name and a password" is one action; so is "log in, password 123".
+    fn belong_together(&self, first: &Clause, second: &Clause) -> bool {
+        let joined = first.joined(second);
+        if second.joint == Joint::Then || second.span.start < first.span.end || joined.tokens.len() > MAX_CLAUSE_TOKENS {
+            return false;
+        }
+        let [together] = &self.standing(&joined)[..] else { return false };
+        let is_fragment = |part: &Clause| {
+            let alone = self.standing(part);
+            let same_skill = alone.iter().any(|reading| reading.action.is(together.action.skill));
+            !alone.iter().any(|reading| reading.in_full) && (same_skill || !part.has(Role::is_verb))
+        };
+        // In "X and pay", the word that names the skill is the fragment, and X is an action of its own.
+        let keeps_its_skill = |part: &Clause| {
+            self.standing(part).iter().filter(|reading| reading.in_full).all(|reading| reading.action.is(together.action.skill))
+        };
+        together.in_full && (is_fragment(first) || is_fragment(second)) && keeps_its_skill(first) && keeps_its_skill(second) && !second.has(|role| role == Role::Success)
+    }
+
+    fn clause(&mut self, clause: &Clause, fill_gap: FillGap<'a, '_>) {
+        if clause.tokens.len() > MAX_CLAUSE_TOKENS {
+            return self.ask(Question::new(QuestionKind::NotUnderstood, "This is too long for one step. Can you split it?"), &clause.span);
+        }
+        let claims = best_claims(self.vocabulary, clause, &self.sketch.actions);
+        let is_claim = claims.first().is_some_and(Claim::stands);
+        let sounds_like_claim = clause.has(|role| matches!(role, Role::Compare(_) | Role::Check | Role::Success));
+        if is_claim && sounds_like_claim {
+            return self.expect(&claims, clause);
+        }
+        if self.names_last_result(clause) || clause.tokens.iter().all(|token| token.role == Role::Check) {
+            return;
+        }
+        let mut affirmed = clause.clone();
+        let negated = take_negation(self.vocabulary, &mut affirmed);
+        let readings = if affirmed.tokens.is_empty() { Vec::new() } else { best_readings(self.vocabulary, &affirmed, &negated) };
+        if affirmed.tokens.is_empty() || readings.first().is_some_and(|reading| reading.leftover == 0) {
+            self.ruled_out.extend(negated);
+            return self.act(readings, clause);
+        }
+        if is_claim {
+            return self.expect(&claims, clause);
+        }
+        let pointed_to = if let [only] = &readings[..] { Some(only.action.skill) } else { None };
+        if !fill_gap(&Gap { clause, pointed_to }, &mut self.sketch) {
+            let question = self.not_understood(&affirmed, &readings, claims.first().filter(|_| sounds_like_claim));
+            self.ask(question, &clause.span);
+        }
+    }
+
+    /// "Get its id" asks for nothing that the last step has not given.
+    fn names_last_result(&self, clause: &Clause) -> bool {
+        let last = self.sketch.actions.last().and_then(|action| self.vocabulary.words_of(action.skill));
+        let (tokens, verb) = (&clause.tokens, marks(&clause.tokens, |token| token.role == Role::Get));
+        last.iter().flat_map(|skill| &skill.outputs).any(|output| {
+            let is_all_said = verb | output.mentioned(tokens) == marks(tokens, |_| true);
+            verb != 0 && output.field.shape.entity().is_some() && whole_of(&output.names, tokens) != 0 && is_all_said
+        })
+    }
+
+    fn act(&mut self, mut readings: Vec<Reading<'a>>, clause: &Clause) {
+        let done = &self.sketch.actions;
+        let repeats = |reading: &Reading, earlier: &Action| {
+            earlier.is(reading.action.skill) && reading.action.values.iter().all(|(name, value)| earlier.values.get(name) == Some(value))
+        };
+        let recalls = clause.recalls || clause.has(|role| role == Role::Success);
+        if recalls && readings.iter().any(|reading| done.iter().any(|earlier| repeats(reading, earlier))) {
+            return;
+        }
+        // In "do it with A and with B", B is the same kind of action.
+        let group = done.last().and_then(|last| last.skill.group.as_ref()).filter(|_| clause.joint == Joint::And);
+        if readings.iter().any(|reading| group.is_some() && reading.action.skill.group.as_ref() == group) {
+            readings.retain(|reading| reading.action.skill.group.as_ref() == group);
+        }
+        let is_ruled_out = |reading: &Reading| self.ruled_out.iter().any(|out| reading.action.is(out));
+        if !readings.iter().all(is_ruled_out) {
+            readings.retain(|reading| !is_ruled_out(reading));
+        }
+        if readings.len() > 1 {
+            let names = readings.iter().map(|reading| self.vocabulary.catalogue.canonical_name(reading.action.skill));
+            self.ask(Question::new(QuestionKind::Skill, "Which skill is meant?").offering(names), &clause.span);
+        }
+        let Some(Reading { mut action, implied, count, .. }) = readings.into_iter().next() else { return };
+        if self.ruled_out.iter().any(|out| action.is(out)) {
+            self.ruled_out.retain(|out| !action.is(out) && (out.group.is_none() || out.group != action.skill.group));
+        }
+        action.ruled_out = self.ruled_out.clone();
+        self.pass_count(&mut action, count.map(|count| (count, clause.span.clone())));
+        for implied in implied {
+            let latest = self.sketch.actions.iter().rfind(|earlier| earlier.is(implied.skill));
+            if latest.is_none_or(|latest| implied.values.iter().any(|(name, value)| latest.values.get(name) != Some(value))) {
+                self.sketch.actions.push(implied);
+            }
+        }
+        self.sketch.actions.push(action);
+    }
+
+    fn pass_count(&mut self, action: &mut Action<'a>, own: Option<(Token, Range<usize>)>) {
+        let inputs = self.vocabulary.words_of(action.skill).into_iter().flat_map(|skill| &skill.inputs);
+        if let ([input], Some((count, _))) = (&inputs.filter(|input| values::counts(input)).collect::<Vec<_>>()[..], &self.count)
+            && let Some(value) = typed(&count.key, input.field.shape)
+            && *action.values.entry(input.field.name).or_insert(value.clone()) == value
+        {
+            self.count = None;
+        }
+        if let Some((count, span)) = own.and_then(|own| self.count.replace(own)) {
+            self.ask(Question::new(QuestionKind::Value, format!("No step takes the number {}. What is it for?", count.key)), &span);
+        }
+    }
+
+    fn expect(&mut self, claims: &[Claim<'a, '_>], clause: &Clause) {
+        if claims.len() > 1 {
+            let name = |claim: &Claim| format!("{}.{}", self.vocabulary.catalogue.canonical_name(claim.skill), claim.field.field.name);
+            let question = Question::new(QuestionKind::Expectation, "Which field is meant?").offering(claims.iter().map(name));
+            self.ask(question, &clause.span);
+        }
+        let (claim, actions) = (&claims[0], &mut self.sketch.actions);
+        let at = claim.action.unwrap_or_else(|| {
+            actions.push(Action { ruled_out: self.ruled_out.clone(), ..Action::new(claim.skill, Some(clause.span.clone())) });
+            actions.len() - 1
+        });
+        actions[at].expectations.extend(claim.expectation.clone());
+    }
+
+    fn not_understood(&self, clause: &Clause, readings: &[Reading], claim: Option<&Claim>) -> Question {
+        if let Some(claim) = claim.filter(|claim| claim.expectation.is_none()) {
+            let field = claim.field.field;
+            let text = format!("What exactly should `{}` of `{}` be?", field.name, claim.skill.name);
+            return Question::new(QuestionKind::Expectation, text).offering(choice_names(field.shape));
+        }
+        let names = readings.iter().map(|reading| self.vocabulary.catalogue.canonical_name(reading.action.skill));
+        match claim.map(|claim| claim.leftover).or(readings.first().map(|reading| reading.leftover)) {
+            Some(leftover) => {
+                let text = format!("No skill accounts for {}. Can you say it another way?", self.quote(clause, leftover));
+                Question::new(QuestionKind::NotUnderstood, text).offering(names.filter(|_| claim.is_none()))
+            }
+            None => Question::new(QuestionKind::NotUnderstood, "No skill does this. Can you say it another way?"),
+        }
+    }
+
+    /// Each stretch of the marked tokens, in quotes.
+    fn quote(&self, clause: &Clause, marked: Marks) -> String {
+        let mut spans: Vec<Range<usize>> = Vec::new();
+        for (at, token) in clause.tokens.iter().enumerate().filter(|(at, _)| marked >> at & 1 == 1) {
+            match spans.last_mut().filter(|_| at > 0 && marked >> (at - 1) & 1 == 1) {
+                Some(span) => span.end = token.span.end,
+                None => spans.push(token.span.clone()),
+            }
+        }
+        spans.into_iter().map(|span| format!("\"{}\"", &self.sentence[span])).collect::<Vec<_>>().join(" or ")
+    }
+}
