@@ -1,0 +1,59 @@
+//! API-flow testing. Write `#[skill]` functions, call [`main`], and your program is the `skillflow` command with
+//! your skills in its catalogue.
+//!
+//! ```no_run
+//! use skillflow::{Context, Result, data, entity, skill};
+//!
+//! /// A ticket's number.
+//! #[entity]
+//! struct TicketId(u64);
+//!
+//! #[data]
+//! struct Ticket {
+//!     id: TicketId,
+//!     state: String,
+//! }
+//!
+//! /// Close a ticket.
+//! #[skill(service = "desk", success(state = "closed"))]
+//! async fn close_ticket(cx: &Context, ticket_id: TicketId) -> Result<Ticket> {
+//!     cx.post("/tickets/{id}/close").path("id", ticket_id).fetch().await
+//! }
+//!
+//! fn main() -> std::process::ExitCode {
+//!     skillflow::main()
+//! }
+//! ```
+
+mod arguments;
+mod commands;
+mod exit;
+mod interrupt;
+mod output;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+/// What the attributes expand to.
+#[doc(hidden)]
+pub use skillflow_registry::{__private, FunctionSkill, Rule, SourceLine, Success};
+pub use skillflow_registry::{
+    Context, Effect, Error, ErrorKind, RequestBuilder, Response, Result, RuleStep, SkillSpec, Value, Violation, data,
+    entity, json, rule, skill, testing,
+};
+
+/// Runs the command line with every skill and rule that is linked into the program.
+pub fn main() -> ExitCode {
+    let arguments = arguments::Arguments::parse();
+    let ended = tokio::runtime::Runtime::new().map_err(exit::Stop::usage).and_then(|runtime| {
+        let ended = runtime.block_on(commands::execute(arguments));
+        // A skill that timed out while blocking its thread must not hold up the exit.
+        runtime.shutdown_background();
+        ended
+    });
+    let exit = ended.unwrap_or_else(|stop| {
+        output::err(&skillflow_report::error(&stop.message));
+        stop.exit
+    });
+    ExitCode::from(exit as u8)
+}

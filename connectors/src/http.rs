@@ -48,8 +48,10 @@ impl HttpTransport {
 #[async_trait]
 impl Transport for HttpTransport {
     async fn send(&self, request: &Request) -> Result<Response, TransportError> {
-        let mut outgoing =
-            self.client(&request.url)?.request(request.method.clone(), request.url.clone()).headers(request.headers.clone());
+        let mut outgoing = self
+            .client(&request.url)?
+            .request(request.method.clone(), request.url.clone())
+            .headers(request.headers.clone());
         if !request.body.is_empty() {
             outgoing = outgoing.body(request.body.clone());
         } else if matches!(request.method.as_str(), "POST" | "PUT" | "PATCH") {

@@ -22,7 +22,13 @@ pub(crate) struct Linked {
 fn path_to(entity: &str, skill: &SkillSpec) -> Option<String> {
     let output = skill.output();
     let field = output.fields().into_iter().find(|field| field.shape.entity() == Some(entity));
-    let hop = |name: &str| if name.chars().all(|one| one.is_alphanumeric() || one == '_') { format!(".{name}") } else { format!("[{}]", json!(name)) };
+    let hop = |name: &str| {
+        if name.chars().all(|one| one.is_alphanumeric() || one == '_') {
+            format!(".{name}")
+        } else {
+            format!("[{}]", json!(name))
+        }
+    };
     field.map(|field| hop(field.name)).or((output.entity() == Some(entity)).then(String::new))
 }
 
@@ -86,7 +92,8 @@ impl<'a> Linker<'a, '_> {
     fn needs(&self, at: usize) -> Vec<Field<'a>> {
         let action = &self.actions[at];
         let chosen = self.one_of(at);
-        let is_needed = |input: &Field| (input.required || chosen == Some(input.name)) && !action.values.contains_key(input.name);
+        let is_needed =
+            |input: &Field| (input.required || chosen == Some(input.name)) && !action.values.contains_key(input.name);
         action.skill.inputs().into_iter().filter(is_needed).collect()
     }
 
@@ -96,10 +103,12 @@ impl<'a> Linker<'a, '_> {
         let members: Vec<_> = action.skill.one_of.iter().filter_map(|name| action.skill.input(name)).collect();
         let made_by = |member: &Field| latest(member.shape.entity()?, before);
         let at_hand = members.iter().filter(|member| made_by(member).is_some()).max_by_key(|member| made_by(member));
-        if let Some((given, value)) = members.iter().find_map(|member| Some((member, action.values.get(member.name)?))) {
+        if let Some((given, value)) = members.iter().find_map(|member| Some((member, action.values.get(member.name)?)))
+        {
             // "Pick a red one, then send the red one" means the one that was picked.
             let since_last_time = before.rsplit(|earlier| earlier.is(action.skill)).next().unwrap_or_default();
-            let was_picked = !given.shape.choices().is_empty() && since_last_time.iter().any(|earlier| earlier.values.values().any(|own| own == value));
+            let was_picked = !given.shape.choices().is_empty()
+                && since_last_time.iter().any(|earlier| earlier.values.values().any(|own| own == value));
             return Some(at_hand.filter(|_| was_picked).unwrap_or(given).name);
         }
         let preference = |member: &&Field| (!action.mentioned.contains(&member.name), member.shape.entity().is_some());
@@ -108,11 +117,15 @@ impl<'a> Linker<'a, '_> {
 
     fn is_ruled_out(&self, entity: &str, at: usize) -> bool {
         let producers = self.validator.catalogue.producers(entity);
-        !producers.is_empty() && producers.iter().all(|producer| self.actions[at].ruled_out.iter().any(|out| std::ptr::eq(*out, *producer)))
+        !producers.is_empty()
+            && producers
+                .iter()
+                .all(|producer| self.actions[at].ruled_out.iter().any(|out| std::ptr::eq(*out, *producer)))
     }
 
     fn leaves_out(&self, input: &Field, at: usize) -> bool {
-        self.actions[at].omitted.contains(&input.name) || input.shape.entity().is_some_and(|entity| self.is_ruled_out(entity, at))
+        self.actions[at].omitted.contains(&input.name)
+            || input.shape.entity().is_some_and(|entity| self.is_ruled_out(entity, at))
     }
 
     fn variable_for(&self, input: &Field) -> Option<Value> {
@@ -125,13 +138,28 @@ impl<'a> Linker<'a, '_> {
         let catalogue = &self.validator.catalogue;
         for at in 0..self.actions.len() {
             for input in self.needs(at) {
-                let Some(entity) = input.shape.entity().filter(|entity| !is_available(entity, &self.actions[..at])) else { continue };
+                let Some(entity) = input.shape.entity().filter(|entity| !is_available(entity, &self.actions[..at]))
+                else {
+                    continue;
+                };
                 let mut producers = catalogue.producers(entity);
-                producers.retain(|producer| !self.actions[at].is(producer) && !self.actions[at].ruled_out.iter().any(|out| std::ptr::eq(*out, *producer)));
-                let Some(&producer) = producers.first().filter(|_| self.variable_for(&input).is_none()) else { continue };
+                producers.retain(|producer| {
+                    !self.actions[at].is(producer)
+                        && !self.actions[at].ruled_out.iter().any(|out| std::ptr::eq(*out, *producer))
+                });
+                let Some(&producer) = producers.first().filter(|_| self.variable_for(&input).is_none()) else {
+                    continue;
+                };
                 if producers.len() > 1 {
-                    let text = format!("`{}` needs `{}`. Which skill should give it?", self.actions[at].skill.name, input.name);
-                    self.ask(Question::new(QuestionKind::Skill, text).offering(producers.iter().map(|one| catalogue.canonical_name(one))), at);
+                    let text = format!(
+                        "`{}` needs `{}`. Which skill should give it?",
+                        self.actions[at].skill.name, input.name
+                    );
+                    self.ask(
+                        Question::new(QuestionKind::Skill, text)
+                            .offering(producers.iter().map(|one| catalogue.canonical_name(one))),
+                        at,
+                    );
                 }
                 // An earlier step that can do without it should have it too, as it would if the sentence began with it.
                 let could_use = |earlier: &usize| {
@@ -169,7 +197,10 @@ impl<'a> Linker<'a, '_> {
                 None if is_needed => {
                     let choices = choice_names(input.shape);
                     let text = match (self.leaves_out(&input, at), choices.is_empty()) {
-                        (true, _) => format!("`{}` needs `{}`, which the sentence rules out. What should it use?", skill.name, input.name),
+                        (true, _) => format!(
+                            "`{}` needs `{}`, which the sentence rules out. What should it use?",
+                            skill.name, input.name
+                        ),
                         (_, true) => format!("What `{}` should `{}` use?", input.name, skill.name),
                         (_, false) => format!("Which `{}` should `{}` use?", input.name, skill.name),
                     };
@@ -184,17 +215,27 @@ impl<'a> Linker<'a, '_> {
     /// A read that nothing looks at is a check that the sentence left unfinished.
     fn settle_expectations(&mut self, is_read_by_another: &[bool]) {
         let nothing_expected = self.actions.iter().all(|action| action.expectations.is_empty());
-        let is_understood = self.questions.iter().all(|question| !matches!(question.kind, QuestionKind::NotUnderstood | QuestionKind::Expectation));
+        let is_understood = self
+            .questions
+            .iter()
+            .all(|question| !matches!(question.kind, QuestionKind::NotUnderstood | QuestionKind::Expectation));
         for (at, is_used) in is_read_by_another.iter().enumerate() {
             let (is_last, action) = (at + 1 == is_read_by_another.len(), &mut self.actions[at]);
             let is_idle_read = action.skill.effect == Effect::Read && !is_used;
             match &action.skill.success {
                 _ if !action.expectations.is_empty() || !(is_last || is_idle_read) => {}
-                Some(success) => action.expectations.push(Expectation { field: success.field.clone(), op: Op::Eq, value: success.expected.clone() }),
+                Some(success) => action.expectations.push(Expectation {
+                    field: success.field.clone(),
+                    op: Op::Eq,
+                    value: success.expected.clone(),
+                }),
                 None if is_understood && (is_idle_read || nothing_expected) => {
-                    let fields = action.skill.output().fields().into_iter().filter(|field| field.shape.entity().is_none());
+                    let fields =
+                        action.skill.output().fields().into_iter().filter(|field| field.shape.entity().is_none());
                     let choices = fields.flat_map(|field| {
-                        let values = Some(choice_names(field.shape)).filter(|names| !names.is_empty()).unwrap_or(vec!["…".into()]);
+                        let values = Some(choice_names(field.shape))
+                            .filter(|names| !names.is_empty())
+                            .unwrap_or(vec!["…".into()]);
                         values.into_iter().map(move |value| format!("{} is {value}", field.name))
                     });
                     let text = format!("What should be true after `{}`?", action.skill.name);
@@ -211,11 +252,21 @@ fn output_names(actions: &[Action]) -> Vec<String> {
     let mut names: Vec<String> = Vec::new();
     for Action { skill, .. } in actions {
         let output = skill.output();
-        let mut entities = output.entity().into_iter().chain(output.fields().into_iter().filter_map(|field| field.shape.entity()));
-        let thing = entities.find(|entity| skill.produces(entity)).map(|entity| entity.strip_suffix("Id").unwrap_or(entity));
-        let base = skill.group.as_deref().or(thing).filter(|base| base.starts_with(char::is_alphabetic)).unwrap_or("result").to_snake_case();
+        let mut entities =
+            output.entity().into_iter().chain(output.fields().into_iter().filter_map(|field| field.shape.entity()));
+        let thing =
+            entities.find(|entity| skill.produces(entity)).map(|entity| entity.strip_suffix("Id").unwrap_or(entity));
+        let base = skill
+            .group
+            .as_deref()
+            .or(thing)
+            .filter(|base| base.starts_with(char::is_alphabetic))
+            .unwrap_or("result")
+            .to_snake_case();
         let is_free = |name: &String| {
-            !names.contains(name) && !["vars", "run", "item", "matrix"].contains(&name.as_str()) && !actions.iter().any(|action| action.skill.answers_to(name))
+            !names.contains(name)
+                && !["vars", "run", "item", "matrix"].contains(&name.as_str())
+                && !actions.iter().any(|action| action.skill.answers_to(name))
         };
         let numbered = (2..).map(|number| format!("{base}_{number}"));
         names.extend([base.clone()].into_iter().chain(numbered).find(is_free));

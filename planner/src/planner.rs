@@ -104,16 +104,29 @@ impl Planner<'_> {
     fn finish(&self, linked: Linked, planned_by: PlannedBy, redacted: &Redacted) -> Planned {
         let Linked { steps, asserts, added, mut questions } = linked;
         if steps.is_empty() && questions.is_empty() {
-            questions.push(Question::new(QuestionKind::NotUnderstood, "The sentence names nothing to do. What should the test do?"));
+            questions.push(Question::new(
+                QuestionKind::NotUnderstood,
+                "The sentence names nothing to do. What should the test do?",
+            ));
         }
-        let mut plan = (!steps.is_empty()).then(|| json!({"version": 1, "intent": redacted.mask(&redacted.sentence), "plan": steps, "asserts": asserts}));
+        let mut plan = (!steps.is_empty()).then(
+            || json!({"version": 1, "intent": redacted.mask(&redacted.sentence), "plan": steps, "asserts": asserts}),
+        );
         if let Some(plan) = &mut plan {
             redacted.restore(plan);
             // Open questions leave gaps that the validator would only name again.
-            let is_complete = questions.iter().all(|question| matches!(question.kind, QuestionKind::Confirm | QuestionKind::Doubt));
-            let invalid = self.validator.validate("", &plan.to_string()).err();
-            for refusal in invalid.iter().flat_map(|invalid| &invalid.diagnostics).filter(|one| is_complete || one.code.is_rule()) {
-                let text = format!("The validator refuses this plan ({}): {}. To go on, {}.", refusal.code, refusal.message, refusal.help.trim_end_matches('?'));
+            let is_complete =
+                questions.iter().all(|question| matches!(question.kind, QuestionKind::Confirm | QuestionKind::Doubt));
+            let invalid = self.validator.validate("", plan.to_string()).err();
+            for refusal in
+                invalid.iter().flat_map(|invalid| &invalid.diagnostics).filter(|one| is_complete || one.code.is_rule())
+            {
+                let text = format!(
+                    "The validator refuses this plan ({}): {}. To go on, {}.",
+                    refusal.code,
+                    refusal.message,
+                    refusal.help.trim_end_matches('?')
+                );
                 questions.push(Question::new(QuestionKind::Refused, text));
             }
             if !questions.is_empty() {

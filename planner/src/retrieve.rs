@@ -24,7 +24,9 @@ fn terms(vocabulary: &Vocabulary, text: &str) -> Terms {
 fn ranked(query: &Terms, documents: &[Terms]) -> Vec<(usize, f64)> {
     let mut query: Vec<_> = query.iter().collect();
     query.sort();
-    let rarity = |term: &Vec<String>| (1.0 + documents.len() as f64 / documents.iter().filter(|one| one.contains(term)).count() as f64).ln();
+    let rarity = |term: &Vec<String>| {
+        (1.0 + documents.len() as f64 / documents.iter().filter(|one| one.contains(term)).count() as f64).ln()
+    };
     let weights: Vec<_> = query.into_iter().map(|term| (term, rarity(term))).collect();
     let score = |document: &Terms| {
         let shared: f64 = weights.iter().filter(|(term, _)| document.contains(*term)).map(|(_, weight)| weight).sum();
@@ -37,13 +39,17 @@ fn ranked(query: &Terms, documents: &[Terms]) -> Vec<(usize, f64)> {
 
 /// The skills that the sentence may mean and the producers of their inputs, in the catalogue's order.
 pub(crate) fn skills<'a>(vocabulary: &Vocabulary<'a>, sentence: &str) -> Vec<&'a SkillSpec> {
-    let documents: Vec<Terms> =
-        vocabulary.skills.iter().map(|skill| skill.labels().flat_map(Label::terms).map(<[String]>::to_vec).collect()).collect();
+    let documents: Vec<Terms> = vocabulary
+        .skills
+        .iter()
+        .map(|skill| skill.labels().flat_map(Label::terms).map(<[String]>::to_vec).collect())
+        .collect();
     let order: Vec<_> = ranked(&terms(vocabulary, sentence), &documents).into_iter().map(|(at, _)| at).collect();
     let mut chosen: Vec<_> = order.iter().copied().take(SKILLS).collect();
     let inputs: Vec<_> = chosen.iter().flat_map(|&at| vocabulary.skills[at].spec.inputs()).collect();
     for entity in inputs.iter().filter_map(|input| input.shape.entity()) {
-        chosen.extend(order.iter().filter(|&&at| vocabulary.skills[at].spec.produces(entity)).take(PRODUCERS_PER_INPUT));
+        chosen
+            .extend(order.iter().filter(|&&at| vocabulary.skills[at].spec.produces(entity)).take(PRODUCERS_PER_INPUT));
     }
     chosen.sort_unstable();
     chosen.dedup();

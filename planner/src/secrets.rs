@@ -20,14 +20,20 @@ impl Redacted {
         let masker = variables.masker();
         let tokens = vocabulary.tokenizer.tokens(sentence);
         let typed = tokens.iter().filter(|token| follows_secret_name(token, &tokens, sentence, vocabulary, &masker));
-        let mut found: Vec<(Range<usize>, String)> = masker.find(sentence).into_iter().map(|span| (span.clone(), sentence[span].to_owned())).collect();
+        let mut found: Vec<(Range<usize>, String)> =
+            masker.find(sentence).into_iter().map(|span| (span.clone(), sentence[span].to_owned())).collect();
         found.extend(typed.map(|token| match token.role {
             Role::Literal => (token.span.clone(), token.key.clone()),
             // A bare password may hold what is punctuation elsewhere.
             _ => {
                 let rest = &sentence[token.span.start..];
-                let word = rest.split(|letter: char| !letter.is_ascii_graphic() || ",;".contains(letter)).next().unwrap_or_default();
-                let word = Some(word.trim_end_matches('.')).filter(|word| word.len() >= token.text.len()).unwrap_or(&token.text);
+                let word = rest
+                    .split(|letter: char| !letter.is_ascii_graphic() || ",;".contains(letter))
+                    .next()
+                    .unwrap_or_default();
+                let word = Some(word.trim_end_matches('.'))
+                    .filter(|word| word.len() >= token.text.len())
+                    .unwrap_or(&token.text);
                 (token.span.start..token.span.start + word.len(), word.to_owned())
             }
         }));
@@ -54,8 +60,10 @@ impl Redacted {
             Value::String(text) => {
                 for (placeholder, secret) in &self.secrets {
                     let secret = secret.as_str().unwrap_or_default();
-                    let inside_text = secret.strip_prefix("$vars.").map_or(secret.to_owned(), |name| format!("${{vars.{name}}}"));
-                    *text = if text == placeholder { secret.to_owned() } else { text.replace(placeholder, &inside_text) };
+                    let inside_text =
+                        secret.strip_prefix("$vars.").map_or(secret.to_owned(), |name| format!("${{vars.{name}}}"));
+                    *text =
+                        if text == placeholder { secret.to_owned() } else { text.replace(placeholder, &inside_text) };
                 }
             }
             Value::Array(items) => items.iter_mut().for_each(|item| self.restore(item)),
@@ -70,18 +78,26 @@ impl Redacted {
     }
 }
 
-fn follows_secret_name(token: &Token, tokens: &[Token], sentence: &str, vocabulary: &Vocabulary, masker: &Masker) -> bool {
+fn follows_secret_name(
+    token: &Token,
+    tokens: &[Token],
+    sentence: &str,
+    vocabulary: &Vocabulary,
+    masker: &Masker,
+) -> bool {
     let mut earlier = tokens.iter().rev().filter(|other| other.span.end <= token.span.start);
     let Some(name) = earlier.find(|other| !matches!(other.role, Role::Compare(_))) else { return false };
     let is_declared = || {
         let mut inputs = vocabulary.skills.iter().flat_map(|skill| &skill.inputs);
         inputs.any(|input| input.field.is_secret() && input.field.name.eq_ignore_ascii_case(&name.text))
     };
-    let chinese_name = &sentence[sentence.floor_char_boundary(name.span.end.saturating_sub("密码".len()))..name.span.end];
+    let chinese_name =
+        &sentence[sentence.floor_char_boundary(name.span.end.saturating_sub("密码".len()))..name.span.end];
     let is_value = || match token.role {
         Role::Literal => !token.text.starts_with("$vars."),
         Role::Word => token.text.starts_with(|first: char| first.is_ascii_alphabetic()) && !vocabulary.knows(token),
         role => role == Role::Number,
     };
-    (masker.is_secret_field(&name.text) || (!name.text.is_ascii() && is_secret_name(chinese_name)) || is_declared()) && is_value()
+    (masker.is_secret_field(&name.text) || (!name.text.is_ascii() && is_secret_name(chinese_name)) || is_declared())
+        && is_value()
 }

@@ -57,12 +57,19 @@ impl SkillWords<'_> {
 
     /// The tokens that fit the skill, values aside.
     pub fn covers(&self, tokens: &[Token]) -> Marks {
-        self.inputs.iter().fold(self.named(tokens) | parts_of(&self.context, tokens), |all, input| all | input.covers(tokens))
+        self.inputs
+            .iter()
+            .fold(self.named(tokens) | parts_of(&self.context, tokens), |all, input| all | input.covers(tokens))
     }
 
     pub fn labels(&self) -> impl Iterator<Item = &Label> {
         let of_fields = self.inputs.iter().chain(&self.outputs).flat_map(|field| {
-            field.names.iter().chain(&field.description).chain(&field.omit).chain(field.choices.iter().flat_map(|(_, labels)| labels))
+            field
+                .names
+                .iter()
+                .chain(&field.description)
+                .chain(&field.omit)
+                .chain(field.choices.iter().flat_map(|(_, labels)| labels))
         });
         self.names.iter().chain(&self.context).chain(of_fields)
     }
@@ -92,22 +99,32 @@ impl<'a> Vocabulary<'a> {
 
     fn skill_words(&self, spec: &'a SkillSpec) -> SkillWords<'a> {
         let inputs: Vec<_> = spec.inputs().into_iter().map(|field| self.field_words(field)).collect();
-        let things: Vec<_> = inputs.iter().filter(|input| input.field.shape.entity().is_some()).flat_map(|input| input.names.clone()).collect();
+        let things: Vec<_> = inputs
+            .iter()
+            .filter(|input| input.field.shape.entity().is_some())
+            .flat_map(|input| input.names.clone())
+            .collect();
         // The label of `text` without the things acted on, and without the tokens that are `also` left out.
         let label = |text: &str, also: fn(usize, &Token) -> bool| {
             let tokens = self.tokenizer.tokens(text);
-            let dropped = (0..).zip(&tokens).take(Marks::BITS as usize).filter(|(at, token)| also(*at, token)).fold(0, |all, (at, _)| all | 1 << at);
+            let dropped = (0..)
+                .zip(&tokens)
+                .take(Marks::BITS as usize)
+                .filter(|(at, token)| also(*at, token))
+                .fold(0, |all, (at, _)| all | 1 << at);
             // A phrase that is only a thing ("checkout") still names the skill.
             let is_thing = parts_of(&things, &tokens);
             Label::new(&tokens, dropped | if is_thing == marks(&tokens, |_| true) { 0 } else { is_thing })
         };
         let own_names: Vec<_> = spec.names().map(spaced).collect();
-        let [english, chinese] = [false, true].map(|han| segments(&spec.description).find(|one| one.contains(is_han) == han));
+        let [english, chinese] =
+            [false, true].map(|han| segments(&spec.description).find(|one| one.contains(is_han) == han));
         let phrases = || spec.phrases.iter().map(String::as_str);
         let summaries = || own_names.iter().map(String::as_str).chain(chinese);
 
         let names = summaries().chain(english).chain(phrases()).filter_map(|text| label(text, |_, _| false)).collect();
-        let mut hints: Vec<_> = summaries().chain(spec.group.as_deref()).filter_map(|text| label(text, |_, _| false)).collect();
+        let mut hints: Vec<_> =
+            summaries().chain(spec.group.as_deref()).filter_map(|text| label(text, |_, _| false)).collect();
         // Past its verb a description may say anything, and a phrase's verb ("check out") may mean nothing alone.
         hints.extend(english.and_then(|text| label(text, |at, _| at > 0)));
         hints.extend(phrases().filter_map(|text| label(text, |_, token| token.role.is_verb())));
@@ -122,11 +139,19 @@ impl<'a> Vocabulary<'a> {
         let own = [field.name].into_iter().chain(shape.aliases()).chain(shape.entity()).map(spaced);
         let mut names = self.labels(own);
         names.extend(self.labels(segments(shape.entity_description()).chain(chinese)));
-        FieldWords { field, names, description: self.labels(english), omit: self.labels(shape.omit_phrases()), choices: self.choices(shape) }
+        FieldWords {
+            field,
+            names,
+            description: self.labels(english),
+            omit: self.labels(shape.omit_phrases()),
+            choices: self.choices(shape),
+        }
     }
 
     fn choices(&self, shape: Shape<'a>) -> Vec<(&'a Value, Vec<Label>)> {
-        let spellings = |value: &Value| value.as_str().into_iter().flat_map(|text| [text.to_owned(), spaced(text)]).collect::<Vec<_>>();
+        let spellings = |value: &Value| {
+            value.as_str().into_iter().flat_map(|text| [text.to_owned(), spaced(text)]).collect::<Vec<_>>()
+        };
         let words = |choice: skillflow_registry::Choice<'a>| {
             let mut labels = self.labels(spellings(choice.value));
             labels.extend(self.labels(segments(choice.description)));
@@ -141,5 +166,8 @@ fn spaced(name: &str) -> String {
 }
 
 fn segments(description: &str) -> impl Iterator<Item = &str> {
-    description.split(['.', ',', ';', '\n', '。', '，', '；', '、']).map(str::trim).filter(|segment| !segment.is_empty())
+    description
+        .split(['.', ',', ';', '\n', '。', '，', '；', '、'])
+        .map(str::trim)
+        .filter(|segment| !segment.is_empty())
 }

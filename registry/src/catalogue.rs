@@ -37,7 +37,9 @@ impl Catalogue {
     pub fn with_guests(skills: Vec<Arc<dyn Skill>>, guests: Vec<Arc<dyn Skill>>) -> Result<Self, CatalogueError> {
         let own = skills.into_iter().map(|skill| (skill, false));
         let mut all: Vec<_> = own.chain(guests.into_iter().map(|skill| (skill, true))).collect();
-        all.sort_by_cached_key(|(skill, _)| (skill.spec().name.clone(), skill.spec().service.clone(), at(skill.spec())));
+        all.sort_by_cached_key(|(skill, _)| {
+            (skill.spec().name.clone(), skill.spec().service.clone(), at(skill.spec()))
+        });
 
         let mut names: HashMap<String, Vec<usize>> = HashMap::new();
         for (position, (skill, _)) in all.iter().enumerate() {
@@ -47,7 +49,11 @@ impl Catalogue {
                 let sharers = names.entry(name.to_owned()).or_default();
                 let mut others = sharers.iter().map(|&other| all[other].0.spec());
                 if let Some(other) = others.find(|other| other.service == spec.service) {
-                    return Err(CatalogueError::Duplicate { name: name.to_owned(), first: at(other), second: at(spec) });
+                    return Err(CatalogueError::Duplicate {
+                        name: name.to_owned(),
+                        first: at(other),
+                        second: at(spec),
+                    });
                 }
                 sharers.push(position);
                 if let Some(service) = &spec.service {

@@ -109,9 +109,8 @@ impl Context {
         let value = self.session.vars.get(name).ok_or_else(|| {
             misconfigured(format!("the variable `{name}` is not set; add it under [vars] or pass --var {name}=VALUE"))
         })?;
-        T::deserialize(value).map_err(|_| {
-            misconfigured(format!("the variable `{name}` must be of type {}", std::any::type_name::<T>()))
-        })
+        T::deserialize(value)
+            .map_err(|_| misconfigured(format!("the variable `{name}` must be of type {}", std::any::type_name::<T>())))
     }
 
     /// Differs by case run, step and item, and stays the same when the step is retried.

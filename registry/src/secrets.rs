@@ -182,7 +182,11 @@ impl Masker {
             Value::Array(items) => items.iter_mut().for_each(|item| self.mask(item)),
             Value::Object(fields) => {
                 for (mut name, mut field) in std::mem::take(fields) {
-                    if self.is_secret_field(&name) { Self::mask_all(&mut field) } else { self.mask(&mut field) }
+                    if self.is_secret_field(&name) {
+                        Self::mask_all(&mut field)
+                    } else {
+                        self.mask(&mut field)
+                    }
                     self.mask_text(&mut name);
                     while fields.contains_key(&name) {
                         name.push('*');
@@ -229,7 +233,8 @@ fn encoded_length(text: &str, secret: &str) -> Option<usize> {
 }
 
 fn letter_length(text: &str, letter: char) -> Option<usize> {
-    let spelt = |spelling: String| text.get(..spelling.len())?.eq_ignore_ascii_case(&spelling).then_some(spelling.len());
+    let spelt =
+        |spelling: String| text.get(..spelling.len())?.eq_ignore_ascii_case(&spelling).then_some(spelling.len());
     let escaped = match text.bytes().next()? {
         b'%' => spelt(letter.to_string().bytes().map(|byte| format!("%{byte:02x}")).collect()),
         b'+' if letter == ' ' => Some(1),

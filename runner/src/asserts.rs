@@ -78,7 +78,11 @@ impl AssertReport {
         Self { outcome, message: Some(message.into()), ..self }
     }
 
-    pub(crate) fn judged<'a>(self, verdict: Result<(), Mismatch>, behind: impl IntoIterator<Item = &'a Exchange>) -> Self {
+    pub(crate) fn judged<'a>(
+        self,
+        verdict: Result<(), Mismatch>,
+        behind: impl IntoIterator<Item = &'a Exchange>,
+    ) -> Self {
         match verdict {
             Ok(()) => Self { outcome: Verdict::Passed, ..self },
             Err(Mismatch { message, difference }) => Self {
@@ -91,7 +95,8 @@ impl AssertReport {
 
     pub(crate) fn evaluate_check(mut self, check: &Check, answer: &Answer, bus: &Bus) -> Self {
         let root = answer.part(check.of);
-        let has_own_field = || root.as_ref().zip(check.field.first_name()).is_some_and(|(root, name)| root.get(name).is_some());
+        let has_own_field =
+            || root.as_ref().zip(check.field.first_name()).is_some_and(|(root, name)| root.get(name).is_some());
         let path = check.unprefixed.as_ref().filter(|_| !has_own_field()).unwrap_or(&check.field);
         self.actual = root.as_ref().and_then(|root| path.select(root));
         let expected = check.expected.as_ref().map(|expected| expected.resolve(&bus.with_item(answer.item.as_ref())));
@@ -100,13 +105,20 @@ impl AssertReport {
             (Some(Err(cause)), _) => Err(format!("there is no expected value: {cause}").into()),
             (Some(Ok(expected)), actual) => {
                 let expected = self.expected.insert(expected);
-                actual.as_ref().map_or(Err("the value is missing".into()), |actual| operators::apply(check.op, actual, expected, check.tolerance))
+                actual.as_ref().map_or(Err("the value is missing".into()), |actual| {
+                    operators::apply(check.op, actual, expected, check.tolerance)
+                })
             }
         };
         self.judged(verdict, &answer.exchanges)
     }
 
-    pub(crate) fn evaluate_expression<'a>(mut self, expression: &Expression, bus: &Bus, behind: impl Iterator<Item = &'a Exchange>) -> Self {
+    pub(crate) fn evaluate_expression<'a>(
+        mut self,
+        expression: &Expression,
+        bus: &Bus,
+        behind: impl Iterator<Item = &'a Exchange>,
+    ) -> Self {
         let read = |chain: &Vec<String>| {
             let value = chain[1..].iter().try_fold(bus.get(&chain[0]).ok()?, |value, name| value.get(name))?;
             Some((chain.join("."), value.clone()))
@@ -141,7 +153,8 @@ pub(crate) fn refusal_met(refusal: &Refusal, status: u16, body: &str, scope: &dy
     }
     let Some(message) = &refusal.message else { return Ok(()) };
     let message = message.resolve(scope)?;
-    let message = message.as_str().filter(|text| !text.is_empty()).ok_or("the expected message is empty or not text")?;
+    let message =
+        message.as_str().filter(|text| !text.is_empty()).ok_or("the expected message is empty or not text")?;
     // In JSON only the values count, unescaped: a key such as "error" is in every refusal.
     let found = serde_json::from_str(body).map_or_else(|_| body.contains(message), |body| says(&body, message));
     if found { Ok(()) } else { Err("the refusal gives another reason".into()) }

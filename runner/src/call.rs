@@ -38,7 +38,12 @@ tokio::task_local! {
     static PANIC: Arc<OnceLock<String>>;
 }
 
-pub(crate) async fn perform(skill: Arc<dyn Skill>, session: Arc<Session>, call: Call, abort: CancellationToken) -> CallReport {
+pub(crate) async fn perform(
+    skill: Arc<dyn Skill>,
+    session: Arc<Session>,
+    call: Call,
+    abort: CancellationToken,
+) -> CallReport {
     capture_panics();
     let cx = Arc::new(session.context(skill.spec(), call.idempotency_key));
     let grace = if skill.spec().effect == Effect::Write { WRITE_GRACE } else { Duration::ZERO };

@@ -24,7 +24,12 @@ impl Runner {
     }
 
     /// Runs the plans one after another. After `interrupt`, the case in hand cleans up and no other starts.
-    pub async fn run(&self, plans: &[ValidPlan], interrupt: &CancellationToken, mut emit: impl FnMut(Event)) -> Outcome {
+    pub async fn run(
+        &self,
+        plans: &[ValidPlan],
+        interrupt: &CancellationToken,
+        mut emit: impl FnMut(Event),
+    ) -> Outcome {
         let (started, mut outcomes) = (Instant::now(), Vec::new());
         for plan in plans.iter().take_while(|_| !interrupt.is_cancelled()) {
             outcomes.push(self.run_case(plan, interrupt, &mut emit).await);
@@ -34,7 +39,13 @@ impl Runner {
         let worst = outcomes.iter().copied().max().unwrap_or(Outcome::Misconfigured);
         let outcome = if not_run > 0 { Outcome::Interrupted } else { worst };
         let passed = outcomes.iter().filter(|outcome| **outcome == Outcome::Passed).count();
-        emit(Event::RunFinished(RunReport { outcome, cases: plans.len(), passed, not_run, duration_ms: millis(started.elapsed()) }));
+        emit(Event::RunFinished(RunReport {
+            outcome,
+            cases: plans.len(),
+            passed,
+            not_run,
+            duration_ms: millis(started.elapsed()),
+        }));
         outcome
     }
 
@@ -48,7 +59,12 @@ impl Runner {
             for command in scheduler.handle(input, started.elapsed()) {
                 match command {
                     Command::Call { step, call } => {
-                        let call = call::perform(Arc::clone(&plan.steps[step].skill), Arc::clone(&session), call, aborts[step].clone());
+                        let call = call::perform(
+                            Arc::clone(&plan.steps[step].skill),
+                            Arc::clone(&session),
+                            call,
+                            aborts[step].clone(),
+                        );
                         pending.spawn(async move { Input::CallEnded { step, report: call.await } });
                     }
                     Command::Sleep { step, duration } => {

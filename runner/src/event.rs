@@ -86,6 +86,9 @@ pub struct StepReport {
     pub exchanges: Vec<Exchange>,
     /// How many earlier exchanges were dropped to bound the event.
     pub exchanges_dropped: usize,
+    /// Whether the verdict is that of its `until` or `expect_error`, whose assert follows with the evidence.
+    #[serde(skip)]
+    pub judged: bool,
 }
 
 #[derive(Clone, Debug, Serialize)]

@@ -24,36 +24,54 @@ pub(crate) fn apply(op: Op, actual: &Value, expected: &Value, tolerance: f64) ->
     if op.holds_for_anything(expected) {
         return Err("the expected value is empty, so this would pass whatever happened".into());
     }
-    let across_types = || Mismatch::from(format!("`{}` cannot compare {} with {}", op.name(), type_of(actual), type_of(expected)));
+    let across_types =
+        || Mismatch::from(format!("`{}` cannot compare {} with {}", op.name(), type_of(actual), type_of(expected)));
     let require = |holds: bool, otherwise: &str| if holds { Ok(()) } else { Err(otherwise.into()) };
     match (op, actual, expected) {
         (Op::Eq, ..) => difference(actual, expected).map_or(Ok(()), |found| Err(explain(found))),
-        (Op::Subset, Value::Object(_) | Value::Array(_), _) => missing_from(actual, expected).map_or(Ok(()), |found| Err(explain(found))),
+        (Op::Subset, Value::Object(_) | Value::Array(_), _) => {
+            missing_from(actual, expected).map_or(Ok(()), |found| Err(explain(found)))
+        }
         (Op::Ne, ..) if type_of(actual) == type_of(expected) => {
             require(actual != expected && difference(actual, expected).is_some(), "the values do not differ")
         }
-        (Op::Lt | Op::Le | Op::Gt | Op::Ge, ..) if type_of(actual) == type_of(expected) => match (op, order(actual, expected)?) {
-            (Op::Lt, order) => require(order.is_lt(), "it is not less"),
-            (Op::Le, order) => require(order.is_le(), "it is greater"),
-            (Op::Gt, order) => require(order.is_gt(), "it is not greater"),
-            (_, order) => require(order.is_ge(), "it is less"),
-        },
+        (Op::Lt | Op::Le | Op::Gt | Op::Ge, ..) if type_of(actual) == type_of(expected) => {
+            match (op, order(actual, expected)?) {
+                (Op::Lt, order) => require(order.is_lt(), "it is not less"),
+                (Op::Le, order) => require(order.is_le(), "it is greater"),
+                (Op::Gt, order) => require(order.is_gt(), "it is not greater"),
+                (_, order) => require(order.is_ge(), "it is less"),
+            }
+        }
         (Op::Approx, Value::Number(actual), Value::Number(expected)) => {
             let exact = actual.as_i128().zip(expected.as_i128()).map(|(left, right)| (left - right) as f64);
             let gap = exact.or(actual.as_f64().zip(expected.as_f64()).map(|(left, right)| left - right));
             // In binary, 1.01 - 1.0 is a hair more than 0.01.
             let within = gap.is_some_and(|gap| gap.abs() <= tolerance * (1.0 + 1e-9));
-            require(within && compare_numbers(actual, expected).is_some(), &format!("they differ by more than {tolerance}"))
+            require(
+                within && compare_numbers(actual, expected).is_some(),
+                &format!("they differ by more than {tolerance}"),
+            )
         }
-        (Op::Contains, Value::String(text), Value::String(part)) => require(text.contains(part), "the text does not contain it"),
-        (Op::Contains, Value::Array(items), _) => require(items.iter().any(|item| difference(item, expected).is_none()), "no item equals it"),
+        (Op::Contains, Value::String(text), Value::String(part)) => {
+            require(text.contains(part), "the text does not contain it")
+        }
+        (Op::Contains, Value::Array(items), _) => {
+            require(items.iter().any(|item| difference(item, expected).is_none()), "no item equals it")
+        }
         (Op::Matches, Value::String(text), Value::String(pattern)) => {
             let pattern = Regex::new(pattern).map_err(|_| "the expected value is not a regular expression")?;
             require(pattern.is_match(text), "the text does not match")
         }
-        (Op::StartsWith, Value::String(text), Value::String(start)) => require(text.starts_with(start), "the text starts otherwise"),
-        (Op::EndsWith, Value::String(text), Value::String(end)) => require(text.ends_with(end), "the text ends otherwise"),
-        (Op::OneOf, _, Value::Array(choices)) => require(choices.iter().any(|one| difference(actual, one).is_none()), "it is none of them"),
+        (Op::StartsWith, Value::String(text), Value::String(start)) => {
+            require(text.starts_with(start), "the text starts otherwise")
+        }
+        (Op::EndsWith, Value::String(text), Value::String(end)) => {
+            require(text.ends_with(end), "the text ends otherwise")
+        }
+        (Op::OneOf, _, Value::Array(choices)) => {
+            require(choices.iter().any(|one| difference(actual, one).is_none()), "it is none of them")
+        }
         (Op::Length, _, Value::Number(_)) => {
             let length = length(actual).ok_or_else(|| format!("{} has no length", type_of(actual)))?;
             require(difference(&length.into(), expected).is_none(), &format!("its length is {length}"))
@@ -72,7 +90,9 @@ fn explain(found: Difference) -> Mismatch {
         (Some(expected), Some(actual)) if type_of(expected) != type_of(actual) => {
             format!("expected {} and got {}{at}", type_of(expected), type_of(actual))
         }
-        (Some(expected), Some(actual)) if expected == actual => format!("the numbers are too large to compare exactly{at}"),
+        (Some(expected), Some(actual)) if expected == actual => {
+            format!("the numbers are too large to compare exactly{at}")
+        }
         (Some(_), Some(_)) => format!("the values differ{at}"),
         (Some(_), None) => format!("the expected value{at} is missing"),
         (None, _) => format!("there is an unexpected value{at}"),
@@ -103,7 +123,9 @@ fn order(actual: &Value, expected: &Value) -> Result<Ordering, Mismatch> {
         return compare_numbers(actual, expected).ok_or("the numbers are too large to compare exactly".into());
     }
     let instants = actual.as_str().and_then(instant).zip(expected.as_str().and_then(instant));
-    instants.map(|(actual, expected)| actual.cmp(&expected)).ok_or("only numbers and RFC 3339 times or dates have an order".into())
+    instants
+        .map(|(actual, expected)| actual.cmp(&expected))
+        .ok_or("only numbers and RFC 3339 times or dates have an order".into())
 }
 
 fn instant(text: &str) -> Option<NaiveDateTime> {

@@ -79,7 +79,9 @@ impl Scheduler {
         for (name, template) in &plan.vars {
             match template.resolve(&bus) {
                 Ok(value) => drop(vars.insert(name.clone(), value)),
-                Err(why) => drop(cause.get_or_insert((Outcome::Failed, format!("the variable `{name}` has no value: {why}")))),
+                Err(why) => {
+                    drop(cause.get_or_insert((Outcome::Failed, format!("the variable `{name}` has no value: {why}"))))
+                }
             }
             bus.publish("vars", vars.clone().into());
         }
@@ -170,7 +172,8 @@ impl Scheduler {
 
     fn start_ready_step(&mut self) -> bool {
         let is_ready = |&step: &usize| {
-            self.states[step] == State::Waiting && self.plan.steps[step].waits_for.iter().all(|&other| self.has_ended(other))
+            self.states[step] == State::Waiting
+                && self.plan.steps[step].waits_for.iter().all(|&other| self.has_ended(other))
         };
         self.main_steps().find(is_ready).map(|step| self.drive(step, StepRun::begin)).is_some()
     }
@@ -196,7 +199,8 @@ impl Scheduler {
 
     fn drive(&mut self, index: usize, act: impl FnOnce(&mut StepRun, &Setting) -> Next) {
         let step = &self.plan.steps[index];
-        let at = Setting { case: &self.case, step, key: format!("{}-{index}", self.run_id), bus: &self.bus, now: self.now };
+        let at =
+            Setting { case: &self.case, step, key: format!("{}-{index}", self.run_id), bus: &self.bus, now: self.now };
         let next = match act(&mut self.runs[index], &at) {
             Next::Call(_) | Next::Sleep(_) if self.cause.is_some() && !step.cleanup => Next::End(Ending::Cancelled),
             next => next,
@@ -239,7 +243,7 @@ impl Scheduler {
             self.masker.add_all(secret);
             Masker::mask_all(secret);
         }
-        let own_assert = run.own_assert.take();
+        let own_assert = run.own_assert.take().filter(|last| last.outcome == outcome);
         let report = StepReport {
             id,
             outcome,
@@ -250,16 +254,20 @@ impl Scheduler {
             output,
             exchanges: std::mem::take(&mut run.exchanges).into(),
             exchanges_dropped: run.exchanges_dropped,
+            judged: own_assert.is_some(),
         };
         self.states[index] = State::Ended(outcome);
         self.emit(Event::StepFinished(Box::new(report)));
-        self.report_own_assert(index, own_assert.filter(|last| last.outcome == outcome));
+        self.report_own_assert(index, own_assert);
     }
 
     /// `until` and `expect_error` count as asserts, so they too fail on a step that ran zero times.
     fn report_own_assert(&mut self, index: usize, verdict: Option<AssertReport>) {
         let step = &self.plan.steps[index];
-        let until = step.until.as_ref().map(|until| (AssertReport::of_check(&self.case, &step.label, &until.check), until.optional));
+        let until = step
+            .until
+            .as_ref()
+            .map(|until| (AssertReport::of_check(&self.case, &step.label, &until.check), until.optional));
         let refusal = (step.expect_error.as_ref())
             .map(|expected| (AssertReport::of_refusal(&self.case, &step.label, &expected.refusal), expected.optional));
         let Some((blank, optional)) = until.or(refusal) else { return };
@@ -275,11 +283,16 @@ impl Scheduler {
         if let Some(&step) = assert.needs.iter().find(|&&step| self.states[step] != State::Ended(Verdict::Passed)) {
             return self.without_result(blank, step, assert.optional);
         }
-        blank.secret |= assert.needs.iter().any(|&step| gives_bare_secret(&self.plan.steps[step], &self.runs[step], &self.masker));
+        blank.secret |=
+            assert.needs.iter().any(|&step| gives_bare_secret(&self.plan.steps[step], &self.runs[step], &self.masker));
         match &assert.claim {
             Claim::Expr(expression) => {
                 let last_answers = assert.needs.iter().filter_map(|&step| self.runs[step].answers.last());
-                blank.evaluate_expression(expression, &self.bus, last_answers.filter_map(|answer| answer.exchanges.last()))
+                blank.evaluate_expression(
+                    expression,
+                    &self.bus,
+                    last_answers.filter_map(|answer| answer.exchanges.last()),
+                )
             }
             Claim::Field { step, check } => {
                 let mut report = blank.clone();
@@ -301,7 +314,10 @@ impl Scheduler {
         match (&self.cause, optional) {
             (Some(_), _) => blank.ended(Verdict::Skipped, "the case had stopped"),
             (None, true) => blank.ended(Verdict::Skipped, format!("`{label}` ran zero times")),
-            (None, false) => blank.ended(Verdict::Failed, format!("`{label}` ran zero times; if that is fine, mark the assert `optional`")),
+            (None, false) => blank.ended(
+                Verdict::Failed,
+                format!("`{label}` ran zero times; if that is fine, mark the assert `optional`"),
+            ),
         }
     }
 
@@ -330,7 +346,13 @@ impl Scheduler {
 
     fn step_id(&self, index: usize) -> StepId {
         let step = &self.plan.steps[index];
-        StepId { case: self.case.clone(), index, step: step.label.clone(), skill: step.skill.spec().name.clone(), cleanup: step.cleanup }
+        StepId {
+            case: self.case.clone(),
+            index,
+            step: step.label.clone(),
+            skill: step.skill.spec().name.clone(),
+            cleanup: step.cleanup,
+        }
     }
 
     fn emit(&mut self, mut event: Event) {
@@ -342,5 +364,6 @@ impl Scheduler {
 /// A token that is a step's whole output has no field to be known by.
 fn gives_bare_secret(step: &Step, run: &StepRun, masker: &Masker) -> bool {
     let mut names = step.outputs_as.as_deref().into_iter().chain(step.skill.spec().output().entity());
-    run.answers.first().is_some_and(|answer| answer.output.is_string()) && names.any(|name| masker.is_secret_field(name))
+    run.answers.first().is_some_and(|answer| answer.output.is_string())
+        && names.any(|name| masker.is_secret_field(name))
 }

@@ -74,18 +74,28 @@ impl StepRun {
         match at.step.when.as_ref().map(|when| when.resolve(at.bus)) {
             None | Some(Ok(Value::Bool(true))) => {}
             Some(Ok(Value::Bool(false))) => return Next::End(Ending::Skipped("`when` is false".into())),
-            Some(Ok(other)) => return fail(format!("`when` is {}, not true or false", JsonType::of(&other).with_article())),
+            Some(Ok(other)) => {
+                return fail(format!("`when` is {}, not true or false", JsonType::of(&other).with_article()));
+            }
             Some(Err(cause)) => return fail(format!("`when` cannot be decided: {cause}")),
         }
         self.listed = true;
         self.items = match at.step.for_each.as_ref().map(|list| list.resolve(at.bus)) {
             None => vec![None],
-            Some(Ok(Value::Array(items))) if items.is_empty() => return Next::End(Ending::Skipped("`for_each` is empty".into())),
+            Some(Ok(Value::Array(items))) if items.is_empty() => {
+                return Next::End(Ending::Skipped("`for_each` is empty".into()));
+            }
             Some(Ok(Value::Array(items))) if items.len() > limits::FOR_EACH_ITEMS => {
-                return fail(format!("`for_each` has {} items, more than the limit of {}", items.len(), limits::FOR_EACH_ITEMS));
+                return fail(format!(
+                    "`for_each` has {} items, more than the limit of {}",
+                    items.len(),
+                    limits::FOR_EACH_ITEMS
+                ));
             }
             Some(Ok(Value::Array(items))) => items.into_iter().map(Some).collect(),
-            Some(Ok(other)) => return fail(format!("`for_each` is {}, not a list", JsonType::of(&other).with_article())),
+            Some(Ok(other)) => {
+                return fail(format!("`for_each` is {}, not a list", JsonType::of(&other).with_article()));
+            }
             Some(Err(cause)) => return fail(format!("`for_each` has no list: {cause}")),
         };
         self.next_item(at)
@@ -163,6 +173,8 @@ impl StepRun {
         {
             return next;
         }
+        // The last poll's verdict is not why the step failed.
+        self.own_assert = None;
         Next::End(Ending::Failed(outcome, message))
     }
 
@@ -172,7 +184,9 @@ impl StepRun {
         // Such a skill acts by other means than requests, so nothing shows how far it got.
         let unseen = spec.effect == Effect::Write && spec.service.is_none() && report.exchanges.is_empty();
         let crashed_on = |one: &Exchange| one.write && one.response.as_ref().is_some_and(|reply| reply.status >= 500);
-        self.made |= report.result.is_ok() || unseen || report.exchanges.iter().any(|one| one.may_have_had_effect() || crashed_on(one));
+        self.made |= report.result.is_ok()
+            || unseen
+            || report.exchanges.iter().any(|one| one.may_have_had_effect() || crashed_on(one));
         if !spec.idempotent {
             let lost = report.exchanges.iter().filter(|one| one.is_unanswered_write());
             self.unknown_writes.extend(lost.map(|one| format!("{} {}", one.method, one.url)));
@@ -209,7 +223,8 @@ impl StepRun {
     }
 
     fn poll_again(&mut self, within: Duration, at: &Setting) -> Next {
-        self.pause(within, at).unwrap_or_else(|| fail(format!("`until` was not met within {}", format_duration(within))))
+        self.pause(within, at)
+            .unwrap_or_else(|| fail(format!("`until` was not met within {}", format_duration(within))))
     }
 
     /// Whether it passed.
@@ -220,14 +235,27 @@ impl StepRun {
     }
 
     /// `None` where the plan says nothing of this refusal.
-    fn refused(&mut self, (status, body, lookup): (u16, &str, bool), message: &str, exchanges: Vec<Exchange>, at: &Setting) -> Option<Next> {
+    fn refused(
+        &mut self,
+        (status, body, lookup): (u16, &str, bool),
+        message: &str,
+        exchanges: Vec<Exchange>,
+        at: &Setting,
+    ) -> Option<Next> {
         let item = self.item().cloned();
         let met = |refusal| refusal_met(refusal, status, body, &at.bus.with_item(item.as_ref()));
-        let expected = at.step.expect_error.as_ref().filter(|_| !lookup).map(|expected| (&expected.refusal, met(&expected.refusal)));
+        let expected = at
+            .step
+            .expect_error
+            .as_ref()
+            .filter(|_| !lookup)
+            .map(|expected| (&expected.refusal, met(&expected.refusal)));
         let is_expected = expected.as_ref().is_some_and(|(_, verdict)| verdict.is_ok());
         if let Some(retry) = at.step.retry.as_ref().filter(|retry| !is_expected && met(&retry.on).is_ok()) {
             if !at.step.skill.spec().idempotent && exchanges.iter().any(Exchange::may_have_had_effect) {
-                return Some(fail(format!("{message}; it is not retried, because an earlier write of the step was accepted")));
+                return Some(fail(format!(
+                    "{message}; it is not retried, because an earlier write of the step was accepted"
+                )));
             }
             let expired = || fail(format!("{message}, still after {}", format_duration(retry.within)));
             return Some(self.pause(retry.within, at).unwrap_or_else(expired));
@@ -244,7 +272,9 @@ impl StepRun {
         }
         // What is polled for may not exist yet.
         let until = at.step.until.as_ref().filter(|_| status == 404 && !lookup)?;
-        self.keep_verdict(AssertReport::of_check(at.case, &at.step.label, &until.check).judged(Err(message.into()), &exchanges));
+        self.keep_verdict(
+            AssertReport::of_check(at.case, &at.step.label, &until.check).judged(Err(message.into()), &exchanges),
+        );
         Some(self.poll_again(until.within, at))
     }
 }
@@ -260,9 +290,10 @@ fn describe(error: &CallError) -> (Outcome, String) {
             };
             (outcome, error.to_string())
         }
-        CallError::TimedOut(limit) => {
-            (Outcome::Failed, format!("timed out after {}", format_duration(Duration::from_millis(limit.as_millis() as u64))))
-        }
+        CallError::TimedOut(limit) => (
+            Outcome::Failed,
+            format!("timed out after {}", format_duration(Duration::from_millis(limit.as_millis() as u64))),
+        ),
         CallError::Panicked(message) => (Outcome::Failed, format!("the skill panicked: {message}")),
         CallError::Aborted => (Outcome::Interrupted, "interrupted".into()),
     }

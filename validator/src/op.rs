@@ -57,7 +57,9 @@ impl Op {
     /// Whether `expected` is so empty that the operator could not fail.
     pub fn holds_for_anything(self, expected: &Value) -> bool {
         match (self, expected) {
-            (Self::Contains | Self::Matches | Self::StartsWith | Self::EndsWith, Value::String(text)) => text.is_empty(),
+            (Self::Contains | Self::Matches | Self::StartsWith | Self::EndsWith, Value::String(text)) => {
+                text.is_empty()
+            }
             (Self::Subset, Value::Object(fields)) => fields.is_empty(),
             _ => false,
         }

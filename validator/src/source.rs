@@ -24,26 +24,31 @@ pub(crate) struct Source<'a> {
 }
 
 impl<'a> Source<'a> {
-    pub fn new(file: &'a str, text: &'a str) -> Self {
-        Self { file, text: text.trim_start_matches('\u{feff}'), tree: None, broken_at: 0 }
+    pub fn new(file: &'a str) -> Self {
+        Self { file, text: "", tree: None, broken_at: 0 }
     }
 
     /// Gives the document, unless it is broken or too large to check.
-    pub fn parse(&mut self, findings: &mut Findings) -> Option<Value> {
+    pub fn parse(&mut self, bytes: &'a [u8], findings: &mut Findings) -> Option<Value> {
         let root = Place::default();
-        if self.text.len() > limits::PLAN_BYTES {
-            self.text = "";
+        if bytes.len() > limits::PLAN_BYTES {
             let message = format!("the plan is larger than the limit of {} MiB", limits::PLAN_BYTES >> 20);
             findings.add(Code::OverLimit, &root, message, "split it into several plans");
             return None;
         }
+        let Some(text) = str::from_utf8(bytes).ok().filter(|text| !text.contains('\0')) else {
+            findings.add(Code::InvalidJson, &root, "the plan is not UTF-8 text", "save it as UTF-8");
+            return None;
+        };
+        self.text = text.trim_start_matches('\u{feff}');
         let document = serde_json::from_str(self.text).map_err(|error| self.refuse(&error, findings)).ok()?;
         self.tree = jsonc_parser::parse_to_ast(self.text, &Default::default(), &Default::default()).ok()?.value;
         inspect(self.tree.as_ref()?, &mut Place::default(), findings).then_some(document)
     }
 
     fn refuse(&mut self, error: &serde_json::Error, findings: &mut Findings) {
-        let line_start: usize = self.text.split_inclusive('\n').take(error.line().saturating_sub(1)).map(str::len).sum();
+        let line_start: usize =
+            self.text.split_inclusive('\n').take(error.line().saturating_sub(1)).map(str::len).sum();
         self.broken_at = self.text.floor_char_boundary(line_start + error.column().saturating_sub(1));
         let text = error.to_string();
         let cause = text.split(" at line ").next().unwrap_or_default();
@@ -54,7 +59,9 @@ impl<'a> Source<'a> {
             _ if self.text.trim().is_empty() => r#"the file is empty; a plan is {"plan": […], "asserts": […]}"#,
             _ if error.is_eof() => "a closing bracket or quote is missing",
             Some('/' | '#') => "JSON has no comments; use `name` or `intent` to describe the plan",
-            Some('\'' | '“' | '”' | '，' | '：') => "JSON takes straight double quotes, and ASCII commas and colons",
+            Some('\'' | '“' | '”' | '，' | '：') => {
+                "JSON takes straight double quotes, and ASCII commas and colons"
+            }
             _ if cause == "trailing comma" => "remove the comma before this bracket",
             _ => "check the quotes, commas and brackets here",
         };
@@ -67,9 +74,9 @@ impl<'a> Source<'a> {
         };
         let mut key = None;
         for segment in &place.segments {
-            let property = node.as_object().and_then(|object| {
-                object.properties.iter().rev().find(|property| property.name.as_str() == segment)
-            });
+            let property = node
+                .as_object()
+                .and_then(|object| object.properties.iter().rev().find(|property| property.name.as_str() == segment));
             let item = node.as_array().and_then(|array| array.elements.get(segment.parse::<usize>().ok()?));
             let Some(inner) = property.map(|property| &property.value).or(item) else { break };
             (node, key) = (inner, property.map(|property| property.name.range()));
@@ -102,7 +109,17 @@ impl<'a> Source<'a> {
             masker.mask_text(&mut message);
             masker.mask_text(&mut help);
             let found = source[span.clone()].chars().take(FOUND_CHARS).collect();
-            Diagnostic { code, message, file: self.file.into(), line, column, pointer: place.pointer(), found, help, span }
+            Diagnostic {
+                code,
+                message,
+                file: self.file.into(),
+                line,
+                column,
+                pointer: place.pointer(),
+                found,
+                help,
+                span,
+            }
         };
         Invalid { diagnostics: spanned.into_iter().map(diagnostic).collect(), source }
     }
@@ -115,7 +132,9 @@ fn inspect(node: &ast::Value, place: &mut Place, findings: &mut Findings) -> boo
         return false;
     }
     let children: Vec<(String, _)> = match node {
-        ast::Value::Object(object) => object.properties.iter().map(|one| (one.name.as_str().into(), &one.value)).collect(),
+        ast::Value::Object(object) => {
+            object.properties.iter().map(|one| (one.name.as_str().into(), &one.value)).collect()
+        }
         ast::Value::Array(array) => array.elements.iter().enumerate().map(|(at, one)| (at.to_string(), one)).collect(),
         ast::Value::NumberLit(ast::NumberLit { value, .. }) => {
             if !value.contains(['.', 'e', 'E']) && value.parse::<i64>().is_err() && value.parse::<u64>().is_err() {

@@ -24,7 +24,8 @@ impl Variables {
     /// The values with the overrides applied.
     pub fn resolved(&self) -> Map<String, Value> {
         let mut values = self.values.clone();
-        values.extend(self.overrides.iter().map(|(name, text)| (name.clone(), typed_like(text, self.values.get(name)))));
+        values
+            .extend(self.overrides.iter().map(|(name, text)| (name.clone(), typed_like(text, self.values.get(name)))));
         values
     }
 

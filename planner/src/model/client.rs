@@ -60,14 +60,18 @@ impl Model {
         }
         let choice = &body["choices"][0];
         if !choice["message"].is_object() {
-            return Err(self.failure(format!("its answer is not a chat completion; check `base_url` under [model]: {}", response.text())));
+            return Err(self.failure(format!(
+                "its answer is not a chat completion; check `base_url` under [model]: {}",
+                response.text()
+            )));
         }
         let content = choice["message"]["content"].as_str().unwrap_or_default().to_owned();
         Ok(Completion { content, cut_short: choice["finish_reason"] == "length" })
     }
 
     fn request(&self, messages: &[Value], schema: &Value) -> Result<Request, PlanError> {
-        let format = json!({"type": "json_schema", "json_schema": {"name": "sketch", "strict": true, "schema": schema}});
+        let format =
+            json!({"type": "json_schema", "json_schema": {"name": "sketch", "strict": true, "schema": schema}});
         let mut body = json!({"model": self.name, "messages": messages, "response_format": format});
         if self.provider == Provider::Openai {
             // Its reasoning models refuse both `max_tokens` and a temperature.
@@ -78,7 +82,10 @@ impl Model {
         let mut headers = HeaderMap::from_iter([(CONTENT_TYPE, HeaderValue::from_static("application/json"))]);
         if let Some(key) = &self.api_key {
             let value = HeaderValue::try_from(format!("Bearer {key}"));
-            headers.insert(AUTHORIZATION, value.map_err(|_| self.failure("its key holds a line break or the like".into()))?);
+            headers.insert(
+                AUTHORIZATION,
+                value.map_err(|_| self.failure("its key holds a line break or the like".into()))?,
+            );
         }
         let mut url = self.base_url.clone();
         url.set_path(&format!("{}/chat/completions", self.base_url.path().trim_end_matches('/')));
@@ -88,11 +95,16 @@ impl Model {
     async fn send(&self, request: &Request) -> Result<Response, PlanError> {
         let mut pauses = BUSY_PAUSES.iter();
         loop {
-            let late = |_| self.failure(format!("it gave no answer within {:?}; raise `timeout` under [model]", self.timeout));
+            let late =
+                |_| self.failure(format!("it gave no answer within {:?}; raise `timeout` under [model]", self.timeout));
             let sent = tokio::time::timeout(self.timeout, self.transport.send(request)).await.map_err(late)?;
-            let response = sent.map_err(|error| self.failure(format!("{error}; start it, or remove [model] to use the built-in reader")))?;
-            let is_busy = matches!(response.status, 429 | 502 | 503 | 529) && !response.text().contains("insufficient_quota");
-            let asked = response.header("retry-after").and_then(|seconds| seconds.parse().ok()).map(Duration::from_secs);
+            let response = sent.map_err(|error| {
+                self.failure(format!("{error}; start it, or remove [model] to use the built-in reader"))
+            })?;
+            let is_busy =
+                matches!(response.status, 429 | 502 | 503 | 529) && !response.text().contains("insufficient_quota");
+            let asked =
+                response.header("retry-after").and_then(|seconds| seconds.parse().ok()).map(Duration::from_secs);
             match pauses.next().filter(|_| is_busy) {
                 Some(pause) => tokio::time::sleep(asked.unwrap_or(*pause).min(LONGEST_PAUSE)).await,
                 None => return Ok(response),

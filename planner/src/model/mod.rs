@@ -32,7 +32,8 @@ impl<'a> Job<'a, '_> {
     /// The inner error is the model's last mistake, when it never gave a usable answer.
     pub async fn read_with(&self, model: &Model) -> Result<Result<Linked, String>, PlanError> {
         let (catalogue, skills) = (self.vocabulary.catalogue, retrieve::skills(self.vocabulary, self.sentence));
-        let system = prompt::system(catalogue, &skills, &retrieve::examples(self.vocabulary, self.sentence, self.examples));
+        let system =
+            prompt::system(catalogue, &skills, &retrieve::examples(self.vocabulary, self.sentence, self.examples));
         let schema = prompt::schema(catalogue, &skills);
         let mut messages = vec![message("system", &system), message("user", &format!("Sentence: {}", self.sentence))];
         let mut errors = Vec::new();
@@ -59,7 +60,9 @@ impl<'a> Job<'a, '_> {
         if alone.questions.is_empty() && !alone.steps.is_empty() {
             self.validate(&alone)?;
         }
-        let sketch = read(self.vocabulary, self.sentence, &|gap, sketch| reading.fill(gap, sketch, self.vocabulary, self.sentence));
+        let sketch = read(self.vocabulary, self.sentence, &|gap, sketch| {
+            reading.fill(gap, sketch, self.vocabulary, self.sentence)
+        });
         let mut linked = link(sketch, self.validator, self.sentence);
         let is_settled = linked.questions.iter().all(|question| question.kind == QuestionKind::Confirm);
         let (ours, theirs) = (self.outline(&linked), self.outline(&alone));
@@ -73,7 +76,7 @@ impl<'a> Job<'a, '_> {
     /// A broken rule is the sentence's doing, and a model would mend it by dropping a clause.
     fn validate(&self, linked: &Linked) -> Result<(), String> {
         let document = json!({"plan": linked.steps, "asserts": linked.asserts});
-        let invalid = self.validator.validate("", &document.to_string()).err();
+        let invalid = self.validator.validate("", document.to_string()).err();
         let errors = invalid.iter().flat_map(|invalid| &invalid.diagnostics).filter(|one| !one.code.is_rule());
         let messages: Vec<_> = errors.map(|one| one.message.as_str()).collect();
         if messages.is_empty() { Ok(()) } else { Err(messages.join("; ")) }
@@ -85,11 +88,21 @@ impl<'a> Job<'a, '_> {
             let name = step["skill"].as_str().unwrap_or_default();
             let spec = self.vocabulary.catalogue.specs().find(|spec| spec.answers_to(name));
             let default = |input: &str| spec?.input(input)?.shape.keyword("default");
-            let inputs = step["inputs"].as_object().into_iter().flatten().filter(|(input, value)| default(input) != Some(value));
-            format!("{name}({})", inputs.map(|(input, value)| format!("{input}={}", plain(value))).collect::<Vec<_>>().join(", "))
+            let inputs =
+                step["inputs"].as_object().into_iter().flatten().filter(|(input, value)| default(input) != Some(value));
+            format!(
+                "{name}({})",
+                inputs.map(|(input, value)| format!("{input}={}", plain(value))).collect::<Vec<_>>().join(", ")
+            )
         };
         let assert = |one: &Value| {
-            format!("{}.{} {} {}", plain(&one["step"]), plain(&one["field"]), one["op"].as_str().unwrap_or("eq"), one["expected"])
+            format!(
+                "{}.{} {} {}",
+                plain(&one["step"]),
+                plain(&one["field"]),
+                one["op"].as_str().unwrap_or("eq"),
+                one["expected"]
+            )
         };
         linked.steps.iter().map(step).chain(linked.asserts.iter().map(assert)).collect::<Vec<_>>().join(" → ")
     }

@@ -33,7 +33,8 @@ pub(super) fn system(catalogue: &Catalogue, skills: &[&SkillSpec], examples: &[&
         let input = |input: &Field| describe(input, if input.required { "" } else { "?" });
         let inputs: Vec<_> = skill.inputs().iter().map(input).collect();
         let outputs: Vec<_> = skill.output().fields().iter().map(|output| describe(output, "")).collect();
-        let (name, description) = (catalogue.canonical_name(skill), skill.description.split_whitespace().collect::<Vec<_>>().join(" "));
+        let (name, description) =
+            (catalogue.canonical_name(skill), skill.description.split_whitespace().collect::<Vec<_>>().join(" "));
         let _ = writeln!(prompt, "{name}({}) -> {}: {description}", inputs.join(", "), outputs.join(", "));
     }
     if !examples.is_empty() {

@@ -50,14 +50,22 @@ pub(super) struct ModelReading<'a> {
     pub unclear: Vec<Range<usize>>,
 }
 
-pub(super) fn parse<'a>(completion: &Completion, vocabulary: &Vocabulary<'a>, sentence: &str) -> Result<ModelReading<'a>, String> {
+pub(super) fn parse<'a>(
+    completion: &Completion,
+    vocabulary: &Vocabulary<'a>,
+    sentence: &str,
+) -> Result<ModelReading<'a>, String> {
     if completion.cut_short {
         return Err("the answer was cut short at the token limit".into());
     }
     // Thinking, code fences and a closing remark may surround the object.
     let content = completion.content.rsplit("</think>").next().unwrap_or_default();
-    let mut objects = serde_json::Deserializer::from_str(&content[content.find('{').unwrap_or(content.len())..]).into_iter();
-    let reply: Reply = objects.next().ok_or("the answer holds no JSON object")?.map_err(|error| format!("the answer is not the JSON asked for: {error}"))?;
+    let mut objects =
+        serde_json::Deserializer::from_str(&content[content.find('{').unwrap_or(content.len())..]).into_iter();
+    let reply: Reply = objects
+        .next()
+        .ok_or("the answer holds no JSON object")?
+        .map_err(|error| format!("the answer is not the JSON asked for: {error}"))?;
 
     let mut from = 0;
     let mut actions = Vec::new();
@@ -76,7 +84,8 @@ pub(super) fn parse<'a>(completion: &Completion, vocabulary: &Vocabulary<'a>, se
 /// The quote's first place from `from` on, or else its first at all.
 fn locate(quote: &str, sentence: &str, from: usize) -> Result<Range<usize>, String> {
     let words: Vec<_> = quote.split_whitespace().map(regex::escape).collect();
-    let pattern = RegexBuilder::new(&words.join(r"\s*")).case_insensitive(true).build().ok().filter(|_| !words.is_empty());
+    let pattern =
+        RegexBuilder::new(&words.join(r"\s*")).case_insensitive(true).build().ok().filter(|_| !words.is_empty());
     let found = pattern.and_then(|pattern| pattern.find_at(sentence, from).or(pattern.find(sentence)));
     found.map(|found| found.range()).ok_or_else(|| format!("the quote {} is not in the sentence", brief(quote)))
 }
@@ -103,8 +112,11 @@ fn action<'a>(step: &Step, span: Range<usize>, vocabulary: &Vocabulary<'a>) -> R
         action.omitted.push(input(name)?.name);
     }
     for Expect { field, op, value: expected } in &step.expect {
-        let shape = skill.output().member(field).ok_or_else(|| format!("`{}` has no output {}", skill.name, brief(field)))?;
-        let op = Op::parse(op).filter(|op| super::prompt::OPS.contains(&op.name())).ok_or_else(|| format!("there is no op {}", brief(op)))?;
+        let shape =
+            skill.output().member(field).ok_or_else(|| format!("`{}` has no output {}", skill.name, brief(field)))?;
+        let op = Op::parse(op)
+            .filter(|op| super::prompt::OPS.contains(&op.name()))
+            .ok_or_else(|| format!("there is no op {}", brief(op)))?;
         action.expectations.push(Expectation { field: field.clone(), op, value: value(expected, field, shape)? });
     }
     Ok(action)

@@ -14,11 +14,19 @@ use crate::vocabulary::{FieldWords, Vocabulary};
 
 impl<'a> ModelReading<'a> {
     /// Reads the gap into `sketch`, unless the model dropped part of it or it says more than a sketch can.
-    pub fn fill(&self, gap: &Gap<'a, '_>, sketch: &mut Sketch<'a>, vocabulary: &Vocabulary<'a>, sentence: &str) -> bool {
+    pub fn fill(
+        &self,
+        gap: &Gap<'a, '_>,
+        sketch: &mut Sketch<'a>,
+        vocabulary: &Vocabulary<'a>,
+        sentence: &str,
+    ) -> bool {
         let clause = gap.clause;
         let touches = |span: &Range<usize>| clause.tokens.iter().any(|token| span.contains(&token.span.start));
         let own: Vec<_> = self.actions.iter().filter(|action| action.span.as_ref().is_some_and(touches)).collect();
-        let is_quoted = |token: &Token| own.iter().filter_map(|action| action.span.as_ref()).any(|span| span.contains(&token.span.start));
+        let is_quoted = |token: &Token| {
+            own.iter().filter_map(|action| action.span.as_ref()).any(|span| span.contains(&token.span.start))
+        };
         let is_used = |token: &Token| own.iter().any(|action| values(action).any(|value| says(token, value)));
         let expects = own.iter().any(|action| !action.expectations.is_empty());
         if self.unclear.iter().any(touches)
@@ -76,7 +84,8 @@ fn bears_out(clause: &Clause, action: &Action, vocabulary: &Vocabulary) -> bool 
     let is_expected = |expectation: &crate::sketch::Expectation| {
         let field = words.outputs.iter().find(|output| output.field.name == expectation.field);
         clause.has(|role| role == Role::Compare(expectation.op))
-            && field.is_some_and(|field| field.mentioned(&clause.tokens) != 0 && is_said(field, Some(&expectation.value)))
+            && field
+                .is_some_and(|field| field.mentioned(&clause.tokens) != 0 && is_said(field, Some(&expectation.value)))
     };
     action.omitted.is_empty()
         && words.inputs.iter().all(|input| is_said(input, action.values.get(input.field.name)))
@@ -86,7 +95,12 @@ fn bears_out(clause: &Clause, action: &Action, vocabulary: &Vocabulary) -> bool 
 fn summary(action: &Action) -> String {
     let inputs = action.values.iter().map(|(name, value)| format!("{name} = {value}"));
     let omitted = action.omitted.iter().map(|name| format!("no {name}"));
-    let expected = action.expectations.iter().map(|one| format!("expecting {} {} {}", one.field, one.op.name(), one.value));
+    let expected =
+        action.expectations.iter().map(|one| format!("expecting {} {} {}", one.field, one.op.name(), one.value));
     let details: Vec<_> = inputs.chain(omitted).chain(expected).collect();
-    if details.is_empty() { format!("`{}`", action.skill.name) } else { format!("`{}` ({})", action.skill.name, details.join(", ")) }
+    if details.is_empty() {
+        format!("`{}`", action.skill.name)
+    } else {
+        format!("`{}` ({})", action.skill.name, details.join(", "))
+    }
 }

@@ -21,7 +21,11 @@ pub(super) struct Reading<'a> {
 }
 
 /// The readings that fit best; several where the words do not decide.
-pub(super) fn best_readings<'a>(vocabulary: &Vocabulary<'a>, clause: &Clause, ruled_out: &[&SkillSpec]) -> Vec<Reading<'a>> {
+pub(super) fn best_readings<'a>(
+    vocabulary: &Vocabulary<'a>,
+    clause: &Clause,
+    ruled_out: &[&SkillSpec],
+) -> Vec<Reading<'a>> {
     let allowed = vocabulary.skills.iter().filter(|skill| !ruled_out.iter().any(|out| std::ptr::eq(*out, skill.spec)));
     let mut readings: Vec<_> = allowed.filter_map(|skill| read_as(vocabulary, skill, clause)).collect();
     let rank = |reading: &Reading| (std::cmp::Reverse(reading.leftover.count_ones()), reading.in_full, reading.named);
@@ -69,7 +73,12 @@ fn read_as<'a>(vocabulary: &Vocabulary<'a>, skill: &SkillWords<'a>, clause: &Cla
     Some(Reading { action, implied, count, in_full, named: named.count_ones(), leftover })
 }
 
-fn implied_actions<'a>(vocabulary: &Vocabulary<'a>, skill: &SkillWords<'a>, clause: &Clause, covered: &mut Marks) -> Vec<Action<'a>> {
+fn implied_actions<'a>(
+    vocabulary: &Vocabulary<'a>,
+    skill: &SkillWords<'a>,
+    clause: &Clause,
+    covered: &mut Marks,
+) -> Vec<Action<'a>> {
     let mut implied = Vec::new();
     for entity in skill.inputs.iter().filter_map(|input| input.field.shape.entity()) {
         let [producer] = vocabulary.catalogue.producers(entity)[..] else { continue };
@@ -90,10 +99,14 @@ pub(super) fn take_negation<'a>(vocabulary: &Vocabulary<'a>, clause: &mut Clause
     let tokens = &clause.tokens;
     // Later in a clause, a plain "not" is a claim about something, not an instruction.
     let opening = tokens.iter().position(|token| token.role != Role::Light).filter(|&at| tokens[at].role == Role::Not);
-    let Some(start) = opening.or(tokens.iter().position(|token| token.role == Role::Without)) else { return Vec::new() };
+    let Some(start) = opening.or(tokens.iter().position(|token| token.role == Role::Without)) else {
+        return Vec::new();
+    };
     let rest = &tokens[start + 1..];
     let length = |skill: &SkillWords| if skill.named(rest) & 1 == 1 { skill.covers(rest).trailing_ones() } else { 0 };
-    let Some(longest) = vocabulary.skills.iter().map(length).max().filter(|longest| *longest > 0) else { return Vec::new() };
+    let Some(longest) = vocabulary.skills.iter().map(length).max().filter(|longest| *longest > 0) else {
+        return Vec::new();
+    };
     let skills = vocabulary.skills.iter().filter(|skill| length(skill) == longest).map(|skill| skill.spec).collect();
     clause.tokens.drain(opening.map_or(start, |_| 0)..=start + longest as usize);
     skills

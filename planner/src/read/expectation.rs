@@ -27,7 +27,11 @@ impl Claim<'_, '_> {
 }
 
 /// The claims that fit best; several where the words do not decide.
-pub(super) fn best_claims<'a, 'v>(vocabulary: &'v Vocabulary<'a>, clause: &Clause, done: &[Action<'a>]) -> Vec<Claim<'a, 'v>> {
+pub(super) fn best_claims<'a, 'v>(
+    vocabulary: &'v Vocabulary<'a>,
+    clause: &Clause,
+    done: &[Action<'a>],
+) -> Vec<Claim<'a, 'v>> {
     let mut claims = Vec::new();
     for skill in &vocabulary.skills {
         let Some((action, preference)) = subject(skill.spec, done) else { continue };
@@ -46,7 +50,8 @@ pub(super) fn best_claims<'a, 'v>(vocabulary: &'v Vocabulary<'a>, clause: &Claus
 /// a write answers is not proof of what was stored.
 fn subject(skill: &SkillSpec, done: &[Action]) -> Option<(Option<usize>, usize)> {
     let earlier = done.iter().rposition(|action| action.is(skill));
-    let required: Vec<_> = skill.inputs().into_iter().filter(|input| input.required).map(|input| input.shape.entity()).collect();
+    let required: Vec<_> =
+        skill.inputs().into_iter().filter(|input| input.required).map(|input| input.shape.entity()).collect();
     if skill.effect == Effect::Write || required.contains(&None) {
         return earlier.map(|at| (Some(at), at + 1));
     }
@@ -67,7 +72,11 @@ fn read_as(skill: &SkillWords, field: &FieldWords, tokens: &[Token]) -> Option<(
     let (value, said) = match choice {
         Some((value, said)) => {
             // With no "is" or "check", only the value's own spelling tells "shipped" from the command "ship".
-            let is_exact = |token: &Token| !token.text.is_ascii() || token.role == Role::Success || value.as_str().is_some_and(|own| own.eq_ignore_ascii_case(&token.text));
+            let is_exact = |token: &Token| {
+                !token.text.is_ascii()
+                    || token.role == Role::Success
+                    || value.as_str().is_some_and(|own| own.eq_ignore_ascii_case(&token.text))
+            };
             if mentioned == 0 && !tokens.iter().any(is_signal) && said & marks(tokens, is_exact) == 0 {
                 return None;
             }
@@ -75,21 +84,31 @@ fn read_as(skill: &SkillWords, field: &FieldWords, tokens: &[Token]) -> Option<(
         }
         None if mentioned == 0 => return None,
         None => {
-            let is_value = |token: &Token| token.role.is_value() || token.is_capitals() || ["true", "false"].contains(&token.text.as_str());
+            let is_value = |token: &Token| {
+                token.role.is_value() || token.is_capitals() || ["true", "false"].contains(&token.text.as_str())
+            };
             let last = tokens.iter().enumerate().rfind(|(at, token)| is_value(token) && mentioned >> at & 1 == 0);
             last.and_then(|(at, token)| Some((Some(value_of(token, field.field.shape)?), 1 << at))).unwrap_or((None, 0))
         }
     };
     // Another value of the enum is never just a word about the skill.
     let rival = field.choice(tokens, said | mentioned).map_or(0, |(_, rival)| rival & !skill.named(tokens));
-    let expectation = value.zip(operator(tokens, said)).map(|(value, op)| Expectation { field: field.field.name.to_owned(), op, value });
+    let expectation = value.zip(operator(tokens, said)).map(|(value, op)| Expectation {
+        field: field.field.name.to_owned(),
+        op,
+        value,
+    });
     Some((expectation, marks(tokens, |_| true) & !(covered | said) | rival))
 }
 
 /// `None` for a mixture that one operator cannot say.
 fn operator(tokens: &[Token], value: Marks) -> Option<Op> {
-    let outside_value = || tokens.iter().enumerate().filter(|(at, _)| value >> at & 1 == 0).map(|(_, token)| token.role);
-    let ops: Vec<_> = outside_value().filter_map(|role| if let Role::Compare(op) = role { Some(op) } else { None }).filter(|op| *op != Op::Eq).collect();
+    let outside_value =
+        || tokens.iter().enumerate().filter(|(at, _)| value >> at & 1 == 0).map(|(_, token)| token.role);
+    let ops: Vec<_> = outside_value()
+        .filter_map(|role| if let Role::Compare(op) = role { Some(op) } else { None })
+        .filter(|op| *op != Op::Eq)
+        .collect();
     match (&ops[..], outside_value().filter(|role| *role == Role::Not).count()) {
         ([], 0) => Some(Op::Eq),
         ([], 1) => Some(Op::Ne),

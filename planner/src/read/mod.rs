@@ -35,7 +35,10 @@ pub(crate) fn read<'a>(vocabulary: &Vocabulary<'a>, sentence: &str, fill_gap: Fi
         reader.clause(&clause, fill_gap);
     }
     if let Some((count, span)) = reader.count.take() {
-        reader.ask(Question::new(QuestionKind::Value, format!("No step takes the number {}. What is it for?", count.key)), &span);
+        reader.ask(
+            Question::new(QuestionKind::Value, format!("No step takes the number {}. What is it for?", count.key)),
+            &span,
+        );
     }
     reader.sketch
 }
@@ -62,7 +65,8 @@ impl<'a> Reader<'a, '_> {
     /// "Log in with a name and a password" is one action; so is "log in, password 123".
     fn belong_together(&self, first: &Clause, second: &Clause) -> bool {
         let joined = first.joined(second);
-        if second.joint == Joint::Then || second.span.start < first.span.end || joined.tokens.len() > MAX_CLAUSE_TOKENS {
+        if second.joint == Joint::Then || second.span.start < first.span.end || joined.tokens.len() > MAX_CLAUSE_TOKENS
+        {
             return false;
         }
         let [together] = &self.standing(&joined)[..] else { return false };
@@ -73,14 +77,24 @@ impl<'a> Reader<'a, '_> {
         };
         // In "X and pay", the word that names the skill is the fragment, and X is an action of its own.
         let keeps_its_skill = |part: &Clause| {
-            self.standing(part).iter().filter(|reading| reading.in_full).all(|reading| reading.action.is(together.action.skill))
+            self.standing(part)
+                .iter()
+                .filter(|reading| reading.in_full)
+                .all(|reading| reading.action.is(together.action.skill))
         };
-        together.in_full && (is_fragment(first) || is_fragment(second)) && keeps_its_skill(first) && keeps_its_skill(second) && !second.has(|role| role == Role::Success)
+        together.in_full
+            && (is_fragment(first) || is_fragment(second))
+            && keeps_its_skill(first)
+            && keeps_its_skill(second)
+            && !second.has(|role| role == Role::Success)
     }
 
     fn clause(&mut self, clause: &Clause, fill_gap: FillGap<'a, '_>) {
         if clause.tokens.len() > MAX_CLAUSE_TOKENS {
-            return self.ask(Question::new(QuestionKind::NotUnderstood, "This is too long for one step. Can you split it?"), &clause.span);
+            return self.ask(
+                Question::new(QuestionKind::NotUnderstood, "This is too long for one step. Can you split it?"),
+                &clause.span,
+            );
         }
         let claims = best_claims(self.vocabulary, clause, &self.sketch.actions);
         let is_claim = claims.first().is_some_and(Claim::stands);
@@ -93,7 +107,8 @@ impl<'a> Reader<'a, '_> {
         }
         let mut affirmed = clause.clone();
         let negated = take_negation(self.vocabulary, &mut affirmed);
-        let readings = if affirmed.tokens.is_empty() { Vec::new() } else { best_readings(self.vocabulary, &affirmed, &negated) };
+        let readings =
+            if affirmed.tokens.is_empty() { Vec::new() } else { best_readings(self.vocabulary, &affirmed, &negated) };
         if affirmed.tokens.is_empty() || readings.first().is_some_and(|reading| reading.leftover == 0) {
             self.ruled_out.extend(negated);
             return self.act(readings, clause);
@@ -121,7 +136,8 @@ impl<'a> Reader<'a, '_> {
     fn act(&mut self, mut readings: Vec<Reading<'a>>, clause: &Clause) {
         let done = &self.sketch.actions;
         let repeats = |reading: &Reading, earlier: &Action| {
-            earlier.is(reading.action.skill) && reading.action.values.iter().all(|(name, value)| earlier.values.get(name) == Some(value))
+            earlier.is(reading.action.skill)
+                && reading.action.values.iter().all(|(name, value)| earlier.values.get(name) == Some(value))
         };
         let recalls = clause.recalls || clause.has(|role| role == Role::Success);
         if recalls && readings.iter().any(|reading| done.iter().any(|earlier| repeats(reading, earlier))) {
@@ -148,7 +164,9 @@ impl<'a> Reader<'a, '_> {
         self.pass_count(&mut action, count.map(|count| (count, clause.span.clone())));
         for implied in implied {
             let latest = self.sketch.actions.iter().rfind(|earlier| earlier.is(implied.skill));
-            if latest.is_none_or(|latest| implied.values.iter().any(|(name, value)| latest.values.get(name) != Some(value))) {
+            if latest
+                .is_none_or(|latest| implied.values.iter().any(|(name, value)| latest.values.get(name) != Some(value)))
+            {
                 self.sketch.actions.push(implied);
             }
         }
@@ -157,26 +175,36 @@ impl<'a> Reader<'a, '_> {
 
     fn pass_count(&mut self, action: &mut Action<'a>, own: Option<(Token, Range<usize>)>) {
         let inputs = self.vocabulary.words_of(action.skill).into_iter().flat_map(|skill| &skill.inputs);
-        if let ([input], Some((count, _))) = (&inputs.filter(|input| values::counts(input)).collect::<Vec<_>>()[..], &self.count)
+        if let ([input], Some((count, _))) =
+            (&inputs.filter(|input| values::counts(input)).collect::<Vec<_>>()[..], &self.count)
             && let Some(value) = typed(&count.key, input.field.shape)
             && *action.values.entry(input.field.name).or_insert(value.clone()) == value
         {
             self.count = None;
         }
         if let Some((count, span)) = own.and_then(|own| self.count.replace(own)) {
-            self.ask(Question::new(QuestionKind::Value, format!("No step takes the number {}. What is it for?", count.key)), &span);
+            self.ask(
+                Question::new(QuestionKind::Value, format!("No step takes the number {}. What is it for?", count.key)),
+                &span,
+            );
         }
     }
 
     fn expect(&mut self, claims: &[Claim<'a, '_>], clause: &Clause) {
         if claims.len() > 1 {
-            let name = |claim: &Claim| format!("{}.{}", self.vocabulary.catalogue.canonical_name(claim.skill), claim.field.field.name);
-            let question = Question::new(QuestionKind::Expectation, "Which field is meant?").offering(claims.iter().map(name));
+            let name = |claim: &Claim| {
+                format!("{}.{}", self.vocabulary.catalogue.canonical_name(claim.skill), claim.field.field.name)
+            };
+            let question =
+                Question::new(QuestionKind::Expectation, "Which field is meant?").offering(claims.iter().map(name));
             self.ask(question, &clause.span);
         }
         let (claim, actions) = (&claims[0], &mut self.sketch.actions);
         let at = claim.action.unwrap_or_else(|| {
-            actions.push(Action { ruled_out: self.ruled_out.clone(), ..Action::new(claim.skill, Some(clause.span.clone())) });
+            actions.push(Action {
+                ruled_out: self.ruled_out.clone(),
+                ..Action::new(claim.skill, Some(clause.span.clone()))
+            });
             actions.len() - 1
         });
         actions[at].expectations.extend(claim.expectation.clone());
@@ -191,7 +219,8 @@ impl<'a> Reader<'a, '_> {
         let names = readings.iter().map(|reading| self.vocabulary.catalogue.canonical_name(reading.action.skill));
         match claim.map(|claim| claim.leftover).or(readings.first().map(|reading| reading.leftover)) {
             Some(leftover) => {
-                let text = format!("No skill accounts for {}. Can you say it another way?", self.quote(clause, leftover));
+                let text =
+                    format!("No skill accounts for {}. Can you say it another way?", self.quote(clause, leftover));
                 Question::new(QuestionKind::NotUnderstood, text).offering(names.filter(|_| claim.is_none()))
             }
             None => Question::new(QuestionKind::NotUnderstood, "No skill does this. Can you say it another way?"),

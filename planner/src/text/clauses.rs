@@ -28,7 +28,11 @@ impl Clause {
     }
 
     pub fn joined(&self, next: &Self) -> Self {
-        Self { tokens: [self.tokens.as_slice(), &next.tokens].concat(), span: self.span.start..next.span.end, ..self.clone() }
+        Self {
+            tokens: [self.tokens.as_slice(), &next.tokens].concat(),
+            span: self.span.start..next.span.end,
+            ..self.clone()
+        }
     }
 }
 
@@ -37,14 +41,16 @@ pub(crate) fn clauses(tokens: &[Token], sentence_length: usize) -> Vec<Clause> {
     let (mut clauses, mut open) = (Vec::new(), starting(0, Joint::Then, false));
     // In "X after Y and Z", the place of X, before which Y and Z go.
     let mut postponed = None;
-    let end = Token { key: String::new(), role: Role::Then, span: sentence_length..sentence_length, text: String::new() };
+    let end =
+        Token { key: String::new(), role: Role::Then, span: sentence_length..sentence_length, text: String::new() };
     for token in tokens.iter().chain([&end]) {
         let at_start = open.tokens.is_empty();
         if token.role == Role::First && at_start {
             continue;
         }
         // "Before X, Y" and "X once" stay in the clause, where no skill will account for them.
-        let is_stray = (token.role == Role::Before && at_start) || (token.text.eq_ignore_ascii_case("once") && !at_start);
+        let is_stray =
+            (token.role == Role::Before && at_start) || (token.text.eq_ignore_ascii_case("once") && !at_start);
         if !token.role.is_joint() || is_stray {
             open.tokens.push(Token { role: if is_stray { Role::Beyond } else { token.role }, ..token.clone() });
             continue;

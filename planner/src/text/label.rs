@@ -7,7 +7,10 @@ pub(crate) type Marks = u128;
 pub(crate) const MAX_CLAUSE_TOKENS: usize = 127;
 
 pub(crate) fn marks(tokens: &[Token], test: impl Fn(&Token) -> bool) -> Marks {
-    (0..).zip(tokens.iter().take(MAX_CLAUSE_TOKENS)).filter(|(_, token)| test(token)).fold(0, |marks, (at, _)| marks | 1 << at)
+    (0..)
+        .zip(tokens.iter().take(MAX_CLAUSE_TOKENS))
+        .filter(|(_, token)| test(token))
+        .fold(0, |marks, (at, _)| marks | 1 << at)
 }
 
 /// Runs that may come in any order: each one word, or Chinese characters that stand together.
@@ -34,7 +37,9 @@ impl Label {
 
     /// Its words, and each two neighbouring Chinese characters.
     pub fn terms(&self) -> impl Iterator<Item = &[String]> {
-        self.0.iter().flat_map(|run| run.windows(if run[0].starts_with(is_han) && run[0].chars().count() == 1 { 2 } else { 1 }))
+        self.0
+            .iter()
+            .flat_map(|run| run.windows(if run[0].starts_with(is_han) && run[0].chars().count() == 1 { 2 } else { 1 }))
     }
 
     /// The tokens that say it, if the clause says all of it.
@@ -56,6 +61,7 @@ pub(crate) fn parts_of(labels: &[Label], tokens: &[Token]) -> Marks {
 
 fn find(run: &[String], tokens: &[Token]) -> Marks {
     let windows = tokens[..tokens.len().min(MAX_CLAUSE_TOKENS)].windows(run.len()).enumerate();
-    let said = windows.filter(|(_, window)| window.iter().zip(run).all(|(token, key)| token.key.eq_ignore_ascii_case(key)));
+    let said =
+        windows.filter(|(_, window)| window.iter().zip(run).all(|(token, key)| token.key.eq_ignore_ascii_case(key)));
     said.fold(0, |marks, (at, _)| marks | ((1 << run.len()) - 1) << at)
 }

@@ -54,7 +54,11 @@ impl Role {
 
 /// The role, the key that all spellings share (empty for their own), and the spellings.
 pub(super) const LEXICON: &[(Role, &str, &str)] = &[
-    (Role::Verb, "login", "login|log in|log on|logon|log into|sign in|signin|sign on|sign into|authenticate|登录|登陆|登入"),
+    (
+        Role::Verb,
+        "login",
+        "login|log in|log on|logon|log into|sign in|signin|sign on|sign into|authenticate|登录|登陆|登入",
+    ),
     (Role::Verb, "logout", "logout|log out|log off|sign out|退出登录|登出"),
     (Role::Verb, "select", "select|pick|pick out|choose|chose|chosen|grab|选|选择|选中|选取|挑|挑选"),
     (Role::Verb, "add", "add|put|throw|toss|加|加入|加进|添加|放|放入|放进"),
@@ -64,13 +68,25 @@ pub(super) const LEXICON: &[(Role, &str, &str)] = &[
     (Role::Verb, "cancel", "cancel|取消|撤销"),
     (Role::Verb, "search", "search|搜索|查找"),
     (Role::Light, "create", "make|do|does|perform|进行|执行|发起|完成"),
-    (Role::Check, "read", "check|verify|confirm|assert|expect|ensure|validate|make sure|see|检查|校验|验证|确认|确保|断言|期望|预期|核对"),
-    (Role::Get, "read", "get|fetch|read|view|query|retrieve|obtain|look up|look at|查|查询|查看|看|获取|得到|拿到|获得|读取"),
+    (
+        Role::Check,
+        "read",
+        "check|verify|confirm|assert|expect|ensure|validate|make sure|see|检查|校验|验证|确认|确保|断言|期望|预期|核对",
+    ),
+    (
+        Role::Get,
+        "read",
+        "get|fetch|read|view|query|retrieve|obtain|look up|look at|查|查询|查看|看|获取|得到|拿到|获得|读取",
+    ),
     (Role::Success, "success", "success|successful|successfully|succeed|成功"),
     (Role::Word, "email", "e-mail"),
     (Role::Word, "username", "user name"),
     (Role::Word, "user", "user|用户"),
-    (Role::Compare(Op::Eq), "=", "is|are|was|be|equals|equal to|shows|becomes|became|remains|stays|should|must|=|==|是|为|等于|变为|变成|显示|应|应该|应当|必须"),
+    (
+        Role::Compare(Op::Eq),
+        "=",
+        "is|are|was|be|equals|equal to|shows|becomes|became|remains|stays|should|must|=|==|是|为|等于|变为|变成|显示|应|应该|应当|必须",
+    ),
     (Role::Compare(Op::Ne), "!=", "!=|≠"),
     (Role::Compare(Op::Gt), ">", "greater than|more than|higher than|above|exceeds|>|大于|高于|超过|多于"),
     (Role::Compare(Op::Ge), ">=", "at least|no less than|>=|≥|至少|不少于|不低于|不小于|大于等于"),
@@ -94,7 +110,11 @@ pub(super) const LEXICON: &[(Role, &str, &str)] = &[
          method|piece|:|：|(|)|（|）|的|后的|了|着|把|将|给|对|用|使用|通过|以|去|来|到|从|在|里|中|直接|立即|马上|这|这个|这笔|这件|\
          那|那个|该|此|其|它|它们|个|我|我们|请|帮我|一下|一笔|方式|仍|仍然|还是|是否|元|刚才|刚刚",
     ),
-    (Role::Then, "", "then|and then|next|finally|lastly|afterwards|after that|but|.|;|!|?|->|=>|→|。|；|！|？|然后|再|接着|随后|最后|最终|首先|先|但|但是"),
+    (
+        Role::Then,
+        "",
+        "then|and then|next|finally|lastly|afterwards|after that|but|.|;|!|?|->|=>|→|。|；|！|？|然后|再|接着|随后|最后|最终|首先|先|但|但是",
+    ),
     (Role::Comma, "", ",|，|、"),
     (Role::And, "", "and|&|+|并|并且|且|和|及|以及"),
     (Role::After, "", "after|once"),
@@ -110,7 +130,10 @@ pub(super) const NUMERALS: [&str; 13] =
 pub(super) fn chinese_numeral(text: &str) -> Option<u64> {
     let (mut total, mut digit, mut last_unit) = (0, None, 10_000);
     for letter in text.replace('两', "二").chars() {
-        match ("一二三四五六七八九".chars().position(|one| one == letter), "十百千".chars().position(|one| one == letter)) {
+        match (
+            "一二三四五六七八九".chars().position(|one| one == letter),
+            "十百千".chars().position(|one| one == letter),
+        ) {
             // 两三 is "two or three".
             (Some(_), _) if digit.is_some() => return None,
             (Some(position), _) => digit = Some(position as u64 + 1),

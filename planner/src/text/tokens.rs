@@ -65,7 +65,8 @@ pub(crate) struct Tokenizer {
 
 impl Tokenizer {
     pub fn learn(&mut self, text: &str) {
-        self.pairs.extend(text.chars().zip(text.chars().skip(1)).filter(|(left, right)| is_han(*left) && is_han(*right)));
+        self.pairs
+            .extend(text.chars().zip(text.chars().skip(1)).filter(|(left, right)| is_han(*left) && is_han(*right)));
     }
 
     /// Fillers are left out.
@@ -96,7 +97,8 @@ impl Tokenizer {
         let cuts = role.is_joint() || matches!(role, Role::Not | Role::Beyond | Role::Compare(_));
         let (before, own) = (text[..atom.span.start].chars().next_back(), atom.text.chars().next());
         let pairs = [before.zip(own), own.zip(text[atom.span.end..].chars().next())];
-        cuts && entry.is_some_and(|(length, _)| length == 1) && pairs.iter().flatten().any(|pair| self.pairs.contains(pair))
+        cuts && entry.is_some_and(|(length, _)| length == 1)
+            && pairs.iter().flatten().any(|pair| self.pairs.contains(pair))
     }
 }
 
@@ -108,11 +110,15 @@ fn atoms(text: &str) -> Vec<Token> {
     let mut atoms = Vec::new();
     for found in ATOM.captures_iter(text) {
         let (span, whole) = (found.get_match().range(), &found[0]);
-        let count = found.name("count").and_then(|count| count.as_str().parse().ok().or(chinese_numeral(count.as_str()).filter(|_| !count.as_str().is_ascii())));
+        let count = found.name("count").and_then(|count| {
+            count.as_str().parse().ok().or(chinese_numeral(count.as_str()).filter(|_| !count.as_str().is_ascii()))
+        });
         let (role, key) = match count {
             Some(count) => (Role::Count, count.to_string()),
             None if found.name("line").is_some() => (Role::Then, String::new()),
-            None if found.name("quoted").is_some() => (Role::Literal, whole.chars().skip(1).take(whole.chars().count() - 2).collect()),
+            None if found.name("quoted").is_some() => {
+                (Role::Literal, whole.chars().skip(1).take(whole.chars().count() - 2).collect())
+            }
             None if found.name("chunk").is_none() => (Role::Word, whole.to_owned()),
             None if NUMBER.is_match(whole) => (Role::Number, whole.to_owned()),
             None if whole.chars().all(|letter| letter.is_alphabetic() || "-_'’".contains(letter)) => {
@@ -139,7 +145,10 @@ fn words(chunk: &str, start: usize) -> Vec<Token> {
             _ => plain.clone(),
         };
         for word in spelt_out.split_whitespace() {
-            let (role, key) = NUMERALS.iter().position(|one| *one == word).map_or((Role::Word, stem(word)), |count| (Role::Count, count.to_string()));
+            let (role, key) = NUMERALS
+                .iter()
+                .position(|one| *one == word)
+                .map_or((Role::Word, stem(word)), |count| (Role::Count, count.to_string()));
             words.push(Token { key, role, span: at..at + text.len(), text: text.to_owned() });
         }
         at += text.len() + 1;

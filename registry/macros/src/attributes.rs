@@ -71,7 +71,11 @@ impl InputOptions {
                     "aliases" => options.aliases = texts(&meta)?,
                     "omit_phrases" => options.omit_phrases = texts(&meta)?,
                     "secret" => options.secret = true,
-                    _ => return Err(meta.error("unknown option; #[input] takes default, aliases, omit_phrases and secret")),
+                    _ => {
+                        return Err(
+                            meta.error("unknown option; #[input] takes default, aliases, omit_phrases and secret")
+                        );
+                    }
                 }
                 Ok(())
             })?;
@@ -115,11 +119,16 @@ pub(crate) fn documentation(attributes: &[Attribute]) -> String {
         Expr::Lit(ExprLit { lit: Lit::Str(text), .. }) => Some(text.value().trim().to_owned()),
         _ => None,
     };
-    let lines: Vec<_> = attributes.iter().filter(|attribute| attribute.path().is_ident("doc")).filter_map(line).collect();
+    let lines: Vec<_> =
+        attributes.iter().filter(|attribute| attribute.path().is_ident("doc")).filter_map(line).collect();
     let paragraphs: Vec<_> = lines.split(String::is_empty).map(|paragraph| paragraph.join(" ")).collect();
     paragraphs.join("\n\n").trim().to_owned()
 }
 
 pub(crate) fn no_options(attribute: &str, options: TokenStream) -> Result<()> {
-    if options.is_empty() { Ok(()) } else { Err(Error::new_spanned(options, format!("#[{attribute}] takes no options"))) }
+    if options.is_empty() {
+        Ok(())
+    } else {
+        Err(Error::new_spanned(options, format!("#[{attribute}] takes no options")))
+    }
 }

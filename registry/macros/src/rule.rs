@@ -9,7 +9,7 @@ pub(crate) fn expand(options: TokenStream, item: TokenStream) -> TokenStream {
         let (krate, ident) = (crate::our_crate(), &function.sig.ident);
         let name = ident.to_string().replace('_', "-");
         let rule = quote_spanned!(ident.span()=> ::#krate::Rule { name: #name, check: #ident });
-        quote!(#[allow(unexpected_cfgs)] const _: () = { ::#krate::__private::register!(::#krate::__private::Registration::Rule(#rule)); };)
+        quote!(const _: () = { ::#krate::__private::register!(::#krate::__private::Registration::Rule(#rule)); };)
     });
     let registration = registration.unwrap_or_else(|error| error.to_compile_error());
     quote!(#item #registration)

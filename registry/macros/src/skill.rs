@@ -25,7 +25,9 @@ pub(crate) fn expand(options: TokenStream, item: TokenStream) -> TokenStream {
     // The function stays even after a mistake, so that its callers show no errors of their own.
     for parameter in &mut function.sig.inputs {
         if let FnArg::Typed(parameter) = parameter {
-            parameter.attrs.retain(|attribute| !attribute.path().is_ident("input") && !attribute.path().is_ident("doc"));
+            parameter
+                .attrs
+                .retain(|attribute| !attribute.path().is_ident("input") && !attribute.path().is_ident("doc"));
         }
     }
     quote!(#function #registration)
@@ -40,7 +42,8 @@ fn register(options: TokenStream, function: &ItemFn) -> Result<TokenStream> {
     let krate = crate::our_crate();
     let ident = &function.sig.ident;
     // Hygienic, so that these cannot hide the user's function or a name in a default.
-    let [cx, arguments, schema, spec] = ["cx", "arguments", "schema", "spec"].map(|name| Ident::new(name, Span::mixed_site()));
+    let [cx, arguments, schema, spec] =
+        ["cx", "arguments", "schema", "spec"].map(|name| Ident::new(name, Span::mixed_site()));
     let declarations = inputs.iter().map(|input| declaration(&krate, &schema, input));
     let values = inputs.iter().map(|input| argument(&krate, &arguments, input));
     let returns = quote_spanned!(returned.span()=> <#returned as ::#krate::__private::SkillReturn>);
@@ -49,12 +52,11 @@ fn register(options: TokenStream, function: &ItemFn) -> Result<TokenStream> {
     let SkillOptions { idempotent, aliases, phrases, one_of, .. } = &options;
     let effect = if options.read { quote!(Read) } else { quote!(Write) };
     let (service, group, timeout) = (options.service.iter(), options.group.iter(), options.timeout_ms.iter());
-    let success = options.success.iter().map(|(field, expected)| {
-        quote!(::#krate::Success { field: #field.into(), expected: ::#krate::json!(#expected) })
-    });
+    let success = options.success.iter().map(
+        |(field, expected)| quote!(::#krate::Success { field: #field.into(), expected: ::#krate::json!(#expected) }),
+    );
     let line = quote_spanned!(ident.span()=> ::core::line!());
     Ok(quote! {
-        #[allow(unexpected_cfgs)]
         const _: () = {
             fn __skillflow_build() -> ::#krate::FunctionSkill {
                 #[allow(unused_mut)]
@@ -129,7 +131,8 @@ fn input(parameter: &FnArg) -> Result<Input> {
 
 fn check_names(options: &SkillOptions, inputs: &[Input]) -> Result<()> {
     let refuse = |name: &LitStr, why: &str| Err(Error::new(name.span(), format!("`{}` {why}", name.value())));
-    let is_option = |ty: &Type| matches!(ty, Type::Path(ty) if ty.path.segments.last().is_some_and(|last| last.ident == "Option"));
+    let is_option =
+        |ty: &Type| matches!(ty, Type::Path(ty) if ty.path.segments.last().is_some_and(|last| last.ident == "Option"));
     for member in &options.one_of {
         match inputs.iter().find(|input| input.name == member.value()) {
             None => return refuse(member, "is not an input of this skill"),

@@ -32,7 +32,8 @@ impl<'a> Checker<'a> {
 
     fn assert(&mut self, value: &'a Value, place: Place) -> Option<Assert> {
         let is_expr = value.get("expr").is_some_and(|expr| !expr.is_null());
-        let (what, keys) = if is_expr { ("an assert with `expr`", &EXPR_KEYS[..]) } else { ("an assert", &FIELD_KEYS[..]) };
+        let (what, keys) =
+            if is_expr { ("an assert with `expr`", &EXPR_KEYS[..]) } else { ("an assert", &FIELD_KEYS[..]) };
         let assert = Object::open(value, place, what, keys, self.findings)?;
         let optional = assert.flag("optional", self.findings);
         let mut site = Site { sees: self.heads.iter().filter(|head| !head.cleanup).count(), ..Site::default() };
@@ -73,12 +74,23 @@ impl<'a> Checker<'a> {
     /// What an assert and an `until` share. With no `head`, the step is unknown.
     pub(super) fn check(&mut self, object: &Object<'a>, head: Option<&Head<'a>>, site: &mut Site<'a>) -> Option<Check> {
         let of = object.choice("of", &Of::ALL.map(Of::name), self.findings);
-        let of = Of::ALL.into_iter().find(|one| Some(one.name()) == of).or(object.get("of").is_none().then_some(Of::Output));
+        let of =
+            Of::ALL.into_iter().find(|one| Some(one.name()) == of).or(object.get("of").is_none().then_some(Of::Output));
         let op = object.choice("op", &Op::SPELLINGS.map(|(name, _)| name), self.findings).and_then(Op::parse);
         let op = op.or(object.get("op").is_none().then_some(Op::Eq));
-        let tolerance = object.read("tolerance", "a number, 0 or more", |one| one.as_f64().filter(|one| *one >= 0.0), self.findings);
+        let tolerance = object.read(
+            "tolerance",
+            "a number, 0 or more",
+            |one| one.as_f64().filter(|one| *one >= 0.0),
+            self.findings,
+        );
         if tolerance.is_some() && op.is_some_and(|op| op != Op::Approx) {
-            self.findings.add(Code::BadValue, &object.key("tolerance"), "only `approx` has a tolerance", r#"add "op": "approx""#);
+            self.findings.add(
+                Code::BadValue,
+                &object.key("tolerance"),
+                "only `approx` has a tolerance",
+                r#"add "op": "approx""#,
+            );
         }
         let subject = of.and_then(|of| self.subject(object, of, head));
         let name = object.get("field").and_then(Value::as_str).unwrap_or(of?.name());
@@ -92,29 +104,65 @@ impl<'a> Checker<'a> {
             && path.hops().eq(field.hops())
         {
             let place = object.place("expected");
-            self.findings.add(Code::AssertOnNothing, &place, "this compares a value with itself", "expect a value from elsewhere");
+            self.findings.add(
+                Code::AssertOnNothing,
+                &place,
+                "this compares a value with itself",
+                "expect a value from elsewhere",
+            );
         }
         if op == Some(Op::Exists) && field.is_root() {
-            self.findings.add(Code::AssertOnNothing, &object.at, "a step's result always exists", "name a `field` in it");
+            self.findings.add(
+                Code::AssertOnNothing,
+                &object.at,
+                "a step's result always exists",
+                "name a `field` in it",
+            );
         }
         let secret = site.secret || self.reads_secret(field.names());
-        Some(Check { of: of?, field, unprefixed, op: op?, expected, tolerance: tolerance.unwrap_or(DEFAULT_TOLERANCE), secret })
+        Some(Check {
+            of: of?,
+            field,
+            unprefixed,
+            op: op?,
+            expected,
+            tolerance: tolerance.unwrap_or(DEFAULT_TOLERANCE),
+            secret,
+        })
     }
 
     /// The field's path, the same without a leading `outputs_as`, and what is known of the value there.
-    fn subject(&mut self, object: &Object<'a>, of: Of, head: Option<&Head<'a>>) -> Option<(Path, Option<Path>, Kind<'a>)> {
+    fn subject(
+        &mut self,
+        object: &Object<'a>,
+        of: Of,
+        head: Option<&Head<'a>>,
+    ) -> Option<(Path, Option<Path>, Kind<'a>)> {
         let (written, place) = (object.text("field", self.findings).unwrap_or_default(), object.place("field"));
         let (root, owner) = match of {
             Of::Output => (head?.output(), format!("the output of `{}`", head?.label())),
-            Of::Headers => return Some((header_path(written), None, Kind::named(if written.is_empty() { "headers" } else { "string" }))),
+            Of::Headers => {
+                return Some((
+                    header_path(written),
+                    None,
+                    Kind::named(if written.is_empty() { "headers" } else { "string" }),
+                ));
+            }
             Of::Status => (Kind::named("integer"), "the status".into()),
             Of::DurationMs => (Kind::named("number"), "the duration".into()),
         };
-        let parsed = if root.field_names().contains(&written) { Ok(Path::root().join(written)) } else { field_path(written) };
+        let parsed =
+            if root.field_names().contains(&written) { Ok(Path::root().join(written)) } else { field_path(written) };
         let help = "write a path such as `status` or `items[0].id`";
-        let mut path = parsed.map_err(|cause| self.findings.add(Code::BadReference, &place, format!("this is not a path: {cause}"), help)).ok()?;
+        let mut path = parsed
+            .map_err(|cause| {
+                self.findings.add(Code::BadReference, &place, format!("this is not a path: {cause}"), help)
+            })
+            .ok()?;
         let mut unprefixed = None;
-        if let Some(own) = head.and_then(|head| head.outputs_as).filter(|own| of == Of::Output && path.first_name() == Some(own)) {
+        if let Some(own) =
+            head.and_then(|head| head.outputs_as).filter(|own| of == Of::Output && path.first_name() == Some(own))
+        {
             match root.member(own) {
                 Err(_) => path = path.without_first(),
                 Ok(_) if !root.field_names().contains(&own) => unprefixed = Some(path.without_first()),
@@ -136,16 +184,24 @@ impl<'a> Checker<'a> {
         if !op.takes_expected() {
             if object.get("expected").is_some() {
                 let help = "remove it; the opposite of `exists` is `absent`";
-                self.findings.add(Code::BadValue, &object.key("expected"), format!("`{}` takes no `expected`", op.name()), help);
+                self.findings.add(
+                    Code::BadValue,
+                    &object.key("expected"),
+                    format!("`{}` takes no `expected`", op.name()),
+                    help,
+                );
             }
             return None;
         }
-        let value = object.raw("expected").or_else(|| object.require("expected", "the value to compare with", self.findings))?;
+        let value = object
+            .raw("expected")
+            .or_else(|| object.require("expected", "the value to compare with", self.findings))?;
         let applies_to = subject_types(op);
         let want = if applies_to.is_empty() || subject.kind.may_be(applies_to) {
             operand(op, subject)
         } else {
-            let message = format!("`{}` cannot look at `{}`, which is {}", op.name(), subject.name, subject.kind.describe());
+            let message =
+                format!("`{}` cannot look at `{}`, which is {}", op.name(), subject.name, subject.kind.describe());
             self.findings.add(Code::WrongType, &object.place("op"), message, "choose another operator or field");
             Want::any()
         };
@@ -191,14 +247,24 @@ fn operand(op: Op, subject: Want) -> Want {
 
 fn pointless(op: Op, expected: &Value) -> Option<(Code, String, &'static str)> {
     match (op, expected) {
-        (Op::Ne, Value::Null) => Some((Code::BadValue, "`ne` fails across types, so this could never pass".into(), "use `type` to say what it is")),
-        (Op::OneOf, Value::Array(items)) if items.is_empty() => Some((Code::BadValue, "nothing is one of an empty list".into(), "list the values")),
-        (Op::Matches, Value::String(pattern)) if regex::Regex::new(pattern).is_err() => {
-            Some((Code::BadValue, "this is not a regular expression".into(), "escape special characters with \\\\; there is no look-around"))
+        (Op::Ne, Value::Null) => Some((
+            Code::BadValue,
+            "`ne` fails across types, so this could never pass".into(),
+            "use `type` to say what it is",
+        )),
+        (Op::OneOf, Value::Array(items)) if items.is_empty() => {
+            Some((Code::BadValue, "nothing is one of an empty list".into(), "list the values"))
         }
-        _ if op.holds_for_anything(expected) => {
-            Some((Code::AssertOnNothing, format!("every value passes `{}` with this", op.name()), "say what must be there"))
-        }
+        (Op::Matches, Value::String(pattern)) if regex::Regex::new(pattern).is_err() => Some((
+            Code::BadValue,
+            "this is not a regular expression".into(),
+            "escape special characters with \\\\; there is no look-around",
+        )),
+        _ if op.holds_for_anything(expected) => Some((
+            Code::AssertOnNothing,
+            format!("every value passes `{}` with this", op.name()),
+            "say what must be there",
+        )),
         _ => None,
     }
 }
@@ -212,7 +278,9 @@ fn field_path(written: &str) -> Result<Path, String> {
     let bare = written.strip_prefix('$').unwrap_or(written);
     let tail = if bare.is_empty() || bare.starts_with(['.', '[']) { bare.to_owned() } else { format!(".{bare}") };
     Path::parse(&tail).or_else(|cause| {
-        let is_plain = |name: &str| name.contains(char::is_alphabetic) && name.chars().all(|one| one.is_alphanumeric() || "_-".contains(one));
+        let is_plain = |name: &str| {
+            name.contains(char::is_alphabetic) && name.chars().all(|one| one.is_alphanumeric() || "_-".contains(one))
+        };
         bare.split('.').try_fold(Path::root(), |path, name| is_plain(name).then(|| path.join(name))).ok_or(cause)
     })
 }

@@ -11,7 +11,14 @@ use crate::{Code, Path, compare_numbers, difference};
 
 impl<'a> Checker<'a> {
     /// Where an object is given for a scalar, extends `path` to the one field with the wanted entity or name.
-    pub(super) fn pick(&mut self, kind: Kind<'a>, name: &str, path: &mut Path, place: &Place, want: &Want<'a>) -> Option<Kind<'a>> {
+    pub(super) fn pick(
+        &mut self,
+        kind: Kind<'a>,
+        name: &str,
+        path: &mut Path,
+        place: &Place,
+        want: &Want<'a>,
+    ) -> Option<Kind<'a>> {
         if !kind.is(|one| one == JsonType::Object) || !want.kind.is(JsonType::is_scalar) {
             return Some(kind);
         }
@@ -32,7 +39,11 @@ impl<'a> Checker<'a> {
             (none, _) => {
                 let fields = if none { kind.field_names() } else { fitting };
                 let spelt: Vec<_> = fields.iter().map(|field| format!("${name}{}", path.clone().join(field))).collect();
-                (Code::WrongType, if none { "no field of that name" } else { "several" }, format!("name one field: {}", either(&spelt)))
+                (
+                    Code::WrongType,
+                    if none { "no field of that name" } else { "several" },
+                    format!("name one field: {}", either(&spelt)),
+                )
             }
         };
         let message = format!("`{}` is {needed}, and `${name}{path}` is an object that holds {holds}", want.name);
@@ -43,7 +54,12 @@ impl<'a> Checker<'a> {
     /// Notes the first way in which `subject`, of the kind `found`, is not what is wanted.
     pub(super) fn fit(&mut self, found: &Kind<'a>, subject: &str, place: &Place, want: &Want<'a>) -> bool {
         let Some((code, fault, help)) = self.misfit(found, &want.kind) else { return true };
-        self.findings.add(code, place, format!("`{}` {}, and {subject} {}", want.name, fault.wanted, fault.found), help);
+        self.findings.add(
+            code,
+            place,
+            format!("`{}` {}, and {subject} {}", want.name, fault.wanted, fault.found),
+            help,
+        );
         false
     }
 
@@ -67,20 +83,26 @@ impl<'a> Checker<'a> {
             Kind::Value(value) => vec![value],
             _ => found.shape().choices().iter().map(|choice| choice.value).collect(),
         };
-        let allowed = |value: &&Value| value.is_null() || choices.iter().any(|choice| difference(value, choice).is_none());
+        let allowed =
+            |value: &&Value| value.is_null() || choices.iter().any(|choice| difference(value, choice).is_none());
         if !choices.is_empty() && !offered.is_empty() && !offered.iter().any(allowed) {
             let names: Vec<_> = choices.into_iter().map(plain).collect();
             let fault = fault(format!("is one of {}", either(&names)), "is not".into());
             return Some((Code::WrongEnumValue, fault, suggest(&plain(offered[0]), &names)));
         }
         match (found, wanted.item()) {
-            (Kind::Value(Value::Number(number)), _) => [("minimum", "least"), ("maximum", "most")].into_iter().find_map(|(key, word)| {
-                let bound = wanted.shape().keyword(key)?.as_number()?;
-                let order = compare_numbers(number, bound)?;
-                let fault = fault(format!("is at {word} {bound}"), "is not".into());
-                (order.is_ne() && order.is_lt() == (key == "minimum")).then(|| (Code::BadValue, fault, "use a value in range".into()))
-            }),
-            (Kind::Value(Value::Array(items)), Some(item)) => items.iter().find_map(|one| self.misfit(&Kind::Value(one.clone()), &item)).map(Fault::in_items),
+            (Kind::Value(Value::Number(number)), _) => {
+                [("minimum", "least"), ("maximum", "most")].into_iter().find_map(|(key, word)| {
+                    let bound = wanted.shape().keyword(key)?.as_number()?;
+                    let order = compare_numbers(number, bound)?;
+                    let fault = fault(format!("is at {word} {bound}"), "is not".into());
+                    (order.is_ne() && order.is_lt() == (key == "minimum"))
+                        .then(|| (Code::BadValue, fault, "use a value in range".into()))
+                })
+            }
+            (Kind::Value(Value::Array(items)), Some(item)) => {
+                items.iter().find_map(|one| self.misfit(&Kind::Value(one.clone()), &item)).map(Fault::in_items)
+            }
             (Kind::List(inner), Some(item)) => self.misfit(inner, &item).map(Fault::in_items),
             _ => None,
         }
@@ -103,7 +125,8 @@ struct Fault {
 
 impl Fault {
     fn in_items((code, fault, help): (Code, Self, String)) -> (Code, Self, String) {
-        let (wanted, found) = (format!("is a list where each item {}", fault.wanted), format!("has one that {}", fault.found));
+        let (wanted, found) =
+            (format!("is a list where each item {}", fault.wanted), format!("has one that {}", fault.found));
         (code, Self { wanted, found }, help)
     }
 }
@@ -120,11 +143,17 @@ fn types_meet(found: &Kind, wanted: &Kind) -> bool {
 
 fn type_hint(found: &Kind, wanted: &Kind) -> String {
     match found {
-        Kind::Value(Value::String(text)) if serde_json::from_str(text).is_ok_and(|value| types_meet(&Kind::Value(value), wanted)) => {
+        Kind::Value(Value::String(text))
+            if serde_json::from_str(text).is_ok_and(|value| types_meet(&Kind::Value(value), wanted)) =>
+        {
             "remove the quotes".into()
         }
-        Kind::Value(Value::Number(_) | Value::Bool(_)) if wanted.may_be(&[JsonType::String]) => "put it in quotes".into(),
-        Kind::List(_) => "a path with a filter, a slice or `*` always gives a list, and so does a step with `for_each`".into(),
+        Kind::Value(Value::Number(_) | Value::Bool(_)) if wanted.may_be(&[JsonType::String]) => {
+            "put it in quotes".into()
+        }
+        Kind::List(_) => {
+            "a path with a filter, a slice or `*` always gives a list, and so does a step with `for_each`".into()
+        }
         _ => format!("give {}", wanted.describe()),
     }
 }

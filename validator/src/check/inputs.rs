@@ -11,7 +11,12 @@ use crate::{Code, Template};
 
 impl<'a> Checker<'a> {
     /// With no `spec`, only the references are checked.
-    pub(super) fn inputs(&mut self, step: &Object<'a>, spec: Option<&'a SkillSpec>, site: &mut Site<'a>) -> Vec<(String, Template)> {
+    pub(super) fn inputs(
+        &mut self,
+        step: &Object<'a>,
+        spec: Option<&'a SkillSpec>,
+        site: &mut Site<'a>,
+    ) -> Vec<(String, Template)> {
         let at = step.place("inputs");
         let entries = step.entries("inputs", self.findings);
         let mut inputs: Vec<(String, Template)> = Vec::new();
@@ -22,7 +27,8 @@ impl<'a> Checker<'a> {
                 let message = format!("the input `{name}` is given twice, under two of its names");
                 self.findings.add(Code::DuplicateKey, &at.key(written), message, "keep one");
             }
-            let want = Want { whole: true, ..Want::new(field.map_or(Kind::ANY, |field| Kind::Shape(field.shape)), name) };
+            let want =
+                Want { whole: true, ..Want::new(field.map_or(Kind::ANY, |field| Kind::Shape(field.shape)), name) };
             site.secret = field.is_some_and(|field| field.is_secret());
             let template = self.value(value, &at.join(written), &want, site);
             if site.secret && !matches!(template, Template::Object(_)) {
@@ -75,7 +81,8 @@ impl<'a> Checker<'a> {
             return format!("add \"{name}\": {}", if form.is_empty() { "a value" } else { &form });
         };
         let at_hand = self.heads[..index].iter().rev().find_map(|head| {
-            let field = head.output().shape().fields().into_iter().find(|field| field.shape.entity() == Some(entity))?;
+            let field =
+                head.output().shape().fields().into_iter().find(|field| field.shape.entity() == Some(entity))?;
             Some(format!("add \"{name}\": \"${}.{}\"", head.outputs_as?, field.name))
         });
         at_hand.unwrap_or_else(|| format!("add \"{name}\" ({})", self.producers_hint(entity)))

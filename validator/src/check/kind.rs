@@ -61,7 +61,9 @@ impl<'a> Kind<'a> {
         match self {
             Self::Shape(shape) => shape.types(),
             Self::Value(value) => vec![JsonType::of(value)],
-            Self::Each(values) => JsonType::ALL.into_iter().filter(|kind| values.iter().any(|one| JsonType::of(one) == *kind)).collect(),
+            Self::Each(values) => {
+                JsonType::ALL.into_iter().filter(|kind| values.iter().any(|one| JsonType::of(one) == *kind)).collect()
+            }
             Self::List(_) => vec![JsonType::Array],
         }
     }
@@ -132,7 +134,9 @@ impl<'a> Kind<'a> {
                     Self::Value(item_at(items, index).ok_or_else(|| no_list(&kind))?.clone())
                 }
                 (Hop::Index(_), _) => kind.item().ok_or_else(|| no_list(&kind))?,
-                (Hop::Children { .. } | Hop::Untraceable, _) if kind.is(JsonType::is_scalar) => return Err(no_list(&kind)),
+                (Hop::Children { .. } | Hop::Untraceable, _) if kind.is(JsonType::is_scalar) => {
+                    return Err(no_list(&kind));
+                }
                 (Hop::Children { tested }, _) => {
                     let child = kind.item().unwrap_or(Self::ANY);
                     tested.into_iter().try_for_each(|name| child.member(name).map(drop))?;

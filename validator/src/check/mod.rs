@@ -44,10 +44,10 @@ pub struct Validator {
 
 impl Validator {
     /// Checks the text of a plan. `file` is its name in diagnostics and reports.
-    pub fn validate(&self, file: &str, text: &str) -> Result<ValidPlan, Invalid> {
-        let (mut source, mut findings) = (Source::new(file, text), Findings::default());
+    pub fn validate(&self, file: &str, text: impl AsRef<[u8]>) -> Result<ValidPlan, Invalid> {
+        let (mut source, mut findings) = (Source::new(file), Findings::default());
         let mut masker = self.variables.masker();
-        let document = source.parse(&mut findings);
+        let document = source.parse(text.as_ref(), &mut findings);
         let plan = document.as_ref().and_then(|document| {
             let vars = self.variables.resolved().into_iter().map(|(name, value)| (name, Kind::Value(value))).collect();
             let (findings, masker) = (&mut findings, &mut masker);
@@ -87,7 +87,8 @@ impl<'a> Checker<'a> {
         let asserts = self.asserts(&root);
         self.rules(&root, &steps);
 
-        let steps = steps.drain(..).zip(waits).map(|(step, waits_for)| step.finish(waits_for)).collect::<Option<_>>()?;
+        let steps =
+            steps.drain(..).zip(waits).map(|(step, waits_for)| step.finish(waits_for)).collect::<Option<_>>()?;
         Some(Plan {
             name: name.unwrap_or(file).to_owned(),
             file: file.to_owned(),

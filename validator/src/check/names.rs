@@ -13,7 +13,18 @@ use crate::diagnostic::{Place, either, suggest};
 use crate::value::template::is_name;
 
 const KEYS: [&str; 12] = [
-    "skill", "inputs", "outputs_as", "id", "after", "as", "when", "for_each", "timeout", "until", "retry", "expect_error",
+    "skill",
+    "inputs",
+    "outputs_as",
+    "id",
+    "after",
+    "as",
+    "when",
+    "for_each",
+    "timeout",
+    "until",
+    "retry",
+    "expect_error",
 ];
 const RESERVED: [&str; 4] = ["vars", "run", "item", "matrix"];
 
@@ -65,7 +76,8 @@ impl<'a> Checker<'a> {
         };
         object.require("skill", "a name from `skillflow skills`", self.findings);
         let [skill, id, outputs_as] = ["skill", "id", "outputs_as"].map(|key| object.text(key, self.findings));
-        let mut head = Head { object, skill: None, skill_names: skill.into_iter().collect(), id, outputs_as, cleanup, item: None };
+        let mut head =
+            Head { object, skill: None, skill_names: skill.into_iter().collect(), id, outputs_as, cleanup, item: None };
         if let Some(name) = skill {
             self.find_skill(name, &mut head);
         }
@@ -91,7 +103,9 @@ impl<'a> Checker<'a> {
                 head.skill_names.extend(nearest);
                 let help = match nearest {
                     Some(near) => format!("did you mean `{near}`?"),
-                    None if catalogue.is_empty() => "this project has no skills; pass --demo for the demo shop's".into(),
+                    None if catalogue.is_empty() => {
+                        "this project has no skills; pass --demo for the demo shop's".into()
+                    }
                     None => "`skillflow skills` lists them".into(),
                 };
                 self.findings.add(Code::UnknownSkill, &place, format!("there is no skill `{name}`"), help);
@@ -112,7 +126,12 @@ impl<'a> Checker<'a> {
     }
 
     /// The one step that `name` means. Steps that are `eligible` come first; the caller refuses any other.
-    pub(super) fn find_step(&mut self, name: &str, place: &Place, eligible: impl Fn(usize, &Head) -> bool) -> Option<usize> {
+    pub(super) fn find_step(
+        &mut self,
+        name: &str,
+        place: &Place,
+        eligible: impl Fn(usize, &Head) -> bool,
+    ) -> Option<usize> {
         let mut found: Vec<_> = (0..self.heads.len()).filter(|&index| self.heads[index].answers_to(name)).collect();
         if found.iter().any(|&index| eligible(index, &self.heads[index])) {
             found.retain(|&index| eligible(index, &self.heads[index]));
@@ -122,10 +141,16 @@ impl<'a> Checker<'a> {
             [] => {
                 let mut known: Vec<_> = self.heads.iter().map(Head::label).collect();
                 known.extend(self.heads.iter().filter_map(|head| head.outputs_as));
-                self.findings.add(Code::UnknownStep, place, format!("no step is called `{name}`"), suggest(name, &known));
+                self.findings.add(
+                    Code::UnknownStep,
+                    place,
+                    format!("no step is called `{name}`"),
+                    suggest(name, &known),
+                );
             }
             [first, second, ..] => {
-                let message = format!("`{name}` could mean {} or {}", self.describe_step(first), self.describe_step(second));
+                let message =
+                    format!("`{name}` could mean {} or {}", self.describe_step(first), self.describe_step(second));
                 self.findings.add(Code::AmbiguousStep, place, message, "give the step an `id` of its own and use that");
             }
         }

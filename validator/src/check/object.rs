@@ -58,7 +58,12 @@ impl<'a> Object<'a> {
 
     pub fn require(&self, key: &str, example: &str, findings: &mut Findings) -> Option<&'a Value> {
         if self.get(key).is_none() {
-            findings.add(Code::MissingKey, &self.at, format!("`{key}` is missing"), format!("add \"{key}\": {example}"));
+            findings.add(
+                Code::MissingKey,
+                &self.at,
+                format!("`{key}` is missing"),
+                format!("add \"{key}\": {example}"),
+            );
         }
         self.get(key)
     }
@@ -71,7 +76,13 @@ impl<'a> Object<'a> {
     }
 
     /// The key's value as `read` takes it; `form` describes what it takes.
-    pub fn read<T>(&self, key: &str, form: &str, read: impl Fn(&'a Value) -> Option<T>, findings: &mut Findings) -> Option<T> {
+    pub fn read<T>(
+        &self,
+        key: &str,
+        form: &str,
+        read: impl Fn(&'a Value) -> Option<T>,
+        findings: &mut Findings,
+    ) -> Option<T> {
         let value = read(self.get(key)?);
         if value.is_none() {
             findings.add(Code::BadValue, &self.place(key), format!("`{key}` cannot be this"), format!("write {form}"));
@@ -90,7 +101,12 @@ impl<'a> Object<'a> {
     pub fn choice(&self, key: &str, choices: &[&str], findings: &mut Findings) -> Option<&'a str> {
         let text = self.text(key, findings)?;
         if !choices.contains(&text) {
-            findings.add(Code::BadValue, &self.place(key), format!("`{key}` cannot be `{text}`"), suggest(text, choices));
+            findings.add(
+                Code::BadValue,
+                &self.place(key),
+                format!("`{key}` cannot be `{text}`"),
+                suggest(text, choices),
+            );
         }
         choices.contains(&text).then_some(text)
     }
@@ -119,6 +135,9 @@ impl<'a> Object<'a> {
     }
 
     pub fn entries(&self, key: &str, findings: &mut Findings) -> Vec<(&'a String, &'a Value)> {
-        self.read(key, r#"an object, as in {"name": "value"}"#, Value::as_object, findings).into_iter().flatten().collect()
+        self.read(key, r#"an object, as in {"name": "value"}"#, Value::as_object, findings)
+            .into_iter()
+            .flatten()
+            .collect()
     }
 }

@@ -9,7 +9,8 @@ use crate::Code;
 
 impl Checker<'_> {
     pub(super) fn order(&mut self, steps: &[Draft]) -> Vec<Vec<usize>> {
-        let is_write: Vec<_> = self.heads.iter().map(|head| head.spec().is_none_or(|spec| spec.effect == Effect::Write)).collect();
+        let is_write: Vec<_> =
+            self.heads.iter().map(|head| head.spec().is_none_or(|spec| spec.effect == Effect::Write)).collect();
         let mut waits = Vec::new();
         // The last write that waited for everything before it, and so stands for all of that.
         let mut barrier = 0;
@@ -56,7 +57,8 @@ impl Checker<'_> {
         let mut reported = vec![false; waits.len()];
         for start in (0..waits.len()).filter(|&start| waits[start].iter().any(|&other| other >= start)) {
             let Some(cycle) = shortest_cycle(start, waits).filter(|_| !reported[start]) else { continue };
-            let chain: Vec<_> = cycle.iter().chain([&start]).map(|&step| format!("`{}`", self.heads[step].label())).collect();
+            let chain: Vec<_> =
+                cycle.iter().chain([&start]).map(|&step| format!("`{}`", self.heads[step].label())).collect();
             let message = format!("steps wait for each other: {}", chain.join(" waits for "));
             let help = "remove this `after`; without one, a write waits for every earlier step and a read for every earlier write";
             self.findings.add(Code::Cycle, &self.heads[start].object.place("after"), message, help);

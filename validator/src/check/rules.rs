@@ -17,7 +17,8 @@ impl<'a> Checker<'a> {
         let validator = self.validator;
         let limits = validator.group_limits.iter().map(|(group, max)| (format!("{group}-limit"), group.as_str(), *max));
         let limits: Vec<_> = [(SINGLE_PAYMENT.to_owned(), PAYMENT, 1)].into_iter().chain(limits).collect();
-        let known: Vec<_> = limits.iter().map(|(name, ..)| name.as_str()).chain(validator.rules.iter().map(|rule| rule.name)).collect();
+        let known: Vec<_> =
+            limits.iter().map(|(name, ..)| name.as_str()).chain(validator.rules.iter().map(|rule| rule.name)).collect();
         let allowed = root.texts("allow", self.findings);
         for (name, place) in allowed.iter().filter(|(name, _)| !known.contains(name)) {
             self.findings.add(Code::BadValue, place, format!("there is no rule `{name}`"), suggest(name, &known));
@@ -32,8 +33,10 @@ impl<'a> Checker<'a> {
         }
         // A project's rule would misjudge a plan that it sees only part of.
         let Some(steps) = steps.iter().map(|draft| draft.step.as_ref()).collect::<Option<Vec<_>>>() else { return };
-        let inputs: Vec<Map<_, _>> =
-            steps.iter().map(|step| step.inputs.iter().map(|(name, value)| (name.clone(), value.written())).collect()).collect();
+        let inputs: Vec<Map<_, _>> = steps
+            .iter()
+            .map(|step| step.inputs.iter().map(|(name, value)| (name.clone(), value.written())).collect())
+            .collect();
         let seen: Vec<_> = (steps.iter().zip(&inputs).enumerate())
             .map(|(index, (step, inputs))| RuleStep {
                 index,
@@ -55,7 +58,10 @@ impl<'a> Checker<'a> {
 
     fn group_limit(&mut self, rule: &str, group: &str, max: usize) {
         let (code, help) = match rule {
-            SINGLE_PAYMENT => (Code::SinglePayment, format!("keep one payment; if the plan really pays several orders, {}", waiver(rule))),
+            SINGLE_PAYMENT => (
+                Code::SinglePayment,
+                format!("keep one payment; if the plan really pays several orders, {}", waiver(rule)),
+            ),
             _ => (Code::GroupLimit, format!("if that is meant, {}", waiver(rule))),
         };
         let limit = format!("a plan may have at most {max} of the group `{group}`");

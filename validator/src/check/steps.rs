@@ -73,7 +73,9 @@ impl<'a> Checker<'a> {
     /// Plain text is an expression here: as text it could never be true or false.
     fn when(&mut self, when: &Value, step: &Object<'a>, site: &mut Site<'a>) -> Template {
         match when.as_str().filter(|text| !matches!(Template::parse(text), Ok(Template::Reference { .. }))) {
-            Some(source) => self.expression(source, &step.place("when"), site).map_or(Template::Literal(false.into()), Template::Expr),
+            Some(source) => self
+                .expression(source, &step.place("when"), site)
+                .map_or(Template::Literal(false.into()), Template::Expr),
             None => self.value(when, &step.place("when"), &Want::new(Kind::named("boolean"), "when"), site),
         }
     }
@@ -125,10 +127,18 @@ impl<'a> Checker<'a> {
         let message = refusal.get("message").map(|message| self.value(message, &refusal.place("message"), &want, site));
         if refusal.get("message").is_some_and(|message| message == "") {
             let place = refusal.place("message");
-            self.findings.add(Code::AssertOnNothing, &place, "every response contains \"\"", "write the text, or leave `message` out");
+            self.findings.add(
+                Code::AssertOnNothing,
+                &place,
+                "every response contains \"\"",
+                "write the text, or leave `message` out",
+            );
         }
         refusal.require("status", "404", self.findings)?;
         let status = |value: &Value| u16::try_from(value.as_u64()?).ok().filter(|status| (300..600).contains(status));
-        Some(Refusal { status: refusal.read("status", "an HTTP status from 300 to 599", status, self.findings)?, message })
+        Some(Refusal {
+            status: refusal.read("status", "an HTTP status from 300 to 599", status, self.findings)?,
+            message,
+        })
     }
 }

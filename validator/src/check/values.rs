@@ -48,7 +48,12 @@ impl<'a> Checker<'a> {
             Value::String(text) => return self.text(text, place, want, site),
             Value::Object(fields) if fields.contains_key("$expr") => {
                 let Some(source) = fields["$expr"].as_str().filter(|_| fields.len() == 1) else {
-                    self.findings.add(Code::BadExpression, place, "`$expr` stands alone", r#"write {"$expr": "a + 1"}"#);
+                    self.findings.add(
+                        Code::BadExpression,
+                        place,
+                        "`$expr` stands alone",
+                        r#"write {"$expr": "a + 1"}"#,
+                    );
                     return mistaken();
                 };
                 return self.expression(source, &place.join("$expr"), site).map_or_else(mistaken, Template::Expr);
@@ -71,7 +76,13 @@ impl<'a> Checker<'a> {
         fold(template)
     }
 
-    fn object(&mut self, fields: &serde_json::Map<String, Value>, place: &Place, want: &Want<'a>, site: &mut Site<'a>) -> Template {
+    fn object(
+        &mut self,
+        fields: &serde_json::Map<String, Value>,
+        place: &Place,
+        want: &Want<'a>,
+        site: &mut Site<'a>,
+    ) -> Template {
         let mut checked = Vec::new();
         let mut all_known = true;
         for (name, field) in fields {
@@ -134,7 +145,8 @@ impl<'a> Checker<'a> {
         if let Some(kind) = self.reference(name, path, place, site).filter(|kind| kind.is(|one| !one.is_scalar())) {
             let message = format!("`{name}{path}` is {}, which cannot stand in text", kind.describe());
             let fields: Vec<_> = kind.field_names().iter().map(|field| format!("${{{name}{path}.{field}}}")).collect();
-            let help = if fields.is_empty() { "name one value in it".into() } else { format!("write {}", either(&fields)) };
+            let help =
+                if fields.is_empty() { "name one value in it".into() } else { format!("write {}", either(&fields)) };
             self.findings.add(Code::WrongType, place, message, help);
         }
     }
@@ -175,7 +187,11 @@ impl<'a> Checker<'a> {
         let (code, message, help) = match (self.follow(name, path, site), producer) {
             (_, Some(step)) if step >= site.sees => {
                 let message = format!("`{name}` is used before {} produces it", self.describe_step(step));
-                (Code::UseBeforeProduction, message, "only an earlier step's output can be read; reorder the steps".into())
+                (
+                    Code::UseBeforeProduction,
+                    message,
+                    "only an earlier step's output can be read; reorder the steps".into(),
+                )
             }
             (Some(Ok(kind)), _) => {
                 site.reads.extend(producer);
@@ -183,7 +199,8 @@ impl<'a> Checker<'a> {
             }
             (Some(Err(dead_end)), _) => {
                 site.reads.extend(producer);
-                let owner = producer.map_or(format!("`{name}`"), |step| format!("the output of `{}`", self.heads[step].label()));
+                let owner = producer
+                    .map_or(format!("`{name}`"), |step| format!("the output of `{}`", self.heads[step].label()));
                 (Code::UnknownField, format!("{owner} {}", dead_end.problem), dead_end.help)
             }
             (None, _) => self.unknown_name(name, path),
@@ -231,7 +248,9 @@ impl<'a> Checker<'a> {
     pub(super) fn kind_of(&self, template: &Template, site: &Site<'a>) -> Kind<'a> {
         match template {
             Template::Literal(value) => Kind::Value(value.clone()),
-            Template::Reference { name, path } => self.follow(name, path, site).and_then(Result::ok).unwrap_or(Kind::ANY),
+            Template::Reference { name, path } => {
+                self.follow(name, path, site).and_then(Result::ok).unwrap_or(Kind::ANY)
+            }
             Template::Text(_) => Kind::named("string"),
             Template::List(_) => Kind::ANY.list(),
             Template::Expr(_) | Template::Object(_) => Kind::ANY,
@@ -244,7 +263,9 @@ fn fold(template: Template) -> Template {
     let is_literal = |part: &Template| matches!(part, Template::Literal(_));
     match &template {
         Template::List(items) if items.iter().all(is_literal) => Template::Literal(template.written()),
-        Template::Object(fields) if fields.iter().all(|(_, field)| is_literal(field)) => Template::Literal(template.written()),
+        Template::Object(fields) if fields.iter().all(|(_, field)| is_literal(field)) => {
+            Template::Literal(template.written())
+        }
         _ => template,
     }
 }

@@ -11,7 +11,8 @@ const FIRST_BIG: i128 = 1 << 53;
 
 /// Strings and names come first, so that the digits in them are passed over.
 static NUMBER: LazyLock<Regex> = LazyLock::new(|| {
-    let pattern = r#""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|[^\d\W]\w*|(?<number>-?[0-9]+(?:\.[0-9]+)?(?:[eE][+-]?[0-9]+)?)"#;
+    let pattern =
+        r#""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|[^\d\W]\w*|(?<number>-?[0-9]+(?:\.[0-9]+)?(?:[eE][+-]?[0-9]+)?)"#;
     Regex::new(pattern).expect("a valid pattern")
 });
 
@@ -81,7 +82,10 @@ fn literal(found: &Captures) -> Option<Number> {
 }
 
 fn big(number: &Number) -> Option<i128> {
-    number.as_i128().or(number.as_f64().map(|float| float as i128)).filter(|exact| exact.unsigned_abs() >= FIRST_BIG as u128)
+    number
+        .as_i128()
+        .or(number.as_f64().map(|float| float as i128))
+        .filter(|exact| exact.unsigned_abs() >= FIRST_BIG as u128)
 }
 
 fn swap_numbers(value: &mut Value, swaps: &BTreeMap<i128, Number>) {

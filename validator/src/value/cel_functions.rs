@@ -88,7 +88,8 @@ fn apply(operator: &str, left: Cel, right: Cel) -> Result<Cel, String> {
     if let (Some(left), Some(right)) = (decimal(&left), decimal(&right)) {
         return on_decimals(operator, left, right).map(Cel::Float).ok_or("the result is not a finite number".into());
     }
-    let mismatch = format!("`{}` cannot take a {} and a {}", operator.trim_matches('_'), left.type_of(), right.type_of());
+    let mismatch =
+        format!("`{}` cannot take a {} and a {}", operator.trim_matches('_'), left.type_of(), right.type_of());
     match operator {
         ADD => (left + right).or(Err(mismatch)),
         SUBSTRACT => (left - right).or(Err(mismatch)),

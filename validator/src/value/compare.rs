@@ -60,18 +60,32 @@ fn first_difference(actual: Option<&Value>, expected: Option<&Value>, subset: bo
             let mut holders = vec![None; actual.len()];
             let unmatched = (0..expected.len())
                 .find(|&wanted| !assign(wanted, actual, expected, &mut holders, &mut vec![false; actual.len()]))?;
-            Some(Difference { path: format!("[{unmatched}]"), expected: Some(expected[unmatched].clone()), actual: None })
+            Some(Difference {
+                path: format!("[{unmatched}]"),
+                expected: Some(expected[unmatched].clone()),
+                actual: None,
+            })
         }
         (Some(Value::Array(actual)), Some(Value::Array(expected))) => (0..actual.len().max(expected.len()))
             .find_map(|at| Some(under(format!("[{at}]"), first_difference(actual.get(at), expected.get(at), subset)?))),
-        (Some(Value::Number(left)), Some(Value::Number(right))) if compare_numbers(left, right).is_some_and(Ordering::is_eq) => None,
+        (Some(Value::Number(left)), Some(Value::Number(right)))
+            if compare_numbers(left, right).is_some_and(Ordering::is_eq) =>
+        {
+            None
+        }
         (Some(left), Some(right)) if !left.is_number() && left == right => None,
         _ => Some(Difference { path: String::new(), expected: expected.cloned(), actual: actual.cloned() }),
     }
 }
 
 /// Finds the expected item `wanted` an actual item of its own, moving earlier ones aside where they have a choice.
-fn assign(wanted: usize, actual: &[Value], expected: &[Value], holders: &mut [Option<usize>], tried: &mut [bool]) -> bool {
+fn assign(
+    wanted: usize,
+    actual: &[Value],
+    expected: &[Value],
+    holders: &mut [Option<usize>],
+    tried: &mut [bool],
+) -> bool {
     let fits = |at: &usize| missing_from(&actual[*at], &expected[wanted]).is_none();
     if let Some(free) = (0..actual.len()).filter(|&at| holders[at].is_none()).find(fits) {
         holders[free] = Some(wanted);

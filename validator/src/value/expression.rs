@@ -84,7 +84,8 @@ fn adapt(node: &mut IdedExpr, bound: &mut Vec<String>, reads: &mut Vec<Vec<Strin
     }
     match &mut node.expr {
         Expr::Call(call) => {
-            let accumulates = matches!(call.args.first(), Some(IdedExpr { expr: Expr::Ident(name), .. }) if name.starts_with('@'));
+            let accumulates =
+                matches!(call.args.first(), Some(IdedExpr { expr: Expr::Ident(name), .. }) if name.starts_with('@'));
             if OWN_OPERATORS.contains(&call.func_name.as_str()) && !accumulates {
                 call.func_name.insert(0, '@');
             }
@@ -134,7 +135,9 @@ fn to_cel(value: &Value) -> Cel {
             .unwrap_or(Cel::Float(number.as_f64().unwrap_or(f64::NAN))),
         Value::String(text) => text.as_str().into(),
         Value::Array(items) => Cel::List(Arc::new(items.iter().map(to_cel).collect())),
-        Value::Object(fields) => fields.iter().map(|(name, field)| (name.clone(), to_cel(field))).collect::<HashMap<_, _>>().into(),
+        Value::Object(fields) => {
+            fields.iter().map(|(name, field)| (name.clone(), to_cel(field))).collect::<HashMap<_, _>>().into()
+        }
     }
 }
 

@@ -24,7 +24,9 @@ pub(crate) enum Hop<'a> {
     Name(&'a str),
     Index(i64),
     /// Any number of a value's children; a filter tests these fields of each.
-    Children { tested: Vec<&'a str> },
+    Children {
+        tested: Vec<&'a str>,
+    },
     Untraceable,
 }
 

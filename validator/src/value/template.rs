@@ -16,7 +16,10 @@ pub trait Scope {
 #[derive(Clone, Debug)]
 pub enum Template {
     Literal(Value),
-    Reference { name: String, path: Path },
+    Reference {
+        name: String,
+        path: Path,
+    },
     /// Literal text and references, joined.
     Text(Vec<Template>),
     Expr(Expression),
@@ -41,8 +44,10 @@ impl Template {
                 rest = after;
                 continue;
             }
-            let end = super::outside_quotes(after).find(|(_, letter)| *letter == '}').ok_or("`${` has no closing `}`")?.0;
-            let (name, tail) = split_name(&after[..end]).ok_or("`${…}` holds a name and a path, as in `${order.id}`")?;
+            let end =
+                super::outside_quotes(after).find(|(_, letter)| *letter == '}').ok_or("`${` has no closing `}`")?.0;
+            let (name, tail) =
+                split_name(&after[..end]).ok_or("`${…}` holds a name and a path, as in `${order.id}`")?;
             pieces.push(Self::Literal((std::mem::take(&mut plain) + before).into()));
             pieces.push(Self::Reference { name: name.to_owned(), path: Path::parse(tail)? });
             rest = &after[end + 1..];
@@ -66,15 +71,22 @@ impl Template {
     pub fn resolve(&self, scope: &dyn Scope) -> Result<Value, String> {
         match self {
             Self::Literal(value) => Ok(value.clone()),
-            Self::Reference { name, path } => path.select(scope.get(name)?).ok_or_else(|| format!("`{self}` is missing")),
+            Self::Reference { name, path } => {
+                path.select(scope.get(name)?).ok_or_else(|| format!("`{self}` is missing"))
+            }
             Self::Expr(expression) => expression.evaluate(scope),
             Self::List(items) => items.iter().map(|item| item.resolve(scope)).collect(),
-            Self::Object(fields) => fields.iter().map(|(name, field)| Ok((name.clone(), field.resolve(scope)?))).collect(),
+            Self::Object(fields) => {
+                fields.iter().map(|(name, field)| Ok((name.clone(), field.resolve(scope)?))).collect()
+            }
             Self::Text(pieces) => {
                 let text = |piece: &Self| match piece.resolve(scope)? {
                     Value::String(text) => Ok(text),
                     scalar @ (Value::Number(_) | Value::Bool(_)) => Ok(scalar.to_string()),
-                    other => Err(format!("`{piece}` is {}, which cannot stand in text", skillflow_registry::JsonType::of(&other).with_article())),
+                    other => Err(format!(
+                        "`{piece}` is {}, which cannot stand in text",
+                        skillflow_registry::JsonType::of(&other).with_article()
+                    )),
                 };
                 pieces.iter().map(text).collect::<Result<String, _>>().map(Value::from)
             }

@@ -1,0 +1,99 @@
+use std::net::SocketAddr;
+use std::path::PathBuf;
+
+use clap::{Parser, Subcommand};
+use skillflow_project::Options;
+
+use crate::exit::Stop;
+
+const EXIT_CODES: &str = "Exit codes: 0 passed; 1 a test failed; 2 usage, configuration, or nothing to run; 3 invalid \
+plan;\n4 a service or model could not be reached, or a write's outcome is unknown;\n5 a person must answer or review \
+first; 130 interrupted.";
+
+/// API-flow testing: one sentence to a checked plan that CI replays.
+#[derive(Parser)]
+#[command(name = "skillflow", version, after_help = EXIT_CODES)]
+pub(crate) struct Arguments {
+    #[command(subcommand)]
+    pub command: Command,
+    /// The configuration [default: the nearest skillflow.toml]
+    #[arg(long, global = true, value_name = "FILE")]
+    config: Option<PathBuf>,
+    /// Apply [env.NAME] of the configuration
+    #[arg(long, global = true, value_name = "NAME")]
+    env: Option<String>,
+    /// Set a variable, over the project's and the plan's
+    #[arg(long = "var", global = true, value_name = "K=V")]
+    vars: Vec<String>,
+    /// Start the demo shop on a free port and add its skills
+    #[arg(long, global = true)]
+    demo: bool,
+}
+
+#[derive(Subcommand)]
+pub(crate) enum Command {
+    /// Plan a sentence, show the plan and run it
+    Ask {
+        /// What to do and what to check, in English or Chinese
+        sentence: String,
+        /// Also write the plan to this file
+        #[arg(long, value_name = "FILE")]
+        save: Option<PathBuf>,
+        /// Accept a model's readings that only need confirming
+        #[arg(long)]
+        yes: bool,
+    },
+    /// Plan a sentence without running it
+    Plan {
+        /// What to do and what to check, in English or Chinese
+        sentence: String,
+        /// Write the plan to this file
+        #[arg(short, long, value_name = "FILE")]
+        output: Option<PathBuf>,
+        /// Print {"plan": …, "questions": […]}
+        #[arg(long)]
+        json: bool,
+    },
+    /// Validate saved plans
+    Check {
+        /// Plans, or folders of them
+        #[arg(required = true, value_name = "PATH")]
+        paths: Vec<PathBuf>,
+        /// Print the errors as a JSON array
+        #[arg(long)]
+        json: bool,
+    },
+    /// Validate saved plans, then replay them with no model
+    Run {
+        /// Plans, or folders of them
+        #[arg(required = true, value_name = "PATH")]
+        paths: Vec<PathBuf>,
+        /// Print one JSON event per line
+        #[arg(long)]
+        json: bool,
+    },
+    /// List the skills, or describe one
+    Skills {
+        name: Option<String>,
+        /// Print a JSON array with the schemas
+        #[arg(long)]
+        json: bool,
+    },
+    /// Serve the demo shop alone
+    Demo {
+        /// Port 0 takes any free one
+        #[arg(long, value_name = "ADDRESS", default_value = "127.0.0.1:7878")]
+        listen: SocketAddr,
+    },
+}
+
+impl Arguments {
+    pub fn project_options(&self) -> Result<Options, Stop> {
+        // Not left to clap, whose error would quote the value.
+        let pair = |text: &String| {
+            text.split_once('=').filter(|(name, _)| !name.is_empty()).map(|(name, value)| (name.into(), value.into()))
+        };
+        let vars = self.vars.iter().map(pair).collect::<Option<_>>().ok_or(Stop::usage("--var takes NAME=VALUE"))?;
+        Ok(Options { config: self.config.clone(), env: self.env.clone(), vars, demo: self.demo })
+    }
+}

@@ -1,0 +1,21 @@
+use std::net::SocketAddr;
+
+use crate::exit::{Exit, Stop};
+
+#[cfg(feature = "demo")]
+pub(super) async fn serve(address: SocketAddr) -> Result<Exit, Stop> {
+    let refused = |cause| Stop::usage(format!("cannot listen on {address}: {cause}; choose another with --listen"));
+    let listener = tokio::net::TcpListener::bind(address).await.map_err(refused)?;
+    let (url, interrupt) = (
+        format!("http://{}", listener.local_addr().map_err(refused)?),
+        crate::interrupt::listen().map_err(Stop::usage)?,
+    );
+    crate::output::out(&format!("The demo shop is at {url}\nIts OpenAPI document is {url}/openapi.json\n"));
+    let served = interrupt.run_until_cancelled(skillflow_demo::serve(listener)).await;
+    served.transpose().map(|_| Exit::Interrupted).map_err(Stop::usage)
+}
+
+#[cfg(not(feature = "demo"))]
+pub(super) async fn serve(_: SocketAddr) -> Result<Exit, Stop> {
+    Err(Stop::usage("this program was built without skillflow's `demo` feature"))
+}

@@ -1,0 +1,31 @@
+//! `--demo`: the shop on a free port, and its skills.
+
+use std::collections::HashMap;
+
+use http::HeaderMap;
+use skillflow_registry::{FunctionSkill, Service};
+use tokio::net::TcpListener;
+
+use crate::ProjectError;
+
+pub(crate) fn is_demo_skill(skill: &FunctionSkill) -> bool {
+    skill.spec.source.is_some_and(|source| source.module.starts_with(skillflow_skills::shop::MODULE))
+}
+
+/// The shop lives as long as the runtime. Where the project has a `shop` of its own, the demo's is called `demo`.
+pub(crate) async fn start(
+    skills: &mut [FunctionSkill],
+    own: &[FunctionSkill],
+    services: &mut HashMap<String, Service>,
+) -> Result<(), ProjectError> {
+    let is_taken =
+        |name: &str| services.contains_key(name) || own.iter().any(|skill| skill.spec.service.as_deref() == Some(name));
+    let name = ["shop", "demo"].into_iter().find(|name| !is_taken(name)).unwrap_or("skillflow_demo");
+    let failed = |cause: std::io::Error| ProjectError::Demo(cause.to_string());
+    let listener = TcpListener::bind("127.0.0.1:0").await.map_err(failed)?;
+    let base_url = format!("http://{}", listener.local_addr().map_err(failed)?).parse().expect("an address is a host");
+    tokio::spawn(skillflow_demo::serve(listener));
+    skills.iter_mut().for_each(|skill| skill.spec.service = Some(name.to_owned()));
+    services.insert(name.to_owned(), Service { base_url, headers: HeaderMap::new() });
+    Ok(())
+}

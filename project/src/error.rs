@@ -1,0 +1,26 @@
+use std::io;
+use std::path::PathBuf;
+
+use skillflow_registry::CatalogueError;
+
+/// A mistake in usage or configuration.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum ProjectError {
+    #[error("cannot read {}: {cause}", path.display())]
+    Read { path: PathBuf, cause: io::Error },
+    #[error("cannot write {}: {cause}", path.display())]
+    Write { path: PathBuf, cause: io::Error },
+    #[error("{}: {message}", path.display())]
+    Config { path: PathBuf, message: String },
+    #[error("there is no plan under {}; a plan is a .json file", .0.display())]
+    NoPlans(PathBuf),
+    #[error("this project has no skills; pass --demo for the demo shop's, or add #[skill] functions")]
+    NoSkills,
+    #[error("`{skill}` needs the service `{service}`; add [services.{service}] with a base_url to skillflow.toml")]
+    NoService { skill: String, service: String },
+    #[error("the demo shop cannot start: {0}")]
+    Demo(String),
+    #[error(transparent)]
+    Catalogue(#[from] CatalogueError),
+}

@@ -1,0 +1,131 @@
+//! A run as it happens: one line for each step and assert, and the evidence under each failure.
+
+use skillflow_registry::Exchange;
+use skillflow_runner::{AssertReport, CaseReport, Event, Outcome, RunReport, StepReport, Verdict};
+
+use crate::text::{BAD, FAINT, GOOD, OPEN, STRONG, count, inert, lines, paint};
+
+const EXCHANGES_SHOWN: usize = 3;
+
+pub fn event(event: &Event) -> String {
+    lines(match event {
+        Event::CaseStarted { case, .. } if case.name == case.file || case.file.is_empty() => {
+            vec![paint(STRONG, &case.name)]
+        }
+        Event::CaseStarted { case, .. } => vec![format!("{} {}", paint(STRONG, &case.name), paint(FAINT, &case.file))],
+        Event::StepFinished(step) => step_lines(step),
+        Event::Assert(assert) => assert_lines(assert),
+        Event::CaseFinished(case) => case_lines(case),
+        Event::RunFinished(run) if run.cases > 1 => vec![summary(run)],
+        _ => Vec::new(),
+    })
+}
+
+fn mark(verdict: Verdict) -> String {
+    match verdict {
+        Verdict::Passed => paint(GOOD, "✓"),
+        Verdict::Failed => paint(BAD, "✗"),
+        Verdict::Skipped | Verdict::Cancelled => paint(FAINT, "-"),
+    }
+}
+
+fn time(millis: f64) -> String {
+    if millis < 1000.0 { format!("{millis:.0} ms") } else { format!("{:.1} s", millis / 1000.0) }
+}
+
+fn detail(name: &str, text: impl std::fmt::Display) -> String {
+    format!("      {} {}", paint(FAINT, format!("{name:<9}")), inert(text))
+}
+
+fn step_lines(step: &StepReport) -> Vec<String> {
+    let title =
+        format!("  {} {}{}", mark(step.outcome), if step.id.cleanup { "finally " } else { "" }, inert(&step.id.step));
+    let message = step.message.as_deref().unwrap_or_default();
+    let note = match step.outcome {
+        Verdict::Skipped => format!("skipped: {message}"),
+        Verdict::Cancelled => format!("cancelled: {message}"),
+        _ if step.calls > 1 => format!("{}, {} calls", time(step.duration_ms), step.calls),
+        _ => time(step.duration_ms),
+    };
+    let mut lines = vec![format!("{title}  {}", paint(FAINT, note))];
+    if step.outcome == Verdict::Failed {
+        lines.push(format!("      {}", inert(message)));
+        // Earlier calls were other items, or the same request again.
+        let shown = if step.calls > 1 { 1 } else { EXCHANGES_SHOWN };
+        lines.extend(step.exchanges.iter().rev().take(shown).rev().flat_map(exchange_lines).filter(|_| !step.judged));
+    }
+    lines
+}
+
+fn assert_lines(assert: &AssertReport) -> Vec<String> {
+    let owner = assert.step.as_ref().map(|step| format!("{step}: ")).unwrap_or_default();
+    let claim = match (assert.op, &assert.expected) {
+        ("expr", _) => assert.subject.clone(),
+        ("expect_error", Some(expected)) => format!("is refused with {expected}"),
+        (op, Some(expected)) => format!("{} {op} {expected}", assert.subject),
+        (op, None) => format!("{} {op}", assert.subject),
+    };
+    let title = format!("  {} assert {}", mark(assert.outcome), inert(owner + &claim));
+    let message = assert.message.as_deref().unwrap_or_default();
+    match assert.outcome {
+        Verdict::Passed => return vec![title],
+        Verdict::Skipped | Verdict::Cancelled => {
+            return vec![format!("{title}  {}", paint(FAINT, format!("skipped: {message}")))];
+        }
+        Verdict::Failed => {}
+    }
+    let item = assert.item.map(|item| format!("item {}: ", item + 1)).unwrap_or_default();
+    let mut lines = vec![title, format!("      {item}{}", inert(message))];
+    let (expected, actual) = match &assert.difference {
+        Some(difference) => (&difference.expected, &difference.actual),
+        None => (&assert.expected, &assert.actual),
+    };
+    lines.extend(expected.iter().map(|expected| detail("expected", expected)));
+    lines.extend(actual.iter().map(|actual| detail(if assert.op == "expr" { "where" } else { "actual" }, actual)));
+    lines.extend(assert.exchanges.iter().rev().take(EXCHANGES_SHOWN).rev().flat_map(exchange_lines));
+    lines
+}
+
+fn exchange_lines(exchange: &Exchange) -> Vec<String> {
+    let body = |body: &serde_json::Value| if body.is_null() { String::new() } else { format!(" {body}") };
+    let mut lines = vec![detail("request", format!("{} {}{}", exchange.method, exchange.url, body(&exchange.body)))];
+    lines.push(match &exchange.response {
+        Some(reply) => detail("response", format!("{}{}", reply.status, body(&reply.body))),
+        None => detail("response", format!("none; {}", exchange.error.as_deref().unwrap_or_default())),
+    });
+    lines
+}
+
+fn outcome(outcome: Outcome) -> String {
+    match outcome {
+        Outcome::Passed => paint(GOOD.bold(), "PASSED"),
+        Outcome::Failed => paint(BAD, "FAILED"),
+        Outcome::Unreachable => paint(BAD, "UNREACHABLE"),
+        Outcome::Unknown => paint(BAD, "OUTCOME UNKNOWN"),
+        Outcome::Misconfigured => paint(BAD, "MISCONFIGURED"),
+        Outcome::NeedsReview => paint(OPEN, "NEEDS REVIEW"),
+        Outcome::Interrupted => paint(OPEN, "INTERRUPTED"),
+    }
+}
+
+fn case_lines(case: &CaseReport) -> Vec<String> {
+    let passed = || {
+        format!(
+            "{}, {}, {}",
+            count(case.steps_passed, "step"),
+            count(case.asserts_passed, "assert"),
+            time(case.duration_ms)
+        )
+    };
+    let mut lines = vec![format!("{} {}", outcome(case.outcome), inert(case.cause.clone().unwrap_or_else(passed)))];
+    lines.extend(
+        case.unknown_writes.iter().map(|write| format!("  check by hand whether this took effect: {}", inert(write))),
+    );
+    lines.push(String::new());
+    lines
+}
+
+fn summary(run: &RunReport) -> String {
+    let not_run = if run.not_run > 0 { format!(", {} not run", run.not_run) } else { String::new() };
+    format!("{} {} of {} cases passed{not_run}, {}", outcome(run.outcome), run.passed, run.cases, time(run.duration_ms))
+}

@@ -1,0 +1,40 @@
+use std::fmt::Display;
+
+use anstyle::{AnsiColor, Style};
+
+pub(crate) const GOOD: Style = AnsiColor::Green.on_default();
+pub(crate) const BAD: Style = AnsiColor::Red.on_default().bold();
+pub(crate) const OPEN: Style = AnsiColor::Yellow.on_default().bold();
+pub(crate) const STRONG: Style = Style::new().bold();
+pub(crate) const FAINT: Style = Style::new().dimmed();
+
+const LINE_CHARS: usize = 1_000;
+
+/// Text from a plan or a service, on one line and unable to command the terminal.
+pub(crate) fn inert(text: impl Display) -> String {
+    let (text, mut line) = (text.to_string(), String::new());
+    for (count, letter) in text.chars().enumerate() {
+        match letter {
+            _ if count == LINE_CHARS => return format!("{line}… ({} characters in all)", text.chars().count()),
+            _ if letter.is_control() => line.extend(letter.escape_default()),
+            _ => line.push(letter),
+        }
+    }
+    line
+}
+
+pub(crate) fn paint(style: Style, text: impl Display) -> String {
+    format!("{style}{}{style:#}", inert(text))
+}
+
+pub(crate) fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+pub(crate) fn lines(lines: Vec<String>) -> String {
+    lines.into_iter().map(|line| line + "\n").collect()
+}
+
+pub fn error(message: impl Display) -> String {
+    format!("{}: {}\n", paint(BAD, "error"), inert(message))
+}
