@@ -79,9 +79,7 @@ impl Scheduler {
         for (name, template) in &plan.vars {
             match template.resolve(&bus) {
                 Ok(value) => drop(vars.insert(name.clone(), value)),
-                Err(why) => {
-                    drop(cause.get_or_insert((Outcome::Failed, format!("the variable `{name}` has no value: {why}"))))
-                }
+                Err(why) => cause = cause.or(Some((Outcome::Failed, format!("the variable `{name}` has no value: {why}")))),
             }
             bus.publish("vars", vars.clone().into());
         }
