@@ -85,7 +85,10 @@ struct Linker<'a, 'v> {
 
 impl<'a> Linker<'a, '_> {
     fn ask(&mut self, question: Question, at: usize) {
-        self.questions.push(question.about(self.sentence, self.actions[at].span.as_ref()));
+        // What seems to be missing may be in the clause that was not understood.
+        if self.questions.iter().all(|asked| asked.kind != QuestionKind::NotUnderstood) {
+            self.questions.push(question.about(self.sentence, self.actions[at].span.as_ref()));
+        }
     }
 
     /// The inputs that the action must have, and has no value for.
@@ -179,7 +182,11 @@ impl<'a> Linker<'a, '_> {
         let (skill, chosen, needs) = (self.actions[at].skill, self.one_of(at), self.needs(at));
         let mut inputs = Map::new();
         for input in skill.inputs() {
-            if skill.one_of.iter().any(|member| member == input.name) && chosen != Some(input.name) {
+            // Where the sentence gives two members, both stay for the validator to refuse.
+            let given = |member: &&String| self.actions[at].values.contains_key(*member);
+            let is_one_of_two =
+                skill.one_of.iter().filter(given).count() > 1 && self.actions[at].values.contains_key(input.name);
+            if skill.one_of.iter().any(|member| member == input.name) && chosen != Some(input.name) && !is_one_of_two {
                 continue;
             }
             let is_needed = needs.iter().any(|need| need.name == input.name);
@@ -215,10 +222,7 @@ impl<'a> Linker<'a, '_> {
     /// A read that nothing looks at is a check that the sentence left unfinished.
     fn settle_expectations(&mut self, is_read_by_another: &[bool]) {
         let nothing_expected = self.actions.iter().all(|action| action.expectations.is_empty());
-        let is_understood = self
-            .questions
-            .iter()
-            .all(|question| !matches!(question.kind, QuestionKind::NotUnderstood | QuestionKind::Expectation));
+        let is_asked = self.questions.iter().any(|question| question.kind == QuestionKind::Expectation);
         for (at, is_used) in is_read_by_another.iter().enumerate() {
             let (is_last, action) = (at + 1 == is_read_by_another.len(), &mut self.actions[at]);
             let is_idle_read = action.skill.effect == Effect::Read && !is_used;
@@ -229,7 +233,7 @@ impl<'a> Linker<'a, '_> {
                     op: Op::Eq,
                     value: success.expected.clone(),
                 }),
-                None if is_understood && (is_idle_read || nothing_expected) => {
+                None if !is_asked && (is_idle_read || nothing_expected) => {
                     let fields =
                         action.skill.output().fields().into_iter().filter(|field| field.shape.entity().is_none());
                     let choices = fields.flat_map(|field| {
@@ -247,7 +251,7 @@ impl<'a> Linker<'a, '_> {
     }
 }
 
-/// After the skill's group, or else the thing that it makes.
+/// After the skill's group, the thing that it makes, or its name without the verb.
 fn output_names(actions: &[Action]) -> Vec<String> {
     let mut names: Vec<String> = Vec::new();
     for Action { skill, .. } in actions {
@@ -256,13 +260,9 @@ fn output_names(actions: &[Action]) -> Vec<String> {
             output.entity().into_iter().chain(output.fields().into_iter().filter_map(|field| field.shape.entity()));
         let thing =
             entities.find(|entity| skill.produces(entity)).map(|entity| entity.strip_suffix("Id").unwrap_or(entity));
-        let base = skill
-            .group
-            .as_deref()
-            .or(thing)
-            .filter(|base| base.starts_with(char::is_alphabetic))
-            .unwrap_or("result")
-            .to_snake_case();
+        let object = skill.name.split_once('_').map(|(_, object)| object);
+        let base = skill.group.as_deref().or(thing).or(object).filter(|base| base.starts_with(char::is_alphabetic));
+        let base = base.unwrap_or("result").to_snake_case();
         let is_free = |name: &String| {
             !names.contains(name)
                 && !["vars", "run", "item", "matrix"].contains(&name.as_str())

@@ -19,11 +19,12 @@ impl Redacted {
     pub fn new(sentence: &str, vocabulary: &Vocabulary, variables: &Variables) -> Self {
         let masker = variables.masker();
         let tokens = vocabulary.tokenizer.tokens(sentence);
-        let typed = tokens.iter().filter(|token| follows_secret_name(token, &tokens, sentence, vocabulary, &masker));
+        let spotter = Spotter { sentence, tokens: &tokens, vocabulary, masker: &masker };
+        let typed = (0..tokens.len()).filter(|&at| spotter.is_named_secret(at)).map(|at| &tokens[at]);
         let mut found: Vec<(Range<usize>, String)> =
             masker.find(sentence).into_iter().map(|span| (span.clone(), sentence[span].to_owned())).collect();
         found.extend(typed.map(|token| match token.role {
-            Role::Literal => (token.span.clone(), token.key.clone()),
+            Role::Literal if token.key != token.text => (token.span.clone(), token.key.clone()),
             // A bare password may hold what is punctuation elsewhere.
             _ => {
                 let rest = &sentence[token.span.start..];
@@ -37,6 +38,7 @@ impl Redacted {
                 (token.span.start..token.span.start + word.len(), word.to_owned())
             }
         }));
+        found.extend(spotter.after_slashes().map(|span| (span.clone(), sentence[span].to_owned())));
         found.sort_by_key(|(span, _)| (span.start, std::cmp::Reverse(span.end)));
 
         let (mut redacted, mut copied) = (Self { sentence: String::new(), secrets: Vec::new() }, 0);
@@ -46,7 +48,9 @@ impl Redacted {
                 let placeholder = format!("SECRET{}X", redacted.secrets.len() + 1);
                 let variable = configured.iter().find(|(name, value)| variables.is_secret(name) && **value == secret);
                 let value = variable.map_or_else(|| Template::escape(&secret), |(name, _)| format!("$vars.{name}"));
-                redacted.sentence.extend([&sentence[copied..span.start], &placeholder]);
+                // Apart from a slash before it, so that the pair is not taken for one value.
+                let gap = if sentence[..span.start].ends_with('/') { " " } else { "" };
+                redacted.sentence.extend([&sentence[copied..span.start], gap, &placeholder]);
                 redacted.secrets.push((placeholder, value.into()));
             }
             copied = copied.max(span.end);
@@ -78,26 +82,57 @@ impl Redacted {
     }
 }
 
-fn follows_secret_name(
-    token: &Token,
-    tokens: &[Token],
-    sentence: &str,
-    vocabulary: &Vocabulary,
-    masker: &Masker,
-) -> bool {
-    let mut earlier = tokens.iter().rev().filter(|other| other.span.end <= token.span.start);
-    let Some(name) = earlier.find(|other| !matches!(other.role, Role::Compare(_))) else { return false };
-    let is_declared = || {
-        let mut inputs = vocabulary.skills.iter().flat_map(|skill| &skill.inputs);
-        inputs.any(|input| input.field.is_secret() && input.field.name.eq_ignore_ascii_case(&name.text))
-    };
-    let chinese_name =
-        &sentence[sentence.floor_char_boundary(name.span.end.saturating_sub("密码".len()))..name.span.end];
-    let is_value = || match token.role {
-        Role::Literal => !token.text.starts_with("$vars."),
-        Role::Word => token.text.starts_with(|first: char| first.is_ascii_alphabetic()) && !vocabulary.knows(token),
-        role => role == Role::Number,
-    };
-    (masker.is_secret_field(&name.text) || (!name.text.is_ascii() && is_secret_name(chinese_name)) || is_declared())
-        && is_value()
+/// Finds the secrets that are known only by the words around them.
+struct Spotter<'s> {
+    sentence: &'s str,
+    tokens: &'s [Token],
+    vocabulary: &'s Vocabulary<'s>,
+    masker: &'s Masker,
+}
+
+impl Spotter<'_> {
+    /// "Password X", "password is X", and "X as the password".
+    fn is_named_secret(&self, at: usize) -> bool {
+        let is_word = |at: &usize| !matches!(self.tokens[*at].role, Role::Compare(_));
+        let next = |from: usize| (from + 1..self.tokens.len()).find(is_word);
+        let name_behind = next(at)
+            .filter(|&name| self.tokens[name].detached && !next(name).is_some_and(|value| self.is_value(value)));
+        (0..at).rfind(is_word).into_iter().chain(name_behind).any(|name| self.is_secret_name(name)) && self.is_value(at)
+    }
+
+    fn is_secret_name(&self, at: usize) -> bool {
+        let name = &self.tokens[at];
+        let mut inputs = self.vocabulary.skills.iter().flat_map(|skill| &skill.inputs);
+        // A Chinese name is two tokens.
+        let pair = &self.sentence[self.tokens[at.saturating_sub(1)].span.start..name.span.end];
+        self.masker.is_secret_field(&name.text)
+            || (!name.text.is_ascii() && is_secret_name(pair))
+            || inputs.any(|input| input.field.is_secret() && input.field.name.eq_ignore_ascii_case(&name.text))
+    }
+
+    fn is_value(&self, at: usize) -> bool {
+        let token = &self.tokens[at];
+        match token.role {
+            Role::Literal => !token.text.starts_with("$vars."),
+            Role::Word => {
+                token.text.starts_with(|first: char| first.is_ascii_alphabetic()) && !self.vocabulary.knows(token)
+            }
+            role => role == Role::Number,
+        }
+    }
+
+    /// "Log in with name/password".
+    fn after_slashes(&self) -> impl Iterator<Item = Range<usize>> {
+        let logins = self
+            .tokens
+            .split(|token| token.role.is_joint())
+            .filter(|clause| clause.iter().any(|token| token.key == "login"));
+        logins.filter_map(|clause| {
+            let (start, end) = (clause.first()?.span.start, clause.last()?.span.end);
+            let rest = self.sentence[start..end].split_once('/')?.1.trim_start();
+            let secret = rest.split(|letter: char| !letter.is_ascii_graphic()).next()?;
+            let is_a_word = self.vocabulary.tokenizer.tokens(secret).iter().all(|token| self.vocabulary.knows(token));
+            (!is_a_word).then(|| end - rest.len()..end - rest.len() + secret.len())
+        })
+    }
 }

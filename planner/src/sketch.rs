@@ -34,6 +34,10 @@ impl<'a> Action<'a> {
         Self { skill, span, values: Map::new(), mentioned, omitted, ruled_out, expectations }
     }
 
+    pub fn is_write(&self) -> bool {
+        self.skill.effect == skillflow_registry::Effect::Write
+    }
+
     pub fn is(&self, skill: &SkillSpec) -> bool {
         std::ptr::eq(self.skill, skill)
     }
@@ -68,7 +72,7 @@ pub enum QuestionKind {
     Skill,
     Value,
     Expectation,
-    /// The draft holds a model's reading that the words do not prove.
+    /// The draft holds a model's reading of words that the catalogue lacks.
     Confirm,
     /// The model and the built-in reader differ, or the model gave nothing usable.
     Doubt,
@@ -92,6 +96,10 @@ impl Question {
 
 /// The values of an enum, as a tester would type them.
 pub(crate) fn choice_names(shape: skillflow_registry::Shape) -> Vec<String> {
-    let name = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
-    shape.choices().iter().map(|choice| name(choice.value)).collect()
+    shape.choices().iter().map(|choice| plain(choice.value)).collect()
+}
+
+/// Text without its quotes, and any other value as JSON.
+pub(crate) fn plain(value: &Value) -> String {
+    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
 }

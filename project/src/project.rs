@@ -76,6 +76,17 @@ impl Project {
         Ok(checked)
     }
 
+    /// The names given with `--var` that neither the project nor any of `plans` knows. A skill may still read one.
+    pub fn unknown_overrides(&self, plans: &[ValidPlan]) -> Vec<&String> {
+        let Variables { values, overrides, .. } = &self.validator.variables;
+        overrides
+            .keys()
+            .filter(|name| {
+                !values.contains_key(*name) && !plans.iter().any(|plan| plan.variables_named.contains(*name))
+            })
+            .collect()
+    }
+
     /// Refuses plans that could write to one service and then find another missing. Where none is configured,
     /// nothing can be half done, and a skill that sends no request still runs.
     pub fn runner(&self, plans: &[ValidPlan]) -> Result<Runner, ProjectError> {

@@ -20,8 +20,8 @@ const SEARCHABLE_CHARS: usize = 8;
 
 /// `name=value` as in a query or a form, and `"name": value` as in JSON, well-formed or not.
 static NAMED_VALUE: LazyLock<Regex> = LazyLock::new(|| {
-    let query = r#"(?<name>[A-Za-z0-9_.-]+)=(?<value>[^&?\s"';,]+)"#;
-    let json = r#""(?<key>[^"\n]{1,64})"\s*:\s*(?:"(?<text>(?:[^"\\\n]|\\.)+)|(?<number>[0-9]+))"#;
+    let query = r#"(?<name>[A-Za-z0-9_.-]+)=(?<value>[^=&?\s"';,，。；、][^&?\s"';,，。；、]*)"#;
+    let json = r#""(?<key>[^"\n]{1,64})"\s*:\s*(?:"(?<text>(?:[^"\\\n]|\\.)+)|'?(?<bare>[^\s"'{\[,}\]]*[0-9A-Z][^\s"',}\]]*))"#;
     Regex::new(&format!("{query}|{json}")).expect("a valid pattern")
 });
 
@@ -134,7 +134,7 @@ impl Masker {
         }
         let secret = |found: regex::Captures| {
             let name = found.name("name").or(found.name("key"))?;
-            let value = found.name("value").or(found.name("text")).or(found.name("number"))?;
+            let value = found.name("value").or(found.name("text")).or(found.name("bare"))?;
             self.is_secret_field(name.as_str()).then(|| value.range())
         };
         NAMED_VALUE.captures_iter(text).filter_map(secret).collect()

@@ -38,8 +38,9 @@ fn detail(name: &str, text: impl std::fmt::Display) -> String {
 }
 
 fn step_lines(step: &StepReport) -> Vec<String> {
-    let title =
-        format!("  {} {}{}", mark(step.outcome), if step.id.cleanup { "finally " } else { "" }, inert(&step.id.step));
+    let skill = if step.id.step.ends_with(&step.id.skill) { String::new() } else { format!(" ({})", step.id.skill) };
+    let name = format!("{}{}{skill}", if step.id.cleanup { "finally " } else { "" }, step.id.step);
+    let title = format!("  {} {}", mark(step.outcome), inert(name));
     let message = step.message.as_deref().unwrap_or_default();
     let note = match step.outcome {
         Verdict::Skipped => format!("skipped: {message}"),

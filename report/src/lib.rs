@@ -10,4 +10,4 @@ pub use catalogue::{skill_details, skill_list};
 pub use diagnostics::diagnostics;
 pub use events::event;
 pub use plan::{plan, questions};
-pub use text::error;
+pub use text::{error, warning};

@@ -38,3 +38,7 @@ pub(crate) fn lines(lines: Vec<String>) -> String {
 pub fn error(message: impl Display) -> String {
     format!("{}: {}\n", paint(BAD, "error"), inert(message))
 }
+
+pub fn warning(message: impl Display) -> String {
+    format!("{}: {}\n", paint(OPEN, "warning"), inert(message))
+}

@@ -11,6 +11,8 @@ mod operators;
 mod redact;
 mod scheduler;
 mod step;
+#[cfg(test)]
+mod tests;
 
 pub use call::{Call, CallError, CallReport};
 pub use driver::Runner;

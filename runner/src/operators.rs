@@ -32,9 +32,10 @@ pub(crate) fn apply(op: Op, actual: &Value, expected: &Value, tolerance: f64) ->
         (Op::Subset, Value::Object(_) | Value::Array(_), _) => {
             missing_from(actual, expected).map_or(Ok(()), |found| Err(explain(found)))
         }
-        (Op::Ne, ..) if type_of(actual) == type_of(expected) => {
-            require(actual != expected && difference(actual, expected).is_some(), "the values do not differ")
-        }
+        (Op::Ne, ..) if type_of(actual) == type_of(expected) => match difference(actual, expected) {
+            Some(found) if found.is_across_types() => Err(explain(found)),
+            found => require(found.is_some() && actual != expected, "the values do not differ"),
+        },
         (Op::Lt | Op::Le | Op::Gt | Op::Ge, ..) if type_of(actual) == type_of(expected) => {
             match (op, order(actual, expected)?) {
                 (Op::Lt, order) => require(order.is_lt(), "it is not less"),

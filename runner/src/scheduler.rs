@@ -79,7 +79,9 @@ impl Scheduler {
         for (name, template) in &plan.vars {
             match template.resolve(&bus) {
                 Ok(value) => drop(vars.insert(name.clone(), value)),
-                Err(why) => cause = cause.or(Some((Outcome::Failed, format!("the variable `{name}` has no value: {why}")))),
+                Err(why) => {
+                    cause = cause.or(Some((Outcome::Failed, format!("the variable `{name}` has no value: {why}"))))
+                }
             }
             bus.publish("vars", vars.clone().into());
         }
@@ -123,7 +125,7 @@ impl Scheduler {
             Input::Woke { step } if self.states[step] == State::Sleeping => self.drive(step, |run, at| run.call(at)),
             Input::Interrupt if !self.interrupted => {
                 self.interrupted = true;
-                self.cause.get_or_insert((Outcome::Interrupted, "interrupted".into()));
+                self.cause.get_or_insert((Outcome::Interrupted, "the run was stopped".into()));
                 let calling = self.main_steps().filter(|&step| self.states[step] == State::Calling);
                 self.commands.extend(calling.map(|step| Command::Abort { step }).collect::<Vec<_>>());
             }

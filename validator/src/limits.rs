@@ -12,6 +12,6 @@ pub const FORMULA_CHARS: usize = 2_000;
 pub const PATH_NESTING: usize = 6;
 pub const EXPRESSION_NESTING: usize = 32;
 /// The list items that one evaluation of an expression may visit.
-pub const EXPRESSION_ITEMS: usize = 1_000_000;
+pub const EXPRESSION_ITEMS: usize = 100_000;
 pub const FOR_EACH_ITEMS: usize = 10_000;
 pub const DURATION: Duration = Duration::from_secs(30 * 24 * 3600);

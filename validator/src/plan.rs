@@ -1,5 +1,6 @@
 //! A plan after its checks: every name resolved, every path parsed, every wait spelt out.
 
+use std::collections::BTreeSet;
 use std::ops::Deref;
 use std::sync::Arc;
 use std::time::Duration;
@@ -32,6 +33,8 @@ pub struct Plan {
     pub project_vars: Map<String, Value>,
     /// The plan's own, resolved in order when a run starts.
     pub vars: Vec<(String, Template)>,
+    /// The variables that the plan sets or references.
+    pub variables_named: BTreeSet<String>,
     /// The secrets known before a run.
     pub masker: Masker,
     /// The steps of `plan`, then those of `finally`. Other fields name steps by their position here.
@@ -41,7 +44,7 @@ pub struct Plan {
 
 #[non_exhaustive]
 pub struct Step {
-    /// The step's `id`, or else its skill's name.
+    /// The step's `id`, or else its skill's name; where several steps share that, its `outputs_as`.
     pub label: String,
     pub skill: Arc<dyn Skill>,
     pub outputs_as: Option<String>,

@@ -90,7 +90,9 @@ impl<'a> Source<'a> {
     /// Secrets give way to stars of the same length, so that every span holds.
     fn masked(&self, masker: &Masker) -> String {
         let mut masked = self.text.to_owned();
-        for range in masker.find(self.text).into_iter().filter(|range| !has_reference(&self.text[range.clone()])) {
+        // A reference under a secret's name gives nothing away, unless it is really a secret that starts with `$`.
+        let is_secret = |text: &str| !has_reference(text) || !masker.find(text).is_empty();
+        for range in masker.find(self.text).into_iter().filter(|range| is_secret(&self.text[range.clone()])) {
             masked.replace_range(range.clone(), &"*".repeat(range.len()));
         }
         masked

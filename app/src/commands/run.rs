@@ -44,6 +44,9 @@ pub(super) async fn replay(
     interrupt: &CancellationToken,
     json: bool,
 ) -> Result<Exit, Stop> {
+    for name in project.unknown_overrides(plans) {
+        output::err(&report::warning(format!("--var sets `{name}`, which no plan uses; is it spelt right?")));
+    }
     let show = |event: Event| if json { output::json(json!(event)) } else { output::out(&report::event(&event)) };
     Ok(project.runner(plans)?.run(plans, interrupt, show).await.into())
 }

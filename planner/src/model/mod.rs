@@ -12,7 +12,7 @@ pub use self::client::{Model, Provider};
 use self::reply::ModelReading;
 use crate::link::{Linked, link};
 use crate::read::read;
-use crate::sketch::{Question, QuestionKind};
+use crate::sketch::{Question, QuestionKind, plain};
 use crate::vocabulary::Vocabulary;
 use crate::{Example, PlanError, retrieve};
 
@@ -60,9 +60,8 @@ impl<'a> Job<'a, '_> {
         if alone.questions.is_empty() && !alone.steps.is_empty() {
             self.validate(&alone)?;
         }
-        let sketch = read(self.vocabulary, self.sentence, &|gap, sketch| {
-            reading.fill(gap, sketch, self.vocabulary, self.sentence)
-        });
+        let sketch =
+            read(self.vocabulary, self.sentence, &|clause, sketch| reading.fill(clause, sketch, self.sentence));
         let mut linked = link(sketch, self.validator, self.sentence);
         let is_settled = linked.questions.iter().all(|question| question.kind == QuestionKind::Confirm);
         let (ours, theirs) = (self.outline(&linked), self.outline(&alone));
@@ -106,10 +105,6 @@ impl<'a> Job<'a, '_> {
         };
         linked.steps.iter().map(step).chain(linked.asserts.iter().map(assert)).collect::<Vec<_>>().join(" → ")
     }
-}
-
-fn plain(value: &Value) -> String {
-    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
 }
 
 fn message(role: &str, content: &str) -> Value {

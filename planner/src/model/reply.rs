@@ -10,7 +10,7 @@ use skillflow_validator::Op;
 
 use super::client::Completion;
 use crate::read::typed;
-use crate::sketch::{Action, Expectation, choice_names};
+use crate::sketch::{Action, Expectation, choice_names, plain};
 use crate::vocabulary::Vocabulary;
 
 #[derive(Deserialize)]
@@ -97,7 +97,7 @@ fn action<'a>(step: &Step, span: Range<usize>, vocabulary: &Vocabulary<'a>) -> R
     let skill = skill.spec();
     let input = |name: &str| skill.input(name).ok_or_else(|| format!("`{}` has no input {}", skill.name, brief(name)));
     let value = |given: &Value, name: &str, shape| {
-        let text = given.as_str().map_or_else(|| given.to_string(), str::to_owned);
+        let text = plain(given);
         typed(&text, shape).ok_or_else(|| match choice_names(shape) {
             choices if choices.is_empty() => format!("`{name}` of `{}` cannot be {}", skill.name, brief(&text)),
             choices => format!("`{name}` of `{}` is one of {}", skill.name, choices.join(", ")),

@@ -1,5 +1,5 @@
 //! Decides how far a model's reading is believed. It counts only for clauses that the built-in reader cannot read,
-//! and is put to a person wherever the words do not bear it out.
+//! and a person confirms it: nothing else shows that the words unknown to the catalogue do not matter.
 
 use std::ops::Range;
 
@@ -7,21 +7,13 @@ use serde_json::Value;
 use skillflow_registry::Effect;
 
 use super::reply::ModelReading;
-use crate::read::{Gap, typed};
+use crate::read::typed;
 use crate::sketch::{Action, Question, QuestionKind, Sketch};
 use crate::text::{Clause, Role, Token};
-use crate::vocabulary::{FieldWords, Vocabulary};
 
 impl<'a> ModelReading<'a> {
-    /// Reads the gap into `sketch`, unless the model dropped part of it or it says more than a sketch can.
-    pub fn fill(
-        &self,
-        gap: &Gap<'a, '_>,
-        sketch: &mut Sketch<'a>,
-        vocabulary: &Vocabulary<'a>,
-        sentence: &str,
-    ) -> bool {
-        let clause = gap.clause;
+    /// Reads the clause into `sketch`, unless the model dropped part of it or it says more than a sketch can.
+    pub fn fill(&self, clause: &Clause, sketch: &mut Sketch<'a>, sentence: &str) -> bool {
         let touches = |span: &Range<usize>| clause.tokens.iter().any(|token| span.contains(&token.span.start));
         let own: Vec<_> = self.actions.iter().filter(|action| action.span.as_ref().is_some_and(touches)).collect();
         let is_quoted = |token: &Token| {
@@ -37,12 +29,9 @@ impl<'a> ModelReading<'a> {
         {
             return false;
         }
-        let is_proven = matches!((&own[..], gap.pointed_to), ([only], Some(skill)) if only.is(skill) && bears_out(clause, only, vocabulary));
-        if !is_proven {
-            let reading: Vec<_> = own.iter().map(|action| summary(action)).collect();
-            let text = format!("The model reads this as {}. Is that right?", reading.join(", then "));
-            sketch.questions.push(Question::new(QuestionKind::Confirm, text).about(sentence, Some(&clause.span)));
-        }
+        let reading: Vec<_> = own.iter().map(|action| summary(action)).collect();
+        let text = format!("The model reads this as {}. Is that right?", reading.join(", then "));
+        sketch.questions.push(Question::new(QuestionKind::Confirm, text).about(sentence, Some(&clause.span)));
         own.into_iter().for_each(|action| push(sketch, action.clone()));
         true
     }
@@ -72,24 +61,6 @@ fn values<'v>(action: &'v Action) -> impl Iterator<Item = &'v Value> {
 fn says(token: &Token, value: &Value) -> bool {
     let text = if token.role.is_value() { &token.key } else { &token.text };
     value == text || typed(text, skillflow_registry::Shape::ANY).as_ref() == Some(value)
-}
-
-/// Whether every value is in the clause's own words, and every enum value in those words is used.
-fn bears_out(clause: &Clause, action: &Action, vocabulary: &Vocabulary) -> bool {
-    let Some(words) = vocabulary.words_of(action.skill) else { return false };
-    let is_said = |field: &FieldWords, value: Option<&Value>| match (field.choice(&clause.tokens, 0), value) {
-        (Some((choice, _)), value) => value == Some(choice),
-        (None, value) => value.is_none_or(|value| clause.tokens.iter().any(|token| says(token, value))),
-    };
-    let is_expected = |expectation: &crate::sketch::Expectation| {
-        let field = words.outputs.iter().find(|output| output.field.name == expectation.field);
-        clause.has(|role| role == Role::Compare(expectation.op))
-            && field
-                .is_some_and(|field| field.mentioned(&clause.tokens) != 0 && is_said(field, Some(&expectation.value)))
-    };
-    action.omitted.is_empty()
-        && words.inputs.iter().all(|input| is_said(input, action.values.get(input.field.name)))
-        && action.expectations.iter().all(is_expected)
 }
 
 fn summary(action: &Action) -> String {

@@ -5,7 +5,7 @@ use skillflow_registry::{Effect, SkillSpec};
 use super::values;
 use crate::sketch::Action;
 use crate::text::{Clause, Marks, Role, Token, marks, whole_of};
-use crate::vocabulary::{SkillWords, Vocabulary};
+use crate::vocabulary::{FieldWords, SkillWords, Vocabulary};
 
 #[derive(Clone)]
 pub(super) struct Reading<'a> {
@@ -64,13 +64,29 @@ fn read_as<'a>(vocabulary: &Vocabulary<'a>, skill: &SkillWords<'a>, clause: &Cla
     covered |= values::assign(&skill.inputs, tokens, covered, &mut action.values);
 
     let spare = tokens.iter().enumerate().find(|(at, token)| {
-        let is_count = token.role == Role::Count || (is_read && token.role == Role::Number);
+        let is_count = matches!(token.role, Role::Count | Role::Number)
+            && (is_read || token.text.eq_ignore_ascii_case("one") || token.text.starts_with('一'));
         covered >> at & 1 == 0 && is_count && !skill.inputs.iter().any(values::counts)
     });
     covered |= spare.map_or(0, |(at, _)| 1 << at);
     let count = spare.map(|(_, token)| token.clone()).filter(|token| token.key != "1");
-    let leftover = marks(tokens, |_| true) & !covered;
+    let leftover = marks(tokens, |_| true) & !covered | repetition(skill, tokens, chosen);
     Some(Reading { action, implied, count, in_full, named: named.count_ones(), leftover })
+}
+
+/// The words that ask for the skill more than once: a count of what it makes, or several things to act on.
+fn repetition(skill: &SkillWords, tokens: &[Token], enum_values: Marks) -> Marks {
+    let things = |fields: &[FieldWords]| {
+        fields.iter().filter(|one| one.field.shape.entity().is_some()).fold(0, |all, one| all | one.mentioned(tokens))
+    };
+    let (taken, plural) = (things(&skill.inputs), marks(tokens, Token::is_plural));
+    let several = tokens.iter().position(|token| matches!(token.role, Role::Count | Role::Number) && token.key != "1");
+    let Some(at) = several else { return plural & taken };
+    let counted =
+        (at + 1..tokens.len()).take_while(|&next| !tokens[next].detached).find(|next| enum_values >> next & 1 == 0);
+    let counts_results = skill.spec.effect == Effect::Write
+        && counted.is_some_and(|next| (things(&skill.outputs) & !taken) >> next & 1 == 1);
+    if counts_results { 1 << at } else { 0 }
 }
 
 fn implied_actions<'a>(

@@ -37,6 +37,12 @@ pub(super) fn best_claims<'a, 'v>(
         let Some((action, preference)) = subject(skill.spec, done) else { continue };
         for field in &skill.outputs {
             let Some((expectation, leftover)) = read_as(skill, field, &clause.tokens) else { continue };
+            // After later writes, "the status" no longer means an earlier write's answer unless the clause says so.
+            let is_stale =
+                |at: usize| skill.spec.effect == Effect::Write && done[at + 1..].iter().any(Action::is_write);
+            if action.is_some_and(is_stale) && about(skill, &clause.tokens) == 0 {
+                continue;
+            }
             claims.push(Claim { skill: skill.spec, action, field, expectation, leftover, preference });
         }
     }
@@ -55,29 +61,41 @@ fn subject(skill: &SkillSpec, done: &[Action]) -> Option<(Option<usize>, usize)>
     if skill.effect == Effect::Write || required.contains(&None) {
         return earlier.map(|at| (Some(at), at + 1));
     }
-    match earlier.filter(|&at| done[at..].iter().all(|action| action.skill.effect == Effect::Read)) {
+    match earlier.filter(|&at| !done[at..].iter().any(Action::is_write)) {
         Some(at) => Some((Some(at), done.len() + at + 2)),
         None if required.iter().flatten().all(|entity| is_available(entity, done)) => Some((None, done.len() + 1)),
         None => Some((None, 0)),
     }
 }
 
+/// The tokens that name the skill, or a thing in its output.
+fn about(skill: &SkillWords, tokens: &[Token]) -> Marks {
+    let things = skill.outputs.iter().filter(|output| output.field.shape.entity().is_some());
+    things.fold(skill.named(tokens), |all, thing| all | thing.mentioned(tokens))
+}
+
 fn read_as(skill: &SkillWords, field: &FieldWords, tokens: &[Token]) -> Option<(Option<Expectation>, Marks)> {
     let is_signal = |token: &Token| matches!(token.role, Role::Compare(_) | Role::Check);
     let mentioned = field.mentioned(tokens);
     let choice = field.choice(tokens, whole_of(&field.names, tokens));
-    let mut covered = field.covers(tokens) | skill.covers(tokens);
-    covered |= marks(tokens, |token| is_signal(token) || matches!(token.role, Role::Get | Role::Not | Role::Light));
+    // A write's answer describes what it made, not what it was given.
+    let mut covered = field.covers(tokens)
+        | if skill.spec.effect == Effect::Read { skill.covers(tokens) } else { about(skill, tokens) };
+    covered |= marks(tokens, |token| {
+        is_signal(token) || matches!(token.role, Role::Get | Role::Not | Role::Light | Role::Currency)
+    });
 
     let (value, said) = match choice {
         Some((value, said)) => {
-            // With no "is" or "check", only the value's own spelling tells "shipped" from the command "ship".
-            let is_exact = |token: &Token| {
-                !token.text.is_ascii()
-                    || token.role == Role::Success
-                    || value.as_str().is_some_and(|own| own.eq_ignore_ascii_case(&token.text))
+            // Where no field is named, only the spelling tells the state "closed" from the action "close".
+            let is_action = |token: &Token| {
+                let (word, own) = (token.text.to_lowercase(), value.as_str().unwrap_or_default().to_lowercase());
+                word != own
+                    && (own.starts_with(&word)
+                        || word.ends_with("ing")
+                        || (token.role == Role::Verb && !word.is_ascii()))
             };
-            if mentioned == 0 && !tokens.iter().any(is_signal) && said & marks(tokens, is_exact) == 0 {
+            if mentioned == 0 && said & !marks(tokens, is_action) == 0 {
                 return None;
             }
             (Some(value.clone()), said)
@@ -111,7 +129,13 @@ fn operator(tokens: &[Token], value: Marks) -> Option<Op> {
         .collect();
     match (&ops[..], outside_value().filter(|role| *role == Role::Not).count()) {
         ([], 0) => Some(Op::Eq),
-        ([], 1) => Some(Op::Ne),
+        // With no "is", "not" and a number may be a bound in words that the lexicon lacks.
+        ([], 1)
+            if outside_value().any(|role| role == Role::Compare(Op::Eq))
+                || value & marks(tokens, |token| token.role.is_value()) == 0 =>
+        {
+            Some(Op::Ne)
+        }
         ([op], 0) => Some(*op),
         _ => None,
     }

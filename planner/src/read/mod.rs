@@ -6,6 +6,7 @@ mod values;
 
 use std::ops::Range;
 
+use serde_json::Value;
 use skillflow_registry::SkillSpec;
 
 use self::action::{Reading, best_readings, take_negation};
@@ -15,15 +16,8 @@ use crate::sketch::{Action, Question, QuestionKind, Sketch, choice_names};
 use crate::text::{Clause, Joint, MAX_CLAUSE_TOKENS, Marks, Role, Token, clauses, marks, whole_of};
 use crate::vocabulary::Vocabulary;
 
-/// A clause that the built-in reader cannot read, as a second reader is shown it.
-pub(crate) struct Gap<'a, 'c> {
-    pub clause: &'c Clause,
-    /// The one skill that its known words point to.
-    pub pointed_to: Option<&'a SkillSpec>,
-}
-
-/// Reads a gap into the sketch, and says whether it did.
-pub(crate) type FillGap<'a, 'f> = &'f dyn Fn(&Gap<'a, '_>, &mut Sketch<'a>) -> bool;
+/// Reads a clause that the built-in reader cannot into the sketch, and says whether it did.
+pub(crate) type FillGap<'a, 'f> = &'f dyn Fn(&Clause, &mut Sketch<'a>) -> bool;
 
 pub(crate) fn read<'a>(vocabulary: &Vocabulary<'a>, sentence: &str, fill_gap: FillGap<'a, '_>) -> Sketch<'a> {
     let mut reader = Reader { vocabulary, sentence, sketch: Sketch::default(), ruled_out: Vec::new(), count: None };
@@ -34,12 +28,7 @@ pub(crate) fn read<'a>(vocabulary: &Vocabulary<'a>, sentence: &str, fill_gap: Fi
         }
         reader.clause(&clause, fill_gap);
     }
-    if let Some((count, span)) = reader.count.take() {
-        reader.ask(
-            Question::new(QuestionKind::Value, format!("No step takes the number {}. What is it for?", count.key)),
-            &span,
-        );
-    }
+    reader.replace_count(None);
     reader.sketch
 }
 
@@ -69,24 +58,27 @@ impl<'a> Reader<'a, '_> {
         {
             return false;
         }
+        // "Check the total, it should be 5" and "check, the total is 5" are one claim each.
+        let only_checks = first.tokens.iter().all(|token| token.role == Role::Check);
+        if only_checks || matches!(second.tokens[0].role, Role::Compare(_)) {
+            let stands =
+                |clause| best_claims(self.vocabulary, clause, &self.sketch.actions).first().is_some_and(Claim::stands);
+            return stands(&joined) && !stands(first) && (only_checks || !stands(second));
+        }
         let [together] = &self.standing(&joined)[..] else { return false };
-        let is_fragment = |part: &Clause| {
-            let alone = self.standing(part);
-            let same_skill = alone.iter().any(|reading| reading.action.is(together.action.skill));
-            !alone.iter().any(|reading| reading.in_full) && (same_skill || !part.has(Role::is_verb))
-        };
-        // In "X and pay", the word that names the skill is the fragment, and X is an action of its own.
-        let keeps_its_skill = |part: &Clause| {
-            self.standing(part)
-                .iter()
-                .filter(|reading| reading.in_full)
-                .all(|reading| reading.action.is(together.action.skill))
-        };
-        together.in_full
-            && (is_fragment(first) || is_fragment(second))
-            && keeps_its_skill(first)
-            && keeps_its_skill(second)
-            && !second.has(|role| role == Role::Success)
+        let (skill, alone) = (together.action.skill, [first, second].map(|part| self.standing(part)));
+        let in_full = alone.each_ref().map(|readings| readings.iter().any(|reading| reading.in_full));
+        let hints_at_it = alone.each_ref().map(|readings| readings.iter().any(|reading| reading.action.is(skill)));
+        // What hints at no skill can only be a detail of the action before it.
+        let is_detail = !in_full[1] && !second.has(|role| role.is_verb() || role == Role::Success);
+        let is_other_action = alone.iter().flatten().any(|reading| reading.in_full && !reading.action.is(skill));
+        hints_at_it[0]
+            && !is_other_action
+            && match (in_full, hints_at_it[1]) {
+                ([true, true], _) => false,
+                (_, true) => !second.has(|role| role == Role::Success),
+                (_, false) => is_detail && together.in_full,
+            }
     }
 
     fn clause(&mut self, clause: &Clause, fill_gap: FillGap<'a, '_>) {
@@ -102,7 +94,7 @@ impl<'a> Reader<'a, '_> {
         if is_claim && sounds_like_claim {
             return self.expect(&claims, clause);
         }
-        if self.names_last_result(clause) || clause.tokens.iter().all(|token| token.role == Role::Check) {
+        if self.names_last_result(clause) {
             return;
         }
         let mut affirmed = clause.clone();
@@ -116,8 +108,7 @@ impl<'a> Reader<'a, '_> {
         if is_claim {
             return self.expect(&claims, clause);
         }
-        let pointed_to = if let [only] = &readings[..] { Some(only.action.skill) } else { None };
-        if !fill_gap(&Gap { clause, pointed_to }, &mut self.sketch) {
+        if !fill_gap(clause, &mut self.sketch) {
             let question = self.not_understood(&affirmed, &readings, claims.first().filter(|_| sounds_like_claim));
             self.ask(question, &clause.span);
         }
@@ -136,11 +127,20 @@ impl<'a> Reader<'a, '_> {
     fn act(&mut self, mut readings: Vec<Reading<'a>>, clause: &Clause) {
         let done = &self.sketch.actions;
         let repeats = |reading: &Reading, earlier: &Action| {
-            earlier.is(reading.action.skill)
+            let recalls =
+                clause.recalls || (clause.has(|role| role == Role::Success) && reading.action.values.is_empty());
+            recalls
+                && earlier.is(reading.action.skill)
                 && reading.action.values.iter().all(|(name, value)| earlier.values.get(name) == Some(value))
         };
-        let recalls = clause.recalls || clause.has(|role| role == Role::Success);
-        if recalls && readings.iter().any(|reading| done.iter().any(|earlier| repeats(reading, earlier))) {
+        if let Some(recalled) =
+            done.iter().rposition(|earlier| readings.iter().any(|reading| repeats(reading, earlier)))
+        {
+            if done[recalled + 1..].iter().any(Action::is_write) {
+                let text =
+                    "This goes back to an earlier step. Can you say the steps in the order in which they happen?";
+                self.ask(Question::new(QuestionKind::NotUnderstood, text), &clause.span);
+            }
             return;
         }
         // In "do it with A and with B", B is the same kind of action.
@@ -162,15 +162,34 @@ impl<'a> Reader<'a, '_> {
         }
         action.ruled_out = self.ruled_out.clone();
         self.pass_count(&mut action, count.map(|count| (count, clause.span.clone())));
-        for implied in implied {
-            let latest = self.sketch.actions.iter().rfind(|earlier| earlier.is(implied.skill));
-            if latest
-                .is_none_or(|latest| implied.values.iter().any(|(name, value)| latest.values.get(name) != Some(value)))
-            {
-                self.sketch.actions.push(implied);
-            }
-        }
+        implied.into_iter().for_each(|implied| self.imply(implied, clause));
         self.sketch.actions.push(action);
+    }
+
+    /// Adds the step that makes a described thing, unless the latest one fits the description.
+    fn imply(&mut self, implied: Action<'a>, clause: &Clause) {
+        let done = &self.sketch.actions;
+        let made: Vec<_> = (0..done.len()).filter(|&at| done[at].is(implied.skill)).collect();
+        let Some(&latest) = made.last() else { return self.sketch.actions.push(implied) };
+        // The only one of its kind may have got the value through an earlier step.
+        let sources = &done[if made.len() == 1 { 0 } else { latest }..=latest];
+        let given: Vec<_> = sources.iter().flat_map(|action| action.values.values()).collect();
+        let is_rival = |value: &&Value| {
+            let mut enums =
+                implied.values.iter().filter_map(|(name, own)| Some((implied.skill.input(name)?.shape.choices(), own)));
+            enums.any(|(choices, own)| *value != own && choices.iter().any(|choice| choice.value == *value))
+        };
+        if implied.values.values().all(|value| given.contains(&value)) && !given.iter().any(is_rival) {
+            return;
+        }
+        if implied.is_write() {
+            let text = format!(
+                "This is not what the latest `{}` made, and a sentence can only go on with that. Which is meant?",
+                implied.skill.name
+            );
+            return self.ask(Question::new(QuestionKind::NotUnderstood, text), &clause.span);
+        }
+        self.sketch.actions.push(implied);
     }
 
     fn pass_count(&mut self, action: &mut Action<'a>, own: Option<(Token, Range<usize>)>) {
@@ -182,7 +201,13 @@ impl<'a> Reader<'a, '_> {
         {
             self.count = None;
         }
-        if let Some((count, span)) = own.and_then(|own| self.count.replace(own)) {
+        if own.is_some() {
+            self.replace_count(own);
+        }
+    }
+
+    fn replace_count(&mut self, next: Option<(Token, Range<usize>)>) {
+        if let Some((count, span)) = std::mem::replace(&mut self.count, next) {
             self.ask(
                 Question::new(QuestionKind::Value, format!("No step takes the number {}. What is it for?", count.key)),
                 &span,

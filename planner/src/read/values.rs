@@ -4,18 +4,21 @@ use serde_json::{Map, Value};
 use skillflow_registry::{JsonType, Shape};
 use skillflow_validator::{Op, Template};
 
-use crate::text::{Marks, Role, Token, marks, whole_of};
+use crate::sketch::plain;
+use crate::text::{Marks, Role, Token, whole_of};
 use crate::vocabulary::FieldWords;
 
 /// `text` as a value of `shape`, if it can be one. Digits stay text where text is wanted.
 pub(crate) fn typed(text: &str, shape: Shape) -> Option<Value> {
     let choices = shape.choices();
     if !choices.is_empty() {
-        let is_said =
-            |value: &&Value| value.as_str().map_or(value.to_string() == text, |own| own.eq_ignore_ascii_case(text));
+        let is_said = |value: &&Value| plain(value).eq_ignore_ascii_case(text);
         return choices.iter().map(|choice| choice.value).find(is_said).cloned();
     }
-    let parsed = serde_json::from_str::<Value>(text).ok().filter(|value| value.is_number() || value.is_boolean());
+    // An integer past 64 bits would be read as a float and lose digits.
+    let is_exact =
+        |value: &Value| if value.is_f64() { text.contains('.') } else { value.is_number() || value.is_boolean() };
+    let parsed = serde_json::from_str(text).ok().filter(is_exact);
     let parsed = parsed.filter(|value| shape.may_be(JsonType::of(value)));
     parsed.or_else(|| shape.may_be(JsonType::String).then(|| Template::escape(text).into()))
 }
@@ -38,6 +41,14 @@ pub(super) fn counts(input: &FieldWords) -> bool {
     shape.entity().is_none() && shape.choices().is_empty() && shape.types().contains(&JsonType::Integer)
 }
 
+/// What ties a value to its field, from the surest to the least sure.
+#[derive(Clone, Copy)]
+enum Tie {
+    NameBefore,
+    NameBehind,
+    OnlyFit,
+}
+
 /// Adds to `values` what the tokens outside `covered` give, and returns the tokens that it used.
 pub(super) fn assign(
     inputs: &[FieldWords],
@@ -45,37 +56,44 @@ pub(super) fn assign(
     covered: Marks,
     values: &mut Map<String, Value>,
 ) -> Marks {
-    let is_equals = marks(tokens, |token| token.role == Role::Compare(Op::Eq));
     let mut used = 0;
-    // Values with a field's name in front go first, so that the others get what is left.
-    for by_name in [true, false] {
-        for (at, token) in tokens.iter().enumerate().filter(|(at, _)| covered >> at & 1 == 0) {
-            let equals = (0..at)
-                .rev()
-                .take_while(|before| is_equals >> before & 1 == 1)
-                .fold(0, |all: Marks, before| all | 1 << before);
-            let before = (at - equals.count_ones() as usize).checked_sub(1).map_or(0, |before| 1 << before);
-            let is_value = token.role.is_value() || token.is_capitals();
-            let is_bare_word = token.role == Role::Word && token.text.is_ascii();
-            let fits = |input: &&FieldWords| {
-                let field = input.field;
-                let is_for_it = match (by_name, is_value) {
-                    (true, true) => input.mentioned(tokens) & before != 0,
-                    (true, false) => {
-                        is_bare_word && field.shape.entity().is_none() && whole_of(&input.names, tokens) & before != 0
-                    }
-                    (false, _) if matches!(token.role, Role::Number | Role::Count) && inputs.iter().any(counts) => {
-                        counts(input)
-                    }
-                    (false, _) => is_value && field.shape.entity().is_none() && !field.is_secret(),
-                };
-                is_for_it && !values.contains_key(field.name) && value_of(token, field.shape).is_some()
-            };
-            if let (0, [input]) = (used >> at & 1, &inputs.iter().filter(fits).collect::<Vec<_>>()[..]) {
-                values.extend(value_of(token, input.field.shape).map(|value| (input.field.name.to_owned(), value)));
-                used |= 1 << at | if by_name { equals } else { 0 };
+    for tie in [Tie::NameBefore, Tie::NameBehind, Tie::OnlyFit] {
+        for at in (0..tokens.len()).filter(|at| covered >> at & 1 == 0) {
+            let open = inputs.iter().filter(|input| used >> at & 1 == 0 && !values.contains_key(input.field.name));
+            let fits: Vec<_> = open
+                .filter_map(|input| {
+                    Some((input, tied(tie, input, tokens, at)?, value_of(&tokens[at], input.field.shape)?))
+                })
+                .collect();
+            if let [(input, said, value)] = &fits[..] {
+                values.insert(input.field.name.to_owned(), value.clone());
+                used |= said;
             }
         }
     }
     used
+}
+
+/// The tokens that give `input` the value at `at`, if they do.
+fn tied(tie: Tie, input: &FieldWords, tokens: &[Token], at: usize) -> Option<Marks> {
+    let (token, is_entity) = (&tokens[at], input.field.shape.entity().is_some());
+    let is_value = token.role.is_value() || token.is_capitals();
+    let start = at - tokens[..at].iter().rev().take_while(|token| token.role == Role::Compare(Op::Eq)).count();
+    let holds = match tie {
+        Tie::NameBefore if is_value => input.mentioned(tokens) << 1 >> start & 1 == 1 && !(is_entity && token.detached),
+        Tie::NameBefore => {
+            token.role == Role::Word
+                && token.text.is_ascii()
+                && !is_entity
+                && whole_of(&input.names, tokens) << 1 >> start & 1 == 1
+        }
+        Tie::NameBehind => token.role == Role::Literal && !is_entity && input.mentioned(tokens) >> at & 2 == 2,
+        Tie::OnlyFit if token.role == Role::Count => counts(input),
+        Tie::OnlyFit if token.role == Role::Number && counts(input) => !token.detached,
+        // A few digits are a number of something; many may be a phone number or a code.
+        Tie::OnlyFit if token.role == Role::Number && token.key.len() < 6 => false,
+        Tie::OnlyFit => is_value && !is_entity && !input.field.is_secret(),
+    };
+    let from = if matches!(tie, Tie::NameBefore) { start } else { at };
+    holds.then(|| (from..=at).fold(0, |all, at| all | 1 << at))
 }

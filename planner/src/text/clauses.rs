@@ -41,8 +41,7 @@ pub(crate) fn clauses(tokens: &[Token], sentence_length: usize) -> Vec<Clause> {
     let (mut clauses, mut open) = (Vec::new(), starting(0, Joint::Then, false));
     // In "X after Y and Z", the place of X, before which Y and Z go.
     let mut postponed = None;
-    let end =
-        Token { key: String::new(), role: Role::Then, span: sentence_length..sentence_length, text: String::new() };
+    let end = Token::new(String::new(), Role::Then, sentence_length..sentence_length, "");
     for token in tokens.iter().chain([&end]) {
         let at_start = open.tokens.is_empty();
         if token.role == Role::First && at_start {

@@ -25,6 +25,8 @@ pub(crate) enum Role {
     Number,
     /// A number of things.
     Count,
+    /// Money, which a count of things is not.
+    Currency,
     Filler,
     Then,
     Comma,
@@ -85,12 +87,12 @@ pub(super) const LEXICON: &[(Role, &str, &str)] = &[
     (
         Role::Compare(Op::Eq),
         "=",
-        "is|are|was|be|equals|equal to|shows|becomes|became|remains|stays|should|must|=|==|是|为|等于|变为|变成|显示|应|应该|应当|必须",
+        "is|are|was|be|equals|equal to|shows|becomes|became|ends up|remains|stays|should|must|=|==|是|为|等于|变为|变成|显示|应|应该|应当|必须",
     ),
     (Role::Compare(Op::Ne), "!=", "!=|≠"),
     (Role::Compare(Op::Gt), ">", "greater than|more than|higher than|above|exceeds|>|大于|高于|超过|多于"),
     (Role::Compare(Op::Ge), ">=", "at least|no less than|>=|≥|至少|不少于|不低于|不小于|大于等于"),
-    (Role::Compare(Op::Lt), "<", "less than|fewer than|lower than|below|<|小于|低于|少于"),
+    (Role::Compare(Op::Lt), "<", "less than|fewer than|lower than|below|<|小于|低于|少于|不到|不满"),
     (Role::Compare(Op::Le), "<=", "at most|no more than|<=|≤|至多|最多|不超过|不高于|不大于|小于等于"),
     (Role::Compare(Op::Contains), "contains", "contains|includes|包含|含有"),
     (Role::Not, "not", "not|no|never|skip|不|不要|不用|无需|无须|别|未|没|没有|跳过"),
@@ -107,9 +109,10 @@ pub(super) const LEXICON: &[(Role, &str, &str)] = &[
         "",
         "a|an|the|it|them|this|that|these|those|my|our|your|their|his|her|i|we|you|me|let us|please|to|of|in|on|at|by|with|\
          as|via|use|through|from|for|into|up|directly|straight away|just|simply|also|now|new|same|still|some|has|have|been|\
-         method|piece|:|：|(|)|（|）|的|后的|了|着|把|将|给|对|用|使用|通过|以|去|来|到|从|在|里|中|直接|立即|马上|这|这个|这笔|这件|\
-         那|那个|该|此|其|它|它们|个|我|我们|请|帮我|一下|一笔|方式|仍|仍然|还是|是否|元|刚才|刚刚",
+         method|piece|want|would like|so|any|enter|:|：|(|)|（|）|的|后的|了|着|把|将|给|对|用|使用|通过|以|去|来|到|从|在|里|中|直接|立即|马上|这|这个|这笔|这件|\
+         那|那个|该|此|其|它|它们|个|我|我们|请|帮我|一下|一笔|方式|仍|仍然|还是|是否|刚才|刚刚|想|我要|需要|掉|输入|随便|任意",
     ),
+    (Role::Currency, "", "$|¥|￥|dollar|yuan|元|块|块钱"),
     (
         Role::Then,
         "",

@@ -13,11 +13,12 @@ const LONGEST_ENTRY: usize = 4;
 
 static ATOM: LazyLock<Regex> = LazyLock::new(|| {
     let pattern = r#"(?x)
-        (?<line> (?:^|\n) [\x20\t]* [0-9]{1,2} (?:[)、]|\.\s) | \n )
+        (?<line> \n )
       | (?<quoted> "[^"]*" | “[^”]*” | 「[^」]*」 | ‘[^’]*’ | '[^']*' | `[^`]*` )
       | (?<count> [0-9]+ | [零一二两三四五六七八九十百千]+ ) \s* [件个份台本张条只瓶双套]
+      | [x×] (?<times> [0-9]+ ) (?-u:\b)
       | -> | => | [<>!=]=
-      | (?<chunk> (?:[\p{Latin}0-9$\#]|-[0-9]) (?:[\p{Latin}’[!-~&&[^,;:=<>"()]]]* [\p{Latin}0-9])? )
+      | (?<chunk> (?:[\p{Latin}0-9\#]|\$[A-Za-z_]|-[0-9]) (?:[\p{Latin}’[!-~&&[^,;:=<>"()]]]* [\p{Latin}0-9])? )
       | \S"#;
     Regex::new(pattern).expect("a valid pattern")
 });
@@ -44,9 +45,21 @@ pub(crate) struct Token {
     pub span: Range<usize>,
     /// The word as it is written.
     pub text: String,
+    /// Whether a filler stands before it, as in "for 200".
+    pub detached: bool,
 }
 
 impl Token {
+    pub fn new(key: String, role: Role, span: Range<usize>, text: &str) -> Self {
+        Self { key, role, span, text: text.to_owned(), detached: false }
+    }
+
+    /// Whether an English noun is written as more than one.
+    pub fn is_plural(&self) -> bool {
+        let text = self.text.to_lowercase();
+        text.strip_suffix('s')
+            .is_some_and(|singular| !singular.ends_with(['s', 'u', '\'', '’']) && stem(singular) == self.key)
+    }
     /// Such as `WELCOME`: a value, where the catalogue does not know the word.
     pub fn is_capitals(&self) -> bool {
         self.text.len() > 1 && self.text.bytes().all(|letter| letter.is_ascii_uppercase())
@@ -80,7 +93,7 @@ impl Tokenizer {
             match entry.filter(|(_, (role, _))| !self.is_inside_a_word(text, &atoms[at], entry, *role)) {
                 Some((length, (role, key))) => {
                     let span = atoms[at].span.start..atoms[at + length - 1].span.end;
-                    tokens.push(Token { key: key.clone(), role: *role, text: text[span.clone()].to_owned(), span });
+                    tokens.push(Token::new(key.clone(), *role, span.clone(), &text[span]));
                     at += length;
                 }
                 None => {
@@ -89,8 +102,7 @@ impl Tokenizer {
                 }
             }
         }
-        tokens.retain(|token| token.role != Role::Filler);
-        tokens
+        without_fillers(numbering_as_joints(tokens, text), text)
     }
 
     fn is_inside_a_word<T>(&self, text: &str, atom: &Token, entry: Option<(usize, T)>, role: Role) -> bool {
@@ -102,6 +114,42 @@ impl Tokenizer {
     }
 }
 
+/// In "1. do this 2. do that" the numbers only count the steps.
+fn numbering_as_joints(mut tokens: Vec<Token>, text: &str) -> Vec<Token> {
+    let is_marker =
+        |token: &Token| token.role == Role::Number && text[token.span.end..].starts_with(['.', ')', '）', '、']);
+    for number in 1.. {
+        let markers: Vec<_> =
+            (0..tokens.len()).filter(|&at| is_marker(&tokens[at]) && tokens[at].key == number.to_string()).collect();
+        match markers[..] {
+            [0, ..] => tokens[0].role = Role::Then,
+            [only] if number > 1 => tokens[only].role = Role::Then,
+            _ => break,
+        }
+    }
+    tokens
+}
+
+/// Between Chinese characters a space is no filler: it does a comma's work.
+fn without_fillers(tokens: Vec<Token>, text: &str) -> Vec<Token> {
+    let (mut kept, mut detached) = (Vec::new(), false);
+    for token in tokens {
+        let before = &text[..token.span.start];
+        if before.ends_with(char::is_whitespace)
+            && before.trim_end().ends_with(is_han)
+            && token.text.starts_with(is_han)
+        {
+            kept.push(Token::new(String::new(), Role::Comma, token.span.start..token.span.start, ""));
+        }
+        let follows_filler =
+            std::mem::replace(&mut detached, token.role == Role::Filler && !"的:：".contains(&token.text));
+        if token.role != Role::Filler {
+            kept.push(Token { detached: follows_filler, ..token });
+        }
+    }
+    kept
+}
+
 fn stem(word: &str) -> String {
     Stemmer::create(Algorithm::English).stem(&word.to_lowercase()).into_owned()
 }
@@ -110,7 +158,7 @@ fn atoms(text: &str) -> Vec<Token> {
     let mut atoms = Vec::new();
     for found in ATOM.captures_iter(text) {
         let (span, whole) = (found.get_match().range(), &found[0]);
-        let count = found.name("count").and_then(|count| {
+        let count = found.name("count").or(found.name("times")).and_then(|count| {
             count.as_str().parse().ok().or(chinese_numeral(count.as_str()).filter(|_| !count.as_str().is_ascii()))
         });
         let (role, key) = match count {
@@ -127,7 +175,7 @@ fn atoms(text: &str) -> Vec<Token> {
             }
             None => (Role::Literal, whole.to_owned()),
         };
-        atoms.push(Token { key, role, span, text: whole.to_owned() });
+        atoms.push(Token::new(key, role, span, whole));
     }
     atoms
 }
@@ -149,7 +197,7 @@ fn words(chunk: &str, start: usize) -> Vec<Token> {
                 .iter()
                 .position(|one| *one == word)
                 .map_or((Role::Word, stem(word)), |count| (Role::Count, count.to_string()));
-            words.push(Token { key, role, span: at..at + text.len(), text: text.to_owned() });
+            words.push(Token::new(key, role, at..at + text.len(), text));
         }
         at += text.len() + 1;
     }

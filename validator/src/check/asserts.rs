@@ -9,6 +9,7 @@ use super::names::Head;
 use super::object::Object;
 use super::values::{Site, Want};
 use crate::diagnostic::Place;
+use crate::value::template::has_reference;
 use crate::{Assert, Check, Claim, Code, Of, Op, Path, Template, limits};
 
 const FIELD_KEYS: [&str; 8] = ["step", "field", "op", "expected", "of", "tolerance", "optional", "expr"];
@@ -141,12 +142,18 @@ impl<'a> Checker<'a> {
         let (written, place) = (object.text("field", self.findings).unwrap_or_default(), object.place("field"));
         let (root, owner) = match of {
             Of::Output => (head?.output(), format!("the output of `{}`", head?.label())),
+            Of::Headers if written.is_empty() => (Kind::named("headers"), String::new()),
             Of::Headers => {
-                return Some((
-                    header_path(written),
-                    None,
-                    Kind::named(if written.is_empty() { "headers" } else { "string" }),
-                ));
+                let path = header_path(written);
+                if path.is_none() {
+                    self.findings.add(
+                        Code::BadValue,
+                        &place,
+                        "no header can have this name",
+                        "write a name such as `content-type`",
+                    );
+                }
+                return Some((path?, None, Kind::named("string")));
             }
             Of::Status => (Kind::named("integer"), "the status".into()),
             Of::DurationMs => (Kind::named("number"), "the duration".into()),
@@ -205,13 +212,11 @@ impl<'a> Checker<'a> {
             self.findings.add(Code::WrongType, &object.place("op"), message, "choose another operator or field");
             Want::any()
         };
-        let template = self.value(value, &place, &want, site);
-        if let Template::Literal(literal) = &template
-            && let Some((code, message, help)) = pointless(op, literal)
-        {
+        if let Some((code, message, help)) = pointless(op, value) {
             self.findings.add(code, &place, message, help);
+            return None;
         }
-        Some(template)
+        Some(self.value(value, &place, &want, site))
     }
 }
 
@@ -255,11 +260,13 @@ fn pointless(op: Op, expected: &Value) -> Option<(Code, String, &'static str)> {
         (Op::OneOf, Value::Array(items)) if items.is_empty() => {
             Some((Code::BadValue, "nothing is one of an empty list".into(), "list the values"))
         }
-        (Op::Matches, Value::String(pattern)) if regex::Regex::new(pattern).is_err() => Some((
-            Code::BadValue,
-            "this is not a regular expression".into(),
-            "escape special characters with \\\\; there is no look-around",
-        )),
+        (Op::Matches, Value::String(pattern)) if !has_reference(pattern) && regex::Regex::new(pattern).is_err() => {
+            Some((
+                Code::BadValue,
+                "this is not a regular expression".into(),
+                "escape special characters with \\\\; there is no look-around",
+            ))
+        }
         _ if op.holds_for_anything(expected) => Some((
             Code::AssertOnNothing,
             format!("every value passes `{}` with this", op.name()),
@@ -269,8 +276,11 @@ fn pointless(op: Op, expected: &Value) -> Option<(Code, String, &'static str)> {
     }
 }
 
-fn header_path(name: &str) -> Path {
-    if name.is_empty() { Path::root() } else { Path::root().join(&name.to_lowercase()) }
+fn header_path(written: &str) -> Option<Path> {
+    let name = written.strip_prefix("$.").or(written.strip_prefix("headers.")).unwrap_or(written).to_lowercase();
+    let is_name =
+        !name.is_empty() && name.chars().all(|letter| letter.is_ascii_alphanumeric() || "-_.".contains(letter));
+    is_name.then(|| Path::root().join(&name))
 }
 
 /// Takes `a.b[0]`, `[0].a`, `$.a` and `$order.a`, and also plain names that JSONPath would need quoted, such as `x-id`.

@@ -146,7 +146,7 @@ fn type_hint(found: &Kind, wanted: &Kind) -> String {
         Kind::Value(Value::String(text))
             if serde_json::from_str(text).is_ok_and(|value| types_meet(&Kind::Value(value), wanted)) =>
         {
-            "remove the quotes".into()
+            "give it as that type, with no quotes".into()
         }
         Kind::Value(Value::Number(_) | Value::Bool(_)) if wanted.may_be(&[JsonType::String]) => {
             "put it in quotes".into()

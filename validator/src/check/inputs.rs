@@ -85,6 +85,6 @@ impl<'a> Checker<'a> {
                 head.output().shape().fields().into_iter().find(|field| field.shape.entity() == Some(entity))?;
             Some(format!("add \"{name}\": \"${}.{}\"", head.outputs_as?, field.name))
         });
-        at_hand.unwrap_or_else(|| format!("add \"{name}\" ({})", self.producers_hint(entity)))
+        format!("{} ({})", at_hand.unwrap_or(format!("add \"{name}\"")), self.producers_hint(entity))
     }
 }

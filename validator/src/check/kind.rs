@@ -127,9 +127,13 @@ impl<'a> Kind<'a> {
             help: "change or remove the part in square brackets".into(),
         };
         let mut kind = self.clone();
-        for hop in path.hops() {
+        for (depth, hop) in path.hops().enumerate() {
             kind = match (hop, &kind) {
-                (Hop::Name(name), _) => kind.member(name)?,
+                (Hop::Name(name), _) if depth == 0 => kind.member(name)?,
+                (Hop::Name(name), _) => kind.member(name).map_err(|inner| DeadEnd {
+                    problem: format!("{} in `{}`", inner.problem, path.to_string().trim_start_matches('.')),
+                    ..inner
+                })?,
                 (Hop::Index(index), Self::Value(Value::Array(items))) => {
                     Self::Value(item_at(items, index).ok_or_else(|| no_list(&kind))?.clone())
                 }

@@ -7,11 +7,12 @@ mod kind;
 mod names;
 mod object;
 mod order;
+mod references;
 mod rules;
 mod steps;
 mod values;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use serde_json::Value;
@@ -51,7 +52,8 @@ impl Validator {
         let plan = document.as_ref().and_then(|document| {
             let vars = self.variables.resolved().into_iter().map(|(name, value)| (name, Kind::Value(value))).collect();
             let (findings, masker) = (&mut findings, &mut masker);
-            Checker { validator: self, findings, masker, heads: Vec::new(), vars }.plan(file, document)
+            Checker { validator: self, findings, masker, heads: Vec::new(), vars, variables_named: BTreeSet::new() }
+                .plan(file, document)
         });
         match plan {
             Some(plan) if findings.0.is_empty() => Ok(ValidPlan(Arc::new(plan))),
@@ -68,6 +70,7 @@ struct Checker<'a> {
     /// The steps of `plan`, then those of `finally`.
     heads: Vec<Head<'a>>,
     vars: BTreeMap<String, Kind<'a>>,
+    variables_named: BTreeSet<String>,
 }
 
 impl<'a> Checker<'a> {
@@ -96,6 +99,7 @@ impl<'a> Checker<'a> {
             pending_review,
             project_vars,
             vars,
+            variables_named: std::mem::take(&mut self.variables_named),
             masker: self.masker.clone(),
             steps,
             asserts,
@@ -120,6 +124,7 @@ impl<'a> Checker<'a> {
     fn variables(&mut self, root: &Object<'a>, fixed: &mut serde_json::Map<String, Value>) -> Vec<(String, Template)> {
         let mut own = Vec::new();
         for (name, value) in root.entries("vars", self.findings) {
+            self.variables_named.insert(name.clone());
             if let Some(text) = self.validator.variables.overrides.get(name) {
                 let value = typed_like(text, Some(value));
                 self.vars.insert(name.clone(), Kind::Value(value.clone()));
@@ -140,7 +145,7 @@ impl<'a> Checker<'a> {
     fn within_limit(&mut self, count: usize, limit: usize, what: &str, place: &Place) -> Option<()> {
         if count > limit {
             let message = format!("the plan has {count} {what}, more than the limit of {limit}");
-            self.findings.add(Code::OverLimit, place, message, "use `for_each`, or split it into several plans");
+            self.findings.add(Code::OverLimit, place, message, "split it into several plans");
         }
         (count <= limit).then_some(())
     }

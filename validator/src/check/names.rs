@@ -83,7 +83,9 @@ impl<'a> Checker<'a> {
         }
         if let Some(name) = outputs_as.filter(|name| !is_name(name) || RESERVED.contains(name)) {
             let help = format!("use letters, digits and `_`, and not {}", either(&RESERVED));
-            let message = format!("`${name}` cannot name a step's output");
+            let message = format!("`{name}` cannot name a step's output");
+            head.outputs_as =
+                head.outputs_as.filter(|name| !RESERVED.contains(name)).map(|name| name.trim_start_matches('$'));
             self.findings.add(Code::BadValue, &head.object.place("outputs_as"), message, help);
         }
         self.refuse_duplicate(&head, "outputs_as", |head| head.outputs_as);
@@ -99,6 +101,8 @@ impl<'a> Checker<'a> {
                 let message = format!("several services have a skill `{name}`");
                 self.findings.add(Code::AmbiguousSkill, &place, message, format!("write {}", either(&names)));
             }
+            // With no skills at all, every step would say the same.
+            Lookup::Unknown { .. } if catalogue.is_empty() && !self.heads.is_empty() => {}
             Lookup::Unknown { nearest } => {
                 head.skill_names.extend(nearest);
                 let help = match nearest {

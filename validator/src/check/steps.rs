@@ -48,8 +48,11 @@ impl<'a> Checker<'a> {
         }
         site.reads.sort_unstable();
         site.reads.dedup();
+        let shares_skill =
+            self.heads.iter().filter(|other| other.id.is_none() && other.label() == head.label()).count() > 1;
+        let own_name = head.id.or(head.outputs_as.filter(|_| shares_skill));
         let step = head.skill.map(|skill| Step {
-            label: head.id.map_or_else(|| self.validator.catalogue.canonical_name(skill.spec()), str::to_owned),
+            label: own_name.map_or_else(|| self.validator.catalogue.canonical_name(skill.spec()), str::to_owned),
             skill: Arc::clone(skill),
             outputs_as: head.outputs_as.map(str::to_owned),
             inputs,
@@ -95,6 +98,9 @@ impl<'a> Checker<'a> {
     fn until(&mut self, head: &Head<'a>, site: &mut Site<'a>) -> Option<Until> {
         let (step, keys) = (&head.object, ["field", "op", "expected", "of", "tolerance", "within", "optional"]);
         let until = Object::open(step.get("until")?, step.place("until"), "`until`", &keys, self.findings)?;
+        if step.get("until")?.get("expr").is_some() {
+            return None;
+        }
         if let Some(spec) = head.spec().filter(|spec| spec.effect == Effect::Write) {
             let message = format!("`until` would repeat `{}`, which is a write", spec.name);
             self.findings.add(Code::BadValue, &step.key("until"), message, "poll with a read in the next step");

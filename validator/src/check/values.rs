@@ -4,9 +4,9 @@ use serde_json::Value;
 use skillflow_registry::JsonType;
 
 use super::Checker;
-use super::kind::{DeadEnd, Kind};
-use crate::diagnostic::{Place, either, suggest};
-use crate::{Code, Expression, Path, Template};
+use super::kind::Kind;
+use crate::diagnostic::{Place, either};
+use crate::{Code, Path, Template};
 
 /// Where a value is used, and what it turns out to read.
 #[derive(Default)]
@@ -56,7 +56,11 @@ impl<'a> Checker<'a> {
                     );
                     return mistaken();
                 };
-                return self.expression(source, &place.join("$expr"), site).map_or_else(mistaken, Template::Expr);
+                let Some(expression) = self.expression(source, &place.join("$expr"), site) else { return mistaken() };
+                if let Some(chain) = expression.reads().iter().find(|chain| chain.join(".") == source.trim()) {
+                    self.fit(&self.kind_at(chain, site), &format!("`{source}`"), place, want);
+                }
+                return Template::Expr(expression);
             }
             Value::Object(fields) => {
                 let fits = self.fit(&Kind::Value(Value::Object(Default::default())), "this", place, want);
@@ -120,7 +124,17 @@ impl<'a> Checker<'a> {
         };
         match &mut template {
             Template::Reference { name, path } => {
+                let is_password = self.masker.is_secret_field(&want.name) && want.kind.shape().entity().is_none();
+                if is_password && name != "vars" && self.follow(name, path, site).is_none() {
+                    self.masker.add_value(text);
+                    let message = "this starts with `$`, so it is a reference, and nothing has its name";
+                    self.findings.add(Code::UnknownName, place, message, "double the `$` to mean the text itself");
+                    return mistaken();
+                }
                 let Some(kind) = self.reference(name, path, place, site) else { return mistaken() };
+                if let (true, Kind::Value(secret)) = (is_password, &kind) {
+                    self.masker.add_all(secret);
+                }
                 if let Some(typed) = self.typed_override(name, path, want) {
                     self.fit(&Kind::Value(typed.clone()), &format!("`${name}{path}`"), place, want);
                     return Template::Literal(typed);
@@ -160,101 +174,6 @@ impl<'a> Checker<'a> {
 
     pub(super) fn reads_secret<'n>(&self, mut names: impl Iterator<Item = &'n str>) -> bool {
         names.any(|name| self.masker.is_secret_field(name))
-    }
-
-    pub(super) fn expression(&mut self, source: &str, place: &Place, site: &mut Site<'a>) -> Option<Expression> {
-        let expression = Expression::parse(source).map_err(|cause| {
-            let help = match source.contains('$') {
-                true => "in an expression names have no `$`: write order.total, not $order.total",
-                false => "write CEL, such as order.total == 2 * product.price",
-            };
-            self.findings.add(Code::BadExpression, place, format!("this is not an expression: {cause}"), help);
-        });
-        let expression = expression.ok()?;
-        let mut chains = expression.reads().to_vec();
-        chains.sort();
-        chains.dedup();
-        let follow = |chain: &Vec<String>| {
-            let path = chain[1..].iter().fold(Path::root(), |path, name| path.join(name));
-            self.reference(&chain[0], &path, place, site).is_none()
-        };
-        (chains.iter().map(follow).filter(|failed| *failed).count() == 0).then_some(expression)
-    }
-
-    fn reference(&mut self, name: &str, path: &Path, place: &Place, site: &mut Site<'a>) -> Option<Kind<'a>> {
-        site.secret |= self.reads_secret(path.names());
-        let producer = self.heads.iter().position(|head| head.outputs_as == Some(name));
-        let (code, message, help) = match (self.follow(name, path, site), producer) {
-            (_, Some(step)) if step >= site.sees => {
-                let message = format!("`{name}` is used before {} produces it", self.describe_step(step));
-                (
-                    Code::UseBeforeProduction,
-                    message,
-                    "only an earlier step's output can be read; reorder the steps".into(),
-                )
-            }
-            (Some(Ok(kind)), _) => {
-                site.reads.extend(producer);
-                return Some(kind);
-            }
-            (Some(Err(dead_end)), _) => {
-                site.reads.extend(producer);
-                let owner = producer
-                    .map_or(format!("`{name}`"), |step| format!("the output of `{}`", self.heads[step].label()));
-                (Code::UnknownField, format!("{owner} {}", dead_end.problem), dead_end.help)
-            }
-            (None, _) => self.unknown_name(name, path),
-        };
-        self.findings.add(code, place, message, help);
-        None
-    }
-
-    /// `None` when nothing has that name.
-    fn follow(&self, name: &str, path: &Path, site: &Site<'a>) -> Option<Result<Kind<'a>, DeadEnd>> {
-        let root = match name {
-            "run" => Kind::named("run"),
-            "item" => site.item.clone()?,
-            "vars" => {
-                let Some(variable) = path.first_name() else { return Some(Ok(Kind::ANY)) };
-                return Some(self.vars.get(variable)?.follow(&path.without_first()));
-            }
-            _ => {
-                let head = self.heads.iter().find(|head| head.outputs_as == Some(name))?;
-                if head.has("for_each") { head.output().list() } else { head.output() }
-            }
-        };
-        Some(root.follow(path))
-    }
-
-    fn unknown_name(&self, name: &str, path: &Path) -> (Code, String, String) {
-        let near = |word: &str, known: Vec<&str>| {
-            skillflow_registry::nearest(word, known).map(|near| format!("did you mean `{near}`?"))
-        };
-        if let Some(variable) = path.names().next().filter(|_| name == "vars") {
-            let help = near(variable, self.vars.keys().map(String::as_str).collect())
-                .unwrap_or(format!("set it under [vars], in the plan's `vars`, or with --var {variable}=VALUE"));
-            return (Code::UnknownName, format!("there is no variable `{variable}`"), help);
-        }
-        let outputs: Vec<_> = self.heads.iter().filter_map(|head| head.outputs_as).chain(["vars", "run"]).collect();
-        let help = match self.heads.iter().find(|head| head.label() == name) {
-            _ if name == "item" => "`$item` exists only in a step with `for_each`, and in the asserts on it".into(),
-            _ if self.vars.contains_key(name) => format!("did you mean `vars.{name}`?"),
-            Some(head) if head.outputs_as.is_none() => format!("add \"outputs_as\": \"{name}\" to that step"),
-            _ => suggest(name, &outputs),
-        };
-        (Code::UnknownName, format!("no step has `{name}` as its `outputs_as`"), help)
-    }
-
-    pub(super) fn kind_of(&self, template: &Template, site: &Site<'a>) -> Kind<'a> {
-        match template {
-            Template::Literal(value) => Kind::Value(value.clone()),
-            Template::Reference { name, path } => {
-                self.follow(name, path, site).and_then(Result::ok).unwrap_or(Kind::ANY)
-            }
-            Template::Text(_) => Kind::named("string"),
-            Template::List(_) => Kind::ANY.list(),
-            Template::Expr(_) | Template::Object(_) => Kind::ANY,
-        }
     }
 }
 

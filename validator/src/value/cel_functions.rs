@@ -4,35 +4,39 @@
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, LazyLock};
 
-use cel::common::ast::operators::{ADD, DIVIDE, EQUALS, MODULO, MULTIPLY, NOT_EQUALS, SUBSTRACT};
+use cel::common::ast::operators::{ADD, DIVIDE, EQUALS, IN, MODULO, MULTIPLY, NOT_EQUALS, SUBSTRACT};
 use cel::{Context, Env, ExecutionError, ResolveResult, Value as Cel};
-use skillflow_registry::JsonType;
 
 use super::compare::difference;
 use super::expression::to_json;
 use crate::limits;
 
 /// Each is replaced by the function of its name with `@` in front.
-pub(super) const OWN_OPERATORS: [&str; 7] = [ADD, SUBSTRACT, MULTIPLY, DIVIDE, MODULO, EQUALS, NOT_EQUALS];
+pub(super) const OWN_OPERATORS: [&str; 8] = [ADD, SUBSTRACT, MULTIPLY, DIVIDE, MODULO, EQUALS, NOT_EQUALS, IN];
 /// Wraps the list of a loop.
 pub(super) const EACH: &str = "@each";
 /// Wraps the list of an `all`.
 pub(super) const EACH_OF_SOME: &str = "@each_of_some";
 
-/// Copying a value is cheaper than visiting an item by about this much.
-const VALUES_PER_ITEM: usize = 16;
+/// Bounds the values that one evaluation builds and loops over, nested ones included.
+const VALUES: usize = 16 * limits::EXPRESSION_ITEMS;
 
 static STANDARD: LazyLock<Arc<Env>> = LazyLock::new(|| Arc::new(Env::stdlib()));
+
+/// cel tells what it has only by refusing to declare it again.
+pub(super) fn is_standard(function: &str) -> bool {
+    Context::with_env(Arc::clone(&STANDARD)).add_function(function, || true).is_err()
+}
 
 /// A context for one evaluation.
 pub(super) fn context() -> Context<'static, 'static> {
     let mut context = Context::with_env(Arc::clone(&STANDARD));
-    let spent = Arc::new(AtomicUsize::new(0));
+    let spent = Arc::new(Spent::default());
     for operator in OWN_OPERATORS {
         let spent = Arc::clone(&spent);
         let function = move |left: Cel, right: Cel| -> ResolveResult {
             let result = apply(operator, left, right).map_err(failure)?;
-            charge(&spent, weight(&result)).map(|()| result)
+            spent.charge(0, &result).map(|()| result)
         };
         context.add_function(&format!("@{operator}"), function).expect("a name that CEL does not use");
     }
@@ -47,7 +51,7 @@ pub(super) fn context() -> Context<'static, 'static> {
             if items == 0 && name == EACH_OF_SOME {
                 return Err(failure("`all` was given an empty list, so it would check nothing".into()));
             }
-            charge(&spent, items * VALUES_PER_ITEM + weight(&range)).map(|()| range)
+            spent.charge(items, &range).map(|()| range)
         };
         context.add_function(name, function).expect("a name that CEL does not use");
     }
@@ -58,11 +62,23 @@ fn failure(message: String) -> ExecutionError {
     ExecutionError::function_error("@", message)
 }
 
-fn charge(spent: &AtomicUsize, cost: usize) -> Result<(), ExecutionError> {
-    if spent.fetch_add(cost, Ordering::Relaxed) + cost > limits::EXPRESSION_ITEMS * VALUES_PER_ITEM {
-        return Err(failure(format!("it does more work than the limit of {} items", limits::EXPRESSION_ITEMS)));
+#[derive(Default)]
+struct Spent {
+    items: AtomicUsize,
+    values: AtomicUsize,
+}
+
+impl Spent {
+    fn charge(&self, items: usize, value: &Cel) -> Result<(), ExecutionError> {
+        let add = |counter: &AtomicUsize, cost| counter.fetch_add(cost, Ordering::Relaxed) + cost;
+        if add(&self.items, items) > limits::EXPRESSION_ITEMS || add(&self.values, weight(value)) > VALUES {
+            return Err(failure(format!(
+                "it goes past the limit of {} items or {VALUES} values",
+                limits::EXPRESSION_ITEMS
+            )));
+        }
+        Ok(())
     }
-    Ok(())
 }
 
 fn weight(value: &Cel) -> usize {
@@ -76,6 +92,9 @@ fn weight(value: &Cel) -> usize {
 }
 
 fn apply(operator: &str, left: Cel, right: Cel) -> Result<Cel, String> {
+    if operator == IN {
+        return is_in(&left, &right).map(Cel::Bool);
+    }
     if matches!(operator, EQUALS | NOT_EQUALS) {
         return Ok(Cel::Bool(equal(&left, &right)? == (operator == EQUALS)));
     }
@@ -88,13 +107,26 @@ fn apply(operator: &str, left: Cel, right: Cel) -> Result<Cel, String> {
     if let (Some(left), Some(right)) = (decimal(&left), decimal(&right)) {
         return on_decimals(operator, left, right).map(Cel::Float).ok_or("the result is not a finite number".into());
     }
-    let mismatch =
-        format!("`{}` cannot take a {} and a {}", operator.trim_matches('_'), left.type_of(), right.type_of());
+    let mismatch = format!(
+        "`{}` has no result for this {} and this {}",
+        operator.trim_matches('_'),
+        left.type_of(),
+        right.type_of()
+    );
     match operator {
         ADD => (left + right).or(Err(mismatch)),
         SUBSTRACT => (left - right).or(Err(mismatch)),
         _ => Err(mismatch),
     }
+}
+
+fn is_in(wanted: &Cel, collection: &Cel) -> Result<bool, String> {
+    let verdicts: Vec<_> = match collection {
+        Cel::List(items) => items.iter().map(|item| equal(wanted, item)).collect(),
+        Cel::Map(fields) => fields.map.keys().map(|key| equal(wanted, &key.into())).collect(),
+        _ => return Err(format!("`in` cannot look in a {}", collection.type_of())),
+    };
+    if verdicts.contains(&Ok(true)) { Ok(true) } else { verdicts.into_iter().find(Result::is_err).unwrap_or(Ok(false)) }
 }
 
 fn equal(left: &Cel, right: &Cel) -> Result<bool, String> {
@@ -103,11 +135,8 @@ fn equal(left: &Cel, right: &Cel) -> Result<bool, String> {
     let is_time = |value: &Cel| matches!(value, Cel::Timestamp(_));
     match (to_json(left), to_json(right)) {
         (Ok(left_json), Ok(right_json)) if !is_time(left) && !is_time(right) => {
-            let types = [JsonType::of(&left_json), JsonType::of(&right_json)];
-            if !types[0].overlaps(types[1]) && !types.contains(&JsonType::Null) {
-                return Err(mismatch());
-            }
             match difference(&left_json, &right_json) {
+                Some(found) if found.is_across_types() => Err("it compares values of two types".into()),
                 Some(_) if left_json == right_json => Err("the numbers are too large to compare exactly".into()),
                 found => Ok(found.is_none()),
             }

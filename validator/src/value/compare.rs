@@ -4,6 +4,7 @@ use std::cmp::Ordering;
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Number, Value};
+use skillflow_registry::JsonType;
 
 /// From here on, a float may be an integer that lost digits when it was read.
 const IMPRECISE: f64 = (1_u64 << 63) as f64;
@@ -17,6 +18,15 @@ pub struct Difference {
     pub expected: Option<Value>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub actual: Option<Value>,
+}
+
+impl Difference {
+    /// Whether the values are of two types, null aside, so that they could never have been equal.
+    pub fn is_across_types(&self) -> bool {
+        let types =
+            [&self.expected, &self.actual].map(|side| side.as_ref().filter(|value| !value.is_null()).map(JsonType::of));
+        matches!(types, [Some(left), Some(right)] if !left.overlaps(right))
+    }
 }
 
 /// `None` when the numbers are too large to tell apart.

@@ -20,20 +20,48 @@ const TYPE_NAMES: [&str; 10] = ["bool", "bytes", "double", "int", "list", "map",
 pub struct Expression {
     source: String,
     tree: Arc<IdedExpr>,
-    reads: Vec<Vec<String>>,
+    uses: Uses,
 }
+
+/// A name followed by the fields that are selected in it. [`EVERY_ITEM`] stands for a loop's variable.
+type Chain = Vec<String>;
+
+pub(crate) const EVERY_ITEM: &str = "*";
+
+/// What an expression does that can be checked before it runs.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Uses {
+    pub reads: Vec<Chain>,
+    /// The two sides of each `==`, `!=` and `in`, where both are plain.
+    pub equations: Vec<(Chain, Operand)>,
+    pub functions: Vec<String>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Operand {
+    Read(Chain),
+    Literal(Value),
+}
+
+/// Loop variables, and what each goes through where that is plain.
+type Bound = Vec<(String, Option<Chain>)>;
 
 impl Expression {
     pub fn parse(source: &str) -> Result<Self, String> {
         super::check_size(source, limits::EXPRESSION_NESTING)?;
         stacker::grow(STACK_BYTES, || {
-            let program = Program::compile(source).map_err(|errors| {
-                let first = errors.errors.first();
-                first.map(|error| format!("it cannot be read at character {}", error.pos.1)).unwrap_or_default()
+            let program = Program::compile(source).map_err(|errors| match errors.errors.first() {
+                Some(error) if error.msg.to_lowercase().contains("recursion") => {
+                    "it has too many operators in a row".to_owned()
+                }
+                first => format!("it cannot be read at character {}", first.map_or(1, |error| error.pos.1)),
             })?;
-            let (mut tree, mut reads) = (program.expression().clone(), Vec::new());
-            adapt(&mut tree, &mut Vec::new(), &mut reads);
-            Ok(Self { source: source.to_owned(), tree: Arc::new(tree), reads })
+            let (mut tree, mut uses) = (program.expression().clone(), Uses::default());
+            adapt(&mut tree, &mut Vec::new(), &mut uses);
+            match uses.functions.iter().find(|name| !cel_functions::is_standard(name)) {
+                Some(unknown) => Err(format!("there is no function `{unknown}`")),
+                None => Ok(Self { source: source.to_owned(), tree: Arc::new(tree), uses }),
+            }
         })
     }
 
@@ -43,13 +71,17 @@ impl Expression {
 
     /// Each name that it reads, followed by the fields that it selects there.
     pub fn reads(&self) -> &[Vec<String>] {
-        &self.reads
+        &self.uses.reads
+    }
+
+    pub(crate) fn equations(&self) -> &[(Chain, Operand)] {
+        &self.uses.equations
     }
 
     pub fn evaluate(&self, scope: &dyn Scope) -> Result<Value, String> {
         stacker::grow(STACK_BYTES, || {
             let mut context = cel_functions::context();
-            let mut names: Vec<_> = self.reads.iter().map(|chain| &chain[0]).collect();
+            let mut names: Vec<_> = self.uses.reads.iter().map(|chain| &chain[0]).collect();
             names.sort_unstable();
             names.dedup();
             for name in names {
@@ -75,41 +107,39 @@ fn explain(error: &ExecutionError) -> String {
 }
 
 /// Routes operators and loops through our functions, and notes what is read.
-fn adapt(node: &mut IdedExpr, bound: &mut Vec<String>, reads: &mut Vec<Vec<String>>) {
-    if let Some(chain) = selection(node) {
-        if !bound.contains(&chain[0]) && (chain.len() > 1 || !TYPE_NAMES.contains(&chain[0].as_str())) {
-            reads.push(chain);
-        }
-        return;
+fn adapt(node: &mut IdedExpr, bound: &mut Bound, uses: &mut Uses) {
+    if selection(node).is_some() {
+        return uses.reads.extend(read(node, bound));
     }
     match &mut node.expr {
         Expr::Call(call) => {
+            note_call(call, bound, uses);
             let accumulates =
                 matches!(call.args.first(), Some(IdedExpr { expr: Expr::Ident(name), .. }) if name.starts_with('@'));
             if OWN_OPERATORS.contains(&call.func_name.as_str()) && !accumulates {
                 call.func_name.insert(0, '@');
             }
-            call.target.as_deref_mut().into_iter().chain(&mut call.args).for_each(|inner| adapt(inner, bound, reads));
+            call.target.as_deref_mut().into_iter().chain(&mut call.args).for_each(|inner| adapt(inner, bound, uses));
         }
         Expr::Comprehension(each) => {
-            adapt(&mut each.iter_range, bound, reads);
+            let items = read(&each.iter_range, bound).map(|list| [list, vec![EVERY_ITEM.into()]].concat());
+            adapt(&mut each.iter_range, bound, uses);
             let is_all = matches!(&each.loop_step.expr, Expr::Call(step) if step.func_name == operators::LOGICAL_AND)
                 && matches!(each.accu_init.expr, Expr::Literal(LiteralValue::Boolean(_)));
             let func_name = if is_all { EACH_OF_SOME } else { EACH }.to_owned();
             let args = vec![std::mem::take(&mut each.iter_range)];
             each.iter_range.expr = Expr::Call(CallExpr { func_name, target: None, args });
-            let outer = bound.len();
-            bound.extend([each.iter_var.clone(), each.accu_var.clone()].into_iter().chain(each.iter_var2.clone()));
-            adapt(&mut each.loop_step, bound, reads);
-            bound.truncate(outer);
+            bound.extend([(each.iter_var.clone(), items), (each.accu_var.clone(), None)]);
+            adapt(&mut each.loop_step, bound, uses);
+            bound.truncate(bound.len() - 2);
         }
-        Expr::Select(select) => adapt(&mut select.operand, bound, reads),
-        Expr::List(list) => list.elements.iter_mut().for_each(|item| adapt(item, bound, reads)),
+        Expr::Select(select) => adapt(&mut select.operand, bound, uses),
+        Expr::List(list) => list.elements.iter_mut().for_each(|item| adapt(item, bound, uses)),
         Expr::Map(map) => {
             for entry in &mut map.entries {
                 if let EntryExpr::MapEntry(entry) = &mut entry.expr {
-                    adapt(&mut entry.key, bound, reads);
-                    adapt(&mut entry.value, bound, reads);
+                    adapt(&mut entry.key, bound, uses);
+                    adapt(&mut entry.value, bound, uses);
                 }
             }
         }
@@ -117,8 +147,36 @@ fn adapt(node: &mut IdedExpr, bound: &mut Vec<String>, reads: &mut Vec<Vec<Strin
     }
 }
 
+fn note_call(call: &CallExpr, bound: &Bound, uses: &mut Uses) {
+    let sides: Vec<_> = match (call.func_name.as_str(), &call.args[..]) {
+        (operators::EQUALS | operators::NOT_EQUALS, [left, right]) if selection(left).is_none() => vec![(right, left)],
+        (operators::EQUALS | operators::NOT_EQUALS, [left, right]) => vec![(left, right)],
+        (operators::IN, [left, IdedExpr { expr: Expr::List(list), .. }]) => {
+            list.elements.iter().map(|item| (left, item)).collect()
+        }
+        (name, _) => return uses.functions.extend(name.starts_with(char::is_alphabetic).then(|| name.to_owned())),
+    };
+    let operand = |node: &IdedExpr| match &node.expr {
+        Expr::Literal(LiteralValue::Null) => None,
+        Expr::Literal(_) => to_json(&cel::Context::empty().resolve(node).ok()?).ok().map(Operand::Literal),
+        _ => read(node, bound).map(Operand::Read),
+    };
+    let is_presence_test = |node: &IdedExpr| matches!(&node.expr, Expr::Select(select) if select.test);
+    let plain = sides.into_iter().filter(|(left, right)| !is_presence_test(left) && !is_presence_test(right));
+    uses.equations.extend(plain.filter_map(|(left, right)| read(left, bound).zip(operand(right))));
+}
+
+/// What the node reads from outside the expression, if it is only a selection.
+fn read(node: &IdedExpr, bound: &Bound) -> Option<Chain> {
+    let chain = selection(node)?;
+    match bound.iter().rfind(|(name, _)| *name == chain[0]) {
+        Some((_, items)) => Some([items.as_deref()?, &chain[1..]].concat()),
+        None => (chain.len() > 1 || !TYPE_NAMES.contains(&chain[0].as_str())).then_some(chain),
+    }
+}
+
 /// `a.b.c` as its names.
-fn selection(node: &IdedExpr) -> Option<Vec<String>> {
+fn selection(node: &IdedExpr) -> Option<Chain> {
     match &node.expr {
         Expr::Ident(name) => Some(vec![name.clone()]),
         Expr::Select(select) => Some([selection(&select.operand)?, vec![select.field.clone()]].concat()),

@@ -4,8 +4,11 @@ mod big_numbers;
 mod cel_functions;
 pub(crate) mod compare;
 pub(crate) mod expression;
+mod filters;
 pub(crate) mod path;
 pub(crate) mod template;
+#[cfg(test)]
+mod tests;
 
 use crate::limits;
 

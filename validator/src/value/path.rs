@@ -2,14 +2,13 @@
 
 use std::fmt;
 
-use jsonpath_rust::parser::model::{
-    Comparable, Filter, FilterAtom, JpQuery, Segment, Selector, SingularQuery, SingularQuerySegment,
-};
+use jsonpath_rust::parser::model::{JpQuery, Segment, Selector};
 use jsonpath_rust::parser::parse_json_path;
 use jsonpath_rust::query::js_path_process;
 use serde_json::Value;
 
 use super::big_numbers::StandIns;
+use super::filters::{flaw, tested_fields};
 use crate::limits;
 
 #[derive(Clone, Debug)]
@@ -39,13 +38,19 @@ impl Path {
     pub fn parse(tail: &str) -> Result<Self, String> {
         super::check_size(tail, limits::PATH_NESTING)?;
         let query = parse_query(&StandIns::new(tail, &Value::Null).disguise_query(tail))?;
-        Ok(Self { tail: tail.to_owned(), query })
+        flaw(&query.segments).map_or(Ok(Self { tail: tail.to_owned(), query }), |flaw| Err(flaw.to_owned()))
     }
 
     /// This path followed by the member `name`.
     pub(crate) fn join(mut self, name: &str) -> Self {
         self.tail += &name_hop(name);
         self.query.segments.push(Segment::name(name));
+        self
+    }
+
+    pub(crate) fn every_item(mut self) -> Self {
+        self.tail += "[*]";
+        self.query.segments.push(Segment::Selector(Selector::Wildcard));
         self
     }
 
@@ -157,22 +162,4 @@ fn parse_query(tail: &str) -> Result<JpQuery, String> {
 
 fn matches(query: &JpQuery, root: &Value) -> Option<Value> {
     Some(js_path_process(query, root).ok()?.into_iter().map(|found| found.val.clone()).collect())
-}
-
-fn tested_fields(filter: &Filter) -> Vec<&str> {
-    match filter {
-        Filter::Or(filters) | Filter::And(filters) => filters.iter().flat_map(tested_fields).collect(),
-        Filter::Atom(FilterAtom::Filter { expr, .. }) => tested_fields(expr),
-        Filter::Atom(FilterAtom::Comparison(comparison)) => {
-            let (left, right) = comparison.vals();
-            [left, right].into_iter().filter_map(compared_field).collect()
-        }
-        Filter::Atom(FilterAtom::Test { .. }) => Vec::new(),
-    }
-}
-
-fn compared_field(side: &Comparable) -> Option<&str> {
-    let Comparable::SingularQuery(SingularQuery::Current(segments)) = side else { return None };
-    let SingularQuerySegment::Name(name) = segments.first()? else { return None };
-    Some(name)
 }

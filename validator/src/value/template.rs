@@ -135,5 +135,5 @@ fn is_name_letter(letter: char) -> bool {
 /// A name and its tail, where the text is meant as a reference: `$USD 5` is not.
 fn split_name(text: &str) -> Option<(&str, &str)> {
     let (name, tail) = text.split_at(text.find(|letter| !is_name_letter(letter)).unwrap_or(text.len()));
-    (is_name(name) && (tail.is_empty() || tail.starts_with(['.', '[']))).then_some((name, tail))
+    (is_name(name) && (tail.is_empty() || tail.trim_start().starts_with(['.', '[']))).then_some((name, tail))
 }

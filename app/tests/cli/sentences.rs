@@ -1,0 +1,141 @@
+//! The built-in reader. The sentences and their plans are model-labelled.
+
+use serde_json::Value;
+
+use crate::{HEADLINE, SNAPSHOTS, skillflow};
+
+/// One line for the steps, with every input but a token that is passed on, and one for each assert and question.
+pub fn outline(planned: &Value) -> String {
+    let list = |value: &Value| value.as_array().cloned().unwrap_or_default();
+    let text = |value: &Value| value.as_str().map_or(value.to_string(), str::to_owned);
+    let step = |(at, step): (usize, &Value)| {
+        let is_shown = |(name, _): &(&String, &Value)| *name != "token" || step["skill"] == "create_order";
+        let inputs: Vec<_> = step["inputs"]
+            .as_object()
+            .unwrap()
+            .iter()
+            .filter(is_shown)
+            .map(|(name, value)| format!("{name}={}", text(value)))
+            .collect();
+        let added = if list(&planned["added"]).contains(&at.into()) { "+" } else { "" };
+        format!("{added}{}({})", text(&step["skill"]), inputs.join(" "))
+    };
+    let mut lines = vec![list(&planned["plan"]["plan"]).iter().enumerate().map(step).collect::<Vec<_>>().join(" ")];
+    for one in list(&planned["plan"]["asserts"]) {
+        lines.push(format!(
+            "{}.{} {} {}",
+            text(&one["step"]),
+            text(&one["field"]),
+            one["op"].as_str().unwrap_or("eq"),
+            one["expected"]
+        ));
+    }
+    for one in list(&planned["questions"]) {
+        lines.push(format!("? {} {}: {} {}", text(&one["kind"]), one["quote"], text(&one["text"]), one["choices"]));
+    }
+    lines.iter().filter(|line| !line.is_empty()).map(|line| format!("    {line}\n")).collect()
+}
+
+fn plans(sentences: &[&str], code: i32) -> String {
+    let sandbox = skillflow();
+    let plan = |sentence: &&str| {
+        let planned = sandbox.run(&["--demo", "plan", "--json", sentence]).exits(code).json();
+        assert!(planned["plan"].is_null() || (planned["plan"]["review"] == "pending") == (code == 5));
+        if code == 0 {
+            sandbox.run(&["--demo", "ask", sentence]).exits(0);
+        }
+        format!("{sentence}\n{}", outline(&planned))
+    };
+    sentences.iter().map(plan).collect()
+}
+
+#[test]
+fn a_plan_is_a_whole_document() {
+    skillflow().run(&["--demo", "plan", "--json", HEADLINE]).exits(0).looks_like("plan_json", SNAPSHOTS);
+}
+
+#[test]
+fn clear_sentences_give_plans_that_run_green() {
+    let outlines = plans(
+        &[
+            "用邮箱登录，选择会员商品，加到购物车，下单，用余额支付。最后检查订单状态是PAID。",
+            "用手机号登录，买一件普通商品，用微信支付",
+            "用账号密码登录，买两件会员商品，用余额支付",
+            "手机号登录，选普通商品，直接下单，微信支付，检查订单状态是PAID",
+            "不登录直接下单虚拟商品，得到订单号，然后用手机号登录，再用登录后的token去微信支付这个订单。",
+            "邮箱登录后下单十二件预售商品，下单后取消订单",
+            "log in with username and password, pick 3 digital items, order, the total is 36",
+            "log in by phone, add a VIP product to the cart, order and pay by card, status is not CREATED and total > 50",
+            "log in by email; pay with WeChat rather than balance after ordering a normal product; ship it",
+            "order a normal product as a guest, then sign in by email, apply coupon SAVE10 and check the total is 22.5",
+            "log in by email, buy a VIP product, status is CREATED, pay with Alipay, status is PAID, refund it",
+            "log in with email test@test.com, password 123, check the balance is at least 100",
+            "账号tester，密码123，登录，买会员商品x2，总价不到300元",
+            "1. log in with username tester and 123 as the password 2. get the balance, it should be above 0",
+            "手机号登录 选虚拟商品 下单 微信支付 订单已支付",
+            "log in by email, add 2 VIP products and 3 normal products to the cart, check out, the total is 274.8",
+        ],
+        0,
+    );
+    insta::assert_snapshot!(outlines);
+}
+
+#[test]
+fn what_is_unclear_is_asked_and_never_dropped() {
+    let outlines = plans(
+        &[
+            "手机号登录，选普通商品，直接下单，微信支付，检查订单状态。",
+            "不登录直接下单商品，得到订单号，然后用手机号登录，再用登录后的token去支付这个订单。",
+            "buy a VIP product and pay by card",
+            "log in by email, buy a VIP product",
+            "log in by email, buy a VIP product, pay with WeChat and with balance",
+            "log in by email, buy a VIP product, pay with PayPal",
+            "log in by email, buy a VIP product, pay by card twice",
+            "log in by email, buy a VIP product, gift-wrap it, pay by card",
+            "log in by email, buy a VIP product, pay by card, check the status is DONE",
+            "log in by email, buy a VIP product, pay by card, it works normally",
+            "log in by email, buy a VIP product, it should not refund, pay by card",
+            "log in by email, pick a normal product, pick a VIP product, order, pay by card",
+            "log in by email, pick 2 VIP products, check the price is 99.9",
+            "order a VIP product and pay by card without logging in",
+            "邮箱登录，买会员商品，余额支付两次",
+            "log in by email, buy a VIP product, pay by card, ship it, status is PAID after paying",
+            "log in by email, buy a VIP product, buy a normal product, cancel the VIP order",
+            "log in by email, buy a VIP product, buy a normal product, pay the orders by card",
+            "log in by email, create 3 VIP orders, pay by card",
+            "log in by email, buy a VIP product for 200, pay by card",
+            "log in by email, buy VIP product 42, pay by card",
+            "邮箱登录，买200元的会员商品，使用10元优惠券，余额支付",
+            "log in by email, buy a VIP product, pay by card, order status is SUCCESS",
+            "账号密码登录 bob/Zq9pass，买会员商品，余额支付",
+            "hello",
+        ],
+        5,
+    );
+    insta::assert_snapshot!(outlines);
+}
+
+#[test]
+fn a_typed_password_is_an_input_and_nothing_else() {
+    let rest = ", buy a VIP product, pay by card";
+    let sandbox = skillflow().file("skillflow.toml", "secrets.shared = \"from-the-vault\"");
+    for (login, typed, input) in [
+        ("log in by email with password hunter2!", "hunter2", "hunter2!"),
+        ("邮箱登录，密码是\"$ecret 1\"", "ecret", "$ecret 1"),
+        ("log in by email, password: 0042", "0042", "0042"),
+        ("log in by email with password from-the-vault", "from-the-vault", "$vars.shared"),
+    ] {
+        let sentence = format!("{login}{rest}");
+        let plan = &sandbox.run(&["--demo", "plan", "--json", &sentence]).exits(0).json()["plan"];
+        assert_eq!(plan["plan"][0]["inputs"]["password"], input);
+        assert!(!plan["intent"].as_str().unwrap().contains(typed));
+        sandbox.run(&["--demo", "ask", &sentence]).exits(1).says("401").never_says(typed);
+    }
+}
+
+#[test]
+fn a_sentence_that_is_empty_or_too_long_is_a_usage_error() {
+    skillflow().run(&["--demo", "plan", " "]).exits(2).says("empty");
+    skillflow().run(&["--demo", "plan", &"order ".repeat(400)]).exits(2).says("2000 characters");
+    skillflow().run(&["--demo", "plan", &"order ".repeat(300)]).exits(5).says("too long for one step");
+}

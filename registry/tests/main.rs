@@ -1,0 +1,129 @@
+use std::sync::Arc;
+
+use skillflow_registry::testing::{FakeService, block_on};
+use skillflow_registry::{Catalogue, ErrorKind, Lookup, Masker, Skill, json, registered_skills};
+
+mod skills {
+    use skillflow_registry::{Context, Result, Value, data, entity, json, skill};
+
+    #[entity]
+    pub struct NodeId(u64);
+
+    #[data]
+    pub struct Node {
+        id: NodeId,
+        parent: Option<Box<Node>>,
+        #[serde(rename = "$ref")]
+        reference: String,
+    }
+
+    #[skill(service = "a", read)]
+    async fn tree(_: &Context, node: Node) -> Result<Node> {
+        Ok(node)
+    }
+
+    #[skill(service = "a", aliases = ["tree"])]
+    async fn clashing(_: &Context) -> Result<()> {
+        Ok(())
+    }
+
+    #[skill(service = "b", aliases = ["tree"])]
+    async fn elsewhere(_: &Context, #[input(default = 2)] count: u8, note: Option<String>) -> Result<Value> {
+        Ok(json!([count, note]))
+    }
+
+    #[skill(success(size = 1))]
+    async fn boastful(_: &Context) -> Result<Node> {
+        Err(skillflow_registry::Error::msg("never called"))
+    }
+}
+
+fn skills(names: &[&str]) -> Vec<Arc<dyn Skill>> {
+    let chosen = registered_skills().into_iter().filter(|skill| names.contains(&skill.spec.name.as_str()));
+    chosen.map(|skill| Arc::new(skill) as _).collect()
+}
+
+#[test]
+fn misuse_is_a_compile_error_on_the_users_line() {
+    trybuild::TestCases::new().compile_fail("tests/ui/*.rs");
+}
+
+#[test]
+fn one_name_twice_in_a_service_is_refused_and_across_services_is_qualified() {
+    let error = Catalogue::new(skills(&["tree", "clashing"])).err().unwrap().to_string();
+    assert!(error.starts_with("two skills are called `tree`") && error.matches("main.rs:").count() == 2, "{error}");
+
+    let catalogue = Catalogue::new(skills(&["tree", "elsewhere"])).unwrap();
+    assert!(matches!(catalogue.find("tree"), Lookup::Ambiguous(names) if names == ["b.elsewhere", "a.tree"]));
+    assert!(matches!(catalogue.find("b.tree"), Lookup::Found(skill) if skill.spec().name == "elsewhere"));
+
+    let catalogue = Catalogue::with_guests(skills(&["tree"]), skills(&["elsewhere"])).unwrap();
+    assert!(matches!(catalogue.find("tree"), Lookup::Found(skill) if skill.spec().name == "tree"));
+}
+
+#[test]
+fn a_success_that_the_output_cannot_hold_is_refused() {
+    assert!(Catalogue::new(skills(&["boastful"])).err().unwrap().to_string().contains("success(size = 1)"));
+}
+
+#[test]
+fn a_type_that_refers_to_itself_keeps_its_entities_and_odd_names() {
+    let skill = skills(&["tree"]).remove(0);
+    for node in [skill.spec().output(), skill.spec().input("node").unwrap().shape] {
+        let grandparent = node.member("parent").unwrap().member("parent").unwrap();
+        assert_eq!(grandparent.member("id").unwrap().entity(), Some("NodeId"));
+        assert!(grandparent.member("$ref").is_some() && grandparent.member("other").is_none());
+    }
+}
+
+#[test]
+fn inputs_take_their_defaults_and_refuse_other_types() {
+    let (skill, cx) = (skills(&["elsewhere"]).remove(0), FakeService::new().context());
+    assert!(skill.spec().inputs().iter().all(|input| !input.required));
+    assert_eq!(block_on(skill.call(&cx, Default::default())).unwrap(), json!([2, null]));
+    let error = block_on(skill.call(&cx, [("count".into(), json!(300))].into_iter().collect())).unwrap_err();
+    assert!(error.to_string().contains("the input `count`"), "{error}");
+}
+
+#[test]
+fn a_skill_cannot_send_a_lost_write_again() {
+    let service = FakeService::new().hang_up().reply(200, json!({}));
+    let cx = service.context();
+    for _ in 0..2 {
+        assert_eq!(block_on(cx.post("/pay").send()).unwrap_err().kind(), &ErrorKind::UnknownOutcome);
+    }
+    assert_eq!(service.requests().len(), 1);
+}
+
+#[test]
+fn a_write_that_opts_in_follows_a_redirect_only_within_its_origin() {
+    for (location, requests) in [("/here", 2), ("http://other.test/there", 1)] {
+        let service = FakeService::new().reply_with(307, &[("location", location)], json!({})).reply(200, json!({}));
+        let sent = block_on(service.context().post("/pay").follow_redirects().send());
+        assert_eq!((sent.is_ok(), service.requests().len()), (requests == 2, requests));
+    }
+}
+
+#[test]
+fn a_value_cannot_steer_a_request_elsewhere() {
+    let service = FakeService::new().reply(200, json!({}));
+    let cx = service.context();
+    assert!(block_on(cx.get("/a/{id}").path("id", "..").send()).is_err());
+    assert!(block_on(cx.get("/a").header("x", "1\r\ny: 2").send()).is_err());
+    block_on(cx.get("//other.test/a").send()).unwrap();
+    assert_eq!(
+        service.requests().iter().map(|one| one.url.as_str()).collect::<Vec<_>>(),
+        ["http://service.test/other.test/a"]
+    );
+}
+
+#[test]
+fn masking_keeps_the_structure_and_ordinary_text() {
+    let mut value =
+        json!({"user": {"apiKey": ["k", 1, null]}, "token_count": 3, "url": "/a?token=t&b=1", "test": "a.token=='x'"});
+    Masker::default().mask(&mut value);
+    assert_eq!(
+        value,
+        json!({"user": {"apiKey": ["***", "***", null]}, "token_count": 3, "url": "/a?token=***&b=1", "test": "a.token=='x'"})
+    );
+}

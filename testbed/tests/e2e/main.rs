@@ -1,0 +1,112 @@
+//! What needs a download or a release build. `e2e/run` prepares those, names them in the environment, and runs this.
+
+#[path = "../../../app/tests/support/mod.rs"]
+mod support;
+
+use serde_json::{Value, json};
+use skillflow_validator::{Scope, Template};
+use support::Sandbox;
+use support::server::{Reply, Server};
+
+fn prepared(name: &str) -> String {
+    std::env::var(name).unwrap_or_else(|_| panic!("{name} is not set; run e2e/run"))
+}
+
+#[test]
+#[ignore = "run by e2e/run"]
+fn release_builds_keep_the_skills_and_rules_of_other_crates() {
+    let close = json!({"skill": "close_ticket", "inputs": {"ticket_id": 1}, "expect_error": {"status": 404}});
+    let echo =
+        json!({"plan": [{"skill": "echo", "inputs": {"value": 1}}], "asserts": [{"step": "echo", "expected": 1}]});
+    let catalogues = ["E2E_INVENTORY_BINARY", "E2E_LINKME_BINARY"].map(|binary| {
+        let sandbox = Sandbox::new(&prepared(binary))
+            .file("twice.json", json!({"plan": [close, close]}).to_string())
+            .plan(echo.clone());
+        sandbox.run(&["run", "plan.json"]).exits(0);
+        sandbox.run(&["check", "twice.json"]).exits(3).says("close-once");
+        sandbox.run(&["--demo", "ask", "log in by phone, buy a VIP product, pay by card"]).exits(0);
+        sandbox.run(&["--demo", "skills", "--json"]).exits(0).json()
+    });
+    assert_eq!(catalogues[0], catalogues[1]);
+    let uses_linkme =
+        |binary| String::from_utf8_lossy(&std::fs::read(prepared(binary)).unwrap()).contains("linkme_SKILLFLOW");
+    assert_eq!(["E2E_INVENTORY_BINARY", "E2E_LINKME_BINARY"].map(uses_linkme), [false, true]);
+}
+
+/// The smallest model cannot be expected to plan well. It shows that a real server takes the request and holds the
+/// answer to the schema, and that whatever comes back ends as a valid plan or a question.
+#[test]
+#[ignore = "run by e2e/run"]
+fn a_real_model_gives_a_valid_plan_or_a_question() {
+    let (ollama, (answers, answered)) = (prepared("E2E_OLLAMA_URL"), std::sync::mpsc::channel());
+    let recorder = Server::start(move |request| {
+        let url = format!("{ollama}{}", request.line.trim_start_matches("POST "));
+        let curl = ["--silent", "--noproxy", "*", "--write-out", "\n%{http_code}", "--json", &request.body, &url];
+        let output = String::from_utf8(std::process::Command::new("curl").args(curl).output().unwrap().stdout).unwrap();
+        let (body, status) = output.rsplit_once('\n').unwrap();
+        answers.send(body.to_owned()).unwrap();
+        Reply::Raw(status.parse().unwrap(), Vec::new(), body.to_owned())
+    });
+    let config = format!("[model]\nprovider = \"ollama\"\nname = \"smollm2\"\nbase_url = \"{}/v1\"", recorder.url);
+    let sandbox = Sandbox::new(&prepared("E2E_INVENTORY_BINARY")).file("skillflow.toml", config);
+    let ended = sandbox.run(&["--demo", "plan", "--json", "log in by phone, buy a VIP product, pay by card"]);
+    assert!(matches!(ended.code, 0 | 5), "{}", ended.text());
+    println!("{}", ended.text());
+
+    let (requests, answers): (_, Vec<_>) = (recorder.received(), answered.try_iter().collect());
+    assert!((1..=4).contains(&requests.len()) && answers.len() == requests.len());
+    for (request, answer) in requests.iter().zip(&answers) {
+        let [request, answer] = [&request.body, answer].map(|text| serde_json::from_str::<Value>(text).unwrap());
+        let (choice, prompt_tokens) = (&answer["choices"][0], answer["usage"]["prompt_tokens"].as_u64().unwrap());
+        let content = choice["message"]["content"].as_str().unwrap();
+        println!("{} after {prompt_tokens} prompt tokens: {content:.300}", choice["finish_reason"]);
+        assert!(prompt_tokens > 500, "the prompt was cut");
+        assert!(content.split_whitespace().collect::<String>().starts_with(r#"{"steps":["#), "{content}");
+        if choice["finish_reason"] == "stop" {
+            let schema = &request["response_format"]["json_schema"]["schema"];
+            let offered = schema["properties"]["steps"]["items"]["properties"]["skill"]["enum"].as_array().unwrap();
+            let sketch: Value = serde_json::from_str(content).unwrap();
+            assert!(sketch["steps"].as_array().unwrap().iter().all(|step| offered.contains(&step["skill"])));
+        }
+    }
+    let planned = ended.json();
+    assert_eq!(planned["questions"] == json!([]), ended.code == 0);
+    if ended.code == 0 {
+        sandbox.plan(planned["plan"].clone()).run(&["--demo", "run", "plan.json"]).exits(0);
+    }
+}
+
+struct Document<'a>(&'a Value);
+
+impl Scope for Document<'_> {
+    fn get(&self, _: &str) -> Result<&Value, String> {
+        Ok(self.0)
+    }
+}
+
+/// Whether `$doc` followed by the case's selector behaves as the case says.
+fn complies(case: &Value) -> bool {
+    let text = case["selector"].as_str().unwrap().replacen('$', "$doc", 1);
+    let Ok(Template::Reference { path, .. }) = Template::parse(&text) else { return case["invalid_selector"] == true };
+    let nodes = match Template::parse(&text).unwrap().resolve(&Document(&case["document"])) {
+        Ok(value) if path.is_singular() => json!([value]),
+        found => found.unwrap_or(json!([])),
+    };
+    case["result"] == nodes || case["results"].as_array().is_some_and(|allowed| allowed.contains(&nodes))
+}
+
+#[test]
+#[ignore = "run by e2e/run"]
+fn references_follow_the_jsonpath_compliance_suite() {
+    let suite: Value = serde_json::from_slice(&std::fs::read(prepared("E2E_JSONPATH_SUITE")).unwrap()).unwrap();
+    let cases = suite["tests"].as_array().unwrap();
+    let deviations: Vec<_> =
+        cases.iter().filter(|case| !complies(case)).map(|case| case["name"].as_str().unwrap()).collect();
+    let summary = format!(
+        "{} of {} comply; these do not:\n{}",
+        cases.len() - deviations.len(),
+        cases.len(),
+        deviations.join("\n")
+    );
+    insta::assert_snapshot!(summary);
+}

@@ -1,0 +1,150 @@
+//! What a name and a path lead to, in a reference or an expression.
+
+use super::Checker;
+use super::kind::{DeadEnd, Kind};
+use super::values::{Site, Want};
+use crate::diagnostic::{Place, suggest};
+use crate::value::expression::{EVERY_ITEM, Operand};
+use crate::{Code, Expression, Path, Template};
+
+impl<'a> Checker<'a> {
+    pub(super) fn expression(&mut self, source: &str, place: &Place, site: &mut Site<'a>) -> Option<Expression> {
+        let expression = Expression::parse(source).map_err(|cause| {
+            let help = match source.contains('$') {
+                true => "in an expression names have no `$`: write order.total, not $order.total",
+                false => "write CEL, such as order.total == 2 * product.price",
+            };
+            self.findings.add(Code::BadExpression, place, format!("this is not an expression: {cause}"), help);
+        });
+        let (expression, found_before) = (expression.ok()?, self.findings.0.len());
+        let mut chains = expression.reads().to_vec();
+        chains.sort();
+        chains.dedup();
+        // Sorted, a chain comes right before those that go on from it, which would repeat its mistake.
+        let mut broken: Option<Vec<String>> = None;
+        for chain in chains {
+            if broken.as_ref().is_none_or(|start| !chain.starts_with(start))
+                && self.reference(&chain[0], &path_of(&chain), place, site).is_none()
+            {
+                broken = Some(chain);
+            }
+        }
+        for (chain, other) in expression.equations().iter().filter(|_| broken.is_none()) {
+            let (kind, subject) = match other {
+                Operand::Read(other) if other == chain && !chain.iter().any(|name| name == EVERY_ITEM) => {
+                    self.findings.add(
+                        Code::AssertOnNothing,
+                        place,
+                        "this compares a value with itself",
+                        "compare it with a value from elsewhere",
+                    );
+                    continue;
+                }
+                Operand::Read(other) => (self.kind_at(other, site), format!("`{}`", other.join("."))),
+                Operand::Literal(value) => (Kind::Value(value.clone()), "what it is compared with".into()),
+            };
+            let wanted = self.kind_at(chain, site);
+            // A variable's 2 is a number like any other.
+            let wanted = if matches!(wanted, Kind::Shape(_)) { wanted } else { Kind::ANY };
+            self.fit(&kind, &subject, place, &Want::new(wanted, &chain.join(".")));
+        }
+        (self.findings.0.len() == found_before).then_some(expression)
+    }
+
+    /// What is known of one value that `chain` reads.
+    pub(super) fn kind_at(&self, chain: &[String], site: &Site<'a>) -> Kind<'a> {
+        let path = path_of(chain);
+        let kind = self.follow(&chain[0], &path, site).and_then(Result::ok);
+        kind.and_then(|kind| if path.is_singular() { Some(kind) } else { kind.item() }).unwrap_or(Kind::ANY)
+    }
+
+    pub(super) fn reference(
+        &mut self,
+        name: &str,
+        path: &Path,
+        place: &Place,
+        site: &mut Site<'a>,
+    ) -> Option<Kind<'a>> {
+        site.secret |= self.reads_secret(path.names());
+        self.variables_named.extend(path.first_name().filter(|_| name == "vars").map(str::to_owned));
+        let producer = self.heads.iter().position(|head| head.outputs_as == Some(name));
+        let (code, message, help) = match (self.follow(name, path, site), producer) {
+            (_, Some(step)) if step >= site.sees => {
+                let message = format!("`{name}` is used before {} produces it", self.describe_step(step));
+                (
+                    Code::UseBeforeProduction,
+                    message,
+                    "only a later step or an assert can read it; move this there".into(),
+                )
+            }
+            (Some(Ok(kind)), _) => {
+                site.reads.extend(producer);
+                return Some(kind);
+            }
+            (Some(Err(dead_end)), _) => {
+                site.reads.extend(producer);
+                let owner = producer
+                    .map_or(format!("`{name}`"), |step| format!("the output of `{}`", self.heads[step].label()));
+                (Code::UnknownField, format!("{owner} {}", dead_end.problem), dead_end.help)
+            }
+            (None, _) => self.unknown_name(name, path),
+        };
+        self.findings.add(code, place, message, help);
+        None
+    }
+
+    /// `None` when nothing has that name.
+    pub(super) fn follow(&self, name: &str, path: &Path, site: &Site<'a>) -> Option<Result<Kind<'a>, DeadEnd>> {
+        let root = match name {
+            "run" => Kind::named("run"),
+            "item" => site.item.clone()?,
+            "vars" => {
+                let Some(variable) = path.first_name() else { return Some(Ok(Kind::ANY)) };
+                return Some(self.vars.get(variable)?.follow(&path.without_first()));
+            }
+            _ => {
+                let head = self.heads.iter().find(|head| head.outputs_as == Some(name))?;
+                if head.has("for_each") { head.output().list() } else { head.output() }
+            }
+        };
+        Some(root.follow(path))
+    }
+
+    fn unknown_name(&self, name: &str, path: &Path) -> (Code, String, String) {
+        let near = |word: &str, known: Vec<&str>| {
+            skillflow_registry::nearest(word, known).map(|near| format!("did you mean `{near}`?"))
+        };
+        if let Some(variable) = path.names().next().filter(|_| name == "vars") {
+            let help = near(variable, self.vars.keys().map(String::as_str).collect()).unwrap_or(format!(
+                "set it under [vars], earlier in the plan's `vars`, or with --var {variable}=VALUE"
+            ));
+            return (Code::UnknownName, format!("there is no variable `{variable}`"), help);
+        }
+        let outputs: Vec<_> = self.heads.iter().filter_map(|head| head.outputs_as).chain(["vars", "run"]).collect();
+        let help = match self.heads.iter().find(|head| head.label() == name) {
+            _ if name == "item" => "`$item` is for the inputs and asserts of a step with `for_each`; `when` is decided once, so filter the list".into(),
+            _ if self.vars.contains_key(name) => format!("did you mean `vars.{name}`?"),
+            Some(head) if head.outputs_as.is_none() => format!("add \"outputs_as\": \"{name}\" to that step"),
+            _ => suggest(name, &outputs),
+        };
+        (Code::UnknownName, format!("no step has `{name}` as its `outputs_as`"), help)
+    }
+
+    pub(super) fn kind_of(&self, template: &Template, site: &Site<'a>) -> Kind<'a> {
+        match template {
+            Template::Literal(value) => Kind::Value(value.clone()),
+            Template::Reference { name, path } => {
+                self.follow(name, path, site).and_then(Result::ok).unwrap_or(Kind::ANY)
+            }
+            Template::Text(_) => Kind::named("string"),
+            Template::List(_) => Kind::ANY.list(),
+            Template::Expr(_) | Template::Object(_) => Kind::ANY,
+        }
+    }
+}
+
+fn path_of(chain: &[String]) -> Path {
+    chain[1..]
+        .iter()
+        .fold(Path::root(), |path, name| if name == EVERY_ITEM { path.every_item() } else { path.join(name) })
+}
