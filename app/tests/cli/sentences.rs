@@ -108,6 +108,7 @@ fn what_is_unclear_is_asked_and_never_dropped() {
             "邮箱登录，买200元的会员商品，使用10元优惠券，余额支付",
             "log in by email, buy a VIP product, pay by card, order status is SUCCESS",
             "账号密码登录 bob/Zq9pass，买会员商品，余额支付",
+            "log in by email without a password, buy a VIP product, pay by card",
             "hello",
         ],
         5,

@@ -101,6 +101,11 @@ impl<'a> Reader<'a, '_> {
         let negated = take_negation(self.vocabulary, &mut affirmed);
         let readings =
             if affirmed.tokens.is_empty() { Vec::new() } else { best_readings(self.vocabulary, &affirmed, &negated) };
+        let subject = readings.first().map(|reading| &reading.action).or(self.sketch.actions.last());
+        if let Some(input) = subject.and_then(|action| self.negated_input(action, clause, &affirmed)) {
+            let text = format!("Left out, `{input}` may still get its default. What should it be?");
+            return self.ask(Question::new(QuestionKind::NotUnderstood, text), &clause.span);
+        }
         if affirmed.tokens.is_empty() || readings.first().is_some_and(|reading| reading.leftover == 0) {
             self.ruled_out.extend(negated);
             return self.act(readings, clause);
@@ -112,6 +117,14 @@ impl<'a> Reader<'a, '_> {
             let question = self.not_understood(&affirmed, &readings, claims.first().filter(|_| sounds_like_claim));
             self.ask(question, &clause.span);
         }
+    }
+
+    /// In "log in without a password", the negation is about a value, not about another skill.
+    fn negated_input(&self, action: &Action, clause: &Clause, affirmed: &Clause) -> Option<&'a str> {
+        let negated = marks(&clause.tokens, |token| affirmed.tokens.iter().all(|kept| kept.span != token.span));
+        let mut inputs =
+            self.vocabulary.words_of(action.skill)?.inputs.iter().filter(|input| input.field.shape.entity().is_none());
+        inputs.find(|input| whole_of(&input.names, &clause.tokens) & negated != 0).map(|input| input.field.name)
     }
 
     /// "Get its id" asks for nothing that the last step has not given.

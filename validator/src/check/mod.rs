@@ -93,7 +93,7 @@ impl<'a> Checker<'a> {
         let steps =
             steps.drain(..).zip(waits).map(|(step, waits_for)| step.finish(waits_for)).collect::<Option<_>>()?;
         Some(Plan {
-            name: name.unwrap_or(file).to_owned(),
+            name: name.filter(|name| !name.is_empty()).unwrap_or(file).to_owned(),
             file: file.to_owned(),
             tags,
             pending_review,
