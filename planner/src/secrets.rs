@@ -28,10 +28,12 @@ impl Redacted {
             // A bare password may hold what is punctuation elsewhere.
             _ => {
                 let rest = &sentence[token.span.start..];
-                let word = rest
-                    .split(|letter: char| !letter.is_ascii_graphic() || ",;".contains(letter))
-                    .next()
-                    .unwrap_or_default();
+                let word = rest.split(|letter: char| !letter.is_ascii_graphic()).next().unwrap_or_default();
+                let ends_it = |at: &usize| {
+                    !word[at + 1..].split([',', ';']).next().is_some_and(|more| more.contains(char::is_numeric))
+                };
+                let word =
+                    &word[..word.match_indices([',', ';']).map(|(at, _)| at).find(ends_it).unwrap_or(word.len())];
                 let word = Some(word.trim_end_matches('.'))
                     .filter(|word| word.len() >= token.text.len())
                     .unwrap_or(&token.text);
@@ -95,8 +97,7 @@ impl Spotter<'_> {
     fn is_named_secret(&self, at: usize) -> bool {
         let is_word = |at: &usize| !matches!(self.tokens[*at].role, Role::Compare(_));
         let next = |from: usize| (from + 1..self.tokens.len()).find(is_word);
-        let name_behind = next(at)
-            .filter(|&name| self.tokens[name].detached && !next(name).is_some_and(|value| self.is_value(value)));
+        let name_behind = next(at).filter(|&name| self.tokens[name].after_as);
         (0..at).rfind(is_word).into_iter().chain(name_behind).any(|name| self.is_secret_name(name)) && self.is_value(at)
     }
 

@@ -16,7 +16,8 @@ pub enum ErrorKind {
     Refused {
         status: u16,
         body: String,
-        /// The request was a [`lookup`](crate::RequestBuilder::lookup), not the skill's own.
+        /// The request was a [`lookup`](crate::RequestBuilder::lookup) or was redirected to another origin, so the
+        /// refusal is not that of the skill's own request.
         lookup: bool,
     },
     /// The service gave no answer, and nothing can have changed.

@@ -69,7 +69,8 @@ impl Exchange {
 
     /// A write that was, or may have been, accepted.
     pub fn may_have_had_effect(&self) -> bool {
-        let declined = |reply: &Reply| reply.status >= 400 || matches!(reply.status, 307 | 308);
+        // A gateway's 502 or 504 does not tell what the service behind it did.
+        let declined = |reply: &Reply| matches!(reply.status, 307 | 308 | 400..) && !matches!(reply.status, 502 | 504);
         self.write && self.sent && !self.response.as_ref().is_some_and(declined)
     }
 }

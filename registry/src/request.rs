@@ -122,6 +122,7 @@ impl<'a> RequestBuilder<'a> {
     pub async fn send(self) -> Result<Response> {
         let mut request = self.build()?;
         let mut write = self.cx.effect == Effect::Write && !self.lookup;
+        let origin = request.url.origin();
         for _ in 0..=MAX_REDIRECTS {
             let response = self.deliver(&request, write).await?;
             match redirect::follow(&request, &response, write).filter(|_| !write || self.follow_redirects) {
@@ -132,7 +133,9 @@ impl<'a> RequestBuilder<'a> {
                 None if response.is_success() => return Ok(response),
                 None => {
                     let status = response.status;
-                    let kind = ErrorKind::Refused { status, body: response.text(), lookup: self.lookup };
+                    // Another origin got no credentials, so its refusal says nothing of the service.
+                    let lookup = self.lookup || request.url.origin() != origin;
+                    let kind = ErrorKind::Refused { status, body: response.text(), lookup };
                     return Err(Error::new(kind, format!("{} was refused with status {status}", label(&request))));
                 }
             }

@@ -120,10 +120,34 @@ fn a_value_cannot_steer_a_request_elsewhere() {
 #[test]
 fn masking_keeps_the_structure_and_ordinary_text() {
     let mut value =
-        json!({"user": {"apiKey": ["k", 1, null]}, "token_count": 3, "url": "/a?token=t&b=1", "test": "a.token=='x'"});
+        json!({"user": {"apiKey": ["k", 1, null]}, "token_count": 3, "url": "/a?token=t&b=1", "test": "a.token==b"});
     Masker::default().mask(&mut value);
     assert_eq!(
         value,
-        json!({"user": {"apiKey": ["***", "***", null]}, "token_count": 3, "url": "/a?token=***&b=1", "test": "a.token=='x'"})
+        json!({"user": {"apiKey": ["***", "***", null]}, "token_count": 3, "url": "/a?token=***&b=1", "test": "a.token==b"})
     );
+}
+
+#[test]
+fn secrets_are_found_by_name_and_in_every_encoding() {
+    let mut masker = Masker::default();
+    masker.add_value("p@ss \"w\"+密");
+    masker.learn_header("set-cookie", "sid=s%3Aa-session-id; Path=/");
+    for (text, masked) in [
+        ("<p%40ss+%22w%22%2B%E5%AF%86>", "<***>"),
+        ("<p%2540ss%2520%2522w%2522%252B%25e5%25af%2586>", "<***>"),
+        (r#"<p@ss \"w\"+\u5bc6>"#, "<***>"),
+        ("<p@ss &quot;w&#34;+密>", "<***>"),
+        ("<s:a-session-id>", "<***>"),
+        ("user%5Bpassword%5D=1&user[name]=2", "user%5Bpassword%5D=***&user[name]=2"),
+        ("<a><password>1</password></a>", "<a><password>***</password></a>"),
+        ("{'token': '1', 'id': 2}", "{'token': '***', 'id': 2}"),
+        ("Authorization: Bearer 1", "Authorization: Bearer ***"),
+        ("login.token != 'x'", "login.token != '***'"),
+        ("100% p@ss", "100% p@ss"),
+    ] {
+        let mut text = text.to_owned();
+        masker.mask_text(&mut text);
+        assert_eq!(text, masked);
+    }
 }

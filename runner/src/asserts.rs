@@ -102,6 +102,9 @@ impl AssertReport {
         let expected = check.expected.as_ref().map(|expected| expected.resolve(&bus.with_item(answer.item.as_ref())));
         let verdict = match (expected, &self.actual) {
             (None, actual) => presence(check.op, path, root.as_deref(), actual.as_ref()),
+            (_, Some(Value::Array(found))) if check.op == Op::Ne && found.is_empty() && !path.is_singular() => {
+                Err("the path matches nothing, so there is nothing to differ".into())
+            }
             (Some(Err(cause)), _) => Err(format!("there is no expected value: {cause}").into()),
             (Some(Ok(expected)), actual) => {
                 let expected = self.expected.insert(expected);

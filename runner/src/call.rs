@@ -4,12 +4,15 @@ use std::panic;
 use std::sync::{Arc, Once, OnceLock};
 use std::time::Duration;
 
+use humantime::format_duration;
 use serde_json::{Map, Value};
-use skillflow_registry::{Effect, Error, Exchange, Session, Skill};
+use skillflow_registry::{Effect, Error, ErrorKind, Exchange, Session, Skill};
 use tokio::time::{Instant, sleep};
 use tokio_util::sync::CancellationToken;
 
-/// After Ctrl-C, how long a write may take to learn its outcome.
+use crate::Outcome;
+
+/// After Ctrl-C, how long a call that has begun to write may take to learn its outcome.
 const WRITE_GRACE: Duration = Duration::from_secs(2);
 
 #[derive(Clone, Debug)]
@@ -23,6 +26,7 @@ pub struct Call {
 pub struct CallReport {
     pub result: Result<Value, CallError>,
     pub exchanges: Vec<Exchange>,
+    pub duration: Duration,
 }
 
 #[derive(Clone, Debug)]
@@ -31,6 +35,29 @@ pub enum CallError {
     TimedOut(Duration),
     Panicked(String),
     Aborted,
+}
+
+impl CallError {
+    /// What it means for the case, and in words.
+    pub(crate) fn describe(&self) -> (Outcome, String) {
+        match self {
+            Self::Skill(error) => {
+                let outcome = match error.kind() {
+                    ErrorKind::Unreachable => Outcome::Unreachable,
+                    ErrorKind::UnknownOutcome => Outcome::Unknown,
+                    ErrorKind::Misconfigured => Outcome::Misconfigured,
+                    _ => Outcome::Failed,
+                };
+                (outcome, error.to_string())
+            }
+            Self::TimedOut(limit) => (
+                Outcome::Failed,
+                format!("timed out after {}", format_duration(Duration::from_millis(limit.as_millis() as u64))),
+            ),
+            Self::Panicked(message) => (Outcome::Failed, format!("the skill panicked: {message}")),
+            Self::Aborted => (Outcome::Interrupted, "interrupted".into()),
+        }
+    }
 }
 
 tokio::task_local! {
@@ -46,15 +73,18 @@ pub(crate) async fn perform(
 ) -> CallReport {
     capture_panics();
     let cx = Arc::new(session.context(skill.spec(), call.idempotency_key));
-    let grace = if skill.spec().effect == Effect::Write { WRITE_GRACE } else { Duration::ZERO };
-    let (panic, deadline) = (Arc::new(OnceLock::new()), Instant::now() + call.timeout);
+    let is_write = skill.spec().effect == Effect::Write;
+    let (panic, started, has_service) = (Arc::new(OnceLock::new()), Instant::now(), skill.spec().service.is_some());
+    let deadline = started + call.timeout;
     let mut task = tokio::spawn(PANIC.scope(Arc::clone(&panic), {
         let cx = Arc::clone(&cx);
         async move { skill.call(&cx, call.inputs).await }
     }));
     let aborted = async {
         abort.cancelled().await;
-        sleep(grace).await;
+        if is_write && (!has_service || cx.exchanges().iter().any(|exchange| exchange.write)) {
+            sleep(WRITE_GRACE).await;
+        }
     };
     let result = tokio::select! {
         biased;
@@ -68,7 +98,7 @@ pub(crate) async fn perform(
         () = aborted => Err(CallError::Aborted),
     };
     task.abort();
-    CallReport { result, exchanges: cx.exchanges() }
+    CallReport { result, exchanges: cx.exchanges(), duration: started.elapsed() }
 }
 
 /// The standard hook would print a skill's panic as it is, secrets and all.

@@ -37,7 +37,7 @@ impl Runner {
         let not_run = plans.len() - outcomes.len();
         // Running nothing is no pass.
         let worst = outcomes.iter().copied().max().unwrap_or(Outcome::Misconfigured);
-        let outcome = if not_run > 0 { Outcome::Interrupted } else { worst };
+        let outcome = if interrupt.is_cancelled() { Outcome::Interrupted } else { worst };
         let passed = outcomes.iter().filter(|outcome| **outcome == Outcome::Passed).count();
         emit(Event::RunFinished(RunReport {
             outcome,

@@ -131,7 +131,7 @@ pub struct CaseReport {
     #[serde(flatten)]
     pub case: CaseId,
     pub outcome: Outcome,
-    /// The first thing that went wrong.
+    /// What decided the outcome, unless it passed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cause: Option<String>,
     pub duration_ms: f64,

@@ -1,11 +1,12 @@
 //! Decides what a case does next. It reads no clock, does no I/O and spawns nothing, so the same inputs always give
 //! the same commands.
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use serde_json::{Map, Value, json};
 use skillflow_registry::Masker;
-use skillflow_validator::{Assert, Claim, Scope, Step, ValidPlan};
+use skillflow_validator::{Assert, Claim, Scope, Step, Template, ValidPlan};
 
 use crate::bus::Bus;
 use crate::event::millis;
@@ -60,7 +61,7 @@ pub struct Scheduler {
     /// The asserts not yet reported.
     open_asserts: Vec<usize>,
     asserts_passed: usize,
-    /// The first thing that went wrong. Once it is set, nothing starts but clean-up.
+    /// What went wrong. Once it is set, nothing starts but clean-up.
     cause: Option<(Outcome, String)>,
     interrupted: bool,
     finished: bool,
@@ -86,6 +87,11 @@ impl Scheduler {
             bus.publish("vars", vars.clone().into());
         }
         masker.learn(&vars.into());
+        for (name, input) in plan.steps.iter().flat_map(|step| &step.inputs) {
+            if let Template::Literal(value) = input {
+                masker.learn(&json!({name: value}));
+            }
+        }
         let mut case = CaseId { name: plan.name.clone(), file: plan.file.clone() };
         masker.mask_text(&mut case.name);
         Self {
@@ -191,21 +197,35 @@ impl Scheduler {
 
     fn reason_not_to_clean(&self, step: &Step) -> Option<String> {
         let label = |owner: usize| &self.plan.steps[owner].label;
-        let idle = step.waits_for.iter().find(|&&owner| !self.runs[owner].made);
+        let owners = self.owners(step);
+        let idle = owners.iter().find(|&&owner| self.runs[owner].made == 0);
         let silent = step.reads.iter().find(|&&owner| self.runs[owner].answers.is_empty());
         idle.map(|&owner| format!("`{}` made nothing to clean up", label(owner)))
             .or(silent.map(|&owner| format!("`{}` gave no output, so what it may have made is left", label(owner))))
     }
 
+    /// The steps of `plan` that a clean-up step is for. Coming after another clean-up step means being for the same.
+    fn owners(&self, cleanup: &Step) -> Vec<usize> {
+        let (main, mut waited) = (self.main_steps(), BTreeSet::from_iter(cleanup.waits_for.iter().copied()));
+        while let Some(&other) = waited.last().filter(|other| !main.contains(other)) {
+            waited.remove(&other);
+            waited.extend(&self.plan.steps[other].waits_for);
+        }
+        waited.into_iter().collect()
+    }
+
     fn drive(&mut self, index: usize, act: impl FnOnce(&mut StepRun, &Setting) -> Next) {
         let step = &self.plan.steps[index];
-        let at =
-            Setting { case: &self.case, step, key: format!("{}-{index}", self.run_id), bus: &self.bus, now: self.now };
+        let owners = if step.cleanup && self.states[index] == State::Waiting { self.owners(step) } else { Vec::new() };
+        let unmade = owners.into_iter().flat_map(|owner| self.runs[owner].unmade_items()).cloned().collect();
+        let key = format!("{}-{index}", self.run_id);
+        let at = Setting { case: &self.case, step, key, bus: &self.bus, now: self.now, unmade };
         let next = match act(&mut self.runs[index], &at) {
             Next::Call(_) | Next::Sleep(_) if self.cause.is_some() && !step.cleanup => Next::End(Ending::Cancelled),
             next => next,
         };
         if self.states[index] == State::Waiting && !matches!(next, Next::End(Ending::Skipped(_))) {
+            self.states[index] = State::Calling;
             self.emit(Event::StepStarted(self.step_id(index)));
         }
         match next {
@@ -224,26 +244,27 @@ impl Scheduler {
 
     fn end(&mut self, index: usize, ending: Ending) {
         let (plan, id) = (self.plan.clone(), self.step_id(index));
-        let (step, run) = (&plan.steps[index], &mut self.runs[index]);
+        let step = &plan.steps[index];
         let (outcome, message) = match ending {
             Ending::Passed => (Verdict::Passed, None),
             Ending::Skipped(reason) => (Verdict::Skipped, Some(reason)),
             Ending::Cancelled => (Verdict::Cancelled, Some("the case had stopped".into())),
             Ending::Failed(outcome, message) => {
-                let message = run.item_index().map_or(message.clone(), |item| format!("item {}: {message}", item + 1));
-                self.cause.get_or_insert((outcome, format!("{}: {message}", step.label)));
+                self.blame(outcome, format!("{}: {message}", step.label));
                 (Verdict::Failed, Some(message))
             }
         };
-        let mut output = run.output(step);
+        let run = &mut self.runs[index];
+        let (mut output, is_secret) = (run.output(step), gives_bare_secret(step, run, &self.masker));
         if let (Some(name), Some(output)) = (&step.outputs_as, &output) {
             self.bus.publish(name, output.clone());
         }
-        if let Some(secret) = output.as_mut().filter(|_| gives_bare_secret(step, run, &self.masker)) {
+        if let Some(secret) = output.as_mut().filter(|_| is_secret) {
             self.masker.add_all(secret);
             Masker::mask_all(secret);
         }
         let own_assert = run.own_assert.take().filter(|last| last.outcome == outcome);
+        let own_assert = own_assert.map(|last| AssertReport { secret: last.secret || is_secret, ..last });
         let report = StepReport {
             id,
             outcome,
@@ -325,9 +346,17 @@ impl Scheduler {
         self.asserts_passed += usize::from(report.outcome == Verdict::Passed);
         if let (Verdict::Failed, Some(message)) = (report.outcome, &report.message) {
             let owner = report.step.as_ref().map(|step| format!("{step}: ")).unwrap_or_default();
-            self.cause.get_or_insert((Outcome::Failed, format!("{owner}{}: {message}", report.subject)));
+            self.blame(Outcome::Failed, format!("{owner}{}: {message}", report.subject));
         }
         self.emit(Event::Assert(Box::new(report)));
+    }
+
+    /// Of things that go wrong at once the worst counts, whichever ends first. Clean-up stays behind an earlier cause.
+    fn blame(&mut self, outcome: Outcome, message: String) {
+        let is_cleaning = self.states[self.main_steps().end..].iter().any(|state| *state != State::Waiting);
+        if self.cause.as_ref().is_none_or(|(earlier, _)| outcome > *earlier && !is_cleaning) {
+            self.cause = Some((outcome, message));
+        }
     }
 
     fn finish(&mut self) {

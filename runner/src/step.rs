@@ -6,7 +6,7 @@ use std::time::Duration;
 use humantime::format_duration;
 use serde_json::{Map, Value, json};
 use skillflow_registry::{Effect, ErrorKind, Exchange, JsonType};
-use skillflow_validator::{Step, limits};
+use skillflow_validator::{Of, Op, Step, limits};
 
 use crate::asserts::{Answer, refusal_met};
 use crate::bus::Bus;
@@ -27,6 +27,8 @@ pub(crate) struct Setting<'a> {
     pub key: String,
     pub bus: &'a Bus,
     pub now: Duration,
+    /// For a clean-up step that begins: the items that its owners never made.
+    pub unmade: Vec<Value>,
 }
 
 pub(crate) enum Next {
@@ -49,7 +51,15 @@ pub(crate) struct StepRun {
     items: Vec<Option<Value>>,
     /// Whether `when` held, so that an empty `for_each` gives an empty list.
     listed: bool,
+    /// The position of the item in hand.
+    current: usize,
     item_started: Duration,
+    /// The item's calls and pauses, without the time that the scheduler was busy elsewhere.
+    item_spent: Duration,
+    /// When the refusals to retry on began.
+    refused_since: Option<Duration>,
+    /// Of a clean-up step, which goes on to its other items.
+    first_failure: Option<Ending>,
     pauses: u32,
     pub started: Duration,
     pub calls: usize,
@@ -59,8 +69,8 @@ pub(crate) struct StepRun {
     pub exchanges_dropped: usize,
     /// The latest verdict of its `until` or `expect_error`.
     pub own_assert: Option<AssertReport>,
-    /// Whether it did, or may have done, something to clean up after.
-    pub made: bool,
+    /// For how many of its items it did, or may have done, something to clean up after.
+    pub made: usize,
     pub unknown_writes: Vec<String>,
 }
 
@@ -92,22 +102,30 @@ impl StepRun {
                     limits::FOR_EACH_ITEMS
                 ));
             }
-            Some(Ok(Value::Array(items))) => items.into_iter().map(Some).collect(),
+            Some(Ok(Value::Array(items))) => {
+                items.into_iter().filter(|item| !at.unmade.contains(item)).map(Some).collect()
+            }
             Some(Ok(other)) => {
                 return fail(format!("`for_each` is {}, not a list", JsonType::of(&other).with_article()));
             }
             Some(Err(cause)) => return fail(format!("`for_each` has no list: {cause}")),
         };
-        self.next_item(at)
+        let next = self.start_item(at);
+        self.past_failures(next, at)
+    }
+
+    pub fn unmade_items(&self) -> impl Iterator<Item = &Value> {
+        let (made, others) = self.items.split_at(self.made);
+        others.iter().filter(|item| !made.contains(item)).flatten()
     }
 
     fn item(&self) -> Option<&Value> {
-        self.items.get(self.answers.len())?.as_ref()
+        self.items.get(self.current)?.as_ref()
     }
 
     /// The position of the item in hand, for a step with `for_each`.
-    pub fn item_index(&self) -> Option<usize> {
-        self.item().map(|_| self.answers.len())
+    fn item_index(&self) -> Option<usize> {
+        self.item().map(|_| self.current)
     }
 
     /// What references read: with `for_each`, a list of what the items so far gave.
@@ -116,9 +134,27 @@ impl StepRun {
         if step.for_each.is_some() { self.listed.then(|| outputs.collect()) } else { outputs.next() }
     }
 
+    /// Says which item failed. Clean-up attempts its other items all the same.
+    fn past_failures(&mut self, mut next: Next, at: &Setting) -> Next {
+        while let (Next::End(Ending::Failed(outcome, message)), Some(item)) = (&next, self.item_index()) {
+            let failure = Ending::Failed(*outcome, format!("item {}: {message}", item + 1));
+            if !at.step.cleanup {
+                return Next::End(failure);
+            }
+            self.first_failure.get_or_insert(failure);
+            next = self.next_item(at);
+        }
+        next
+    }
+
     fn next_item(&mut self, at: &Setting) -> Next {
-        if self.answers.len() == self.items.len() {
-            return Next::End(Ending::Passed);
+        self.current += 1;
+        self.start_item(at)
+    }
+
+    fn start_item(&mut self, at: &Setting) -> Next {
+        if self.current == self.items.len() {
+            return Next::End(self.first_failure.take().unwrap_or(Ending::Passed));
         }
         let mut inputs = Map::new();
         for (name, template) in &at.step.inputs {
@@ -127,37 +163,43 @@ impl StepRun {
                 Err(cause) => return fail(format!("the input `{name}` has no value: {cause}")),
             };
         }
-        (self.inputs, self.item_started, self.pauses) = (inputs, at.now, 0);
+        (self.inputs, self.item_started, self.item_spent) = (inputs, at.now, Duration::ZERO);
+        (self.pauses, self.refused_since) = (0, None);
         self.call(at)
     }
 
     pub fn call(&self, at: &Setting) -> Next {
         let mut timeout = at.step.timeout.or(at.step.skill.spec().timeout).unwrap_or(DEFAULT_TIMEOUT);
         if let Some(until) = &at.step.until {
-            timeout = timeout.min(self.time_left(until.within, at) + LAST_POLL);
+            timeout = timeout.min((self.item_started + until.within).saturating_sub(at.now) + LAST_POLL);
         }
-        let idempotency_key = format!("{}-{}", at.key, self.answers.len());
+        let idempotency_key = format!("{}-{}", at.key, self.current);
         Next::Call(Call { inputs: self.inputs.clone(), idempotency_key, timeout })
     }
 
-    fn time_left(&self, within: Duration, at: &Setting) -> Duration {
-        (self.item_started + within).saturating_sub(at.now)
-    }
-
-    /// `None` once `within` has passed.
-    fn pause(&mut self, within: Duration, at: &Setting) -> Option<Next> {
+    /// `None` once `within` has passed `since`, or the step's `until` has expired.
+    fn pause(&mut self, since: Duration, within: Duration, at: &Setting) -> Option<Next> {
+        let deadline =
+            at.step.until.iter().map(|until| self.item_started + until.within).fold(since + within, Duration::min);
         let longest = LONGEST_PAUSE.max(within / 100);
-        let pause = (FIRST_PAUSE * 2_u32.pow(self.pauses.min(20))).min(longest).min(self.time_left(within, at));
+        let pause = (FIRST_PAUSE * 2_u32.pow(self.pauses.min(20))).min(longest).min(deadline.saturating_sub(at.now));
         self.pauses += 1;
+        self.item_spent += pause;
         (!pause.is_zero()).then_some(Next::Sleep(pause))
     }
 
     pub fn call_ended(&mut self, report: CallReport, at: &Setting) -> Next {
+        let next = self.judge(report, at);
+        self.past_failures(next, at)
+    }
+
+    fn judge(&mut self, report: CallReport, at: &Setting) -> Next {
+        let known = self.unknown_writes.len();
         self.record(&report, at.step);
-        let CallReport { result, exchanges } = report;
-        if let Some(write) = self.unknown_writes.first() {
+        let CallReport { result, exchanges, .. } = report;
+        if let Some(write) = self.unknown_writes.get(known) {
             // A later request's answer cannot show that the lost one did nothing.
-            let cause = result.err().map(|error| format!(" ({})", describe(&error).1)).unwrap_or_default();
+            let cause = result.err().map(|error| format!(" ({})", error.describe().1)).unwrap_or_default();
             let message = format!("outcome unknown: {write} may have taken effect, and is not repeated{cause}");
             return Next::End(Ending::Failed(Outcome::Unknown, message));
         }
@@ -166,7 +208,7 @@ impl StepRun {
             Err(CallError::Aborted) => return Next::End(Ending::Cancelled),
             Err(error) => error,
         };
-        let (outcome, message) = describe(&error);
+        let (outcome, message) = error.describe();
         if let CallError::Skill(error) = &error
             && let ErrorKind::Refused { status, body, lookup } = error.kind()
             && let Some(next) = self.refused((*status, body, *lookup), &message, exchanges, at)
@@ -184,9 +226,13 @@ impl StepRun {
         // Such a skill acts by other means than requests, so nothing shows how far it got.
         let unseen = spec.effect == Effect::Write && spec.service.is_none() && report.exchanges.is_empty();
         let crashed_on = |one: &Exchange| one.write && one.response.as_ref().is_some_and(|reply| reply.status >= 500);
-        self.made |= report.result.is_ok()
+        if report.result.is_ok()
             || unseen
-            || report.exchanges.iter().any(|one| one.may_have_had_effect() || crashed_on(one));
+            || report.exchanges.iter().any(|one| one.may_have_had_effect() || crashed_on(one))
+        {
+            self.made = self.current + 1;
+        }
+        self.item_spent += report.duration;
         if !spec.idempotent {
             let lost = report.exchanges.iter().filter(|one| one.is_unanswered_write());
             self.unknown_writes.extend(lost.map(|one| format!("{} {}", one.method, one.url)));
@@ -198,12 +244,12 @@ impl StepRun {
         self.exchanges_dropped += self.exchanges.drain(..excess).count();
     }
 
-    fn answer(&self, output: Value, exchanges: Vec<Exchange>, at: &Setting) -> Answer {
-        Answer { item: self.item().cloned(), output, duration: at.now - self.item_started, exchanges }
+    fn answer(&self, output: Value, exchanges: Vec<Exchange>) -> Answer {
+        Answer { item: self.item().cloned(), output, duration: self.item_spent, exchanges }
     }
 
     fn answered(&mut self, output: Value, exchanges: Vec<Exchange>, at: &Setting) -> Next {
-        let answer = self.answer(output, exchanges, at);
+        let answer = self.answer(output, exchanges);
         if let Some(expected) = &at.step.expect_error {
             let message = "it should have been refused, and was accepted";
             let report = AssertReport::of_refusal(at.case, &at.step.label, &expected.refusal);
@@ -215,7 +261,10 @@ impl StepRun {
         if let Some(until) = &at.step.until {
             let report = AssertReport::of_check(at.case, &at.step.label, &until.check);
             if !self.keep_verdict(report.evaluate_check(&until.check, &answer, at.bus)) {
-                return self.poll_again(until.within, at);
+                let next = self.poll_again(until.within, at);
+                // Clean-up may need what the last poll saw.
+                self.answers.extend(matches!(next, Next::End(_)).then_some(answer));
+                return next;
             }
         }
         self.answers.push(answer);
@@ -223,7 +272,8 @@ impl StepRun {
     }
 
     fn poll_again(&mut self, within: Duration, at: &Setting) -> Next {
-        self.pause(within, at)
+        self.refused_since = None;
+        self.pause(self.item_started, within, at)
             .unwrap_or_else(|| fail(format!("`until` was not met within {}", format_duration(within))))
     }
 
@@ -254,48 +304,35 @@ impl StepRun {
         if let Some(retry) = at.step.retry.as_ref().filter(|retry| !is_expected && met(&retry.on).is_ok()) {
             if !at.step.skill.spec().idempotent && exchanges.iter().any(Exchange::may_have_had_effect) {
                 return Some(fail(format!(
-                    "{message}; it is not retried, because an earlier write of the step was accepted"
+                    "{message}; it is not retried, because one of its writes may have been accepted"
                 )));
             }
-            let expired = || fail(format!("{message}, still after {}", format_duration(retry.within)));
-            return Some(self.pause(retry.within, at).unwrap_or_else(expired));
+            let since = *self.refused_since.get_or_insert(at.now);
+            return Some(
+                self.pause(since, retry.within, at).unwrap_or_else(|| fail(format!("{message} until time ran out"))),
+            );
         }
+        let output = || serde_json::from_str(body).unwrap_or_else(|_| Value::from(body));
         if let Some((refusal, verdict)) = expected {
-            let output = serde_json::from_str(body).unwrap_or_else(|_| Value::from(body));
+            let output = output();
             let mut report = AssertReport::of_refusal(at.case, &at.step.label, refusal);
             report.actual = Some(json!({"status": status, "body": output}));
             if !self.keep_verdict(report.judged(verdict, &exchanges)) {
                 return Some(fail("it was refused, but not as expected"));
             }
-            self.answers.push(self.answer(output, exchanges, at));
+            self.answers.push(self.answer(output, exchanges));
             return Some(self.next_item(at));
         }
+        let until = at.step.until.as_ref().filter(|_| !lookup)?;
+        if until.check.of == Of::Status && until.check.op == Op::Eq {
+            return Some(self.answered(output(), exchanges, at));
+        }
         // What is polled for may not exist yet.
-        let until = at.step.until.as_ref().filter(|_| status == 404 && !lookup)?;
+        (status == 404).then_some(())?;
         self.keep_verdict(
             AssertReport::of_check(at.case, &at.step.label, &until.check).judged(Err(message.into()), &exchanges),
         );
         Some(self.poll_again(until.within, at))
-    }
-}
-
-fn describe(error: &CallError) -> (Outcome, String) {
-    match error {
-        CallError::Skill(error) => {
-            let outcome = match error.kind() {
-                ErrorKind::Unreachable => Outcome::Unreachable,
-                ErrorKind::UnknownOutcome => Outcome::Unknown,
-                ErrorKind::Misconfigured => Outcome::Misconfigured,
-                _ => Outcome::Failed,
-            };
-            (outcome, error.to_string())
-        }
-        CallError::TimedOut(limit) => (
-            Outcome::Failed,
-            format!("timed out after {}", format_duration(Duration::from_millis(limit.as_millis() as u64))),
-        ),
-        CallError::Panicked(message) => (Outcome::Failed, format!("the skill panicked: {message}")),
-        CallError::Aborted => (Outcome::Interrupted, "interrupted".into()),
     }
 }
 

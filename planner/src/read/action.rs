@@ -27,14 +27,22 @@ pub(super) fn best_readings<'a>(
     ruled_out: &[&SkillSpec],
 ) -> Vec<Reading<'a>> {
     let allowed = vocabulary.skills.iter().filter(|skill| !ruled_out.iter().any(|out| std::ptr::eq(*out, skill.spec)));
-    let mut readings: Vec<_> = allowed.filter_map(|skill| read_as(vocabulary, skill, clause)).collect();
+    // A word of the catalogue is a value only in quotes or capitals.
+    let known =
+        marks(&clause.tokens, |token| token.role == Role::Word && !token.is_capitals() && vocabulary.knows(token));
+    let mut readings: Vec<_> = allowed.filter_map(|skill| read_as(vocabulary, skill, clause, known)).collect();
     let rank = |reading: &Reading| (std::cmp::Reverse(reading.leftover.count_ones()), reading.in_full, reading.named);
     let best = readings.iter().map(rank).max();
     readings.retain(|reading| Some(rank(reading)) == best);
     readings
 }
 
-fn read_as<'a>(vocabulary: &Vocabulary<'a>, skill: &SkillWords<'a>, clause: &Clause) -> Option<Reading<'a>> {
+fn read_as<'a>(
+    vocabulary: &Vocabulary<'a>,
+    skill: &SkillWords<'a>,
+    clause: &Clause,
+    known: Marks,
+) -> Option<Reading<'a>> {
     let (tokens, is_read) = (clause.tokens.as_slice(), skill.spec.effect == Effect::Read);
     let light = marks(tokens, |token| token.role == Role::Light);
     let (named, in_full) = (skill.named(tokens), whole_of(&skill.names, tokens) != 0);
@@ -61,11 +69,12 @@ fn read_as<'a>(vocabulary: &Vocabulary<'a>, skill: &SkillWords<'a>, clause: &Cla
     }
     covered |= chosen;
     let implied = implied_actions(vocabulary, skill, clause, &mut covered);
-    covered |= values::assign(&skill.inputs, tokens, covered, &mut action.values);
+    covered |= values::assign(&skill.inputs, tokens, covered | known, &mut action.values);
 
     let spare = tokens.iter().enumerate().find(|(at, token)| {
+        // For a write, "one X" is only an article, and "one" alone is a part of something.
         let is_count = matches!(token.role, Role::Count | Role::Number)
-            && (is_read || token.text.eq_ignore_ascii_case("one") || token.text.starts_with('一'));
+            && (is_read || (token.key == "1" && at + 1 < tokens.len()));
         covered >> at & 1 == 0 && is_count && !skill.inputs.iter().any(values::counts)
     });
     covered |= spare.map_or(0, |(at, _)| 1 << at);

@@ -87,7 +87,7 @@ fn read_as(skill: &SkillWords, field: &FieldWords, tokens: &[Token]) -> Option<(
 
     let (value, said) = match choice {
         Some((value, said)) => {
-            // Where no field is named, only the spelling tells the state "closed" from the action "close".
+            // Short of "the state is", only the spelling tells the state "closed" from the action "close".
             let is_action = |token: &Token| {
                 let (word, own) = (token.text.to_lowercase(), value.as_str().unwrap_or_default().to_lowercase());
                 word != own
@@ -95,7 +95,8 @@ fn read_as(skill: &SkillWords, field: &FieldWords, tokens: &[Token]) -> Option<(
                         || word.ends_with("ing")
                         || (token.role == Role::Verb && !word.is_ascii()))
             };
-            if mentioned == 0 && said & !marks(tokens, is_action) == 0 {
+            let is_stated = mentioned != 0 && tokens.iter().any(|token| matches!(token.role, Role::Compare(_)));
+            if !is_stated && said & !marks(tokens, is_action) == 0 {
                 return None;
             }
             (Some(value.clone()), said)
@@ -105,7 +106,12 @@ fn read_as(skill: &SkillWords, field: &FieldWords, tokens: &[Token]) -> Option<(
             let is_value = |token: &Token| {
                 token.role.is_value() || token.is_capitals() || ["true", "false"].contains(&token.text.as_str())
             };
-            let last = tokens.iter().enumerate().rfind(|(at, token)| is_value(token) && mentioned >> at & 1 == 0);
+            // A plain word is a value only in "is WORD", where a wrong guess can only fail.
+            let ends_in_word = matches!(tokens, [.., is, word] if is.role == Role::Compare(Op::Eq) && word.role == Role::Word && word.text.is_ascii())
+                && operator(tokens, 0) == Some(Op::Eq);
+            let last = tokens.iter().enumerate().rfind(|(at, token)| {
+                (is_value(token) || (ends_in_word && at + 1 == tokens.len())) && mentioned >> at & 1 == 0
+            });
             last.and_then(|(at, token)| Some((Some(value_of(token, field.field.shape)?), 1 << at))).unwrap_or((None, 0))
         }
     };

@@ -22,10 +22,16 @@ pub(crate) type FillGap<'a, 'f> = &'f dyn Fn(&Clause, &mut Sketch<'a>) -> bool;
 pub(crate) fn read<'a>(vocabulary: &Vocabulary<'a>, sentence: &str, fill_gap: FillGap<'a, '_>) -> Sketch<'a> {
     let mut reader = Reader { vocabulary, sentence, sketch: Sketch::default(), ruled_out: Vec::new(), count: None };
     let mut clauses = clauses(&vocabulary.tokenizer.tokens(sentence), sentence.len()).into_iter().peekable();
+    let mut follows_negation = false;
     while let Some(mut clause) = clauses.next() {
         while let Some(next) = clauses.next_if(|next| reader.belong_together(&clause, next)) {
             clause = clause.joined(&next);
         }
+        if follows_negation && clause.joint == Joint::And && clause.tokens[0].role != Role::Not {
+            let text = "Does the \"not\" before this cover it too? Say it with \"then\", or with its own \"not\".";
+            reader.ask(Question::new(QuestionKind::NotUnderstood, text), &clause.span);
+        }
+        follows_negation = clause.has(|role| role == Role::Not) && !clause.has(|role| matches!(role, Role::Compare(_)));
         reader.clause(&clause, fill_gap);
     }
     reader.replace_count(None);
@@ -89,9 +95,9 @@ impl<'a> Reader<'a, '_> {
             );
         }
         let claims = best_claims(self.vocabulary, clause, &self.sketch.actions);
-        let is_claim = claims.first().is_some_and(Claim::stands);
         let sounds_like_claim = clause.has(|role| matches!(role, Role::Compare(_) | Role::Check | Role::Success));
-        if is_claim && sounds_like_claim {
+        // A claim that is taken for an action would make itself true.
+        if claims.first().is_some_and(Claim::stands) && !self.is_action_with_value(clause, sounds_like_claim) {
             return self.expect(&claims, clause);
         }
         if self.names_last_result(clause) {
@@ -110,13 +116,16 @@ impl<'a> Reader<'a, '_> {
             self.ruled_out.extend(negated);
             return self.act(readings, clause);
         }
-        if is_claim {
-            return self.expect(&claims, clause);
-        }
+
         if !fill_gap(clause, &mut self.sketch) {
             let question = self.not_understood(&affirmed, &readings, claims.first().filter(|_| sounds_like_claim));
             self.ask(question, &clause.span);
         }
+    }
+
+    /// In "open one titled X", X is an input, though the last step's output may have a title too.
+    fn is_action_with_value(&self, clause: &Clause, sounds_like_claim: bool) -> bool {
+        !sounds_like_claim && self.standing(clause).iter().any(|reading| !reading.action.values.is_empty())
     }
 
     /// In "log in without a password", the negation is about a value, not about another skill.

@@ -44,21 +44,16 @@ pub(super) fn counts(input: &FieldWords) -> bool {
 /// What ties a value to its field, from the surest to the least sure.
 #[derive(Clone, Copy)]
 enum Tie {
-    NameBefore,
     NameBehind,
+    NameBefore,
     OnlyFit,
 }
 
-/// Adds to `values` what the tokens outside `covered` give, and returns the tokens that it used.
-pub(super) fn assign(
-    inputs: &[FieldWords],
-    tokens: &[Token],
-    covered: Marks,
-    values: &mut Map<String, Value>,
-) -> Marks {
+/// Adds to `values` what the tokens outside `taken` give, and returns the tokens that it used.
+pub(super) fn assign(inputs: &[FieldWords], tokens: &[Token], taken: Marks, values: &mut Map<String, Value>) -> Marks {
     let mut used = 0;
-    for tie in [Tie::NameBefore, Tie::NameBehind, Tie::OnlyFit] {
-        for at in (0..tokens.len()).filter(|at| covered >> at & 1 == 0) {
+    for tie in [Tie::NameBehind, Tie::NameBefore, Tie::OnlyFit] {
+        for at in (0..tokens.len()).filter(|at| taken >> at & 1 == 0) {
             let open = inputs.iter().filter(|input| used >> at & 1 == 0 && !values.contains_key(input.field.name));
             let fits: Vec<_> = open
                 .filter_map(|input| {
@@ -87,7 +82,7 @@ fn tied(tie: Tie, input: &FieldWords, tokens: &[Token], at: usize) -> Option<Mar
                 && !is_entity
                 && whole_of(&input.names, tokens) << 1 >> start & 1 == 1
         }
-        Tie::NameBehind => token.role == Role::Literal && !is_entity && input.mentioned(tokens) >> at & 2 == 2,
+        Tie::NameBehind => is_value && input.mentioned(tokens) >> at & 2 == 2 && tokens[at + 1].after_as,
         Tie::OnlyFit if token.role == Role::Count => counts(input),
         Tie::OnlyFit if token.role == Role::Number && counts(input) => !token.detached,
         // A few digits are a number of something; many may be a phone number or a code.

@@ -47,9 +47,12 @@ pub(crate) fn clauses(tokens: &[Token], sentence_length: usize) -> Vec<Clause> {
         if token.role == Role::First && at_start {
             continue;
         }
-        // "Before X, Y" and "X once" stay in the clause, where no skill will account for them.
-        let is_stray =
-            (token.role == Role::Before && at_start) || (token.text.eq_ignore_ascii_case("once") && !at_start);
+        // "Before X, Y", "X once" and "X and Y after Z" stay in the clause, where no skill will account for them.
+        let is_stray = match token.role {
+            Role::Before => at_start,
+            Role::After => !at_start && (open.joint == Joint::And || token.text.eq_ignore_ascii_case("once")),
+            _ => false,
+        };
         if !token.role.is_joint() || is_stray {
             open.tokens.push(Token { role: if is_stray { Role::Beyond } else { token.role }, ..token.clone() });
             continue;

@@ -73,7 +73,7 @@ pub(super) const LEXICON: &[(Role, &str, &str)] = &[
     (
         Role::Check,
         "read",
-        "check|verify|confirm|assert|expect|ensure|validate|make sure|see|检查|校验|验证|确认|确保|断言|期望|预期|核对",
+        "check|verify|confirm|assert|expect|ensure|validate|make sure|see|检查|校验|验证|确认|确保|断言|期望|预期|核对|是否",
     ),
     (
         Role::Get,
@@ -87,7 +87,7 @@ pub(super) const LEXICON: &[(Role, &str, &str)] = &[
     (
         Role::Compare(Op::Eq),
         "=",
-        "is|are|was|be|equals|equal to|shows|becomes|became|ends up|remains|stays|should|must|=|==|是|为|等于|变为|变成|显示|应|应该|应当|必须",
+        "is|are|be|equals|equal to|shows|becomes|became|ends up|remains|stays|should|must|=|==|是|为|等于|变为|变成|显示|应|应该|应当|必须",
     ),
     (Role::Compare(Op::Ne), "!=", "!=|≠"),
     (Role::Compare(Op::Gt), ">", "greater than|more than|higher than|above|exceeds|>|大于|高于|超过|多于"),
@@ -110,7 +110,7 @@ pub(super) const LEXICON: &[(Role, &str, &str)] = &[
         "a|an|the|it|them|this|that|these|those|my|our|your|their|his|her|i|we|you|me|let us|please|to|of|in|on|at|by|with|\
          as|via|use|through|from|for|into|up|directly|straight away|just|simply|also|now|new|same|still|some|has|have|been|\
          method|piece|want|would like|so|any|enter|:|：|(|)|（|）|的|后的|了|着|把|将|给|对|用|使用|通过|以|去|来|到|从|在|里|中|直接|立即|马上|这|这个|这笔|这件|\
-         那|那个|该|此|其|它|它们|个|我|我们|请|帮我|一下|一笔|方式|仍|仍然|还是|是否|刚才|刚刚|想|我要|需要|掉|输入|随便|任意",
+         那|那个|该|此|其|它|它们|个|我|我们|请|帮我|一下|一笔|方式|仍|仍然|还是|刚才|刚刚|想|我要|需要|掉|输入|随便|任意",
     ),
     (Role::Currency, "", "$|¥|￥|dollar|yuan|元|块|块钱"),
     (

@@ -47,11 +47,13 @@ pub(crate) struct Token {
     pub text: String,
     /// Whether a filler stands before it, as in "for 200".
     pub detached: bool,
+    /// Whether those fillers start with "as", as in "X as the name".
+    pub after_as: bool,
 }
 
 impl Token {
     pub fn new(key: String, role: Role, span: Range<usize>, text: &str) -> Self {
-        Self { key, role, span, text: text.to_owned(), detached: false }
+        Self { key, role, span, text: text.to_owned(), detached: false, after_as: false }
     }
 
     /// Whether an English noun is written as more than one.
@@ -132,7 +134,7 @@ fn numbering_as_joints(mut tokens: Vec<Token>, text: &str) -> Vec<Token> {
 
 /// Between Chinese characters a space is no filler: it does a comma's work.
 fn without_fillers(tokens: Vec<Token>, text: &str) -> Vec<Token> {
-    let (mut kept, mut detached) = (Vec::new(), false);
+    let (mut kept, mut fillers) = (Vec::new(), Vec::new());
     for token in tokens {
         let before = &text[..token.span.start];
         if before.ends_with(char::is_whitespace)
@@ -141,11 +143,15 @@ fn without_fillers(tokens: Vec<Token>, text: &str) -> Vec<Token> {
         {
             kept.push(Token::new(String::new(), Role::Comma, token.span.start..token.span.start, ""));
         }
-        let follows_filler =
-            std::mem::replace(&mut detached, token.role == Role::Filler && !"的:：".contains(&token.text));
-        if token.role != Role::Filler {
-            kept.push(Token { detached: follows_filler, ..token });
+        // At the end of a clause, 了 makes a command a claim about the past.
+        let is_past = token.text == "了" && !text[token.span.end..].starts_with(char::is_alphanumeric);
+        if token.role == Role::Filler && !is_past {
+            fillers.extend((!"的:：".contains(&token.text)).then_some(token.key));
+            continue;
         }
+        let (detached, after_as) = (!fillers.is_empty(), fillers.first().is_some_and(|first| first == "as"));
+        kept.push(Token { role: if is_past { Role::Beyond } else { token.role }, detached, after_as, ..token });
+        fillers.clear();
     }
     kept
 }

@@ -23,7 +23,7 @@ fn sentences_work_in_another_business() {
             json!({"title": "$5 refund", "priority": "high"}),
         ),
         ("创建紧急工单，标题是“打不开”，然后关闭工单", json!({"title": "打不开", "priority": "high"})),
-        ("close a ticket", json!({"title": "From the project", "priority": null})),
+        ("close a ticket, its state is closed", json!({"title": "From the project", "priority": null})),
     ] {
         let desk = Server::start(|request| {
             reply(200, json!({"id": 7, "state": if request.line.ends_with("close") { "closed" } else { "open" }}))

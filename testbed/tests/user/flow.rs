@@ -155,3 +155,45 @@ fn ctrl_c_cleans_up_and_a_second_one_quits() {
         assert_eq!(server.lines(), ["POST /make", "GET /stuck", &format!("POST /{cleanup}")]);
     }
 }
+
+#[test]
+fn until_waits_for_a_real_field_or_a_status_and_outranks_retry() {
+    let server = Server::start(|request| match (request.line.as_str(), request.repeats) {
+        ("GET /result", 0) | ("GET /gone", 0) => reply(200, json!({})),
+        ("GET /result", _) => reply(200, json!({"result": 1})),
+        ("GET /gone", _) => reply(410, json!({})),
+        _ => reply(503, json!({})),
+    });
+    let poll = |name, options| run(&server.url, json!({"plan": [step("look", name, options)]}));
+    poll("result", json!({"until": {"field": "result", "op": "exists"}})).exits(0).says("2 calls");
+    poll("gone", json!({"until": {"of": "status", "expected": 410}})).exits(0).says("2 calls");
+    let options = json!({"until": {"field": "a", "expected": 1, "within": "100ms"}, "retry": {"on": {"status": 503}, "within": "1h"}});
+    poll("busy", options).exits(1).says("time ran out");
+}
+
+#[test]
+fn clean_up_attempts_every_item_that_was_made_and_no_other() {
+    let server = Server::start(|request| {
+        reply(if ["POST /make-c", "POST /unmake-a"].contains(&request.line.as_str()) { 409 } else { 200 }, json!({}))
+    });
+    let each = |name: &str, after| {
+        step(
+            "send",
+            name,
+            json!({"for_each": ["a", "b", "c", "d"], "inputs": {"name": format!("{name}-${{item}}")}, "after": after}),
+        )
+    };
+    let cleanup = [each("unmake", json!(["make"])), step("send", "last", json!({"after": ["unmake"]}))];
+    let plan = json!({"plan": [each("make", json!([]))], "asserts": answered("make"), "finally": cleanup});
+    run(&server.url, plan).exits(1).says("FAILED make: item 3").says("item 1: POST /unmake-a");
+    assert_eq!(server.lines().join(" ").replace("POST /", ""), "make-a make-b make-c unmake-a unmake-b last");
+}
+
+#[test]
+fn a_failure_outranks_an_outage_beside_it() {
+    let server = agreeable();
+    let plan = json!({"plan": [step("look", "stuck", json!({"timeout": "500ms"})), {"skill": "open_ticket", "inputs": {"title": ""}, "after": []}], "asserts": answered("stuck")});
+    let config =
+        format!("services.api.base_url = \"{}\"\nservices.desk.base_url = \"{}\"", server.url, Server::stopped_url());
+    testbed().file("skillflow.toml", config).plan(plan).run(&["run", "plan.json"]).exits(1).says("could not connect");
+}

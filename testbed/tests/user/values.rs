@@ -32,6 +32,7 @@ fn asserts_pass_and_fail_as_the_manual_says() {
         [fail, "nope", "ne", 1], [fail, "nope", "eq", null], [pass, "none", "eq", null], [fail, "nope[*]", "length", 0],
         [pass, "items[?@.a > 5].a", "eq", []], [pass, "items[?@.a > 1].a", "eq", [2]], [pass, "items[?@.a > 0].a", "eq", [1, 2]],
         [pass, format!("items[?@.id == {big}].a"), "eq", [2]], [pass, "items[?@.id == $.id].id", "eq", [big]],
+        [pass, "items[*].error", "absent"], [fail, "items[*].detail.error", "absent"], [fail, "empty[*].error", "absent"], [fail, "empty[*]", "ne", [1]],
         [pass, "x-id", "eq", 3], [pass, "got.n", "eq", 1], [pass, "items[-1].a", "eq", 2],
     ]);
     let cases = cases.as_array().unwrap();
@@ -106,8 +107,8 @@ fn what_a_response_holds_is_sent_on_unchanged() {
 
 #[test]
 fn a_reference_to_something_missing_sends_nothing() {
-    let server = Server::start(|_| reply(200, json!({"a": null})));
-    for body in ["$first.b", "id ${first.a}"] {
+    let server = Server::start(|_| reply(200, json!({"a": null, "id": 1.2345678901234567e23})));
+    for body in ["$first.b", "id ${first.a}", "$first.id"] {
         let plan = json!([
             step("look", "first", json!({})),
             step("send", "next", json!({"inputs": {"name": "next", "body": body}}))
@@ -116,7 +117,7 @@ fn a_reference_to_something_missing_sends_nothing() {
             .exits(1)
             .says("the input `body` has no value");
     }
-    assert_eq!(server.lines(), ["GET /first", "GET /first"]);
+    assert_eq!(server.lines(), ["GET /first"; 3]);
 }
 
 #[test]

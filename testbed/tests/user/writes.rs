@@ -87,3 +87,24 @@ fn a_write_does_not_follow_a_redirect() {
         .says("status 307");
     assert_eq!(server.lines(), ["POST /a"]);
 }
+
+#[test]
+fn a_gateway_timeout_is_retried_only_where_that_is_harmless() {
+    let server = Server::start(|request| reply(if request.repeats == 0 { 504 } else { 200 }, json!({})));
+    let exit_of = |skill| {
+        run(
+            &server.url,
+            json!({"plan": [step(skill, "a", json!({"retry": {"on": {"status": 504}}}))], "asserts": answered("a")}),
+        )
+    };
+    exit_of("send").exits(1).says("not retried");
+    exit_of("store").exits(0);
+    assert_eq!(server.lines(), ["POST /a", "PUT /a", "PUT /a"]);
+}
+
+#[test]
+fn another_origins_refusal_is_not_the_expected_one() {
+    let abroad = Server::start(|_| reply(401, json!({})));
+    let home = Server::start(move |_| Reply::Raw(302, vec![("location", abroad.url.clone())], String::new()));
+    run(&home.url, json!({"plan": [step("look", "a", json!({"expect_error": {"status": 401}}))]})).exits(1);
+}

@@ -102,7 +102,7 @@ impl<'a> Checker<'a> {
         if let (Some(Template::Reference { name, path }), Some(Of::Output)) = (&expected, of)
             && head.is_some_and(|head| head.outputs_as == Some(name))
             && path.is_singular()
-            && path.hops().eq(field.hops())
+            && std::iter::once(&field).chain(&unprefixed).any(|field| path.hops().eq(field.hops()))
         {
             let place = object.place("expected");
             self.findings.add(
@@ -172,7 +172,9 @@ impl<'a> Checker<'a> {
         {
             match root.member(own) {
                 Err(_) => path = path.without_first(),
-                Ok(_) if !root.field_names().contains(&own) => unprefixed = Some(path.without_first()),
+                Ok(_) if !root.field_names().contains(&own) => {
+                    unprefixed = Some(path.without_first()).filter(|rest| !rest.is_root())
+                }
                 Ok(_) => {}
             }
         }

@@ -111,6 +111,12 @@ impl Path {
 
     /// Whether the object or list that the path looks into is there.
     pub fn parent_exists(&self, root: &Value) -> bool {
+        if let (false, Some(Hop::Name(_))) = (self.is_singular(), self.hops().last()) {
+            let mut parents = self.query.clone();
+            parents.segments.pop();
+            return js_path_process(&parents, root)
+                .is_ok_and(|found| found.iter().any(|parent| parent.val.is_object()));
+        }
         let last = self.singular_length().min(self.query.segments.len().saturating_sub(1));
         self.follow(last, root).is_some_and(|parent| match self.hops().nth(last) {
             Some(Hop::Name(_)) => parent.is_object(),

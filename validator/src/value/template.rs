@@ -72,9 +72,9 @@ impl Template {
         match self {
             Self::Literal(value) => Ok(value.clone()),
             Self::Reference { name, path } => {
-                path.select(scope.get(name)?).ok_or_else(|| format!("`{self}` is missing"))
+                self.exact(path.select(scope.get(name)?).ok_or_else(|| format!("`{self}` is missing"))?)
             }
-            Self::Expr(expression) => expression.evaluate(scope),
+            Self::Expr(expression) => self.exact(expression.evaluate(scope)?),
             Self::List(items) => items.iter().map(|item| item.resolve(scope)).collect(),
             Self::Object(fields) => {
                 fields.iter().map(|(name, field)| Ok((name.clone(), field.resolve(scope)?))).collect()
@@ -90,6 +90,14 @@ impl Template {
                 };
                 pieces.iter().map(text).collect::<Result<String, _>>().map(Value::from)
             }
+        }
+    }
+
+    fn exact(&self, value: Value) -> Result<Value, String> {
+        // Only such a number differs from itself.
+        match super::compare::difference(&value, &value) {
+            Some(_) => Err(format!("`{self}` holds a number past 64 bits, which has lost digits")),
+            None => Ok(value),
         }
     }
 

@@ -1,15 +1,17 @@
 //! Finds secrets and hides them: by the name of their field, and by search in whatever encoding they travel.
 
+mod names;
+mod search;
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
-use std::sync::LazyLock;
 
-use base64::prelude::{BASE64_STANDARD, BASE64_STANDARD_NO_PAD, Engine};
-use heck::ToSnakeCase;
+use base64::prelude::{BASE64_STANDARD, Engine};
 use percent_encoding::percent_decode_str;
-use regex::Regex;
 use serde_json::Value;
 
+pub use self::names::is_secret_name;
+use self::search::Search;
 use crate::Exchange;
 
 /// What stands in place of a secret.
@@ -18,43 +20,17 @@ pub const MASK: &str = "***";
 /// Searching for anything shorter would mangle ordinary values.
 const SEARCHABLE_CHARS: usize = 8;
 
-/// `name=value` as in a query or a form, and `"name": value` as in JSON, well-formed or not.
-static NAMED_VALUE: LazyLock<Regex> = LazyLock::new(|| {
-    let query = r#"(?<name>[A-Za-z0-9_.-]+)=(?<value>[^=&?\s"';,，。；、][^&?\s"';,，。；、]*)"#;
-    let json = r#""(?<key>[^"\n]{1,64})"\s*:\s*(?:"(?<text>(?:[^"\\\n]|\\.)+)|'?(?<bare>[^\s"'{\[,}\]]*[0-9A-Z][^\s"',}\]]*))"#;
-    Regex::new(&format!("{query}|{json}")).expect("a valid pattern")
-});
-
-/// Whether a field or header of this name holds a password, a token or the like.
-pub fn is_secret_name(name: &str) -> bool {
-    let name = name.to_snake_case();
-    let words: Vec<_> = name.split('_').collect();
-    let password = |word: &&str| word.contains("password") || matches!(*word, "passwd" | "pwd" | "passphrase");
-    words.iter().any(password)
-        || ["密码", "口令", "令牌", "token", "secret", "apikey"].iter().any(|ending| name.ends_with(ending))
-        || matches!(
-            words[..],
-            [.., "authorization" | "cookie" | "jwt" | "credential" | "credentials" | "tokens" | "secrets"]
-                | [.., "api" | "secret" | "private" | "access", "key"]
-        )
-}
-
 /// The secrets known so far.
 #[derive(Clone, Debug, Default)]
 pub struct Masker {
-    values: BTreeSet<String>,
+    values: Search,
     fields: BTreeSet<String>,
 }
 
 impl Masker {
     pub fn add_value(&mut self, secret: &str) {
-        if secret.chars().count() < SEARCHABLE_CHARS || !self.values.insert(secret.to_owned()) {
-            return;
-        }
-        // Inside longer Base64 text a secret looks one of three ways, by where it starts in a group of three bytes.
-        for offset in 0..3 {
-            let Some(bytes) = secret.as_bytes().get(offset..) else { continue };
-            self.values.insert(BASE64_STANDARD_NO_PAD.encode(&bytes[..bytes.len() / 3 * 3]));
+        if secret.chars().count() >= SEARCHABLE_CHARS {
+            self.values.add(secret);
         }
     }
 
@@ -106,7 +82,8 @@ impl Masker {
             let pairs = value.split([';', ',']).filter_map(|pair| pair.trim().split_once('='));
             let attributes = ["path", "domain", "expires", "max-age", "samesite"];
             for (_, cookie) in pairs.filter(|(name, _)| !attributes.contains(&name.to_lowercase().as_str())) {
-                self.add_value(cookie);
+                self.add_value(cookie.trim_matches('"'));
+                self.add_value(&percent_decode_str(cookie).decode_utf8_lossy());
             }
             return;
         }
@@ -129,28 +106,13 @@ impl Masker {
     }
 
     fn named_secrets(&self, text: &str) -> Vec<Range<usize>> {
-        if !text.contains(['=', '"']) {
-            return Vec::new();
-        }
-        let secret = |found: regex::Captures| {
-            let name = found.name("name").or(found.name("key"))?;
-            let value = found.name("value").or(found.name("text")).or(found.name("bare"))?;
-            self.is_secret_field(name.as_str()).then(|| value.range())
-        };
-        NAMED_VALUE.captures_iter(text).filter_map(secret).collect()
+        names::named_values(text).filter(|(name, _)| self.is_secret_field(name)).map(|(_, value)| value).collect()
     }
 
     /// The byte ranges of `text` that hold a secret, in order and not overlapping.
     pub fn find(&self, text: &str) -> Vec<Range<usize>> {
         let mut ranges = self.named_secrets(text);
-        let may_be_encoded = text.contains(['%', '\\', '+']);
-        for secret in self.values.iter().filter(|secret| secret.len() <= text.len()) {
-            ranges.extend(text.match_indices(secret.as_str()).map(|(start, found)| start..start + found.len()));
-            if may_be_encoded && !secret.bytes().all(|byte| byte.is_ascii_alphanumeric()) {
-                let at = |start| Some(start..start + encoded_length(&text[start..], secret)?);
-                ranges.extend(text.char_indices().filter_map(|(start, _)| at(start)));
-            }
-        }
+        ranges.extend(self.values.find(text));
         ranges.sort_by_key(|range| range.start);
         ranges.dedup_by(|later, earlier| {
             let overlaps = later.start < earlier.end;
@@ -224,24 +186,4 @@ impl Masker {
             if self.is_secret_field(name) { *value = MASK.into() } else { self.mask_text(value) }
         }
     }
-}
-
-/// The length of `secret` at the start of `text`, with each character raw or percent-, form- or JSON-encoded.
-/// Encoders disagree on which characters they escape, so a list of whole spellings would miss some.
-fn encoded_length(text: &str, secret: &str) -> Option<usize> {
-    secret.chars().try_fold(0, |length, letter| Some(length + letter_length(&text[length..], letter)?))
-}
-
-fn letter_length(text: &str, letter: char) -> Option<usize> {
-    let spelt =
-        |spelling: String| text.get(..spelling.len())?.eq_ignore_ascii_case(&spelling).then_some(spelling.len());
-    let escaped = match text.bytes().next()? {
-        b'%' => spelt(letter.to_string().bytes().map(|byte| format!("%{byte:02x}")).collect()),
-        b'+' if letter == ' ' => Some(1),
-        b'\\' => spelt(letter.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}")).collect())
-            .or_else(|| spelt(letter.escape_default().collect()))
-            .or_else(|| spelt(format!("\\{letter}"))),
-        _ => None,
-    };
-    escaped.or_else(|| text.starts_with(letter).then(|| letter.len_utf8()))
 }

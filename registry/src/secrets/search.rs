@@ -1,0 +1,104 @@
+//! Finds known secrets in text. Encoders disagree on which characters they escape, so the text is decoded and searched,
+//! where a list of encoded spellings would miss some.
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+use std::sync::{LazyLock, OnceLock};
+
+use aho_corasick::{AhoCorasick, AhoCorasickKind};
+use base64::prelude::{BASE64_STANDARD_NO_PAD, BASE64_URL_SAFE_NO_PAD, Engine};
+use regex::bytes::Regex;
+
+/// A redirect's URL inside a URL, or JSON inside JSON, is escaped twice.
+const LAYERS: usize = 2;
+
+type Unescape = fn(&str) -> Option<Vec<u8>>;
+
+static ESCAPES: LazyLock<[(Regex, Unescape); 3]> = LazyLock::new(|| {
+    let pattern = |text| Regex::new(text).expect("a valid pattern");
+    [
+        (pattern("%[0-9A-Fa-f]{2}"), |escape| Some(percent_encoding::percent_decode_str(escape).collect())),
+        (pattern(r#"(\\u[Dd][89ABab][0-9A-Fa-f]{2})?\\u[0-9A-Fa-f]{4}|\\["\\/bfnrt]"#), |escape| {
+            serde_json::from_str(&format!("\"{escape}\"")).ok().map(String::into_bytes)
+        }),
+        (pattern("&#?[0-9A-Za-z]{2,8};"), |escape| {
+            Some(html_escape::decode_html_entities(escape).into_owned().into_bytes())
+        }),
+    ]
+});
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct Search {
+    spellings: BTreeSet<String>,
+    /// Built on first use.
+    automaton: OnceLock<AhoCorasick>,
+}
+
+impl Search {
+    pub fn add(&mut self, secret: &str) {
+        if !self.spellings.insert(secret.to_owned()) {
+            return;
+        }
+        self.spellings.insert(secret.replace(' ', "+"));
+        // Inside longer Base64 text a secret looks one of three ways, by where it starts in a group of three bytes.
+        for bytes in (0..3).filter_map(|offset| secret.as_bytes().get(offset..)) {
+            let groups = &bytes[..bytes.len() / 3 * 3];
+            self.spellings.extend([BASE64_STANDARD_NO_PAD.encode(groups), BASE64_URL_SAFE_NO_PAD.encode(groups)]);
+        }
+        self.automaton.take();
+    }
+
+    pub fn contains(&self, text: &str) -> bool {
+        self.spellings.contains(text)
+    }
+
+    /// Byte ranges of `text`, in no order.
+    pub fn find(&self, text: &str) -> Vec<Range<usize>> {
+        if self.spellings.is_empty() {
+            return Vec::new();
+        }
+        let automaton = self.automaton.get_or_init(|| {
+            let cheap_to_build = Some(AhoCorasickKind::NoncontiguousNFA);
+            AhoCorasick::builder()
+                .kind(cheap_to_build)
+                .build(&self.spellings)
+                .expect("fewer than 2^31 bytes of secrets")
+        });
+        let mut ranges: Vec<_> = automaton.find_overlapping_iter(text).map(|found| found.range()).collect();
+        for (pattern, unescape) in ESCAPES.iter().filter(|(pattern, _)| pattern.is_match(text.as_bytes())) {
+            let mut view = View { bytes: text.into(), origins: (0..=text.len()).collect() };
+            for _ in 0..LAYERS {
+                view = view.decoded(pattern, *unescape);
+                let found = automaton.find_overlapping_iter(&view.bytes);
+                ranges.extend(found.map(|found| view.origins[found.start()]..view.origins[found.end()]));
+            }
+        }
+        ranges
+            .into_iter()
+            .map(|range| text.floor_char_boundary(range.start)..text.ceil_char_boundary(range.end))
+            .collect()
+    }
+}
+
+/// Decoded text, with the place in the original of each byte and of the end.
+#[derive(Default)]
+struct View {
+    bytes: Vec<u8>,
+    origins: Vec<usize>,
+}
+
+impl View {
+    fn decoded(&self, pattern: &Regex, unescape: Unescape) -> Self {
+        let (mut view, mut copied) = (Self::default(), 0);
+        for escape in pattern.find_iter(&self.bytes) {
+            let Some(bytes) = str::from_utf8(escape.as_bytes()).ok().and_then(unescape) else { continue };
+            view.bytes.extend(self.bytes[copied..escape.start()].iter().chain(&bytes));
+            view.origins.extend(&self.origins[copied..escape.start()]);
+            view.origins.resize(view.bytes.len(), self.origins[escape.start()]);
+            copied = escape.end();
+        }
+        view.bytes.extend(&self.bytes[copied..]);
+        view.origins.extend(&self.origins[copied..]);
+        view
+    }
+}
