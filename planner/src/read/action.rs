@@ -79,22 +79,21 @@ fn read_as<'a>(
     });
     covered |= spare.map_or(0, |(at, _)| 1 << at);
     let count = spare.map(|(_, token)| token.clone()).filter(|token| token.key != "1");
-    let leftover = marks(tokens, |_| true) & !covered | repetition(skill, tokens, chosen);
+    let leftover = marks(tokens, |_| true) & !covered | repetition(skill, tokens);
     Some(Reading { action, implied, count, in_full, named: named.count_ones(), leftover })
 }
 
 /// The words that ask for the skill more than once: a count of what it makes, or several things to act on.
-fn repetition(skill: &SkillWords, tokens: &[Token], enum_values: Marks) -> Marks {
+fn repetition(skill: &SkillWords, tokens: &[Token]) -> Marks {
     let things = |fields: &[FieldWords]| {
         fields.iter().filter(|one| one.field.shape.entity().is_some()).fold(0, |all, one| all | one.mentioned(tokens))
     };
     let (taken, plural) = (things(&skill.inputs), marks(tokens, Token::is_plural));
     let several = tokens.iter().position(|token| matches!(token.role, Role::Count | Role::Number) && token.key != "1");
     let Some(at) = several else { return plural & taken };
-    let counted =
-        (at + 1..tokens.len()).take_while(|&next| !tokens[next].detached).find(|next| enum_values >> next & 1 == 0);
-    let counts_results = skill.spec.effect == Effect::Write
-        && counted.is_some_and(|next| (things(&skill.outputs) & !taken) >> next & 1 == 1);
+    let mut counted = (at + 1..tokens.len()).take_while(|&next| !tokens[next].detached && !tokens[next].role.is_verb());
+    let made = things(&skill.outputs) & !taken;
+    let counts_results = skill.inputs.iter().any(values::counts) && counted.any(|next| made >> next & 1 == 1);
     if counts_results { 1 << at } else { 0 }
 }
 

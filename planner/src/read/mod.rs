@@ -2,6 +2,7 @@
 
 mod action;
 mod expectation;
+mod neighbours;
 mod values;
 
 use std::ops::Range;
@@ -22,17 +23,17 @@ pub(crate) type FillGap<'a, 'f> = &'f dyn Fn(&Clause, &mut Sketch<'a>) -> bool;
 pub(crate) fn read<'a>(vocabulary: &Vocabulary<'a>, sentence: &str, fill_gap: FillGap<'a, '_>) -> Sketch<'a> {
     let mut reader = Reader { vocabulary, sentence, sketch: Sketch::default(), ruled_out: Vec::new(), count: None };
     let mut clauses = clauses(&vocabulary.tokenizer.tokens(sentence), sentence.len()).into_iter().peekable();
-    let mut follows_negation = false;
+    let mut previous = None;
     while let Some(mut clause) = clauses.next() {
         while let Some(next) = clauses.next_if(|next| reader.belong_together(&clause, next)) {
             clause = clause.joined(&next);
         }
-        if follows_negation && clause.joint == Joint::And && clause.tokens[0].role != Role::Not {
+        if previous.as_ref().is_some_and(|previous| reader.may_share_negation(previous, &clause)) {
             let text = "Does the \"not\" before this cover it too? Say it with \"then\", or with its own \"not\".";
             reader.ask(Question::new(QuestionKind::NotUnderstood, text), &clause.span);
         }
-        follows_negation = clause.has(|role| role == Role::Not) && !clause.has(|role| matches!(role, Role::Compare(_)));
         reader.clause(&clause, fill_gap);
+        previous = Some(clause);
     }
     reader.replace_count(None);
     reader.sketch
@@ -55,36 +56,6 @@ impl<'a> Reader<'a, '_> {
 
     fn standing(&self, clause: &Clause) -> Vec<Reading<'a>> {
         best_readings(self.vocabulary, clause, &[]).into_iter().filter(|reading| reading.leftover == 0).collect()
-    }
-
-    /// "Log in with a name and a password" is one action; so is "log in, password 123".
-    fn belong_together(&self, first: &Clause, second: &Clause) -> bool {
-        let joined = first.joined(second);
-        if second.joint == Joint::Then || second.span.start < first.span.end || joined.tokens.len() > MAX_CLAUSE_TOKENS
-        {
-            return false;
-        }
-        // "Check the total, it should be 5" and "check, the total is 5" are one claim each.
-        let only_checks = first.tokens.iter().all(|token| token.role == Role::Check);
-        if only_checks || matches!(second.tokens[0].role, Role::Compare(_)) {
-            let stands =
-                |clause| best_claims(self.vocabulary, clause, &self.sketch.actions).first().is_some_and(Claim::stands);
-            return stands(&joined) && !stands(first) && (only_checks || !stands(second));
-        }
-        let [together] = &self.standing(&joined)[..] else { return false };
-        let (skill, alone) = (together.action.skill, [first, second].map(|part| self.standing(part)));
-        let in_full = alone.each_ref().map(|readings| readings.iter().any(|reading| reading.in_full));
-        let hints_at_it = alone.each_ref().map(|readings| readings.iter().any(|reading| reading.action.is(skill)));
-        // What hints at no skill can only be a detail of the action before it.
-        let is_detail = !in_full[1] && !second.has(|role| role.is_verb() || role == Role::Success);
-        let is_other_action = alone.iter().flatten().any(|reading| reading.in_full && !reading.action.is(skill));
-        hints_at_it[0]
-            && !is_other_action
-            && match (in_full, hints_at_it[1]) {
-                ([true, true], _) => false,
-                (_, true) => !second.has(|role| role == Role::Success),
-                (_, false) => is_detail && together.in_full,
-            }
     }
 
     fn clause(&mut self, clause: &Clause, fill_gap: FillGap<'a, '_>) {

@@ -11,6 +11,7 @@ use regex::bytes::Regex;
 
 /// A redirect's URL inside a URL, or JSON inside JSON, is escaped twice.
 const LAYERS: usize = 2;
+const LARGE_BATCH: usize = 256;
 
 type Unescape = fn(&str) -> Option<Vec<u8>>;
 
@@ -30,22 +31,45 @@ static ESCAPES: LazyLock<[(Regex, Unescape); 3]> = LazyLock::new(|| {
 #[derive(Clone, Debug, Default)]
 pub(super) struct Search {
     spellings: BTreeSet<String>,
+    batches: Vec<Batch>,
+}
+
+/// Some of the spellings. A new secret rebuilds only the last batch, and not once that is large.
+#[derive(Clone, Debug, Default)]
+struct Batch {
+    spellings: Vec<String>,
     /// Built on first use.
     automaton: OnceLock<AhoCorasick>,
 }
 
+impl Batch {
+    fn automaton(&self) -> &AhoCorasick {
+        self.automaton.get_or_init(|| {
+            let cheap_to_build = Some(AhoCorasickKind::NoncontiguousNFA);
+            AhoCorasick::builder()
+                .kind(cheap_to_build)
+                .build(&self.spellings)
+                .expect("fewer than 2^31 bytes of secrets")
+        })
+    }
+}
+
 impl Search {
     pub fn add(&mut self, secret: &str) {
-        if !self.spellings.insert(secret.to_owned()) {
+        if self.contains(secret) {
             return;
         }
-        self.spellings.insert(secret.replace(' ', "+"));
+        let mut spellings = vec![secret.to_owned(), secret.replace(' ', "+")];
         // Inside longer Base64 text a secret looks one of three ways, by where it starts in a group of three bytes.
         for bytes in (0..3).filter_map(|offset| secret.as_bytes().get(offset..)) {
             let groups = &bytes[..bytes.len() / 3 * 3];
-            self.spellings.extend([BASE64_STANDARD_NO_PAD.encode(groups), BASE64_URL_SAFE_NO_PAD.encode(groups)]);
+            spellings.extend([BASE64_STANDARD_NO_PAD.encode(groups), BASE64_URL_SAFE_NO_PAD.encode(groups)]);
         }
-        self.automaton.take();
+        spellings.retain(|spelling| self.spellings.insert(spelling.clone()));
+        let open = self.batches.pop_if(|last| last.automaton.get().is_none() || last.spellings.len() < LARGE_BATCH);
+        let mut batch = open.unwrap_or_default().spellings;
+        batch.append(&mut spellings);
+        self.batches.push(Batch { spellings: batch, automaton: OnceLock::new() });
     }
 
     pub fn contains(&self, text: &str) -> bool {
@@ -57,20 +81,18 @@ impl Search {
         if self.spellings.is_empty() {
             return Vec::new();
         }
-        let automaton = self.automaton.get_or_init(|| {
-            let cheap_to_build = Some(AhoCorasickKind::NoncontiguousNFA);
-            AhoCorasick::builder()
-                .kind(cheap_to_build)
-                .build(&self.spellings)
-                .expect("fewer than 2^31 bytes of secrets")
-        });
-        let mut ranges: Vec<_> = automaton.find_overlapping_iter(text).map(|found| found.range()).collect();
+        let find_in = |bytes: &[u8]| {
+            let found = self.batches.iter().flat_map(|batch| batch.automaton().find_overlapping_iter(bytes));
+            found.map(|found| found.range()).collect::<Vec<_>>()
+        };
+        let mut ranges = find_in(text.as_bytes());
         for (pattern, unescape) in ESCAPES.iter().filter(|(pattern, _)| pattern.is_match(text.as_bytes())) {
             let mut view = View { bytes: text.into(), origins: (0..=text.len()).collect() };
             for _ in 0..LAYERS {
                 view = view.decoded(pattern, *unescape);
-                let found = automaton.find_overlapping_iter(&view.bytes);
-                ranges.extend(found.map(|found| view.origins[found.start()]..view.origins[found.end()]));
+                ranges.extend(
+                    find_in(&view.bytes).into_iter().map(|found| view.origins[found.start]..view.origins[found.end]),
+                );
             }
         }
         ranges

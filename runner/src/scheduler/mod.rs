@@ -1,12 +1,14 @@
 //! Decides what a case does next. It reads no clock, does no I/O and spawns nothing, so the same inputs always give
 //! the same commands.
 
-use std::collections::BTreeSet;
+mod cleanup;
+mod verdicts;
+
 use std::time::Duration;
 
 use serde_json::{Map, Value, json};
 use skillflow_registry::Masker;
-use skillflow_validator::{Assert, Claim, Scope, Step, Template, ValidPlan};
+use skillflow_validator::{Scope, Step, Template, ValidPlan};
 
 use crate::bus::Bus;
 use crate::event::millis;
@@ -195,25 +197,6 @@ impl Scheduler {
         true
     }
 
-    fn reason_not_to_clean(&self, step: &Step) -> Option<String> {
-        let label = |owner: usize| &self.plan.steps[owner].label;
-        let owners = self.owners(step);
-        let idle = owners.iter().find(|&&owner| self.runs[owner].made == 0);
-        let silent = step.reads.iter().find(|&&owner| self.runs[owner].answers.is_empty());
-        idle.map(|&owner| format!("`{}` made nothing to clean up", label(owner)))
-            .or(silent.map(|&owner| format!("`{}` gave no output, so what it may have made is left", label(owner))))
-    }
-
-    /// The steps of `plan` that a clean-up step is for. Coming after another clean-up step means being for the same.
-    fn owners(&self, cleanup: &Step) -> Vec<usize> {
-        let (main, mut waited) = (self.main_steps(), BTreeSet::from_iter(cleanup.waits_for.iter().copied()));
-        while let Some(&other) = waited.last().filter(|other| !main.contains(other)) {
-            waited.remove(&other);
-            waited.extend(&self.plan.steps[other].waits_for);
-        }
-        waited.into_iter().collect()
-    }
-
     fn drive(&mut self, index: usize, act: impl FnOnce(&mut StepRun, &Setting) -> Next) {
         let step = &self.plan.steps[index];
         let owners = if step.cleanup && self.states[index] == State::Waiting { self.owners(step) } else { Vec::new() };
@@ -280,75 +263,6 @@ impl Scheduler {
         self.states[index] = State::Ended(outcome);
         self.emit(Event::StepFinished(Box::new(report)));
         self.report_own_assert(index, own_assert);
-    }
-
-    /// `until` and `expect_error` count as asserts, so they too fail on a step that ran zero times.
-    fn report_own_assert(&mut self, index: usize, verdict: Option<AssertReport>) {
-        let step = &self.plan.steps[index];
-        let until = step
-            .until
-            .as_ref()
-            .map(|until| (AssertReport::of_check(&self.case, &step.label, &until.check), until.optional));
-        let refusal = (step.expect_error.as_ref())
-            .map(|expected| (AssertReport::of_refusal(&self.case, &step.label, &expected.refusal), expected.optional));
-        let Some((blank, optional)) = until.or(refusal) else { return };
-        let report = verdict.unwrap_or_else(|| self.without_result(blank, index, optional || step.cleanup));
-        self.report_assert(report);
-    }
-
-    fn evaluate(&self, assert: &Assert) -> AssertReport {
-        let mut blank = match &assert.claim {
-            Claim::Field { step, check } => AssertReport::of_check(&self.case, &self.plan.steps[*step].label, check),
-            Claim::Expr(expression) => AssertReport::of_expression(&self.case, expression),
-        };
-        if let Some(&step) = assert.needs.iter().find(|&&step| self.states[step] != State::Ended(Verdict::Passed)) {
-            return self.without_result(blank, step, assert.optional);
-        }
-        blank.secret |=
-            assert.needs.iter().any(|&step| gives_bare_secret(&self.plan.steps[step], &self.runs[step], &self.masker));
-        match &assert.claim {
-            Claim::Expr(expression) => {
-                let last_answers = assert.needs.iter().filter_map(|&step| self.runs[step].answers.last());
-                blank.evaluate_expression(
-                    expression,
-                    &self.bus,
-                    last_answers.filter_map(|answer| answer.exchanges.last()),
-                )
-            }
-            Claim::Field { step, check } => {
-                let mut report = blank.clone();
-                for (position, answer) in self.runs[*step].answers.iter().enumerate() {
-                    report = blank.clone().evaluate_check(check, answer, &self.bus);
-                    if report.outcome == Verdict::Failed {
-                        report.item = answer.item.as_ref().map(|_| position);
-                        break;
-                    }
-                }
-                report
-            }
-        }
-    }
-
-    /// The verdict of an assert whose step did not pass.
-    fn without_result(&self, blank: AssertReport, step: usize, optional: bool) -> AssertReport {
-        let label = &self.plan.steps[step].label;
-        match (&self.cause, optional) {
-            (Some(_), _) => blank.ended(Verdict::Skipped, "the case had stopped"),
-            (None, true) => blank.ended(Verdict::Skipped, format!("`{label}` ran zero times")),
-            (None, false) => blank.ended(
-                Verdict::Failed,
-                format!("`{label}` ran zero times; if that is fine, mark the assert `optional`"),
-            ),
-        }
-    }
-
-    fn report_assert(&mut self, report: AssertReport) {
-        self.asserts_passed += usize::from(report.outcome == Verdict::Passed);
-        if let (Verdict::Failed, Some(message)) = (report.outcome, &report.message) {
-            let owner = report.step.as_ref().map(|step| format!("{step}: ")).unwrap_or_default();
-            self.blame(Outcome::Failed, format!("{owner}{}: {message}", report.subject));
-        }
-        self.emit(Event::Assert(Box::new(report)));
     }
 
     /// Of things that go wrong at once the worst counts, whichever ends first. Clean-up stays behind an earlier cause.

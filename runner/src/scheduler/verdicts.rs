@@ -1,0 +1,77 @@
+//! When an assert is due, its verdict: on the steps' answers, or for the lack of them.
+
+use skillflow_validator::{Assert, Claim};
+
+use super::{Scheduler, State, gives_bare_secret};
+use crate::{AssertReport, Event, Outcome, Verdict};
+
+impl Scheduler {
+    /// `until` and `expect_error` count as asserts, so they too fail on a step that ran zero times.
+    pub(super) fn report_own_assert(&mut self, index: usize, verdict: Option<AssertReport>) {
+        let step = &self.plan.steps[index];
+        let until = step
+            .until
+            .as_ref()
+            .map(|until| (AssertReport::of_check(&self.case, &step.label, &until.check), until.optional));
+        let refusal = (step.expect_error.as_ref())
+            .map(|expected| (AssertReport::of_refusal(&self.case, &step.label, &expected.refusal), expected.optional));
+        let Some((blank, optional)) = until.or(refusal) else { return };
+        let report = verdict.unwrap_or_else(|| self.without_result(blank, index, optional || step.cleanup));
+        self.report_assert(report);
+    }
+
+    pub(super) fn evaluate(&self, assert: &Assert) -> AssertReport {
+        let mut blank = match &assert.claim {
+            Claim::Field { step, check } => AssertReport::of_check(&self.case, &self.plan.steps[*step].label, check),
+            Claim::Expr(expression) => AssertReport::of_expression(&self.case, expression),
+        };
+        if let Some(&step) = assert.needs.iter().find(|&&step| self.states[step] != State::Ended(Verdict::Passed)) {
+            return self.without_result(blank, step, assert.optional);
+        }
+        blank.secret |=
+            assert.needs.iter().any(|&step| gives_bare_secret(&self.plan.steps[step], &self.runs[step], &self.masker));
+        match &assert.claim {
+            Claim::Expr(expression) => {
+                let last_answers = assert.needs.iter().filter_map(|&step| self.runs[step].answers.last());
+                blank.evaluate_expression(
+                    expression,
+                    &self.bus,
+                    last_answers.filter_map(|answer| answer.exchanges.last()),
+                )
+            }
+            Claim::Field { step, check } => {
+                let mut report = blank.clone();
+                for (position, answer) in self.runs[*step].answers.iter().enumerate() {
+                    report = blank.clone().evaluate_check(check, answer, &self.bus);
+                    if report.outcome == Verdict::Failed {
+                        report.item = answer.item.as_ref().map(|_| position);
+                        break;
+                    }
+                }
+                report
+            }
+        }
+    }
+
+    /// The verdict of an assert whose step did not pass.
+    fn without_result(&self, blank: AssertReport, step: usize, optional: bool) -> AssertReport {
+        let label = &self.plan.steps[step].label;
+        match (&self.cause, optional) {
+            (Some(_), _) => blank.ended(Verdict::Skipped, "the case had stopped"),
+            (None, true) => blank.ended(Verdict::Skipped, format!("`{label}` ran zero times")),
+            (None, false) => blank.ended(
+                Verdict::Failed,
+                format!("`{label}` ran zero times; if that is fine, mark the assert `optional`"),
+            ),
+        }
+    }
+
+    pub(super) fn report_assert(&mut self, report: AssertReport) {
+        self.asserts_passed += usize::from(report.outcome == Verdict::Passed);
+        if let (Verdict::Failed, Some(message)) = (report.outcome, &report.message) {
+            let owner = report.step.as_ref().map(|step| format!("{step}: ")).unwrap_or_default();
+            self.blame(Outcome::Failed, format!("{owner}{}: {message}", report.subject));
+        }
+        self.emit(Event::Assert(Box::new(report)));
+    }
+}
