@@ -3,7 +3,7 @@
 use heck::ToSnakeCase;
 use serde_json::{Map, Value, json};
 use skillflow_registry::{Effect, Field, SkillSpec};
-use skillflow_validator::{Op, Validator};
+use skillflow_validator::{Op, Path, RESERVED_NAMES, Validator};
 
 use crate::sketch::{Action, Expectation, Question, QuestionKind, Sketch, choice_names};
 
@@ -19,17 +19,10 @@ pub(crate) struct Linked {
 }
 
 /// The path to `entity` in the skill's output.
-fn path_to(entity: &str, skill: &SkillSpec) -> Option<String> {
+fn path_to(entity: &str, skill: &SkillSpec) -> Option<Path> {
     let output = skill.output();
     let field = output.fields().into_iter().find(|field| field.shape.entity() == Some(entity));
-    let hop = |name: &str| {
-        if name.chars().all(|one| one.is_alphanumeric() || one == '_') {
-            format!(".{name}")
-        } else {
-            format!("[{}]", json!(name))
-        }
-    };
-    field.map(|field| hop(field.name)).or((output.entity() == Some(entity)).then(String::new))
+    field.map(|field| Path::root().join(field.name)).or((output.entity() == Some(entity)).then(Path::root))
 }
 
 /// The step that made the latest one. A step that only hands an entity back is the last resort.
@@ -120,10 +113,7 @@ impl<'a> Linker<'a, '_> {
 
     fn is_ruled_out(&self, entity: &str, at: usize) -> bool {
         let producers = self.validator.catalogue.producers(entity);
-        !producers.is_empty()
-            && producers
-                .iter()
-                .all(|producer| self.actions[at].ruled_out.iter().any(|out| std::ptr::eq(*out, *producer)))
+        !producers.is_empty() && producers.iter().all(|producer| self.actions[at].rules_out(producer))
     }
 
     fn leaves_out(&self, input: &Field, at: usize) -> bool {
@@ -146,10 +136,7 @@ impl<'a> Linker<'a, '_> {
                     continue;
                 };
                 let mut producers = catalogue.producers(entity);
-                producers.retain(|producer| {
-                    !self.actions[at].is(producer)
-                        && !self.actions[at].ruled_out.iter().any(|out| std::ptr::eq(*out, *producer))
-                });
+                producers.retain(|producer| !self.actions[at].is(producer) && !self.actions[at].rules_out(producer));
                 let Some(&producer) = producers.first().filter(|_| self.variable_for(&input).is_none()) else {
                     continue;
                 };
@@ -265,7 +252,7 @@ fn output_names(actions: &[Action]) -> Vec<String> {
         let base = base.unwrap_or("result").to_snake_case();
         let is_free = |name: &String| {
             !names.contains(name)
-                && !["vars", "run", "item", "matrix"].contains(&name.as_str())
+                && !RESERVED_NAMES.contains(&name.as_str())
                 && !actions.iter().any(|action| action.skill.answers_to(name))
         };
         let numbered = (2..).map(|number| format!("{base}_{number}"));

@@ -5,7 +5,7 @@ use std::ops::Range;
 use serde::Serialize;
 use serde_json::{Map, Value};
 use skillflow_registry::SkillSpec;
-use skillflow_validator::Op;
+use skillflow_validator::{Op, plain};
 
 #[derive(Clone, Default)]
 pub(crate) struct Sketch<'a> {
@@ -36,6 +36,10 @@ impl<'a> Action<'a> {
 
     pub fn is_write(&self) -> bool {
         self.skill.effect == skillflow_registry::Effect::Write
+    }
+
+    pub fn rules_out(&self, skill: &SkillSpec) -> bool {
+        self.ruled_out.iter().any(|out| std::ptr::eq(*out, skill))
     }
 
     pub fn is(&self, skill: &SkillSpec) -> bool {
@@ -97,9 +101,4 @@ impl Question {
 /// The values of an enum, as a tester would type them.
 pub(crate) fn choice_names(shape: skillflow_registry::Shape) -> Vec<String> {
     shape.choices().iter().map(|choice| plain(choice.value)).collect()
-}
-
-/// Text without its quotes, and any other value as JSON.
-pub(crate) fn plain(value: &Value) -> String {
-    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
 }

@@ -49,6 +49,11 @@ impl FieldWords<'_> {
     }
 }
 
+/// The tokens that mention an entity among `fields`.
+pub(crate) fn things_mentioned(fields: &[FieldWords], tokens: &[Token]) -> Marks {
+    fields.iter().filter(|one| one.field.shape.entity().is_some()).fold(0, |all, one| all | one.mentioned(tokens))
+}
+
 impl SkillWords<'_> {
     /// The tokens that point to the skill.
     pub fn named(&self, tokens: &[Token]) -> Marks {

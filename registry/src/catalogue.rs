@@ -92,6 +92,11 @@ impl Catalogue {
         }
     }
 
+    /// The skill that `name` means, where it means one.
+    pub fn spec(&self, name: &str) -> Option<&SkillSpec> {
+        if let Lookup::Found(skill) = self.find(name) { Some(skill.spec()) } else { None }
+    }
+
     /// The shortest name that means this skill and no other.
     pub fn canonical_name(&self, spec: &SkillSpec) -> String {
         match self.names.get(&spec.name).map(Vec::as_slice) {

@@ -18,7 +18,7 @@ pub fn plan(planned: &Planned, catalogue: &Catalogue) -> String {
     let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
     for (at, step) in list("plan").enumerate() {
         let skill = text(&step["skill"]);
-        let spec = catalogue.specs().find(|spec| spec.answers_to(&skill));
+        let spec = catalogue.spec(&skill);
         let input = |(name, value): (&String, &Value)| {
             format!(
                 " {name}={}",

@@ -328,7 +328,9 @@ impl StepRun {
             return Some(self.answered(output(), exchanges, at));
         }
         // What is polled for may not exist yet.
-        (status == 404).then_some(())?;
+        if status != 404 {
+            return None;
+        }
         self.keep_verdict(
             AssertReport::of_check(at.case, &at.step.label, &until.check).judged(Err(message.into()), &exchanges),
         );

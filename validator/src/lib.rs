@@ -16,5 +16,5 @@ pub use plan::{Assert, Check, Claim, ExpectError, Of, Plan, Refusal, Retry, Step
 pub use value::compare::{Difference, compare_numbers, difference, missing_from};
 pub use value::expression::Expression;
 pub use value::path::Path;
-pub use value::template::{Scope, Template};
+pub use value::template::{RESERVED_NAMES, Scope, Template, plain};
 pub use variables::Variables;

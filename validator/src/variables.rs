@@ -12,7 +12,7 @@ pub struct Variables {
     pub secrets: BTreeSet<String>,
     /// Text from the command line. It wins over the project and the plan.
     pub overrides: BTreeMap<String, String>,
-    /// Secrets that are no variables: the credentials of services and models.
+    /// Secrets that are no variables: the credentials of services.
     pub credentials: Masker,
 }
 

@@ -6,13 +6,13 @@ mod reply;
 mod verify;
 
 use serde_json::{Value, json};
-use skillflow_validator::Validator;
+use skillflow_validator::{Validator, plain};
 
 pub use self::client::{Model, Provider};
 use self::reply::ModelReading;
 use crate::link::{Linked, link};
 use crate::read::read;
-use crate::sketch::{Question, QuestionKind, plain};
+use crate::sketch::{Question, QuestionKind};
 use crate::vocabulary::Vocabulary;
 use crate::{Example, PlanError, retrieve};
 
@@ -85,7 +85,7 @@ impl<'a> Job<'a, '_> {
     fn outline(&self, linked: &Linked) -> String {
         let step = |step: &Value| {
             let name = step["skill"].as_str().unwrap_or_default();
-            let spec = self.vocabulary.catalogue.specs().find(|spec| spec.answers_to(name));
+            let spec = self.vocabulary.catalogue.spec(name);
             let default = |input: &str| spec?.input(input)?.shape.keyword("default");
             let inputs =
                 step["inputs"].as_object().into_iter().flatten().filter(|(input, value)| default(input) != Some(value));

@@ -5,12 +5,12 @@ use std::ops::Range;
 use regex::RegexBuilder;
 use serde::Deserialize;
 use serde_json::Value;
-use skillflow_registry::Lookup;
-use skillflow_validator::Op;
+
+use skillflow_validator::{Op, plain};
 
 use super::client::Completion;
 use crate::read::typed;
-use crate::sketch::{Action, Expectation, choice_names, plain};
+use crate::sketch::{Action, Expectation, choice_names};
 use crate::vocabulary::Vocabulary;
 
 #[derive(Deserialize)]
@@ -91,10 +91,8 @@ fn locate(quote: &str, sentence: &str, from: usize) -> Result<Range<usize>, Stri
 }
 
 fn action<'a>(step: &Step, span: Range<usize>, vocabulary: &Vocabulary<'a>) -> Result<Action<'a>, String> {
-    let Lookup::Found(skill) = vocabulary.catalogue.find(&step.skill) else {
-        return Err(format!("there is no skill {}", brief(&step.skill)));
-    };
-    let skill = skill.spec();
+    let skill =
+        vocabulary.catalogue.spec(&step.skill).ok_or_else(|| format!("there is no skill {}", brief(&step.skill)))?;
     let input = |name: &str| skill.input(name).ok_or_else(|| format!("`{}` has no input {}", skill.name, brief(name)));
     let value = |given: &Value, name: &str, shape| {
         let text = plain(given);

@@ -5,7 +5,7 @@ use skillflow_registry::{Effect, SkillSpec};
 use super::values;
 use crate::sketch::Action;
 use crate::text::{Clause, Marks, Role, Token, marks, whole_of};
-use crate::vocabulary::{FieldWords, SkillWords, Vocabulary};
+use crate::vocabulary::{SkillWords, Vocabulary, things_mentioned};
 
 #[derive(Clone)]
 pub(super) struct Reading<'a> {
@@ -85,14 +85,11 @@ fn read_as<'a>(
 
 /// The words that ask for the skill more than once: a count of what it makes, or several things to act on.
 fn repetition(skill: &SkillWords, tokens: &[Token]) -> Marks {
-    let things = |fields: &[FieldWords]| {
-        fields.iter().filter(|one| one.field.shape.entity().is_some()).fold(0, |all, one| all | one.mentioned(tokens))
-    };
-    let (taken, plural) = (things(&skill.inputs), marks(tokens, Token::is_plural));
+    let (taken, plural) = (things_mentioned(&skill.inputs, tokens), marks(tokens, Token::is_plural));
     let several = tokens.iter().position(|token| matches!(token.role, Role::Count | Role::Number) && token.key != "1");
     let Some(at) = several else { return plural & taken };
     let mut counted = (at + 1..tokens.len()).take_while(|&next| !tokens[next].detached && !tokens[next].role.is_verb());
-    let made = things(&skill.outputs) & !taken;
+    let made = things_mentioned(&skill.outputs, tokens) & !taken;
     let counts_results = skill.inputs.iter().any(values::counts) && counted.any(|next| made >> next & 1 == 1);
     if counts_results { 1 << at } else { 0 }
 }

@@ -7,7 +7,7 @@ use super::values::value_of;
 use crate::link::is_available;
 use crate::sketch::{Action, Expectation};
 use crate::text::{Clause, Marks, Role, Token, marks, whole_of};
-use crate::vocabulary::{FieldWords, SkillWords, Vocabulary};
+use crate::vocabulary::{FieldWords, SkillWords, Vocabulary, things_mentioned};
 
 pub(super) struct Claim<'a, 'v> {
     pub skill: &'a SkillSpec,
@@ -70,8 +70,7 @@ fn subject(skill: &SkillSpec, done: &[Action]) -> Option<(Option<usize>, usize)>
 
 /// The tokens that name the skill, or a thing in its output.
 fn about(skill: &SkillWords, tokens: &[Token]) -> Marks {
-    let things = skill.outputs.iter().filter(|output| output.field.shape.entity().is_some());
-    things.fold(skill.named(tokens), |all, thing| all | thing.mentioned(tokens))
+    skill.named(tokens) | things_mentioned(&skill.outputs, tokens)
 }
 
 fn read_as(skill: &SkillWords, field: &FieldWords, tokens: &[Token]) -> Option<(Option<Expectation>, Marks)> {

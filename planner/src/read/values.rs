@@ -2,9 +2,8 @@
 
 use serde_json::{Map, Value};
 use skillflow_registry::{JsonType, Shape};
-use skillflow_validator::{Op, Template};
+use skillflow_validator::{Op, Template, plain};
 
-use crate::sketch::plain;
 use crate::text::{Marks, Role, Token, whole_of};
 use crate::vocabulary::FieldWords;
 

@@ -92,7 +92,7 @@ impl Tokenizer {
             let words = atoms[at..].iter().take(LONGEST_ENTRY).take_while(|atom| atom.role == Role::Word);
             let keys: Vec<_> = words.map(|atom| atom.key.clone()).collect();
             let entry = (1..=keys.len()).rev().find_map(|length| Some((length, ENTRIES.get(&keys[..length])?)));
-            match entry.filter(|(_, (role, _))| !self.is_inside_a_word(text, &atoms[at], entry, *role)) {
+            match entry.filter(|(length, (role, _))| *length > 1 || !self.is_inside_a_word(text, &atoms[at], *role)) {
                 Some((length, (role, key))) => {
                     let span = atoms[at].span.start..atoms[at + length - 1].span.end;
                     tokens.push(Token::new(key.clone(), *role, span.clone(), &text[span]));
@@ -107,12 +107,11 @@ impl Tokenizer {
         without_fillers(numbering_as_joints(tokens, text), text)
     }
 
-    fn is_inside_a_word<T>(&self, text: &str, atom: &Token, entry: Option<(usize, T)>, role: Role) -> bool {
+    fn is_inside_a_word(&self, text: &str, atom: &Token, role: Role) -> bool {
         let cuts = role.is_joint() || matches!(role, Role::Not | Role::Beyond | Role::Compare(_));
         let (before, own) = (text[..atom.span.start].chars().next_back(), atom.text.chars().next());
         let pairs = [before.zip(own), own.zip(text[atom.span.end..].chars().next())];
-        cuts && entry.is_some_and(|(length, _)| length == 1)
-            && pairs.iter().flatten().any(|pair| self.pairs.contains(pair))
+        cuts && pairs.iter().flatten().any(|pair| self.pairs.contains(pair))
     }
 }
 

@@ -7,7 +7,7 @@ use super::Checker;
 use super::kind::Kind;
 use super::values::Want;
 use crate::diagnostic::{Place, either, suggest};
-use crate::{Code, Path, compare_numbers, difference};
+use crate::{Code, Path, compare_numbers, difference, plain};
 
 impl<'a> Checker<'a> {
     /// Where an object is given for a scalar, extends `path` to the one field with the wanted entity or name.
@@ -156,8 +156,4 @@ fn type_hint(found: &Kind, wanted: &Kind) -> String {
         }
         _ => format!("give {}", wanted.describe()),
     }
-}
-
-fn plain(value: &Value) -> String {
-    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
 }

@@ -8,9 +8,9 @@ use skillflow_registry::{Lookup, Skill, SkillSpec};
 use super::Checker;
 use super::kind::Kind;
 use super::object::Object;
-use crate::Code;
 use crate::diagnostic::{Place, either, suggest};
 use crate::value::template::is_name;
+use crate::{Code, RESERVED_NAMES};
 
 const KEYS: [&str; 12] = [
     "skill",
@@ -26,7 +26,6 @@ const KEYS: [&str; 12] = [
     "retry",
     "expect_error",
 ];
-const RESERVED: [&str; 4] = ["vars", "run", "item", "matrix"];
 
 /// What other steps need to know of a step.
 #[derive(Clone, Default)]
@@ -81,11 +80,11 @@ impl<'a> Checker<'a> {
         if let Some(name) = skill {
             self.find_skill(name, &mut head);
         }
-        if let Some(name) = outputs_as.filter(|name| !is_name(name) || RESERVED.contains(name)) {
-            let help = format!("use letters, digits and `_`, and not {}", either(&RESERVED));
+        if let Some(name) = outputs_as.filter(|name| !is_name(name) || RESERVED_NAMES.contains(name)) {
+            let help = format!("use letters, digits and `_`, and not {}", either(&RESERVED_NAMES));
             let message = format!("`{name}` cannot name a step's output");
             head.outputs_as =
-                head.outputs_as.filter(|name| !RESERVED.contains(name)).map(|name| name.trim_start_matches('$'));
+                head.outputs_as.filter(|name| !RESERVED_NAMES.contains(name)).map(|name| name.trim_start_matches('$'));
             self.findings.add(Code::BadValue, &head.object.place("outputs_as"), message, help);
         }
         self.refuse_duplicate(&head, "outputs_as", |head| head.outputs_as);

@@ -24,11 +24,10 @@ impl<'a> Object<'a> {
         };
         let mut entries = Vec::new();
         for (key, value) in fields {
-            let known = keys.contains(&key.as_str());
-            if !known {
+            let meant = keys.iter().copied().find(|known| known == key).or_else(|| {
                 findings.add(Code::UnknownKey, &at.key(key), format!("{what} has no key `{key}`"), suggest(key, keys));
-            }
-            let meant = nearest(key, keys.iter().copied()).filter(|near| known || !fields.contains_key(*near));
+                nearest(key, keys.iter().copied()).filter(|near| !fields.contains_key(*near))
+            });
             entries.extend(meant.map(|meant| (meant, key.as_str(), value)));
         }
         Some(Self { at, entries })

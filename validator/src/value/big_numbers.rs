@@ -23,15 +23,12 @@ pub(super) struct StandIns {
 }
 
 impl StandIns {
-    pub fn new(query: &str, document: &Value) -> Self {
-        let mut stand_ins = Self::default();
+    /// `None` where the query has no filter, or no number needs one.
+    pub fn new(query: &str, document: &Value) -> Option<Self> {
+        let mut stand_ins = query.contains('?').then(Self::default)?;
         NUMBER.captures_iter(query).filter_map(|found| literal(&found)).for_each(|number| stand_ins.note(&number));
         stand_ins.collect(document);
-        stand_ins
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.originals.is_empty()
+        (!stand_ins.originals.is_empty()).then_some(stand_ins)
     }
 
     fn note(&mut self, number: &Number) {

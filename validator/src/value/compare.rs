@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use serde_json::{Number, Value};
 use skillflow_registry::JsonType;
 
@@ -10,13 +10,13 @@ use skillflow_registry::JsonType;
 const IMPRECISE: f64 = (1_u64 << 63) as f64;
 
 /// The first place where two values differ. A side is `None` where it has nothing there.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Difference {
     /// A JSONPath tail; empty when the values differ as wholes.
     pub path: String,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub expected: Option<Value>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub actual: Option<Value>,
 }
 

@@ -37,12 +37,13 @@ impl Path {
 
     pub fn parse(tail: &str) -> Result<Self, String> {
         super::check_size(tail, limits::PATH_NESTING)?;
-        let query = parse_query(&StandIns::new(tail, &Value::Null).disguise_query(tail))?;
+        let disguised = StandIns::new(tail, &Value::Null).map(|stand_ins| stand_ins.disguise_query(tail));
+        let query = parse_query(disguised.as_deref().unwrap_or(tail))?;
         flaw(&query.segments).map_or(Ok(Self { tail: tail.to_owned(), query }), |flaw| Err(flaw.to_owned()))
     }
 
     /// This path followed by the member `name`.
-    pub(crate) fn join(mut self, name: &str) -> Self {
+    pub fn join(mut self, name: &str) -> Self {
         self.tail += &name_hop(name);
         self.query.segments.push(Segment::name(name));
         self
@@ -134,10 +135,7 @@ impl Path {
         if !start.is_object() && !start.is_array() {
             return None;
         }
-        let stand_ins = if self.tail.contains('?') { StandIns::new(&self.tail, root) } else { StandIns::default() };
-        if stand_ins.is_empty() {
-            return matches(&self.query, root);
-        }
+        let Some(stand_ins) = StandIns::new(&self.tail, root) else { return matches(&self.query, root) };
         let mut disguised = root.clone();
         stand_ins.disguise(&mut disguised);
         let mut found = matches(&parse_query(&stand_ins.disguise_query(&self.tail)).ok()?, &disguised)?;

@@ -7,6 +7,9 @@ use serde_json::{Value, json};
 use super::expression::Expression;
 use super::path::Path;
 
+/// The names that no step's output may take.
+pub const RESERVED_NAMES: [&str; 4] = ["vars", "run", "item", "matrix"];
+
 /// The values that references read: outputs, `vars`, `run` and `item`.
 pub trait Scope {
     /// The error says why the name has no value.
@@ -125,6 +128,11 @@ impl fmt::Display for Template {
             other => other.written().fmt(f),
         }
     }
+}
+
+/// Text without its quotes, and any other value as JSON.
+pub fn plain(value: &Value) -> String {
+    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
 }
 
 pub(crate) fn has_reference(text: &str) -> bool {
