@@ -46,11 +46,12 @@ fn read_as<'a>(
     let (tokens, is_read) = (clause.tokens.as_slice(), skill.spec.effect == Effect::Read);
     let light = marks(tokens, |token| token.role == Role::Light);
     let (named, in_full) = (skill.named(tokens), whole_of(&skill.names, tokens) != 0);
-    if named & !light == 0 {
+    let is_subject = marks(&tokens[..1], |token| token.key == "user" || token.text == "为");
+    // "The user" alone says who acts, not what they do.
+    if named & !light == 0 || (is_subject != 0 && tokens.len() == 1) {
         return None;
     }
     let mut action = Action::new(skill.spec, Some(clause.span.clone()));
-    let is_subject = marks(&tokens[..1], |token| token.key == "user" || token.text == "为");
     let mut covered = skill.covers(tokens) | light | is_subject | marks(tokens, |token| token.role == Role::Success);
     if is_read {
         covered |= marks(tokens, |token| token.role == Role::Get);

@@ -141,7 +141,12 @@ fn operator(tokens: &[Token], value: Marks) -> Option<Op> {
         {
             Some(Op::Ne)
         }
-        ([op], 0) => Some(*op),
+        // In "5 is less than the total" the comparison points the other way.
+        ([op], 0) => tokens
+            .iter()
+            .take(value.trailing_zeros() as usize)
+            .any(|token| token.role == Role::Compare(*op))
+            .then_some(*op),
         _ => None,
     }
 }

@@ -65,6 +65,10 @@ impl<'a> Reader<'a, '_> {
                 &clause.span,
             );
         }
+        if self.may_ask_again(clause) {
+            let text = "Does this do it a second time, or check the first? To check, say it after a comma.";
+            return self.ask(Question::new(QuestionKind::NotUnderstood, text), &clause.span);
+        }
         let claims = best_claims(self.vocabulary, clause, &self.sketch.actions);
         let sounds_like_claim = clause.has(|role| matches!(role, Role::Compare(_) | Role::Check | Role::Success));
         // A claim that is taken for an action would make itself true.

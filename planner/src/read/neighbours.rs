@@ -3,6 +3,7 @@
 use skillflow_registry::SkillSpec;
 
 use super::Reader;
+use super::action::Reading;
 use super::expectation::{Claim, best_claims};
 use crate::text::{Clause, Joint, MAX_CLAUSE_TOKENS, Role};
 
@@ -48,6 +49,16 @@ impl Reader<'_, '_> {
         let negates = |clause: &Clause| clause.has(|role| role == Role::Not);
         let is_alike = || !compares(first) || self.is_claim(second);
         second.joint == Joint::And && negates(first) && !negates(second) && !compares(second) && is_alike()
+    }
+
+    /// "X, then X successfully" may be a second X, which reading it as a claim about the first would drop.
+    pub(super) fn may_ask_again(&self, clause: &Clause) -> bool {
+        let is_done =
+            |reading: &Reading| self.sketch.actions.iter().any(|done| done.is_write() && done.is(reading.action.skill));
+        clause.joint == Joint::Then
+            && !clause.recalls
+            && clause.has(|role| role == Role::Success)
+            && self.standing(clause).iter().any(is_done)
     }
 
     fn is_claim(&self, clause: &Clause) -> bool {

@@ -33,6 +33,7 @@ fn asserts_pass_and_fail_as_the_manual_says() {
         [pass, "items[?@.a > 5].a", "eq", []], [pass, "items[?@.a > 1].a", "eq", [2]], [pass, "items[?@.a > 0].a", "eq", [1, 2]],
         [pass, format!("items[?@.id == {big}].a"), "eq", [2]], [pass, "items[?@.id == $.id].id", "eq", [big]],
         [pass, "items[*].error", "absent"], [fail, "items[*].detail.error", "absent"], [fail, "empty[*].error", "absent"], [fail, "empty[*]", "ne", [1]],
+        [pass, format!("items[?@.id == {big}].error"), "absent"], [fail, format!("items[?@.id == {}].error", big + 7), "absent"],
         [pass, "x-id", "eq", 3], [pass, "got.n", "eq", 1], [pass, "items[-1].a", "eq", 2],
     ]);
     let cases = cases.as_array().unwrap();

@@ -113,10 +113,8 @@ impl Path {
     /// Whether the object or list that the path looks into is there.
     pub fn parent_exists(&self, root: &Value) -> bool {
         if let (false, Some(Hop::Name(_))) = (self.is_singular(), self.hops().last()) {
-            let mut parents = self.query.clone();
-            parents.segments.pop();
-            return js_path_process(&parents, root)
-                .is_ok_and(|found| found.iter().any(|parent| parent.val.is_object()));
+            let parents = self.search(self.query.segments.len() - 1, root);
+            return parents.is_some_and(|parents| parents.iter().any(Value::is_object));
         }
         let last = self.singular_length().min(self.query.segments.len().saturating_sub(1));
         self.follow(last, root).is_some_and(|parent| match self.hops().nth(last) {
@@ -135,12 +133,18 @@ impl Path {
         if !start.is_object() && !start.is_array() {
             return None;
         }
-        let Some(stand_ins) = StandIns::new(&self.tail, root) else { return matches(&self.query, root) };
+        self.search(self.query.segments.len(), root).map(Value::Array)
+    }
+
+    /// What the first `hops` segments match.
+    fn search(&self, hops: usize, root: &Value) -> Option<Vec<Value>> {
+        let Some(stand_ins) = StandIns::new(&self.tail, root) else { return matches(self.query.clone(), hops, root) };
         let mut disguised = root.clone();
         stand_ins.disguise(&mut disguised);
-        let mut found = matches(&parse_query(&stand_ins.disguise_query(&self.tail)).ok()?, &disguised)?;
+        let mut found =
+            Value::Array(matches(parse_query(&stand_ins.disguise_query(&self.tail)).ok()?, hops, &disguised)?);
         stand_ins.restore(&mut found);
-        Some(found)
+        found.as_array_mut().map(std::mem::take)
     }
 }
 
@@ -164,6 +168,7 @@ fn parse_query(tail: &str) -> Result<JpQuery, String> {
     parse_json_path(&format!("${tail}")).map_err(|_| format!("`{tail}` is not a JSONPath"))
 }
 
-fn matches(query: &JpQuery, root: &Value) -> Option<Value> {
-    Some(js_path_process(query, root).ok()?.into_iter().map(|found| found.val.clone()).collect())
+fn matches(mut query: JpQuery, hops: usize, root: &Value) -> Option<Vec<Value>> {
+    query.segments.truncate(hops);
+    Some(js_path_process(&query, root).ok()?.into_iter().map(|found| found.val.clone()).collect())
 }
