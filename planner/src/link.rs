@@ -36,7 +36,8 @@ pub(crate) fn is_available(entity: &str, before: &[Action]) -> bool {
 }
 
 pub(crate) fn link(sketch: Sketch, validator: &Validator, sentence: &str) -> Linked {
-    let mut linker = Linker { validator, sentence, actions: sketch.actions, questions: sketch.questions };
+    let variables = validator.variables.resolved();
+    let mut linker = Linker { validator, variables, sentence, actions: sketch.actions, questions: sketch.questions };
     for _ in 0..MAX_ADDED {
         if !linker.add_a_producer() {
             break;
@@ -71,6 +72,7 @@ pub(crate) fn link(sketch: Sketch, validator: &Validator, sentence: &str) -> Lin
 
 struct Linker<'a, 'v> {
     validator: &'a Validator,
+    variables: Map<String, Value>,
     sentence: &'v str,
     actions: Vec<Action<'a>>,
     questions: Vec<Question>,
@@ -122,8 +124,8 @@ impl<'a> Linker<'a, '_> {
     }
 
     fn variable_for(&self, input: &Field) -> Option<Value> {
-        let variables = self.validator.variables.resolved();
-        let name = [input.name].into_iter().chain(input.shape.aliases()).find(|name| variables.contains_key(*name))?;
+        let name =
+            [input.name].into_iter().chain(input.shape.aliases()).find(|name| self.variables.contains_key(*name))?;
         Some(format!("$vars.{name}").into())
     }
 

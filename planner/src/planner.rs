@@ -75,7 +75,8 @@ impl Planner<'_> {
             _ => {}
         }
         let vocabulary = Vocabulary::new(&self.validator.catalogue);
-        let redact = |text: &str| Redacted::new(text, &vocabulary, &self.validator.variables);
+        let masker = self.validator.variables.masker();
+        let redact = |text: &str| Redacted::new(text, &vocabulary, &self.validator.variables, &masker);
         let redacted = redact(sentence);
         let sentence = redacted.sentence.as_str();
         let built_in = || link(read(&vocabulary, sentence, &|_, _| false), self.validator, sentence);

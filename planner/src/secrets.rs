@@ -16,10 +16,9 @@ pub(crate) struct Redacted {
 }
 
 impl Redacted {
-    pub fn new(sentence: &str, vocabulary: &Vocabulary, variables: &Variables) -> Self {
-        let masker = variables.masker();
+    pub fn new(sentence: &str, vocabulary: &Vocabulary, variables: &Variables, masker: &Masker) -> Self {
         let tokens = vocabulary.tokenizer.tokens(sentence);
-        let spotter = Spotter { sentence, tokens: &tokens, vocabulary, masker: &masker };
+        let spotter = Spotter { sentence, tokens: &tokens, vocabulary, masker };
         let typed = (0..tokens.len()).filter(|&at| spotter.is_named_secret(at)).map(|at| &tokens[at]);
         let mut found: Vec<(Range<usize>, String)> =
             masker.find(sentence).into_iter().map(|span| (span.clone(), sentence[span].to_owned())).collect();

@@ -19,7 +19,7 @@ impl<'a> ModelReading<'a> {
         let is_quoted = |token: &Token| {
             own.iter().filter_map(|action| action.span.as_ref()).any(|span| span.contains(&token.span.start))
         };
-        let is_used = |token: &Token| own.iter().any(|action| values(action).any(|value| says(token, value)));
+        let is_used = |token: &Token| own.iter().any(|action| values(action).any(|value| says(&token.key, value)));
         let expects = own.iter().any(|action| !action.expectations.is_empty());
         if self.unclear.iter().any(touches)
             || clause.has(|role| matches!(role, Role::Beyond | Role::Not | Role::Without))
@@ -58,8 +58,7 @@ fn values<'v>(action: &'v Action) -> impl Iterator<Item = &'v Value> {
     action.values.values().chain(action.expectations.iter().map(|expectation| &expectation.value))
 }
 
-fn says(token: &Token, value: &Value) -> bool {
-    let text = if token.role.is_value() { &token.key } else { &token.text };
+fn says(text: &str, value: &Value) -> bool {
     value == text || typed(text, skillflow_registry::Shape::ANY).as_ref() == Some(value)
 }
 

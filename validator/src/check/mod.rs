@@ -15,7 +15,7 @@ mod values;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use serde_json::Value;
+use serde_json::{Map, Value};
 use skillflow_registry::{Catalogue, Masker, Rule};
 
 use self::kind::Kind;
@@ -50,10 +50,11 @@ impl Validator {
         let mut masker = self.variables.masker();
         let document = source.parse(text.as_ref(), &mut findings);
         let plan = document.as_ref().and_then(|document| {
-            let vars = self.variables.resolved().into_iter().map(|(name, value)| (name, Kind::Value(value))).collect();
+            let project_vars = self.variables.resolved();
+            let vars = project_vars.iter().map(|(name, value)| (name.clone(), Kind::Value(value.clone()))).collect();
             let (findings, masker) = (&mut findings, &mut masker);
             Checker { validator: self, findings, masker, heads: Vec::new(), vars, variables_named: BTreeSet::new() }
-                .plan(file, document)
+                .plan(file, document, project_vars)
         });
         match plan {
             Some(plan) if findings.0.is_empty() => Ok(ValidPlan(Arc::new(plan))),
@@ -74,7 +75,7 @@ struct Checker<'a> {
 }
 
 impl<'a> Checker<'a> {
-    fn plan(&mut self, file: &str, document: &'a Value) -> Option<Plan> {
+    fn plan(&mut self, file: &str, document: &'a Value, mut project_vars: Map<String, Value>) -> Option<Plan> {
         self.version(document)?;
         let root = Object::open(document, Place::default(), "a plan", &KEYS, self.findings)?;
         root.refuse_unsupported("matrix", "write one plan for each combination", self.findings)?;
@@ -83,7 +84,6 @@ impl<'a> Checker<'a> {
         let pending_review = root.choice("review", &["pending", "approved"], self.findings) == Some("pending");
 
         self.read_heads(&root)?;
-        let mut project_vars = self.validator.variables.resolved();
         let vars = self.variables(&root, &mut project_vars);
         let mut steps: Vec<_> = (0..self.heads.len()).map(|index| self.step(index)).collect();
         let waits = self.order(&steps);
@@ -121,7 +121,7 @@ impl<'a> Checker<'a> {
         Some(())
     }
 
-    fn variables(&mut self, root: &Object<'a>, fixed: &mut serde_json::Map<String, Value>) -> Vec<(String, Template)> {
+    fn variables(&mut self, root: &Object<'a>, fixed: &mut Map<String, Value>) -> Vec<(String, Template)> {
         let mut own = Vec::new();
         for (name, value) in root.entries("vars", self.findings) {
             self.variables_named.insert(name.clone());
