@@ -1,7 +1,7 @@
 use std::net::SocketAddr;
 use std::path::PathBuf;
 
-use clap::{Parser, Subcommand};
+use clap::{ArgGroup, Parser, Subcommand};
 use skillflow_project::Options;
 
 use crate::exit::Stop;
@@ -32,6 +32,24 @@ pub(crate) struct Arguments {
 
 #[derive(Subcommand)]
 pub(crate) enum Command {
+    /// Start a project from an OpenAPI document, or a crate for Rust skills
+    #[command(group = ArgGroup::new("start").required(true).multiple(true))]
+    Init {
+        /// A Swagger 2.0 or OpenAPI 3 document, JSON or YAML
+        #[arg(long, value_name = "FILE_OR_URL", group = "start")]
+        openapi: Option<String>,
+        /// The service's name [default: from the document's title]
+        #[arg(long, value_name = "NAME", requires = "openapi")]
+        service: Option<String>,
+        /// Where the service is [default: the document's first server]
+        #[arg(long, value_name = "URL", requires = "openapi")]
+        base_url: Option<String>,
+        /// Make a crate with one example skill
+        #[arg(long, group = "start")]
+        rust: bool,
+    },
+    /// Check the configuration, services, databases and the model
+    Doctor,
     /// Plan a sentence, show the plan and run it
     Ask {
         /// What to do and what to check, in English or Chinese
@@ -94,6 +112,7 @@ impl Arguments {
             text.split_once('=').filter(|(name, _)| !name.is_empty()).map(|(name, value)| (name.into(), value.into()))
         };
         let vars = self.vars.iter().map(pair).collect::<Option<_>>().ok_or(Stop::usage("--var takes NAME=VALUE"))?;
-        Ok(Options { config: self.config.clone(), env: self.env.clone(), vars, demo: self.demo })
+        let with_tables = matches!(self.command, Command::Ask { .. } | Command::Plan { .. } | Command::Skills { .. });
+        Ok(Options { config: self.config.clone(), env: self.env.clone(), vars, demo: self.demo, with_tables })
     }
 }

@@ -42,7 +42,8 @@ impl Stop {
 
 impl From<ProjectError> for Stop {
     fn from(error: ProjectError) -> Self {
-        Self::usage(error)
+        let exit = if matches!(error, ProjectError::Unreachable(_)) { Exit::Unreachable } else { Exit::Usage };
+        Self { exit, message: error.to_string() }
     }
 }
 

@@ -3,7 +3,7 @@ use std::sync::OnceLock;
 use std::time::Duration;
 
 use async_trait::async_trait;
-use reqwest::{Client, redirect, retry};
+use reqwest::{Certificate, Client, Identity, Proxy, redirect, retry};
 use skillflow_registry::{Request, Response, Transport, TransportError};
 use url::{Host, Url};
 
@@ -13,11 +13,43 @@ const MAX_RESPONSE_MIB: usize = 32;
 /// HTTP over reqwest. Share one, so that every plan draws on the same connections.
 #[derive(Default)]
 pub struct HttpTransport {
+    network: Network,
     /// By `[loopback][https]`, each built on first use: reading the system's certificates is slow.
     clients: [[OnceLock<Result<Client, String>>; 2]; 2],
 }
 
+/// What a service needs beyond the system's certificates and the proxy in the environment.
+#[derive(Default)]
+pub struct Network {
+    authorities: Vec<Certificate>,
+    client_certificate: Option<Identity>,
+    proxy: Option<Proxy>,
+}
+
+impl Network {
+    pub fn trust(&mut self, pem: &[u8]) -> Result<(), String> {
+        self.authorities = Certificate::from_pem_bundle(pem).unwrap_or_default();
+        if self.authorities.is_empty() { Err("it holds no certificate in PEM form".into()) } else { Ok(()) }
+    }
+
+    /// `pem` holds the certificate and its key.
+    pub fn present(&mut self, pem: &[u8]) -> Result<(), String> {
+        let unusable = |_| "it needs a certificate and an unencrypted private key, both in PEM form";
+        self.client_certificate = Some(Identity::from_pem(pem).map_err(unusable)?);
+        Ok(())
+    }
+
+    pub fn go_through(&mut self, proxy: Url) -> Result<(), String> {
+        self.proxy = Some(Proxy::all(proxy).map_err(|error| root_cause(&error))?);
+        Ok(())
+    }
+}
+
 impl HttpTransport {
+    pub fn new(network: Network) -> Self {
+        Self { network, ..Self::default() }
+    }
+
     fn client(&self, url: &Url) -> Result<&Client, TransportError> {
         let loopback = match url.host() {
             Some(Host::Ipv4(address)) => address.is_loopback(),
@@ -32,12 +64,19 @@ impl HttpTransport {
                 .redirect(redirect::Policy::none())
                 // By default a POST is sent again when an HTTP/2 server refuses its stream.
                 .retry(retry::never());
-            if loopback {
-                // A proxy's loopback is not ours.
-                builder = builder.no_proxy();
-            }
-            if loopback && !https {
-                builder = builder.tls_certs_only([]);
+            let Network { authorities, client_certificate, proxy } = &self.network;
+            builder = match proxy {
+                Some(proxy) => builder.proxy(proxy.clone()),
+                // The loopback of the environment's proxy is not ours.
+                None if loopback => builder.no_proxy(),
+                None => builder,
+            };
+            builder = match loopback && !https && proxy.is_none() {
+                true => builder.tls_certs_only([]),
+                false => builder.tls_certs_merge(authorities.clone()),
+            };
+            if let Some(certificate) = client_certificate {
+                builder = builder.identity(certificate.clone());
             }
             builder.build().map_err(|error| root_cause(&error))
         });
@@ -80,5 +119,10 @@ fn classify(error: reqwest::Error) -> TransportError {
 }
 
 fn root_cause(error: &(dyn Error + 'static)) -> String {
-    std::iter::successors(Some(error), |&error| error.source()).last().unwrap_or(error).to_string()
+    let cause = std::iter::successors(Some(error), |&error| error.source()).last().unwrap_or(error).to_string();
+    match cause {
+        _ if cause.contains("UnknownIssuer") => format!("{cause}; to trust its authority, set the service's `ca_cert`"),
+        _ if cause.contains("CertificateRequired") => format!("{cause}; set the service's `client_cert`"),
+        _ => cause,
+    }
 }

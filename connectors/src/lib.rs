@@ -1,5 +1,17 @@
-//! The outside world, as skills reach it.
+//! The outside world: the HTTP transport, and skills made from OpenAPI documents, requests, programs and SQL.
 
+mod command;
+mod conformance;
+mod endpoint;
 mod http;
+pub mod openapi;
+#[cfg(feature = "sql")]
+pub mod sql;
 
-pub use http::HttpTransport;
+pub use command::CommandSkill;
+pub use conformance::schema_mistake;
+pub use endpoint::{
+    Body, Encoding, Endpoint, Place, Replies, Strictness, base64_input, file_input, frames_a_request, slots,
+};
+
+pub use self::http::{HttpTransport, Network};

@@ -1,52 +1,15 @@
 //! `skillflow.toml`: found, merged with the chosen environment, and filled in from the process's variables.
 
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
 
-use regex::Regex;
-use serde::Deserialize;
 use serde::de::DeserializeOwned;
-use serde_json::{Map, Value};
+use serde_json::Value;
 
 use crate::ProjectError;
+use crate::environment::{Taken, expand};
+use crate::settings::Settings;
 
-const FILE_NAME: &str = "skillflow.toml";
-
-static PLACEHOLDER: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"\$\$\{|\$\{(?<name>[^}]*)\}").expect("a valid pattern"));
-
-#[derive(Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub(crate) struct Settings {
-    pub services: BTreeMap<String, ServiceSettings>,
-    pub vars: Map<String, Value>,
-    pub secrets: Map<String, Value>,
-    pub groups: BTreeMap<String, GroupSettings>,
-    pub read_only: bool,
-    /// Marks an environment whose data may be spoilt. No command acts on it.
-    #[serde(rename = "disposable")]
-    _disposable: bool,
-    /// Listed so that an unknown key's error names them; both are taken out before.
-    #[serde(rename = "model")]
-    _model: (),
-    #[serde(rename = "env")]
-    _env: (),
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(crate) struct ServiceSettings {
-    pub base_url: String,
-    #[serde(default)]
-    pub headers: BTreeMap<String, String>,
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(crate) struct GroupSettings {
-    pub max: usize,
-}
+pub(crate) const FILE_NAME: &str = "skillflow.toml";
 
 #[derive(Default)]
 pub(crate) struct Config {
@@ -55,8 +18,7 @@ pub(crate) struct Config {
     pub settings: Settings,
     /// Read only for planning, so that a replay needs none of its variables.
     pub model: Option<toml::Value>,
-    /// Each key that took something from the environment, and what it took.
-    pub from_environment: Vec<(String, String)>,
+    pub from_environment: Vec<Taken>,
 }
 
 impl Config {
@@ -76,7 +38,7 @@ impl Config {
         }
         config.model = table.remove("model");
         let mut taken = Vec::new();
-        config.settings = config.parse(&table.into(), "", &mut taken)?;
+        config.settings = config.parse(&table.into(), &[], &mut taken)?;
         config.from_environment = taken;
         Ok(config)
     }
@@ -98,28 +60,44 @@ impl Config {
         })
     }
 
-    /// Reads the part of the file under `key`, with `${NAME}` filled in.
+    /// Reads the part of the file under `key`, with `${NAME}` filled in. An identity's variable may be missing
+    /// until a plan needs it.
     pub fn parse<T: DeserializeOwned>(
         &self,
         value: &toml::Value,
-        key: &str,
-        taken: &mut Vec<(String, String)>,
+        key: &[String],
+        taken: &mut Vec<Taken>,
     ) -> Result<T, ProjectError> {
         let expanded = expand(value, key, taken).map_err(|message| self.mistake(message))?;
-        serde_path_to_error::deserialize(expanded).map_err(|error| {
-            let (at, cause) = (join(key, &error.path().to_string()), error.inner().to_string());
-            // serde quotes a value of the wrong type, which may be a secret.
-            match cause.rsplit_once(", expected ").filter(|_| cause.starts_with("invalid type")) {
-                Some((_, expected)) if expected.starts_with("struct") || expected == "a map" => {
-                    self.mistake(format!("`{at}` must be a table"))
-                }
-                Some((_, expected)) => {
-                    self.mistake(format!("`{at}` must be {}", expected.replace("usize", "a whole number")))
-                }
-                None => self.mistake(format!("at `{at}`: {cause}")),
-            }
-        })
+        let missing: Vec<_> = taken.iter().filter(|one| one.identity().is_none()).filter_map(Taken::missing).collect();
+        if !missing.is_empty() {
+            let them = if missing.len() == 1 { "it" } else { "them" };
+            return Err(self.mistake(format!("{}; set {them}, or write $${{ for the text ${{", missing.join(", and "))));
+        }
+        typed(&expanded, &key.join(".")).map_err(|message| self.mistake(message))
     }
+
+    /// Where the project's files are.
+    pub fn folder(&self) -> PathBuf {
+        let path = std::path::absolute(&self.path).unwrap_or_else(|_| self.path.clone());
+        path.parent().map(Path::to_owned).unwrap_or_default()
+    }
+}
+
+pub(crate) fn typed<T: DeserializeOwned>(value: &Value, key: &str) -> Result<T, String> {
+    serde_path_to_error::deserialize(value).map_err(|error| {
+        let (at, cause) = (join(key, &error.path().to_string()), error.inner().to_string());
+        // serde quotes a value of the wrong type, which may be a secret.
+        match cause.rsplit_once(", expected ").filter(|_| cause.starts_with("invalid")) {
+            Some((_, expected)) if expected.starts_with("struct") || expected == "a map" => {
+                format!("`{at}` must be a table")
+            }
+            Some((_, "usize" | "u16")) => format!("`{at}` must be a whole number"),
+            Some((_, "a sequence")) => format!("`{at}` must be a list"),
+            Some((_, expected)) => format!("`{at}` must be {expected}"),
+            None => format!("at `{at}`: {cause}"),
+        }
+    })
 }
 
 fn nearest() -> Option<PathBuf> {
@@ -139,36 +117,4 @@ fn merge(base: &mut toml::Table, over: &toml::Table) {
 
 fn join(key: &str, inner: &str) -> String {
     format!("{key}.{inner}").trim_matches('.').to_owned()
-}
-
-fn expand(value: &toml::Value, key: &str, taken: &mut Vec<(String, String)>) -> Result<Value, String> {
-    Ok(match value {
-        toml::Value::String(text) => {
-            let (mut expanded, mut copied) = (String::new(), 0);
-            for found in PLACEHOLDER.captures_iter(text) {
-                let filling = match found.name("name").map(|name| name.as_str()) {
-                    None => "${".to_owned(),
-                    Some(name) => {
-                        let unset = |_| {
-                            format!(
-                                "`{key}` needs the environment variable {name}; set it, or write $${{ for the text ${{"
-                            )
-                        };
-                        taken.push_mut((key.to_owned(), std::env::var(name).map_err(unset)?)).1.clone()
-                    }
-                };
-                expanded.extend([&text[copied..found.get_match().start()], &filling]);
-                copied = found.get_match().end();
-            }
-            (expanded + &text[copied..]).into()
-        }
-        toml::Value::Array(items) => items.iter().map(|item| expand(item, key, taken)).collect::<Result<_, _>>()?,
-        toml::Value::Table(table) => {
-            let entry = |(name, value): (&String, _)| Ok((name.clone(), expand(value, &join(key, name), taken)?));
-            table.iter().map(entry).collect::<Result<_, String>>()?
-        }
-        toml::Value::Datetime(time) => time.to_string().into(),
-        toml::Value::Float(number) if !number.is_finite() => return Err(format!("`{key}` must be a finite number")),
-        other => serde_json::json!(other),
-    })
 }

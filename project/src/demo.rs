@@ -2,7 +2,6 @@
 
 use std::collections::HashMap;
 
-use http::HeaderMap;
 use skillflow_registry::{FunctionSkill, Service};
 use tokio::net::TcpListener;
 
@@ -26,6 +25,6 @@ pub(crate) async fn start(
     let base_url = format!("http://{}", listener.local_addr().map_err(failed)?).parse().expect("an address is a host");
     tokio::spawn(skillflow_demo::serve(listener));
     skills.iter_mut().for_each(|skill| skill.spec.service = Some(name.to_owned()));
-    services.insert(name.to_owned(), Service { base_url, headers: HeaderMap::new() });
+    services.insert(name.to_owned(), Service::new(base_url));
     Ok(())
 }

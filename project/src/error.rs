@@ -3,7 +3,7 @@ use std::path::PathBuf;
 
 use skillflow_registry::CatalogueError;
 
-/// A mistake in usage or configuration.
+/// A mistake in usage or configuration, or a document out of reach.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum ProjectError {
@@ -15,12 +15,18 @@ pub enum ProjectError {
     Config { path: PathBuf, message: String },
     #[error("there is no plan under {}; a plan is a .json file", .0.display())]
     NoPlans(PathBuf),
-    #[error("this project has no skills; pass --demo for the demo shop's, or add #[skill] functions")]
+    #[error(
+        "this project has no skills; run `skillflow init --openapi FILE_OR_URL`, or pass --demo for the demo shop's"
+    )]
     NoSkills,
     #[error("`{skill}` needs the service `{service}`; add [services.{service}] with a base_url to skillflow.toml")]
     NoService { skill: String, service: String },
     #[error("the demo shop cannot start: {0}")]
     Demo(String),
+    #[error("{0}")]
+    Init(String),
+    #[error("cannot download the document: {0}")]
+    Unreachable(String),
     #[error(transparent)]
     Catalogue(#[from] CatalogueError),
 }

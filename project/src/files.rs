@@ -63,19 +63,26 @@ pub(crate) fn examples(folder: PathBuf) -> Vec<Example> {
     select(&[folder]).unwrap_or_default().iter().filter_map(example).collect()
 }
 
-/// Writes the whole file, or leaves what was there.
 pub fn save_plan(path: &Path, plan: &Value) -> Result<(), ProjectError> {
+    save(path, format!("{plan:#}\n").as_bytes())
+}
+
+/// Writes the whole file, or leaves what was there.
+pub(crate) fn save(path: &Path, content: &[u8]) -> Result<(), ProjectError> {
     let write = || {
         let target = path.canonicalize().unwrap_or(path.to_owned());
         // A device or a pipe must be written to, not replaced.
         if target.exists() && !target.is_file() {
-            return fs::write(&target, format!("{plan:#}\n"));
+            return fs::write(&target, content);
         }
         let folder = target.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
         fs::create_dir_all(folder)?;
         // Opened plainly, so that it gets a new file's usual permissions.
         let mut file = tempfile::Builder::new().make_in(folder, |name| File::create_new(name))?;
-        file.write_all(format!("{plan:#}\n").as_bytes())?;
+        file.write_all(content)?;
+        if let Ok(old) = target.metadata() {
+            file.as_file().set_permissions(old.permissions())?;
+        }
         file.persist(&target).map(drop).map_err(io::Error::from)
     };
     write().map_err(|cause| ProjectError::Write { path: path.to_owned(), cause })

@@ -1,14 +1,24 @@
 //! A user's project: its configuration, its catalogue and its plan files.
 
 mod config;
+#[cfg_attr(not(feature = "sql"), path = "no_databases.rs")]
+mod databases;
 #[cfg(feature = "demo")]
 mod demo;
+mod doctor;
+mod environment;
 mod error;
 mod files;
+mod formula;
+mod identities;
+pub mod init;
 mod model;
 mod project;
 mod services;
+mod settings;
+mod skills;
 
+pub use doctor::{Finding, Health};
 pub use error::ProjectError;
 pub use files::save_plan;
 pub use project::{Checked, Options, Project};

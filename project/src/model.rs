@@ -10,6 +10,7 @@ use skillflow_registry::Transport;
 use crate::ProjectError;
 use crate::config::Config;
 use crate::services::base_url;
+use crate::settings::Time;
 
 /// A small local model on a CPU may take minutes.
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(300);
@@ -21,12 +22,12 @@ struct ModelSettings {
     name: String,
     base_url: Option<String>,
     api_key: Option<String>,
-    timeout: Option<String>,
+    timeout: Option<Time>,
 }
 
 pub(crate) fn model(config: &Config, transport: Arc<dyn Transport>) -> Result<Option<Model>, ProjectError> {
     let Some(table) = &config.model else { return Ok(None) };
-    let settings: ModelSettings = config.parse(table, "model", &mut Vec::new())?;
+    let settings: ModelSettings = config.parse(table, &["model".into()], &mut Vec::new())?;
     let (usual_url, usual_key) = match settings.provider {
         Provider::Ollama => (Some("http://127.0.0.1:11434/v1"), None),
         Provider::Openai => (Some("https://api.openai.com/v1"), Some("OPENAI_API_KEY")),
@@ -41,9 +42,7 @@ pub(crate) fn model(config: &Config, transport: Arc<dyn Transport>) -> Result<Op
     if let (None, Some(variable)) = (&api_key, usual_key) {
         return Err(config.mistake(format!("[model] needs a key; set {variable}, or `api_key`")));
     }
-    let timeout = settings.timeout.map_or(Ok(DEFAULT_TIMEOUT), |text| humantime::parse_duration(&text));
-    let timeout =
-        timeout.map_err(|_| config.mistake(r#"`model.timeout` must be a time with its unit, such as "90s""#))?;
-    let base_url = base_url(url, "model.base_url", config)?;
+    let timeout = settings.timeout.map_or(DEFAULT_TIMEOUT, |time| time.0);
+    let base_url = base_url(url, "model.base_url").map_err(|message| config.mistake(message))?;
     Ok(Some(Model { provider: settings.provider, name: settings.name, base_url, api_key, timeout, transport }))
 }

@@ -4,13 +4,14 @@ use std::sync::Arc;
 
 use skillflow_connectors::HttpTransport;
 use skillflow_planner::Planner;
-use skillflow_registry::{
-    Catalogue, FunctionSkill, Masker, Service, Skill, Transport, registered_rules, registered_skills,
-};
+use skillflow_registry::{Catalogue, FunctionSkill, Masker, Service, Transport, registered_rules, registered_skills};
 use skillflow_runner::Runner;
-use skillflow_validator::{Invalid, ValidPlan, Validator, Variables};
+use skillflow_validator::{Invalid, Step, ValidPlan, Validator, Variables};
 
 use crate::config::Config;
+use crate::databases::Databases;
+use crate::formula::did_you_mean;
+use crate::skills::{self, Draft};
 use crate::{ProjectError, files, model, services};
 
 #[derive(Clone, Debug, Default)]
@@ -20,13 +21,19 @@ pub struct Options {
     pub env: Option<String>,
     pub vars: BTreeMap<String, String>,
     pub demo: bool,
+    /// Whether `query_database` is described with its tables, which takes a connection.
+    pub with_tables: bool,
 }
 
 pub struct Project {
-    config: Config,
+    pub(crate) config: Config,
+    pub(crate) services: HashMap<String, Service>,
+    pub(crate) databases: Databases,
+    /// Where each command skill's program is, or why it is nowhere.
+    pub(crate) programs: BTreeMap<String, Result<PathBuf, String>>,
+    pub(crate) transport: Arc<dyn Transport>,
     validator: Validator,
-    services: HashMap<String, Service>,
-    transport: Arc<dyn Transport>,
+    warnings: Vec<String>,
 }
 
 #[derive(Default)]
@@ -38,17 +45,51 @@ pub struct Checked {
 impl Project {
     pub async fn open(options: Options) -> Result<Self, ProjectError> {
         let config = Config::load(options.config.as_deref(), options.env.as_deref())?;
-        let mut credentials = Masker::default();
-        let mut services = services::services(&config, &mut credentials)?;
-        let catalogue = catalogue(options.demo, &mut services).await?;
+        let (mut credentials, mut warnings) = (Masker::default(), Vec::new());
+        let mistake = |message| config.mistake(message);
+        config.from_environment.iter().for_each(|taken| taken.teach(&mut credentials));
+        let mut services = services::services(&config, &mut credentials).map_err(mistake)?;
+        let databases = Databases::new(&config, &mut credentials).map_err(mistake)?;
+
+        let [own, guests] = functions(options.demo, &mut services).await?;
+        let mut drafts: Vec<_> = own.into_iter().map(|skill| Draft::Function(skill.into())).collect();
+        drafts.extend(databases.open_ended(&config, options.with_tables, &mut warnings).await);
+        let drafts = skills::assemble(&config, drafts, &databases, &mut warnings).map_err(mistake)?;
+        let programs = drafts.iter().filter_map(|draft| match draft {
+            Draft::Command(skill) => Some((skill.spec.name.clone(), skill.locate())),
+            _ => None,
+        });
+        let programs = programs.collect();
+        let guests = guests.into_iter().map(|skill| Arc::new(skill) as _).collect();
+        let catalogue = Catalogue::with_guests(drafts.into_iter().map(Draft::finish).collect(), guests)?;
+
+        let identities = config.settings.services.iter();
         let validator = Validator {
             variables: variables(&config, options.vars, credentials)?,
             group_limits: group_limits(&config, &catalogue)?,
+            identities: identities
+                .map(|(name, service)| (name.clone(), service.identities.keys().cloned().collect()))
+                .collect(),
             rules: registered_rules(),
             read_only: config.settings.read_only,
             catalogue,
         };
-        Ok(Self { config, validator, services, transport: Arc::new(HttpTransport::default()) })
+        let masker = validator.variables.masker();
+        warnings.iter_mut().for_each(|warning| masker.mask_text(warning));
+        Ok(Self {
+            config,
+            validator,
+            services,
+            databases,
+            programs,
+            warnings,
+            transport: Arc::new(HttpTransport::default()),
+        })
+    }
+
+    /// What could not be imported or looked up.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
     }
 
     pub fn validator(&self) -> &Validator {
@@ -87,15 +128,15 @@ impl Project {
             .collect()
     }
 
-    /// Refuses plans that could write to one service and then find another missing. Where none is configured,
-    /// nothing can be half done, and a skill that sends no request still runs.
+    /// Refuses plans that could write and then find a credential, a program or a service missing. Where no service
+    /// is configured, nothing can be half done, and a skill that sends no request still runs.
     pub fn runner(&self, plans: &[ValidPlan]) -> Result<Runner, ProjectError> {
-        let used = plans
-            .iter()
-            .flat_map(|plan| &plan.steps)
-            .filter_map(|step| Some((&step.label, step.skill.spec().service.as_ref()?)));
-        let (reachable, missing): (Vec<_>, Vec<_>) =
-            used.partition(|(_, service)| self.services.contains_key(*service));
+        let steps = || plans.iter().flat_map(|plan| &plan.steps);
+        if let Some(lack) = steps().find_map(|step| self.lack(step)) {
+            return Err(self.config.mistake(lack));
+        }
+        let used = steps().filter_map(|step| Some((&step.label, step.skill.spec().service.as_ref()?)));
+        let (reachable, missing): (Vec<_>, Vec<_>) = used.partition(|(_, service)| self.has_service(service));
         match missing.first().filter(|_| !reachable.is_empty()) {
             Some((skill, service)) => {
                 Err(ProjectError::NoService { skill: skill.to_string(), service: service.to_string() })
@@ -103,44 +144,54 @@ impl Project {
             None => Ok(Runner::new(Arc::clone(&self.transport), self.services.clone())),
         }
     }
+
+    pub(crate) fn has_service(&self, name: &str) -> bool {
+        self.services.contains_key(name) || self.config.settings.databases.contains_key(name)
+    }
+
+    fn lack(&self, step: &Step) -> Option<String> {
+        let spec = step.skill.spec();
+        let Some(service) = &spec.service else {
+            return self.programs.get(&spec.name)?.as_ref().err().map(|cause| format!("for `{}`, {cause}", spec.name));
+        };
+        let identity = step.identity.as_ref().or(self.services.get(service)?.default_identity.as_ref())?;
+        services::unset(&self.config, service, identity)
+    }
 }
 
-fn shared(skills: Vec<FunctionSkill>) -> Vec<Arc<dyn Skill>> {
-    skills.into_iter().map(|skill| Arc::new(skill) as _).collect()
-}
-
+/// The program's own Rust skills, and the demo's where it is asked for.
 #[cfg(feature = "demo")]
-async fn catalogue(demo: bool, services: &mut HashMap<String, Service>) -> Result<Catalogue, ProjectError> {
+async fn functions(
+    demo: bool,
+    services: &mut HashMap<String, Service>,
+) -> Result<[Vec<FunctionSkill>; 2], ProjectError> {
     let (mut guests, own): (Vec<_>, Vec<_>) = registered_skills().into_iter().partition(crate::demo::is_demo_skill);
     if demo {
         crate::demo::start(&mut guests, &own, services).await?;
     } else {
         guests.clear();
     }
-    Ok(Catalogue::with_guests(shared(own), shared(guests))?)
+    Ok([own, guests])
 }
 
 #[cfg(not(feature = "demo"))]
-async fn catalogue(demo: bool, _: &mut HashMap<String, Service>) -> Result<Catalogue, ProjectError> {
+async fn functions(demo: bool, _: &mut HashMap<String, Service>) -> Result<[Vec<FunctionSkill>; 2], ProjectError> {
     if demo {
         return Err(ProjectError::Demo("this program was built without skillflow's `demo` feature".into()));
     }
-    Ok(Catalogue::new(shared(registered_skills()))?)
+    Ok([registered_skills(), Vec::new()])
 }
 
 fn variables(
     config: &Config,
     overrides: BTreeMap<String, String>,
-    mut credentials: Masker,
+    credentials: Masker,
 ) -> Result<Variables, ProjectError> {
     let (mut values, secrets) = (config.settings.vars.clone(), &config.settings.secrets);
     if let Some(name) = secrets.keys().find(|name| values.contains_key(*name)) {
         return Err(config.mistake(format!("`{name}` is under both [vars] and [secrets]; keep one")));
     }
     values.extend(secrets.clone());
-    // "Bearer ${TOKEN}" hides the token where it stands alone, too.
-    let in_secrets = config.from_environment.iter().filter(|(key, _)| key.starts_with("secrets."));
-    in_secrets.for_each(|(_, taken)| credentials.add_value(taken));
     Ok(Variables { values, secrets: secrets.keys().cloned().collect(), overrides, credentials })
 }
 
@@ -154,8 +205,7 @@ fn group_limits(config: &Config, catalogue: &Catalogue) -> Result<BTreeMap<Strin
             );
         }
         if !known.contains(&group.as_str()) {
-            let near = skillflow_registry::nearest(group, known).map(|near| format!("; did you mean `{near}`?"));
-            return Err(config.mistake(format!("no skill is in the group `{group}`{}", near.unwrap_or_default())));
+            return Err(config.mistake(format!("no skill is in the group `{group}`{}", did_you_mean(group, known))));
         }
     }
     Ok(config.settings.groups.iter().map(|(group, settings)| (group.clone(), settings.max)).collect())

@@ -1,45 +1,112 @@
-//! The configured services, and the credentials in their headers.
+//! The configured services: their addresses, headers and ways through the network.
 
 use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use http::{HeaderMap, HeaderName, HeaderValue};
+use http::HeaderValue;
+use percent_encoding::percent_decode_str;
+use skillflow_connectors::{HttpTransport, Network};
 use skillflow_registry::{Masker, Service};
+use skillflow_validator::{Template, plain};
 use url::Url;
 
-use crate::ProjectError;
 use crate::config::Config;
+use crate::environment::Taken;
+use crate::formula::{Readable, did_you_mean, forbidden, formula, header_name};
+use crate::settings::ServiceSettings;
 
-pub(crate) fn services(config: &Config, credentials: &mut Masker) -> Result<HashMap<String, Service>, ProjectError> {
-    let mut services = HashMap::new();
-    for (name, settings) in &config.settings.services {
-        let mut headers = HeaderMap::new();
-        for (header, value) in &settings.headers {
-            let key = format!("services.{name}.headers.{header}");
-            // What a header takes from the environment is a credential, whatever the header is called.
-            for (_, taken) in config.from_environment.iter().filter(|(at, _)| *at == key) {
-                credentials.add_field(header);
-                credentials.add_value(taken);
-            }
-            credentials.learn_header(header, value);
-            let parsed = HeaderName::try_from(header).ok().zip(HeaderValue::try_from(value).ok());
-            let (header, value) = parsed
-                .ok_or_else(|| config.mistake(format!("`{key}` holds a line break or another forbidden character")))?;
-            headers.insert(header, value);
-        }
-        let base_url = base_url(&settings.base_url, &format!("services.{name}.base_url"), config)?;
-        services.insert(name.clone(), Service { base_url, headers });
-    }
-    Ok(services)
+pub(crate) fn services(config: &Config, masker: &mut Masker) -> Result<HashMap<String, Service>, String> {
+    let service = |(name, settings): (&String, _)| Ok((name.clone(), service(name, settings, config, masker)?));
+    config.settings.services.iter().map(service).collect()
 }
 
-pub(crate) fn base_url(text: &str, key: &str, config: &Config) -> Result<Url, ProjectError> {
+fn service(name: &str, settings: &ServiceSettings, config: &Config, masker: &mut Masker) -> Result<Service, String> {
+    let key = format!("services.{name}");
+    let mut service = Service::new(base_url(&settings.base_url, &format!("{key}.base_url"))?);
+    for (header, written) in &settings.headers {
+        let key = format!("{key}.headers.{header}");
+        if let Ok(Template::Literal(value)) = Template::of(written) {
+            masker.learn_header(header, &plain(&value));
+            let value = HeaderValue::try_from(plain(&value)).map_err(|_| forbidden(&key))?;
+            service.headers.insert(header_name(header, &key)?, value);
+        } else {
+            let formula = formula(written, &key, Readable { inputs: &[], request: true })?;
+            service.computed_headers.push((header_name(header, &key)?, formula));
+        }
+    }
+    for (identity, settings) in
+        settings.identities.iter().filter(|(identity, _)| unset(config, name, identity).is_none())
+    {
+        let made = settings.identity(&format!("{key}.identities.{identity}"), &service.base_url, masker)?;
+        service.identities.insert(identity.clone(), made);
+    }
+    if let Some(unknown) = settings.identity.as_ref().filter(|chosen| !settings.identities.contains_key(*chosen)) {
+        let near = did_you_mean(unknown, settings.identities.keys().map(String::as_str));
+        return Err(format!("`{key}.identity` is `{unknown}`, which is not under [{key}.identities]{near}"));
+    }
+    service.default_identity = settings.identity.clone();
+    if settings.ca_cert.is_some()
+        || settings.client_cert.is_some()
+        || settings.client_key.is_some()
+        || settings.proxy.is_some()
+    {
+        service.transport = Some(Arc::new(HttpTransport::new(network(settings, &key, &config.folder(), masker)?)));
+    }
+    Ok(service)
+}
+
+/// The variables that an identity lacks.
+pub(crate) fn unset(config: &Config, service: &str, identity: &str) -> Option<String> {
+    let own = config.from_environment.iter().filter(|taken| taken.identity() == Some((service, identity)));
+    let missing: Vec<_> = own.filter_map(Taken::missing).collect();
+    (!missing.is_empty())
+        .then(|| format!("{}; set {}", missing.join(", and "), if missing.len() == 1 { "it" } else { "them" }))
+}
+
+fn network(settings: &ServiceSettings, key: &str, folder: &Path, masker: &mut Masker) -> Result<Network, String> {
+    let mut network = Network::default();
+    let read = |name: &str, path: &Option<PathBuf>| {
+        // The path is not quoted: a key may have been pasted in its place.
+        let read = path.as_ref().map(|path| std::fs::read(folder.join(path))).transpose();
+        read.map_err(|cause| format!("cannot read the file that `{key}.{name}` names: {cause}"))
+    };
+    if let Some(pem) = read("ca_cert", &settings.ca_cert)? {
+        network.trust(&pem).map_err(|cause| format!("`{key}.ca_cert` cannot be used: {cause}"))?;
+    }
+    let parts = [read("client_cert", &settings.client_cert)?, read("client_key", &settings.client_key)?];
+    if parts.iter().any(Option::is_some) {
+        let pem = parts.map(Option::unwrap_or_default).join(&b'\n');
+        network
+            .present(&pem)
+            .map_err(|cause| format!("`{key}.client_cert` with `client_key` cannot be used: {cause}"))?;
+    }
+    if let Some(proxy) = &settings.proxy {
+        hide_password(proxy, masker);
+        network
+            .go_through(http_url(proxy, &format!("{key}.proxy"))?)
+            .map_err(|cause| format!("`{key}.proxy` cannot be used: {cause}"))?;
+    }
+    Ok(network)
+}
+
+pub(crate) fn hide_password(url: &str, masker: &mut Masker) {
+    if let Some(password) = Url::parse(url).ok().as_ref().and_then(Url::password) {
+        masker.add_value(&percent_decode_str(password).decode_utf8_lossy());
+    }
+}
+
+pub(crate) fn http_url(text: &str, key: &str) -> Result<Url, String> {
     let url = Url::parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
-    let url =
-        url.ok_or_else(|| config.mistake(format!("`{key}` must be a URL that starts with http:// or https://")))?;
+    url.ok_or_else(|| format!("`{key}` must be a URL that starts with http:// or https://"))
+}
+
+pub(crate) fn base_url(text: &str, key: &str) -> Result<Url, String> {
+    let url = http_url(text, key)?;
     if !url.username().is_empty() || url.password().is_some() || url.query().is_some() || url.fragment().is_some() {
-        return Err(config.mistake(format!(
+        return Err(format!(
             "`{key}` cannot hold a user, a password, a query or a fragment; put credentials in a header"
-        )));
+        ));
     }
     Ok(url)
 }

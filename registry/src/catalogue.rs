@@ -1,7 +1,7 @@
 use std::collections::HashMap;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
-use crate::{Skill, SkillSpec, nearest};
+use crate::{Effect, Skill, SkillSpec, nearest};
 
 /// The skills that a project's plans may name, sorted by name.
 #[derive(Default)]
@@ -9,6 +9,8 @@ pub struct Catalogue {
     skills: Vec<Arc<dyn Skill>>,
     /// Every name, bare and qualified, to the positions of the skills that it may mean.
     names: HashMap<String, Vec<usize>>,
+    /// Each entity to the positions of its producers. A plan that is valid never needs it.
+    producers: OnceLock<HashMap<String, Vec<usize>>>,
 }
 
 pub enum Lookup<'a> {
@@ -67,7 +69,7 @@ impl Catalogue {
             let best = sharers.iter().map(|&position| rank(position)).min();
             sharers.retain(|&position| Some(rank(position)) == best);
         }
-        Ok(Self { skills: all.into_iter().map(|(skill, _)| skill).collect(), names })
+        Ok(Self { skills: all.into_iter().map(|(skill, _)| skill).collect(), names, producers: OnceLock::new() })
     }
 
     pub fn specs(&self) -> impl Iterator<Item = &SkillSpec> {
@@ -105,9 +107,21 @@ impl Catalogue {
         }
     }
 
-    /// The skills that yield `entity` without being given one.
+    /// The skills that yield `entity` without being given one, those that make it before those that find it.
     pub fn producers(&self, entity: &str) -> Vec<&SkillSpec> {
-        self.specs().filter(|spec| spec.produces(entity)).collect()
+        let index = self.producers.get_or_init(|| {
+            let mut index: HashMap<String, Vec<usize>> = HashMap::new();
+            for (position, spec) in self.specs().enumerate() {
+                for source in spec.output().sources().iter().filter(|one| !one.is_listed() && !spec.needs(one.entity)) {
+                    index.entry(source.entity.to_owned()).or_default().push(position);
+                }
+            }
+            index.values_mut().for_each(Vec::dedup);
+            index
+        });
+        let mut found: Vec<_> = index.get(entity).into_iter().flatten().map(|&one| self.skills[one].spec()).collect();
+        found.sort_by_key(|spec| spec.effect == Effect::Read);
+        found
     }
 }
 

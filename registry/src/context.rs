@@ -3,20 +3,28 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use cookie_store::{CookieStore, RawCookie};
 use http::header::{COOKIE, SET_COOKIE};
-use http::{HeaderMap, HeaderValue, Method};
+use http::{HeaderValue, Method};
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 use url::Url;
 
 use crate::{
-    Effect, Error, ErrorKind, Exchange, Request, RequestBuilder, Response, Result, SkillSpec, Transport, TransportError,
+    Effect, Error, ErrorKind, Exchange, Identity, Request, RequestBuilder, Response, Result, Service, SkillSpec,
+    Transport, TransportError,
 };
 
-/// Where a service is, and the headers that every request to it carries.
-#[derive(Clone, Debug)]
-pub struct Service {
-    pub base_url: Url,
-    pub headers: HeaderMap,
+/// Of what a call logs, the end is kept.
+const LOG_BYTES: usize = 64 << 10;
+
+/// An identity and a port. Cookies ignore ports, but two services on one host are strangers.
+type JarOwner = (Option<String>, Option<u16>);
+
+/// What a call has to say beside its result.
+#[derive(Clone, Debug, Default)]
+pub struct Notes {
+    pub warnings: Vec<String>,
+    /// Such as a program's standard error.
+    pub log: String,
 }
 
 /// What the steps of one plan run share.
@@ -24,8 +32,7 @@ pub struct Session {
     transport: Arc<dyn Transport>,
     services: Arc<HashMap<String, Service>>,
     vars: Map<String, Value>,
-    /// One jar per port: cookies ignore ports, but two services on one host are strangers.
-    cookies: Mutex<HashMap<Option<u16>, CookieStore>>,
+    cookies: Mutex<HashMap<JarOwner, CookieStore>>,
 }
 
 impl Session {
@@ -37,21 +44,25 @@ impl Session {
         Arc::new(Self { transport, services, vars, cookies: Mutex::default() })
     }
 
-    /// The context for one call of a skill.
-    pub fn context(self: &Arc<Self>, spec: &SkillSpec, idempotency_key: String) -> Context {
+    /// The context for one call of a skill, as `identity` or else as the service's default.
+    pub fn context(self: &Arc<Self>, spec: &SkillSpec, identity: Option<String>, idempotency_key: String) -> Context {
+        let by_default = || self.services.get(spec.service.as_ref()?)?.default_identity.clone();
         Context {
             session: Arc::clone(self),
             service: spec.service.clone(),
+            identity_is_chosen: identity.is_some(),
+            identity: identity.or_else(by_default),
             effect: spec.effect,
             idempotent: spec.idempotent,
             idempotency_key,
             exchanges: Mutex::default(),
+            notes: Mutex::default(),
         }
     }
 
-    fn attach_cookies(&self, request: &mut Request) {
+    fn attach_cookies(&self, owner: &JarOwner, request: &mut Request) {
         let jars = lock(&self.cookies);
-        let Some(jar) = jars.get(&request.url.port()) else { return };
+        let Some(jar) = jars.get(owner) else { return };
         let own = request.headers.get(COOKIE).and_then(|value| value.to_str().ok()).map(str::to_owned);
         let kept = jar.get_request_values(&request.url).map(|(name, value)| format!("{name}={value}"));
         let pairs: Vec<_> = own.into_iter().chain(kept).collect();
@@ -60,10 +71,10 @@ impl Session {
         }
     }
 
-    fn keep_cookies(&self, url: &Url, response: &Response) {
+    fn keep_cookies(&self, owner: JarOwner, url: &Url, response: &Response) {
         let values = response.headers.get_all(SET_COOKIE).iter();
         let cookies = values.filter_map(|value| RawCookie::parse(value.to_str().ok()?.to_owned()).ok());
-        lock(&self.cookies).entry(url.port()).or_default().store_response_cookies(cookies, url);
+        lock(&self.cookies).entry(owner).or_default().store_response_cookies(cookies, url);
     }
 }
 
@@ -71,10 +82,14 @@ impl Session {
 pub struct Context {
     session: Arc<Session>,
     service: Option<String>,
+    identity: Option<String>,
+    /// Whether the step names its identity.
+    pub(crate) identity_is_chosen: bool,
     pub(crate) effect: Effect,
     pub(crate) idempotent: bool,
     idempotency_key: String,
     exchanges: Mutex<Vec<Exchange>>,
+    notes: Mutex<Notes>,
 }
 
 impl Context {
@@ -124,6 +139,40 @@ impl Context {
         lock(&self.exchanges).clone()
     }
 
+    /// Reports something that is wrong and does not fail the step.
+    pub fn warn(&self, message: impl Into<String>) {
+        lock(&self.notes).warnings.push(message.into());
+    }
+
+    /// Adds to the step's log, which reports show when it fails.
+    pub fn log(&self, text: &str) {
+        let log = &mut lock(&self.notes).log;
+        log.push_str(text);
+        if log.len() > LOG_BYTES {
+            // Cut between words: the end of a secret could no longer be recognised.
+            let from = log.ceil_char_boundary(log.len() - LOG_BYTES / 2);
+            let cut = log[from..].find('\n').or(log[from..].find(' ')).map_or(log.len(), |gap| from + gap);
+            log.replace_range(..cut, "…");
+        }
+    }
+
+    #[doc(hidden)]
+    pub fn notes(&self) -> Notes {
+        lock(&self.notes).clone()
+    }
+
+    /// What a [`Formula`](crate::Formula) reads.
+    #[doc(hidden)]
+    pub fn scope(&self, inputs: &Map<String, Value>) -> Map<String, Value> {
+        Map::from_iter([("vars".into(), self.session.vars.clone().into()), ("inputs".into(), inputs.clone().into())])
+    }
+
+    pub(crate) fn identity(&self) -> Result<Option<&Identity>> {
+        let Some(name) = &self.identity else { return Ok(None) };
+        let unknown = || Error::new(ErrorKind::Misconfigured, format!("the service has no identity `{name}`"));
+        self.service()?.identities.get(name).map(Some).ok_or_else(unknown)
+    }
+
     pub(crate) fn service(&self) -> Result<&Service> {
         let misconfigured = |message| Error::new(ErrorKind::Misconfigured, message);
         let name = self.service.as_ref().ok_or_else(|| {
@@ -151,18 +200,27 @@ impl Context {
         write: bool,
         lookup: bool,
     ) -> Result<Response, TransportError> {
-        let mut request = request.clone();
-        self.session.attach_cookies(&mut request);
+        let (mut request, owner) = (request.clone(), (self.identity.clone(), request.url.port()));
+        self.session.attach_cookies(&owner, &mut request);
+        let response = self.recorded(&request, write, lookup).await?;
+        self.session.keep_cookies(owner, &request.url, &response);
+        Ok(response)
+    }
+
+    /// Sends a lookup that has no part in the run's cookies.
+    pub(crate) async fn exchange_bare(&self, request: &Request) -> Result<Response, TransportError> {
+        self.recorded(request, false, true).await
+    }
+
+    async fn recorded(&self, request: &Request, write: bool, lookup: bool) -> Result<Response, TransportError> {
         let position = {
             let mut exchanges = lock(&self.exchanges);
-            exchanges.push(Exchange::begin(&request, write, lookup));
+            exchanges.push(Exchange::begin(request, write, lookup));
             exchanges.len() - 1
         };
-        let result = self.session.transport.send(&request).await;
+        let own_transport = self.service().ok().and_then(|service| service.transport.as_ref());
+        let result = own_transport.unwrap_or(&self.session.transport).send(request).await;
         lock(&self.exchanges)[position].end(&result);
-        if let Ok(response) = &result {
-            self.session.keep_cookies(&request.url, response);
-        }
         result
     }
 }

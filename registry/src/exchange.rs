@@ -75,7 +75,7 @@ impl Exchange {
     }
 }
 
-fn header_texts(headers: &HeaderMap) -> BTreeMap<String, String> {
+pub(crate) fn header_texts(headers: &HeaderMap) -> BTreeMap<String, String> {
     let joined = |name| {
         let values: Vec<_> = headers.get_all(name).iter().map(|one| String::from_utf8_lossy(one.as_bytes())).collect();
         values.join(", ")

@@ -1,18 +1,18 @@
 use std::fmt::Display;
 use std::time::Duration;
 
-use http::header::{AUTHORIZATION, CONTENT_TYPE};
+use http::header::{AUTHORIZATION, CONTENT_TYPE, COOKIE};
 use http::method::InvalidMethod;
 use http::{HeaderMap, HeaderName, HeaderValue, Method};
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use url::{Url, form_urlencoded};
+use serde_json::{Map, Value};
+use url::form_urlencoded;
 
 use crate::redirect::{self, MAX_REDIRECTS};
-use crate::{Context, Effect, Error, ErrorKind, Request, Response, Result, TransportError};
+use crate::{Context, Effect, Error, ErrorKind, Formula, Request, Response, Result, TransportError, computed, path};
 
-const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 const READ_BACKOFF: [Duration; 3] = [Duration::from_millis(50), Duration::from_millis(200), Duration::from_millis(800)];
 
 /// A request being put together. A mistake in any part is reported when it is sent.
@@ -23,6 +23,9 @@ pub struct RequestBuilder<'a> {
     path: String,
     query: Vec<(String, String)>,
     headers: HeaderMap,
+    computed_headers: Vec<(HeaderName, Formula)>,
+    /// What those read as `inputs`.
+    inputs: Map<String, Value>,
     body: Vec<u8>,
     lookup: bool,
     follow_redirects: bool,
@@ -38,6 +41,8 @@ impl<'a> RequestBuilder<'a> {
             path: path.to_owned(),
             query: Vec::new(),
             headers: HeaderMap::new(),
+            computed_headers: Vec::new(),
+            inputs: Map::new(),
             body: Vec::new(),
             lookup: false,
             follow_redirects: false,
@@ -55,11 +60,10 @@ impl<'a> RequestBuilder<'a> {
         if !self.path.contains(&slot) {
             return self.mistaken(format!("the path has no {slot}"));
         }
-        // No encoding keeps these from changing which resource the URL names.
-        if matches!(value.as_str(), "" | "." | "..") {
-            return self.mistaken(format!("{slot} cannot be \"{value}\""));
+        match path::path_value(name, &value) {
+            Ok(encoded) => self.path = self.path.replace(&slot, &encoded),
+            Err(mistake) => return self.mistaken(mistake),
         }
-        self.path = self.path.replace(&slot, &utf8_percent_encode(&value, RESERVED).to_string());
         self
     }
 
@@ -77,6 +81,11 @@ impl<'a> RequestBuilder<'a> {
             }
             _ => self.mistaken(format!("the header `{name}` holds a line break or another forbidden character")),
         }
+    }
+
+    #[doc(hidden)]
+    pub fn computed_headers(self, headers: &[(HeaderName, Formula)], inputs: Map<String, Value>) -> Self {
+        Self { computed_headers: headers.to_vec(), inputs, ..self }
     }
 
     pub fn bearer(self, token: impl Display) -> Self {
@@ -123,8 +132,11 @@ impl<'a> RequestBuilder<'a> {
         let mut request = self.build()?;
         let mut write = self.cx.effect == Effect::Write && !self.lookup;
         let origin = request.url.origin();
-        for _ in 0..=MAX_REDIRECTS {
-            let response = self.deliver(&request, write).await?;
+        for hop in 0..=MAX_REDIRECTS {
+            let (response, stale_token) = match hop {
+                0 => self.deliver_authorised(&mut request, write).await?,
+                _ => (self.deliver(&request, write).await?, false),
+            };
             match redirect::follow(&request, &response, write).filter(|_| !write || self.follow_redirects) {
                 Some(next) => {
                     write &= next.method == request.method;
@@ -134,9 +146,14 @@ impl<'a> RequestBuilder<'a> {
                 None => {
                     let status = response.status;
                     // Another origin got no credentials, so its refusal says nothing of the service.
-                    let lookup = self.lookup || request.url.origin() != origin;
+                    let lookup = self.lookup || stale_token || request.url.origin() != origin;
                     let kind = ErrorKind::Refused { status, body: response.text(), lookup };
-                    return Err(Error::new(kind, format!("{} was refused with status {status}", label(&request))));
+                    let why = if stale_token {
+                        "; its token was revoked early, and the next request gets a new one"
+                    } else {
+                        ""
+                    };
+                    return Err(Error::new(kind, format!("{} was refused with status {status}{why}", label(&request))));
                 }
             }
         }
@@ -144,20 +161,62 @@ impl<'a> RequestBuilder<'a> {
     }
 
     fn build(&self) -> Result<Request> {
+        let mistaken = |mistake: &String| Error::msg(format!("the request cannot be built: {mistake}"));
         let unfilled = self.path.contains('{').then(|| format!("`{}` needs a call to .path()", self.path));
         if let Some(mistake) = self.mistake.as_ref().or(unfilled.as_ref()) {
-            return Err(Error::msg(format!("the request cannot be built: {mistake}")));
+            return Err(mistaken(mistake));
         }
-        let service = self.cx.service()?;
-        // Appending, where joining would let a path name another host or drop the base path.
-        let base = service.base_url.as_str().trim_end_matches('/');
-        let mut url = Url::parse(&format!("{base}/{}", self.path.trim_start_matches('/')))?;
-        if !self.query.is_empty() {
-            url.query_pairs_mut().extend_pairs(&self.query);
+        let (service, identity) = (self.cx.service()?, self.cx.identity()?);
+        let mut url = path::under(&service.base_url, &self.path).map_err(|mistake| mistaken(&mistake))?;
+        for (name, value) in self.query.iter().chain(identity.iter().flat_map(|identity| &identity.query)) {
+            url.query_pairs_mut().append_pair(name, value);
         }
-        let mut headers = service.headers.clone();
+        let own_names = || self.headers.keys().chain(self.computed_headers.iter().map(|(name, _)| name));
+        let overrules = |name: &&HeaderName| self.cx.identity_is_chosen && *name != COOKIE && service.identifies(name);
+        if let Some(name) = own_names().find(overrules) {
+            let message = format!("the skill sets the header `{name}` itself, so `as` would not decide who calls");
+            return Err(Error::new(ErrorKind::Misconfigured, message));
+        }
+        let is_inherited = |name: &HeaderName| identity.is_none() || !service.identifies(name);
+        let inherited = service.headers.iter().filter(|(name, _)| is_inherited(name));
+        let mut headers: HeaderMap = inherited.map(|(name, value)| (name.clone(), value.clone())).collect();
+        headers.extend(identity.map(|identity| identity.headers.clone()).unwrap_or_default());
+        let cookies: Vec<_> =
+            headers.get(COOKIE).into_iter().chain(self.headers.get(COOKIE)).map(HeaderValue::as_bytes).collect();
+        let cookies = HeaderValue::from_bytes(&cookies.join(&b"; "[..])).ok().filter(|joined| !joined.is_empty());
         headers.extend(self.headers.clone());
-        Ok(Request { method: self.method.clone(), url, headers, body: self.body.clone() })
+        headers.extend(HeaderMap::from_iter(cookies.map(|joined| (COOKIE, joined))));
+
+        let mut request = Request { method: self.method.clone(), url, headers, body: self.body.clone() };
+        let of_service = service.computed_headers.iter();
+        let of_service = of_service.filter(|(name, _)| is_inherited(name) && own_names().all(|own| own != name));
+        let formulas: Vec<_> = of_service.chain(&self.computed_headers).collect();
+        if !formulas.is_empty() {
+            computed::add_headers(&mut request, &formulas, self.cx.scope(&self.inputs))?;
+        }
+        Ok(request)
+    }
+
+    /// Sends the request with the identity's OAuth token, if it has one. Also says whether the answer only refuses a
+    /// token that was kept too long.
+    async fn deliver_authorised(&self, request: &mut Request, write: bool) -> Result<(Response, bool)> {
+        let oauth = self.cx.identity()?.and_then(|identity| identity.oauth.as_ref());
+        let Some(oauth) = oauth.filter(|_| !self.headers.contains_key(AUTHORIZATION)) else {
+            return Ok((self.deliver(request, write).await?, false));
+        };
+        let mut may_repeat = !write || self.cx.idempotent;
+        loop {
+            let token = oauth.token(self.cx).await?;
+            request.headers.insert(AUTHORIZATION, token.header.clone());
+            let response = self.deliver(request, write).await?;
+            let is_stale = response.status == 401 && !token.fresh;
+            if is_stale {
+                oauth.discard(&token).await;
+            }
+            if !(is_stale && std::mem::take(&mut may_repeat)) {
+                return Ok((response, is_stale));
+            }
+        }
     }
 
     async fn deliver(&self, request: &Request, write: bool) -> Result<Response> {

@@ -92,6 +92,8 @@ impl fmt::Display for JsonType {
 pub struct Shape<'a> {
     root: &'a Value,
     node: &'a Value,
+    /// The entity that the object around it makes of it.
+    pub(crate) given_entity: Option<&'a Value>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -116,23 +118,32 @@ impl Field<'_> {
 
 impl<'a> Shape<'a> {
     /// The shape that every value has.
-    pub const ANY: Shape<'static> = Shape { root: &Value::Bool(true), node: &Value::Bool(true) };
+    pub const ANY: Shape<'static> = Shape { root: &Value::Bool(true), node: &Value::Bool(true), given_entity: None };
 
     pub fn new(schema: &'a Value) -> Self {
-        Self { root: schema, node: schema }
+        Self::within(schema, schema)
+    }
+
+    /// The shape of `node`, whose references point into `root`.
+    pub fn within(root: &'a Value, node: &'a Value) -> Self {
+        Self { root, node, given_entity: None }
+    }
+
+    pub fn schema(self) -> &'a Value {
+        self.node
     }
 
     fn at(self, node: &'a Value) -> Self {
-        Self { root: self.root, node }
+        Self::within(self.root, node)
     }
 
-    /// This schema and all that it includes. Each is visited once, so a schema that refers to itself ends.
-    fn parts(self) -> Vec<&'a Map<String, Value>> {
+    /// This schema and all that it includes by `keys`. Each is visited once, so a schema that refers to itself ends.
+    fn included(self, keys: &[&str]) -> Vec<&'a Map<String, Value>> {
         let mut parts: Vec<_> = self.node.as_object().into_iter().collect();
         let mut next = 0;
         while let Some(&part) = parts.get(next) {
             let target = part.get("$ref").and_then(|to| self.root.pointer(to.as_str()?.strip_prefix('#')?));
-            let branches = ["anyOf", "oneOf", "allOf"].iter().filter_map(|key| part.get(*key)?.as_array()).flatten();
+            let branches = keys.iter().filter_map(|key| part.get(*key)?.as_array()).flatten();
             for included in target.into_iter().chain(branches).filter_map(Value::as_object) {
                 if !parts.iter().any(|seen| std::ptr::eq(*seen, included)) {
                     parts.push(included);
@@ -141,6 +152,10 @@ impl<'a> Shape<'a> {
             next += 1;
         }
         parts
+    }
+
+    fn parts(self) -> Vec<&'a Map<String, Value>> {
+        self.included(&["anyOf", "oneOf", "allOf"])
     }
 
     pub fn keyword(self, key: &str) -> Option<&'a Value> {
@@ -153,15 +168,6 @@ impl<'a> Shape<'a> {
 
     pub fn description(self) -> &'a str {
         self.keyword("description").and_then(Value::as_str).unwrap_or_default()
-    }
-
-    pub fn entity(self) -> Option<&'a str> {
-        self.keyword("x-entity")?.get("name")?.as_str()
-    }
-
-    /// The entity's own doc comment, which a field's does not replace.
-    pub fn entity_description(self) -> &'a str {
-        self.keyword("x-entity").and_then(|entity| entity.get("description")?.as_str()).unwrap_or_default()
     }
 
     pub fn aliases(self) -> Vec<&'a str> {
@@ -198,24 +204,35 @@ impl<'a> Shape<'a> {
             } else if part.get("type").is_some_and(|kind| kind != "null") && !part.contains_key("oneOf") {
                 return Vec::new();
             }
+            if self.node.get("enum").is_some() {
+                break;
+            }
         }
         choices.retain(|choice| !choice.value.is_null());
         choices
     }
 
     pub fn fields(self) -> Vec<Field<'a>> {
-        let objects: Vec<_> =
-            self.parts().into_iter().filter_map(|part| Some((part, part.get("properties")?.as_object()?))).collect();
-        let mut fields: Vec<Field> = Vec::new();
-        for (part, properties) in &objects {
-            let required = part.get("required").and_then(Value::as_array).filter(|_| objects.len() == 1);
-            for (name, node) in *properties {
-                match fields.iter_mut().find(|field| field.name == name) {
+        let properties = |part: &'a Map<String, Value>| part.get("properties").and_then(Value::as_object);
+        let objects: Vec<_> = self.parts().into_iter().filter(|part| properties(part).is_some()).collect();
+        // The parts that hold for every value. Of a union, that is its only kind of object.
+        let mut certain = self.included(&["allOf"]);
+        certain.extend(objects.iter().filter(|_| objects.len() == 1));
+        let required: Vec<_> = certain.iter().filter_map(|part| part.get("required")?.as_array()).flatten().collect();
+        let (notes, mut fields) = (self.entity_notes(), Vec::<Field>::new());
+        for (position, part) in objects.iter().enumerate() {
+            let is_certain = certain.iter().any(|one| std::ptr::eq(*one, *part));
+            for (name, node) in properties(part).into_iter().flatten() {
+                match fields.iter_mut().filter(|_| position > 0).find(|field| field.name == name) {
                     // Which branch of a union applies is only known at run time.
-                    Some(field) => field.shape = Shape::ANY,
+                    Some(field) if !is_certain && field.shape.node != node => field.shape = Shape::ANY,
+                    Some(_) => {}
                     None => {
-                        let required = required.is_some_and(|names| names.iter().any(|one| one == name));
-                        fields.push(Field { name, shape: self.at(node), required });
+                        let is_here =
+                            |note: &&Value| note["path"].as_array().is_some_and(|path| *path == [name.as_str()]);
+                        let shape = Self { given_entity: notes.iter().find(is_here), ..self.at(node) };
+                        let required = required.iter().any(|one| *one == name) && node["readOnly"] != true;
+                        fields.push(Field { name, shape, required });
                     }
                 }
             }

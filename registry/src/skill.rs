@@ -1,7 +1,8 @@
+use std::sync::Arc;
 use std::time::Duration;
 
 use async_trait::async_trait;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use crate::{Context, Field, Result, Shape};
@@ -13,9 +14,14 @@ pub trait Skill: Send + Sync {
 
     /// `inputs` come under their canonical names, with every reference resolved.
     async fn call(&self, cx: &Context, inputs: Map<String, Value>) -> Result<Value>;
+
+    /// Why the skill would refuse this value of an input, so that a plan that spells it out is refused before it runs.
+    fn objection(&self, _input: &str, _value: &Value) -> Option<String> {
+        None
+    }
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Effect {
     Read,
@@ -28,6 +34,14 @@ pub enum Effect {
 pub struct Success {
     pub field: String,
     pub expected: Value,
+}
+
+/// A refusal on which every step of a skill is tried again, unless it has a `retry` of its own.
+#[derive(Clone, Debug)]
+pub struct RetryRule {
+    pub status: u16,
+    pub message: Option<String>,
+    pub within: Option<Duration>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -67,11 +81,29 @@ pub struct SkillSpec {
     pub timeout: Option<Duration>,
     #[serde(skip)]
     pub source: Option<SourceLine>,
+    /// Holds the `$defs` that `inputs` and `outputs` refer to, where skills share them.
+    #[serde(skip)]
+    pub definitions: Option<Arc<Value>>,
+    /// What a step that leaves an input out gives it, written as in a plan.
+    #[serde(skip)]
+    pub defaults: Map<String, Value>,
+    #[serde(skip)]
+    pub retry: Option<RetryRule>,
+    /// Fields to mask, at any depth.
+    #[serde(skip)]
+    pub secret_fields: Vec<String>,
+    /// The skill that removes what this one makes.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cleanup: Option<String>,
 }
 
 impl SkillSpec {
     pub fn inputs(&self) -> Vec<Field<'_>> {
-        Shape::new(&self.inputs).fields()
+        self.shape(&self.inputs).fields()
+    }
+
+    fn shape<'a>(&'a self, schema: &'a Value) -> Shape<'a> {
+        Shape::within(self.definitions.as_deref().unwrap_or(schema), schema)
     }
 
     /// Finds an input by its name or one of its aliases.
@@ -80,7 +112,7 @@ impl SkillSpec {
     }
 
     pub fn output(&self) -> Shape<'_> {
-        Shape::new(&self.outputs)
+        self.shape(&self.outputs)
     }
 
     /// The name and the aliases.
@@ -101,11 +133,18 @@ impl SkillSpec {
         }
     }
 
+    pub fn needs(&self, entity: &str) -> bool {
+        self.inputs().iter().any(|input| input.required && input.shape.entity() == Some(entity))
+    }
+
+    /// The path to the one `entity` in the output.
+    pub fn path_to(&self, entity: &str) -> Option<Vec<&str>> {
+        let mut sources = self.output().sources().into_iter();
+        sources.find(|source| source.entity == entity && !source.is_listed()).map(|source| source.path)
+    }
+
     /// Whether the skill yields `entity` without being given one.
     pub fn produces(&self, entity: &str) -> bool {
-        let output = self.output();
-        let is_entity = |field: &Field| field.shape.entity() == Some(entity);
-        (output.entity() == Some(entity) || output.fields().iter().any(is_entity))
-            && !self.inputs().iter().any(|input| input.required && is_entity(input))
+        self.path_to(entity).is_some() && !self.needs(entity)
     }
 }

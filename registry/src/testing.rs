@@ -4,7 +4,7 @@ use std::collections::{HashMap, VecDeque};
 use std::sync::{Arc, Mutex};
 
 use async_trait::async_trait;
-use http::HeaderMap;
+
 use serde_json::{Map, Value};
 
 use crate::context::lock;
@@ -52,9 +52,13 @@ impl FakeService {
     /// A context whose requests come here, treated as those of a write.
     pub fn context(&self) -> Context {
         let base_url = "http://service.test".parse().expect("a URL");
-        let services = HashMap::from([("fake".to_owned(), Service { base_url, headers: HeaderMap::new() })]);
+        let services = HashMap::from([("fake".to_owned(), Service::new(base_url))]);
         let spec = SkillSpec { service: Some("fake".into()), ..SkillSpec::default() };
-        Session::new(Arc::new(self.clone()), Arc::new(services), self.vars.clone()).context(&spec, "test-key".into())
+        Session::new(Arc::new(self.clone()), Arc::new(services), self.vars.clone()).context(
+            &spec,
+            None,
+            "test-key".into(),
+        )
     }
 
     pub fn requests(&self) -> Vec<Request> {

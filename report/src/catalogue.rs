@@ -1,6 +1,8 @@
-use skillflow_registry::{Catalogue, Effect, Field, SkillSpec};
+use skillflow_registry::{Catalogue, EACH_ITEM, Effect, Field, MASK, Masker, SkillSpec};
 
 use crate::text::{FAINT, STRONG, inert, lines, paint};
+
+const SOURCES_SHOWN: usize = 5;
 
 fn effect(spec: &SkillSpec) -> &'static str {
     match spec.effect {
@@ -23,13 +25,21 @@ pub fn skill_list(catalogue: &Catalogue) -> String {
     lines(names.iter().zip(catalogue.specs()).map(row).collect())
 }
 
-pub fn skill_details(spec: &SkillSpec, catalogue: &Catalogue) -> String {
+pub fn skill_details(spec: &SkillSpec, catalogue: &Catalogue, masker: &Masker) -> String {
     let mut shown = vec![format!("{} {}", paint(STRONG, spec.qualified_name()), paint(FAINT, effect(spec)))];
     shown.extend(spec.description.lines().map(inert));
     let facts = [
         ("group", spec.group.clone().unwrap_or_default()),
         ("also called", spec.aliases.join(", ")),
         ("phrases", spec.phrases.join(", ")),
+        ("cleaned up by", spec.cleanup.clone().unwrap_or_default()),
+        (
+            "retried on",
+            spec.retry
+                .as_ref()
+                .map(|rule| format!("{} {}", rule.status, rule.message.as_deref().unwrap_or_default()))
+                .unwrap_or_default(),
+        ),
         ("exactly one of", spec.one_of.join(", ")),
         (
             "success",
@@ -48,18 +58,15 @@ pub fn skill_details(spec: &SkillSpec, catalogue: &Catalogue) -> String {
     shown.push(paint(STRONG, "inputs"));
     for input in spec.inputs() {
         let mut notes = vec![type_of(&input)];
-        notes.extend(
-            input
-                .shape
-                .keyword("default")
-                .map(|value| format!("default {value}"))
-                .or((!input.required).then(|| "optional".into())),
-        );
+        let default = spec.defaults.get(input.name).or(input.shape.keyword("default")).cloned().map(|mut value| {
+            masker.mask(&mut value);
+            let is_secret = input.is_secret() || spec.secret_fields.iter().any(|name| name == input.name);
+            if is_secret { format!("default {MASK}") } else { format!("default {value}") }
+        });
+        notes.extend(default.or((!input.required).then(|| "optional".into())));
         notes.extend(input.shape.aliases().iter().map(|alias| format!("also `{alias}`")));
-        let producers = input.shape.entity().map(|entity| catalogue.producers(entity)).unwrap_or_default();
-        let producers: Vec<_> = producers.iter().map(|producer| catalogue.canonical_name(producer)).collect();
-        notes.extend((!producers.is_empty()).then(|| format!("from {}", producers.join(" or "))));
         shown.push(field_line(&input, &notes.join(", ")));
+        shown.extend(input.shape.entity().and_then(|entity| sources(entity, catalogue)));
     }
     shown.push(paint(STRONG, "output"));
     shown.extend(spec.output().fields().iter().map(|output| field_line(output, &type_of(output))));
@@ -67,6 +74,22 @@ pub fn skill_details(spec: &SkillSpec, catalogue: &Catalogue) -> String {
         shown.push(inert(format!("  {}", type_of(&Field { name: "", shape: spec.output(), required: true }))));
     }
     lines(shown)
+}
+
+/// The outputs that hold `entity`: first of the skills that make one, and last of those that list many.
+fn sources(entity: &str, catalogue: &Catalogue) -> Option<String> {
+    let mut found = Vec::new();
+    for spec in catalogue.specs().filter(|spec| !spec.needs(entity)) {
+        let Some(source) = spec.output().sources().into_iter().find(|source| source.entity == entity) else { continue };
+        let path: String =
+            source.path.iter().map(|key| if *key == EACH_ITEM { "[*]".into() } else { format!(".{key}") }).collect();
+        let needed = spec.inputs().iter().filter(|input| input.required && input.shape.entity().is_some()).count();
+        found.push(((source.is_listed(), spec.effect == Effect::Read, needed), catalogue.canonical_name(spec) + &path));
+    }
+    found.sort();
+    let mut named: Vec<_> = found.iter().take(SOURCES_SHOWN).map(|(_, source)| source.clone()).collect();
+    named.extend((found.len() > SOURCES_SHOWN).then(|| format!("and {} more", found.len() - SOURCES_SHOWN)));
+    (!found.is_empty()).then(|| format!("    {} {}", paint(FAINT, "from"), inert(named.join(", "))))
 }
 
 fn field_line(field: &Field, notes: &str) -> String {
@@ -78,6 +101,10 @@ fn field_line(field: &Field, notes: &str) -> String {
 fn type_of(field: &Field) -> String {
     let choices: Vec<_> = field.shape.choices().iter().map(|choice| choice.value.to_string()).collect();
     let types: Vec<_> = field.shape.types().iter().map(ToString::to_string).collect();
+    let marks = [("x-file", "a file's path, or {\"text\", \"name\"}"), ("x-base64", "base64")];
+    if let Some((_, kind)) = marks.iter().find(|(mark, _)| field.shape.keyword(mark).is_some()) {
+        return kind.to_string();
+    }
     let listed =
         [choices, types].into_iter().find(|names| !names.is_empty()).map_or("any".into(), |names| names.join(" | "));
     field.shape.entity().map_or(listed, str::to_owned)

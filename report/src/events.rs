@@ -6,6 +6,7 @@ use skillflow_runner::{AssertReport, CaseReport, Event, Outcome, RunReport, Step
 use crate::text::{BAD, FAINT, GOOD, OPEN, STRONG, count, inert, lines, paint};
 
 const EXCHANGES_SHOWN: usize = 3;
+const LOG_LINES_SHOWN: usize = 30;
 
 pub fn event(event: &Event) -> String {
     lines(match event {
@@ -39,7 +40,8 @@ fn detail(name: &str, text: impl std::fmt::Display) -> String {
 
 fn step_lines(step: &StepReport) -> Vec<String> {
     let skill = if step.id.step.ends_with(&step.id.skill) { String::new() } else { format!(" ({})", step.id.skill) };
-    let name = format!("{}{}{skill}", if step.id.cleanup { "finally " } else { "" }, step.id.step);
+    let identity = step.id.identity.as_ref().map(|name| format!(" as {name}")).unwrap_or_default();
+    let name = format!("{}{}{skill}{identity}", if step.id.cleanup { "finally " } else { "" }, step.id.step);
     let title = format!("  {} {}", mark(step.outcome), inert(name));
     let message = step.message.as_deref().unwrap_or_default();
     let note = match step.outcome {
@@ -54,7 +56,10 @@ fn step_lines(step: &StepReport) -> Vec<String> {
         // Earlier calls were other items, or the same request again.
         let shown = if step.calls > 1 { 1 } else { EXCHANGES_SHOWN };
         lines.extend(step.exchanges.iter().rev().take(shown).rev().flat_map(exchange_lines).filter(|_| !step.judged));
+        let log: Vec<_> = step.log.lines().collect();
+        lines.extend(log[log.len().saturating_sub(LOG_LINES_SHOWN)..].iter().map(|line| detail("log", line)));
     }
+    lines.extend(step.warnings.iter().map(|warning| format!("      {}: {}", paint(OPEN, "warning"), inert(warning))));
     lines
 }
 

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use humantime::format_duration;
 use serde_json::{Map, Value};
-use skillflow_registry::{Effect, Error, ErrorKind, Exchange, Session, Skill};
+use skillflow_registry::{Effect, Error, ErrorKind, Exchange, Notes, Session, Skill};
 use tokio::time::{Instant, sleep};
 use tokio_util::sync::CancellationToken;
 
@@ -14,10 +14,13 @@ use crate::Outcome;
 
 /// After Ctrl-C, how long a call that has begun to write may take to learn its outcome.
 const WRITE_GRACE: Duration = Duration::from_secs(2);
+/// How long a call that was cut off may take to let go of what it holds, such as a child process.
+const DROP_GRACE: Duration = Duration::from_millis(200);
 
 #[derive(Clone, Debug)]
 pub struct Call {
     pub inputs: Map<String, Value>,
+    pub identity: Option<String>,
     pub idempotency_key: String,
     pub timeout: Duration,
 }
@@ -26,6 +29,7 @@ pub struct Call {
 pub struct CallReport {
     pub result: Result<Value, CallError>,
     pub exchanges: Vec<Exchange>,
+    pub notes: Notes,
     pub duration: Duration,
 }
 
@@ -72,7 +76,7 @@ pub(crate) async fn perform(
     abort: CancellationToken,
 ) -> CallReport {
     capture_panics();
-    let cx = Arc::new(session.context(skill.spec(), call.idempotency_key));
+    let cx = Arc::new(session.context(skill.spec(), call.identity, call.idempotency_key));
     let is_write = skill.spec().effect == Effect::Write;
     let (panic, started, has_service) = (Arc::new(OnceLock::new()), Instant::now(), skill.spec().service.is_some());
     let deadline = started + call.timeout;
@@ -97,8 +101,12 @@ pub(crate) async fn perform(
         () = tokio::time::sleep_until(deadline) => Err(CallError::TimedOut(call.timeout)),
         () = aborted => Err(CallError::Aborted),
     };
-    task.abort();
-    CallReport { result, exchanges: cx.exchanges(), duration: started.elapsed() }
+    let duration = started.elapsed();
+    if !task.is_finished() {
+        task.abort();
+        let _ = tokio::time::timeout(DROP_GRACE, task).await;
+    }
+    CallReport { result, exchanges: cx.exchanges(), notes: cx.notes(), duration }
 }
 
 /// The standard hook would print a skill's panic as it is, secrets and all.

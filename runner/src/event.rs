@@ -64,6 +64,8 @@ pub struct StepId {
     pub index: usize,
     pub step: String,
     pub skill: String,
+    #[serde(rename = "as", skip_serializing_if = "Option::is_none")]
+    pub identity: Option<String>,
     pub cleanup: bool,
 }
 
@@ -86,6 +88,11 @@ pub struct StepReport {
     pub exchanges: Vec<Exchange>,
     /// How many earlier exchanges were dropped to bound the event.
     pub exchanges_dropped: usize,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<String>,
+    /// What the last call logged, such as a program's standard error.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub log: String,
     /// Whether the verdict is that of its `until` or `expect_error`, whose assert follows with the evidence.
     #[serde(skip)]
     pub judged: bool,

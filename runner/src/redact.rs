@@ -10,7 +10,8 @@ const VALUE_BYTES: usize = 64 << 10;
 pub(crate) fn redact(event: &mut Event, masker: &Masker) {
     match event {
         Event::StepFinished(step) => {
-            step.message.iter_mut().for_each(|message| masker.mask_text(message));
+            let texts = step.message.iter_mut().chain(&mut step.warnings).chain([&mut step.log]);
+            texts.for_each(|text| masker.mask_text(text));
             std::iter::once(&mut step.inputs).chain(&mut step.output).for_each(|value| redact_value(value, masker));
             step.exchanges.iter_mut().for_each(|exchange| redact_exchange(exchange, masker));
         }

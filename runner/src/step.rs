@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use humantime::format_duration;
 use serde_json::{Map, Value, json};
-use skillflow_registry::{Effect, ErrorKind, Exchange, JsonType};
+use skillflow_registry::{Effect, ErrorKind, Exchange, JsonType, Notes};
 use skillflow_validator::{Of, Op, Step, limits};
 
 use crate::asserts::{Answer, refusal_met};
@@ -18,6 +18,7 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(1);
 /// How long the last poll, sent as time runs out, may take.
 const LAST_POLL: Duration = Duration::from_secs(1);
 const EXCHANGES_KEPT: usize = 1_000;
+const WARNINGS_KEPT: usize = 10;
 
 /// What a step needs from its case.
 pub(crate) struct Setting<'a> {
@@ -67,6 +68,8 @@ pub(crate) struct StepRun {
     pub answers: Vec<Answer>,
     pub exchanges: VecDeque<Exchange>,
     pub exchanges_dropped: usize,
+    /// Each warning once, and the log of the last call.
+    pub notes: Notes,
     /// The latest verdict of its `until` or `expect_error`.
     pub own_assert: Option<AssertReport>,
     /// For how many of its items it did, or may have done, something to clean up after.
@@ -174,7 +177,7 @@ impl StepRun {
             timeout = timeout.min((self.item_started + until.within).saturating_sub(at.now) + LAST_POLL);
         }
         let idempotency_key = format!("{}-{}", at.key, self.current);
-        Next::Call(Call { inputs: self.inputs.clone(), idempotency_key, timeout })
+        Next::Call(Call { inputs: self.inputs.clone(), identity: at.step.identity.clone(), idempotency_key, timeout })
     }
 
     /// `None` once `within` has passed `since`, or the step's `until` has expired.
@@ -223,11 +226,13 @@ impl StepRun {
     fn record(&mut self, report: &CallReport, step: &Step) {
         let spec = step.skill.spec();
         let cut_off = matches!(report.result, Err(CallError::TimedOut(_) | CallError::Aborted));
+        let never_began =
+            matches!(&report.result, Err(CallError::Skill(error)) if *error.kind() == ErrorKind::Misconfigured);
         // Such a skill acts by other means than requests, so nothing shows how far it got.
         let unseen = spec.effect == Effect::Write && spec.service.is_none() && report.exchanges.is_empty();
         let crashed_on = |one: &Exchange| one.write && one.response.as_ref().is_some_and(|reply| reply.status >= 500);
         if report.result.is_ok()
-            || unseen
+            || (unseen && !never_began)
             || report.exchanges.iter().any(|one| one.may_have_had_effect() || crashed_on(one))
         {
             self.made = self.current + 1;
@@ -239,6 +244,12 @@ impl StepRun {
             self.unknown_writes.extend((cut_off && unseen).then(|| format!("`{}`", step.label)));
         }
         self.calls += 1;
+        self.notes.log.clone_from(&report.notes.log);
+        for warning in &report.notes.warnings {
+            if self.notes.warnings.len() < WARNINGS_KEPT && !self.notes.warnings.contains(warning) {
+                self.notes.warnings.push(warning.clone());
+            }
+        }
         self.exchanges.extend(report.exchanges.iter().cloned());
         let excess = self.exchanges.len().saturating_sub(EXCHANGES_KEPT);
         self.exchanges_dropped += self.exchanges.drain(..excess).count();

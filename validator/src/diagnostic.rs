@@ -16,6 +16,7 @@ pub enum Code {
     BadValue,
     UnknownSkill,
     AmbiguousSkill,
+    UnknownIdentity,
     UnknownInput,
     MissingInput,
     OneOf,

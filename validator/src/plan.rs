@@ -47,6 +47,8 @@ pub struct Step {
     /// The step's `id`, or else its skill's name; where several steps share that, its `outputs_as`.
     pub label: String,
     pub skill: Arc<dyn Skill>,
+    /// Its `as`.
+    pub identity: Option<String>,
     pub outputs_as: Option<String>,
     /// Under their canonical names.
     pub inputs: Vec<(String, Template)>,

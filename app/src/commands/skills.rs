@@ -23,12 +23,16 @@ pub(super) fn skills(project: &Project, name: Option<&str>, json: bool) -> Resul
     let entry = |spec: &SkillSpec| {
         let mut entry = json!(spec);
         entry["name"] = catalogue.canonical_name(spec).into();
+        entry["inputs"] = spec.standalone(&spec.inputs);
+        entry["outputs"] = spec.standalone(&spec.outputs);
         entry
     };
     match (chosen, json) {
         (Some(spec), true) => output::json(format_args!("{:#}", json!([entry(spec)]))),
         (None, true) => output::json(format_args!("{:#}", catalogue.specs().map(entry).collect::<serde_json::Value>())),
-        (Some(spec), false) => output::out(&report::skill_details(spec, catalogue)),
+        (Some(spec), false) => {
+            output::out(&report::skill_details(spec, catalogue, &project.validator().variables.masker()))
+        }
         (None, false) if catalogue.is_empty() => output::err(&format!("{}\n", ProjectError::NoSkills)),
         (None, false) => output::out(&report::skill_list(catalogue)),
     }

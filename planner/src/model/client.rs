@@ -46,18 +46,27 @@ pub(super) struct Completion {
 }
 
 impl Model {
-    pub(super) async fn complete(&self, messages: &[Value], schema: &Value) -> Result<Completion, PlanError> {
-        let response = self.send(&self.request(messages, schema)?).await?;
-        let body: Value = response.json().unwrap_or_default();
-        if !response.is_success() {
-            let hint = match response.status {
-                401 | 403 => "; check `api_key` under [model]",
-                404 => "; check `name` and `base_url` under [model]",
-                _ => "",
-            };
-            let said = body["error"]["message"].as_str().map_or_else(|| response.text(), str::to_owned);
-            return Err(self.failure(format!("it answered {}{hint}: {said}", response.status)));
+    /// Whether the server lists this model, which costs no tokens. `None` where it has no list.
+    pub async fn is_offered(&self) -> Result<Option<bool>, PlanError> {
+        let response = self.send(&self.request(Method::GET, "models", Vec::new())?).await?;
+        if !response.is_success() && response.status != 404 {
+            return Err(self.refusal(&response));
         }
+        let is_it = |model: &Value| {
+            model["id"].as_str().is_some_and(|id| id == self.name || id.strip_suffix(":latest") == Some(&self.name))
+        };
+        let body: Value = response.json().unwrap_or_default();
+        // Ollama's empty list is `null`.
+        Ok(body.get("data").map(|models| models.as_array().is_some_and(|models| models.iter().any(is_it))))
+    }
+
+    pub(super) async fn complete(&self, messages: &[Value], schema: &Value) -> Result<Completion, PlanError> {
+        let body = self.chat(messages, schema).to_string().into_bytes();
+        let response = self.send(&self.request(Method::POST, "chat/completions", body)?).await?;
+        if !response.is_success() {
+            return Err(self.refusal(&response));
+        }
+        let body: Value = response.json().unwrap_or_default();
         let choice = &body["choices"][0];
         if !choice["message"].is_object() {
             return Err(self.failure(format!(
@@ -69,7 +78,7 @@ impl Model {
         Ok(Completion { content, cut_short: choice["finish_reason"] == "length" })
     }
 
-    fn request(&self, messages: &[Value], schema: &Value) -> Result<Request, PlanError> {
+    fn chat(&self, messages: &[Value], schema: &Value) -> Value {
         let format =
             json!({"type": "json_schema", "json_schema": {"name": "sketch", "strict": true, "schema": schema}});
         let mut body = json!({"model": self.name, "messages": messages, "response_format": format});
@@ -79,6 +88,10 @@ impl Model {
         } else {
             (body["max_tokens"], body["temperature"]) = (REPLY_TOKENS.into(), 0.into());
         }
+        body
+    }
+
+    fn request(&self, method: Method, path: &str, body: Vec<u8>) -> Result<Request, PlanError> {
         let mut headers = HeaderMap::from_iter([(CONTENT_TYPE, HeaderValue::from_static("application/json"))]);
         if let Some(key) = &self.api_key {
             let value = HeaderValue::try_from(format!("Bearer {key}"));
@@ -88,8 +101,8 @@ impl Model {
             );
         }
         let mut url = self.base_url.clone();
-        url.set_path(&format!("{}/chat/completions", self.base_url.path().trim_end_matches('/')));
-        Ok(Request { method: Method::POST, url, headers, body: body.to_string().into_bytes() })
+        url.set_path(&format!("{}/{path}", self.base_url.path().trim_end_matches('/')));
+        Ok(Request { method, url, headers, body })
     }
 
     async fn send(&self, request: &Request) -> Result<Response, PlanError> {
@@ -110,6 +123,17 @@ impl Model {
                 None => return Ok(response),
             }
         }
+    }
+
+    fn refusal(&self, response: &Response) -> PlanError {
+        let hint = match response.status {
+            401 | 403 => "; check `api_key` under [model]",
+            404 => "; check `name` and `base_url` under [model]",
+            _ => "",
+        };
+        let body: Value = response.json().unwrap_or_default();
+        let said = body["error"]["message"].as_str().map_or_else(|| response.text(), str::to_owned);
+        self.failure(format!("it answered {}{hint}: {said}", response.status))
     }
 
     fn failure(&self, mut cause: String) -> PlanError {

@@ -258,6 +258,8 @@ impl Scheduler {
             output,
             exchanges: std::mem::take(&mut run.exchanges).into(),
             exchanges_dropped: run.exchanges_dropped,
+            warnings: std::mem::take(&mut run.notes.warnings),
+            log: std::mem::take(&mut run.notes.log),
             judged: own_assert.is_some(),
         };
         self.states[index] = State::Ended(outcome);
@@ -294,6 +296,7 @@ impl Scheduler {
             index,
             step: step.label.clone(),
             skill: step.skill.spec().name.clone(),
+            identity: step.identity.clone(),
             cleanup: step.cleanup,
         }
     }

@@ -1,7 +1,7 @@
 //! Whether what a place gets is what it wants: type, enum value, range and entity.
 
 use serde_json::Value;
-use skillflow_registry::{Field, JsonType};
+use skillflow_registry::JsonType;
 
 use super::Checker;
 use super::kind::Kind;
@@ -22,23 +22,24 @@ impl<'a> Checker<'a> {
         if !kind.is(|one| one == JsonType::Object) || !want.kind.is(JsonType::is_scalar) {
             return Some(kind);
         }
-        let (wanted, fields) = (want.kind.shape(), kind.shape().fields());
-        let same_entity = |field: &&Field| wanted.entity().is_some() && field.shape.entity() == wanted.entity();
-        let mut fitting: Vec<_> = fields.iter().filter(same_entity).map(|field| field.name).collect();
+        let (wanted, sources) = (want.kind.shape(), kind.shape().sources());
+        let same_entity = sources.iter().filter(|source| Some(source.entity) == wanted.entity() && !source.is_listed());
+        let mut fitting: Vec<_> = same_entity.map(|source| source.path.clone()).collect();
+        let fields = || kind.field_names().into_iter().map(|field| vec![field]);
         if fitting.is_empty() {
-            fitting = kind.field_names();
-            fitting.retain(|field| *field == want.name || wanted.aliases().contains(field));
+            fitting.extend(fields().filter(|field| field[0] == want.name || wanted.aliases().contains(&field[0])));
         }
-        if let [only] = fitting[..] {
-            *path = path.clone().join(only);
-            return kind.member(only).ok();
+        let extended = |path: &Path, names: &[&str]| names.iter().fold(path.clone(), |path, name| path.join(name));
+        if let [only] = &fitting[..] {
+            *path = extended(path, only);
+            return kind.follow(&Path::of(only)).ok().or(Some(Kind::ANY));
         }
         let needed = wanted.entity().map_or(want.kind.describe(), |entity| format!("of the entity {entity}"));
         let (code, holds, help) = match (fitting.is_empty(), wanted.entity()) {
             (true, Some(entity)) => (Code::WrongEntity, "none", self.producers_hint(entity)),
             (none, _) => {
-                let fields = if none { kind.field_names() } else { fitting };
-                let spelt: Vec<_> = fields.iter().map(|field| format!("${name}{}", path.clone().join(field))).collect();
+                let fields = if none { fields().collect() } else { fitting };
+                let spelt: Vec<_> = fields.iter().map(|field| format!("${name}{}", extended(path, field))).collect();
                 (
                     Code::WrongType,
                     if none { "no field of that name" } else { "several" },
@@ -69,7 +70,7 @@ impl<'a> Checker<'a> {
         }
         let fault = |wanted: String, found: String| Fault { wanted, found };
         if let (Some(need), Some(have)) = (wanted.shape().entity(), found.shape().entity())
-            && need != have
+            && wanted.shape().refuses_entity_of(found.shape())
         {
             let fault = fault(format!("is of the entity {need}"), format!("is of {have}"));
             return Some((Code::WrongEntity, fault, self.producers_hint(need)));

@@ -1,23 +1,24 @@
 //! A step's inputs against its skill's.
 
-use skillflow_registry::{Field, SkillSpec, nearest};
+use serde_json::Value;
+use skillflow_registry::{Field, Skill, SkillSpec, nearest};
 
 use super::Checker;
 use super::kind::Kind;
 use super::object::Object;
 use super::values::{Site, Want};
-use crate::diagnostic::{either, suggest};
-use crate::{Code, Template};
+use crate::diagnostic::{Place, either, suggest};
+use crate::{Code, Path, Template};
 
 impl<'a> Checker<'a> {
-    /// With no `spec`, only the references are checked.
+    /// With no `skill`, only the references are checked.
     pub(super) fn inputs(
         &mut self,
         step: &Object<'a>,
-        spec: Option<&'a SkillSpec>,
+        skill: Option<&'a dyn Skill>,
         site: &mut Site<'a>,
     ) -> Vec<(String, Template)> {
-        let at = step.place("inputs");
+        let (at, spec) = (step.place("inputs"), skill.map(Skill::spec));
         let entries = step.entries("inputs", self.findings);
         let mut inputs: Vec<(String, Template)> = Vec::new();
         for (written, value) in entries {
@@ -27,20 +28,55 @@ impl<'a> Checker<'a> {
                 let message = format!("the input `{name}` is given twice, under two of its names");
                 self.findings.add(Code::DuplicateKey, &at.key(written), message, "keep one");
             }
-            let want =
-                Want { whole: true, ..Want::new(field.map_or(Kind::ANY, |field| Kind::Shape(field.shape)), name) };
-            site.secret = field.is_some_and(|field| field.is_secret());
-            let template = self.value(value, &at.join(written), &want, site);
-            if site.secret && !matches!(template, Template::Object(_)) {
-                self.masker.add_field(name);
-                self.masker.add_field(written);
-            }
+            let template = self.input(skill.zip(field), written, value, &at.join(written), site);
             inputs.push((name.to_owned(), template));
+        }
+        for (name, value) in spec.iter().flat_map(|spec| &spec.defaults) {
+            if inputs.iter().all(|(given, _)| given != name) {
+                let (field, found_before) = (spec.and_then(|spec| spec.input(name)), self.findings.0.len());
+                inputs.push((name.clone(), self.input(skill.zip(field), name, value, &step.place("skill"), site)));
+                for finding in &mut self.findings.0[found_before..] {
+                    finding.message.insert_str(0, &format!("in the default of `{name}` in skillflow.toml, "));
+                }
+            }
         }
         if let Some(spec) = spec.filter(|_| step.get("inputs").is_none_or(|inputs| inputs.is_object())) {
             self.missing_inputs(spec, &inputs, step, site.sees);
         }
         inputs
+    }
+
+    fn input(
+        &mut self,
+        of: Option<(&dyn Skill, Field<'a>)>,
+        written: &str,
+        value: &Value,
+        place: &Place,
+        site: &mut Site<'a>,
+    ) -> Template {
+        let (field, found_before) = (of.map(|(_, field)| field), self.findings.0.len());
+        let name = field.map_or(written, |field| field.name);
+        let want = Want { whole: true, ..Want::new(field.map_or(Kind::ANY, |field| Kind::Shape(field.shape)), name) };
+        site.secret = field.is_some_and(|field| field.is_secret());
+        let template = self.value(value, place, &want, site);
+        if site.secret && !matches!(template, Template::Object(_)) {
+            self.masker.add_field(name);
+            self.masker.add_field(written);
+        }
+        let Some((skill, field)) = of.filter(|_| self.findings.0.len() == found_before) else { return template };
+        match (&template, field.shape.keyword("x-literal").and_then(Value::as_str)) {
+            (Template::Literal(value), _) => {
+                if let Some(objection) = skill.objection(name, value) {
+                    let (message, help) = objection.rsplit_once("; ").unwrap_or((&objection, "change the value"));
+                    self.findings.add(Code::BadValue, place, message, help);
+                }
+            }
+            (_, Some(help)) => {
+                self.findings.add(Code::BadValue, place, format!("`{name}` cannot hold a reference"), help)
+            }
+            _ => {}
+        }
+        template
     }
 
     /// A misspelt input stands for the near one, so it is one mistake.
@@ -81,9 +117,9 @@ impl<'a> Checker<'a> {
             return format!("add \"{name}\": {}", if form.is_empty() { "a value" } else { &form });
         };
         let at_hand = self.heads[..index].iter().rev().find_map(|head| {
-            let field =
-                head.output().shape().fields().into_iter().find(|field| field.shape.entity() == Some(entity))?;
-            Some(format!("add \"{name}\": \"${}.{}\"", head.outputs_as?, field.name))
+            let sources = head.output().shape().sources();
+            let source = sources.iter().find(|source| source.entity == entity && !source.is_listed())?;
+            Some(format!("add \"{name}\": \"${}{}\"", head.outputs_as?, Path::of(&source.path)))
         });
         format!("{} ({})", at_hand.unwrap_or(format!("add \"{name}\"")), self.producers_hint(entity))
     }

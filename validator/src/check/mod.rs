@@ -38,6 +38,8 @@ pub struct Validator {
     pub variables: Variables,
     /// The most steps that a plan may have of each group.
     pub group_limits: BTreeMap<String, usize>,
+    /// The names of each service's identities.
+    pub identities: BTreeMap<String, Vec<String>>,
     pub rules: Vec<Rule>,
     /// Refuses every write.
     pub read_only: bool,

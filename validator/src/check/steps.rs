@@ -4,13 +4,14 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::Value;
-use skillflow_registry::{Effect, Shape};
+use skillflow_registry::{Effect, RetryRule, Shape};
 
 use super::Checker;
 use super::kind::Kind;
 use super::names::Head;
 use super::object::Object;
 use super::values::{Site, Want};
+use crate::diagnostic::suggest;
 use crate::{Code, ExpectError, Refusal, Retry, Step, Template, Until, limits};
 
 const UNTIL_WITHIN: Duration = Duration::from_secs(30);
@@ -34,17 +35,18 @@ impl<'a> Checker<'a> {
     pub(super) fn step(&mut self, index: usize) -> Draft {
         let head = self.heads[index].clone();
         let (object, found_before) = (&head.object, self.findings.0.len());
-        object.refuse_unsupported("as", "log in with a skill and pass its token", self.findings);
+        let identity = self.identity(&head);
         let mut site = Site { sees: index, ..Site::default() };
         let when = object.get("when").map(|when| self.when(when, object, &mut site));
         let for_each = object.get("for_each").map(|list| self.for_each(list, index, &mut site));
-        let inputs = self.inputs(object, head.spec(), &mut site);
+        let inputs = self.inputs(object, head.skill.map(Arc::as_ref), &mut site);
         let timeout = object.duration("timeout", self.findings);
         let until = self.until(&head, &mut site);
-        let retry = self.retry(object, &mut site);
+        let retry = self.retry(object, &mut site).or_else(|| head.spec()?.retry.as_ref().map(by_rule));
         let expect_error = self.expect_error(object, &mut site);
         if let Some(spec) = head.spec() {
             self.note_secret_outputs(spec.output());
+            spec.secret_fields.iter().for_each(|name| self.masker.add_field(name));
         }
         site.reads.sort_unstable();
         site.reads.dedup();
@@ -54,6 +56,7 @@ impl<'a> Checker<'a> {
         let step = head.skill.map(|skill| Step {
             label: own_name.map_or_else(|| self.validator.catalogue.canonical_name(skill.spec()), str::to_owned),
             skill: Arc::clone(skill),
+            identity,
             outputs_as: head.outputs_as.map(str::to_owned),
             inputs,
             when,
@@ -67,6 +70,26 @@ impl<'a> Checker<'a> {
             cleanup: head.cleanup,
         });
         Draft { step, reads: site.reads, mistaken: self.findings.0.len() > found_before }
+    }
+
+    fn identity(&mut self, head: &Head<'a>) -> Option<String> {
+        let (name, spec) = (head.object.text("as", self.findings)?, head.spec()?);
+        let known = spec.service.as_ref().and_then(|service| Some((service, self.validator.identities.get(service)?)));
+        let (message, help) = match known {
+            Some((_, names)) if names.iter().any(|own| own == name) => return Some(name.to_owned()),
+            Some((service, names)) if names.is_empty() => (
+                format!("the service `{service}` has no identities"),
+                format!("add [services.{service}.identities.{name}] to skillflow.toml"),
+            ),
+            Some((service, names)) => {
+                (format!("the service `{service}` has no identity `{name}`"), suggest(name, names))
+            }
+            None => {
+                (format!("`{}` calls no configured service, so it has no identity", spec.name), "remove `as`".into())
+            }
+        };
+        self.findings.add(Code::UnknownIdentity, &head.object.place("as"), message, help);
+        None
     }
 
     fn note_secret_outputs(&mut self, output: Shape) {
@@ -141,10 +164,22 @@ impl<'a> Checker<'a> {
             );
         }
         refusal.require("status", "404", self.findings)?;
-        let status = |value: &Value| u16::try_from(value.as_u64()?).ok().filter(|status| (300..600).contains(status));
+        // GraphQL refuses with 200, so there only the message says anything.
+        let refuses = |status: &u16| (300..600).contains(status) || (*status == 200 && message.is_some());
+        let status = |value: &Value| u16::try_from(value.as_u64()?).ok().filter(refuses);
         Some(Refusal {
-            status: refusal.read("status", "an HTTP status from 300 to 599", status, self.findings)?,
+            status: refusal.read(
+                "status",
+                "an HTTP status from 300 to 599, or 200 with a GraphQL error's `message`",
+                status,
+                self.findings,
+            )?,
             message,
         })
     }
+}
+
+fn by_rule(rule: &RetryRule) -> Retry {
+    let message = rule.message.as_deref().map(|text| Template::Literal(text.into()));
+    Retry { on: Refusal { status: rule.status, message }, within: rule.within.unwrap_or(RETRY_WITHIN) }
 }

@@ -24,13 +24,15 @@ const VALUES: usize = 16 * limits::EXPRESSION_ITEMS;
 static STANDARD: LazyLock<Arc<Env>> = LazyLock::new(|| Arc::new(Env::stdlib()));
 
 /// cel tells what it has only by refusing to declare it again.
-pub(super) fn is_standard(function: &str) -> bool {
-    Context::with_env(Arc::clone(&STANDARD)).add_function(function, || true).is_err()
+pub(super) fn exists(function: &str) -> bool {
+    super::encodings::is_one(function)
+        || Context::with_env(Arc::clone(&STANDARD)).add_function(function, || true).is_err()
 }
 
 /// A context for one evaluation.
 pub(super) fn context() -> Context<'static, 'static> {
     let mut context = Context::with_env(Arc::clone(&STANDARD));
+    super::encodings::add_to(&mut context);
     let spent = Arc::new(Spent::default());
     for operator in OWN_OPERATORS {
         let spent = Arc::clone(&spent);

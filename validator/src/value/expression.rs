@@ -58,7 +58,7 @@ impl Expression {
             })?;
             let (mut tree, mut uses) = (program.expression().clone(), Uses::default());
             adapt(&mut tree, &mut Vec::new(), &mut uses);
-            match uses.functions.iter().find(|name| !cel_functions::is_standard(name)) {
+            match uses.functions.iter().find(|name| !cel_functions::exists(name)) {
                 Some(unknown) => Err(format!("there is no function `{unknown}`")),
                 None => Ok(Self { source: source.to_owned(), tree: Arc::new(tree), uses }),
             }

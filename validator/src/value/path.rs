@@ -35,6 +35,11 @@ impl Path {
         Self { tail: String::new(), query: JpQuery::new(Vec::new()) }
     }
 
+    /// The path through these fields.
+    pub fn of(names: &[&str]) -> Self {
+        names.iter().fold(Self::root(), |path, name| path.join(name))
+    }
+
     pub fn parse(tail: &str) -> Result<Self, String> {
         super::check_size(tail, limits::PATH_NESTING)?;
         let disguised = StandIns::new(tail, &Value::Null).map(|stand_ins| stand_ins.disguise_query(tail));

@@ -63,6 +63,23 @@ impl Template {
         Ok(Self::Text(pieces))
     }
 
+    /// Reads any value written as in a plan, with no check of what it references.
+    pub fn of(value: &Value) -> Result<Self, String> {
+        match value {
+            Value::String(text) => Self::parse(text),
+            Value::Object(fields) => match fields.get("$expr") {
+                Some(Value::String(source)) if fields.len() == 1 => Expression::parse(source).map(Self::Expr),
+                Some(_) => Err("`$expr` stands alone, and holds text".into()),
+                None => {
+                    let field = |(name, field): (&String, _)| Ok((name.clone(), Self::of(field)?));
+                    fields.iter().map(field).collect::<Result<_, String>>().map(Self::Object)
+                }
+            },
+            Value::Array(items) => items.iter().map(Self::of).collect::<Result<_, _>>().map(Self::List),
+            scalar => Ok(Self::Literal(scalar.clone())),
+        }
+    }
+
     /// How to write `text` in a plan so that it is sent as it is.
     pub fn escape(text: &str) -> String {
         let escaped = text.replace("${", "$${");

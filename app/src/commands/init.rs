@@ -1,0 +1,22 @@
+use std::path::Path;
+
+use skillflow_project::init::{self, Api, Started};
+use skillflow_report as report;
+
+use crate::exit::{Exit, Stop};
+use crate::output;
+
+pub(super) async fn init(config: Option<&Path>, api: Option<Api>, rust: bool) -> Result<Exit, Stop> {
+    if let Some(api) = api {
+        tell(&init::openapi(config, api).await?);
+    }
+    if rust {
+        tell(&init::rust(config, Path::new(env!("CARGO_MANIFEST_DIR")))?);
+    }
+    Ok(Exit::Passed)
+}
+
+fn tell(started: &Started) {
+    super::warn(&started.warnings);
+    output::out(&report::started(&started.written, &started.notes, &started.next));
+}

@@ -1,0 +1,163 @@
+//! One HTTP request as a skill. Each input's schema says where it goes: `x-in` (a [`Place`]), `x-name` (its name
+//! there), `x-style` and `x-explode` (as in OpenAPI).
+
+mod body;
+mod content;
+mod reply;
+mod styles;
+
+use std::path::PathBuf;
+
+use async_trait::async_trait;
+use http::{HeaderName, HeaderValue};
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value, json};
+use skillflow_registry::{Context, Error, Field, Formula, Result, Shape, Skill, SkillSpec};
+
+pub use self::body::{Body, Encoding};
+pub use self::content::{base64_input, file_input};
+pub use self::reply::{Replies, Strictness};
+pub(crate) use self::reply::{binary_output, is_json};
+
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Place {
+    Path,
+    Query,
+    Header,
+    Cookie,
+    /// A field of the body.
+    Body,
+    WholeBody,
+    /// Only where a template puts it.
+    Template,
+}
+
+#[derive(Default)]
+pub struct Endpoint {
+    pub spec: SkillSpec,
+    pub method: String,
+    pub path: String,
+    pub body: Option<Body>,
+    /// The document to send, with the body's fields as its variables.
+    pub graphql: Option<String>,
+    pub accept: Option<String>,
+    pub headers: Vec<(HeaderName, Formula)>,
+    pub replies: Replies,
+    /// The only folder whose files may be sent.
+    pub folder: PathBuf,
+}
+
+/// An input with its value, under its name in the request.
+#[derive(Clone, Copy)]
+struct Given<'a> {
+    name: &'a str,
+    shape: Shape<'a>,
+    value: &'a Value,
+}
+
+impl<'a> Given<'a> {
+    fn new(input: &Field<'a>, value: &'a Value) -> Self {
+        Self { name: input.shape.schema()["x-name"].as_str().unwrap_or(input.name), shape: input.shape, value }
+    }
+}
+
+/// Whether a header decides where a request goes or where it ends, so that no input may set it.
+pub fn frames_a_request(header: &str) -> bool {
+    ["host", "content-length", "transfer-encoding"].iter().any(|name| header.eq_ignore_ascii_case(name))
+}
+
+/// The names between braces in a path.
+pub fn slots(path: &str) -> impl Iterator<Item = &str> {
+    path.split('{').skip(1).filter_map(|rest| Some(rest.split_once('}')?.0))
+}
+
+impl Endpoint {
+    pub fn place(&self, input: &Field) -> Place {
+        Place::deserialize(&input.shape.schema()["x-in"]).unwrap_or_else(|_| match &self.body {
+            _ if self.has_slot(input) => Place::Path,
+            Some(Body { template: Some(_), .. }) => Place::Template,
+            Some(_) => Place::Body,
+            None => Place::Query,
+        })
+    }
+
+    pub fn has_slot(&self, input: &Field) -> bool {
+        slots(&self.path).any(|slot| slot == Given::new(input, &Value::Null).name)
+    }
+
+    fn target<'a>(&self, at: impl Fn(Place) -> Vec<Given<'a>>) -> Result<String, String> {
+        let mut target = self.path.clone();
+        for given in at(Place::Path) {
+            target = target.replace(&format!("{{{}}}", given.name), &styles::in_path(given)?);
+        }
+        for pair in at(Place::Query).into_iter().flat_map(styles::in_query) {
+            target.push(if target.contains('?') { '&' } else { '?' });
+            target.push_str(&pair);
+        }
+        Ok(target)
+    }
+}
+
+#[async_trait]
+impl Skill for Endpoint {
+    fn spec(&self) -> &SkillSpec {
+        &self.spec
+    }
+
+    fn objection(&self, input: &str, value: &Value) -> Option<String> {
+        let input = self.spec.input(input)?;
+        let given = Given::new(&input, value);
+        match self.place(&input) {
+            Place::Path => {
+                styles::in_path(given).err().map(|mistake| mistake + "; a value stays in its place in the path")
+            }
+            Place::Header => HeaderValue::try_from(styles::in_header(given)?)
+                .is_err()
+                .then(|| format!("the header `{}` cannot hold a line break or a control character", given.name)),
+            _ => content::objection(given),
+        }
+    }
+
+    async fn call(&self, cx: &Context, mut inputs: Map<String, Value>) -> Result<Value> {
+        let unbuilt = |mistake| Error::msg(format!("the request cannot be built: {mistake}"));
+        let fields = self.spec.inputs();
+        for field in &fields {
+            if let Some(value) = inputs.get_mut(field.name) {
+                content::encode_base64(field.name, field.shape, value, &self.folder).map_err(unbuilt)?;
+            }
+        }
+        let at = |place| {
+            let here = fields.iter().filter(|field| self.place(field) == place);
+            here.filter_map(|field| Some(Given::new(field, inputs.get(field.name)?))).collect::<Vec<_>>()
+        };
+        let mut request = cx.request(&self.method, &self.target(at).map_err(unbuilt)?);
+        if let Some(accept) = &self.accept {
+            request = request.header("accept", accept);
+        }
+        if let Some(document) = &self.graphql {
+            request = request.json(&json!({"query": document, "variables": body::object(&at(Place::Body))}));
+        } else if let Some(body) = &self.body {
+            let templated = body.template.as_ref().map(|template| template(&cx.scope(&inputs)));
+            let templated = templated.transpose().map_err(unbuilt)?;
+            let templated = templated.as_ref().map(|value| Given { name: "body", shape: Shape::ANY, value });
+            let whole = templated.or(at(Place::WholeBody).pop());
+            if let Some((media_type, bytes)) = body.encode(whole, at(Place::Body), &self.folder).map_err(unbuilt)? {
+                request = request.body(&media_type, bytes);
+            }
+        }
+        for given in at(Place::Header) {
+            if let Some(text) = styles::in_header(given) {
+                request = request.header(given.name, text);
+            }
+        }
+        let cookies: Vec<_> = at(Place::Cookie).into_iter().flat_map(styles::in_query).collect();
+        if !cookies.is_empty() {
+            request = request.header("cookie", cookies.join("; "));
+        }
+        let response = request.computed_headers(&self.headers, inputs.clone()).send().await?;
+        let output = if self.graphql.is_some() { reply::graphql_data(&response)? } else { reply::output(&response)? };
+        self.replies.check(&self.spec, response.status, &output, cx)?;
+        Ok(output)
+    }
+}

@@ -1,0 +1,98 @@
+//! A response as an output, and against what was declared.
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use serde::Deserialize;
+use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
+use skillflow_registry::{Context, Error, ErrorKind, Response, Result, SkillSpec};
+
+use crate::conformance::Conformance;
+
+/// What becomes of a response that breaks its schema.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Strictness {
+    #[default]
+    Warn,
+    Strict,
+    Ignore,
+}
+
+/// The successful responses that are declared.
+#[derive(Default)]
+pub struct Replies {
+    pub strictness: Strictness,
+    /// By status, such as `201` or `2XX`. With no schema of its own, a status has the skill's output.
+    statuses: Vec<(String, Option<Value>, Conformance)>,
+    output: Conformance,
+}
+
+impl Replies {
+    pub(crate) fn declare(&mut self, status: &str, own_schema: Option<Value>) {
+        self.statuses.push((status.to_ascii_uppercase(), own_schema, Conformance::default()));
+    }
+
+    pub(super) fn check(&self, spec: &SkillSpec, status: u16, output: &Value, cx: &Context) -> Result<()> {
+        if self.strictness == Strictness::Ignore {
+            return Ok(());
+        }
+        let find = |key: &str| self.statuses.iter().find(|(declared, ..)| declared == key);
+        let declared = [&status.to_string(), "2XX", "DEFAULT"].into_iter().find_map(find);
+        let undeclared = (declared.is_none() && !self.statuses.is_empty()).then(|| {
+            let known: Vec<_> = self.statuses.iter().map(|(declared, ..)| declared.as_str()).collect();
+            format!("its status is {status}, not {}", known.join(" or "))
+        });
+        let in_body = match declared {
+            Some((_, Some(schema), conformance)) => conformance.breaks(spec, schema, output),
+            _ => self.output.breaks(spec, &spec.outputs, output),
+        };
+        let breaks: Vec<_> = undeclared.into_iter().chain(in_body).collect();
+        let message = format!("the response breaks its schema: {}", breaks.join("; "));
+        match self.strictness {
+            _ if breaks.is_empty() => {}
+            Strictness::Strict => return Err(Error::msg(message)),
+            _ => cx.warn(message),
+        }
+        Ok(())
+    }
+}
+
+pub(crate) fn is_json(media_type: &str) -> bool {
+    let essence = media_type.split(';').next().unwrap_or_default().trim().to_ascii_lowercase();
+    essence.ends_with("/json") || essence.ends_with("+json")
+}
+
+/// The schema of a reply that is a file: its text, or what [`output`] says of its bytes.
+pub(crate) fn binary_output() -> Value {
+    let facts = json!({"size": {"type": "integer"}, "sha256": {"type": "string"}, "base64": {"type": "string"}});
+    json!({"anyOf": [{"type": "object", "properties": facts}, {}]})
+}
+
+pub(super) fn output(response: &Response) -> Result<Value> {
+    let (body, media_type) = (&response.body, response.header("content-type").unwrap_or_default());
+    if body.is_empty() || is_json(media_type) {
+        return response.json();
+    }
+    if std::str::from_utf8(body).is_err() || body.contains(&0) {
+        let (sha256, base64) = (hex::encode(Sha256::digest(body)), BASE64_STANDARD.encode(body));
+        return Ok(json!({"size": body.len(), "sha256": sha256, "base64": base64}));
+    }
+    // Services do send JSON under other types. Text that merely reads as a number stays text.
+    let structured = response.json().ok().filter(|value: &Value| value.is_object() || value.is_array());
+    Ok(structured.unwrap_or_else(|| response.text().into()))
+}
+
+/// GraphQL refuses with status 200 and `errors`, which may stand beside partial data.
+pub(super) fn graphql_data(response: &Response) -> Result<Value> {
+    let mut reply: Value = response.json()?;
+    let errors = &reply["errors"];
+    if !errors.is_null() && *errors != json!([]) {
+        let first = errors[0]["message"].as_str().map_or_else(|| errors.to_string(), str::to_owned);
+        let kind = ErrorKind::Refused { status: response.status, body: errors.to_string(), lookup: false };
+        return Err(Error::new(kind, format!("the reply has errors: {first}")));
+    }
+    let data = reply.get_mut("data").map(Value::take).filter(|data| !data.is_null());
+    data.ok_or_else(|| {
+        Error::msg("the reply has neither `data` nor `errors`; check that `path` is the GraphQL endpoint")
+    })
+}

@@ -1,0 +1,96 @@
+//! OpenAPI's parameter styles: how a list or an object is spelt in a path, a query or a header.
+
+use serde_json::Value;
+use skillflow_registry::{path_value, percent_encode};
+
+use super::Given;
+
+pub(super) fn text(value: &Value) -> String {
+    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
+}
+
+impl Given<'_> {
+    fn style(&self) -> Option<&str> {
+        self.shape.schema()["x-style"].as_str()
+    }
+
+    fn explodes(&self, by_default: bool) -> bool {
+        self.shape.schema()["x-explode"].as_bool().unwrap_or(by_default)
+    }
+
+    /// The texts of the value, with an object's keys. Null has none.
+    fn members(&self) -> Vec<(Option<&str>, String)> {
+        match self.value {
+            Value::Null => Vec::new(),
+            whole if self.style() == Some("json") => vec![(None, whole.to_string())],
+            Value::Array(items) => items.iter().map(|item| (None, text(item))).collect(),
+            Value::Object(fields) => fields.iter().map(|(key, field)| (Some(key.as_str()), text(field))).collect(),
+            scalar => vec![(None, text(scalar))],
+        }
+    }
+
+    /// Exploded, an object's member is `key=value` and any other has `prefix` before it.
+    fn pieces(&self, explode: bool, prefix: &str, encode: impl Fn(&str) -> String) -> Vec<String> {
+        let piece = |(key, text): (Option<&str>, String)| match key {
+            Some(key) => format!("{}{}{}", encode(key), if explode { '=' } else { ',' }, encode(&text)),
+            None if explode => format!("{prefix}{}", encode(&text)),
+            None => encode(&text),
+        };
+        self.members().into_iter().map(piece).collect()
+    }
+
+    fn delimiter(&self) -> &'static str {
+        match self.style() {
+            Some("spaceDelimited") => "%20",
+            Some("pipeDelimited") => "%7C",
+            Some("tabDelimited") => "%09",
+            _ => ",",
+        }
+    }
+}
+
+pub(super) fn in_path(given: Given) -> Result<String, String> {
+    let members = given.members();
+    if members.is_empty() {
+        return Err(format!("{{{}}} cannot be {}", given.name, given.value));
+    }
+    for text in members.iter().flat_map(|(key, text)| key.iter().copied().chain([text.as_str()])) {
+        path_value(given.name, text)?;
+    }
+    let (explode, name) = (given.explodes(false), percent_encode(given.name));
+    let joined = |prefix: &str, delimiter| given.pieces(explode, prefix, percent_encode).join(delimiter);
+    Ok(match (given.style(), explode) {
+        (Some("label"), _) => format!(".{}", joined("", if explode { "." } else { "," })),
+        (Some("matrix"), true) => format!(";{}", joined(&format!("{name}="), ";")),
+        (Some("matrix"), false) => format!(";{name}={}", joined("", ",")),
+        _ => joined("", given.delimiter()),
+    })
+}
+
+/// The `name=value` pairs of a query, a form or a cookie, encoded.
+pub(super) fn in_query(given: Given) -> Vec<String> {
+    if given.style() == Some("deepObject") {
+        return bracketed(given.name, given.value);
+    }
+    let explode = given.explodes(matches!(given.style(), None | Some("form" | "cookie")));
+    let prefix = format!("{}=", percent_encode(given.name));
+    match given.pieces(explode, &prefix, percent_encode) {
+        pieces if explode || given.value.is_null() => pieces,
+        pieces if given.value.is_object() => vec![prefix + &pieces.join(",").replace(',', given.delimiter())],
+        pieces => vec![prefix + &pieces.join(given.delimiter())],
+    }
+}
+
+fn bracketed(name: &str, value: &Value) -> Vec<String> {
+    let under = |key: &dyn ToString, member| bracketed(&format!("{name}[{}]", key.to_string()), member);
+    match value {
+        Value::Null => Vec::new(),
+        Value::Array(items) => items.iter().enumerate().flat_map(|(index, item)| under(&index, item)).collect(),
+        Value::Object(fields) => fields.iter().flat_map(|(key, field)| under(key, field)).collect(),
+        scalar => vec![format!("{}={}", percent_encode(name), percent_encode(&text(scalar)))],
+    }
+}
+
+pub(super) fn in_header(given: Given) -> Option<String> {
+    (!given.value.is_null()).then(|| given.pieces(given.explodes(false), "", str::to_owned).join(","))
+}

@@ -1,0 +1,137 @@
+//! One operation as an endpoint.
+
+use heck::ToSnakeCase;
+use serde_json::{Value, json};
+use skillflow_registry::Effect;
+
+use super::schema::Definitions;
+use super::{Document, Warning, inputs};
+use crate::Endpoint;
+use crate::endpoint::{binary_output, is_json};
+
+const METHODS: [&str; 9] = ["get", "put", "post", "delete", "options", "head", "patch", "trace", "query"];
+
+pub(super) struct Operation<'a> {
+    pub method: String,
+    pub path: &'a str,
+    /// The path item, which has the parameters that its operations share.
+    pub item: &'a Value,
+    pub node: &'a Value,
+}
+
+pub(super) fn all<'a>(document: &'a Document, warnings: &mut Vec<Warning>) -> Vec<Operation<'a>> {
+    let mut operations = Vec::new();
+    for (path, item) in members(&document.root["paths"]).filter(|(path, _)| !path.starts_with("x-")) {
+        match document.resolve(item) {
+            Ok(item) => {
+                let usual = members(item).filter(|(method, _)| METHODS.contains(method));
+                let listed = usual.chain(members(&item["additionalOperations"]));
+                operations.extend(listed.map(|(method, node)| {
+                    // The standard has no `$ref` here, but documents in several files use one.
+                    Operation {
+                        method: method.to_ascii_uppercase(),
+                        path,
+                        item,
+                        node: document.resolve(node).unwrap_or(node),
+                    }
+                }));
+            }
+            Err(cause) => {
+                warnings.push(Warning { skill: String::new(), message: format!("{path} is left out: {cause}") })
+            }
+        }
+    }
+    operations
+}
+
+pub(super) fn members(object: &Value) -> impl Iterator<Item = (&str, &Value)> {
+    object.as_object().into_iter().flatten().map(|(name, member)| (name.as_str(), member))
+}
+
+impl<'a> Operation<'a> {
+    pub fn name_by_id(&self) -> Option<String> {
+        self.node["operationId"].as_str().map(ToSnakeCase::to_snake_case).filter(|name| !name.is_empty())
+    }
+
+    pub fn name_by_route(&self) -> String {
+        format!("{} {}", self.method, self.path).to_snake_case()
+    }
+
+    pub fn endpoint(&self, name: &str, definitions: &mut Definitions<'a>) -> Result<Endpoint, String> {
+        if !definitions.document.resolve(self.node)?.is_object() {
+            return Err("it is not an object".into());
+        }
+        let mut endpoint = Endpoint { method: self.method.clone(), path: self.path.to_owned(), ..Endpoint::default() };
+        (endpoint.spec.inputs, endpoint.body) = inputs::read(self, definitions)?;
+        self.read_responses(&mut endpoint, definitions);
+        let mut texts: Vec<_> =
+            ["summary", "description"].iter().filter_map(|key| self.node[key].as_str()).map(str::trim).collect();
+        texts.dedup();
+        let route = format!("{} {}", self.method, self.path);
+        endpoint.spec.name = name.to_owned();
+        endpoint.spec.description =
+            Some(texts.join("\n").trim().to_owned()).filter(|text| !text.is_empty()).unwrap_or(route);
+        endpoint.spec.effect =
+            if ["GET", "HEAD"].contains(&self.method.as_str()) { Effect::Read } else { Effect::Write };
+        Ok(endpoint)
+    }
+
+    /// Swagger 2.0's `consumes` or `produces`.
+    pub fn media_types(&self, document: &'a Document, key: &str) -> Vec<&'a str> {
+        let declared = self.node.get(key).unwrap_or(&document.root[key]);
+        declared.as_array().into_iter().flatten().filter_map(Value::as_str).collect()
+    }
+
+    /// The 2xx responses, or else the default one.
+    pub fn successes(&self) -> Vec<(&'a str, &'a Value)> {
+        let with = |start| members(&self.node["responses"]).filter(|(status, _)| status.starts_with(start)).collect();
+        Some(with("2")).filter(|found: &Vec<_>| !found.is_empty()).unwrap_or_else(|| with("default"))
+    }
+
+    fn read_responses(&self, endpoint: &mut Endpoint, definitions: &mut Definitions<'a>) {
+        let mut bodies = Vec::new();
+        for (status, response) in self.successes() {
+            let response = definitions.document.resolve(response).map_err(|cause| definitions.unread.push(cause));
+            let body = response.ok().and_then(|response| self.response_body(response, endpoint, definitions));
+            bodies.push((status, body.filter(|_| self.method != "HEAD")));
+        }
+        let mut kinds: Vec<_> = bodies.iter().filter_map(|(_, body)| body.clone()).collect();
+        kinds.dedup();
+        let is_one_kind = kinds.len() == 1;
+        endpoint.spec.outputs = match kinds.len() {
+            // Many documents leave out a body that the service does send.
+            0 => json!({}),
+            1 => kinds.remove(0),
+            _ => json!({"anyOf": kinds}),
+        };
+        for (status, body) in bodies {
+            let is_the_output = is_one_kind && body.is_some();
+            endpoint.replies.declare(status, (!is_the_output).then(|| body.unwrap_or(json!({}))));
+        }
+    }
+
+    fn response_body(
+        &self,
+        response: &'a Value,
+        endpoint: &mut Endpoint,
+        definitions: &mut Definitions<'a>,
+    ) -> Option<Value> {
+        let document = definitions.document;
+        let offered: Vec<_> = if document.is_swagger() {
+            let types = Some(self.media_types(document, "produces")).filter(|types| !types.is_empty());
+            types.unwrap_or(vec!["*/*"]).into_iter().map(|media_type| (media_type, response)).collect()
+        } else {
+            members(&response["content"]).collect()
+        };
+        let in_json = offered.iter().find(|(media_type, _)| is_json(media_type));
+        endpoint.accept = endpoint.accept.take().or(in_json.map(|(media_type, _)| media_type.to_string()));
+        let (media_type, content) = in_json.or(offered.first())?;
+        let schema = definitions.convert(document.resolve(content).ok()?.get("schema")?);
+        Some(match definitions.shape(&schema) {
+            shape if shape.keyword("format").is_some_and(|format| format == "binary") => binary_output(),
+            _ if in_json.is_some() || media_type.contains('*') => schema,
+            // It describes XML or the like, and the output is the text.
+            _ => json!({}),
+        })
+    }
+}

@@ -1,0 +1,160 @@
+//! The schemas of every OpenAPI version as JSON Schema 2020-12, with one `$defs` for the whole document.
+
+use std::collections::HashMap;
+use std::sync::LazyLock;
+
+use percent_encoding::percent_decode_str;
+use regex::Regex;
+use serde_json::{Map, Value, json};
+use skillflow_registry::{JsonType, Shape};
+
+use super::{Document, unique};
+
+/// Swagger 2.0 documents say it in prose. "May be" and examples do not count.
+static SAYS_BASE64: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(?i-u)(^|^an? |^the |, |\(|must be |is )base-?64[ -]encoded").expect("a valid pattern")
+});
+
+pub(super) struct Definitions<'a> {
+    pub document: &'a Document,
+    /// `{"$defs": …}`
+    pub root: Value,
+    /// The name that the document gives each definition. A key is kept to what a URI may hold.
+    pub titles: HashMap<String, String>,
+    /// References that could not be followed, each once, for the caller to take.
+    pub unread: Vec<String>,
+    keys: HashMap<&'a str, Option<String>>,
+    open: Vec<(String, &'a Value)>,
+}
+
+impl<'a> Definitions<'a> {
+    pub fn new(document: &'a Document) -> Self {
+        let (titles, unread, keys, open) = Default::default();
+        Self { document, root: json!({"$defs": {}}), titles, unread, keys, open }
+    }
+
+    pub fn shape<'s>(&'s self, schema: &'s Value) -> Shape<'s> {
+        Shape::within(&self.root, schema)
+    }
+
+    /// The result is an object, and all that it refers to is in `root`.
+    pub fn convert(&mut self, schema: &'a Value) -> Value {
+        let converted = self.node(schema);
+        // A loop, since a chain of references may be of any length.
+        while let Some((key, schema)) = self.open.pop() {
+            self.root["$defs"][key] = self.node(schema);
+        }
+        converted
+    }
+
+    fn key(&mut self, reference: &'a str) -> Option<String> {
+        if let Some(known) = self.keys.get(reference) {
+            return known.clone();
+        }
+        let target = self.document.target(reference).map_err(|cause| self.unread.push(cause)).ok();
+        let key = target.map(|target| {
+            let title = percent_decode_str(reference.rsplit('/').next().unwrap_or_default()).decode_utf8_lossy();
+            let plain = title.replace(|letter: char| !letter.is_ascii_alphanumeric(), "_");
+            let key = unique(&plain, |key| !self.titles.contains_key(key));
+            let title =
+                if key == plain { title.replace(['.', '/'], "_") } else { format!("{title}{}", &key[plain.len()..]) };
+            self.titles.insert(key.clone(), title);
+            self.open.push((key.clone(), target));
+            key
+        });
+        self.keys.insert(reference, key.clone());
+        key
+    }
+
+    /// Keeps the keywords that constrain or describe a value, where they have the form that they should.
+    fn node(&mut self, schema: &'a Value) -> Value {
+        let mut out = Map::new();
+        for (keyword, value) in schema.as_object().into_iter().flatten() {
+            let converted = match (keyword.as_str(), value) {
+                ("$ref", Value::String(reference)) => self.key(reference).map(|key| format!("#/$defs/{key}").into()),
+                ("type", _) => known_types(value),
+                ("properties" | "patternProperties", Value::Object(members)) => {
+                    Some(members.iter().map(|(name, member)| (name.as_str(), self.node(member))).collect())
+                }
+                ("allOf" | "anyOf" | "oneOf" | "prefixItems", Value::Array(parts)) if !parts.is_empty() => {
+                    Some(parts.iter().map(|part| self.node(part)).collect())
+                }
+                ("items" | "additionalProperties" | "not" | "if" | "then" | "else", Value::Object(_)) => {
+                    Some(self.node(value))
+                }
+                ("items" | "additionalProperties" | "readOnly" | "writeOnly" | "uniqueItems", Value::Bool(_))
+                | ("enum" | "required", Value::Array(_))
+                | ("description" | "format" | "pattern", Value::String(_))
+                | ("minimum" | "maximum" | "exclusiveMinimum" | "exclusiveMaximum" | "multipleOf", Value::Number(_))
+                | (
+                    "minLength" | "maxLength" | "minItems" | "maxItems" | "minProperties" | "maxProperties",
+                    Value::Number(_),
+                )
+                | ("const" | "default", _) => Some(value.clone()),
+                _ => None,
+            };
+            out.extend(converted.map(|converted| (keyword.clone(), converted)));
+        }
+        modernise(schema, &mut out);
+        mark(schema, &mut out);
+        if schema["nullable"] == true || schema["x-nullable"] == true { nullable(out) } else { out.into() }
+    }
+}
+
+fn known_types(declared: &Value) -> Option<Value> {
+    let is_known = |name: &Value| name.as_str().and_then(JsonType::parse).is_some();
+    match declared {
+        _ if declared == "file" => Some("string".into()),
+        Value::Array(names) => (!names.is_empty() && names.iter().all(is_known)).then(|| declared.clone()),
+        name => is_known(name).then(|| name.clone()),
+    }
+}
+
+fn modernise(schema: &Value, out: &mut Map<String, Value>) {
+    for (flag, bound) in [("exclusiveMinimum", "minimum"), ("exclusiveMaximum", "maximum")] {
+        if schema[flag] == true {
+            let limit = out.shift_remove(bound);
+            out.extend(limit.map(|limit| (flag.to_owned(), limit)));
+        }
+    }
+    // The discriminator tells the branches apart, so their schemas often do not.
+    if schema.get("discriminator").is_some() && !out.contains_key("anyOf") {
+        let branches = out.shift_remove("oneOf");
+        out.extend(branches.map(|branches| ("anyOf".to_owned(), branches)));
+    }
+    // YAML reads the `1` of a list of texts as a number.
+    if let Some(choices) = out.get_mut("enum").and_then(Value::as_array_mut).filter(|_| schema["type"] == "string") {
+        let unquoted = choices.iter_mut().filter(|choice| choice.is_number() || choice.is_boolean());
+        unquoted.for_each(|choice| *choice = choice.to_string().into());
+    }
+}
+
+fn mark(schema: &Value, out: &mut Map<String, Value>) {
+    let (format, description) = (&schema["format"], schema["description"].as_str().unwrap_or_default());
+    let in_prose = schema["type"] == "string" && description.contains("64") && SAYS_BASE64.is_match(description);
+    if format == "byte" || format == "base64" || schema["contentEncoding"] == "base64" || in_prose {
+        out.insert("x-base64".into(), true.into());
+    } else if schema["type"] == "file"
+        || (schema.get("contentMediaType").is_some() && schema.get("contentSchema").is_none())
+    {
+        out.insert("format".into(), "binary".into());
+    }
+    if format == "password" {
+        out.insert("x-secret".into(), true.into());
+    }
+}
+
+fn nullable(mut out: Map<String, Value>) -> Value {
+    if ["$ref", "allOf", "anyOf", "oneOf"].iter().any(|keyword| out.contains_key(*keyword)) {
+        let outer = ["description", "readOnly", "writeOnly"].map(|keyword| out.shift_remove_entry(keyword));
+        let either = ("anyOf".to_owned(), json!([out, {"type": "null"}]));
+        return outer.into_iter().flatten().chain([either]).collect();
+    }
+    if let Some(kind) = out.get_mut("type").filter(|kind| kind.is_string() && *kind != "null") {
+        *kind = json!([kind.take(), "null"]);
+    }
+    if let Some(Value::Array(choices)) = out.get_mut("enum") {
+        choices.extend((!choices.contains(&Value::Null)).then_some(Value::Null));
+    }
+    out.into()
+}

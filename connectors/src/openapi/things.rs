@@ -1,0 +1,201 @@
+//! The kinds of object that a document's operations return, and the fields that identify them.
+
+use std::collections::HashMap;
+
+use heck::{ToSnakeCase, ToUpperCamelCase};
+use serde_json::Value;
+use skillflow_registry::{EACH_ITEM, Field, JsonType, Shape};
+
+use super::schema::Definitions;
+use crate::Endpoint;
+
+/// Fields that name an object in a path, the likeliest first.
+const HANDLES: [&str; 7] = ["login", "username", "slug", "key", "name", "path", "title"];
+/// An envelope has its content and a few facts, such as a count and a status.
+const ENVELOPE_FIELDS: usize = 8;
+const ENVELOPE_DEPTH: usize = 4;
+
+pub(super) struct Thing<'a> {
+    pub name: String,
+    /// Its key in `$defs`.
+    pub definition: Option<&'a str>,
+    pub fields: Vec<Field<'a>>,
+    /// The positions of the endpoints that return it.
+    pub returned_by: Vec<usize>,
+}
+
+/// What one endpoint returns, and the way to it through lists and envelopes.
+pub(super) struct Returned<'a> {
+    pub thing: usize,
+    pub path: Vec<&'a str>,
+}
+
+pub(super) fn find<'a>(
+    endpoints: &'a [Endpoint],
+    definitions: &'a Definitions,
+) -> (Vec<Thing<'a>>, Vec<Option<Returned<'a>>>) {
+    let unwrapped = |endpoint: &'a Endpoint| unwrap(definitions.shape(&endpoint.spec.outputs));
+    let mut found: Vec<_> =
+        endpoints.iter().map(unwrapped).enumerate().filter_map(|(at, one)| Some((at, one?))).collect();
+    // Named schemas go first, so that an inlined copy of one takes its name.
+    found.sort_by_key(|(_, (shape, ..))| definition_of(shape.schema(), definitions).is_none());
+
+    let (mut things, mut returned) = (Vec::<Thing>::new(), endpoints.iter().map(|_| None).collect::<Vec<_>>());
+    let (mut by_name, mut by_fields) = (HashMap::<String, usize>::new(), HashMap::new());
+    for (at, (shape, fields, path)) in found {
+        let definition = definition_of(shape.schema(), definitions);
+        let mut names: Vec<_> = fields.iter().map(|field| field.name).collect();
+        names.sort_unstable();
+        let name =
+            definition.map_or_else(|| collection_name(&endpoints[at].path), |key| definitions.titles[key].clone());
+        let alike = by_fields.get(&names).filter(|_| definition.is_none() && names.len() > 2);
+        let thing = alike.or(by_name.get(&name)).copied().unwrap_or(things.len());
+        if thing == things.len() {
+            by_name.insert(name.clone(), thing);
+            things.push(Thing { name, definition, fields, returned_by: Vec::new() });
+        }
+        by_fields.entry(names).or_insert(thing);
+        things[thing].returned_by.push(at);
+        returned[at] = Some(Returned { thing, path });
+    }
+    (things, returned)
+}
+
+fn unwrap(mut shape: Shape<'_>) -> Option<(Shape<'_>, Vec<Field<'_>>, Vec<&str>)> {
+    let mut path = Vec::new();
+    for _ in 0..=ENVELOPE_DEPTH {
+        if shape.keyword("items").is_some() {
+            shape = shape.item()?;
+            path.push(EACH_ITEM);
+            continue;
+        }
+        let fields = shape.fields();
+        let Some(content) = envelope_content(&fields) else {
+            return (!fields.is_empty()).then_some((shape, fields, path));
+        };
+        shape = content.shape;
+        path.push(content.name);
+    }
+    None
+}
+
+fn envelope_content<'a>(fields: &[Field<'a>]) -> Option<Field<'a>> {
+    let identifies =
+        |field: &Field| ["id", "number", "sha", "uuid"].iter().chain(&HANDLES).any(|key| *key == field.name);
+    if fields.len() > ENVELOPE_FIELDS || fields.iter().any(identifies) {
+        return None;
+    }
+    let holds_objects = |field: &&Field| {
+        let inner = field.shape.keyword("items").and(field.shape.item()).unwrap_or(field.shape);
+        inner.keyword("properties").is_some()
+    };
+    let held: Vec<_> = fields.iter().filter(holds_objects).collect();
+    let by_name = held.iter().find(|field| ["data", "result", "results", "items"].contains(&field.name));
+    by_name.or(held.first().filter(|_| held.len() == 1)).map(|field| **field)
+}
+
+/// Also through a wrapper that only adds a description or allows null.
+fn definition_of<'a>(schema: &'a Value, definitions: &'a Definitions) -> Option<&'a str> {
+    let sole = |keyword| {
+        let mut parts = schema[keyword].as_array()?.iter().filter(|part| part["type"] != "null");
+        parts.next().filter(|_| parts.next().is_none())
+    };
+    match schema["$ref"].as_str().and_then(|reference| reference.strip_prefix("#/$defs/")) {
+        Some(key) => {
+            Some(definitions.root["$defs"][key]["$ref"].as_str().and_then(|to| to.rsplit('/').next()).unwrap_or(key))
+        }
+        None => definition_of(["allOf", "anyOf", "oneOf"].into_iter().find_map(sole)?, definitions),
+    }
+}
+
+/// `Site` for `/sites/{id}`.
+fn collection_name(path: &str) -> String {
+    let collection = path.rsplit('/').find(|segment| !segment.is_empty() && !segment.contains('{')).unwrap_or("result");
+    singular(collection).to_upper_camel_case()
+}
+
+pub(super) fn singular(word: &str) -> String {
+    let endings = [
+        ("ies", "y"),
+        ("sses", "ss"),
+        ("ches", "ch"),
+        ("uses", "us"),
+        ("xes", "x"),
+        ("ss", "ss"),
+        ("us", "us"),
+        ("s", ""),
+    ];
+    let replaced = endings.iter().find_map(|(plural, one)| Some(format!("{}{one}", word.strip_suffix(plural)?)));
+    replaced.unwrap_or_else(|| word.to_owned())
+}
+
+fn field<'a>(fields: &[Field<'a>], snake_name: &str) -> Option<Field<'a>> {
+    let letters = |name: &'_ str| {
+        name.bytes().filter(u8::is_ascii_alphanumeric).map(|letter| letter.to_ascii_lowercase()).collect::<Vec<_>>()
+    };
+    let wanted = letters(snake_name);
+    let exact = fields.iter().find(|field| field.name == snake_name);
+    exact
+        .or_else(|| {
+            fields.iter().find(|field| {
+                !wanted.is_empty() && field.name.len().abs_diff(snake_name.len()) < 4 && letters(field.name) == wanted
+            })
+        })
+        .copied()
+}
+
+/// A parameter, as far as it tells which field it takes.
+pub(super) struct Wanted {
+    /// In snake case.
+    pub name: String,
+    pub is_integer: bool,
+}
+
+impl Wanted {
+    pub fn of(input: &Field) -> Self {
+        Self { name: input.name.to_snake_case(), is_integer: input.shape.types() == [JsonType::Integer] }
+    }
+
+    pub fn is_id(&self) -> bool {
+        self.name == "id" || self.name.ends_with("_id")
+    }
+
+    fn fits(&self, field: &Field) -> bool {
+        let types = field.shape.types();
+        let can_be = |kind: &JsonType| kind.is_numeric() || (!self.is_integer && *kind == JsonType::String);
+        if types.is_empty() { field.shape.keyword("properties").is_none() } else { types.iter().any(can_be) }
+    }
+
+    fn first<'a>(&self, fields: &[Field<'a>], names: &[&str]) -> Option<&'a str> {
+        names.iter().filter_map(|name| field(fields, name)).find(|field| self.fits(field)).map(|field| field.name)
+    }
+
+    /// The field of the parameter's own name; of an object there, its key.
+    pub fn same_named<'a>(&self, fields: &[Field<'a>]) -> Option<Vec<&'a str>> {
+        let found = field(fields, &self.name)?;
+        if self.fits(&found) {
+            Some(vec![found.name])
+        } else {
+            Some(vec![found.name, self.usual_key(&found.shape.fields())?])
+        }
+    }
+
+    pub fn key<'a>(&self, fields: &[Field<'a>]) -> Option<Vec<&'a str>> {
+        let by_name = self.first(fields, &[&self.name, &format!("{}_name", self.name)]);
+        by_name.or_else(|| self.usual_key(fields)).map(|name| vec![name]).or_else(|| self.same_named(fields))
+    }
+
+    fn usual_key<'a>(&self, fields: &[Field<'a>]) -> Option<&'a str> {
+        let last_word = self.name.rsplit('_').next().unwrap_or_default();
+        match last_word {
+            "index" | "number" => self.first(fields, &["number", "index", "id"]),
+            "username" => self.first(fields, &HANDLES[..2]).or_else(|| self.first(fields, &["name"])),
+            _ if self.is_id() || self.is_integer => self.first(fields, &[last_word, "id"]),
+            _ => {
+                let ending = HANDLES.iter().copied().filter(|handle| last_word.ends_with(handle));
+                let names: Vec<_> = [last_word].into_iter().chain(ending).chain(HANDLES).chain(["id"]).collect();
+                self.first(fields, &names)
+            }
+        }
+    }
+}

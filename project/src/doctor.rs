@@ -1,0 +1,164 @@
+//! `doctor`: whether everything that the configuration names is there. It only reads.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+use std::time::Duration;
+
+use skillflow_planner::PlanError;
+use skillflow_registry::{Effect, ErrorKind, Session, SkillSpec};
+
+use crate::settings::ServiceSettings;
+use crate::{Project, init, model, services};
+
+const PATIENCE: Duration = Duration::from_secs(15);
+
+/// From best to worst.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Health {
+    Fine,
+    Doubtful,
+    Unreachable,
+    Misconfigured,
+}
+
+pub struct Finding {
+    pub subject: String,
+    pub health: Health,
+    pub message: String,
+}
+
+type Verdict = (Health, String);
+
+impl Project {
+    /// Gives each finding to `tell` as it is made.
+    pub async fn examine(&self, mut tell: impl FnMut(Finding)) {
+        let masker = self.validator().variables.masker();
+        let mut tell = |subject: String, (health, mut message): Verdict| {
+            masker.mask_text(&mut message);
+            tell(Finding { subject, health, message });
+        };
+        self.configuration().into_iter().for_each(|verdict| tell("configuration".into(), verdict));
+        for (name, settings) in &self.config.settings.services {
+            if settings.identity.is_none() {
+                tell(format!("service {name}"), self.probe(name, settings, None).await);
+            }
+            for identity in settings.identities.keys() {
+                tell(format!("service {name} as {identity}"), self.probe(name, settings, Some(identity)).await);
+            }
+        }
+        for (name, tables) in self.databases.tables().await {
+            let verdict = match tables {
+                Ok(tables) if tables.is_empty() => {
+                    (Health::Doubtful, "it shows no tables; check its `url` and the account's rights".into())
+                }
+                Ok(tables) => (Health::Fine, format!("it answers, with {} of its tables readable", tables.len())),
+                Err(error) if *error.kind() == ErrorKind::Unreachable => {
+                    (Health::Unreachable, format!("{error}; start it, or correct its `url`"))
+                }
+                Err(error) => (Health::Misconfigured, error.to_string()),
+            };
+            tell(format!("database {name}"), verdict);
+        }
+        for (name, program) in &self.programs {
+            let found = program.as_ref().map(|path| (Health::Fine, format!("it runs {}", path.display())));
+            tell(format!("command {name}"), found.unwrap_or_else(|cause| (Health::Misconfigured, cause.clone())));
+        }
+        tell("model".into(), self.model_health().await);
+    }
+
+    fn configuration(&self) -> Vec<Verdict> {
+        let (specs, path): (Vec<_>, _) = (self.validator().catalogue.specs().collect(), self.config.path.display());
+        let mut verdicts = vec![match specs.len() {
+            0 => (Health::Misconfigured, crate::ProjectError::NoSkills.to_string()),
+            count if self.config.path.exists() => (Health::Fine, format!("{path} is valid; skills: {count}")),
+            count => (Health::Fine, format!("there is no {path}; skills: {count}")),
+        }];
+        verdicts.extend(self.warnings().iter().map(|warning| (Health::Doubtful, warning.clone())));
+        let missing: BTreeSet<_> =
+            specs.iter().filter_map(|spec| spec.service.as_ref()).filter(|name| !self.has_service(name)).collect();
+        let add = |name| {
+            (Health::Misconfigured, format!("skills call the service `{name}`; add [services.{name}] with a base_url"))
+        };
+        verdicts.extend(missing.into_iter().map(add));
+        let payer = specs.iter().find(|spec| init::takes_payment(spec, ""));
+        if let Some(payer) = payer.filter(|_| specs.iter().all(|spec| spec.group.as_deref() != Some("payment"))) {
+            let help = format!("if `{0}` pays, add group = \"payment\" under [skills.{0}]", payer.name);
+            verdicts.push((
+                Health::Doubtful,
+                format!("no skill is in the group `payment`, so nothing stops a second payment; {help}"),
+            ));
+        }
+        verdicts
+    }
+
+    async fn probe(&self, name: &str, settings: &ServiceSettings, identity: Option<&String>) -> Verdict {
+        if let Some(lack) = identity.and_then(|identity| services::unset(&self.config, name, identity)) {
+            return (Health::Misconfigured, lack);
+        }
+        if settings.base_url.contains(init::UNKNOWN_HOST) {
+            return (Health::Misconfigured, format!("set `services.{name}.base_url` to the service's address"));
+        }
+        let mut spec = SkillSpec::default();
+        (spec.service, spec.effect) = (Some(name.to_owned()), Effect::Read);
+        let session = Session::new(
+            Arc::clone(&self.transport),
+            Arc::new(self.services.clone()),
+            self.validator().variables.resolved(),
+        );
+        let cx = session.context(&spec, identity.cloned(), String::new());
+        let (path, address) = (settings.health.as_deref().unwrap_or_default(), &settings.base_url);
+        let reach = format!("start it, or correct `services.{name}.base_url`");
+        let status = match tokio::time::timeout(PATIENCE, cx.get(path).send()).await {
+            Err(_) => return (Health::Unreachable, format!("{address} did not answer within {PATIENCE:?}; {reach}")),
+            Ok(Ok(response)) => response.status,
+            Ok(Err(error)) => match error.kind() {
+                ErrorKind::Refused { status, .. } => *status,
+                ErrorKind::Unreachable if error.to_string().contains("; ") => {
+                    return (Health::Unreachable, error.to_string());
+                }
+                ErrorKind::Unreachable => return (Health::Unreachable, format!("{error}; {reach}")),
+                _ => return (Health::Misconfigured, error.to_string()),
+            },
+        };
+        let is_guest =
+            identity.map_or(!settings.identities.is_empty(), |identity| settings.identities[identity].is_guest());
+        let answer = format!("GET {address}{path} answers {status}");
+        match (status, &settings.health) {
+            (500.., _) => (Health::Unreachable, format!("{answer}; see the service's log")),
+            (_, None) => (
+                Health::Fine,
+                format!("{address} answers; to have credentials checked, set `health` to a path that needs them"),
+            ),
+            (200..300, _) => (Health::Fine, answer),
+            (401 | 403, _) if is_guest => (Health::Fine, format!("{answer} to a guest")),
+            (401 | 403, _) => (Health::Misconfigured, format!("{answer}; check the credentials")),
+            _ => (Health::Misconfigured, format!("{answer}; check `base_url` and `health`")),
+        }
+    }
+
+    async fn model_health(&self) -> Verdict {
+        match model::model(&self.config, Arc::clone(&self.transport)) {
+            Ok(None) => (Health::Fine, "there is no [model], so the built-in planner reads sentences".into()),
+            Ok(Some(mut model)) => {
+                model.timeout = PATIENCE;
+                match model.is_offered().await {
+                    Ok(Some(true)) => (Health::Fine, format!("{} offers `{}`", model.base_url, model.name)),
+                    Ok(Some(false)) => (
+                        Health::Misconfigured,
+                        format!(
+                            "{} does not offer `{}`; install it there, or correct `model.name`",
+                            model.base_url, model.name
+                        ),
+                    ),
+                    Ok(None) => (
+                        Health::Doubtful,
+                        format!("{} answers, but lists no models; check `model.base_url`", model.base_url),
+                    ),
+                    Err(error @ PlanError::Model { .. }) => (Health::Unreachable, error.to_string()),
+                    Err(error) => (Health::Misconfigured, error.to_string()),
+                }
+            }
+            Err(error) => (Health::Misconfigured, error.to_string()),
+        }
+    }
+}

@@ -1,0 +1,109 @@
+//! `${NAME}` in the configuration, filled in from the process's variables.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+use serde_json::Value;
+use skillflow_registry::{Masker, is_secret_name};
+use skillflow_validator::Template;
+
+static PLACEHOLDER: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"\$\$\{|\$\{(?<name>[^}]*)\}").expect("a valid pattern"));
+
+/// One `${NAME}`.
+pub(crate) struct Taken {
+    pub key: Vec<String>,
+    name: String,
+    value: Option<String>,
+}
+
+impl Taken {
+    /// The service and the identity whose credential it is.
+    pub fn identity(&self) -> Option<(&str, &str)> {
+        match self.key.as_slice() {
+            [top, service, kind, identity, ..] if top == "services" && kind == "identities" => {
+                Some((service, identity))
+            }
+            _ => None,
+        }
+    }
+
+    /// CI gives a secret that it lacks as empty text, and a call with no credential is refused for the wrong reason.
+    pub fn missing(&self) -> Option<String> {
+        let is_missing = self.value.as_ref().is_none_or(|value| value.is_empty() && self.identity().is_some());
+        is_missing.then(|| format!("`{}` needs the environment variable {}", self.key.join("."), self.name))
+    }
+
+    /// What a header or a secret takes is a credential whatever it is called, and is hidden where it stands alone too.
+    pub fn teach(&self, masker: &mut Masker) {
+        let header = self.key.iter().skip(2).skip_while(|part| *part != "headers").nth(1);
+        header.inspect(|header| masker.add_field(header));
+        let is_secret = header.is_some() || self.key[0] == "secrets" || is_secret_name(&self.name);
+        if let Some(value) =
+            self.value.as_ref().filter(|_| is_secret || self.key.last().is_some_and(|last| is_secret_name(last)))
+        {
+            masker.add_value(value);
+        }
+    }
+}
+
+/// Whether the value under `key` is later read as a plan's values are, with references such as `${inputs.id}`.
+fn is_template(key: &[String]) -> bool {
+    let key: Vec<_> = key.iter().map(String::as_str).collect();
+    matches!(
+        key.as_slice(),
+        ["services" | "skills", _, "headers", ..]
+            | ["skills", _, "body", ..]
+            | ["skills", _, "inputs", _, "default", ..]
+    )
+}
+
+/// A variable that is not set counts as empty, and is noted in `taken` like the others.
+pub(crate) fn expand(value: &toml::Value, key: &[String], taken: &mut Vec<Taken>) -> Result<Value, String> {
+    Ok(match value {
+        toml::Value::String(text) => expand_text(text, key, taken)?.into(),
+        toml::Value::Array(items) => items.iter().map(|item| expand(item, key, taken)).collect::<Result<_, _>>()?,
+        toml::Value::Table(table) => {
+            let entry = |(name, value): (&String, _)| {
+                Ok((name.clone(), expand(value, &[key, std::slice::from_ref(name)].concat(), taken)?))
+            };
+            table.iter().map(entry).collect::<Result<_, String>>()?
+        }
+        toml::Value::Datetime(time) => time.to_string().into(),
+        toml::Value::Float(number) if !number.is_finite() => {
+            return Err(format!("`{}` must be a finite number", key.join(".")));
+        }
+        other => serde_json::json!(other),
+    })
+}
+
+fn expand_text(text: &str, key: &[String], taken: &mut Vec<Taken>) -> Result<String, String> {
+    let (mut expanded, mut copied, is_template) = (String::new(), 0, is_template(key));
+    for found in PLACEHOLDER.captures_iter(text) {
+        let (written, at) = (found.get_match(), || key.join("."));
+        expanded += &text[copied..written.start()];
+        copied = written.end();
+        let Some(name) = found.name("name").map(|name| name.as_str()) else {
+            expanded += if is_template { "$${" } else { "${" };
+            continue;
+        };
+        if is_template && name.contains(['.', '[']) {
+            expanded += written.as_str();
+        } else if key.last().is_some_and(|last| last == "$expr") {
+            return Err(format!(
+                "`{}` cannot hold ${{{name}}}; put it under [secrets] or [vars], and read `vars.…`",
+                at()
+            ));
+        } else {
+            let value = std::env::var(name).ok();
+            let filling = value.as_deref().unwrap_or_default();
+            expanded += &match is_template {
+                true if expanded.is_empty() => Template::escape(filling),
+                true => filling.replace("${", "$${"),
+                false => filling.to_owned(),
+            };
+            taken.push(Taken { key: key.to_vec(), name: name.to_owned(), value });
+        }
+    }
+    Ok(expanded + &text[copied..])
+}

@@ -1,0 +1,103 @@
+//! Values in the configuration that are worked out for each request. They are written as in a plan.
+
+use std::sync::Arc;
+
+use http::HeaderName;
+use serde_json::{Map, Value};
+use skillflow_connectors::frames_a_request;
+use skillflow_registry::{Formula, REQUEST_FIELDS, nearest};
+use skillflow_validator::{Scope, Template};
+
+/// What a formula may read beside `vars`.
+#[derive(Clone, Copy)]
+pub(crate) struct Readable<'a> {
+    pub inputs: &'a [&'a str],
+    pub request: bool,
+}
+
+/// A name, and the field of it that is read.
+type Read<'a> = (&'a str, Option<&'a str>);
+
+fn reads(template: &Template) -> Vec<Read<'_>> {
+    match template {
+        Template::Literal(_) => Vec::new(),
+        Template::Reference { name, path } => vec![(name, path.first_name())],
+        Template::Expr(expression) => expression
+            .reads()
+            .iter()
+            .filter_map(|path| Some((path.first()?.as_str(), path.get(1).map(String::as_str))))
+            .collect(),
+        Template::Text(parts) | Template::List(parts) => parts.iter().flat_map(reads).collect(),
+        Template::Object(fields) => fields.iter().flat_map(|(_, field)| reads(field)).collect(),
+    }
+}
+
+/// Whether the value, as written, uses the input.
+pub(crate) fn uses_input(written: &Value, input: &str) -> bool {
+    let is_it = |(name, field): &Read| *name == "inputs" && field.is_none_or(|field| field == input);
+    Template::of(written).is_ok_and(|template| reads(&template).iter().any(is_it))
+}
+
+pub(crate) fn formula(written: &Value, key: &str, readable: Readable) -> Result<Formula, String> {
+    let template = Template::of(written).map_err(|mistake| format!("in `{key}`: {mistake}"))?;
+    for (name, field) in reads(&template) {
+        let known = match name {
+            "vars" => continue,
+            "inputs" => readable.inputs,
+            "request" if readable.request => &REQUEST_FIELDS,
+            _ => {
+                let names = if readable.request { "`inputs`, `vars` and `request`" } else { "`inputs` and `vars`" };
+                return Err(format!("`{key}` has a reference to something other than {names}; write $$ for a plain $"));
+            }
+        };
+        if let Some(field) = field.filter(|field| !known.contains(field)) {
+            return Err(format!(
+                "`{key}` reads `{name}.{field}`, which does not exist{}",
+                did_you_mean(field, known.iter().copied())
+            ));
+        }
+    }
+    Ok(Arc::new(move |values| resolve(&template, &Values(values)).map(Option::unwrap_or_default)))
+}
+
+pub(crate) fn did_you_mean<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> String {
+    nearest(name, known).map(|near| format!("; did you mean `{near}`?")).unwrap_or_default()
+}
+
+pub(crate) fn header_name(name: &str, key: &str) -> Result<HeaderName, String> {
+    if frames_a_request(name) && !key.starts_with("services.") {
+        return Err(format!("`{key}` would decide where the request goes or ends; remove it"));
+    }
+    HeaderName::try_from(name).map_err(|_| forbidden(key))
+}
+
+pub(crate) fn forbidden(key: &str) -> String {
+    format!("`{key}` holds a line break or another forbidden character")
+}
+
+struct Values<'a>(&'a Map<String, Value>);
+
+impl Scope for Values<'_> {
+    fn get(&self, name: &str) -> Result<&Value, String> {
+        self.0.get(name).ok_or_else(|| format!("there is no `{name}`"))
+    }
+}
+
+/// A field that only passes on an optional input is left out with it.
+fn resolve(template: &Template, values: &Values) -> Result<Option<Value>, String> {
+    let is_absent =
+        |(name, field): &Read| *name == "inputs" && field.is_some_and(|field| values.0[*name].get(field).is_none());
+    match template {
+        Template::Reference { .. } | Template::Text(_) if reads(template).iter().any(is_absent) => Ok(None),
+        Template::List(items) => {
+            items.iter().filter_map(|item| resolve(item, values).transpose()).collect::<Result<_, _>>().map(Some)
+        }
+        Template::Object(fields) => {
+            let field = |(name, field): &(String, _)| {
+                Some(resolve(field, values).transpose()?.map(|value| (name.clone(), value)))
+            };
+            fields.iter().filter_map(field).collect::<Result<_, _>>().map(Some)
+        }
+        _ => template.resolve(values).map(Some),
+    }
+}

@@ -1,0 +1,44 @@
+//! `init`: the first files of a project. None that exists is overwritten.
+
+mod credentials;
+mod download;
+mod openapi;
+mod payments;
+mod rust;
+
+use std::path::{Path, PathBuf};
+
+pub(crate) use self::openapi::UNKNOWN_HOST;
+pub use self::openapi::{Api, openapi};
+pub(crate) use self::payments::takes_payment;
+pub use self::rust::rust;
+use crate::config::FILE_NAME;
+use crate::{ProjectError, files};
+
+/// What to tell the user.
+#[derive(Default)]
+pub struct Started {
+    pub written: Vec<PathBuf>,
+    pub warnings: Vec<String>,
+    pub notes: Vec<String>,
+    /// What to do now, in order.
+    pub next: Vec<String>,
+}
+
+impl Started {
+    fn write(&mut self, path: PathBuf, content: impl AsRef<[u8]>) -> Result<(), ProjectError> {
+        files::save(&path, content.as_ref())?;
+        self.written.push(path);
+        Ok(())
+    }
+}
+
+/// In this folder, not the nearest one above it.
+fn config_path(chosen: Option<&Path>) -> &Path {
+    chosen.unwrap_or(Path::new(FILE_NAME))
+}
+
+/// Text from a document, as a TOML value that means just that text.
+fn quoted(text: &str) -> String {
+    serde_json::json!(text.replace("${", "$${")).to_string()
+}

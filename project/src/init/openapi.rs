@@ -1,0 +1,215 @@
+//! `init --openapi`: a service from its document.
+
+use std::fmt::Write;
+use std::path::Path;
+
+use heck::ToSnakeCase;
+use serde_json::json;
+use skillflow_connectors::Endpoint;
+use skillflow_connectors::openapi::Document;
+use skillflow_registry::Shape;
+use url::Url;
+
+use super::download::download;
+use super::payments::{may_take_payment, takes_payment};
+use super::{Started, config_path, credentials, quoted};
+use crate::ProjectError;
+use crate::services::{base_url, http_url};
+
+/// Stands in where a document names no host. It is reserved, so nothing is sent anywhere by mistake.
+pub(crate) const UNKNOWN_HOST: &str = "your-host.example";
+/// Reads that need credentials and no input, and then reads that at least always work.
+const FIRST_READS: [&str; 8] = ["me", "user", "whoami", "account", "profile", "version", "health", "ping"];
+
+pub struct Api {
+    /// A file or a URL.
+    pub document: String,
+    pub service: Option<String>,
+    pub base_url: Option<String>,
+}
+
+/// Adds to the configuration where there is one.
+pub async fn openapi(config: Option<&Path>, api: Api) -> Result<Started, ProjectError> {
+    let (config, mut started) = (config_path(config), Started::default());
+    let url = api
+        .document
+        .contains("://")
+        .then(|| http_url(&api.document, "--openapi"))
+        .transpose()
+        .map_err(ProjectError::Init)?;
+    let downloaded = match &url {
+        Some(url) => Some(download(url).await?),
+        None => None,
+    };
+    let shown = url.as_ref().map_or(api.document.as_str(), Url::path);
+    let document = downloaded.as_deref().map_or_else(|| Document::read(Path::new(&api.document)), Document::parse);
+    let document = document.map_err(|cause| ProjectError::Init(format!("cannot read {shown}: {cause}")))?;
+    let import = document.import("");
+    started.warnings = import.warnings.into_iter().map(|warning| warning.message).collect();
+    if import.endpoints.is_empty() {
+        started.warnings.push(format!("{shown} has no operation under `paths`"));
+    }
+
+    let name = api.service.clone().unwrap_or_else(|| service_name(document.title()));
+    let mut text = existing(config, &name)?;
+    let file = match &downloaded {
+        Some(bytes) => format!("{name}-openapi.{}", if bytes.trim_ascii().ends_with(b"}") { "json" } else { "yaml" }),
+        None => relative(Path::new(&api.document), config),
+    };
+    let address = address(&document, api.base_url, url.as_ref())?;
+    let first_read = first_read(&import.endpoints);
+    started.notes.push(format!(
+        "The service `{name}` is at {address}. Operations that became skills: {}.",
+        import.endpoints.len()
+    ));
+    if address.contains(UNKNOWN_HOST) {
+        started.next.push(format!("Set `base_url` in {}: the document names no host.", config.display()));
+    }
+
+    let _ = writeln!(text, "[services.{name}]\nbase_url = {}\nopenapi = {}", quoted(&address), quoted(&file));
+    text.extend(
+        first_read.map(|read| format!("health = {}  # what `skillflow doctor` asks for\n", quoted(&read.path))),
+    );
+    text += &identities(&document, &name, &mut started);
+    text += &payments(&import.endpoints, &name, &mut started);
+
+    if let Some(bytes) = downloaded {
+        let path = config.with_file_name(&file);
+        if std::fs::read(&path).is_ok_and(|there| there != bytes) {
+            return Err(ProjectError::Init(format!(
+                "{} exists with other content; move it, or choose another --service",
+                path.display()
+            )));
+        }
+        started.write(path, bytes)?;
+    }
+    started.write(config.to_owned(), text)?;
+    started.next.push("skillflow doctor".into());
+    let plan_path = config.with_file_name("plans").join(format!("{name}-answers.json"));
+    if let Some(read) = first_read.filter(|_| !plan_path.exists()) {
+        let step = json!({"skill": read.spec.name});
+        let assert = json!({"step": read.spec.name, "of": "status", "expected": 200});
+        let plan = json!({"name": format!("{name} answers"), "plan": [step], "asserts": [assert]});
+        started.next.push(format!("skillflow run {}", plan_path.display()));
+        started.write(plan_path, format!("{plan:#}\n"))?;
+    }
+    started.next.push("skillflow skills, then skillflow ask \"…\"".into());
+    Ok(started)
+}
+
+/// `petstore` for "Swagger Petstore - OpenAPI 3.0".
+fn service_name(title: &str) -> String {
+    let title = title.to_lowercase().to_snake_case();
+    let says_little = |word: &&str| ["swagger", "openapi", "api", "apis", "rest", "the", "a", "simple"].contains(word);
+    let mut words =
+        title.split('_').filter(|word| !word.is_empty() && word.bytes().all(|letter| letter.is_ascii_lowercase()));
+    words.find(|word| !says_little(word)).unwrap_or("api").to_owned()
+}
+
+/// The configuration so far, ready to be added to.
+fn existing(config: &Path, service: &str) -> Result<String, ProjectError> {
+    let is_name = service.starts_with(|first: char| first.is_ascii_alphabetic());
+    if !is_name || !service.bytes().all(|letter| letter.is_ascii_alphanumeric() || letter == b'_') {
+        return Err(ProjectError::Init("--service takes a letter, then letters, digits and _".into()));
+    }
+    if !config.exists() {
+        return Ok(String::new());
+    }
+    let text =
+        std::fs::read_to_string(config).map_err(|cause| ProjectError::Read { path: config.to_owned(), cause })?;
+    let text = format!("{}\n\n", text.trim_end());
+    match format!("{text}[services.{service}]").parse::<toml::Table>() {
+        Ok(_) => Ok(text),
+        Err(_) => Err(ProjectError::Init(format!(
+            "{} has a service `{service}` already, or is not valid TOML; correct it, or choose another name with --service",
+            config.display()
+        ))),
+    }
+}
+
+/// The document stays where it is, with any files that it refers to.
+fn relative(document: &Path, config: &Path) -> String {
+    let url = |path: &Path| Url::from_file_path(std::path::absolute(path).ok()?).ok();
+    let between = url(config).zip(url(document)).and_then(|(config, document)| config.make_relative(&document));
+    let between = between.filter(|path| document.is_relative() || !path.starts_with(".."));
+    between.map_or(document.display().to_string(), |path| {
+        percent_encoding::percent_decode_str(&path).decode_utf8_lossy().into_owned()
+    })
+}
+
+fn address(document: &Document, chosen: Option<String>, source: Option<&Url>) -> Result<String, ProjectError> {
+    let unknown = Url::parse(&format!("https://{UNKNOWN_HOST}")).expect("a valid URL");
+    let origin = source.and_then(|url| Url::parse(&url.origin().ascii_serialization()).ok()).unwrap_or(unknown.clone());
+    let declared =
+        origin.join(&document.server()).ok().and_then(|url| base_url(url.as_str(), "").ok()).unwrap_or(unknown);
+    let address = match chosen.map(|text| base_url(&text, "--base-url")).transpose().map_err(ProjectError::Init)? {
+        // Only a host was given, so the document's base path still holds.
+        Some(mut host) if host.path() == "/" => {
+            host.set_path(declared.path());
+            host
+        }
+        chosen => chosen.unwrap_or(declared),
+    };
+    Ok(address.as_str().trim_end_matches('/').to_owned())
+}
+
+fn first_read(endpoints: &[Endpoint]) -> Option<&Endpoint> {
+    let needs_nothing = |one: &&Endpoint| {
+        one.method == "GET" && Shape::new(&one.spec.inputs).fields().iter().all(|input| !input.required)
+    };
+    let rank = |one: &&Endpoint| {
+        let known = FIRST_READS.iter().position(|word| one.path.rsplit('/').next() == Some(word));
+        (known.unwrap_or(FIRST_READS.len()), one.path.len())
+    };
+    // A GET can still act.
+    let may_act = |one: &&Endpoint| {
+        ["logout", "login", "delete", "reset"].iter().any(|word| one.path.to_lowercase().contains(word))
+    };
+    endpoints.iter().filter(needs_nothing).filter(|one| !may_act(one)).min_by_key(rank)
+}
+
+fn identities(document: &Document, service: &str, started: &mut Started) -> String {
+    let mut offered = document.credentials().into_iter().map(|credential| credentials::identity(&credential, service));
+    let Some((first, variables)) = offered.next() else {
+        started.notes.push("The document names no credentials. If the service needs some, add an identity.".into());
+        return "# identity = \"tester\"\n# identities.tester = { bearer = \"${TOKEN}\" }\n".into();
+    };
+    started.next.push(format!("Set {} in the environment.", variables.join(" and ")));
+    let others: String = offered.map(|(other, _)| format!("# tester = {other}\n")).collect();
+    let others = if others.is_empty() { others } else { format!("# The document also takes:\n{others}") };
+    format!(
+        "identity = \"tester\"  # for steps with no \"as\"\n\n[services.{service}.identities]\ntester = {first}\n{others}guest = {{}}\n"
+    )
+}
+
+fn payments(endpoints: &[Endpoint], service: &str, started: &mut Started) -> String {
+    let (likely, others): (Vec<_>, Vec<_>) =
+        endpoints.iter().partition(|one| one.method != "DELETE" && takes_payment(&one.spec, &one.path));
+    let possible: Vec<_> =
+        others.into_iter().filter(|one| one.method == "POST" && may_take_payment(&one.spec, &one.path)).collect();
+    let names: Vec<_> = likely.iter().map(|one| one.spec.name.as_str()).collect();
+    started.notes.push(match names.as_slice() {
+        [] => {
+            "No operation looks like a payment. Put any that is in the group `payment`, or nothing stops a second one."
+                .into()
+        }
+        names => format!(
+            "Proposed for the group `payment`, of which a plan may have one step: {}. Check them.",
+            names.join(", ")
+        ),
+    });
+    let table = |one: &Endpoint, off: &str| {
+        let summary = one.spec.description.lines().next().unwrap_or_default().replace(char::is_control, " ");
+        format!(
+            "{off}[skills.{}]  # {summary}\n{off}group = \"payment\"\n",
+            quoted(&format!("{service}.{}", one.spec.name))
+        )
+    };
+    let mut text =
+        "\n# A plan may have only one step of the group `payment`. Put every operation that pays in it.\n".to_owned();
+    text.extend(likely.iter().map(|one| table(one, "")).chain(possible.iter().map(|one| table(one, "# "))));
+    if likely.is_empty() && possible.is_empty() {
+        text += "# [skills.NAME]\n# group = \"payment\"\n";
+    }
+    text
+}

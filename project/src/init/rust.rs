@@ -1,0 +1,53 @@
+//! `init --rust`: a crate whose program is the whole command line, with its own skills.
+
+use std::path::Path;
+
+use heck::ToKebabCase;
+
+use super::{Started, config_path, quoted};
+use crate::ProjectError;
+
+const MAIN: &str = include_str!("templates/main.rs.txt");
+const PLAN: &str = include_str!("templates/order-total.json");
+
+/// `source` is the folder of the `skillflow` crate that this program was built from.
+pub fn rust(config: Option<&Path>, source: &Path) -> Result<Started, ProjectError> {
+    let (config, mut started) = (config_path(config), Started::default());
+    let here = |name: &str| config.with_file_name(name);
+    if let Some(taken) = ["Cargo.toml", "src/main.rs"].map(here).iter().find(|path| path.exists()) {
+        let help = "run this in another folder, or add `skillflow` to that crate and call `skillflow::main()`";
+        return Err(ProjectError::Init(format!("{} exists; {help}", taken.display())));
+    }
+    let folder =
+        std::path::absolute(config).ok().and_then(|path| Some(path.parent()?.file_name()?.to_str()?.to_kebab_case()));
+    let folder = folder
+        .filter(|name| name.is_ascii() && name.starts_with(char::is_alphabetic) && !name.starts_with("skillflow"));
+    let origin = match source.to_str().filter(|_| source.join("Cargo.toml").exists()) {
+        Some(path) => format!("path = {}", quoted(path)),
+        None => format!("version = \"{}\"", env!("CARGO_PKG_VERSION")),
+    };
+    let uses_sql = std::fs::read_to_string(config).is_ok_and(|text| text.contains("[databases"));
+    let manifest = format!(
+        "[package]\nname = \"{}-skills\"\nversion = \"0.1.0\"\nedition = \"2024\"\npublish = false\n\n[dependencies]\n\
+         # The feature \"sql\" adds database skills.\n\
+         skillflow = {{ {origin}, default-features = false, features = [{}] }}\n\n\
+         # It builds alone, also inside another workspace's folder.\n[workspace]\n",
+        folder.as_deref().unwrap_or("api"),
+        if uses_sql { "\"sql\"" } else { "" },
+    );
+    started.write(here("Cargo.toml"), manifest)?;
+    started.write(here("src/main.rs"), MAIN)?;
+    let service = "# [services.shop]\n# base_url = \"http://localhost:8080\"\n";
+    for (path, content) in
+        [(here("plans/order-total.json"), PLAN), (here(".gitignore"), "/target\n"), (config.to_owned(), service)]
+    {
+        if !path.exists() {
+            started.write(path, content)?;
+        }
+    }
+    started.notes.push(
+        "`cargo run --` is now `skillflow` with the skills in src/main.rs and those of the configuration.".into(),
+    );
+    started.next.extend(["cargo run -- skills".into(), "cargo run -- run plans/order-total.json".into()]);
+    Ok(started)
+}

@@ -1,0 +1,83 @@
+//! What `skillflow.toml` may hold.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use serde::{Deserialize, Deserializer, de};
+use serde_json::{Map, Value};
+use skillflow_connectors::Strictness;
+
+use crate::identities::IdentitySettings;
+use crate::skills::SkillSettings;
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Settings {
+    pub services: BTreeMap<String, ServiceSettings>,
+    pub databases: BTreeMap<String, DatabaseSettings>,
+    pub skills: BTreeMap<String, SkillSettings>,
+    pub vars: Map<String, Value>,
+    pub secrets: Map<String, Value>,
+    pub groups: BTreeMap<String, GroupSettings>,
+    pub read_only: bool,
+    /// Marks an environment whose data may be spoilt. No command acts on it.
+    #[serde(rename = "disposable")]
+    _disposable: bool,
+    /// Listed so that an unknown key's error names them; both are taken out before.
+    #[serde(rename = "model")]
+    _model: (),
+    #[serde(rename = "env")]
+    _env: (),
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct ServiceSettings {
+    pub base_url: String,
+    pub openapi: Option<String>,
+    #[serde(default)]
+    pub headers: Map<String, Value>,
+    pub identity: Option<String>,
+    #[serde(default)]
+    pub identities: BTreeMap<String, IdentitySettings>,
+    #[serde(default)]
+    pub responses: Strictness,
+    pub health: Option<String>,
+    pub ca_cert: Option<PathBuf>,
+    pub client_cert: Option<PathBuf>,
+    pub client_key: Option<PathBuf>,
+    pub proxy: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+#[cfg_attr(not(feature = "sql"), expect(dead_code))]
+pub(crate) struct DatabaseSettings {
+    pub url: String,
+    pub max_rows: Option<usize>,
+    pub timeout: Option<Time>,
+    #[serde(default)]
+    pub query_database: bool,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct GroupSettings {
+    pub max: usize,
+}
+
+/// A length of time, written with its unit.
+#[derive(Clone, Copy)]
+pub(crate) struct Time(pub Duration);
+
+impl<'de> Deserialize<'de> for Time {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        const LONGEST: Duration = Duration::from_secs(24 * 60 * 60);
+        let time = Value::deserialize(deserializer)?.as_str().and_then(|text| humantime::parse_duration(text).ok());
+        let unfit = || {
+            de::Error::invalid_type(de::Unexpected::Unit, &r#"a time with its unit, such as "90s", of at most a day"#)
+        };
+        time.filter(|time| !time.is_zero() && *time <= LONGEST).map(Self).ok_or_else(unfit)
+    }
+}

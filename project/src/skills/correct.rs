@@ -1,0 +1,131 @@
+//! Applies one `[skills.NAME]` table to the skills that it matches.
+
+use skillflow_connectors::{Endpoint, Place};
+use skillflow_registry::{RetryRule, SkillSpec, Success};
+
+use super::links::Link;
+use super::settings::FieldSettings;
+use super::{Draft, SkillSettings, fields};
+use crate::formula::{Readable, did_you_mean, formula, header_name, uses_input};
+
+/// Gives the links that the table asks for, which wait until every skill is corrected.
+pub(super) fn all(
+    drafts: &mut [Draft],
+    matched: &[usize],
+    settings: &SkillSettings,
+    key: &str,
+) -> Result<Vec<Link>, String> {
+    let (mut links, is_pattern) = (Vec::new(), key.contains(['*', '?']));
+    for (name, written) in &settings.inputs {
+        let key = format!("{key}.inputs.{name}");
+        let input = FieldSettings::read(written, &key)?;
+        let is_new = settings.declares() || (!is_pattern && (input.kind.is_some() || input.place.is_some()));
+        let holders: Vec<_> =
+            matched.iter().copied().filter(|&at| is_new || fields::has_input(drafts[at].spec(), name)).collect();
+        if holders.is_empty() && !matched.is_empty() {
+            let near =
+                did_you_mean(name, matched.iter().flat_map(|&at| drafts[at].spec().inputs()).map(|input| input.name));
+            return Err(format!(
+                "`{key}` is no input of the skill{}",
+                if near.is_empty() { "; to add it, give it a `type`" } else { &near }
+            ));
+        }
+        for at in holders {
+            fields::correct_input(&mut drafts[at], name, &input, &key)?;
+            links.extend(Link::of(at, name, &input, &key));
+        }
+    }
+    for &at in matched {
+        if !settings.declares() {
+            fields::correct_outputs(drafts[at].spec_mut(), settings, key)?;
+        }
+        facts(drafts[at].spec_mut(), settings, key)?;
+        match &mut drafts[at] {
+            Draft::Endpoint(endpoint) => request(endpoint, settings, key)?,
+            _ if is_pattern
+                || (settings.headers.is_empty() && settings.responses.is_none() && settings.content_type.is_none()) => {
+            }
+            _ => {
+                return Err(format!(
+                    "`{key}` is no HTTP or OpenAPI skill, so it cannot have `headers`, `content_type` or `responses`"
+                ));
+            }
+        }
+    }
+    Ok(links)
+}
+
+fn facts(spec: &mut SkillSpec, settings: &SkillSettings, key: &str) -> Result<(), String> {
+    let set = |own: &mut Option<String>, given: &Option<String>| {
+        *own = given.clone().or(own.take()).filter(|name| !name.is_empty());
+    };
+    set(&mut spec.group, &settings.group);
+    set(&mut spec.cleanup, &settings.cleanup);
+    if let Some(description) = &settings.description {
+        spec.description.clone_from(description);
+    }
+    spec.phrases.extend(settings.phrases.clone());
+    spec.aliases.extend(settings.aliases.clone());
+    spec.secret_fields.extend(settings.secret.clone());
+    spec.effect = settings.effect.unwrap_or(spec.effect);
+    spec.idempotent = settings.idempotent.unwrap_or(spec.idempotent);
+    spec.timeout = settings.timeout.map(|time| time.0).or(spec.timeout);
+    if let Some(retry) = &settings.retry {
+        if !(300..600).contains(&retry.status) || retry.message.as_deref() == Some("") {
+            return Err(format!("`{key}.retry` needs a `status` from 300 to 599, and a `message` that is not empty"));
+        }
+        spec.retry = Some(RetryRule {
+            status: retry.status,
+            message: retry.message.clone(),
+            within: retry.within.map(|time| time.0),
+        });
+    }
+    if let Some(success) = &settings.success {
+        let only = success.iter().next().filter(|_| success.len() == 1);
+        let (field, expected) =
+            only.ok_or_else(|| format!("`{key}.success` takes one field and its value, as in {{ state = \"done\" }}"))?;
+        spec.success = Some(Success { field: field.clone(), expected: expected.clone() });
+    }
+    Ok(())
+}
+
+fn request(endpoint: &mut Endpoint, settings: &SkillSettings, key: &str) -> Result<(), String> {
+    endpoint.replies.strictness = settings.responses.unwrap_or(endpoint.replies.strictness);
+    let fields = endpoint.spec.inputs();
+    let inputs: Vec<_> = fields.iter().map(|input| input.name).collect();
+    for (name, written) in &settings.headers {
+        let key = format!("{key}.headers.{name}");
+        let name = header_name(name, &key)?;
+        endpoint.headers.retain(|(other, _)| *other != name);
+        endpoint.headers.push((name, formula(written, &key, Readable { inputs: &inputs, request: true })?));
+    }
+    match &mut endpoint.body {
+        Some(body) => {
+            body.media_type = settings.content_type.clone().unwrap_or(body.media_type.clone());
+            if let Some(written) = &settings.body {
+                body.template =
+                    Some(formula(written, &format!("{key}.body"), Readable { inputs: &inputs, request: false })?);
+            }
+        }
+        None if settings.content_type.is_some() => {
+            return Err(format!("`{key}` has a `content_type`, but its request has no body"));
+        }
+        None => {}
+    }
+    // An input that goes nowhere would let a plan test something other than it says.
+    for input in fields.iter().filter(|input| settings.inputs.contains_key(input.name)) {
+        let (name, has_template) = (input.name, settings.body.is_some());
+        let is_used = || settings.body.iter().chain(settings.headers.values()).any(|written| uses_input(written, name));
+        let cause = match endpoint.place(input) {
+            Place::Template if settings.declares() && !is_used() => {
+                format!("`body` and `headers` do not read `$inputs.{name}`")
+            }
+            Place::Body | Place::WholeBody if has_template => "`body` is the whole body, so remove its `in`".into(),
+            Place::Body | Place::WholeBody if endpoint.body.is_none() => "the request has no body".into(),
+            Place::Path if !endpoint.has_slot(input) => "the path has no place for it".into(),
+            _ => continue,
+        };
+        return Err(format!("`{key}.inputs.{name}` would never be sent: {cause}"));
+    }
+    Ok(())
+}

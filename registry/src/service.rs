@@ -1,0 +1,51 @@
+//! A configured service, and who may call it.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use http::header::{AUTHORIZATION, COOKIE};
+use http::{HeaderMap, HeaderName};
+use serde_json::{Map, Value};
+use url::Url;
+
+use crate::{ClientCredentials, Transport};
+
+/// A value that the configuration works out from named values, such as `inputs`, `vars` and `request`.
+pub type Formula = Arc<dyn Fn(&Map<String, Value>) -> Result<Value, String> + Send + Sync>;
+
+#[derive(Clone)]
+#[non_exhaustive]
+pub struct Service {
+    pub base_url: Url,
+    /// Sent with every request.
+    pub headers: HeaderMap,
+    /// Worked out from each finished request.
+    pub computed_headers: Vec<(HeaderName, Formula)>,
+    pub identities: BTreeMap<String, Identity>,
+    /// For steps with no `as`.
+    pub default_identity: Option<String>,
+    /// Where it has its own certificates or proxy.
+    pub transport: Option<Arc<dyn Transport>>,
+}
+
+/// Credentials. With none, it is a guest.
+#[derive(Clone, Default)]
+#[non_exhaustive]
+pub struct Identity {
+    pub headers: HeaderMap,
+    pub query: Vec<(String, String)>,
+    pub oauth: Option<Arc<ClientCredentials>>,
+}
+
+impl Service {
+    pub fn new(base_url: Url) -> Self {
+        let (headers, computed_headers, identities, default_identity, transport) = Default::default();
+        Self { base_url, headers, computed_headers, identities, default_identity, transport }
+    }
+
+    /// Whether a header says who is calling, so that an identity must not inherit it.
+    pub(crate) fn identifies(&self, header: &HeaderName) -> bool {
+        [AUTHORIZATION, COOKIE].contains(header)
+            || self.identities.values().any(|identity| identity.headers.contains_key(header))
+    }
+}
