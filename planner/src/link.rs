@@ -2,7 +2,7 @@
 
 use heck::ToSnakeCase;
 use serde_json::{Map, Value, json};
-use skillflow_registry::{Effect, Field, SkillSpec};
+use skillflow_registry::{Effect, Field, thing_of};
 use skillflow_validator::{Op, Path, RESERVED_NAMES, Validator};
 
 use crate::sketch::{Action, Expectation, Question, QuestionKind, Sketch, choice_names};
@@ -13,22 +13,22 @@ const MAX_ADDED: usize = 12;
 pub(crate) struct Linked {
     pub steps: Vec<Value>,
     pub asserts: Vec<Value>,
+    pub finally: Vec<Value>,
     /// The positions of the steps that the sentence does not name.
     pub added: Vec<usize>,
     pub questions: Vec<Question>,
 }
 
-/// The path to `entity` in the skill's output.
-fn path_to(entity: &str, skill: &SkillSpec) -> Option<Path> {
-    let output = skill.output();
-    let field = output.fields().into_iter().find(|field| field.shape.entity() == Some(entity));
-    field.map(|field| Path::root().join(field.name)).or((output.entity() == Some(entity)).then(Path::root))
+/// The step that made the latest one, or gave it a new name. A step that only hands an entity back is the last resort.
+fn latest(entity: &str, before: &[Action]) -> Option<usize> {
+    let made = before.iter().rposition(|action| action.skill.produces(entity) || action.renames(entity));
+    made.or_else(|| before.iter().rposition(|action| action.skill.path_to(entity).is_some()))
 }
 
-/// The step that made the latest one. A step that only hands an entity back is the last resort.
-fn latest(entity: &str, before: &[Action]) -> Option<usize> {
-    let made = before.iter().rposition(|action| action.skill.produces(entity));
-    made.or_else(|| before.iter().rposition(|action| path_to(entity, action.skill).is_some()))
+/// The step that gives the latest `entity`, and the reference to it.
+fn reference(entity: &str, before: &[Action], names: &[String]) -> Option<(usize, Value)> {
+    let step = latest(entity, before)?;
+    Some((step, format!("${}{}", names[step], Path::of(&before[step].skill.path_to(entity)?)).into()))
 }
 
 pub(crate) fn is_available(entity: &str, before: &[Action]) -> bool {
@@ -47,6 +47,7 @@ pub(crate) fn link(sketch: Sketch, validator: &Validator, sentence: &str) -> Lin
     let names = output_names(&linker.actions);
     let inputs: Vec<_> = (0..names.len()).map(|at| linker.inputs(at, &names, &mut is_read_by_another)).collect();
     linker.settle_expectations(&is_read_by_another);
+    let finally = (0..names.len()).rev().filter_map(|at| linker.cleanup(at, &names, &mut is_read_by_another)).collect();
 
     let (mut steps, mut asserts) = (Vec::new(), Vec::new());
     for (at, (action, inputs)) in linker.actions.iter().zip(inputs).enumerate() {
@@ -67,7 +68,7 @@ pub(crate) fn link(sketch: Sketch, validator: &Validator, sentence: &str) -> Lin
         steps.push(step);
     }
     let added = (0..steps.len()).filter(|&at| linker.actions[at].span.is_none()).collect();
-    Linked { steps, asserts, added, questions: linker.questions }
+    Linked { steps, asserts, finally, added, questions: linker.questions }
 }
 
 struct Linker<'a, 'v> {
@@ -90,8 +91,8 @@ impl<'a> Linker<'a, '_> {
     fn needs(&self, at: usize) -> Vec<Field<'a>> {
         let action = &self.actions[at];
         let chosen = self.one_of(at);
-        let is_needed =
-            |input: &Field| (input.required || chosen == Some(input.name)) && !action.values.contains_key(input.name);
+        let has_value = |name: &str| action.values.contains_key(name) || action.skill.defaults.contains_key(name);
+        let is_needed = |input: &Field| (input.required || chosen == Some(input.name)) && !has_value(input.name);
         action.skill.inputs().into_iter().filter(is_needed).collect()
     }
 
@@ -179,14 +180,11 @@ impl<'a> Linker<'a, '_> {
                 continue;
             }
             let is_needed = needs.iter().any(|need| need.name == input.name);
-            let source = input.shape.entity().filter(|_| !self.leaves_out(&input, at)).and_then(|entity| {
-                let step = latest(entity, &self.actions[..at])?;
-                Some((step, path_to(entity, self.actions[step].skill)?))
-            });
             let value = self.actions[at].values.get(input.name).cloned().or_else(|| {
-                let (step, path) = source?;
+                let entity = input.shape.entity().filter(|_| !self.leaves_out(&input, at))?;
+                let (step, reference) = reference(entity, &self.actions[..at], names)?;
                 is_read[step] = true;
-                Some(format!("${}{path}", names[step]).into())
+                Some(reference)
             });
             match value.or_else(|| self.variable_for(&input).filter(|_| is_needed && !self.leaves_out(&input, at))) {
                 Some(value) => drop(inputs.insert(input.name.to_owned(), value)),
@@ -206,6 +204,33 @@ impl<'a> Linker<'a, '_> {
             }
         }
         inputs
+    }
+
+    /// The step that removes what the action made, unless the sentence does.
+    fn cleanup(&mut self, at: usize, names: &[String], is_read: &mut [bool]) -> Option<Value> {
+        let (catalogue, maker) = (&self.validator.catalogue, self.actions[at].skill);
+        let skill = catalogue.spec(maker.cleanup.as_ref()?)?;
+        let makes_another = |action: &Action| action.skill.cleanup == maker.cleanup;
+        let end = (at + 1..names.len()).find(|&later| makes_another(&self.actions[later])).unwrap_or(names.len());
+        if self.actions[at..end].iter().any(|action| action.is(skill)) {
+            return None;
+        }
+        let mut inputs = Map::new();
+        for input in skill.inputs().iter().filter(|input| input.required && !skill.defaults.contains_key(input.name)) {
+            // Its own thing, under its latest name; a later thing of the same kind is another step's to remove.
+            let source = input.shape.entity().and_then(|entity| {
+                let own = (at + 1..end).find(|&later| self.actions[later].skill.produces(entity)).unwrap_or(end);
+                reference(entity, &self.actions[..own], names)
+            });
+            let Some((step, reference)) = source else {
+                let text = format!("What `{}` should the clean-up step `{}` use?", input.name, skill.name);
+                self.ask(Question::new(QuestionKind::Value, text), at);
+                continue;
+            };
+            is_read[step] = true;
+            inputs.insert(input.name.to_owned(), reference);
+        }
+        Some(json!({"skill": catalogue.canonical_name(skill), "inputs": inputs}))
     }
 
     /// A read that nothing looks at is a check that the sentence left unfinished.
@@ -244,11 +269,8 @@ impl<'a> Linker<'a, '_> {
 fn output_names(actions: &[Action]) -> Vec<String> {
     let mut names: Vec<String> = Vec::new();
     for Action { skill, .. } in actions {
-        let output = skill.output();
-        let mut entities =
-            output.entity().into_iter().chain(output.fields().into_iter().filter_map(|field| field.shape.entity()));
-        let thing =
-            entities.find(|entity| skill.produces(entity)).map(|entity| entity.strip_suffix("Id").unwrap_or(entity));
+        let mut entities = skill.output().sources().into_iter().map(|source| source.entity);
+        let thing = entities.find(|entity| skill.produces(entity)).map(thing_of);
         let object = skill.name.split_once('_').map(|(_, object)| object);
         let base = skill.group.as_deref().or(thing).or(object).filter(|base| base.starts_with(char::is_alphabetic));
         let base = base.unwrap_or("result").to_snake_case();

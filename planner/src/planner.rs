@@ -103,7 +103,7 @@ impl Planner<'_> {
     }
 
     fn finish(&self, linked: Linked, planned_by: PlannedBy, redacted: &Redacted) -> Planned {
-        let Linked { steps, asserts, added, mut questions } = linked;
+        let Linked { steps, asserts, finally, added, mut questions } = linked;
         if steps.is_empty() && questions.is_empty() {
             questions.push(Question::new(
                 QuestionKind::NotUnderstood,
@@ -114,6 +114,9 @@ impl Planner<'_> {
             || json!({"version": 1, "intent": redacted.mask(&redacted.sentence), "plan": steps, "asserts": asserts}),
         );
         if let Some(plan) = &mut plan {
+            if !finally.is_empty() {
+                plan["finally"] = finally.into();
+            }
             redacted.restore(plan);
             // Open questions leave gaps that the validator would only name again.
             let is_complete =

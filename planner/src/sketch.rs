@@ -38,6 +38,13 @@ impl<'a> Action<'a> {
         self.skill.effect == skillflow_registry::Effect::Write
     }
 
+    /// Whether it changes the field that is the entity, as a new `name` does. Only its own answer is then right.
+    pub fn renames(&self, entity: &str) -> bool {
+        let is_new = |name: &&String| self.skill.input(name).is_some_and(|input| input.shape.entity().is_none());
+        let is_changed = |key: &&str| self.values.keys().filter(is_new).any(|name| name.ends_with(key));
+        self.is_write() && self.skill.path_to(entity).is_some_and(|path| path.iter().any(is_changed))
+    }
+
     pub fn rules_out(&self, skill: &SkillSpec) -> bool {
         self.ruled_out.iter().any(|out| std::ptr::eq(*out, skill))
     }

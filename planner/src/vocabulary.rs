@@ -2,7 +2,7 @@
 
 use heck::ToSnakeCase;
 use serde_json::Value;
-use skillflow_registry::{Catalogue, Field, Shape, SkillSpec};
+use skillflow_registry::{Catalogue, Field, Shape, SkillSpec, thing_of};
 
 use crate::text::{Label, Marks, Token, Tokenizer, is_han, marks, parts_of, whole_of};
 
@@ -16,6 +16,8 @@ pub(crate) struct SkillWords<'a> {
     pub spec: &'a SkillSpec,
     /// Each names the skill when said in full. The things that it acts on are left out: "refund" needs no object.
     pub names: Vec<Label>,
+    /// What the project says that testers call it, things included.
+    pub phrases: Vec<Label>,
     /// Any part of these points to the skill.
     pub hints: Vec<Label>,
     /// Words that fit the skill and do not point to it.
@@ -135,13 +137,13 @@ impl<'a> Vocabulary<'a> {
         hints.extend(phrases().filter_map(|text| label(text, |_, token| token.role.is_verb())));
         let context = self.labels(segments(&spec.description).chain(summaries()));
         let outputs = spec.output().fields().into_iter().map(|field| self.field_words(field)).collect();
-        SkillWords { spec, names, hints, context, inputs, outputs }
+        SkillWords { spec, names, phrases: self.labels(phrases()), hints, context, inputs, outputs }
     }
 
     fn field_words(&self, field: Field<'a>) -> FieldWords<'a> {
         let shape = field.shape;
         let (chinese, english): (Vec<_>, Vec<_>) = segments(shape.description()).partition(|one| one.contains(is_han));
-        let own = [field.name].into_iter().chain(shape.aliases()).chain(shape.entity()).map(spaced);
+        let own = [field.name].into_iter().chain(shape.aliases()).chain(shape.entity().map(entity_word)).map(spaced);
         let mut names = self.labels(own);
         names.extend(self.labels(segments(shape.entity_description()).chain(chinese)));
         FieldWords {
@@ -164,6 +166,11 @@ impl<'a> Vocabulary<'a> {
         };
         shape.choices().into_iter().map(words).collect()
     }
+}
+
+/// `Ticket.number` is said as "ticket".
+fn entity_word(entity: &str) -> &str {
+    if entity.contains('.') { thing_of(entity) } else { entity }
 }
 
 fn spaced(name: &str) -> String {

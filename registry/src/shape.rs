@@ -181,7 +181,12 @@ impl<'a> Shape<'a> {
 
     /// The types that a value may have; empty when it may have any.
     pub fn types(self) -> Vec<JsonType> {
-        let declared: Vec<_> = self.parts().into_iter().filter_map(|part| part.get("type")).collect();
+        let parts = self.parts();
+        let mut alternatives = parts.iter().filter_map(|part| part.get("anyOf")?.as_array()).flatten();
+        if alternatives.any(|one| one.as_object().is_some_and(Map::is_empty)) {
+            return Vec::new();
+        }
+        let declared: Vec<_> = parts.into_iter().filter_map(|part| part.get("type")).collect();
         let names = |one: &'a Value| one.as_array().map_or(std::slice::from_ref(one), Vec::as_slice);
         let mut kinds = Vec::new();
         for kind in declared.into_iter().flat_map(names).filter_map(|name| JsonType::parse(name.as_str()?)) {

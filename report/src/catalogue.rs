@@ -1,4 +1,4 @@
-use skillflow_registry::{Catalogue, EACH_ITEM, Effect, Field, MASK, Masker, SkillSpec};
+use skillflow_registry::{Catalogue, EACH_ITEM, Effect, Field, JsonType, MASK, Masker, Shape, SkillSpec};
 
 use crate::text::{FAINT, STRONG, inert, lines, paint};
 
@@ -100,7 +100,12 @@ fn field_line(field: &Field, notes: &str) -> String {
 
 fn type_of(field: &Field) -> String {
     let choices: Vec<_> = field.shape.choices().iter().map(|choice| choice.value.to_string()).collect();
-    let types: Vec<_> = field.shape.types().iter().map(ToString::to_string).collect();
+    let items = field.shape.item().map(Shape::types).unwrap_or_default();
+    let name = |kind: &JsonType| match (kind, items.as_slice()) {
+        (JsonType::Array, [item]) => format!("array of {item}"),
+        _ => kind.to_string(),
+    };
+    let types: Vec<_> = field.shape.types().iter().map(name).collect();
     let marks = [("x-file", "a file's path, or {\"text\", \"name\"}"), ("x-base64", "base64")];
     if let Some((_, kind)) = marks.iter().find(|(mark, _)| field.shape.keyword(mark).is_some()) {
         return kind.to_string();

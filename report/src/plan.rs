@@ -16,7 +16,7 @@ pub fn plan(planned: &Planned, catalogue: &Catalogue) -> String {
     let mut shown = vec![format!("{} {}", paint(STRONG, title), paint(FAINT, format!("by {}", planned.planned_by)))];
     let list = |key: &str| planned.plan.as_ref().and_then(|plan| plan[key].as_array()).into_iter().flatten();
     let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
-    for (at, step) in list("plan").enumerate() {
+    let call = |step: &Value| {
         let skill = text(&step["skill"]);
         let spec = catalogue.spec(&skill);
         let input = |(name, value): (&String, &Value)| {
@@ -27,14 +27,18 @@ pub fn plan(planned: &Planned, catalogue: &Catalogue) -> String {
         };
         let inputs: String = step["inputs"].as_object().into_iter().flatten().map(input).collect();
         let output = step["outputs_as"].as_str().map(|name| format!(" → ${name}")).unwrap_or_default();
+        inert(skill) + &paint(FAINT, inputs + &output)
+    };
+    for (at, step) in list("plan").enumerate() {
         let added = if planned.added.contains(&at) { paint(OPEN, " (added)") } else { String::new() };
-        shown.push(format!("  {}. {}{}{added}", at + 1, inert(skill), paint(FAINT, inputs + &output)));
+        shown.push(format!("  {}. {}{added}", at + 1, call(step)));
     }
     for assert in list("asserts") {
         let (field, op) = (text(&assert["field"]), assert["op"].as_str().unwrap_or("eq"));
         let expected = written(&assert["expected"], is_secret_name(&field));
         shown.push(inert(format!("  assert {}: {field} {op} {expected}", text(&assert["step"]))));
     }
+    shown.extend(list("finally").map(|step| format!("  finally {}", call(step))));
     shown.push(String::new());
     lines(shown)
 }

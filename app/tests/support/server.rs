@@ -81,7 +81,7 @@ fn serve(mut stream: TcpStream, log: &Log, answer: &dyn Fn(&Received) -> Reply) 
 
         let mut received = log.0.lock().unwrap();
         let repeats = received.iter().filter(|earlier| earlier.line == line).count();
-        let request = Received { line, headers, body: String::from_utf8(body).unwrap(), repeats };
+        let request = Received { line, headers, body: String::from_utf8_lossy(&body).into(), repeats };
         received.push(request.clone());
         drop(received);
         log.1.notify_all();

@@ -16,6 +16,8 @@ pub(super) struct Reading<'a> {
     pub count: Option<Token>,
     /// Whether one of the skill's names is said in full.
     pub in_full: bool,
+    /// Whether the clause says one of the skill's phrases, and nothing else but values.
+    pub is_phrase: bool,
     named: u32,
     pub leftover: Marks,
 }
@@ -31,7 +33,9 @@ pub(super) fn best_readings<'a>(
     let known =
         marks(&clause.tokens, |token| token.role == Role::Word && !token.is_capitals() && vocabulary.knows(token));
     let mut readings: Vec<_> = allowed.filter_map(|skill| read_as(vocabulary, skill, clause, known)).collect();
-    let rank = |reading: &Reading| (std::cmp::Reverse(reading.leftover.count_ones()), reading.in_full, reading.named);
+    let rank = |reading: &Reading| {
+        (std::cmp::Reverse(reading.leftover.count_ones()), reading.is_phrase, reading.in_full, reading.named)
+    };
     let best = readings.iter().map(rank).max();
     readings.retain(|reading| Some(rank(reading)) == best);
     readings
@@ -70,7 +74,12 @@ fn read_as<'a>(
     }
     covered |= chosen;
     let implied = implied_actions(vocabulary, skill, clause, &mut covered);
-    covered |= values::assign(&skill.inputs, tokens, covered | known, &mut action.values);
+    let assigned = values::assign(&skill.inputs, tokens, covered | known, &mut action.values);
+    covered |= assigned;
+    let given = skill.inputs.iter().filter(|input| action.values.contains_key(input.field.name));
+    let details = given.fold(assigned | chosen | light, |all, input| all | input.mentioned(tokens));
+    let phrase = whole_of(&skill.phrases, tokens);
+    let is_phrase = phrase != 0 && phrase | details == marks(tokens, |_| true);
 
     let spare = tokens.iter().enumerate().find(|(at, token)| {
         // For a write, "one X" is only an article, and "one" alone is a part of something.
@@ -81,7 +90,7 @@ fn read_as<'a>(
     covered |= spare.map_or(0, |(at, _)| 1 << at);
     let count = spare.map(|(_, token)| token.clone()).filter(|token| token.key != "1");
     let leftover = marks(tokens, |_| true) & !covered | repetition(skill, tokens);
-    Some(Reading { action, implied, count, in_full, named: named.count_ones(), leftover })
+    Some(Reading { action, implied, count, in_full, is_phrase, named: named.count_ones(), leftover })
 }
 
 /// The words that ask for the skill more than once: a count of what it makes, or several things to act on.

@@ -1,6 +1,6 @@
 //! Reads a clause as a claim about one field of a skill's output.
 
-use skillflow_registry::{Effect, SkillSpec};
+use skillflow_registry::{Effect, SkillSpec, Source};
 use skillflow_validator::Op;
 
 use super::values::value_of;
@@ -37,6 +37,7 @@ pub(super) fn best_claims<'a, 'v>(
         let Some((action, preference)) = subject(skill.spec, done) else { continue };
         for field in &skill.outputs {
             let Some((expectation, leftover)) = read_as(skill, field, &clause.tokens) else { continue };
+            let expectation = expectation.or_else(|| just_written(skill, field, &clause.tokens, done));
             // After later writes, "the status" no longer means an earlier write's answer unless the clause says so.
             let is_stale =
                 |at: usize| skill.spec.effect == Effect::Write && done[at + 1..].iter().any(Action::is_write);
@@ -50,6 +51,25 @@ pub(super) fn best_claims<'a, 'v>(
     let best = claims.iter().map(rank).max();
     claims.retain(|claim| Some(rank(claim)) == best);
     claims
+}
+
+/// "Check its state" after a step that set a state expects that one, from a read of the same thing.
+fn just_written(skill: &SkillWords, field: &FieldWords, tokens: &[Token], done: &[Action]) -> Option<Expectation> {
+    let (write, name) = (done.iter().rfind(|action| action.is_write())?, field.field.name);
+    let value = write.values.get(name).filter(|value| !value.is_object())?;
+    let checks = marks(tokens, |token| token.role == Role::Check);
+    let said = checks | whole_of(&field.names, tokens) | things_mentioned(&skill.inputs, tokens);
+    let written = write.skill.output().sources();
+    let is_written = |entity: &str| {
+        if written.is_empty() { write.skill.needs(entity) } else { write.skill.path_to(entity).is_some() }
+    };
+    let reads_it = |source: &Source| is_written(source.entity) && skill.spec.needs(source.entity);
+    let is_witness = skill.spec.effect == Effect::Read && skill.spec.output().sources().iter().any(reads_it);
+    (is_witness && checks != 0 && said == marks(tokens, |_| true)).then(|| Expectation {
+        field: name.to_owned(),
+        op: Op::Eq,
+        value: value.clone(),
+    })
 }
 
 /// The action whose output a claim on `skill` looks at, and how good a witness it is. A fresh read is the best: what

@@ -72,7 +72,7 @@ impl<'a> Reader<'a, '_> {
         let claims = best_claims(self.vocabulary, clause, &self.sketch.actions);
         let sounds_like_claim = clause.has(|role| matches!(role, Role::Compare(_) | Role::Check | Role::Success));
         // A claim that is taken for an action would make itself true.
-        if claims.first().is_some_and(Claim::stands) && !self.is_action_with_value(clause, sounds_like_claim) {
+        if claims.first().is_some_and(Claim::stands) && !self.is_action(clause, sounds_like_claim) {
             return self.expect(&claims, clause);
         }
         if self.names_last_result(clause) {
@@ -98,9 +98,11 @@ impl<'a> Reader<'a, '_> {
         }
     }
 
-    /// In "open one titled X", X is an input, though the last step's output may have a title too.
-    fn is_action_with_value(&self, clause: &Clause, sounds_like_claim: bool) -> bool {
-        !sounds_like_claim && self.standing(clause).iter().any(|reading| !reading.action.values.is_empty())
+    /// In "open one titled X", X is an input, though the last step's output may have a title too. "Open a ticket" is
+    /// an action where a skill has that phrase, though a ticket's state may be "open".
+    fn is_action(&self, clause: &Clause, sounds_like_claim: bool) -> bool {
+        !sounds_like_claim
+            && self.standing(clause).iter().any(|reading| reading.is_phrase || !reading.action.values.is_empty())
     }
 
     /// In "log in without a password", the negation is about a value, not about another skill.

@@ -1,6 +1,6 @@
 //! Gives a clause's values to the fields that they are for.
 
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 use skillflow_registry::{JsonType, Shape};
 use skillflow_validator::{Op, Template, plain};
 
@@ -19,14 +19,20 @@ pub(crate) fn typed(text: &str, shape: Shape) -> Option<Value> {
         |value: &Value| if value.is_f64() { text.contains('.') } else { value.is_number() || value.is_boolean() };
     let parsed = serde_json::from_str(text).ok().filter(is_exact);
     let parsed = parsed.filter(|value| shape.may_be(JsonType::of(value)));
-    parsed.or_else(|| shape.may_be(JsonType::String).then(|| Template::escape(text).into()))
+    parsed.or_else(|| shape.may_be(JsonType::String).then(|| as_text(text, shape)))
+}
+
+/// A server may take plain text for base64, and store other bytes.
+fn as_text(text: &str, shape: Shape) -> Value {
+    let text = Template::escape(text);
+    if shape.keyword("x-base64").is_some() { json!({"text": text}) } else { text.into() }
 }
 
 pub(super) fn value_of(token: &Token, shape: Shape) -> Option<Value> {
     match token.role {
         Role::Literal if token.text.starts_with("$vars.") => Some(token.text.as_str().into()),
         Role::Literal if shape.choices().is_empty() && shape.may_be(JsonType::String) => {
-            Some(Template::escape(&token.key).into())
+            Some(as_text(&token.key, shape))
         }
         Role::Literal | Role::Number => typed(&token.key, shape),
         Role::Count => typed(&token.key, shape).filter(|value| value.is_number() && shape.entity().is_none()),
