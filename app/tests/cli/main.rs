@@ -4,12 +4,21 @@
 mod commands;
 mod configuration;
 mod diagnostics;
+mod identities;
 mod model;
+mod openapi;
+#[cfg(unix)]
+mod programs;
+mod requests;
 mod sentences;
+mod setup;
+mod sqlite;
 #[path = "../support/mod.rs"]
 mod support;
 
-use support::Sandbox;
+use serde_json::{Value, json};
+use support::server::Server;
+use support::{Ended, Sandbox};
 
 const SNAPSHOTS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/cli/snapshots");
 const HEADLINE: &str =
@@ -17,4 +26,15 @@ const HEADLINE: &str =
 
 fn skillflow() -> Sandbox {
     Sandbox::new(env!("CARGO_BIN_EXE_skillflow"))
+}
+
+/// A project whose service `api` is `server`. `rest` goes on from there.
+fn project(server: &Server, rest: &str) -> Sandbox {
+    skillflow().file("skillflow.toml", format!("[services.api]\nbase_url = \"{}/v1\"\n{rest}", server.url))
+}
+
+/// Runs a plan of `steps` that expects the last to answer 200.
+fn calls(sandbox: &Sandbox, mut steps: Value) -> Ended {
+    steps.as_array_mut().unwrap().last_mut().unwrap()["id"] = "last".into();
+    sandbox.replays(json!({"plan": steps, "asserts": [{"step": "last", "of": "status", "expected": 200}]}))
 }

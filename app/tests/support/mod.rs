@@ -57,6 +57,11 @@ impl Sandbox {
     pub fn run(&self, arguments: &[&str]) -> Ended {
         Ended::of(self.spawn(arguments))
     }
+
+    pub fn replays(&self, plan: Value) -> Ended {
+        std::fs::write(self.path().join("plan.json"), plan.to_string()).unwrap();
+        self.run(&["run", "plan.json"])
+    }
 }
 
 impl Ended {

@@ -1,7 +1,14 @@
 //! What needs a download or a release build. `e2e/run` prepares those, names them in the environment, and runs this.
 
+mod databases;
+mod documents;
+mod examples;
+mod own_crate;
 #[path = "../../../app/tests/support/mod.rs"]
 mod support;
+mod tls;
+
+use std::process::Stdio;
 
 use serde_json::{Value, json};
 use skillflow_validator::{Scope, Template};
@@ -10,6 +17,16 @@ use support::server::{Reply, Server};
 
 fn prepared(name: &str) -> String {
     std::env::var(name).unwrap_or_else(|_| panic!("{name} is not set; run e2e/run"))
+}
+
+fn skillflow() -> Sandbox {
+    Sandbox::new(&prepared("E2E_BINARY"))
+}
+
+/// What another program prints. It must succeed.
+fn output(command: &mut std::process::Command) -> String {
+    let ended = support::Ended::of(command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap());
+    ended.exits(0).stdout.trim().to_owned()
 }
 
 #[test]

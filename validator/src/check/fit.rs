@@ -1,7 +1,7 @@
 //! Whether what a place gets is what it wants: type, enum value, range and entity.
 
 use serde_json::Value;
-use skillflow_registry::JsonType;
+use skillflow_registry::{JsonType, SkillSpec};
 
 use super::Checker;
 use super::kind::Kind;
@@ -111,7 +111,10 @@ impl<'a> Checker<'a> {
 
     pub(super) fn producers_hint(&self, entity: &str) -> String {
         let catalogue = &self.validator.catalogue;
-        let producers: Vec<_> = catalogue.producers(entity).iter().map(|spec| catalogue.canonical_name(spec)).collect();
+        let source = |spec: &&SkillSpec| {
+            format!("{}{}", catalogue.canonical_name(spec), Path::of(&spec.path_to(entity).unwrap_or_default()))
+        };
+        let producers: Vec<_> = catalogue.producers(entity).iter().map(source).collect();
         if producers.is_empty() {
             return format!("no skill produces {entity}; give it as a value or a variable");
         }

@@ -1,0 +1,104 @@
+//! Who a step calls as, and the way that its request takes.
+
+use serde_json::{Value, json};
+
+use crate::support::server::{Reply, Server, reply};
+use crate::{calls, project, skillflow};
+
+const SKILL: &str = "\n[skills.touch]\nmethod = \"POST\"\npath = \"/touch\"\n";
+
+fn touches(identities: &[&str]) -> Value {
+    identities.iter().map(|name| json!({"skill": "touch", "as": name})).collect()
+}
+
+fn header(server: &Server, name: &str) -> Vec<String> {
+    server.received().iter().map(|request| request.headers.get(name).cloned().unwrap_or_default()).collect()
+}
+
+#[test]
+fn each_identity_has_its_own_credentials_and_cookies() {
+    let server = Server::start(|request| {
+        Reply::Raw(200, vec![("set-cookie", format!("visit={}", request.repeats))], "{}".into())
+    });
+    let identities = r#"
+        identity = "ada"
+        identities.ada = { bearer = "${ADA}" }
+        identities.bob = { basic = { username = "bob", password = "bob's password" } }
+        identities.app = { api_key = { header = "X-Key", value = "key-in-header" } }
+        identities.old = { api_key = { query = "k", value = "key in query" } }
+        identities.guest = {}
+    "#;
+    let sandbox = project(&server, &format!("{identities}{SKILL}")).env("ADA", "token-of-ada");
+    let mut steps = touches(&["ada", "bob", "guest", "bob", "app", "old"]);
+    steps.as_array_mut().unwrap().push(json!({"skill": "touch"}));
+    calls(&sandbox, steps).exits(0).says("touch as bob");
+    let (ada, bob) = ("Bearer token-of-ada", "Basic Ym9iOmJvYidzIHBhc3N3b3Jk");
+    assert_eq!(header(&server, "authorization"), [ada, bob, "", bob, "", "", ada]);
+    assert_eq!(header(&server, "cookie"), ["", "", "", "visit=1", "", "", "visit=0"]);
+    assert_eq!(header(&server, "x-key"), ["", "", "", "", "key-in-header", "", ""]);
+    assert_eq!(server.lines()[5], "POST /v1/touch?k=key+in+query");
+    let events = sandbox.run(&["run", "--json", "plan.json"]).exits(0);
+    events.never_says("token-of-ada").never_says(&bob[6..]).never_says("key-in-header").never_says("in+query");
+}
+
+#[test]
+fn an_identity_that_is_unknown_or_has_no_credential_sends_nothing() {
+    let server = Server::start(|_| reply(401, json!({})));
+    let sandbox = project(&server, &format!("identities.admin = {{ bearer = \"${{ADMIN_TOKEN}}\" }}{SKILL}"));
+    let is_refused = |name| json!({"plan": [{"skill": "touch", "as": name, "expect_error": {"status": 401}}]});
+    sandbox.replays(is_refused("admn")).exits(3).says("admin");
+    sandbox.replays(is_refused("admin")).exits(2).says("ADMIN_TOKEN");
+    sandbox.env("ADMIN_TOKEN", "").replays(is_refused("admin")).exits(2).says("ADMIN_TOKEN");
+    assert_eq!(server.lines(), [""; 0]);
+}
+
+/// A service whose tokens last `life` seconds, and that no longer takes the token `revoked` after its first use.
+fn issuer(life: u64, revoked: &'static str) -> Server {
+    Server::start(move |request| match request.line.as_str() {
+        "POST /token" => {
+            reply(200, json!({"access_token": format!("issued-token-{}", request.repeats), "expires_in": life}))
+        }
+        _ if request.repeats > 0 && request.headers["authorization"].ends_with(revoked) => reply(401, json!({})),
+        _ => reply(200, json!({})),
+    })
+}
+
+const OAUTH: &str =
+    r#"identities.app.oauth2 = { token_url = "/token", client_id = "id", client_secret = "s:cret", scope = "a b" }"#;
+
+#[test]
+fn an_oauth_token_is_kept_until_it_expires_or_is_refused() {
+    let sent = |server: Server| {
+        let twice = json!([{"skill": "touch", "as": "app", "id": "first"}, {"skill": "touch", "as": "app", "after": ["first"]}]);
+        calls(&project(&server, &format!("{OAUTH}{SKILL}effect = \"read\"")), twice).exits(0);
+        assert_eq!(server.received()[0].body, "grant_type=client_credentials&scope=a+b");
+        header(&server, "authorization")
+    };
+    let (client, first, second) = ("Basic aWQ6cyUzQWNyZXQ=", "Bearer issued-token-0", "Bearer issued-token-1");
+    assert_eq!(sent(issuer(3600, "none")), [client, first, first]);
+    assert_eq!(sent(issuer(0, "none")), [client, first, client, second]);
+    assert_eq!(sent(issuer(3600, "-0")), [client, first, first, client, second]);
+    // A write is not sent again, whatever the refusal.
+    calls(&project(&issuer(3600, "-0"), &format!("{OAUTH}{SKILL}")), touches(&["app", "app"])).exits(1).says("revoked");
+    let sandbox = project(&issuer(3600, "none"), &format!("{OAUTH}{SKILL}"));
+    calls(&sandbox, touches(&["app"])).exits(0);
+    sandbox.run(&["run", "--json", "plan.json"]).never_says("issued-token").never_says(&client[6..]);
+}
+
+#[test]
+fn a_refused_client_never_meets_an_expected_401() {
+    let server = Server::start(|_| reply(401, json!({"error": "invalid_client"})));
+    let plan = json!({"plan": [{"skill": "touch", "as": "app", "expect_error": {"status": 401}}]});
+    project(&server, &format!("{OAUTH}{SKILL}")).replays(plan).exits(2).says("no token came");
+    assert_eq!(server.lines(), ["POST /token"]);
+}
+
+#[test]
+fn a_proxy_carries_the_requests_of_its_service() {
+    let (proxy, behind) = (Server::start(|_| reply(200, json!({}))), Server::stopped_url());
+    let address = proxy.url.replace("//", "//me:proxy-password@");
+    let config = format!("[services.api]\nbase_url = \"{behind}\"\nproxy = \"{address}\"{SKILL}");
+    calls(&skillflow().file("skillflow.toml", config), json!([{"skill": "touch"}])).exits(0);
+    assert_eq!(proxy.lines(), [format!("POST {behind}/touch")]);
+    assert_eq!(header(&proxy, "proxy-authorization"), ["Basic bWU6cHJveHktcGFzc3dvcmQ="]);
+}
