@@ -229,7 +229,7 @@ fn a_sentence_is_wired_checked_and_cleaned_up() {
     );
     // Nothing was set, so there is nothing to expect.
     let unset = library(&server, CORRECTIONS).run(&["plan", "create a shelf, borrow a book, check its state"]);
-    unset.exits(5).says("What exactly should `state`");
+    unset.exits(5).says("What should be true after `get_loan`");
 }
 
 #[test]

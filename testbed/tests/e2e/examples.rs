@@ -60,10 +60,10 @@ fn gitea_passes_twice_and_is_left_as_it_was() {
 #[ignore = "run by e2e/run"]
 fn gitea_gives_a_green_plan_from_its_url_alone() {
     let (sandbox, url) = (skillflow(), format!("{}/swagger.v1.json", prepared("GITEA_URL")));
-    sandbox.run(&["init", "--openapi", &url]).exits(0).says("Set GITEA_AUTHORIZATION");
-    let sandbox = sandbox.env("GITEA_AUTHORIZATION", &format!("token {}", prepared("GITEA_TOKEN")));
+    sandbox.run(&["init", "--openapi", &url]).exits(0).says("Set GITEA_TOKEN");
+    let sandbox = sandbox.env("GITEA_TOKEN", &prepared("GITEA_TOKEN"));
     sandbox.run(&["run", "plans"]).exits(0).says("user_get_current");
-    sandbox.env("GITEA_AUTHORIZATION", "token wrong").run(&["run", "plans"]).exits(1).says("401");
+    sandbox.env("GITEA_TOKEN", "wrong").run(&["run", "plans"]).exits(1).says("401");
 }
 
 #[test]
