@@ -2,6 +2,7 @@
 
 mod link;
 mod model;
+mod placeholders;
 mod planner;
 mod read;
 mod retrieve;

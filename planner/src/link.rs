@@ -5,6 +5,7 @@ use serde_json::{Map, Value, json};
 use skillflow_registry::{Effect, Field, thing_of};
 use skillflow_validator::{Op, Path, RESERVED_NAMES, Validator};
 
+use crate::placeholders::{entities_given, placeholder_of, placeholders};
 use crate::sketch::{Action, Expectation, Question, QuestionKind, Sketch, choice_names};
 
 /// Bounds the search where producers need each other.
@@ -32,7 +33,14 @@ fn reference(entity: &str, before: &[Action], names: &[String]) -> Option<(usize
 }
 
 pub(crate) fn is_available(entity: &str, before: &[Action]) -> bool {
-    latest(entity, before).is_some()
+    latest(entity, before).is_some() || named(entity, before).is_some()
+}
+
+/// After "close ticket 7", "it" is 7, whichever ticket was made before.
+fn named<'v>(entity: &str, before: &'v [Action]) -> Option<&'v Value> {
+    let is_newer =
+        |action: &&Action| action.skill.produces(entity) || action.renames(entity) || action.names(entity).is_some();
+    before.iter().rfind(is_newer).filter(|action| !action.renames(entity))?.names(entity)
 }
 
 pub(crate) fn link(sketch: Sketch, validator: &Validator, sentence: &str) -> Linked {
@@ -179,9 +187,16 @@ impl<'a> Linker<'a, '_> {
             if skill.one_of.iter().any(|member| member == input.name) && chosen != Some(input.name) && !is_one_of_two {
                 continue;
             }
+            if let Some(query) = input.shape.keyword("x-binds").and_then(Value::as_str) {
+                inputs.extend(self.bindings(at, query, names, is_read).map(|bound| (input.name.to_owned(), bound)));
+                continue;
+            }
             let is_needed = needs.iter().any(|need| need.name == input.name);
             let value = self.actions[at].values.get(input.name).cloned().or_else(|| {
                 let entity = input.shape.entity().filter(|_| !self.leaves_out(&input, at))?;
+                if let Some(value) = named(entity, &self.actions[..at]) {
+                    return Some(value.clone());
+                }
                 let (step, reference) = reference(entity, &self.actions[..at], names)?;
                 is_read[step] = true;
                 Some(reference)
@@ -206,20 +221,39 @@ impl<'a> Linker<'a, '_> {
         inputs
     }
 
+    /// A value for each placeholder in the action's input `query`.
+    fn bindings(&mut self, at: usize, query: &str, names: &[String], is_read: &mut [bool]) -> Option<Value> {
+        let query = self.actions[at].values.get(query)?.as_str()?.to_owned();
+        let (given, mut bound) = (entities_given(&self.actions[..at]), Map::new());
+        for name in placeholders(&query) {
+            let entity = given.iter().find(|entity| placeholder_of(entity) == name);
+            if let Some((step, value)) = entity.and_then(|entity| reference(entity, &self.actions[..at], names)) {
+                is_read[step] = true;
+                bound.insert(name.to_owned(), value);
+            } else {
+                let question = Question::new(QuestionKind::Value, format!("What is `:{name}` in the query?"));
+                self.ask(question.offering(given.iter().map(|entity| placeholder_of(entity))), at);
+            }
+        }
+        (!bound.is_empty()).then(|| bound.into())
+    }
+
     /// The step that removes what the action made, unless the sentence does.
     fn cleanup(&mut self, at: usize, names: &[String], is_read: &mut [bool]) -> Option<Value> {
         let (catalogue, maker) = (&self.validator.catalogue, self.actions[at].skill);
         let skill = catalogue.spec(maker.cleanup.as_ref()?)?;
         let makes_another = |action: &Action| action.skill.cleanup == maker.cleanup;
         let end = (at + 1..names.len()).find(|&later| makes_another(&self.actions[later])).unwrap_or(names.len());
-        if self.actions[at..end].iter().any(|action| action.is(skill)) {
+        if self.actions[at..end].iter().any(|action| action.is(skill) && action.values.is_empty()) {
             return None;
         }
         let mut inputs = Map::new();
         for input in skill.inputs().iter().filter(|input| input.required && !skill.defaults.contains_key(input.name)) {
-            // Its own thing, under its latest name; a later thing of the same kind is another step's to remove.
+            // Its own thing, under its latest name; never another of the same kind.
             let source = input.shape.entity().and_then(|entity| {
-                let own = (at + 1..end).find(|&later| self.actions[later].skill.produces(entity)).unwrap_or(end);
+                let is_about_another =
+                    |action: &Action| action.skill.produces(entity) || action.names(entity).is_some();
+                let own = (at + 1..end).find(|&later| is_about_another(&self.actions[later])).unwrap_or(end);
                 reference(entity, &self.actions[..own], names)
             });
             let Some((step, reference)) = source else {
@@ -249,8 +283,8 @@ impl<'a> Linker<'a, '_> {
                 }),
                 None if !is_asked && (is_idle_read || nothing_expected) => {
                     let fields =
-                        action.skill.output().fields().into_iter().filter(|field| field.shape.entity().is_none());
-                    let choices = fields.flat_map(|field| {
+                        action.skill.output_fields().into_iter().filter(|(_, field)| field.shape.entity().is_none());
+                    let choices = fields.flat_map(|(_, field)| {
                         let values = Some(choice_names(field.shape))
                             .filter(|names| !names.is_empty())
                             .unwrap_or(vec!["…".into()]);

@@ -38,6 +38,12 @@ impl<'a> Action<'a> {
         self.skill.effect == skillflow_registry::Effect::Write
     }
 
+    /// The value that the sentence gives for an entity: 7 in "close ticket 7".
+    pub fn names(&self, entity: &str) -> Option<&Value> {
+        let is_it = |name: &str| self.skill.input(name).is_some_and(|input| input.shape.entity() == Some(entity));
+        self.values.iter().find(|(name, _)| is_it(name)).map(|(_, value)| value)
+    }
+
     /// Whether it changes the field that is the entity, as a new `name` does. Only its own answer is then right.
     pub fn renames(&self, entity: &str) -> bool {
         let is_new = |name: &&String| self.skill.input(name).is_some_and(|input| input.shape.entity().is_none());

@@ -28,6 +28,8 @@ pub(crate) struct SkillWords<'a> {
 
 pub(crate) struct FieldWords<'a> {
     pub field: Field<'a>,
+    /// Its name, after its envelope's if it is in one.
+    pub path: String,
     /// Its name and its aliases, its entity, and its description in Chinese, which has no name of its own.
     pub names: Vec<Label>,
     pub description: Vec<Label>,
@@ -136,7 +138,11 @@ impl<'a> Vocabulary<'a> {
         hints.extend(english.and_then(|text| label(text, |at, _| at > 0)));
         hints.extend(phrases().filter_map(|text| label(text, |_, token| token.role.is_verb())));
         let context = self.labels(segments(&spec.description).chain(summaries()));
-        let outputs = spec.output().fields().into_iter().map(|field| self.field_words(field)).collect();
+        let outputs = spec
+            .output_fields()
+            .into_iter()
+            .map(|(path, field)| FieldWords { path, ..self.field_words(field) })
+            .collect();
         SkillWords { spec, names, phrases: self.labels(phrases()), hints, context, inputs, outputs }
     }
 
@@ -148,6 +154,7 @@ impl<'a> Vocabulary<'a> {
         names.extend(self.labels(segments(shape.entity_description()).chain(chinese)));
         FieldWords {
             field,
+            path: field.name.to_owned(),
             names,
             description: self.labels(english),
             omit: self.labels(shape.omit_phrases()),

@@ -7,6 +7,8 @@ use serde_json::Value;
 use skillflow_registry::{Masker, is_secret_name};
 use skillflow_validator::Template;
 
+use crate::services::hide_password;
+
 static PLACEHOLDER: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"\$\$\{|\$\{(?<name>[^}]*)\}").expect("a valid pattern"));
 
@@ -38,6 +40,7 @@ impl Taken {
     pub fn teach(&self, masker: &mut Masker) {
         let header = self.key.iter().skip(2).skip_while(|part| *part != "headers").nth(1);
         header.inspect(|header| masker.add_field(header));
+        self.value.iter().for_each(|value| hide_password(value, masker));
         let is_secret = header.is_some() || self.key[0] == "secrets" || is_secret_name(&self.name);
         if let Some(value) =
             self.value.as_ref().filter(|_| is_secret || self.key.last().is_some_and(|last| is_secret_name(last)))
@@ -89,6 +92,11 @@ fn expand_text(text: &str, key: &[String], taken: &mut Vec<Taken>) -> Result<Str
         };
         if is_template && name.contains(['.', '[']) {
             expanded += written.as_str();
+        } else if name.starts_with("vars.") || name.starts_with("inputs.") {
+            return Err(format!(
+                "`{}` cannot read `{name}`; only `body`, `headers` and a `default` hold references",
+                at()
+            ));
         } else if key.last().is_some_and(|last| last == "$expr") {
             return Err(format!(
                 "`{}` cannot hold ${{{name}}}; put it under [secrets] or [vars], and read `vars.…`",

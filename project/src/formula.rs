@@ -83,12 +83,15 @@ impl Scope for Values<'_> {
     }
 }
 
-/// A field that only passes on an optional input is left out with it.
+/// A field that only passes on optional inputs is left out with them.
 fn resolve(template: &Template, values: &Values) -> Result<Option<Value>, String> {
-    let is_absent =
-        |(name, field): &Read| *name == "inputs" && field.is_some_and(|field| values.0[*name].get(field).is_none());
+    let is_absent = |(name, field): &Read| field.is_some_and(|field| values.0[*name].get(field).is_none());
+    let has_no_input = || {
+        let inputs: Vec<_> = reads(template).into_iter().filter(|(name, _)| *name == "inputs").collect();
+        !inputs.is_empty() && inputs.iter().all(is_absent)
+    };
     match template {
-        Template::Reference { .. } | Template::Text(_) if reads(template).iter().any(is_absent) => Ok(None),
+        Template::Reference { .. } | Template::Text(_) if has_no_input() => Ok(None),
         Template::List(items) => {
             items.iter().filter_map(|item| resolve(item, values).transpose()).collect::<Result<_, _>>().map(Some)
         }

@@ -2,15 +2,15 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use cookie_store::{CookieStore, RawCookie};
-use http::header::{COOKIE, SET_COOKIE};
-use http::{HeaderValue, Method};
+use http::Method;
+use http::header::SET_COOKIE;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 use url::Url;
 
 use crate::{
     Effect, Error, ErrorKind, Exchange, Identity, Request, RequestBuilder, Response, Result, Service, SkillSpec,
-    Transport, TransportError,
+    Transport, TransportError, cookies,
 };
 
 /// Of what a call logs, the end is kept.
@@ -60,15 +60,14 @@ impl Session {
         }
     }
 
-    fn attach_cookies(&self, owner: &JarOwner, request: &mut Request) {
+    /// What the service has set replaces a `configured` cookie, and not one that the skill sends.
+    fn attach_cookies(&self, owner: &JarOwner, request: &mut Request, configured: &[String]) {
         let jars = lock(&self.cookies);
         let Some(jar) = jars.get(owner) else { return };
-        let own = request.headers.get(COOKIE).and_then(|value| value.to_str().ok()).map(str::to_owned);
-        let kept = jar.get_request_values(&request.url).map(|(name, value)| format!("{name}={value}"));
-        let pairs: Vec<_> = own.into_iter().chain(kept).collect();
-        if let (false, Ok(value)) = (pairs.is_empty(), HeaderValue::try_from(pairs.join("; "))) {
-            request.headers.insert(COOKIE, value);
-        }
+        let kept = jar.get_request_values(&request.url).map(|(name, value)| format!("{name}={value}")).collect();
+        let (configured, own) =
+            cookies::pairs(&request.headers).into_iter().partition(|pair| configured.contains(pair));
+        cookies::set(&mut request.headers, [configured, kept, own]);
     }
 
     fn keep_cookies(&self, owner: JarOwner, url: &Url, response: &Response) {
@@ -201,7 +200,9 @@ impl Context {
         lookup: bool,
     ) -> Result<Response, TransportError> {
         let (mut request, owner) = (request.clone(), (self.identity.clone(), request.url.port()));
-        self.session.attach_cookies(&owner, &mut request);
+        let of_identity = self.identity().ok().flatten().map(|identity| &identity.headers);
+        let configured = of_identity.or(self.service().ok().map(|service| &service.headers)).map(cookies::pairs);
+        self.session.attach_cookies(&owner, &mut request, &configured.unwrap_or_default());
         let response = self.recorded(&request, write, lookup).await?;
         self.session.keep_cookies(owner, &request.url, &response);
         Ok(response)

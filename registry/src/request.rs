@@ -8,10 +8,13 @@ use http::{HeaderMap, HeaderName, HeaderValue, Method};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
-use url::form_urlencoded;
+use url::{Url, form_urlencoded};
 
 use crate::redirect::{self, MAX_REDIRECTS};
-use crate::{Context, Effect, Error, ErrorKind, Formula, Request, Response, Result, TransportError, computed, path};
+use crate::{
+    Context, Effect, Error, ErrorKind, Formula, Identity, Request, Response, Result, Service, TransportError, computed,
+    cookies, path,
+};
 
 const READ_BACKOFF: [Duration; 3] = [Duration::from_millis(50), Duration::from_millis(200), Duration::from_millis(800)];
 
@@ -168,33 +171,50 @@ impl<'a> RequestBuilder<'a> {
         }
         let (service, identity) = (self.cx.service()?, self.cx.identity()?);
         let mut url = path::under(&service.base_url, &self.path).map_err(|mistake| mistaken(&mistake))?;
-        for (name, value) in self.query.iter().chain(identity.iter().flat_map(|identity| &identity.query)) {
+        for (name, value) in &self.query {
             url.query_pairs_mut().append_pair(name, value);
         }
-        let own_names = || self.headers.keys().chain(self.computed_headers.iter().map(|(name, _)| name));
-        let overrules = |name: &&HeaderName| self.cx.identity_is_chosen && *name != COOKIE && service.identifies(name);
-        if let Some(name) = own_names().find(overrules) {
-            let message = format!("the skill sets the header `{name}` itself, so `as` would not decide who calls");
+        let chosen = identity.filter(|_| self.cx.identity_is_chosen);
+        if let Some(name) = chosen.and_then(|identity| self.own_credential(service, identity, &url)) {
+            let message = format!("the skill sets `{name}` itself, so `as` would not decide who calls");
             return Err(Error::new(ErrorKind::Misconfigured, message));
+        }
+        for (name, value) in identity.iter().flat_map(|identity| &identity.query) {
+            if !has_parameter(&url, name) {
+                url.query_pairs_mut().append_pair(name, value);
+            }
         }
         let is_inherited = |name: &HeaderName| identity.is_none() || !service.identifies(name);
         let inherited = service.headers.iter().filter(|(name, _)| is_inherited(name));
         let mut headers: HeaderMap = inherited.map(|(name, value)| (name.clone(), value.clone())).collect();
         headers.extend(identity.map(|identity| identity.headers.clone()).unwrap_or_default());
-        let cookies: Vec<_> =
-            headers.get(COOKIE).into_iter().chain(self.headers.get(COOKIE)).map(HeaderValue::as_bytes).collect();
-        let cookies = HeaderValue::from_bytes(&cookies.join(&b"; "[..])).ok().filter(|joined| !joined.is_empty());
+        let layers = [&headers, &self.headers].map(cookies::pairs);
         headers.extend(self.headers.clone());
-        headers.extend(HeaderMap::from_iter(cookies.map(|joined| (COOKIE, joined))));
+        cookies::set(&mut headers, layers);
 
         let mut request = Request { method: self.method.clone(), url, headers, body: self.body.clone() };
         let of_service = service.computed_headers.iter();
-        let of_service = of_service.filter(|(name, _)| is_inherited(name) && own_names().all(|own| own != name));
-        let formulas: Vec<_> = of_service.chain(&self.computed_headers).collect();
+        let of_service = of_service.filter(|(name, _)| is_inherited(name) && self.own_headers().all(|own| own != name));
+        let of_skill = self.computed_headers.iter().filter(|(name, _)| !self.headers.contains_key(name));
+        let formulas: Vec<_> = of_service.chain(of_skill).collect();
         if !formulas.is_empty() {
             computed::add_headers(&mut request, &formulas, self.cx.scope(&self.inputs))?;
         }
         Ok(request)
+    }
+
+    fn own_headers(&self) -> impl Iterator<Item = &HeaderName> {
+        self.headers.keys().chain(self.computed_headers.iter().map(|(name, _)| name))
+    }
+
+    /// A header, a cookie or a parameter by which the request itself says who calls.
+    fn own_credential(&self, service: &Service, identity: &Identity, url: &Url) -> Option<String> {
+        let header = self.own_headers().find(|name| *name != COOKIE && service.identifies(name));
+        let [own, configured] = [&self.headers, &identity.headers].map(cookies::pairs);
+        let mut cookie_names = own.iter().map(|pair| cookies::name(pair));
+        let cookie = cookie_names.find(|name| configured.iter().any(|pair| cookies::name(pair) == *name));
+        let parameter = identity.query.iter().map(|(name, _)| name.as_str()).find(|name| has_parameter(url, name));
+        header.map(HeaderName::as_str).or(cookie).or(parameter).map(str::to_owned)
     }
 
     /// Sends the request with the identity's OAuth token, if it has one. Also says whether the answer only refuses a
@@ -246,4 +266,8 @@ impl<'a> RequestBuilder<'a> {
 
 fn label(request: &Request) -> String {
     format!("{} {}", request.method, request.url.path())
+}
+
+fn has_parameter(url: &Url, name: &str) -> bool {
+    url.query_pairs().any(|(own, _)| own == name)
 }

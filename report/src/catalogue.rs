@@ -65,11 +65,11 @@ pub fn skill_details(spec: &SkillSpec, catalogue: &Catalogue, masker: &Masker) -
         });
         notes.extend(default.or((!input.required).then(|| "optional".into())));
         notes.extend(input.shape.aliases().iter().map(|alias| format!("also `{alias}`")));
-        shown.push(field_line(&input, &notes.join(", ")));
+        shown.push(field_line(input.name, &input, &notes.join(", ")));
         shown.extend(input.shape.entity().and_then(|entity| sources(entity, catalogue)));
     }
     shown.push(paint(STRONG, "output"));
-    shown.extend(spec.output().fields().iter().map(|output| field_line(output, &type_of(output))));
+    shown.extend(spec.output_fields().iter().map(|(path, output)| field_line(path, output, &type_of(output))));
     if spec.output().fields().is_empty() {
         shown.push(inert(format!("  {}", type_of(&Field { name: "", shape: spec.output(), required: true }))));
     }
@@ -92,10 +92,10 @@ fn sources(entity: &str, catalogue: &Catalogue) -> Option<String> {
     (!found.is_empty()).then(|| format!("    {} {}", paint(FAINT, "from"), inert(named.join(", "))))
 }
 
-fn field_line(field: &Field, notes: &str) -> String {
+fn field_line(path: &str, field: &Field, notes: &str) -> String {
     let description =
         field.shape.description().lines().next().map(|line| format!("  {}", paint(FAINT, line))).unwrap_or_default();
-    format!("  {}: {}{description}", inert(field.name), inert(notes))
+    format!("  {}: {}{description}", inert(path), inert(notes))
 }
 
 fn type_of(field: &Field) -> String {

@@ -102,3 +102,19 @@ fn a_proxy_carries_the_requests_of_its_service() {
     assert_eq!(proxy.lines(), [format!("POST {behind}/touch")]);
     assert_eq!(header(&proxy, "proxy-authorization"), ["Basic bWU6cHJveHktcGFzc3dvcmQ="]);
 }
+
+#[test]
+fn a_credential_is_sent_once() {
+    let server = Server::start(|_| Reply::Raw(200, vec![("set-cookie", "sid=rotated".into())], "{}".into()));
+    let identities = "identity = \"old\"\nidentities.old.api_key = { query = \"k\", value = \"real\" }\n\
+                      identities.web.api_key = { cookie = \"sid\", value = \"first\" }";
+    let inputs = "inputs.k = { in = \"query\", required = false }\ninputs.sid = { in = \"cookie\", required = false }";
+    let sandbox = project(&server, &format!("{identities}{SKILL}{inputs}"));
+    calls(&sandbox, touches(&["web", "web"])).exits(0);
+    calls(&sandbox, json!([{"skill": "touch", "inputs": {"k": "wrong"}}])).exits(0);
+    for (name, inputs) in [("old", json!({"k": "wrong"})), ("web", json!({"sid": "wrong"}))] {
+        calls(&sandbox, json!([{"skill": "touch", "as": name, "inputs": inputs}])).exits(2).says("who calls");
+    }
+    assert_eq!(header(&server, "cookie"), ["sid=first", "sid=rotated", ""]);
+    assert_eq!(server.lines()[2], "POST /v1/touch?k=wrong");
+}

@@ -146,3 +146,24 @@ fn a_model_that_cannot_be_used_is_exit_4() {
     }
     assert_eq!((refusing.received().len(), busy.received().len()), (1, 3));
 }
+
+#[test]
+fn a_models_query_is_bound_to_earlier_steps_and_confirmed() {
+    let planned = |sql: &str| {
+        let mut answer: Value =
+            serde_json::from_str(&sketch(&[("check that it is stored", "query_database")])).unwrap();
+        answer["steps"][2]["inputs"] = json!([{"name": "sql", "value": sql}]);
+        answer["steps"][2]["expect"] = json!([{"field": "count", "op": "eq", "value": "1"}]);
+        let server = model(vec![answer.to_string()]);
+        let database = "[databases.store]\nurl = \"sqlite:store.db\"\nquery_database = true";
+        let config =
+            format!("{database}\n[model]\nprovider = \"compatible\"\nname = \"tiny\"\nbase_url = \"{}\"", server.url);
+        let sandbox = skillflow().file("store.db", "").file("skillflow.toml", config);
+        let ended = sandbox.run(&["--demo", "ask", "--yes", &sentence("check that it is stored")]);
+        assert!(server.received()[0].body.contains("SQLite"));
+        ended
+    };
+    planned("SELECT ':time' WHERE :order_id IS NOT NULL").exits(0).says("$order.id");
+    planned("SELECT :invoice_id").exits(5).says("What is `:invoice_id`");
+    planned("DELETE FROM orders").exits(5).says("has DELETE");
+}

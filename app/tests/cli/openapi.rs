@@ -42,11 +42,11 @@ fn parameters_are_spelt_in_their_styles() {
     let inputs = json!({
         "plain": ["a/b#c", 2], "dotted": ["x", "y"], "matrix": {"r": 1, "g": "a;b"}, "tag": ["a b", "c&d"],
         "csv": [1, "2,3"], "pipes": [1, 2], "range": {"min": 9007199254740993u64}, "where": {"a": 1},
-        "X-Trace": ["t", 1], "theme": "dark; admin=1",
+        "page": {"size": 5, "sort": ["a", "b"]}, "X-Trace": ["t", 1], "theme": "dark; admin=1",
     });
     calls(&library(&server, ""), json!([{"skill": "search", "inputs": inputs}])).exits(0);
     let request = &server.received()[0];
-    let query = "tag=a%20b&tag=c%26d&csv=1,2%2C3&pipes=1%7C2&range%5Bmin%5D=9007199254740993&where=%7B%22a%22%3A1%7D";
+    let query = "tag=a%20b&tag=c%26d&csv=1,2%2C3&pipes=1%7C2&range%5Bmin%5D=9007199254740993&size=5&sort=a&sort=b&where=%7B%22a%22%3A1%7D";
     assert_eq!(request.line, format!("GET /v1/search/a%2Fb%23c,2/.x.y/;r=1;g=a%3Bb?{query}"));
     assert_eq!([&request.headers["x-trace"], &request.headers["cookie"]], ["t,1", "theme=dark%3B%20admin%3D1"]);
 }
@@ -230,6 +230,20 @@ fn a_sentence_is_wired_checked_and_cleaned_up() {
     // Nothing was set, so there is nothing to expect.
     let unset = library(&server, CORRECTIONS).run(&["plan", "create a shelf, borrow a book, check its state"]);
     unset.exits(5).says("What should be true after `get_loan`");
+}
+
+#[test]
+fn a_sentence_acts_on_what_it_names() {
+    let sandbox = library(&agreeable(), CORRECTIONS);
+    let plan = |sentence: &str| sandbox.run(&["plan", "--json", sentence]).json()["plan"].take();
+    let noted = plan("create a shelf, borrow a book, edit the loan with the note \"open\"");
+    assert_eq!(noted["plan"][2]["inputs"], json!({"shelf": "$shelf.name", "index": "$loan.number", "note": "open"}));
+    let another = plan("create a shelf, borrow a book, return loan 5, check its state");
+    assert_eq!(another["plan"][3], json!({"skill": "get_loan", "inputs": {"shelf": "$shelf.name", "index": 5}}));
+    let renamed = plan("create a shelf, rename shelf \"Theirs\" with the name \"Poetry\"");
+    assert_eq!(renamed["plan"][1]["inputs"], json!({"shelf": "Theirs", "name": "Poetry"}));
+    assert_eq!(renamed["finally"], json!([{"skill": "delete_shelf", "inputs": {"shelf": "$shelf.name"}}]));
+    assert_eq!(plan("get fine \"f1\", check the status is not FAILED")["asserts"][0]["field"], "data.status");
 }
 
 #[test]

@@ -28,10 +28,12 @@ fn json_goes_in_and_out_and_no_shell_reads_the_arguments() {
 #[test]
 fn a_failure_shows_standard_error_less_its_secrets() {
     let plan = gives(json!({}), json!({"total": 1}));
-    let keys = "outputs.total = \"integer\"\nenv.API_TOKEN = \"${TOKEN}\"";
-    let run = |script| wrapping(script, keys).env("TOKEN", "a-long-token").replays(plan.clone());
-    let failed = run(r#"echo '{"total": 1}'; echo "refused $API_TOKEN" >&2; exit 3"#).exits(1);
-    failed.says("exit status: 3").says("refused").never_says("a-long-token");
+    let keys = "outputs.total = \"integer\"\nenv.API_TOKEN = \"${TOKEN}\"\nenv.DB = \"${DB}\"";
+    let run = |script| {
+        wrapping(script, keys).env("TOKEN", "a-long-token").env("DB", "mysql://me:in-a-url@db").replays(plan.clone())
+    };
+    let failed = run(r#"echo '{"total": 1}'; echo "refused $API_TOKEN $DB" >&2; exit 3"#).exits(1);
+    failed.says("exit status: 3").says("refused").never_says("a-long-token").never_says("in-a-url");
     run(r#"echo starting; echo '{"total": 1}'"#).exits(1).says("not one JSON value").says("starting");
     run(r#"echo '{"total": "1"}'"#).exits(1).says("breaks the skill's `outputs`");
     run("true").exits(1).says("breaks the skill's `outputs`");

@@ -52,13 +52,15 @@ fn a_computed_header_signs_the_bytes_that_are_sent() {
 
 #[test]
 fn graphql_errors_fail_the_step_even_beside_data() {
-    let server =
-        Server::start(|request| {
-            match serde_json::from_str::<Value>(&request.body).unwrap()["variables"]["id"].as_i64() {
-                Some(1) => reply(200, json!({"data": {"user": {"name": "Ada"}}, "errors": []})),
-                _ => reply(200, json!({"data": {"user": {"name": "Ada"}}, "errors": [{"message": "not allowed"}]})),
-            }
-        });
+    let server = Server::start(
+        |request| match serde_json::from_str::<Value>(&request.body).unwrap()["variables"]["id"].as_i64() {
+            Some(1) => reply(200, json!({"data": {"user": {"name": "Ada"}}, "errors": []})),
+            _ => reply(
+                200,
+                json!({"data": {"user": {"name": "Ada"}}, "errors": [{"message": "not allowed", "path": ["forbiddenWords"]}]}),
+            ),
+        },
+    );
     let skill = "[skills.user]\npath = \"/graphql\"\ngraphql = \"query($id: Int!) { user(id: $id) { name } }\"\ninputs.id = \"integer\"";
     let sandbox = project(&server, skill);
     let is_ada = |id| json!({"plan": [{"skill": "user", "inputs": {"id": id}}], "asserts": [{"step": "user", "field": "user.name", "expected": "Ada"}]});
@@ -67,6 +69,9 @@ fn graphql_errors_fail_the_step_even_beside_data() {
     let is_refused = |id| json!({"plan": [{"skill": "user", "inputs": {"id": id}, "expect_error": {"status": 200, "message": "not allowed"}}]});
     sandbox.replays(is_refused(2)).exits(0);
     sandbox.replays(is_refused(1)).exits(1);
+    let mut by_path = is_refused(2);
+    by_path["plan"][0]["expect_error"]["message"] = "forbidden".into();
+    sandbox.replays(by_path).exits(1);
 }
 
 #[test]
@@ -77,9 +82,32 @@ fn a_declaration_that_would_send_something_else_is_refused() {
         ("path = \"/a\"\ninputs.title = \"string\"\nbody = { a = 1 }", "would never be sent"),
         ("path = \"/a\"\ninputs.title = \"string\"\nbody = \"$inputs.titel\"", "did you mean `title`"),
         ("path = \"/a\"\ninputs.Host = { type = \"string\", in = \"header\" }", "where the request goes"),
+        ("path = \"/a\"\ninputs.token = \"string\"\nheaders.X-Token = \"$inputs.token\"", "in = \"template\""),
+        ("path = \"/a\"\nheaders.Content-Type = \"text/xml\"", "set `content_type`"),
+        ("path = \"/a\"\ngraphql = \"query($userId: ID) { a }\"\ninputs.user = \"string\"", "no variable `$user`"),
+        ("path = \"/a/${vars.team}\"", "cannot read `vars.team`"),
         ("path = \"/a\"\ninputs.title = \"text\"", "must be string, integer"),
     ];
     for (keys, message) in cases {
         project(&server, &format!("[skills.send]\nmethod = \"POST\"\n{keys}")).run(&["skills"]).exits(2).says(message);
     }
+}
+
+#[test]
+fn a_value_is_sent_or_the_step_fails() {
+    let server = Server::start(|_| reply(200, json!({})));
+    let send = |keys: &str, inputs: Value| {
+        let skill = format!("[skills.send]\nmethod = \"POST\"\npath = \"/a#b\"\ninputs.a = \"string\"\n{keys}");
+        calls(&project(&server, &skill), json!([{"skill": "send", "inputs": inputs}]))
+    };
+    let both = json!({"a": "1", "b": "2"});
+    send("inputs.b = { type = \"string\", in = \"whole_body\" }", both.clone()).exits(1).says("`a` has no place");
+    send("inputs.b = { type = \"string\", name = \"a\" }", both.clone()).exits(1).says("two inputs");
+    let joined = "inputs.b.required = false\nbody.name = \"${inputs.a} ${inputs.b}\"";
+    send(joined, json!({"a": "1"})).exits(1).says("inputs.b");
+    assert_eq!(server.lines(), [""; 0]);
+    send("inputs.b = { in = \"query\" }", both.clone()).exits(0);
+    send("inputs.b = { in = \"header\" }\nheaders.b = \"usual\"", both).exits(0);
+    let received = server.received();
+    assert_eq!([&received[0].line, &received[1].headers["b"]], ["POST /v1/a?b=2", "2"]);
 }

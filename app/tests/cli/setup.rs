@@ -75,3 +75,20 @@ fn doctor_says_what_to_fix() {
     doctor(right, "[databases.shop]\nurl = \"sqlite:gone.db\"").exits(2).says("databases.shop.url");
     doctor(right, "[skills.pay_order]\nmethod = \"POST\"\npath = \"/pay\"").exits(0).says("group = \"payment\"");
 }
+
+#[test]
+fn init_says_what_one_address_and_one_credential_do_not_cover() {
+    let key = |name| json!({"type": "apiKey", "in": "header", "name": name});
+    let document = json!({
+        "openapi": "3.0.0",
+        "servers": [{"url": "https://api.example:{port}/v1", "variables": {"port": {"default": 8443}}}],
+        "security": [{"app": [], "user": []}],
+        "components": {"securitySchemes": {"app": key("X-App"), "user": key("X-User")}},
+        "paths": {"/files": {"servers": [{"url": "https://files.example"}], "post": {}}},
+    });
+    let started = skillflow().file("api.json", document.to_string()).run(&["init", "--openapi", "api.json"]).exits(0);
+    started
+        .says("https://api.example:8443/v1")
+        .says("app and user together")
+        .says("its own server, https://files.example");
+}

@@ -38,6 +38,7 @@ fn only_one_statement_that_reads_is_admitted() {
         ("SELECT * INTO b FROM a", "INTO"),
         ("ATTACH 'other.db' AS other", "has ATTACH"),
         ("SELECT load_extension('x')", "load_extension"),
+        ("SELECT @id", "write each as :name"),
         ("SELECT '${run.id}'", "params"),
     ];
     for (sql, message) in refused {
@@ -71,4 +72,15 @@ fn a_misspelt_file_or_column_is_not_an_empty_result() {
     std::fs::remove_file(sandbox.path().join("shop.db")).unwrap();
     sandbox.replays(nothing).exits(2).says("databases.shop.url");
     assert!(!sandbox.path().join("shop.db").exists());
+}
+
+#[test]
+fn a_list_is_spread_or_refused() {
+    let sandbox = database("query_database = true");
+    let finds = |test: &str, ids: Value| {
+        sandbox.replays(query(&format!("SELECT 1 WHERE {test}"), json!({"ids": ids}), "count", json!(1)))
+    };
+    finds("2 in ( :ids )", json!([1, 2])).exits(0);
+    finds("3 NOT IN (:ids)", json!([])).exits(1).says("must have an item");
+    finds("2 <> :ids", json!([2])).exits(1).says("IN (:ids)");
 }

@@ -1,5 +1,6 @@
 //! A request's body.
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use serde_json::Value;
@@ -50,8 +51,17 @@ impl Body {
         mut fields: Vec<Given<'a>>,
         folder: &Path,
     ) -> Result<Option<(String, Vec<u8>)>, String> {
+        if let Some((whole, field)) =
+            whole.filter(|whole| !whole.value.is_object() || is_file(whole.shape)).zip(fields.first())
+        {
+            return Err(format!("`{}` is the whole body, so `{}` has no place in it", whole.name, field.name));
+        }
         let members = whole.iter().filter_map(|whole| whole.value.as_object()).flatten();
         fields.extend(members.map(|(name, value)| Given { name, shape: Shape::ANY, value }));
+        let mut names = HashSet::new();
+        if let Some(twice) = fields.iter().find(|field| !names.insert(field.name)) {
+            return Err(format!("two inputs give the body's field `{}`; keep one", twice.name));
+        }
         let bytes = match (Encoding::of(&self.media_type), whole) {
             (_, None) if !self.of_fields && fields.is_empty() => return Ok(None),
             (_, Some(whole)) if is_file(whole.shape) => {

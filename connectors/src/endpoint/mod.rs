@@ -87,7 +87,8 @@ impl Endpoint {
     }
 
     fn target<'a>(&self, at: impl Fn(Place) -> Vec<Given<'a>>) -> Result<String, String> {
-        let mut target = self.path.clone();
+        // Documents tell operations on one path apart by a fragment, which would swallow the query.
+        let mut target = self.path.split('#').next().unwrap_or_default().to_owned();
         for given in at(Place::Path) {
             target = target.replace(&format!("{{{}}}", given.name), &styles::in_path(given)?);
         }

@@ -85,8 +85,16 @@ pub(super) fn output(response: &Response) -> Result<Value> {
 /// GraphQL refuses with status 200 and `errors`, which may stand beside partial data.
 pub(super) fn graphql_data(response: &Response) -> Result<Value> {
     let mut reply: Value = response.json()?;
-    let errors = &reply["errors"];
-    if !errors.is_null() && *errors != json!([]) {
+    if let Some(mut errors) =
+        reply.get_mut("errors").map(Value::take).filter(|errors| !errors.is_null() && *errors != json!([]))
+    {
+        // An expected message must not be met by the name of a field.
+        errors
+            .as_array_mut()
+            .into_iter()
+            .flatten()
+            .filter_map(Value::as_object_mut)
+            .for_each(|error| drop(error.shift_remove("path")));
         let first = errors[0]["message"].as_str().map_or_else(|| errors.to_string(), str::to_owned);
         let kind = ErrorKind::Refused { status: response.status, body: errors.to_string(), lookup: false };
         return Err(Error::new(kind, format!("the reply has errors: {first}")));

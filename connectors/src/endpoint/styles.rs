@@ -24,7 +24,13 @@ impl Given<'_> {
             Value::Null => Vec::new(),
             whole if self.style() == Some("json") => vec![(None, whole.to_string())],
             Value::Array(items) => items.iter().map(|item| (None, text(item))).collect(),
-            Value::Object(fields) => fields.iter().map(|(key, field)| (Some(key.as_str()), text(field))).collect(),
+            Value::Object(fields) => {
+                let repeated = fields.iter().flat_map(|(key, field)| {
+                    let items = field.as_array().map_or(std::slice::from_ref(field), Vec::as_slice);
+                    items.iter().filter(|item| !item.is_null()).map(|item| (Some(key.as_str()), text(item)))
+                });
+                repeated.collect()
+            }
             scalar => vec![(None, text(scalar))],
         }
     }

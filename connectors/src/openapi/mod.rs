@@ -42,6 +42,11 @@ impl Document {
                 let message = format!("`{name}` ({} {}) {message}", operation.method, operation.path);
                 import.warnings.push(Warning { skill: name.clone(), message });
             };
+            if let Some(own) = operation.own_server(self) {
+                warn(format!(
+                    "has its own server, {own}, but goes to `base_url`; declare it in another service, or hide it"
+                ));
+            }
             match operation.endpoint(&name, &mut definitions) {
                 Ok(endpoint) => {
                     import.endpoints.push(endpoint);

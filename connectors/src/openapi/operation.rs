@@ -76,6 +76,12 @@ impl<'a> Operation<'a> {
         Ok(endpoint)
     }
 
+    /// A plan reaches only what the project configured, so this is never called.
+    pub fn own_server(&self, document: &Document) -> Option<&'a str> {
+        let own = self.node.get("servers").unwrap_or(&self.item["servers"])[0]["url"].as_str()?;
+        document.root["servers"].as_array().into_iter().flatten().all(|server| server["url"] != own).then_some(own)
+    }
+
     /// Swagger 2.0's `consumes` or `produces`.
     pub fn media_types(&self, document: &'a Document, key: &str) -> Vec<&'a str> {
         let declared = self.node.get(key).unwrap_or(&document.root[key]);

@@ -122,7 +122,11 @@ fn modernise(schema: &Value, out: &mut Map<String, Value>) {
         let branches = out.shift_remove("oneOf");
         out.extend(branches.map(|branches| ("anyOf".to_owned(), branches)));
     }
-    // YAML reads the `1` of a list of texts as a number.
+    // YAML reads the `1` of a list of texts as a number. How `1.10` was spelt is lost.
+    if schema["type"] == "string" && schema["enum"].as_array().is_some_and(|choices| choices.iter().any(Value::is_f64))
+    {
+        out.shift_remove("enum");
+    }
     if let Some(choices) = out.get_mut("enum").and_then(Value::as_array_mut).filter(|_| schema["type"] == "string") {
         let unquoted = choices.iter_mut().filter(|choice| choice.is_number() || choice.is_boolean());
         unquoted.for_each(|choice| *choice = choice.to_string().into());

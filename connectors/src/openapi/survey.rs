@@ -44,13 +44,20 @@ impl Document {
         if !self.is_swagger() {
             let server = &root["servers"][0];
             let fill = |url: String, (name, variable): (&str, &Value)| {
-                url.replace(&format!("{{{name}}}"), &text(&variable["default"]))
+                url.replace(&format!("{{{name}}}"), variable["default"].to_string().trim_matches('"'))
             };
             return members(&server["variables"]).fold(text(&server["url"]), fill);
         }
         let only_http = root["schemes"].as_array().is_some_and(|schemes| *schemes == ["http"]);
         let origin = root["host"].as_str().map(|host| format!("{}://{host}", if only_http { "http" } else { "https" }));
         origin.unwrap_or_default() + &text(&root["basePath"])
+    }
+
+    /// Schemes that a request needs all at once, where no single one does.
+    pub fn joint_schemes(&self) -> Vec<&str> {
+        let ways = self.root["security"].as_array().into_iter().flatten();
+        let simplest = ways.map(|way| members(way).map(|(name, _)| name).collect::<Vec<_>>()).min_by_key(Vec::len);
+        simplest.filter(|names| names.len() > 1).unwrap_or_default()
     }
 
     pub fn credentials(&self) -> Vec<Credential> {

@@ -4,15 +4,11 @@ use std::collections::HashMap;
 
 use heck::{ToSnakeCase, ToUpperCamelCase};
 use serde_json::Value;
-use skillflow_registry::{EACH_ITEM, Field, JsonType, Shape};
+use skillflow_registry::{EACH_ITEM, Field, HANDLES, JsonType, Shape, envelope_content};
 
 use super::schema::Definitions;
 use crate::Endpoint;
 
-/// Fields that name an object in a path, the likeliest first.
-const HANDLES: [&str; 7] = ["login", "username", "slug", "key", "name", "path", "title"];
-/// An envelope has its content and a few facts, such as a count and a status.
-const ENVELOPE_FIELDS: usize = 8;
 const ENVELOPE_DEPTH: usize = 4;
 
 pub(super) struct Thing<'a> {
@@ -77,21 +73,6 @@ fn unwrap(mut shape: Shape<'_>) -> Option<(Shape<'_>, Vec<Field<'_>>, Vec<&str>)
         path.push(content.name);
     }
     None
-}
-
-fn envelope_content<'a>(fields: &[Field<'a>]) -> Option<Field<'a>> {
-    let identifies =
-        |field: &Field| ["id", "number", "sha", "uuid"].iter().chain(&HANDLES).any(|key| *key == field.name);
-    if fields.len() > ENVELOPE_FIELDS || fields.iter().any(identifies) {
-        return None;
-    }
-    let holds_objects = |field: &&Field| {
-        let inner = field.shape.keyword("items").and(field.shape.item()).unwrap_or(field.shape);
-        inner.keyword("properties").is_some()
-    };
-    let held: Vec<_> = fields.iter().filter(holds_objects).collect();
-    let by_name = held.iter().find(|field| ["data", "result", "results", "items"].contains(&field.name));
-    by_name.or(held.first().filter(|_| held.len() == 1)).map(|field| **field)
 }
 
 /// Also through a wrapper that only adds a description or allows null.

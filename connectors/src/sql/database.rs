@@ -49,11 +49,19 @@ impl Database {
     pub fn new(name: &str, url: &str, folder: &Path) -> Result<Self, String> {
         let unreadable = |_| "is not a valid URL; percent-encode any /, ? or # in its password".to_owned();
         let (dialect, address) = match url.split_once(':').unwrap_or_default() {
+            // Other drivers read these, and this one would pass them over.
+            ("postgres" | "postgresql", rest)
+                if rest.split(['?', '&']).skip(1).any(|pair| pair.to_lowercase().contains("schema=")) =>
+            {
+                return Err("names a schema in a way that has no effect; write ?options[search_path]=NAME".into());
+            }
             ("postgres" | "postgresql", _) => {
                 (Dialect::Postgres, Address::Postgres(PgConnectOptions::from_str(url).map_err(unreadable)?.into()))
             }
             ("mysql" | "mariadb", _) => {
-                (Dialect::MySql, Address::MySql(MySqlConnectOptions::from_str(url).map_err(unreadable)?.into()))
+                // By default sqlx changes what `||` means.
+                let options = MySqlConnectOptions::from_str(url).map_err(unreadable)?.pipes_as_concat(false);
+                (Dialect::MySql, Address::MySql(options.into()))
             }
             ("sqlite", path) => {
                 (Dialect::Sqlite, Address::Sqlite(folder.join(path.strip_prefix("//").unwrap_or(path))))
@@ -93,7 +101,8 @@ impl Database {
             value(name).ok_or_else(|| Error::msg(format!("the SQL has :{name}, but `params` has no `{name}`")))
         };
         let values = query.parameters().iter().map(bound).collect::<Result<_>>()?;
-        let rows = self.run(query, values, self.max_rows.saturating_add(1)).await?;
+        let (query, values) = query.spread(values).map_err(Error::msg)?;
+        let rows = self.run(&query, values, self.max_rows.saturating_add(1)).await?;
         if rows.len() > self.max_rows {
             return Err(Error::msg(format!(
                 "the result was cut at {} rows, so nothing is checked against it; narrow the query, count in SQL, or raise `databases.{}.max_rows`",
@@ -159,7 +168,7 @@ pub(super) async fn collect<R: Row>(
     rows.take(most).map(|row| cells(row?)).try_collect().await
 }
 
-/// A list or an object goes as JSON.
+/// An object goes as JSON.
 pub(super) fn as_text(value: &Value) -> Option<String> {
     (!value.is_null()).then(|| value.as_str().map_or_else(|| value.to_string(), str::to_owned))
 }

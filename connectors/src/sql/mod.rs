@@ -37,12 +37,15 @@ impl SqlSkill {
     pub fn open_ended(database: Arc<Database>, tables: &[String]) -> Self {
         let mut spec = SkillSpec::default();
         spec.name = "query_database".into();
-        spec.description = format!("Query the database with one read-only {} SELECT.", database.dialect);
+        spec.description = format!(
+            "Query the database with one read-only {} SELECT.\nWrite :thing_id for the id of a thing from an earlier step.",
+            database.dialect
+        );
         spec.description.extend(tables.iter().map(|table| format!("\n{table}")));
         let literal = "write :name in the SQL, and give the value under `params`";
         spec.inputs = json!({"type": "object", "required": ["sql"], "additionalProperties": false, "properties": {
             "sql": {"type": "string", "description": "One SELECT, with :name for each value.", "x-literal": literal},
-            "params": {"type": "object", "description": "The value of each :name."},
+            "params": {"type": "object", "description": "The value of each :name.", "x-binds": "sql"},
         }});
         spec.outputs = Self::list_of(json!({"type": "object"}));
         Self { spec, database, query: None, one_row: false }

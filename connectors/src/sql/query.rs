@@ -3,6 +3,7 @@
 use std::fmt;
 use std::ops::{ControlFlow, Range};
 
+use serde_json::Value;
 use sqlparser::ast::{self, Statement, Visit, Visitor};
 use sqlparser::dialect::{MySqlDialect, PostgreSqlDialect, SQLiteDialect};
 use sqlparser::keywords::Keyword;
@@ -81,7 +82,7 @@ impl Query {
             |cause: &dyn fmt::Display| format!("the SQL cannot be read as {dialect}: {cause}; {ONLY_READS}");
         let mut tokens = Tokenizer::new(grammar, sql).tokenize_with_location().map_err(|error| unreadable(&error))?;
         tokens.retain(|one| !matches!(one.token, Token::Whitespace(_)));
-        check_words(&tokens)?;
+        check_words(&tokens, dialect)?;
         let statements = Parser::parse_sql(grammar, sql).map_err(|error| unreadable(&error))?;
         let refusal = match statements.as_slice() {
             [statement] => statement.visit(&mut ReadsOnly).break_value(),
@@ -123,6 +124,34 @@ impl Query {
         &self.parameters
     }
 
+    /// The query with one parameter for each item of a list, and the values of all. Bound as one value, a list would
+    /// match nothing without complaint.
+    pub(super) fn spread<'v>(&self, values: Vec<&'v Value>) -> Result<(Self, Vec<&'v Value>), String> {
+        let (mut spread, mut bound) = (Self { pieces: self.pieces[..1].to_vec(), parameters: Vec::new() }, Vec::new());
+        for (at, (name, value)) in self.parameters.iter().zip(values).enumerate() {
+            let (before, after) = (self.pieces[at].to_uppercase(), &self.pieces[at + 1]);
+            let follows_in = before.trim_end().strip_suffix('(').is_some_and(|text| {
+                text.trim_end().strip_suffix("IN").is_some_and(|text| text.ends_with(char::is_whitespace))
+            });
+            match value.as_array() {
+                None => {
+                    spread.parameters.push(name.clone());
+                    bound.push(value);
+                }
+                Some(items) if follows_in && !items.is_empty() => {
+                    spread.parameters.extend((0..items.len()).map(|index| format!("{name}[{index}]")));
+                    spread.pieces.extend(vec![", ".to_owned(); items.len() - 1]);
+                    bound.extend(items);
+                }
+                Some(_) => {
+                    return Err(format!("`{name}` is a list, which must have an item and stand in `IN (:{name})`"));
+                }
+            }
+            spread.pieces.push(after.clone());
+        }
+        Ok((spread, bound))
+    }
+
     /// The SQL, with the mark of each parameter by its position.
     pub(super) fn text(&self, mark: impl Fn(usize) -> String) -> String {
         let marked = self
@@ -139,7 +168,7 @@ fn offset(sql: &str, at: Location) -> usize {
     line_start + sql[line_start..].chars().take(at.column.saturating_sub(1) as usize).map(char::len_utf8).sum::<usize>()
 }
 
-fn check_words(tokens: &[TokenWithSpan]) -> Result<(), String> {
+fn check_words(tokens: &[TokenWithSpan], dialect: Dialect) -> Result<(), String> {
     for (at, token) in tokens.iter().enumerate() {
         let is_called = tokens.get(at + 1).is_some_and(|next| next.token == Token::LParen);
         match &token.token {
@@ -151,6 +180,9 @@ fn check_words(tokens: &[TokenWithSpan]) -> Result<(), String> {
                 if is_called && REACHING_OUT.iter().any(|start| word.value.to_lowercase().starts_with(start)) =>
             {
                 return Err(format!("the SQL calls `{}`, which does more than read tables; {ONLY_READS}", word.value));
+            }
+            Token::AtSign if dialect == Dialect::Sqlite => {
+                return Err("the SQL has a parameter with `@`; write each as :name".into());
             }
             Token::Placeholder(mark) => return Err(format!("the SQL has the parameter `{mark}`; write each as :name")),
             _ => {}

@@ -30,9 +30,9 @@ Sentence: book a large room for 3 nights, then check that the booking's state is
 pub(super) fn system(catalogue: &Catalogue, skills: &[&SkillSpec], examples: &[&Example]) -> String {
     let mut prompt = format!("{INSTRUCTIONS}\n\n{WORKED_EXAMPLE}\n\nSkills (? marks an optional input):\n");
     for skill in skills {
-        let input = |input: &Field| describe(input, if input.required { "" } else { "?" });
+        let input = |input: &Field| describe(input.name, input, if input.required { "" } else { "?" });
         let inputs: Vec<_> = skill.inputs().iter().map(input).collect();
-        let outputs: Vec<_> = skill.output().fields().iter().map(|output| describe(output, "")).collect();
+        let outputs: Vec<_> = skill.output_fields().iter().map(|(path, output)| describe(path, output, "")).collect();
         let (name, description) =
             (catalogue.canonical_name(skill), skill.description.split_whitespace().collect::<Vec<_>>().join(" "));
         let _ = writeln!(prompt, "{name}({}) -> {}: {description}", inputs.join(", "), outputs.join(", "));
@@ -46,10 +46,10 @@ pub(super) fn system(catalogue: &Catalogue, skills: &[&SkillSpec], examples: &[&
     prompt
 }
 
-fn describe(field: &Field, mark: &str) -> String {
+fn describe(name: &str, field: &Field, mark: &str) -> String {
     match choice_names(field.shape) {
-        choices if choices.is_empty() => format!("{}{mark}", field.name),
-        choices => format!("{}{mark}={}", field.name, choices.join("|")),
+        choices if choices.is_empty() => format!("{name}{mark}"),
+        choices => format!("{name}{mark}={}", choices.join("|")),
     }
 }
 

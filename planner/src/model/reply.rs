@@ -110,8 +110,9 @@ fn action<'a>(step: &Step, span: Range<usize>, vocabulary: &Vocabulary<'a>) -> R
         action.omitted.push(input(name)?.name);
     }
     for Expect { field, op, value: expected } in &step.expect {
-        let shape =
-            skill.output().member(field).ok_or_else(|| format!("`{}` has no output {}", skill.name, brief(field)))?;
+        let (outputs, unknown) = (skill.output_fields(), || format!("`{}` has no output {}", skill.name, brief(field)));
+        let listed = outputs.iter().find(|(path, _)| path == field).map(|(_, output)| output.shape);
+        let shape = listed.or(skill.output().member(field).filter(|_| outputs.is_empty())).ok_or_else(unknown)?;
         let op = Op::parse(op)
             .filter(|op| super::prompt::OPS.contains(&op.name()))
             .ok_or_else(|| format!("there is no op {}", brief(op)))?;

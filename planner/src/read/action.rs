@@ -62,12 +62,14 @@ fn read_as<'a>(
         covered |= skill.outputs.iter().fold(0, |all, output| all | output.mentioned(tokens));
     }
     let mut chosen = whole_of(&skill.names, tokens) & marks(tokens, |token| token.role.is_verb());
+    let after_a_name = values::after_a_name(&skill.inputs, tokens);
     for input in &skill.inputs {
         let omitted = whole_of(&input.omit, tokens);
         action.omitted.extend((omitted != 0).then_some(input.field.name));
         action.mentioned.extend((input.mentioned(tokens) != 0).then_some(input.field.name));
         covered |= omitted;
-        if let Some((value, said)) = input.choice(tokens, chosen) {
+        let of_others = if input.mentioned(tokens) == 0 { after_a_name } else { 0 };
+        if let Some((value, said)) = input.choice(tokens, chosen | of_others) {
             action.values.insert(input.field.name.to_owned(), value.clone());
             chosen |= said;
         }

@@ -66,7 +66,7 @@ fn just_written(skill: &SkillWords, field: &FieldWords, tokens: &[Token], done: 
     let reads_it = |source: &Source| is_written(source.entity) && skill.spec.needs(source.entity);
     let is_witness = skill.spec.effect == Effect::Read && skill.spec.output().sources().iter().any(reads_it);
     (is_witness && checks != 0 && said == marks(tokens, |_| true)).then(|| Expectation {
-        field: name.to_owned(),
+        field: field.path.clone(),
         op: Op::Eq,
         value: value.clone(),
     })
@@ -136,11 +136,8 @@ fn read_as(skill: &SkillWords, field: &FieldWords, tokens: &[Token]) -> Option<(
     };
     // Another value of the enum is never just a word about the skill.
     let rival = field.choice(tokens, said | mentioned).map_or(0, |(_, rival)| rival & !skill.named(tokens));
-    let expectation = value.zip(operator(tokens, said)).map(|(value, op)| Expectation {
-        field: field.field.name.to_owned(),
-        op,
-        value,
-    });
+    let expectation =
+        value.zip(operator(tokens, said)).map(|(value, op)| Expectation { field: field.path.clone(), op, value });
     Some((expectation, marks(tokens, |_| true) & !(covered | said) | rival))
 }
 

@@ -217,7 +217,7 @@ impl<'a> Reader<'a, '_> {
     fn expect(&mut self, claims: &[Claim<'a, '_>], clause: &Clause) {
         if claims.len() > 1 {
             let name = |claim: &Claim| {
-                format!("{}.{}", self.vocabulary.catalogue.canonical_name(claim.skill), claim.field.field.name)
+                format!("{}.{}", self.vocabulary.catalogue.canonical_name(claim.skill), claim.field.path)
             };
             let question =
                 Question::new(QuestionKind::Expectation, "Which field is meant?").offering(claims.iter().map(name));

@@ -4,7 +4,7 @@ use serde_json::{Map, Value, json};
 use skillflow_registry::{JsonType, Shape};
 use skillflow_validator::{Op, Template, plain};
 
-use crate::text::{Marks, Role, Token, whole_of};
+use crate::text::{Marks, Role, Token, marks, whole_of};
 use crate::vocabulary::FieldWords;
 
 /// `text` as a value of `shape`, if it can be one. Digits stay text where text is wanted.
@@ -44,6 +44,13 @@ pub(super) fn value_of(token: &Token, shape: Shape) -> Option<Value> {
 pub(super) fn counts(input: &FieldWords) -> bool {
     let shape = input.field.shape;
     shape.entity().is_none() && shape.choices().is_empty() && shape.types().contains(&JsonType::Integer)
+}
+
+/// The tokens that follow the name of a free input. In "the title is done", "done" is a title, though a state may be too.
+pub(super) fn after_a_name(inputs: &[FieldWords], tokens: &[Token]) -> Marks {
+    let free = inputs.iter().filter(|input| input.choices.is_empty() && input.field.shape.entity().is_none());
+    let next = free.fold(0, |all, input| all | whole_of(&input.names, tokens)) << 1;
+    next | (next & marks(tokens, |token| token.role == Role::Compare(Op::Eq))) << 1
 }
 
 /// What ties a value to its field, from the surest to the least sure.

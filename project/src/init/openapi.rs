@@ -175,6 +175,10 @@ fn identities(document: &Document, service: &str, started: &mut Started) -> Stri
         return "# identity = \"tester\"\n# identities.tester = { bearer = \"${TOKEN}\" }\n".into();
     };
     started.next.push(format!("Set {} in the environment.", variables.join(" and ")));
+    if let joint @ [_, ..] = document.joint_schemes().as_slice() {
+        let help = "give the identity `tester` the others too, under `headers`";
+        started.next.push(format!("The service needs {} together; {help}.", joint.join(" and ")));
+    }
     let others: String = offered.map(|(other, _)| format!("# tester = {other}\n")).collect();
     let others = if others.is_empty() { others } else { format!("# The document also takes:\n{others}") };
     format!(

@@ -1,5 +1,6 @@
 //! Applies one `[skills.NAME]` table to the skills that it matches.
 
+use http::header::CONTENT_TYPE;
 use skillflow_connectors::{Endpoint, Place};
 use skillflow_registry::{RetryRule, SkillSpec, Success};
 
@@ -96,6 +97,9 @@ fn request(endpoint: &mut Endpoint, settings: &SkillSettings, key: &str) -> Resu
     for (name, written) in &settings.headers {
         let key = format!("{key}.headers.{name}");
         let name = header_name(name, &key)?;
+        if name == CONTENT_TYPE {
+            return Err(format!("`{key}` would only label the body; set `content_type`, which also encodes it so"));
+        }
         endpoint.headers.retain(|(other, _)| *other != name);
         endpoint.headers.push((name, formula(written, &key, Readable { inputs: &inputs, request: true })?));
     }
@@ -116,7 +120,28 @@ fn request(endpoint: &mut Endpoint, settings: &SkillSettings, key: &str) -> Resu
     for input in fields.iter().filter(|input| settings.inputs.contains_key(input.name)) {
         let (name, has_template) = (input.name, settings.body.is_some());
         let is_used = || settings.body.iter().chain(settings.headers.values()).any(|written| uses_input(written, name));
+        let in_header = settings.headers.values().any(|written| uses_input(written, name));
+        let is_placed = input.shape.schema().get("x-in").is_some();
+        let is_variable = |document: &String| {
+            let variable = input.shape.schema()["x-name"].as_str().unwrap_or(name);
+            let mut rests = document.split('$').skip(1).filter_map(|rest| rest.strip_prefix(variable));
+            rests.any(|rest| rest.trim_start().starts_with(':'))
+        };
         let cause = match endpoint.place(input) {
+            // A token would end up in an access log.
+            Place::Query | Place::Body if in_header && !is_placed => {
+                return Err(format!(
+                    "a header reads `{key}.inputs.{name}`; give it in = \"template\" to send it only there, or else its other place"
+                ));
+            }
+            Place::Path if !input.required && !endpoint.spec.defaults.contains_key(name) => {
+                return Err(format!(
+                    "`{key}.inputs.{name}` is in the path, so it cannot be optional; give it a `default`"
+                ));
+            }
+            Place::Body if endpoint.graphql.as_ref().is_some_and(|document| !is_variable(document)) => {
+                format!("`graphql` declares no variable `${name}`")
+            }
             Place::Template if settings.declares() && !is_used() => {
                 format!("`body` and `headers` do not read `$inputs.{name}`")
             }

@@ -35,6 +35,9 @@ fn reads_exactly_and_never_writes(sandbox: &Sandbox, placed: &str) {
     query(sandbox, by_name, json!({"name": "other"}), json!([{"total": "0.30", "placed": null}])).exits(0);
     query(sandbox, by_name, json!({"name": "' OR ''='"}), json!([])).exits(0);
 
+    let listed = "SELECT name FROM orders WHERE id IN (:ids)";
+    query(sandbox, listed, json!({"ids": [1, row["id"]]}), json!([{"name": "订单"}])).exits(0);
+
     let writes = [
         "WITH gone AS (DELETE FROM orders RETURNING *) SELECT * FROM gone",
         "WITH one AS (SELECT 1) UPDATE orders SET name = 'x'",
@@ -73,6 +76,9 @@ fn postgresql() {
     let kinds = "SELECT :id::uuid AS id, ARRAY[1.10] AS list, '{\"a\": [1]}'::jsonb AS doc, 2 > :n AS flag, DATE '2026-01-02' AS day";
     let row = json!({"id": id, "list": ["1.10"], "doc": {"a": [1]}, "flag": true, "day": "2026-01-02"});
     query(&sandbox, kinds, json!({"id": id, "n": 1}), json!([row])).exits(0);
+    project(skillflow(), &format!("{url}?schema=app")).run(&["doctor"]).exits(2).says("options[search_path]=NAME");
+    let in_schema = project(skillflow(), &format!("{url}?options[search_path]=app"));
+    query(&in_schema, "SELECT 1 FROM orders", json!({}), json!([])).exits(1).says("does not exist");
     assert_eq!(psql("SELECT count(*) FROM orders"), "2");
     assert_eq!(psql("SELECT wipe(); SELECT count(*) FROM orders"), "1\n0", "the account can write");
 }
@@ -93,7 +99,7 @@ fn mariadb() {
     let sandbox = project(skillflow(), &url("pass%2Fword-1"));
     reads_exactly_and_never_writes(&sandbox, "2026-01-02T03:04:05.123456");
     the_server_stops_a_write_and_a_slow_query(&sandbox, "SLEEP");
-    let kinds = "SELECT 18446744073709551615 AS big, SUM(total) AS sum, DATE '2026-01-02' AS day FROM orders";
+    let kinds = "SELECT 18446744073709551615 AS big, SUM(total) AS sum, DATE '2026-01-02' AS day FROM orders WHERE id > 1 || id < 1";
     let row = json!({"big": u64::MAX, "sum": "12345678901234567890.40", "day": "2026-01-02"});
     query(&sandbox, kinds, json!({}), json!([row])).exits(0);
     project(skillflow(), &url("not-the-password")).run(&["doctor"]).exits(2).never_says("not-the-password");

@@ -53,7 +53,7 @@ paths:
       responses: *loan
     patch:
       operationId: editLoan
-      requestBody: {content: {application/json: {schema: {properties: {state: {type: string}}}}}}
+      requestBody: {content: {application/json: {schema: {properties: {state: {type: string}, note: {type: string}}}}}}
       responses: *loan
   /labels/{code}:
     get:
@@ -70,6 +70,7 @@ paths:
         - {name: csv, in: query, explode: false, schema: {type: array}}
         - {name: pipes, in: query, style: pipeDelimited, explode: false, schema: {type: array}}
         - {name: range, in: query, style: deepObject, explode: true, schema: {type: object}}
+        - {name: page, in: query, schema: {type: object}}
         - {name: where, in: query, content: {application/json: {schema: {type: object}}}}
         - {name: X-Trace, in: header, schema: {type: array}}
         - {name: Host, in: header, schema: {type: string}}
@@ -99,6 +100,15 @@ paths:
       operationId: embedCover
       requestBody: {content: {application/json: {schema: {properties: {data: {type: string, contentEncoding: base64}}}}}}
       responses: *ok
+  /fines/{id}:
+    get:
+      operationId: getFine
+      responses:
+        "200":
+          description: The fine, in an envelope.
+          content:
+            application/json:
+              schema: {properties: {status: {type: string}, data: {properties: {id: {type: integer}, status: {type: string}}}}}
   /me:
     get:
       responses: *ok
