@@ -142,9 +142,15 @@ impl<'a> Shape<'a> {
         let mut parts: Vec<_> = self.node.as_object().into_iter().collect();
         let mut next = 0;
         while let Some(&part) = parts.get(next) {
-            let target = part.get("$ref").and_then(|to| self.root.pointer(to.as_str()?.strip_prefix('#')?));
-            let branches = keys.iter().filter_map(|key| part.get(*key)?.as_array()).flatten();
-            for included in target.into_iter().chain(branches).filter_map(Value::as_object) {
+            // One pass over a schema's few keywords costs less than hashing each that it might have.
+            let named = part.iter().filter_map(|(key, value)| match value {
+                Value::String(to) if key == "$ref" => {
+                    self.root.pointer(to.strip_prefix('#')?).map(std::slice::from_ref)
+                }
+                Value::Array(branches) if keys.contains(&key.as_str()) => Some(branches),
+                _ => None,
+            });
+            for included in named.flatten().filter_map(Value::as_object) {
                 if !parts.iter().any(|seen| std::ptr::eq(*seen, included)) {
                     parts.push(included);
                 }

@@ -86,6 +86,9 @@ impl Bundle {
                         continue;
                     };
                     let (file, fragment) = reference.split_once('#').unwrap_or((reference, ""));
+                    if file.is_empty() && pointer.is_empty() {
+                        continue;
+                    }
                     match if file.is_empty() { Ok(pointer.to_owned()) } else { self.add(file, path) } {
                         Ok(pointer) => *reference = format!("#{pointer}{fragment}"),
                         Err(cause) => drop(self.unread.insert(reference.clone(), cause)),

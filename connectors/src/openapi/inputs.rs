@@ -53,7 +53,9 @@ pub(super) fn read<'a>(
         false => inputs.request_body(&operation.node["requestBody"], definitions)?,
     };
     let Inputs { properties, required } = inputs;
-    Ok((json!({"type": "object", "properties": properties, "required": required, "additionalProperties": false}), body))
+    let mut schema = json!({"type": "object", "properties": {}, "required": required, "additionalProperties": false});
+    schema["properties"] = properties.into();
+    Ok((schema, body))
 }
 
 fn name_of(parameter: &Value) -> Result<&str, String> {

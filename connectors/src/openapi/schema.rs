@@ -95,8 +95,18 @@ impl<'a> Definitions<'a> {
             };
             out.extend(converted.map(|converted| (keyword.clone(), converted)));
         }
-        modernise(schema, &mut out);
         mark(schema, &mut out);
+        // Most schemas have none of these, and looking each up is much of the cost of an import.
+        let is_dated = |keyword: &String| {
+            keyword.starts_with("exclusive")
+                || keyword.ends_with("nullable")
+                || keyword == "discriminator"
+                || keyword == "enum"
+        };
+        if !schema.as_object().is_some_and(|keywords| keywords.keys().any(is_dated)) {
+            return out.into();
+        }
+        modernise(schema, &mut out);
         if schema["nullable"] == true || schema["x-nullable"] == true { nullable(out) } else { out.into() }
     }
 }
@@ -123,13 +133,13 @@ fn modernise(schema: &Value, out: &mut Map<String, Value>) {
         out.extend(branches.map(|branches| ("anyOf".to_owned(), branches)));
     }
     // YAML reads the `1` of a list of texts as a number. How `1.10` was spelt is lost.
-    if schema["type"] == "string" && schema["enum"].as_array().is_some_and(|choices| choices.iter().any(Value::is_f64))
-    {
-        out.shift_remove("enum");
-    }
-    if let Some(choices) = out.get_mut("enum").and_then(Value::as_array_mut).filter(|_| schema["type"] == "string") {
-        let unquoted = choices.iter_mut().filter(|choice| choice.is_number() || choice.is_boolean());
-        unquoted.for_each(|choice| *choice = choice.to_string().into());
+    match out.get_mut("enum").and_then(Value::as_array_mut).filter(|_| schema["type"] == "string") {
+        Some(choices) if choices.iter().any(Value::is_f64) => drop(out.shift_remove("enum")),
+        Some(choices) => {
+            let unquoted = choices.iter_mut().filter(|choice| choice.is_number() || choice.is_boolean());
+            unquoted.for_each(|choice| *choice = choice.to_string().into());
+        }
+        None => {}
     }
 }
 

@@ -26,6 +26,8 @@ pub(super) fn documents(config: &Config, drafts: &mut Vec<Draft>) -> Result<Vec<
             .map_err(|cause| format!("cannot read {file}, named by `{key}`: {cause}"))?;
         // Two services may each have a `User`.
         let import = document.import(&if described.len() > 1 { format!("{name}/") } else { String::new() });
+        // Freeing a large document takes a tenth of the start-up.
+        std::thread::spawn(move || drop(document));
         for mut endpoint in import.endpoints {
             endpoint.folder.clone_from(&folder);
             fit(&mut endpoint, name, service);

@@ -1,4 +1,4 @@
-//! What needs a download or a release build. `e2e/run` prepares those, names them in the environment, and runs this.
+//! What needs a download, a server or an optimised build. `e2e/run` prepares those, names them in the environment, and runs this.
 
 mod databases;
 mod documents;
@@ -31,7 +31,7 @@ fn output(command: &mut std::process::Command) -> String {
 
 #[test]
 #[ignore = "run by e2e/run"]
-fn release_builds_keep_the_skills_and_rules_of_other_crates() {
+fn optimised_builds_keep_the_skills_and_rules_of_other_crates() {
     let close = json!({"skill": "close_ticket", "inputs": {"ticket_id": 1}, "expect_error": {"status": 404}});
     let echo =
         json!({"plan": [{"skill": "echo", "inputs": {"value": 1}}], "asserts": [{"step": "echo", "expected": 1}]});
