@@ -170,14 +170,16 @@ inputs.name.default = "shelf-${run.id}"
 phrases = ["borrow a book", "借书"]
 inputs.isbn = { required = true, default = "0001" }
 [skills.edit_loan]
-phrases = ["return"]
-inputs.state.enum = ["open", "returned"]
+phrases = ["return", "还书"]
+inputs.state.enum = { open = "", returned = "还书" }
 [skills.pay_fine]
 group = "payment"
 retry = { status = 409, message = "busy" }
 [skills.embed_cover]
 effect = "read"
 inputs.data.required = true
+[skills.print_label]
+inputs.code.enum = ["small", "large"]
 [skills."*_elsewhere"]
 hide = true
 [skills."re*_cover"]
@@ -194,6 +196,7 @@ fn corrections_apply_beside_an_untouched_document() {
     sandbox.run(&["skills"]).never_says("replace_cover").never_says("borrow_elsewhere");
     sandbox.run(&["skills", "embed_cover"]).says("api.embed_cover read");
     calls(&sandbox, json!([{"skill": "embed_cover"}])).exits(3).says("missing-input");
+    calls(&sandbox, json!([{"skill": "print_label", "inputs": {"code": "huge"}}])).exits(3).says("wrong-enum-value");
     calls(&sandbox, json!([pay, pay])).exits(3).says("single-payment");
     calls(&sandbox, json!([{"skill": "create_shelf"}, pay])).exits(0);
     assert_eq!(server.lines(), ["POST /v1/shelves", "POST /v1/fines/pay", "POST /v1/fines/pay"]);
@@ -238,6 +241,9 @@ fn a_sentence_acts_on_what_it_names() {
     let plan = |sentence: &str| sandbox.run(&["plan", "--json", sentence]).json()["plan"].take();
     let noted = plan("create a shelf, borrow a book, edit the loan with the note \"open\"");
     assert_eq!(noted["plan"][2]["inputs"], json!({"shelf": "$shelf.name", "index": "$loan.number", "note": "open"}));
+    assert_eq!(plan("create a shelf, 借书, 还书")["plan"][2]["inputs"]["state"], "returned");
+    let idle = sandbox.run(&["plan", "create a shelf, borrow a book, edit the loan, check the state is open"]);
+    idle.exits(5).says("What should `edit_loan` change?");
     let another = plan("create a shelf, borrow a book, return loan 5, check its state");
     assert_eq!(another["plan"][3], json!({"skill": "get_loan", "inputs": {"shelf": "$shelf.name", "index": 5}}));
     let renamed = plan("create a shelf, rename shelf \"Theirs\" with the name \"Poetry\"");

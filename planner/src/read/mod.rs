@@ -8,13 +8,13 @@ mod values;
 use std::ops::Range;
 
 use serde_json::Value;
-use skillflow_registry::SkillSpec;
+use skillflow_registry::{Field, SkillSpec};
 
 use self::action::{Reading, best_readings, take_negation};
 use self::expectation::{Claim, best_claims};
 pub(crate) use self::values::typed;
 use crate::sketch::{Action, Question, QuestionKind, Sketch, choice_names};
-use crate::text::{Clause, Joint, MAX_CLAUSE_TOKENS, Marks, Role, Token, clauses, marks, whole_of};
+use crate::text::{Clause, Joint, MAX_CLAUSE_TOKENS, Marks, Role, Token, clauses, marks, parts_of, whole_of};
 use crate::vocabulary::Vocabulary;
 
 /// Reads a clause that the built-in reader cannot into the sketch, and says whether it did.
@@ -159,10 +159,28 @@ impl<'a> Reader<'a, '_> {
         if self.ruled_out.iter().any(|out| action.is(out)) {
             self.ruled_out.retain(|out| !action.is(out) && (out.group.is_none() || out.group != action.skill.group));
         }
+        if self.changes_nothing(&action) {
+            self.ask(
+                Question::new(QuestionKind::Value, format!("What should `{}` change?", action.skill.name)),
+                &clause.span,
+            );
+        }
         action.ruled_out = self.ruled_out.clone();
         self.pass_count(&mut action, count.map(|count| (count, clause.span.clone())));
         implied.into_iter().for_each(|implied| self.imply(implied, clause));
         self.sketch.actions.push(action);
+    }
+
+    /// An edit with no new value succeeds, and tests nothing.
+    fn changes_nothing(&self, action: &Action) -> bool {
+        let Some(skill) = self.vocabulary.words_of(action.skill) else { return false };
+        let is_edit = action.is_write() && parts_of(&skill.names, &self.vocabulary.tokenizer.tokens("update")) != 0;
+        let free: Vec<_> =
+            skill.inputs.iter().map(|input| input.field).filter(|input| input.shape.entity().is_none()).collect();
+        let is_set = |input: &Field| {
+            input.required || action.values.contains_key(input.name) || action.skill.defaults.contains_key(input.name)
+        };
+        is_edit && !free.is_empty() && !free.iter().any(is_set)
     }
 
     /// Adds the step that makes a described thing, unless the latest one fits the description.

@@ -111,6 +111,12 @@ fn corrected(old: Value, field: &FieldSettings, key: &str) -> Result<Value, Stri
         schema.retain(|keyword, _| KEPT.contains(&keyword.as_str()));
         schema.extend(retyped);
     }
+    if let Some(choices) = &field.choices {
+        // What the document lists, directly or behind a reference, gives way.
+        schema.retain(|keyword, _| KEPT.contains(&keyword.as_str()) || (keyword == "type" && choices.is_array()));
+        schema.extend([listed(choices)
+            .ok_or_else(|| format!("`{key}.enum` must be a list, or a table of values and their words"))?]);
+    }
     let items = field.items.as_ref().map(|items| nested(items, key)).transpose()?;
     let properties = field.properties.as_ref().map(|properties| {
         let members = properties.as_object().ok_or_else(|| format!("`{key}.properties` must be a table"))?;
@@ -122,7 +128,6 @@ fn corrected(old: Value, field: &FieldSettings, key: &str) -> Result<Value, Stri
     let given = [
         ("items", items),
         ("properties", properties.transpose()?),
-        ("enum", field.choices.clone().map(Value::from)),
         ("description", field.description.clone().map(Value::from)),
         ("x-entity", field.entity.as_ref().map(|name| if name.is_empty() { json!({}) } else { json!({"name": name}) })),
         ("x-secret", field.secret.filter(|secret| *secret).map(Value::from)),
@@ -132,6 +137,17 @@ fn corrected(old: Value, field: &FieldSettings, key: &str) -> Result<Value, Stri
     ];
     schema.extend(given.into_iter().filter_map(|(keyword, value)| Some((keyword.to_owned(), value?))));
     Ok(schema.into())
+}
+
+fn listed(choices: &Value) -> Option<(String, Value)> {
+    let described = |(value, words): (&String, &Value)| Some(json!({"const": value, "description": words.as_str()?}));
+    match choices {
+        Value::Array(values) if !values.is_empty() => Some(("enum".into(), choices.clone())),
+        Value::Object(words) if !words.is_empty() => {
+            Some(("oneOf".into(), words.iter().map(described).collect::<Option<_>>()?))
+        }
+        _ => None,
+    }
 }
 
 fn of_type(kind: &Value, key: &str) -> Result<Value, String> {

@@ -69,7 +69,7 @@ pub(super) struct FieldSettings {
     pub items: Option<Value>,
     pub properties: Option<Value>,
     #[serde(rename = "enum")]
-    pub choices: Option<Vec<Value>>,
+    pub choices: Option<Value>,
     pub description: Option<String>,
     pub required: Option<bool>,
     pub entity: Option<String>,
