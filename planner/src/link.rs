@@ -99,8 +99,7 @@ impl<'a> Linker<'a, '_> {
     fn needs(&self, at: usize) -> Vec<Field<'a>> {
         let action = &self.actions[at];
         let chosen = self.one_of(at);
-        let has_value = |name: &str| action.values.contains_key(name) || action.skill.defaults.contains_key(name);
-        let is_needed = |input: &Field| (input.required || chosen == Some(input.name)) && !has_value(input.name);
+        let is_needed = |input: &Field| (input.required || chosen == Some(input.name)) && !action.has_value(input.name);
         action.skill.inputs().into_iter().filter(is_needed).collect()
     }
 

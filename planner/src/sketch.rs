@@ -38,6 +38,11 @@ impl<'a> Action<'a> {
         self.skill.effect == skillflow_registry::Effect::Write
     }
 
+    /// Whether the sentence or the project's default gives the input a value.
+    pub fn has_value(&self, input: &str) -> bool {
+        self.values.contains_key(input) || self.skill.defaults.contains_key(input)
+    }
+
     /// The value that the sentence gives for an entity: 7 in "close ticket 7".
     pub fn names(&self, entity: &str) -> Option<&Value> {
         let is_it = |name: &str| self.skill.input(name).is_some_and(|input| input.shape.entity() == Some(entity));

@@ -6,7 +6,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use crate::ProjectError;
-use crate::environment::{Taken, expand};
+use crate::environment::{Taken, expand, unset_among};
 use crate::settings::Settings;
 
 pub(crate) const FILE_NAME: &str = "skillflow.toml";
@@ -69,10 +69,8 @@ impl Config {
         taken: &mut Vec<Taken>,
     ) -> Result<T, ProjectError> {
         let expanded = expand(value, key, taken).map_err(|message| self.mistake(message))?;
-        let missing: Vec<_> = taken.iter().filter(|one| one.identity().is_none()).filter_map(Taken::missing).collect();
-        if !missing.is_empty() {
-            let them = if missing.len() == 1 { "it" } else { "them" };
-            return Err(self.mistake(format!("{}; set {them}, or write $${{ for the text ${{", missing.join(", and "))));
+        if let Some(unset) = unset_among(taken.iter().filter(|one| one.identity().is_none())) {
+            return Err(self.mistake(format!("{unset}, or write $${{ for the text ${{")));
         }
         typed(&expanded, &key.join(".")).map_err(|message| self.mistake(message))
     }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use skillflow_planner::PlanError;
-use skillflow_registry::{Effect, ErrorKind, Session, SkillSpec};
+use skillflow_registry::{ErrorKind, Session};
 
 use crate::settings::ServiceSettings;
 use crate::{Project, init, model, services};
@@ -98,14 +98,12 @@ impl Project {
         if settings.base_url.contains(init::UNKNOWN_HOST) {
             return (Health::Misconfigured, format!("set `services.{name}.base_url` to the service's address"));
         }
-        let mut spec = SkillSpec::default();
-        (spec.service, spec.effect) = (Some(name.to_owned()), Effect::Read);
         let session = Session::new(
             Arc::clone(&self.transport),
             Arc::new(self.services.clone()),
             self.validator().variables.resolved(),
         );
-        let cx = session.context(&spec, identity.cloned(), String::new());
+        let cx = services::reading(&session, name, identity.cloned());
         let (path, address) = (settings.health.as_deref().unwrap_or_default(), &settings.base_url);
         let reach = format!("start it, or correct `services.{name}.base_url`");
         let status = match tokio::time::timeout(PATIENCE, cx.get(path).send()).await {

@@ -31,7 +31,7 @@ impl Taken {
     }
 
     /// CI gives a secret that it lacks as empty text, and a call with no credential is refused for the wrong reason.
-    pub fn missing(&self) -> Option<String> {
+    fn missing(&self) -> Option<String> {
         let is_missing = self.value.as_ref().is_none_or(|value| value.is_empty() && self.identity().is_some());
         is_missing.then(|| format!("`{}` needs the environment variable {}", self.key.join("."), self.name))
     }
@@ -48,6 +48,13 @@ impl Taken {
             masker.add_value(value);
         }
     }
+}
+
+/// Names those of `taken` that have no value, and says to set them.
+pub(crate) fn unset_among<'a>(taken: impl Iterator<Item = &'a Taken>) -> Option<String> {
+    let missing: Vec<_> = taken.filter_map(Taken::missing).collect();
+    let them = if missing.len() == 1 { "it" } else { "them" };
+    (!missing.is_empty()).then(|| format!("{}; set {them}", missing.join(", and ")))
 }
 
 /// Whether the value under `key` is later read as a plan's values are, with references such as `${inputs.id}`.

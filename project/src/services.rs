@@ -7,12 +7,12 @@ use std::sync::Arc;
 use http::HeaderValue;
 use percent_encoding::percent_decode_str;
 use skillflow_connectors::{HttpTransport, Network};
-use skillflow_registry::{Masker, Service};
+use skillflow_registry::{Context, Effect, Masker, Service, Session, SkillSpec};
 use skillflow_validator::{Template, plain};
 use url::Url;
 
 use crate::config::Config;
-use crate::environment::Taken;
+use crate::environment::unset_among;
 use crate::formula::{Readable, did_you_mean, forbidden, formula, header_name};
 use crate::settings::ServiceSettings;
 
@@ -58,10 +58,14 @@ fn service(name: &str, settings: &ServiceSettings, config: &Config, masker: &mut
 
 /// The variables that an identity lacks.
 pub(crate) fn unset(config: &Config, service: &str, identity: &str) -> Option<String> {
-    let own = config.from_environment.iter().filter(|taken| taken.identity() == Some((service, identity)));
-    let missing: Vec<_> = own.filter_map(Taken::missing).collect();
-    (!missing.is_empty())
-        .then(|| format!("{}; set {}", missing.join(", and "), if missing.len() == 1 { "it" } else { "them" }))
+    unset_among(config.from_environment.iter().filter(|taken| taken.identity() == Some((service, identity))))
+}
+
+/// For a read of the service `name` that is no step of a plan.
+pub(crate) fn reading(session: &Arc<Session>, name: &str, identity: Option<String>) -> Context {
+    let mut spec = SkillSpec::default();
+    (spec.service, spec.effect) = (Some(name.to_owned()), Effect::Read);
+    session.context(&spec, identity, String::new())
 }
 
 fn network(settings: &ServiceSettings, key: &str, folder: &Path, masker: &mut Masker) -> Result<Network, String> {

@@ -5,7 +5,7 @@ use std::time::{SystemTime, UNIX_EPOCH};
 use http::{HeaderName, HeaderValue};
 use serde_json::{Map, Value, json};
 
-use crate::{Error, ErrorKind, Formula, Request, Result};
+use crate::{Error, ErrorKind, Formula, Request, Result, plain};
 
 /// The fields of `request` in a header's formula.
 pub const REQUEST_FIELDS: [&str; 9] =
@@ -35,8 +35,7 @@ pub(crate) fn add_headers(
         let text = match formula(&scope).map_err(failed)? {
             // It is an optional input that the step leaves out.
             Value::Null => continue,
-            Value::String(text) => text,
-            other => other.to_string(),
+            value => plain(&value),
         };
         let forbidden =
             |_| Error::msg(format!("the header `{name}` holds a line break or another forbidden character"));

@@ -4,7 +4,6 @@ use std::time::Duration;
 use http::header::{AUTHORIZATION, CONTENT_TYPE, COOKIE};
 use http::method::InvalidMethod;
 use http::{HeaderMap, HeaderName, HeaderValue, Method};
-
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use serde_json::Value;
-use skillflow_registry::{Formula, Shape};
+use skillflow_registry::{Formula, Shape, plain};
 
 use super::content::{Content, is_file};
 use super::{Given, is_json, styles};
@@ -71,7 +71,7 @@ impl Body {
             }
             (Encoding::Json, Some(whole)) if !whole.value.is_object() => whole.value.to_string(),
             (Encoding::Json, _) => object(&fields).to_string(),
-            (_, Some(whole)) if whole.value.is_string() => styles::text(whole.value),
+            (_, Some(whole)) if whole.value.is_string() => plain(whole.value),
             (Encoding::Form, _) => fields.into_iter().flat_map(form_pairs).collect::<Vec<_>>().join("&"),
             (Encoding::Multipart, _) => return multipart(&fields, folder).map(Some),
             (Encoding::Raw, _) => return Err(format!("a body of type {} must be text", self.media_type)),
@@ -109,7 +109,7 @@ fn multipart(fields: &[Given], folder: &Path) -> Result<(String, Vec<u8>), Strin
                 bytes
             } else {
                 head += if part.value.is_object() { "\r\nContent-Type: application/json" } else { "" };
-                styles::text(part.value).into_bytes()
+                plain(part.value).into_bytes()
             };
             body.extend([head.as_bytes(), b"\r\n\r\n", &bytes, b"\r\n"].concat());
         }

@@ -156,7 +156,7 @@ impl Skill for Endpoint {
         if !cookies.is_empty() {
             request = request.header("cookie", cookies.join("; "));
         }
-        let response = request.computed_headers(&self.headers, inputs.clone()).send().await?;
+        let response = request.computed_headers(&self.headers, inputs).send().await?;
         let output = if self.graphql.is_some() { reply::graphql_data(&response)? } else { reply::output(&response)? };
         self.replies.check(&self.spec, response.status, &output, cx)?;
         Ok(output)

@@ -1,13 +1,9 @@
 //! OpenAPI's parameter styles: how a list or an object is spelt in a path, a query or a header.
 
 use serde_json::Value;
-use skillflow_registry::{path_value, percent_encode};
+use skillflow_registry::{path_value, percent_encode, plain};
 
 use super::Given;
-
-pub(super) fn text(value: &Value) -> String {
-    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
-}
 
 impl Given<'_> {
     fn style(&self) -> Option<&str> {
@@ -23,15 +19,15 @@ impl Given<'_> {
         match self.value {
             Value::Null => Vec::new(),
             whole if self.style() == Some("json") => vec![(None, whole.to_string())],
-            Value::Array(items) => items.iter().map(|item| (None, text(item))).collect(),
+            Value::Array(items) => items.iter().map(|item| (None, plain(item))).collect(),
             Value::Object(fields) => {
                 let repeated = fields.iter().flat_map(|(key, field)| {
                     let items = field.as_array().map_or(std::slice::from_ref(field), Vec::as_slice);
-                    items.iter().filter(|item| !item.is_null()).map(|item| (Some(key.as_str()), text(item)))
+                    items.iter().filter(|item| !item.is_null()).map(|item| (Some(key.as_str()), plain(item)))
                 });
                 repeated.collect()
             }
-            scalar => vec![(None, text(scalar))],
+            scalar => vec![(None, plain(scalar))],
         }
     }
 
@@ -93,7 +89,7 @@ fn bracketed(name: &str, value: &Value) -> Vec<String> {
         Value::Null => Vec::new(),
         Value::Array(items) => items.iter().enumerate().flat_map(|(index, item)| under(&index, item)).collect(),
         Value::Object(fields) => fields.iter().flat_map(|(key, field)| under(key, field)).collect(),
-        scalar => vec![format!("{}={}", percent_encode(name), percent_encode(&text(scalar)))],
+        scalar => vec![format!("{}={}", percent_encode(name), percent_encode(&plain(scalar)))],
     }
 }
 

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use futures_util::{Stream, StreamExt, TryStreamExt};
 use serde_json::{Map, Value};
-use skillflow_registry::{Error, ErrorKind, Result};
+use skillflow_registry::{Error, ErrorKind, Result, plain};
 use sqlx::mysql::MySqlConnectOptions;
 use sqlx::postgres::PgConnectOptions;
 use sqlx::{Column, Row};
@@ -170,7 +170,7 @@ pub(super) async fn collect<R: Row>(
 
 /// An object goes as JSON.
 pub(super) fn as_text(value: &Value) -> Option<String> {
-    (!value.is_null()).then(|| value.as_str().map_or_else(|| value.to_string(), str::to_owned))
+    (!value.is_null()).then(|| plain(value))
 }
 
 /// As PostgreSQL writes them.

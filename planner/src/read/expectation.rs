@@ -59,17 +59,16 @@ fn just_written(skill: &SkillWords, field: &FieldWords, tokens: &[Token], done: 
     let value = write.values.get(name).filter(|value| !value.is_object())?;
     let checks = marks(tokens, |token| token.role == Role::Check);
     let said = checks | whole_of(&field.names, tokens) | things_mentioned(&skill.inputs, tokens);
+    if skill.spec.effect != Effect::Read || checks == 0 || said != marks(tokens, |_| true) {
+        return None;
+    }
     let written = write.skill.output().sources();
     let is_written = |entity: &str| {
         if written.is_empty() { write.skill.needs(entity) } else { write.skill.path_to(entity).is_some() }
     };
     let reads_it = |source: &Source| is_written(source.entity) && skill.spec.needs(source.entity);
-    let is_witness = skill.spec.effect == Effect::Read && skill.spec.output().sources().iter().any(reads_it);
-    (is_witness && checks != 0 && said == marks(tokens, |_| true)).then(|| Expectation {
-        field: field.path.clone(),
-        op: Op::Eq,
-        value: value.clone(),
-    })
+    let is_witness = skill.spec.output().sources().iter().any(reads_it);
+    is_witness.then(|| Expectation { field: field.path.clone(), op: Op::Eq, value: value.clone() })
 }
 
 /// The action whose output a claim on `skill` looks at, and how good a witness it is. A fresh read is the best: what

@@ -8,7 +8,7 @@ mod values;
 use std::ops::Range;
 
 use serde_json::Value;
-use skillflow_registry::{Field, SkillSpec};
+use skillflow_registry::SkillSpec;
 
 use self::action::{Reading, best_readings, take_negation};
 use self::expectation::{Claim, best_claims};
@@ -177,10 +177,7 @@ impl<'a> Reader<'a, '_> {
         let is_edit = action.is_write() && parts_of(&skill.names, &self.vocabulary.tokenizer.tokens("update")) != 0;
         let free: Vec<_> =
             skill.inputs.iter().map(|input| input.field).filter(|input| input.shape.entity().is_none()).collect();
-        let is_set = |input: &Field| {
-            input.required || action.values.contains_key(input.name) || action.skill.defaults.contains_key(input.name)
-        };
-        is_edit && !free.is_empty() && !free.iter().any(is_set)
+        is_edit && !free.is_empty() && !free.iter().any(|input| input.required || action.has_value(input.name))
     }
 
     /// Adds the step that makes a described thing, unless the latest one fits the description.

@@ -3,10 +3,11 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use skillflow_connectors::HttpTransport;
-use skillflow_registry::{Effect, ErrorKind, Service, Session, SkillSpec};
+use skillflow_registry::{ErrorKind, Service, Session};
 use url::{Position, Url};
 
 use crate::ProjectError;
+use crate::services::reading;
 
 const PATIENCE: Duration = Duration::from_secs(60);
 
@@ -14,13 +15,7 @@ const PATIENCE: Duration = Duration::from_secs(60);
 pub(super) async fn download(url: &Url) -> Result<Vec<u8>, ProjectError> {
     let origin = url.origin().ascii_serialization().parse().expect("the origin of an http URL is one too");
     let services = Arc::new(HashMap::from([(String::new(), Service::new(origin))]));
-    let mut spec = SkillSpec::default();
-    (spec.service, spec.effect) = (Some(String::new()), Effect::Read);
-    let cx = Session::new(Arc::new(HttpTransport::default()), services, Default::default()).context(
-        &spec,
-        None,
-        String::new(),
-    );
+    let cx = reading(&Session::new(Arc::new(HttpTransport::default()), services, Default::default()), "", None);
     let answer = tokio::time::timeout(PATIENCE, cx.get(&url[Position::BeforePath..Position::AfterQuery]).send()).await;
     match answer.map_err(|_| ProjectError::Unreachable(format!("it took over {PATIENCE:?}")))? {
         Ok(response) => Ok(response.body),

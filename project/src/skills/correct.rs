@@ -2,7 +2,7 @@
 
 use http::header::CONTENT_TYPE;
 use skillflow_connectors::{Endpoint, Place};
-use skillflow_registry::{RetryRule, SkillSpec, Success};
+use skillflow_registry::{Field, RetryRule, SkillSpec, Success};
 
 use super::links::Link;
 use super::settings::FieldSettings;
@@ -116,41 +116,40 @@ fn request(endpoint: &mut Endpoint, settings: &SkillSettings, key: &str) -> Resu
         }
         None => {}
     }
-    // An input that goes nowhere would let a plan test something other than it says.
-    for input in fields.iter().filter(|input| settings.inputs.contains_key(input.name)) {
-        let (name, has_template) = (input.name, settings.body.is_some());
-        let is_used = || settings.body.iter().chain(settings.headers.values()).any(|written| uses_input(written, name));
-        let in_header = settings.headers.values().any(|written| uses_input(written, name));
-        let is_placed = input.shape.schema().get("x-in").is_some();
-        let is_variable = |document: &String| {
-            let variable = input.shape.schema()["x-name"].as_str().unwrap_or(name);
-            let mut rests = document.split('$').skip(1).filter_map(|rest| rest.strip_prefix(variable));
-            rests.any(|rest| rest.trim_start().starts_with(':'))
-        };
-        let cause = match endpoint.place(input) {
-            // A token would end up in an access log.
-            Place::Query | Place::Body if in_header && !is_placed => {
-                return Err(format!(
-                    "a header reads `{key}.inputs.{name}`; give it in = \"template\" to send it only there, or else its other place"
-                ));
-            }
-            Place::Path if !input.required && !endpoint.spec.defaults.contains_key(name) => {
-                return Err(format!(
-                    "`{key}.inputs.{name}` is in the path, so it cannot be optional; give it a `default`"
-                ));
-            }
-            Place::Body if endpoint.graphql.as_ref().is_some_and(|document| !is_variable(document)) => {
-                format!("`graphql` declares no variable `${name}`")
-            }
-            Place::Template if settings.declares() && !is_used() => {
-                format!("`body` and `headers` do not read `$inputs.{name}`")
-            }
-            Place::Body | Place::WholeBody if has_template => "`body` is the whole body, so remove its `in`".into(),
-            Place::Body | Place::WholeBody if endpoint.body.is_none() => "the request has no body".into(),
-            Place::Path if !endpoint.has_slot(input) => "the path has no place for it".into(),
-            _ => continue,
-        };
-        return Err(format!("`{key}.inputs.{name}` would never be sent: {cause}"));
-    }
-    Ok(())
+    let mut corrected = fields.iter().filter(|input| settings.inputs.contains_key(input.name));
+    corrected.try_for_each(|input| check_place(endpoint, input, settings, &format!("{key}.inputs.{}", input.name)))
+}
+
+/// An input that goes nowhere would let a plan test something other than it says.
+fn check_place(endpoint: &Endpoint, input: &Field, settings: &SkillSettings, key: &str) -> Result<(), String> {
+    let (name, schema) = (input.name, input.shape.schema());
+    let in_header = settings.headers.values().any(|written| uses_input(written, name));
+    let in_body = settings.body.iter().any(|written| uses_input(written, name));
+    let is_variable = |document: &String| {
+        let variable = schema["x-name"].as_str().unwrap_or(name);
+        let mut rests = document.split('$').skip(1).filter_map(|rest| rest.strip_prefix(variable));
+        rests.any(|rest| rest.trim_start().starts_with(':'))
+    };
+    let unsent = |cause: &str| format!("`{key}` would never be sent: {cause}");
+    Err(match endpoint.place(input) {
+        // A token would end up in an access log.
+        Place::Query | Place::Body if in_header && schema.get("x-in").is_none() => {
+            format!("a header reads `{key}`; give it in = \"template\" to send it only there, or else its other place")
+        }
+        Place::Path if !input.required && !endpoint.spec.defaults.contains_key(name) => {
+            format!("`{key}` is in the path, so it cannot be optional; give it a `default`")
+        }
+        Place::Body if endpoint.graphql.as_ref().is_some_and(|document| !is_variable(document)) => {
+            unsent(&format!("`graphql` declares no variable `${name}`"))
+        }
+        Place::Template if settings.declares() && !in_body && !in_header => {
+            unsent(&format!("`body` and `headers` do not read `$inputs.{name}`"))
+        }
+        Place::Body | Place::WholeBody if settings.body.is_some() => {
+            unsent("`body` is the whole body, so remove its `in`")
+        }
+        Place::Body | Place::WholeBody if endpoint.body.is_none() => unsent("the request has no body"),
+        Place::Path if !endpoint.has_slot(input) => unsent("the path has no place for it"),
+        _ => return Ok(()),
+    })
 }

@@ -147,11 +147,6 @@ impl fmt::Display for Template {
     }
 }
 
-/// Text without its quotes, and any other value as JSON.
-pub fn plain(value: &Value) -> String {
-    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
-}
-
 pub(crate) fn has_reference(text: &str) -> bool {
     matches!(Template::parse(text), Ok(Template::Reference { .. } | Template::Text(_)))
 }
