@@ -124,6 +124,19 @@ fn a_right_reading_of_free_wording_costs_one_confirmation() {
 }
 
 #[test]
+fn a_number_is_not_used_by_being_part_of_another() {
+    let steps = json!([
+        {"quote": "log in by email", "skill": "login_email"},
+        {"quote": "buy 25 VIP products", "skill": "create_order",
+         "inputs": [{"name": "product_type", "value": "vip"}, {"name": "quantity", "value": "25"}]},
+        {"quote": "swipe the plastic at till 5", "skill": "pay_card"},
+    ]);
+    let server = model(vec![json!({"steps": steps}).to_string()]);
+    let sentence = "log in by email, buy 25 VIP products, swipe the plastic at till 5";
+    project(&server.url, "compatible").run(&["--demo", "ask", "--yes", sentence]).exits(5).says("accounts for \"5\"");
+}
+
+#[test]
 fn where_both_readings_fit_the_words_a_person_chooses() {
     let steps = json!([
         {"quote": "log in by email", "skill": "login_email"},

@@ -4,14 +4,16 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use serde_json::Value;
 use skillflow_validator::plain;
 
 use super::reply::Reading;
 use crate::job::Job;
 use crate::link::describe;
 use crate::read::{is_idle, names_skill};
-use crate::sketch::{Datum, Doubt, Given, Place, Sketch, Step, What};
+use crate::sketch::{Datum, Doubt, Given, Place, Sketch, Step, Target, What};
 use crate::text::{Role, Token};
+use crate::vocabulary::SkillId;
 
 pub(super) struct Comparison<'c, 'a> {
     pub job: &'c Job<'c, 'a>,
@@ -52,58 +54,62 @@ impl Comparison<'_, '_> {
         !self.doubts_at(&step.place.span).any(is_weak)
     }
 
+    fn quote(&self, span: &Range<usize>) -> String {
+        format!("\"{}\"", &self.job.text[span.clone()])
+    }
+
+    fn their_givens(&self) -> impl Iterator<Item = &Given> {
+        self.theirs.sketch.steps.iter().flat_map(|step| givens(step))
+    }
+
+    fn we_have(&self, skill: SkillId) -> bool {
+        self.ours.steps.iter().any(|own| own.skill == skill)
+    }
+
     /// What the words say against the model's reading.
     pub fn objection(&self) -> Option<String> {
         let (words, theirs) = (self.job.words, &self.theirs.sketch.steps);
-        let quote = |span: &Range<usize>| format!("\"{}\"", &self.job.text[span.clone()]);
-        let all_theirs = || theirs.iter().flat_map(|step| givens(step));
         let mut unmatched: Vec<_> = theirs.iter().collect();
         for step in self.ours.steps.iter().filter(|step| self.is_firm(step)) {
-            let is_said =
-                |given: &&Given| given.origin.is_certain && given.origin.quote.is_some() && given.json().is_some();
-            if let Some(lost) = givens(step).filter(is_said).find(|given| {
-                all_theirs().all(|other| other.datum != given.datum) && !is_default(self.job, step, given)
-            }) {
-                return Some(format!("the model's reading leaves out {}", quote(lost.origin.quote.as_ref()?)));
+            if let Some(lost) = self.left_out(step) {
+                return Some(format!("the model's reading leaves out {}", self.quote(lost)));
             }
             let is_rival = |other: &&Arc<Step>| {
                 overlap(&other.place.span, &step.place.span)
                     && names_skill(&words[other.skill], &self.within(&step.place.span))
-                    && self.ours.steps.iter().all(|own| own.skill != other.skill)
+                    && !self.we_have(other.skill)
             };
             match unmatched.iter().position(|other| other.skill == step.skill).or(unmatched.iter().position(is_rival)) {
                 Some(at) => drop(unmatched.remove(at)),
                 None if step.is_added || !step.expectations.is_empty() => {}
-                None => return Some(format!("the model's reading has no step for {}", quote(&step.place.span))),
+                None => return Some(format!("the model's reading has no step for {}", self.quote(&step.place.span))),
             }
         }
-        for step in theirs.iter().filter(|step| !step.is_added) {
-            let is_settled =
-                self.doubts_at(&step.place.span).all(|what| matches!(what, What::Makers(_) | What::Confirm(_)));
-            let is_extra = unmatched.iter().any(|other| Arc::ptr_eq(other, step));
-            let is_a_repeat = self.ours.steps.iter().any(|own| own.skill == step.skill)
-                && theirs
-                    .iter()
-                    .filter(|other| other.skill == step.skill && overlap(&other.place.span, &step.place.span))
-                    .count()
-                    > 1;
-            let is_ruled_out =
-                self.ours.ruled_out.contains(&step.skill) && self.ours.steps.iter().all(|own| own.skill != step.skill);
-            let invents = givens(step).any(|given| !given.origin.is_certain && given.json().is_some());
-            if is_ruled_out
-                || is_settled
-                    && (invents
-                        || is_extra
-                            && (is_a_repeat || !names_skill(&words[step.skill], &self.within(&step.place.span))))
-            {
-                return Some(format!(
-                    "{} does not bear out the model's `{}`",
-                    quote(&step.place.span),
-                    words.name(step.skill)
-                ));
-            }
+        let is_extra = |step| unmatched.iter().any(|other| Arc::ptr_eq(other, step));
+        let step = theirs.iter().find(|step| !step.is_added && self.is_baseless(step, is_extra(step)))?;
+        Some(format!("{} does not bear out the model's `{}`", self.quote(&step.place.span), words.name(step.skill)))
+    }
+
+    /// The words of a value that `step` plainly has and no step of the model's does.
+    fn left_out<'s>(&self, step: &'s Step) -> Option<&'s Range<usize>> {
+        givens(step)
+            .filter(|given| given.origin.is_certain && given.json().is_some() && !is_default(self.job, step, given))
+            .filter(|given| self.their_givens().all(|other| other.datum != given.datum))
+            .find_map(|given| given.origin.quote.as_ref())
+    }
+
+    /// Whether words that leave no doubt rule out a step of the model's. An extra one matches none of ours.
+    fn is_baseless(&self, step: &Step, is_extra: bool) -> bool {
+        let span = &step.place.span;
+        if self.ours.ruled_out.contains(&step.skill) && !self.we_have(step.skill) {
+            return true;
         }
-        None
+        let is_settled = self.doubts_at(span).all(|what| matches!(what, What::Makers(_) | What::Confirm(_)));
+        let invents = givens(step).any(|given| !given.origin.is_certain && given.json().is_some());
+        let is_same = |other: &&Arc<Step>| other.skill == step.skill && overlap(&other.place.span, span);
+        let is_a_repeat = self.we_have(step.skill) && self.theirs.sketch.steps.iter().filter(is_same).count() > 1;
+        let is_named = names_skill(&self.job.words[step.skill], &self.within(span));
+        is_settled && (invents || is_extra && (is_a_repeat || !is_named))
     }
 
     /// The model's sketch with the doubts that it does not settle, and what it makes of the other doubtful words.
@@ -136,49 +142,60 @@ impl Comparison<'_, '_> {
         };
         let own =
             Sketch { steps: self.theirs.sketch.steps.iter().filter(is_here).cloned().collect(), ..Sketch::default() };
-        let holds = |datum: &Datum, token: &Token| match datum {
-            Datum::Json(value) => plain(value).contains(&token.text),
-            other => format!("{other:?}").contains(&token.text) || matches!(other, Datum::Of { .. }),
+        let dropped = tokens.iter().filter(|token| self.drops(&own, token));
+        let dropped: Vec<_> = dropped.map(|token| token.span.clone()).collect();
+        // Where nothing but a name that no skill has could decide, the model's pick is a coin's.
+        let has_free_words = |what: &What| match what {
+            What::Words(spans) => tokens.iter().any(|token| !token.is_name && spans.contains(&token.span)),
+            _ => false,
         };
-        let values = || self.theirs.sketch.steps.iter().flat_map(|step| givens(step));
-        let is_used = |token: &Token| {
-            values().any(|given| given.json().is_some() && holds(&given.datum, token))
-                || own.steps.iter().any(|step| {
-                    step.values.iter().any(|(_, given)| holds(&given.datum, token))
-                        || format!("{:?}", step.operands).contains(&format!("\"{}\"", token.text))
-                })
-        };
-        let is_counted = |token: &Token| {
-            token.role() == Role::Count && (token.text == "1" || token.text == own.steps.len().to_string())
-        };
-        let is_dropped = |token: &Token| match token.role() {
+        let is_undecided = matches!(&doubt.what, What::Skills(skills) if skills.len() > 1)
+            && !self.doubts_at(span).any(has_free_words);
+        match &doubt.what {
+            What::Vague if !expects(&own) || !dropped.is_empty() => Err(What::Vague),
+            what if own.steps.is_empty() || is_undecided || matches!(what, What::Reword(_)) => Err(what.clone()),
+            _ if !dropped.is_empty() => Err(What::Words(dropped)),
+            _ => Ok(format!("for {}, {}", self.quote(span), describe(self.job.words, &own, &Sketch::default()))),
+        }
+    }
+
+    /// Whether the model's reading does nothing with a word of the clause that its steps `own` stand for.
+    fn drops(&self, own: &Sketch, token: &Token) -> bool {
+        let is_literal = token.is_quoted || !token.text.chars().all(|letter| letter.is_alphabetic() || letter == '-');
+        match token.role() {
             _ if is_idle(token) => false,
             Role::Beyond | Role::Vague => true,
             Role::Twice => own.steps.len() < 2,
-            Role::Refused | Role::Cannot => {
-                own.steps.iter().all(|step| step.refusal.is_none() && step.expectations.is_empty())
-            }
-            role if role.is_value()
-                && (token.is_quoted || !token.text.chars().all(|letter| letter.is_alphabetic() || letter == '-')) =>
-            {
-                !is_used(token) && !is_counted(token)
+            Role::Refused | Role::Cannot => !expects(own),
+            Role::Count if token.text == "1" || token.text == own.steps.len().to_string() => false,
+            role if role.is_value() && is_literal => {
+                let mut targets = own.steps.iter().flat_map(|step| &step.operands);
+                !self.their_givens().any(|given| holds(&given.datum, &token.text))
+                    && !targets.any(|(_, target)| matches!(target, Target::Key(key) if *key == token.text))
             }
             _ => !self.theirs.quotes.iter().any(|quote| quote.contains(&token.span.start)),
-        };
-        let expects = own.steps.iter().any(|step| !step.expectations.is_empty() || step.refusal.is_some());
-        // Where nothing but a name that no skill has could decide, the model's pick is a coin's.
-        let is_undecided = matches!(&doubt.what, What::Skills(skills) if skills.len() > 1) && self.doubts_at(span).all(|what| !matches!(what, What::Words(spans) if tokens.iter().any(|token| !token.is_name && spans.contains(&token.span))));
-        let dropped: Vec<_> = tokens.iter().filter(|token| is_dropped(token)).map(|token| token.span.clone()).collect();
-        match &doubt.what {
-            What::Vague if !expects || !dropped.is_empty() => Err(What::Vague),
-            what if own.steps.is_empty() || is_undecided || matches!(what, What::Reword(_)) => Err(what.clone()),
-            _ if !dropped.is_empty() => Err(What::Words(dropped)),
-            _ => Ok(format!(
-                "for \"{}\", {}",
-                &self.job.text[span.clone()],
-                describe(self.job.words, &own, &Sketch::default())
-            )),
         }
+    }
+}
+
+fn expects(sketch: &Sketch) -> bool {
+    sketch.steps.iter().any(|step| !step.expectations.is_empty() || step.refusal.is_some())
+}
+
+/// Whether `text` is the value, or whole words of it: "2" is in "room 2" and not in "20".
+fn holds(datum: &Datum, text: &str) -> bool {
+    match datum {
+        Datum::Json(Value::Number(number)) => text.parse().ok() == number.as_f64(),
+        Datum::Json(value) => {
+            let value = plain(value);
+            let goes_on = |letter: char| letter.is_ascii_alphanumeric();
+            value
+                .match_indices(text)
+                .any(|(at, _)| !value[..at].ends_with(goes_on) && !value[at + text.len()..].starts_with(goes_on))
+        }
+        Datum::List(items) => items.iter().any(|item| holds(item, text)),
+        Datum::Object(members) => members.iter().any(|(_, member)| holds(member, text)),
+        Datum::Of { .. } => false,
     }
 }
 
