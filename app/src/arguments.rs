@@ -1,8 +1,9 @@
 use std::net::SocketAddr;
 use std::path::PathBuf;
 
-use clap::{ArgGroup, Args, Parser, Subcommand};
-use skillflow_project::Options;
+use clap::{ArgGroup, Args, Parser, Subcommand, ValueEnum};
+use skillflow_project::{Options, Selection};
+use skillflow_validator::Sampling;
 
 use crate::exit::Stop;
 
@@ -17,16 +18,16 @@ pub(crate) struct Arguments {
     #[command(subcommand)]
     pub command: Command,
     /// The configuration [default: the nearest skillflow.toml]
-    #[arg(long, global = true, value_name = "FILE")]
+    #[arg(long, global = true, help_heading = "Project", value_name = "FILE")]
     config: Option<PathBuf>,
     /// Apply [env.NAME] of the configuration
-    #[arg(long, global = true, value_name = "NAME")]
+    #[arg(long, global = true, help_heading = "Project", value_name = "NAME")]
     env: Option<String>,
     /// Set a variable, over the project's and the plan's
-    #[arg(long = "var", global = true, value_name = "K=V")]
+    #[arg(long = "var", global = true, help_heading = "Project", value_name = "K=V")]
     vars: Vec<String>,
     /// Start the demo shop on a free port and add its skills
-    #[arg(long, global = true)]
+    #[arg(long, global = true, help_heading = "Project")]
     demo: bool,
 }
 
@@ -82,22 +83,32 @@ pub(crate) enum Command {
     },
     /// Validate saved plans
     Check {
-        /// Plans, or folders of them
-        #[arg(required = true, value_name = "PATH")]
-        paths: Vec<PathBuf>,
+        #[command(flatten)]
+        plans: Plans,
         /// Print the errors as a JSON array
         #[arg(long)]
         json: bool,
     },
     /// Validate saved plans, then replay them with no model
-    Run {
+    Run(Run),
+    /// Merge the --events files of a run's shards into one report, and exit as the whole run would
+    Report {
+        #[arg(required = true, value_name = "EVENTS")]
+        files: Vec<PathBuf>,
+        #[command(flatten)]
+        reports: ReportOptions,
+    },
+    /// List the skills, operations and enum values that no plan touches
+    Coverage {
         /// Plans, or folders of them
-        #[arg(required = true, value_name = "PATH")]
+        #[arg(default_value = "plans", value_name = "PATH")]
         paths: Vec<PathBuf>,
-        /// Print one JSON event per line
+        /// Print {"skills": …, "operations": …, "enum_values": …}
         #[arg(long)]
         json: bool,
     },
+    /// Print a JSON Schema for completion in editors
+    Schema { of: Document },
     /// List the skills, or describe one
     Skills {
         name: Option<String>,
@@ -114,6 +125,98 @@ pub(crate) enum Command {
         #[arg(long, value_name = "ADDRESS", default_value = "127.0.0.1:7878")]
         listen: SocketAddr,
     },
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub(crate) enum Document {
+    /// A plan, with this project's skills
+    Plan,
+    /// skillflow.toml
+    Config,
+}
+
+#[derive(Args)]
+pub(crate) struct Plans {
+    /// Plans, or folders of them
+    #[arg(required = true, value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// Of each matrix, take a small set of cases in which every two values meet
+    #[arg(long)]
+    pairwise: bool,
+}
+
+#[derive(Args)]
+pub(crate) struct Run {
+    #[command(flatten)]
+    plans: Plans,
+    /// Only plans with one of these tags
+    #[arg(long = "tag", value_name = "TAG", value_delimiter = ',', help_heading = "Selection")]
+    tags: Vec<String>,
+    /// Only cases with this text in their name
+    #[arg(long = "name", value_name = "TEXT", help_heading = "Selection")]
+    names: Vec<String>,
+    /// Only cases that call one of these skills
+    #[arg(long, value_name = "SKILL", value_delimiter = ',', help_heading = "Selection")]
+    uses: Vec<String>,
+    /// Only the K-th of N parts
+    #[arg(long, value_name = "K/N", value_parser = shard, help_heading = "Selection")]
+    shard: Option<(u64, u64)>,
+    /// Only cases that did not pass when they were last due to run
+    #[arg(long, help_heading = "Selection")]
+    rerun_failed: bool,
+    /// Print the selected cases, and run nothing
+    #[arg(long, conflicts_with_all = ["junit", "html", "events"], help_heading = "Selection")]
+    pub list: bool,
+    /// How many cases run at once
+    #[arg(short, long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u16).range(1..=1024))]
+    pub jobs: u16,
+    /// Start no case after one has failed
+    #[arg(long)]
+    pub fail_fast: bool,
+    /// Run a failed case again, where that is safe; a pass is then reported as flaky
+    #[arg(long, value_name = "N", default_value_t = 0, value_parser = clap::value_parser!(u32).range(..=20))]
+    pub retries: u32,
+    #[command(flatten)]
+    pub reports: ReportOptions,
+}
+
+#[derive(Args, Default)]
+#[command(next_help_heading = "Reports")]
+pub(crate) struct ReportOptions {
+    /// Write JUnit XML
+    #[arg(long, value_name = "FILE")]
+    pub junit: Option<PathBuf>,
+    /// Write one self-contained page
+    #[arg(long, value_name = "FILE")]
+    pub html: Option<PathBuf>,
+    /// Write one JSON event per line, for `skillflow report`
+    #[arg(long, value_name = "FILE")]
+    pub events: Option<PathBuf>,
+    /// Print one JSON event per line
+    #[arg(long)]
+    pub json: bool,
+    /// Print the steps of every case
+    #[arg(short, long, conflicts_with = "json")]
+    pub verbose: bool,
+}
+
+fn shard(text: &str) -> Result<(u64, u64), &'static str> {
+    let numbers = text.split_once('/').and_then(|(number, of)| Some((number.parse().ok()?, of.parse().ok()?)));
+    numbers.filter(|(number, of)| (1..=*of).contains(number)).ok_or("write K/N with K from 1 to N, as in 2/4")
+}
+
+impl Plans {
+    pub fn selection(&self) -> Selection {
+        let sampling = if self.pairwise { Sampling::Pairwise } else { Sampling::All };
+        Selection { paths: self.paths.clone(), sampling, ..Selection::default() }
+    }
+}
+
+impl Run {
+    pub fn selection(&self) -> Selection {
+        let [tags, names, uses] = [&self.tags, &self.names, &self.uses].map(Vec::clone);
+        Selection { tags, names, uses, shard: self.shard, only_failed: self.rerun_failed, ..self.plans.selection() }
+    }
 }
 
 #[derive(Args)]

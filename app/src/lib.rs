@@ -31,6 +31,7 @@ mod exit;
 mod interrupt;
 mod output;
 mod prompt;
+mod reports;
 
 use std::process::ExitCode;
 

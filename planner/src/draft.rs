@@ -13,7 +13,9 @@ use crate::link::{Document, link};
 use crate::model::{Opinion, Verdict};
 use crate::secrets::Redacted;
 use crate::sketch::Sketch;
-use crate::{Model, PlanError, Planner, Question, QuestionKind, SENTENCE_CHARS, Usage, follow_up, read, retrieve};
+use crate::{
+    Model, PlanError, Planner, Question, QuestionKind, SENTENCE_CHARS, Usage, every, follow_up, read, retrieve,
+};
 
 pub struct Draft<'p, 'a> {
     planner: &'p Planner<'a>,
@@ -171,9 +173,14 @@ impl<'p, 'a> Draft<'p, 'a> {
         let job = self.job();
         let tokens = read::tokens(&job);
         let mut planned_by = PlannedBy::BuiltIn { because: None };
-        let (document, questions) = match (&self.earlier, &self.opinion) {
-            (Some(plan), _) => follow_up::apply(&job, &tokens, plan),
-            (_, Some(opinion)) => {
+        let (document, questions) = match (&self.earlier, every::plan(&job), &self.opinion) {
+            (Some(plan), ..) => follow_up::apply(&job, &tokens, plan),
+            (_, Some(matrix), opinion) => {
+                planned_by =
+                    PlannedBy::BuiltIn { because: opinion.as_ref().map(|_| "a model writes no matrix".into()) };
+                matrix
+            }
+            (.., Some(opinion)) => {
                 let Verdict { sketch, question, by } =
                     opinion.weigh(&job, &tokens, read::read(&job, &tokens, Sketch::default()));
                 let (document, questions) = link(&job, sketch);
@@ -249,6 +256,7 @@ impl<'p, 'a> Draft<'p, 'a> {
             plan["intent"].as_str().map_or(sentence.clone(), |first| format!("{first}; {sentence}")).into();
         if let Some(members) = plan.as_object_mut() {
             members.shift_remove("finally");
+            members.extend((!document.matrix.is_empty()).then(|| ("matrix".into(), document.matrix.clone().into())));
             members.extend(parts.as_object().cloned().unwrap_or_default());
         }
         plan

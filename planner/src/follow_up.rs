@@ -17,6 +17,8 @@ use crate::{Question, QuestionKind};
 /// Readings this close are equally good.
 const TIE: f32 = 0.12;
 
+const BY_HAND: &str = "A sentence cannot change a plan with a sub-plan, or with skills in its matrix. Edit the file.";
+
 enum Change {
     Remove(usize),
     /// The sketch ends with what takes the step's place.
@@ -34,11 +36,12 @@ pub(crate) fn apply(job: &Job, tokens: &[Token], plan: &Value) -> (Document, Vec
         steps,
         asserts: list("asserts"),
         finally: list("finally"),
-        added: Vec::new(),
         weights,
+        ..Document::default()
     };
     let old = lift(job, &document.steps);
-    let questions = match change(job, tokens, &old) {
+    let is_editable = old.steps.len() == document.steps.len();
+    let questions = match if is_editable { change(job, tokens, &old) } else { Err(BY_HAND) } {
         Ok(Change::Remove(at)) => {
             remove(job, &mut document, &old, at);
             Vec::new()

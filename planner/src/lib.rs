@@ -3,6 +3,7 @@
 mod answers;
 mod draft;
 mod eval;
+mod every;
 mod follow_up;
 mod job;
 mod link;

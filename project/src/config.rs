@@ -15,6 +15,8 @@ pub(crate) const FILE_NAME: &str = "skillflow.toml";
 pub(crate) struct Config {
     /// Where the file is, or would be.
     pub path: PathBuf,
+    /// The chosen environment.
+    pub env: Option<String>,
     pub settings: Settings,
     /// Read only for planning, so that a replay needs none of its variables.
     pub model: Option<toml::Value>,
@@ -24,7 +26,8 @@ pub(crate) struct Config {
 impl Config {
     pub fn load(path: Option<&Path>, env: Option<&str>) -> Result<Self, ProjectError> {
         let found = path.map(Path::to_owned).or_else(nearest);
-        let mut config = Self { path: found.clone().unwrap_or(FILE_NAME.into()), ..Self::default() };
+        let mut config =
+            Self { path: found.clone().unwrap_or(FILE_NAME.into()), env: env.map(str::to_owned), ..Self::default() };
         let mut table = if found.is_some() { config.read()? } else { toml::Table::new() };
         let environments = table.remove("env");
         if let Some(name) = env {
@@ -73,6 +76,11 @@ impl Config {
             return Err(self.mistake(format!("{unset}, or write $${{ for the text ${{")));
         }
         typed(&expanded, &key.join(".")).map_err(|message| self.mistake(message))
+    }
+
+    /// Where skillflow keeps `name` for the project.
+    pub fn stored(&self, name: &str) -> PathBuf {
+        self.path.with_file_name(".skillflow").join(name)
     }
 
     /// Where the project's files are.

@@ -15,6 +15,10 @@ pub enum ProjectError {
     Config { path: PathBuf, message: String },
     #[error("there is no plan under {}; a plan is a .json file", .0.display())]
     NoPlans(PathBuf),
+    #[error("nothing to run: {0}")]
+    NothingSelected(String),
+    #[error("{0}")]
+    Usage(String),
     #[error(
         "this project has no skills; run `skillflow init --openapi FILE_OR_URL`, or pass --demo for the demo shop's"
     )]

@@ -1,8 +1,8 @@
 //! Plan files: which ones a path means, and reading and writing them.
 
 use std::collections::HashSet;
-use std::fs::{self, File};
-use std::io::{self, Read, Write};
+use std::fs::File;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use regex::{Captures, Regex};
@@ -11,14 +11,22 @@ use skillflow_planner::Example;
 use skillflow_validator::limits;
 use walkdir::{DirEntry, WalkDir};
 
-use crate::ProjectError;
+use crate::{OutputFile, ProjectError};
+
+#[derive(Default)]
+pub(crate) struct PlanPath {
+    pub given: PathBuf,
+    /// Absolute, and past any link.
+    pub real: PathBuf,
+}
 
 /// Each plan once, in the order given and then by name. A folder with none is an error, even beside others.
-pub(crate) fn select(paths: &[PathBuf]) -> Result<Vec<PathBuf>, ProjectError> {
+pub(crate) fn select(paths: &[PathBuf]) -> Result<Vec<PlanPath>, ProjectError> {
     let (mut selected, mut seen) = (Vec::new(), HashSet::new());
     for path in paths {
         let is_hidden = |entry: &DirEntry| entry.depth() > 0 && entry.file_name().as_encoded_bytes().starts_with(b".");
-        let mut files = Vec::new();
+        // Resolving every path would cost a system call for each of its folders.
+        let (mut files, mut real_folders) = (Vec::new(), Vec::<PathBuf>::new());
         for entry in WalkDir::new(path)
             .follow_links(true)
             .sort_by_file_name()
@@ -29,30 +37,37 @@ pub(crate) fn select(paths: &[PathBuf]) -> Result<Vec<PathBuf>, ProjectError> {
                 path: error.path().unwrap_or(path).to_owned(),
                 cause: error.into_io_error().unwrap_or(io::Error::other("a link leads back to a folder above it")),
             })?;
+            real_folders.truncate(entry.depth());
+            let real = match real_folders.last().filter(|_| !entry.path_is_symlink()) {
+                Some(folder) => folder.join(entry.file_name()),
+                None => entry.path().canonicalize().unwrap_or(entry.path().to_owned()),
+            };
             let is_json = entry.path().extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json"));
-            if !entry.file_type().is_dir() && (is_json || entry.depth() == 0) {
-                files.push(entry.into_path());
+            if entry.file_type().is_dir() {
+                real_folders.push(real);
+            } else if is_json || entry.depth() == 0 {
+                files.push(PlanPath { given: entry.into_path(), real });
             }
         }
         if files.is_empty() {
             return Err(ProjectError::NoPlans(path.clone()));
         }
-        selected.extend(files.into_iter().filter(|file| seen.insert(file.canonicalize().unwrap_or(file.clone()))));
+        selected.extend(files.into_iter().filter(|file| seen.insert(file.real.clone())));
     }
     Ok(selected)
 }
 
 /// Stops one byte past the limit, which is enough for the validator to refuse it.
 pub(crate) fn read(path: &Path) -> Result<Vec<u8>, ProjectError> {
-    let mut bytes = Vec::new();
+    let mut bytes = Vec::with_capacity(8 << 10);
     let read = File::open(path).and_then(|file| file.take(limits::PLAN_BYTES as u64 + 1).read_to_end(&mut bytes));
     read.map(|_| bytes).map_err(|cause| ProjectError::Read { path: path.to_owned(), cause })
 }
 
 /// The approved plans under `folder` that say where they came from.
 pub(crate) fn examples(folder: PathBuf) -> Vec<Example> {
-    let example = |path: &PathBuf| {
-        let plan = read_plan(path).ok().filter(|plan| plan["review"] != "pending")?;
+    let example = |path: &PlanPath| {
+        let plan = read_plan(&path.given).ok().filter(|plan| plan["review"] != "pending")?;
         let skills = plan["plan"]
             .as_array()?
             .iter()
@@ -82,21 +97,13 @@ pub fn save_plan(path: &Path, plan: &Value) -> Result<(), ProjectError> {
 
 /// Writes the whole file, or leaves what was there.
 pub(crate) fn save(path: &Path, content: &[u8]) -> Result<(), ProjectError> {
-    let write = || {
-        let target = path.canonicalize().unwrap_or(path.to_owned());
-        // A device or a pipe must be written to, not replaced.
-        if target.exists() && !target.is_file() {
-            return fs::write(&target, content);
-        }
-        let folder = target.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-        fs::create_dir_all(folder)?;
-        // Opened plainly, so that it gets a new file's usual permissions.
-        let mut file = tempfile::Builder::new().make_in(folder, |name| File::create_new(name))?;
-        file.write_all(content)?;
-        if let Ok(old) = target.metadata() {
-            file.as_file().set_permissions(old.permissions())?;
-        }
-        file.persist(&target).map(drop).map_err(io::Error::from)
-    };
-    write().map_err(|cause| ProjectError::Write { path: path.to_owned(), cause })
+    let mut file = OutputFile::create(path)?;
+    file.write(content);
+    file.finish()
+}
+
+/// Saves it in a folder that git passes over.
+pub(crate) fn save_ignored(path: &Path, content: &[u8]) -> Result<(), ProjectError> {
+    save(&path.with_file_name(".gitignore"), b"*\n")?;
+    save(path, content)
 }

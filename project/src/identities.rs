@@ -5,13 +5,14 @@ use std::sync::Arc;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use http::HeaderValue;
+use schemars::JsonSchema;
 use serde::Deserialize;
 use skillflow_registry::{ClientCredentials, Identity, Masker};
 use url::Url;
 
 use crate::formula::{forbidden, header_name};
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct IdentitySettings {
     bearer: Option<String>,
@@ -22,14 +23,14 @@ pub(crate) struct IdentitySettings {
     headers: BTreeMap<String, String>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct Basic {
     username: String,
     password: String,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct ApiKey {
     header: Option<String>,
@@ -38,7 +39,7 @@ struct ApiKey {
     value: String,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct OAuth {
     token_url: String,

@@ -1,6 +1,7 @@
 //! A user's project: its configuration, its catalogue and its plan files.
 
 mod config;
+mod coverage;
 #[cfg_attr(not(feature = "sql"), path = "no_databases.rs")]
 mod databases;
 #[cfg(feature = "demo")]
@@ -13,16 +14,23 @@ mod formula;
 mod identities;
 pub mod init;
 mod model;
+mod output_file;
 mod planning;
 mod project;
+mod schemas;
 mod services;
 mod settings;
 mod skills;
+mod suite;
 
+pub use coverage::{Coverage, Share, Untouched};
 pub use doctor::{Finding, Health};
 pub use error::ProjectError;
 pub use files::{read_plan, save_plan};
-pub use project::{Checked, Options, Project};
+pub use output_file::OutputFile;
+pub use project::{Options, Project};
+pub use schemas::config_schema;
+pub use suite::{Case, Selection, Suite};
 
 // Nothing names this crate when the demo is off, and the linker would drop its skills.
 use skillflow_skills as _;

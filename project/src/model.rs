@@ -4,6 +4,7 @@ use std::num::NonZeroU32;
 use std::sync::Arc;
 use std::time::Duration;
 
+use schemars::JsonSchema;
 use serde::Deserialize;
 use skillflow_planner::{Model, Provider};
 use skillflow_registry::Transport;
@@ -18,9 +19,9 @@ use crate::settings::Time;
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(300);
 const REQUESTS_PER_MINUTE: u32 = 120;
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct ModelSettings {
+pub(crate) struct ModelSettings {
     provider: Provider,
     name: String,
     base_url: Option<String>,

@@ -16,16 +16,12 @@ use crate::{Project, ProjectError, files, model};
 const ANSWERS_VERSION: u64 = 1;
 const INTENTS_BYTES: u64 = 16 << 20;
 
-fn stored(config: &Config, name: &str) -> PathBuf {
-    config.path.with_file_name(".skillflow").join(name)
-}
-
 /// A cache that cannot be read or written only costs another call.
 pub(crate) struct Replies(PathBuf);
 
 impl Replies {
     pub fn of(config: &Config) -> Self {
-        Self(stored(config, "replies"))
+        Self(config.stored("replies"))
     }
 
     fn file(&self, request: &str) -> PathBuf {
@@ -39,8 +35,7 @@ impl ReplyCache for Replies {
     }
 
     fn put(&self, request: &str, reply: &str) {
-        let _ = files::save(&self.0.join(".gitignore"), b"*\n")
-            .and_then(|()| files::save(&self.file(request), reply.as_bytes()));
+        let _ = files::save_ignored(&self.file(request), reply.as_bytes());
     }
 }
 
@@ -75,7 +70,7 @@ impl Project {
     }
 
     fn past_answers(&self) -> Result<BTreeMap<String, String>, ProjectError> {
-        let path = stored(&self.config, "answers.json");
+        let path = self.config.stored("answers.json");
         let parse = |text: String| {
             let file: Value = serde_json::from_str(text.trim_start_matches('\u{feff}'))
                 .ok()
@@ -100,7 +95,7 @@ impl Project {
         let mut answers = self.past_answers()?;
         answers.insert(topic.to_owned(), answer.to_owned());
         let file = json!({"version": ANSWERS_VERSION, "answers": answers});
-        files::save(&stored(&self.config, "answers.json"), format!("{file:#}\n").as_bytes())
+        files::save(&self.config.stored("answers.json"), format!("{file:#}\n").as_bytes())
     }
 
     /// One on each line that is not blank. A skill that the project lacks would make every draft wrong, so it is refused.

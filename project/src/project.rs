@@ -4,14 +4,13 @@ use std::sync::Arc;
 
 use skillflow_connectors::HttpTransport;
 use skillflow_registry::{Catalogue, FunctionSkill, Masker, Service, Transport, registered_rules, registered_skills};
-use skillflow_runner::Runner;
-use skillflow_validator::{Invalid, Step, ValidPlan, Validator, Variables};
+use skillflow_validator::{Step, Validator, Variables};
 
 use crate::config::Config;
 use crate::databases::Databases;
 use crate::formula::did_you_mean;
 use crate::skills::{self, Draft};
-use crate::{ProjectError, files, services};
+use crate::{ProjectError, services};
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
@@ -33,12 +32,6 @@ pub struct Project {
     pub(crate) transport: Arc<dyn Transport>,
     validator: Validator,
     warnings: Vec<String>,
-}
-
-#[derive(Default)]
-pub struct Checked {
-    pub valid: Vec<ValidPlan>,
-    pub invalid: Vec<Invalid>,
 }
 
 impl Project {
@@ -95,51 +88,12 @@ impl Project {
         &self.validator
     }
 
-    /// Validates every plan that `paths` name. A folder means every plan under it.
-    pub fn check(&self, paths: &[PathBuf]) -> Result<Checked, ProjectError> {
-        let mut checked = Checked::default();
-        for path in files::select(paths)? {
-            match self.validator.validate(&path.to_string_lossy(), files::read(&path)?) {
-                Ok(plan) => checked.valid.push(plan),
-                Err(invalid) => checked.invalid.push(invalid),
-            }
-        }
-        Ok(checked)
-    }
-
-    /// The names given with `--var` that neither the project nor any of `plans` knows. A skill may still read one.
-    pub fn unknown_overrides(&self, plans: &[ValidPlan]) -> Vec<&String> {
-        let Variables { values, overrides, .. } = &self.validator.variables;
-        overrides
-            .keys()
-            .filter(|name| {
-                !values.contains_key(*name) && !plans.iter().any(|plan| plan.variables_named.contains(*name))
-            })
-            .collect()
-    }
-
-    /// Refuses plans that could write and then find a credential, a program or a service missing. Where no service
-    /// is configured, nothing can be half done, and a skill that sends no request still runs.
-    pub fn runner(&self, plans: &[ValidPlan]) -> Result<Runner, ProjectError> {
-        let steps = || plans.iter().flat_map(|plan| &plan.steps);
-        if let Some(lack) = steps().find_map(|step| self.lack(step)) {
-            return Err(self.config.mistake(lack));
-        }
-        let used = steps().filter_map(|step| Some((&step.label, step.skill.spec().service.as_ref()?)));
-        let (reachable, missing): (Vec<_>, Vec<_>) = used.partition(|(_, service)| self.has_service(service));
-        match missing.first().filter(|_| !reachable.is_empty()) {
-            Some((skill, service)) => {
-                Err(ProjectError::NoService { skill: skill.to_string(), service: service.to_string() })
-            }
-            None => Ok(Runner::new(Arc::clone(&self.transport), self.services.clone())),
-        }
-    }
-
     pub(crate) fn has_service(&self, name: &str) -> bool {
         self.services.contains_key(name) || self.config.settings.databases.contains_key(name)
     }
 
-    fn lack(&self, step: &Step) -> Option<String> {
+    /// The credential or the program that a step needs and would not find.
+    pub(crate) fn lack(&self, step: &Step) -> Option<String> {
         let spec = step.skill.spec();
         let Some(service) = &spec.service else {
             return self.programs.get(&spec.name)?.as_ref().err().map(|cause| format!("for `{}`, {cause}", spec.name));

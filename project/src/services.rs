@@ -3,11 +3,12 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::Duration;
 
 use http::HeaderValue;
 use percent_encoding::percent_decode_str;
 use skillflow_connectors::{HttpTransport, Network};
-use skillflow_registry::{Context, Effect, Masker, Service, Session, SkillSpec};
+use skillflow_registry::{Context, Effect, Gate, Masker, Service, Session, SkillSpec};
 use skillflow_validator::{Template, plain};
 use url::Url;
 
@@ -44,6 +45,12 @@ fn service(name: &str, settings: &ServiceSettings, config: &Config, masker: &mut
     if let Some(unknown) = settings.identity.as_ref().filter(|chosen| !settings.identities.contains_key(*chosen)) {
         let near = did_you_mean(unknown, settings.identities.keys().map(String::as_str));
         return Err(format!("`{key}.identity` is `{unknown}`, which is not under [{key}.identities]{near}"));
+    }
+    if let Some(rate) = settings.requests_per_second {
+        if !(0.001..=1e6).contains(&rate) {
+            return Err(format!("`{key}.requests_per_second` is a number from 0.001 to 1000000"));
+        }
+        service.gate = Arc::new(Gate::new(Some(Duration::from_secs_f64(1.0 / rate))));
     }
     service.default_identity = settings.identity.clone();
     if settings.ca_cert.is_some()

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, de};
 use serde_json::{Map, Value};
 use skillflow_connectors::Strictness;
@@ -11,29 +12,34 @@ use skillflow_connectors::Strictness;
 use crate::identities::IdentitySettings;
 use crate::skills::SkillSettings;
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Settings {
     pub services: BTreeMap<String, ServiceSettings>,
     pub databases: BTreeMap<String, DatabaseSettings>,
     pub skills: BTreeMap<String, SkillSettings>,
+    /// Test data, read as `$vars.NAME`.
     pub vars: Map<String, Value>,
+    /// Read like `vars`, masked everywhere, and never shown to a model.
     pub secrets: Map<String, Value>,
     pub groups: BTreeMap<String, GroupSettings>,
     pub aliases: BTreeMap<String, Vec<String>>,
     pub planner: PlannerSettings,
+    /// Refuses every plan that has a write.
     pub read_only: bool,
-    /// Marks an environment whose data may be spoilt. No command acts on it.
-    #[serde(rename = "disposable")]
-    _disposable: bool,
-    /// Listed so that an unknown key's error names them; both are taken out before.
+    /// Marks an environment whose data may be spoilt.
+    pub disposable: bool,
+    // Listed so that an unknown key's error names them; both are taken out before.
     #[serde(rename = "model")]
+    #[schemars(with = "crate::model::ModelSettings")]
     _model: (),
+    /// Each is chosen with `--env NAME`, and overrides any other key.
     #[serde(rename = "env")]
+    #[schemars(with = "BTreeMap<String, Settings>")]
     _env: (),
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct ServiceSettings {
     pub base_url: String,
@@ -50,9 +56,11 @@ pub(crate) struct ServiceSettings {
     pub client_cert: Option<PathBuf>,
     pub client_key: Option<PathBuf>,
     pub proxy: Option<String>,
+    /// Over all the cases of one run.
+    pub requests_per_second: Option<f64>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 #[cfg_attr(not(feature = "sql"), expect(dead_code))]
 pub(crate) struct DatabaseSettings {
@@ -63,13 +71,13 @@ pub(crate) struct DatabaseSettings {
     pub query_database: bool,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct GroupSettings {
     pub max: usize,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct PlannerSettings {
     pub min_confidence: f64,
@@ -82,8 +90,8 @@ impl Default for PlannerSettings {
 }
 
 /// A length of time, written with its unit.
-#[derive(Clone, Copy)]
-pub(crate) struct Time(pub Duration);
+#[derive(Clone, Copy, JsonSchema)]
+pub(crate) struct Time(#[schemars(with = "String")] pub Duration);
 
 impl<'de> Deserialize<'de> for Time {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {

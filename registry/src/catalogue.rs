@@ -72,6 +72,10 @@ impl Catalogue {
         Ok(Self { skills: all.into_iter().map(|(skill, _)| skill).collect(), names, producers: OnceLock::new() })
     }
 
+    pub fn skills(&self) -> &[Arc<dyn Skill>] {
+        &self.skills
+    }
+
     pub fn specs(&self) -> impl Iterator<Item = &SkillSpec> {
         self.skills.iter().map(|skill| skill.spec())
     }

@@ -1,5 +1,6 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
 
 use cookie_store::{CookieStore, RawCookie};
 use http::Method;
@@ -8,6 +9,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 use url::Url;
 
+use crate::gate::QueueTime;
 use crate::{
     Effect, Error, ErrorKind, Exchange, Identity, Request, RequestBuilder, Response, Result, Service, SkillSpec,
     Transport, TransportError, cookies,
@@ -57,6 +59,7 @@ impl Session {
             idempotency_key,
             exchanges: Mutex::default(),
             notes: Mutex::default(),
+            queue_time: QueueTime::default(),
         }
     }
 
@@ -89,6 +92,7 @@ pub struct Context {
     idempotency_key: String,
     exchanges: Mutex<Vec<Exchange>>,
     notes: Mutex<Notes>,
+    queue_time: QueueTime,
 }
 
 impl Context {
@@ -136,6 +140,11 @@ impl Context {
     #[doc(hidden)]
     pub fn exchanges(&self) -> Vec<Exchange> {
         lock(&self.exchanges).clone()
+    }
+
+    #[doc(hidden)]
+    pub fn queue_time(&self) -> Duration {
+        self.queue_time.total()
     }
 
     /// Reports something that is wrong and does not fail the step.
@@ -214,12 +223,18 @@ impl Context {
     }
 
     async fn recorded(&self, request: &Request, write: bool, lookup: bool) -> Result<Response, TransportError> {
+        let service = self.service().ok();
+        // Before the record: a write that is stopped while it waits was never sent.
+        let _permit = match service {
+            Some(service) => service.gate.enter(&self.queue_time).await,
+            None => None,
+        };
         let position = {
             let mut exchanges = lock(&self.exchanges);
             exchanges.push(Exchange::begin(request, write, lookup));
             exchanges.len() - 1
         };
-        let own_transport = self.service().ok().and_then(|service| service.transport.as_ref());
+        let own_transport = service.and_then(|service| service.transport.as_ref());
         let result = own_transport.unwrap_or(&self.session.transport).send(request).await;
         lock(&self.exchanges)[position].end(&result);
         result

@@ -22,6 +22,10 @@ pub struct FunctionSkill {
 
 #[async_trait]
 impl Skill for FunctionSkill {
+    fn may_block(&self) -> bool {
+        true
+    }
+
     fn spec(&self) -> &SkillSpec {
         &self.spec
     }

@@ -8,7 +8,7 @@ use http::{HeaderMap, HeaderName};
 use serde_json::{Map, Value};
 use url::Url;
 
-use crate::{ClientCredentials, Transport};
+use crate::{ClientCredentials, Gate, Transport};
 
 /// A value that the configuration works out from named values, such as `inputs`, `vars` and `request`.
 pub type Formula = Arc<dyn Fn(&Map<String, Value>) -> Result<Value, String> + Send + Sync>;
@@ -26,6 +26,7 @@ pub struct Service {
     pub default_identity: Option<String>,
     /// Where it has its own certificates or proxy.
     pub transport: Option<Arc<dyn Transport>>,
+    pub gate: Arc<Gate>,
 }
 
 /// Credentials. With none, it is a guest.
@@ -40,7 +41,15 @@ pub struct Identity {
 impl Service {
     pub fn new(base_url: Url) -> Self {
         let (headers, computed_headers, identities, default_identity, transport) = Default::default();
-        Self { base_url, headers, computed_headers, identities, default_identity, transport }
+        Self {
+            base_url,
+            headers,
+            computed_headers,
+            identities,
+            default_identity,
+            transport,
+            gate: Arc::new(Gate::new(None)),
+        }
     }
 
     /// Whether a header says who is calling, so that an identity must not inherit it.

@@ -2,6 +2,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use async_trait::async_trait;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
@@ -15,13 +16,23 @@ pub trait Skill: Send + Sync {
     /// `inputs` come under their canonical names, with every reference resolved.
     async fn call(&self, cx: &Context, inputs: Map<String, Value>) -> Result<Value>;
 
+    /// Whether it runs users' code, which may block its thread.
+    fn may_block(&self) -> bool {
+        false
+    }
+
+    /// The method and path of a skill that is one request.
+    fn operation(&self) -> Option<String> {
+        None
+    }
+
     /// Why the skill would refuse this value of an input, so that a plan that spells it out is refused before it runs.
     fn objection(&self, _input: &str, _value: &Value) -> Option<String> {
         None
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Effect {
     Read,

@@ -9,7 +9,7 @@ const SHOWN: usize = 100;
 pub fn diagnostics(invalid: &Invalid) -> String {
     let mut text = String::new();
     for one in invalid.diagnostics.iter().take(SHOWN) {
-        let snippet = Snippet::source(&invalid.source)
+        let snippet = Snippet::source(&*one.source)
             .path(inert(&one.file))
             .annotation(AnnotationKind::Primary.span(one.span.clone()));
         let title = Level::ERROR.primary_title(inert(&one.message)).id(one.code.to_string());

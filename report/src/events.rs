@@ -1,7 +1,7 @@
 //! A run as it happens: one line for each step and assert, and the evidence under each failure.
 
 use skillflow_registry::Exchange;
-use skillflow_runner::{AssertReport, CaseReport, Event, Outcome, RunReport, StepReport, Verdict};
+use skillflow_runner::{AssertReport, CaseReport, Event, Outcome, StepReport, Verdict};
 
 use crate::text::{BAD, FAINT, GOOD, OPEN, STRONG, count, inert, lines, paint};
 
@@ -16,8 +16,7 @@ pub fn event(event: &Event) -> String {
         Event::CaseStarted { case, .. } => vec![format!("{} {}", paint(STRONG, &case.name), paint(FAINT, &case.file))],
         Event::StepFinished(step) => step_lines(step),
         Event::Assert(assert) => assert_lines(assert),
-        Event::CaseFinished(case) => case_lines(case),
-        Event::RunFinished(run) if run.cases > 1 => vec![summary(run)],
+        Event::AttemptFailed(case) | Event::CaseFinished(case) => case_lines(case),
         _ => Vec::new(),
     })
 }
@@ -30,7 +29,7 @@ fn mark(verdict: Verdict) -> String {
     }
 }
 
-fn time(millis: f64) -> String {
+pub(crate) fn time(millis: f64) -> String {
     if millis < 1000.0 { format!("{millis:.0} ms") } else { format!("{:.1} s", millis / 1000.0) }
 }
 
@@ -65,7 +64,7 @@ fn step_lines(step: &StepReport) -> Vec<String> {
 
 fn assert_lines(assert: &AssertReport) -> Vec<String> {
     let owner = assert.step.as_ref().map(|step| format!("{step}: ")).unwrap_or_default();
-    let claim = match (assert.op, &assert.expected) {
+    let claim = match (assert.op.as_str(), &assert.expected) {
         ("expr", _) => assert.subject.clone(),
         ("expect_error", Some(expected)) => format!("is refused with {expected}"),
         (op, Some(expected)) => format!("{} {op} {expected}", assert.subject),
@@ -102,7 +101,7 @@ fn exchange_lines(exchange: &Exchange) -> Vec<String> {
     lines
 }
 
-fn outcome(outcome: Outcome) -> String {
+pub(crate) fn outcome(outcome: Outcome) -> String {
     match outcome {
         Outcome::Passed => paint(GOOD.bold(), "PASSED"),
         Outcome::Failed => paint(BAD, "FAILED"),
@@ -123,15 +122,13 @@ fn case_lines(case: &CaseReport) -> Vec<String> {
             time(case.duration_ms)
         )
     };
-    let mut lines = vec![format!("{} {}", outcome(case.outcome), inert(case.cause.clone().unwrap_or_else(passed)))];
+    let title = if case.flaky { paint(OPEN, "FLAKY") } else { outcome(case.outcome) };
+    let attempt = if case.attempt > 1 { format!(" on attempt {}", case.attempt) } else { String::new() };
+    let mut lines = vec![format!("{title} {}{attempt}", inert(case.cause.clone().unwrap_or_else(passed)))];
+    lines.extend(case.not_retried.iter().map(|reason| format!("  not retried: {}", inert(reason))));
     lines.extend(
         case.unknown_writes.iter().map(|write| format!("  check by hand whether this took effect: {}", inert(write))),
     );
     lines.push(String::new());
     lines
-}
-
-fn summary(run: &RunReport) -> String {
-    let not_run = if run.not_run > 0 { format!(", {} not run", run.not_run) } else { String::new() };
-    format!("{} {} of {} cases passed{not_run}, {}", outcome(run.outcome), run.passed, run.cases, time(run.duration_ms))
 }

@@ -1,17 +1,29 @@
-//! What people read at a terminal. Each function gives text with ANSI styles, for the caller to print or strip.
+//! Plans, diagnostics and runs as text, for the caller to print or save. What is for a terminal has ANSI styles.
 
 mod catalogue;
+mod coverage;
+mod curl;
 mod diagnostics;
 mod eval;
 mod events;
+mod github;
+pub mod html;
+mod junit;
 mod plan;
+mod record;
 mod setup;
+mod summary;
 mod text;
 
 pub use catalogue::{skill_details, skill_list};
+pub use coverage::coverage;
 pub use diagnostics::diagnostics;
 pub use eval::{scored, summary};
 pub use events::event;
+pub use github::Annotations;
+pub use junit::Junit;
 pub use plan::{lints, plan, question_with_numbers, questions};
+pub use record::{CaseRecord, Recorder};
 pub use setup::{Mark, finding, started};
+pub use summary::{Summary, listed};
 pub use text::{error, warning};

@@ -36,6 +36,9 @@ pub fn plan(planned: &Planned, catalogue: &Catalogue) -> String {
         });
         inert(skill + &identity) + &paint(FAINT, inputs + &output) + &refusal.unwrap_or_default()
     };
+    for (axis, values) in planned.plan.iter().filter_map(|plan| plan["matrix"].as_object()).flatten() {
+        shown.push(inert(format!("  for each $matrix.{axis} of {values}")));
+    }
     for (at, step) in list("plan").enumerate() {
         let added = if planned.added.contains(&at) { paint(OPEN, " (added)") } else { String::new() };
         shown.push(format!("  {}. {}{added}", at + 1, call(step)));

@@ -10,13 +10,27 @@ pub(crate) const FAINT: Style = Style::new().dimmed();
 
 const LINE_CHARS: usize = 1_000;
 
+/// Control characters, those that reorder a line, and those that XML cannot hold.
+pub(crate) fn is_unprintable(letter: char) -> bool {
+    letter.is_control() || matches!(letter, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
+}
+
+pub(crate) fn unstyled(text: &str) -> String {
+    anstream::adapter::strip_str(text).to_string()
+}
+
+/// As events spell it.
+pub(crate) fn name_of(outcome: skillflow_runner::Outcome) -> String {
+    skillflow_registry::plain(&serde_json::json!(outcome))
+}
+
 /// Text from a plan or a service, on one line and unable to command the terminal.
 pub(crate) fn inert(text: impl Display) -> String {
     let (text, mut line) = (text.to_string(), String::new());
     for (count, letter) in text.chars().enumerate() {
         match letter {
             _ if count == LINE_CHARS => return format!("{line}… ({} characters in all)", text.chars().count()),
-            _ if letter.is_control() => line.extend(letter.escape_default()),
+            _ if is_unprintable(letter) => line.extend(letter.escape_default()),
             _ => line.push(letter),
         }
     }

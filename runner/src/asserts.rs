@@ -7,7 +7,7 @@ use serde_json::{Map, Value, json};
 use skillflow_registry::Exchange;
 use skillflow_validator::{Check, Expression, Of, Op, Path, Refusal, Scope, Template};
 
-use crate::bus::Bus;
+use crate::bus::View;
 use crate::event::millis;
 use crate::operators::{self, Mismatch};
 use crate::{AssertReport, CaseId, Verdict};
@@ -34,14 +34,14 @@ impl Answer {
 
 /// Each starts as a skipped assert, and gets its verdict from being evaluated.
 impl AssertReport {
-    fn new(case: &CaseId, step: Option<&str>, subject: String, op: &'static str, expected: Option<Value>) -> Self {
+    fn new(case: &CaseId, step: Option<&str>, subject: String, op: &str, expected: Option<Value>) -> Self {
         Self {
             case: case.clone(),
             outcome: Verdict::Skipped,
             step: step.map(str::to_owned),
             item: None,
             subject,
-            op,
+            op: op.into(),
             expected,
             actual: None,
             difference: None,
@@ -93,7 +93,7 @@ impl AssertReport {
         }
     }
 
-    pub(crate) fn evaluate_check(mut self, check: &Check, answer: &Answer, bus: &Bus) -> Self {
+    pub(crate) fn evaluate_check(mut self, check: &Check, answer: &Answer, bus: &View) -> Self {
         let root = answer.part(check.of);
         let has_own_field =
             || root.as_ref().zip(check.field.first_name()).is_some_and(|(root, name)| root.get(name).is_some());
@@ -119,7 +119,7 @@ impl AssertReport {
     pub(crate) fn evaluate_expression<'a>(
         mut self,
         expression: &Expression,
-        bus: &Bus,
+        bus: &View,
         behind: impl Iterator<Item = &'a Exchange>,
     ) -> Self {
         let read = |chain: &Vec<String>| {

@@ -1,9 +1,10 @@
 //! One call of a skill, kept from hanging or crashing the run.
 
-use std::panic;
+use std::panic::{self, AssertUnwindSafe};
 use std::sync::{Arc, Once, OnceLock};
 use std::time::Duration;
 
+use futures_util::FutureExt;
 use humantime::format_duration;
 use serde_json::{Map, Value};
 use skillflow_registry::{Effect, Error, ErrorKind, Exchange, Notes, Session, Skill};
@@ -70,39 +71,49 @@ tokio::task_local! {
 }
 
 pub(crate) async fn perform(
-    skill: Arc<dyn Skill>,
-    session: Arc<Session>,
+    skill: &Arc<dyn Skill>,
+    session: &Arc<Session>,
     call: Call,
-    abort: CancellationToken,
+    abort: &CancellationToken,
 ) -> CallReport {
     capture_panics();
     let cx = Arc::new(session.context(skill.spec(), call.identity, call.idempotency_key));
     let is_write = skill.spec().effect == Effect::Write;
     let (panic, started, has_service) = (Arc::new(OnceLock::new()), Instant::now(), skill.spec().service.is_some());
-    let deadline = started + call.timeout;
-    let mut task = tokio::spawn(PANIC.scope(Arc::clone(&panic), {
-        let cx = Arc::clone(&cx);
-        async move { skill.call(&cx, call.inputs).await }
-    }));
+    let spent = || started.elapsed().saturating_sub(cx.queue_time());
+    let work = PANIC.scope(Arc::clone(&panic), {
+        let (skill, cx) = (Arc::clone(skill), Arc::clone(&cx));
+        AssertUnwindSafe(async move { skill.call(&cx, call.inputs).await }).catch_unwind().map(Result::ok)
+    });
+    let timed_out = async {
+        while let Some(left) = call.timeout.checked_sub(spent()).filter(|left| !left.is_zero()) {
+            sleep(left).await;
+        }
+    };
     let aborted = async {
         abort.cancelled().await;
         if is_write && (!has_service || cx.exchanges().iter().any(|exchange| exchange.write)) {
             sleep(WRITE_GRACE).await;
         }
     };
+    let mut task = None;
+    let work = match skill.may_block() {
+        true => task.insert(tokio::spawn(work)).map(|joined| joined.ok().flatten()).left_future(),
+        false => work.right_future(),
+    };
     let result = tokio::select! {
         biased;
-        ended = &mut task => match ended {
+        ended = work => match ended {
             // A skill that blocks its thread can end late without the timer ever being seen.
-            Ok(Ok(_)) if Instant::now() > deadline => Err(CallError::TimedOut(call.timeout)),
-            Ok(result) => result.map_err(CallError::Skill),
-            Err(_) => Err(CallError::Panicked(panic.get().cloned().unwrap_or_default())),
+            Some(Ok(_)) if spent() > call.timeout => Err(CallError::TimedOut(call.timeout)),
+            Some(result) => result.map_err(CallError::Skill),
+            None => Err(CallError::Panicked(panic.get().cloned().unwrap_or_default())),
         },
-        () = tokio::time::sleep_until(deadline) => Err(CallError::TimedOut(call.timeout)),
+        () = timed_out => Err(CallError::TimedOut(call.timeout)),
         () = aborted => Err(CallError::Aborted),
     };
-    let duration = started.elapsed();
-    if !task.is_finished() {
+    let duration = spent();
+    if let Some(task) = task.filter(|task| !task.is_finished()) {
         task.abort();
         let _ = tokio::time::timeout(DROP_GRACE, task).await;
     }

@@ -1,99 +1,60 @@
-//! Carries out the scheduler's commands on tokio.
-
-use std::collections::HashMap;
-use std::sync::Arc;
+//! One attempt at one case: carries out the scheduler's commands on tokio.
 
 use chrono::{SecondsFormat, Utc};
-use skillflow_registry::{Service, Session, Transport};
+use futures_util::stream::{FuturesUnordered, StreamExt};
+use skillflow_registry::Session;
 use skillflow_validator::ValidPlan;
-use tokio::task::JoinSet;
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
-use crate::event::millis;
-use crate::{Command, Event, Input, Outcome, RunInfo, RunReport, Scheduler, call};
-
-pub struct Runner {
-    transport: Arc<dyn Transport>,
-    services: Arc<HashMap<String, Service>>,
-}
+use crate::{CaseReport, Command, Event, Evidence, Input, RunInfo, Runner, Scheduler, call};
 
 impl Runner {
-    pub fn new(transport: Arc<dyn Transport>, services: HashMap<String, Service>) -> Self {
-        Self { transport, services: Arc::new(services) }
-    }
-
-    /// Runs the plans one after another. After `interrupt`, the case in hand cleans up and no other starts.
-    pub async fn run(
+    /// Emits every event but the last, whose report it gives.
+    pub(crate) async fn attempt(
         &self,
-        plans: &[ValidPlan],
+        plan: &ValidPlan,
+        run: RunInfo,
         interrupt: &CancellationToken,
-        mut emit: impl FnMut(Event),
-    ) -> Outcome {
-        let (started, mut outcomes) = (Instant::now(), Vec::new());
-        for plan in plans.iter().take_while(|_| !interrupt.is_cancelled()) {
-            outcomes.push(self.run_case(plan, interrupt, &mut emit).await);
-        }
-        let not_run = plans.len() - outcomes.len();
-        // Running nothing is no pass.
-        let worst = outcomes.iter().copied().max().unwrap_or(Outcome::Misconfigured);
-        let outcome = if interrupt.is_cancelled() { Outcome::Interrupted } else { worst };
-        let passed = outcomes.iter().filter(|outcome| **outcome == Outcome::Passed).count();
-        emit(Event::RunFinished(RunReport {
-            outcome,
-            cases: plans.len(),
-            passed,
-            not_run,
-            duration_ms: millis(started.elapsed()),
-        }));
-        outcome
-    }
-
-    async fn run_case(&self, plan: &ValidPlan, interrupt: &CancellationToken, emit: &mut impl FnMut(Event)) -> Outcome {
-        let mut scheduler = Scheduler::new(plan.clone(), new_run());
-        let session = Session::new(Arc::clone(&self.transport), Arc::clone(&self.services), scheduler.vars());
+        emit: &impl Fn(Event),
+    ) -> Box<CaseReport> {
+        let mut scheduler = Scheduler::new(plan.clone(), run);
+        let session = Session::new(self.transport.clone(), self.services.clone(), scheduler.vars());
         let aborts: Vec<_> = plan.steps.iter().map(|_| CancellationToken::new()).collect();
-        let (started, mut pending, mut input) = (Instant::now(), JoinSet::new(), Input::Start);
-        let mut interrupted = false;
+        let perform = async |command| match command {
+            Command::Call { step, call } => Input::CallEnded {
+                step,
+                report: call::perform(&plan.steps[step].skill, &session, call, &aborts[step]).await,
+            },
+            Command::Sleep { step, duration } => {
+                tokio::time::sleep(duration).await;
+                Input::Woke { step }
+            }
+            Command::Abort { .. } | Command::Emit(_) => unreachable!("these take no time"),
+        };
+        let (started, mut pending, mut input) = (Instant::now(), FuturesUnordered::new(), Input::Start);
+        let (mut signal, mut interrupted) = (std::pin::pin!(interrupt.cancelled()), false);
         loop {
             for command in scheduler.handle(input, started.elapsed()) {
                 match command {
-                    Command::Call { step, call } => {
-                        let call = call::perform(
-                            Arc::clone(&plan.steps[step].skill),
-                            Arc::clone(&session),
-                            call,
-                            aborts[step].clone(),
-                        );
-                        pending.spawn(async move { Input::CallEnded { step, report: call.await } });
-                    }
-                    Command::Sleep { step, duration } => {
-                        pending.spawn(async move {
-                            tokio::time::sleep(duration).await;
-                            Input::Woke { step }
-                        });
-                    }
                     Command::Abort { step } => aborts[step].cancel(),
-                    Command::Emit(Event::CaseFinished(report)) => {
-                        let outcome = report.outcome;
-                        emit(Event::CaseFinished(report));
-                        return outcome;
-                    }
+                    Command::Emit(Event::CaseFinished(report)) => return report,
                     Command::Emit(event) => emit(event),
+                    slow => pending.push(perform(slow)),
                 }
             }
             input = tokio::select! {
                 biased;
-                () = interrupt.cancelled(), if !interrupted => Input::Interrupt,
-                Some(ended) = pending.join_next() => ended.expect("a skill's panic ends in its own task"),
+                () = &mut signal, if !interrupted => Input::Interrupt,
+                Some(ended) = pending.next() => ended,
             };
             interrupted |= matches!(input, Input::Interrupt);
         }
     }
 }
 
-fn new_run() -> RunInfo {
+pub(crate) fn new_run(number: usize, evidence: Evidence) -> RunInfo {
     // Starts with a letter, so that it is a valid name in most services.
     let id = std::iter::once(fastrand::lowercase()).chain((0..9).map(|_| fastrand::digit(36))).collect();
-    RunInfo { id, now: Utc::now().to_rfc3339_opts(SecondsFormat::Secs, true) }
+    RunInfo { id, now: Utc::now().to_rfc3339_opts(SecondsFormat::Secs, true), number, evidence }
 }

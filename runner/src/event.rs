@@ -1,14 +1,18 @@
-use serde::Serialize;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use skillflow_registry::Exchange;
-use skillflow_validator::Difference;
+use skillflow_validator::{Difference, even_null};
 
-/// What happens in a run. Each case begins with `CaseStarted` and ends with `CaseFinished`. In between, each of its
-/// steps has one `StepFinished`, after a `StepStarted` unless it is skipped. `RunFinished` comes last.
-#[derive(Clone, Debug, Serialize)]
+/// What happens in a run, between `RunStarted` and `RunFinished`. A case is skipped, or has one attempt or more. Each
+/// begins with `CaseStarted` and ends with `AttemptFailed`, the last with `CaseFinished`. In between, each step has one
+/// `StepFinished`, after a `StepStarted` unless it is skipped. The events of cases that run at once are mixed.
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(tag = "event", rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Event {
+    RunStarted(RunStart),
     CaseStarted {
         #[serde(flatten)]
         case: CaseId,
@@ -17,12 +21,47 @@ pub enum Event {
     StepStarted(StepId),
     StepFinished(Box<StepReport>),
     Assert(Box<AssertReport>),
-    CaseFinished(CaseReport),
+    AttemptFailed(Box<CaseReport>),
+    CaseFinished(Box<CaseReport>),
+    /// The run stopped before its turn.
+    CaseSkipped(CaseId),
     RunFinished(RunReport),
 }
 
+impl Event {
+    /// The case that it is of.
+    pub fn case_mut(&mut self) -> Option<&mut CaseId> {
+        match self {
+            Self::CaseStarted { case, .. } | Self::CaseSkipped(case) | Self::StepStarted(StepId { case, .. }) => {
+                Some(case)
+            }
+            Self::StepFinished(step) => Some(&mut step.id.case),
+            Self::Assert(assert) => Some(&mut assert.case),
+            Self::AttemptFailed(report) | Self::CaseFinished(report) => Some(&mut report.case),
+            Self::RunStarted(_) | Self::RunFinished(_) => None,
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct RunStart {
+    pub cases: usize,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub shard: Option<Shard>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Shard {
+    /// From 1.
+    pub number: u64,
+    pub of: u64,
+    /// The same in the shards that divide the same cases.
+    pub suite: String,
+}
+
 /// How a case or a run ended. Of several, the greatest is the one that counts.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Outcome {
     Passed,
@@ -36,7 +75,7 @@ pub enum Outcome {
 }
 
 /// How a step or an assert ended.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Verdict {
     Passed,
@@ -47,15 +86,17 @@ pub enum Verdict {
     Cancelled,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct CaseId {
     #[serde(rename = "case")]
-    pub name: String,
-    pub file: String,
+    pub name: Arc<str>,
+    pub file: Arc<str>,
+    /// Its position in the run, from 0.
+    pub number: usize,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct StepId {
     #[serde(flatten)]
@@ -69,7 +110,7 @@ pub struct StepId {
     pub cleanup: bool,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct StepReport {
     #[serde(flatten)]
@@ -78,27 +119,31 @@ pub struct StepReport {
     /// Why it did not pass.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub message: Option<String>,
+    /// The steps that had to end first.
+    pub waits_for: Vec<usize>,
+    /// Since the case started.
+    pub start_ms: f64,
     pub duration_ms: f64,
     /// Over all items, retries and polls.
     pub calls: usize,
     /// Of the last call.
     pub inputs: Value,
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(default, deserialize_with = "even_null", skip_serializing_if = "Option::is_none")]
     pub output: Option<Value>,
     pub exchanges: Vec<Exchange>,
     /// How many earlier exchanges were dropped to bound the event.
     pub exchanges_dropped: usize,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub warnings: Vec<String>,
     /// What the last call logged, such as a program's standard error.
-    #[serde(skip_serializing_if = "String::is_empty")]
+    #[serde(default, skip_serializing_if = "String::is_empty")]
     pub log: String,
     /// Whether the verdict is that of its `until` or `expect_error`, whose assert follows with the evidence.
-    #[serde(skip)]
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub judged: bool,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct AssertReport {
     #[serde(flatten)]
@@ -113,11 +158,11 @@ pub struct AssertReport {
     /// The field, or the expression.
     pub subject: String,
     /// An operator, `expr` or `expect_error`.
-    pub op: &'static str,
-    #[serde(skip_serializing_if = "Option::is_none")]
+    pub op: String,
+    #[serde(default, deserialize_with = "even_null", skip_serializing_if = "Option::is_none")]
     pub expected: Option<Value>,
     /// Absent where the value is missing. For an expression, the values that it read.
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(default, deserialize_with = "even_null", skip_serializing_if = "Option::is_none")]
     pub actual: Option<Value>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub difference: Option<Difference>,
@@ -125,14 +170,14 @@ pub struct AssertReport {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub message: Option<String>,
     /// On failure, the exchanges behind the value.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub exchanges: Vec<Exchange>,
     /// Whether both sides are masked whole.
     #[serde(skip)]
     pub(crate) secret: bool,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct CaseReport {
     #[serde(flatten)]
@@ -141,22 +186,53 @@ pub struct CaseReport {
     /// What decided the outcome, unless it passed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cause: Option<String>,
+    /// The line of the plan's step or assert that did.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub line: Option<usize>,
+    pub tags: Vec<String>,
+    /// RFC 3339.
+    pub started_at: String,
     pub duration_ms: f64,
+    /// From 1.
+    pub attempt: u32,
+    /// Whether it passed after an attempt that did not.
+    pub flaky: bool,
+    /// Why the retries that were left could not be used.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub not_retried: Option<String>,
+    /// Whether it sent a write.
+    pub wrote: bool,
     pub steps_passed: usize,
     pub asserts_passed: usize,
     /// Writes that may or may not have taken effect.
     pub unknown_writes: Vec<String>,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct RunReport {
     pub outcome: Outcome,
     pub cases: usize,
     pub passed: usize,
-    /// Cases that Ctrl-C kept from starting.
+    /// Of those that passed.
+    pub flaky: usize,
+    /// Cases that Ctrl-C or an earlier failure kept from starting.
     pub not_run: usize,
     pub duration_ms: f64,
+}
+
+impl RunReport {
+    /// As one run of both, side by side.
+    pub fn merged(self, other: Self) -> Self {
+        Self {
+            outcome: self.outcome.max(other.outcome),
+            cases: self.cases + other.cases,
+            passed: self.passed + other.passed,
+            flaky: self.flaky + other.flaky,
+            not_run: self.not_run + other.not_run,
+            duration_ms: self.duration_ms.max(other.duration_ms),
+        }
+    }
 }
 
 pub(crate) fn millis(duration: std::time::Duration) -> f64 {

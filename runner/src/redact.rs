@@ -16,10 +16,14 @@ pub(crate) fn redact(event: &mut Event, masker: &Masker) {
             step.exchanges.iter_mut().for_each(|exchange| redact_exchange(exchange, masker));
         }
         Event::Assert(assert) => redact_assert(assert, masker),
-        Event::CaseFinished(case) => {
+        Event::CaseFinished(case) | Event::AttemptFailed(case) => {
             case.cause.iter_mut().chain(&mut case.unknown_writes).for_each(|text| masker.mask_text(text))
         }
-        Event::CaseStarted { .. } | Event::StepStarted(_) | Event::RunFinished(_) => {}
+        Event::RunStarted(_)
+        | Event::CaseStarted { .. }
+        | Event::StepStarted(_)
+        | Event::CaseSkipped(_)
+        | Event::RunFinished(_) => {}
     }
 }
 

@@ -9,7 +9,7 @@ use skillflow_registry::{Effect, ErrorKind, Exchange, JsonType, Notes};
 use skillflow_validator::{Of, Op, Step, limits};
 
 use crate::asserts::{Answer, refusal_met};
-use crate::bus::Bus;
+use crate::bus::View;
 use crate::{AssertReport, Call, CallError, CallReport, CaseId, Outcome, Verdict};
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
@@ -24,9 +24,9 @@ const WARNINGS_KEPT: usize = 10;
 pub(crate) struct Setting<'a> {
     pub case: &'a CaseId,
     pub step: &'a Step,
-    /// The start of its idempotency keys.
-    pub key: String,
-    pub bus: &'a Bus,
+    pub run_id: &'a str,
+    pub index: usize,
+    pub bus: &'a View<'a>,
     pub now: Duration,
     /// For a clean-up step that begins: the items that its owners never made.
     pub unmade: Vec<Value>,
@@ -75,6 +75,8 @@ pub(crate) struct StepRun {
     /// For how many of its items it did, or may have done, something to clean up after.
     pub made: usize,
     pub unknown_writes: Vec<String>,
+    /// Whether it sent a write, accepted or not.
+    pub wrote: bool,
 }
 
 fn fail(message: impl Into<String>) -> Next {
@@ -176,7 +178,7 @@ impl StepRun {
         if let Some(until) = &at.step.until {
             timeout = timeout.min((self.item_started + until.within).saturating_sub(at.now) + LAST_POLL);
         }
-        let idempotency_key = format!("{}-{}", at.key, self.current);
+        let idempotency_key = format!("{}-{}-{}", at.run_id, at.index, self.current);
         Next::Call(Call { inputs: self.inputs.clone(), identity: at.step.identity.clone(), idempotency_key, timeout })
     }
 
@@ -237,6 +239,8 @@ impl StepRun {
         {
             self.made = self.current + 1;
         }
+        self.wrote |= spec.effect == Effect::Write
+            && (report.exchanges.is_empty() || report.exchanges.iter().any(|one| one.write && one.sent));
         self.item_spent += report.duration;
         if !spec.idempotent {
             let lost = report.exchanges.iter().filter(|one| one.is_unanswered_write());

@@ -79,8 +79,8 @@ enum Seen {
 fn simulate(seed: u64, validator: &Validator) -> Outcome {
     let mut rng = Rng::with_seed(seed);
     let nodes = random_nodes(&mut rng);
-    let plan = validator.validate("", document(&nodes).to_string()).unwrap();
-    let mut scheduler = Scheduler::new(plan, RunInfo { id: "r".into(), now: String::new() });
+    let plan = validator.validate("", document(&nodes).to_string()).unwrap().remove(0);
+    let mut scheduler = Scheduler::new(plan, RunInfo::default());
     let (mut seen, mut finished) = (vec![Seen::NotCalled; nodes.len()], vec![0; nodes.len()]);
     let (mut input, mut stopped, mut interrupted) = (Input::Start, false, false);
     let main = || (0..nodes.len()).filter(|&step| !nodes[step].cleanup);

@@ -1,5 +1,7 @@
 use std::fmt;
 use std::ops::Range;
+use std::rc::Rc;
+use std::sync::Arc;
 
 use serde::Serialize;
 
@@ -29,6 +31,9 @@ pub enum Code {
     UnknownStep,
     AmbiguousStep,
     Cycle,
+    BadFile,
+    NoCase,
+    UnusedAxis,
     WrongType,
     WrongEnumValue,
     WrongEntity,
@@ -70,7 +75,10 @@ pub struct Diagnostic {
     /// The start of what is written there.
     pub found: String,
     pub help: String,
-    /// The bytes of [`Invalid::source`] to underline.
+    /// The file's text with its secrets masked.
+    #[serde(skip)]
+    pub source: Arc<str>,
+    /// The bytes of `source` to underline.
     #[serde(skip)]
     pub span: Range<usize>,
 }
@@ -78,29 +86,41 @@ pub struct Diagnostic {
 /// Every independent mistake in one plan, in the order of the file.
 #[derive(Clone, Debug)]
 pub struct Invalid {
-    /// The plan's text with its secrets masked.
-    pub source: String,
     pub diagnostics: Vec<Diagnostic>,
 }
 
-/// A value in the document, or the key before it.
+/// A value in a document, or the key before it.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Place {
-    pub segments: Vec<String>,
+    /// 0 is the plan, and the others are the files that it names.
+    pub document: usize,
+    /// Every value gets a place and few are ever looked at, so places share their beginnings.
+    last: Option<Rc<(Place, String)>>,
     pub on_key: bool,
 }
 
 impl Place {
+    pub fn root(document: usize) -> Self {
+        Self { document, ..Self::default() }
+    }
+
     pub fn join(&self, segment: impl ToString) -> Self {
-        Self { segments: [self.segments.as_slice(), &[segment.to_string()]].concat(), on_key: false }
+        Self { last: Some(Rc::new((self.clone(), segment.to_string()))), ..Self::root(self.document) }
     }
 
     pub fn key(&self, name: &str) -> Self {
         Self { on_key: true, ..self.join(name) }
     }
 
+    pub fn segments(&self) -> Vec<&str> {
+        let links = std::iter::successors(self.last.as_deref(), |(before, _)| before.last.as_deref());
+        let mut segments: Vec<_> = links.map(|(_, segment)| segment.as_str()).collect();
+        segments.reverse();
+        segments
+    }
+
     pub fn pointer(&self) -> String {
-        self.segments.iter().map(|segment| format!("/{}", segment.replace('~', "~0").replace('/', "~1"))).collect()
+        self.segments().iter().map(|segment| format!("/{}", segment.replace('~', "~0").replace('/', "~1"))).collect()
     }
 }
 

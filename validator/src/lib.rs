@@ -2,19 +2,25 @@
 
 mod check;
 mod diagnostic;
+mod documents;
 pub mod limits;
+mod matrix;
 mod op;
 mod plan;
+mod schema;
 mod source;
 mod value;
 mod variables;
 
 pub use check::Validator;
 pub use diagnostic::{Code, Diagnostic, Invalid};
+pub use documents::Files;
+pub use matrix::Sampling;
 pub use op::Op;
-pub use plan::{Assert, Check, Claim, ExpectError, Of, Plan, Refusal, Retry, Step, Until, ValidPlan};
+pub use plan::{Assert, Check, Claim, ExpectError, Of, Origin, Plan, Refusal, Retry, Step, Until, ValidPlan};
+pub use schema::plan_schema;
 pub use skillflow_registry::plain;
-pub use value::compare::{Difference, compare_numbers, difference, missing_from};
+pub use value::compare::{Difference, compare_numbers, difference, even_null, missing_from};
 pub use value::expression::Expression;
 pub use value::path::Path;
 pub use value::template::{RESERVED_NAMES, Scope, Template};

@@ -14,4 +14,9 @@ pub const EXPRESSION_NESTING: usize = 32;
 /// The list items that one evaluation of an expression may visit.
 pub const EXPRESSION_ITEMS: usize = 100_000;
 pub const FOR_EACH_ITEMS: usize = 10_000;
+/// Of one matrix.
+pub const CASES: usize = 20_000;
+pub const AXES: usize = 20;
+pub const EXCLUSIONS: usize = 1_000;
+pub const SUB_PLAN_DEPTH: usize = 8;
 pub const DURATION: Duration = Duration::from_secs(30 * 24 * 3600);

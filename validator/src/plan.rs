@@ -8,9 +8,11 @@ use std::time::Duration;
 use serde_json::{Map, Value};
 use skillflow_registry::{Masker, Skill};
 
+use crate::diagnostic::Place;
+use crate::source::Source;
 use crate::{Expression, Op, Path, Template};
 
-/// A plan that passed every check. It holds its skills and variables, so running it needs no catalogue.
+/// One case of a plan that passed every check. It holds its skills and variables, so running it needs no catalogue.
 #[derive(Clone)]
 pub struct ValidPlan(pub(crate) Arc<Plan>);
 
@@ -24,13 +26,18 @@ impl Deref for ValidPlan {
 
 #[non_exhaustive]
 pub struct Plan {
-    /// The plan's `name`, or else its file.
+    /// The plan's `name`, or else its file, and then its combination.
     pub name: String,
-    pub file: String,
+    /// Tells the cases of a matrix apart, as in "pay=pay_card, type=vip".
+    pub combination: String,
     pub tags: Vec<String>,
+    /// Cases that share one never run at once.
+    pub locks: BTreeSet<String>,
     pub pending_review: bool,
     /// The project's variables and secrets, and those of the command line.
     pub project_vars: Map<String, Value>,
+    /// What `$matrix` reads.
+    pub matrix: Value,
     /// The plan's own, resolved in order when a run starts.
     pub vars: Vec<(String, Template)>,
     /// The variables that the plan sets or references.
@@ -40,6 +47,44 @@ pub struct Plan {
     /// The steps of `plan`, then those of `finally`. Other fields name steps by their position here.
     pub steps: Vec<Step>,
     pub asserts: Vec<Assert>,
+    pub(crate) source: Arc<Source>,
+}
+
+impl Plan {
+    pub(crate) fn into_case(mut self, combination: String, masker: Masker) -> Self {
+        if !combination.is_empty() {
+            self.name += &format!(" [{combination}]");
+        }
+        Self { combination, masker, ..self }
+    }
+
+    pub fn file(&self) -> &str {
+        &self.source.file
+    }
+
+    /// From 1.
+    pub fn line(&self, origin: Origin) -> usize {
+        let (list, at) = match origin {
+            Origin::Step(at) => ("plan", at),
+            Origin::Assert(at) => ("asserts", at),
+            Origin::Cleanup(at) => ("finally", at),
+        };
+        self.source.line(&Place::default().join(list).join(at))
+    }
+}
+
+/// An item of the plan's file. What a sub-plan holds has that of the step that uses it.
+#[derive(Clone, Copy, Debug)]
+pub enum Origin {
+    Step(usize),
+    Assert(usize),
+    Cleanup(usize),
+}
+
+impl Default for Origin {
+    fn default() -> Self {
+        Self::Step(0)
+    }
 }
 
 #[non_exhaustive]
@@ -55,7 +100,7 @@ pub struct Step {
     pub when: Option<Template>,
     pub for_each: Option<Template>,
     pub timeout: Option<Duration>,
-    pub until: Option<Until>,
+    pub until: Option<Box<Until>>,
     pub retry: Option<Retry>,
     pub expect_error: Option<ExpectError>,
     /// The steps that must end first. For a clean-up step, those that must have run.
@@ -63,6 +108,11 @@ pub struct Step {
     /// The steps whose output it references.
     pub reads: Vec<usize>,
     pub cleanup: bool,
+    /// The part whose names it reads: 0 for the plan, and another number for each use of a sub-plan.
+    pub part: usize,
+    /// The part in which `outputs_as` names it. It differs for a step that passes a sub-plan's inputs or outputs.
+    pub home: usize,
+    pub origin: Origin,
 }
 
 pub struct Until {
@@ -93,6 +143,9 @@ pub struct Assert {
     pub needs: Vec<usize>,
     /// Whether it may be left out when one of those ran zero times.
     pub optional: bool,
+    /// As for a step.
+    pub part: usize,
+    pub origin: Origin,
 }
 
 pub enum Claim {

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 use std::ops::Range;
+use std::sync::Arc;
 
 use jsonc_parser::ast;
 use jsonc_parser::common::Ranged;
@@ -10,52 +11,61 @@ use skillflow_registry::Masker;
 
 use crate::diagnostic::{Finding, Findings, Place};
 use crate::value::template::has_reference;
-use crate::{Code, Diagnostic, Invalid, limits};
+use crate::{Code, Diagnostic, limits};
 
 const FOUND_CHARS: usize = 80;
 
-pub(crate) struct Source<'a> {
-    file: &'a str,
-    text: &'a str,
-    /// The positions that serde_json does not keep.
-    tree: Option<ast::Value<'a>>,
+#[derive(Clone)]
+pub(crate) struct Source {
+    pub file: String,
+    text: Arc<str>,
     /// Where reading stopped, when it did.
-    broken_at: usize,
+    broken_at: Option<usize>,
 }
 
-impl<'a> Source<'a> {
-    pub fn new(file: &'a str) -> Self {
-        Self { file, text: "", tree: None, broken_at: 0 }
+impl Source {
+    pub fn new(file: &str) -> Self {
+        Self { file: file.to_owned(), text: Arc::default(), broken_at: None }
     }
 
     /// Gives the document, unless it is broken or too large to check.
-    pub fn parse(&mut self, bytes: &'a [u8], findings: &mut Findings) -> Option<Value> {
-        let root = Place::default();
+    pub fn parse(&mut self, bytes: &[u8], root: &Place, findings: &mut Findings) -> Option<Value> {
         if bytes.len() > limits::PLAN_BYTES {
             let message = format!("the plan is larger than the limit of {} MiB", limits::PLAN_BYTES >> 20);
-            findings.add(Code::OverLimit, &root, message, "split it into several plans");
+            findings.add(Code::OverLimit, root, message, "split it into several plans");
             return None;
         }
         let Some(text) = str::from_utf8(bytes).ok().filter(|text| !text.contains('\0')) else {
-            findings.add(Code::InvalidJson, &root, "the plan is not UTF-8 text", "save it as UTF-8");
+            findings.add(Code::InvalidJson, root, "the plan is not UTF-8 text", "save it as UTF-8");
             return None;
         };
-        self.text = text.trim_start_matches('\u{feff}');
-        let document = serde_json::from_str(self.text).map_err(|error| self.refuse(&error, findings)).ok()?;
-        self.tree = jsonc_parser::parse_to_ast(self.text, &Default::default(), &Default::default()).ok()?.value;
-        inspect(self.tree.as_ref()?, &mut Place::default(), findings).then_some(document)
+        self.text = text.trim_start_matches('\u{feff}').into();
+        let document = serde_json::from_str(&self.text).map_err(|error| self.refuse(&error, root, findings)).ok()?;
+        let is_whole = count_keys(&document, 0) == Some(count_colons(&self.text));
+        (is_whole || inspect(&self.tree()?, root, 0, findings)).then_some(document)
     }
 
-    fn refuse(&mut self, error: &serde_json::Error, findings: &mut Findings) {
+    /// The positions that serde_json does not keep.
+    fn tree(&self) -> Option<ast::Value<'_>> {
+        let text = Some(&self.text).filter(|_| self.broken_at.is_none())?;
+        jsonc_parser::parse_to_ast(text, &Default::default(), &Default::default()).ok()?.value
+    }
+
+    /// From 1.
+    pub fn line(&self, place: &Place) -> usize {
+        self.text[..self.span(self.tree().as_ref(), place).start].matches('\n').count() + 1
+    }
+
+    fn refuse(&mut self, error: &serde_json::Error, root: &Place, findings: &mut Findings) {
         let line_start: usize =
             self.text.split_inclusive('\n').take(error.line().saturating_sub(1)).map(str::len).sum();
-        self.broken_at = self.text.floor_char_boundary(line_start + error.column().saturating_sub(1));
+        let at = *self.broken_at.insert(self.text.floor_char_boundary(line_start + error.column().saturating_sub(1)));
         let text = error.to_string();
         let cause = text.split(" at line ").next().unwrap_or_default();
         if cause == "recursion limit exceeded" {
-            return too_deep(&Place::default(), findings);
+            return too_deep(root, findings);
         }
-        let help = match self.text[self.broken_at..].chars().next() {
+        let help = match self.text[at..].chars().next() {
             _ if self.text.trim().is_empty() => r#"the file is empty; a plan is {"plan": […], "asserts": […]}"#,
             _ if error.is_eof() => "a closing bracket or quote is missing",
             Some('/' | '#') => "JSON has no comments; use `name` or `intent` to describe the plan",
@@ -65,15 +75,16 @@ impl<'a> Source<'a> {
             _ if cause == "trailing comma" => "remove the comma before this bracket",
             _ => "check the quotes, commas and brackets here",
         };
-        findings.add(Code::InvalidJson, &Place::default(), format!("the plan is not JSON: {cause}"), help);
+        findings.add(Code::InvalidJson, root, format!("the plan is not JSON: {cause}"), help);
     }
 
-    fn span(&self, place: &Place) -> Range<usize> {
-        let Some(mut node) = self.tree.as_ref() else {
-            return self.broken_at..self.text.ceil_char_boundary(self.broken_at + 1);
+    fn span(&self, tree: Option<&ast::Value>, place: &Place) -> Range<usize> {
+        let Some(mut node) = tree else {
+            let at = self.broken_at.unwrap_or(0);
+            return at..self.text.ceil_char_boundary(at + 1);
         };
         let mut key = None;
-        for segment in &place.segments {
+        for segment in place.segments() {
             let property = node
                 .as_object()
                 .and_then(|object| object.properties.iter().rev().find(|property| property.name.as_str() == segment));
@@ -89,18 +100,18 @@ impl<'a> Source<'a> {
 
     /// Secrets give way to stars of the same length, so that every span holds.
     fn masked(&self, masker: &Masker) -> String {
-        let mut masked = self.text.to_owned();
+        let mut masked = self.text.to_string();
         // A reference under a secret's name gives nothing away, unless it is really a secret that starts with `$`.
         let is_secret = |text: &str| !has_reference(text) || !masker.find(text).is_empty();
-        for range in masker.find(self.text).into_iter().filter(|range| is_secret(&self.text[range.clone()])) {
+        for range in masker.find(&self.text).into_iter().filter(|range| is_secret(&self.text[range.clone()])) {
             masked.replace_range(range.clone(), &"*".repeat(range.len()));
         }
         masked
     }
 
-    pub fn locate(&self, findings: Findings, masker: &Masker) -> Invalid {
-        let source = self.masked(masker);
-        let mut spanned: Vec<_> = findings.0.into_iter().map(|finding| (self.span(&finding.place), finding)).collect();
+    pub fn locate(&self, findings: Vec<Finding>, masker: &Masker) -> Vec<Diagnostic> {
+        let (source, tree) = (Arc::<str>::from(self.masked(masker)), self.tree());
+        let mut spanned: Vec<_> = findings.into_iter().map(|one| (self.span(tree.as_ref(), &one.place), one)).collect();
         spanned.sort_by_key(|(span, _)| span.start);
         let (mut line, mut column, mut counted) = (1, 1, 0);
         let diagnostic = |(span, Finding { code, place, mut message, mut help }): (Range<usize>, Finding)| {
@@ -114,22 +125,40 @@ impl<'a> Source<'a> {
             Diagnostic {
                 code,
                 message,
-                file: self.file.into(),
+                file: self.file.clone(),
                 line,
                 column,
                 pointer: place.pointer(),
                 found,
                 help,
+                source: Arc::clone(&source),
                 span,
             }
         };
-        Invalid { diagnostics: spanned.into_iter().map(diagnostic).collect(), source }
+        spanned.into_iter().map(diagnostic).collect()
     }
 }
 
+/// `None` where the value is too deep, or a number may have lost digits.
+fn count_keys(value: &Value, depth: usize) -> Option<usize> {
+    let within = |inner| count_keys(inner, depth + 1);
+    match value {
+        _ if depth > limits::NESTING => None,
+        Value::Object(fields) => fields.values().map(|field| Some(1 + within(field)?)).sum(),
+        Value::Array(items) => items.iter().map(within).sum(),
+        Value::Number(number) if number.is_f64() && number.as_f64()?.abs() > 9e18 => None,
+        _ => Some(0),
+    }
+}
+
+/// There is one for each key that is written, so a key that is written twice shows without a second parse.
+fn count_colons(json: &str) -> usize {
+    crate::value::outside_quotes(json).filter(|(_, letter)| *letter == ':').count()
+}
+
 /// Finds what serde_json would drop in silence. False when the document is nested too deeply to go on.
-fn inspect(node: &ast::Value, place: &mut Place, findings: &mut Findings) -> bool {
-    if place.segments.len() > limits::NESTING {
+fn inspect(node: &ast::Value, place: &Place, depth: usize, findings: &mut Findings) -> bool {
+    if depth > limits::NESTING {
         too_deep(place, findings);
         return false;
     }
@@ -152,10 +181,7 @@ fn inspect(node: &ast::Value, place: &mut Place, findings: &mut Findings) -> boo
             let message = format!("`{name}` is written twice, so one value would be lost");
             findings.add(Code::DuplicateKey, &place.key(&name), message, "keep one, or merge them");
         }
-        place.segments.push(name);
-        let within_limit = inspect(child, place, findings);
-        place.segments.pop();
-        within_limit
+        inspect(child, &place.join(name), depth + 1, findings)
     })
 }
 

@@ -7,9 +7,10 @@ use serde_json::json;
 use skillflow_planner::{Grade, Scored, Summary};
 use skillflow_project::Project;
 use skillflow_report as report;
-use skillflow_runner::Outcome;
+use skillflow_runner::{Outcome, RunOptions};
 
 use super::plan::runnable;
+use super::run::replay;
 use crate::exit::{Exit, Stop};
 use crate::{interrupt, output};
 
@@ -24,8 +25,7 @@ pub(super) async fn eval(project: &Project, file: &Path, run: bool, json: bool) 
         let mut scored = Scored::new(intent, &draft, &planned, started.elapsed());
         // A wrong plan could do anything, so only a right one runs.
         if let Some(plan) = planned.plan.as_ref().filter(|_| run && scored.grade == Grade::Right) {
-            let plans = [runnable(project, plan)?];
-            match project.runner(&plans)?.run(&plans, &interrupt, |_| {}).await {
+            match replay(&runnable(project, plan)?, RunOptions::default(), &interrupt, |_| {}).await? {
                 Outcome::Interrupted => return Err(Stop::interrupted()),
                 Outcome::Unreachable => {
                     return Err(Stop {

@@ -2,15 +2,17 @@ mod demo;
 mod doctor;
 mod eval;
 mod init;
+mod merge;
 mod plan;
 mod run;
 mod skills;
 
 use skillflow_project::init::Api;
-use skillflow_project::{Options, Project};
+use skillflow_project::{Options, Project, config_schema};
 use skillflow_report as report;
+use skillflow_validator::plan_schema;
 
-use crate::arguments::{Arguments, Command};
+use crate::arguments::{Arguments, Command, Document};
 use crate::exit::{Exit, Stop};
 use crate::output;
 
@@ -28,8 +30,18 @@ pub(crate) async fn execute(arguments: Arguments) -> Result<Exit, Stop> {
         Command::Ask { sentence, save } => plan::ask(&project.await?, &sentence, save).await,
         Command::Eval { file, run, json } => eval::eval(&project.await?, &file, run, json).await,
         Command::Plan { sentence, output, json } => plan::plan(&project.await?, &sentence, output, json).await,
-        Command::Check { paths, json } => run::check(&project.await?, &paths, json),
-        Command::Run { paths, json } => run::run(&project.await?, &paths, json).await,
+        Command::Check { plans, json } => run::check(&project.await?, &plans.selection(), json),
+        Command::Run(run) => run::run(&project.await?, &run).await,
+        Command::Report { files, reports } => merge::merge(&files, &reports),
+        Command::Coverage { paths, json } => run::coverage(&project.await?, paths, json),
+        Command::Schema { of } => {
+            let schema = match of {
+                Document::Plan => plan_schema(&project.await?.validator().catalogue),
+                Document::Config => config_schema(),
+            };
+            output::json(format_args!("{schema:#}"));
+            Ok(Exit::Passed)
+        }
         Command::Skills { lint: true, json, .. } => skills::lint(&project.await?, json),
         Command::Skills { name, json, .. } => skills::skills(&project.await?, name.as_deref(), json),
         Command::Demo { listen } => demo::serve(listen).await,

@@ -4,14 +4,15 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 use skillflow_planner::{Draft, PlanError, Planned, Planner, Question};
-use skillflow_project::{Project, read_plan, save_plan};
+use skillflow_project::{Project, Selection, Suite, read_plan, save_plan};
 use skillflow_report as report;
-use skillflow_validator::ValidPlan;
+use skillflow_runner::RunOptions;
 use tokio_util::sync::CancellationToken;
 
-use super::run::{refuse_invalid, replay};
-use crate::arguments::Sentence;
+use super::run::{replay, show_invalid};
+use crate::arguments::{ReportOptions, Sentence};
 use crate::exit::{Exit, Stop};
+use crate::reports::Reports;
 use crate::{interrupt, output, prompt};
 
 pub(super) async fn plan(
@@ -39,15 +40,17 @@ pub(super) async fn ask(project: &Project, sentence: &Sentence, file: Option<Pat
         return Ok(needs_answers(&planned, "Nothing ran. "));
     };
     save(plan, file.or(sentence.edit.clone()).as_deref())?;
-    replay(project, &[runnable(project, plan)?], &interrupt, false).await
+    let suite = runnable(project, plan)?;
+    let mut reports = Reports::open(&ReportOptions::default(), suite.cases.len(), |_| false)?;
+    Ok(replay(&suite, RunOptions::default(), &interrupt, |event| reports.add(event)).await?.into())
 }
 
 /// For one run now, even where it is saved as pending.
-pub(super) fn runnable(project: &Project, plan: &Value) -> Result<ValidPlan, Stop> {
+pub(super) fn runnable<'p>(project: &'p Project, plan: &Value) -> Result<Suite<'p>, Stop> {
     let mut plan = plan.clone();
     plan["review"] = Value::Null;
     plan["name"] = "Run".into();
-    project.validator().validate("", plan.to_string()).map_err(|invalid| {
+    project.validator().validate("", plan.to_string()).map(|cases| project.suite_of(cases)).map_err(|invalid| {
         output::err(&report::diagnostics(&invalid));
         Stop { exit: Exit::Invalid, message: "the plan is invalid, so nothing ran".into() }
     })
@@ -110,7 +113,8 @@ async fn read<'p, 'a>(
     interrupt: &CancellationToken,
 ) -> Result<Draft<'p, 'a>, Stop> {
     if let Some(file) = &sentence.edit {
-        refuse_invalid(&project.check(std::slice::from_ref(file))?, false, ", so it cannot be edited")?;
+        let selection = Selection { paths: vec![file.clone()], ..Selection::default() };
+        show_invalid(&project.suite(&selection)?, ", so it cannot be edited")?;
         return Ok(planner.follow_up(read_plan(file)?, &sentence.sentence)?);
     }
     if let Some(model) = planner.model() {

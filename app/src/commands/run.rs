@@ -1,59 +1,124 @@
-//! `check` and `run`.
+//! `check`, `run` and `coverage`: the commands on saved plans.
 
 use std::path::PathBuf;
 
 use serde_json::json;
-use skillflow_project::{Checked, Project};
+use skillflow_project::{Project, Selection, Suite};
 use skillflow_report as report;
-use skillflow_runner::Event;
-use skillflow_validator::ValidPlan;
+use skillflow_runner::{CaseId, Event, Outcome, RunOptions};
 use tokio_util::sync::CancellationToken;
 
+use crate::arguments::Run;
 use crate::exit::{Exit, Stop};
+use crate::reports::Reports;
 use crate::{interrupt, output};
 
-pub(super) fn check(project: &Project, paths: &[PathBuf], json: bool) -> Result<Exit, Stop> {
-    let checked = project.check(paths)?;
+pub(super) fn check(project: &Project, selection: &Selection, json: bool) -> Result<Exit, Stop> {
+    let suite = open(project, selection)?;
     if json {
-        let diagnostics: Vec<_> = checked.invalid.iter().flat_map(|invalid| &invalid.diagnostics).collect();
+        let diagnostics: Vec<_> = suite.invalid.iter().flat_map(|invalid| &invalid.diagnostics).collect();
         output::json(format_args!("{:#}", json!(diagnostics)));
+        return refuse_invalid(&suite, "").map(|()| Exit::Passed);
     }
-    refuse_invalid(&checked, json, "")?;
-    if !json {
-        let (valid, pending) = (checked.valid.len(), checked.valid.iter().filter(|plan| plan.pending_review).count());
-        let pending = if pending > 0 { format!(", {pending} awaiting review") } else { String::new() };
-        output::out(&format!("{valid} {} valid{pending}\n", if valid == 1 { "plan is" } else { "plans are" }));
+    show_invalid(&suite, "")?;
+    let (plans, pending) = (suite.plans(), suite.cases.iter().filter(|case| case.pending_review).count());
+    let cases = if suite.cases.len() > plans { format!(", with {} cases", suite.cases.len()) } else { String::new() };
+    let pending = if pending > 0 { format!(", {pending} awaiting review") } else { String::new() };
+    output::out(&format!("{plans} {} valid{cases}{pending}\n", if plans == 1 { "plan is" } else { "plans are" }));
+    Ok(Exit::Passed)
+}
+
+pub(super) fn coverage(project: &Project, paths: Vec<PathBuf>, json: bool) -> Result<Exit, Stop> {
+    let suite = open(project, &Selection { paths, ..Selection::default() })?;
+    show_invalid(&suite, "")?;
+    let coverage = project.coverage(&suite);
+    if json {
+        output::json(format_args!("{:#}", json!(coverage)))
+    } else {
+        output::out(&report::coverage(&coverage))
     }
     Ok(Exit::Passed)
 }
 
-pub(super) async fn run(project: &Project, paths: &[PathBuf], json: bool) -> Result<Exit, Stop> {
-    let checked = project.check(paths)?;
-    for diagnostic in checked.invalid.iter().flat_map(|invalid| &invalid.diagnostics).filter(|_| json) {
-        let mut line = json!(diagnostic);
-        line["event"] = "diagnostic".into();
-        output::json(line);
+pub(super) async fn run(project: &Project, run: &Run) -> Result<Exit, Stop> {
+    let suite = open(project, &run.selection())?;
+    if run.list {
+        return list(&suite, run.reports.json);
     }
-    refuse_invalid(&checked, json, ", so nothing ran")?;
-    replay(project, &checked.valid, &interrupt::listen().map_err(Stop::usage)?, json).await
+    let interrupt = interrupt::listen().map_err(Stop::usage)?;
+    let mut reports = Reports::open(&run.reports, suite.cases.len(), |path| suite.reads(path))?;
+    suite.invalid.iter().for_each(|invalid| reports.invalid(invalid));
+    refuse_invalid(&suite, ", so nothing ran")?;
+    if suite.cases.is_empty() {
+        output::err(&report::warning("the selected cases all belong to other shards"));
+    }
+    let options = RunOptions {
+        jobs: run.jobs.into(),
+        fail_fast: run.fail_fast,
+        retries: run.retries,
+        evidence: reports.evidence(),
+    };
+    let mut passed = vec![false; suite.cases.len()];
+    let outcome = replay(&suite, options, &interrupt, |event| {
+        if let Event::CaseFinished(report) = &event {
+            passed[report.case.number] = report.outcome == Outcome::Passed;
+        }
+        reports.add(event);
+    });
+    let exit = Exit::from(outcome.await?);
+    if let Err(error) = suite.remember(&passed) {
+        output::err(&report::warning(format!("--rerun-failed will not know of this run: {error}")));
+    }
+    reports.finish().map_err(|stop| if interrupt.is_cancelled() { Stop { exit, ..stop } } else { stop })?;
+    Ok(exit)
 }
 
 pub(super) async fn replay(
-    project: &Project,
-    plans: &[ValidPlan],
+    suite: &Suite<'_>,
+    options: RunOptions,
     interrupt: &CancellationToken,
-    json: bool,
-) -> Result<Exit, Stop> {
-    for name in project.unknown_overrides(plans) {
+    emit: impl FnMut(Event),
+) -> Result<Outcome, Stop> {
+    for name in suite.unknown_overrides() {
         output::err(&report::warning(format!("--var sets `{name}`, which no plan uses; is it spelt right?")));
     }
-    let show = |event: Event| if json { output::json(json!(event)) } else { output::out(&report::event(&event)) };
-    Ok(project.runner(plans)?.run(plans, interrupt, show).await.into())
+    Ok(suite.runner()?.run(suite.valid_plans(), suite.shard.clone(), options, interrupt, emit).await)
 }
 
-pub(super) fn refuse_invalid(checked: &Checked, json: bool, consequence: &str) -> Result<(), Stop> {
-    checked.invalid.iter().filter(|_| !json).for_each(|invalid| output::err(&report::diagnostics(invalid)));
-    let message = match (checked.invalid.len(), checked.valid.len()) {
+fn list(suite: &Suite, json: bool) -> Result<Exit, Stop> {
+    show_invalid(suite, "")?;
+    for (number, plan) in suite.valid_plans().enumerate() {
+        let id = CaseId::of(&plan, number);
+        if json {
+            output::json(
+                json!({"case": id.name, "file": id.file, "tags": plan.tags, "pending_review": plan.pending_review}),
+            );
+        } else {
+            output::out(&format!(
+                "{}{}\n",
+                report::listed(&id),
+                if plan.pending_review { "  (awaits review)" } else { "" }
+            ));
+        }
+    }
+    Ok(Exit::Passed)
+}
+
+fn open<'p>(project: &'p Project, selection: &Selection) -> Result<Suite<'p>, Stop> {
+    let suite = project.suite(selection)?;
+    for path in &suite.unused_sub_plans {
+        output::err(&report::warning(format!("{} is a sub-plan that none of these plans uses", path.display())));
+    }
+    Ok(suite)
+}
+
+pub(super) fn show_invalid(suite: &Suite, consequence: &str) -> Result<(), Stop> {
+    suite.invalid.iter().for_each(|invalid| output::err(&report::diagnostics(invalid)));
+    refuse_invalid(suite, consequence)
+}
+
+fn refuse_invalid(suite: &Suite, consequence: &str) -> Result<(), Stop> {
+    let message = match (suite.invalid.len(), suite.plans()) {
         (0, _) => return Ok(()),
         (1, 0) => format!("the plan is invalid{consequence}"),
         (invalid, valid) => format!(

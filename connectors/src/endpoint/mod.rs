@@ -10,6 +10,7 @@ use std::path::PathBuf;
 
 use async_trait::async_trait;
 use http::{HeaderName, HeaderValue};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 use skillflow_registry::{Context, Error, Field, Formula, Result, Shape, Skill, SkillSpec};
@@ -19,7 +20,7 @@ pub use self::content::{base64_input, file_input};
 pub use self::reply::{Replies, Strictness};
 pub(crate) use self::reply::{binary_output, is_json};
 
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Place {
     Path,
@@ -104,6 +105,10 @@ impl Endpoint {
 impl Skill for Endpoint {
     fn spec(&self) -> &SkillSpec {
         &self.spec
+    }
+
+    fn operation(&self) -> Option<String> {
+        Some(format!("{} {}", self.method, self.path))
     }
 
     fn objection(&self, input: &str, value: &Value) -> Option<String> {

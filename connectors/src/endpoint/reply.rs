@@ -1,6 +1,7 @@
 //! A response as an output, and against what was declared.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
+use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
@@ -9,7 +10,7 @@ use skillflow_registry::{Context, Error, ErrorKind, Response, Result, SkillSpec}
 use crate::conformance::Conformance;
 
 /// What becomes of a response that breaks its schema.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Strictness {
     #[default]

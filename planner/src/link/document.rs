@@ -8,7 +8,9 @@ use crate::answers::{READING, YES};
 use crate::sketch::{Datum, Expectation, Place, Step, Test};
 use crate::sources::Origin;
 
+#[derive(Default)]
 pub(crate) struct Document {
+    pub matrix: Map<String, Value>,
     pub steps: Vec<Value>,
     pub asserts: Vec<Value>,
     pub finally: Vec<Value>,
@@ -25,14 +27,7 @@ impl Linking<'_, '_> {
         let (steps, words) = (&self.sketch.steps, self.job.words);
         let added = (0..).zip(order).filter(|(_, at)| steps[**at].is_added).map(|(position, _)| position).collect();
         let places = order.iter().map(|at| steps[*at].place.clone()).collect();
-        let mut document = Document {
-            steps: Vec::new(),
-            asserts: Vec::new(),
-            finally: Vec::new(),
-            added,
-            places,
-            weights: Vec::new(),
-        };
+        let mut document = Document { added, places, ..Document::default() };
         let all = || steps.iter().map(|step| &**step).chain(finally.iter().map(|(_, step)| step));
         for &at in order {
             let (step, skill) = (&steps[at], words.name(steps[at].skill));

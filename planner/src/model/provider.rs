@@ -1,5 +1,6 @@
 //! What each provider's chat API wants, and where its answer is.
 
+use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -7,7 +8,7 @@ const REPLY_TOKENS: u32 = 1_024;
 /// For models whose reasoning counts against the limit, and cannot always be turned off.
 const REASONING_REPLY_TOKENS: u32 = 8_192;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Provider {

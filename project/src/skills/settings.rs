@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 use skillflow_connectors::{Place, Strictness};
@@ -10,7 +11,7 @@ use skillflow_registry::Effect;
 use crate::config::typed;
 use crate::settings::Time;
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct SkillSettings {
     pub service: Option<String>,
@@ -25,8 +26,10 @@ pub(crate) struct SkillSettings {
     pub database: Option<String>,
     pub result: Option<Rows>,
 
-    /// Each is a [`FieldSettings`], or only a type.
+    /// Each is a table, or only a type.
+    #[schemars(schema_with = "crate::schemas::fields::<FieldSettings>")]
     pub inputs: Map<String, Value>,
+    #[schemars(schema_with = "crate::schemas::fields::<FieldSettings>")]
     pub outputs: Map<String, Value>,
     /// The JSON Schema of the whole output.
     pub output: Option<Map<String, Value>>,
@@ -46,14 +49,14 @@ pub(crate) struct SkillSettings {
     pub hide: Option<bool>,
 }
 
-#[derive(Clone, Copy, PartialEq, Deserialize)]
+#[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Rows {
     Rows,
     Row,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct RetrySettings {
     pub status: u16,
@@ -61,7 +64,7 @@ pub(crate) struct RetrySettings {
     pub within: Option<Time>,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub(super) struct FieldSettings {
     #[serde(rename = "type")]

@@ -59,13 +59,13 @@ impl Masker {
         match value {
             Value::String(text) => self.learn_text(text),
             Value::Array(items) => items.iter().for_each(|item| self.learn(item)),
-            Value::Object(fields) => {
-                for (name, field) in fields {
-                    if self.is_secret_field(name) { self.add_all(field) } else { self.learn(field) }
-                }
-            }
+            Value::Object(fields) => fields.iter().for_each(|(name, field)| self.learn_field(name, field)),
             _ => {}
         }
+    }
+
+    pub fn learn_field(&mut self, name: &str, value: &Value) {
+        if self.is_secret_field(name) { self.add_all(value) } else { self.learn(value) }
     }
 
     fn learn_text(&mut self, text: &str) {

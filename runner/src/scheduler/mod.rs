@@ -2,26 +2,31 @@
 //! the same commands.
 
 mod cleanup;
+mod outbox;
 mod verdicts;
 
 use std::time::Duration;
 
 use serde_json::{Map, Value, json};
 use skillflow_registry::Masker;
-use skillflow_validator::{Scope, Step, Template, ValidPlan};
+use skillflow_validator::{Origin, Scope, Step, ValidPlan};
 
-use crate::bus::Bus;
+pub use self::outbox::Evidence;
+use crate::bus::{Bus, SHARED};
 use crate::event::millis;
-use crate::redact::redact;
 use crate::step::{Ending, Next, Setting, StepRun};
 use crate::{AssertReport, Call, CallReport, CaseId, CaseReport, Event, Outcome, StepId, StepReport, Verdict};
 
-/// What `$run` holds.
-#[derive(Clone, Debug)]
+/// One attempt at a case.
+#[derive(Clone, Debug, Default)]
 pub struct RunInfo {
+    /// `$run.id`.
     pub id: String,
-    /// RFC 3339.
+    /// `$run.now`, as RFC 3339.
     pub now: String,
+    /// The case's position in the run.
+    pub number: usize,
+    pub evidence: Evidence,
 }
 
 #[derive(Debug)]
@@ -55,7 +60,7 @@ enum State {
 pub struct Scheduler {
     plan: ValidPlan,
     case: CaseId,
-    run_id: String,
+    run: RunInfo,
     bus: Bus,
     masker: Masker,
     states: Vec<State>,
@@ -65,40 +70,38 @@ pub struct Scheduler {
     asserts_passed: usize,
     /// What went wrong. Once it is set, nothing starts but clean-up.
     cause: Option<(Outcome, String)>,
+    blamed: Option<Origin>,
     interrupted: bool,
     finished: bool,
     now: Duration,
     commands: Vec<Command>,
+    /// Unmasked events that wait for the outcome.
+    held: Option<Vec<Event>>,
 }
 
 impl Scheduler {
     pub fn new(plan: ValidPlan, run: RunInfo) -> Self {
-        let (mut bus, mut masker, mut vars) = (Bus::default(), plan.masker.clone(), plan.project_vars.clone());
+        let (mut bus, mut masker, mut vars) = (Bus::default(), outbox::known_secrets(&plan), plan.project_vars.clone());
         let mut cause = plan.pending_review.then(|| {
             (Outcome::NeedsReview, r#"the plan awaits review; read it, then remove "review": "pending""#.to_owned())
         });
-        bus.publish("run", json!({"id": run.id, "now": run.now}));
-        bus.publish("vars", vars.clone().into());
+        bus.publish(SHARED, "run", json!({"id": run.id, "now": run.now}));
+        bus.publish(SHARED, "matrix", plan.matrix.clone());
+        bus.publish(SHARED, "vars", vars.clone().into());
         for (name, template) in &plan.vars {
-            match template.resolve(&bus) {
+            match template.resolve(&bus.view(0)) {
                 Ok(value) => drop(vars.insert(name.clone(), value)),
                 Err(why) => {
                     cause = cause.or(Some((Outcome::Failed, format!("the variable `{name}` has no value: {why}"))))
                 }
             }
-            bus.publish("vars", vars.clone().into());
+            bus.publish(SHARED, "vars", vars.clone().into());
         }
         masker.learn(&vars.into());
-        for (name, input) in plan.steps.iter().flat_map(|step| &step.inputs) {
-            if let Template::Literal(value) = input {
-                masker.learn(&json!({name: value}));
-            }
-        }
-        let mut case = CaseId { name: plan.name.clone(), file: plan.file.clone() };
-        masker.mask_text(&mut case.name);
         Self {
-            case,
-            run_id: run.id,
+            case: CaseId::masked(&plan, run.number, &masker),
+            held: (run.evidence == Evidence::OfFailures).then(Vec::new),
+            run,
             bus,
             masker,
             states: vec![State::Waiting; plan.steps.len()],
@@ -106,6 +109,7 @@ impl Scheduler {
             open_asserts: (0..plan.asserts.len()).collect(),
             asserts_passed: 0,
             cause,
+            blamed: None,
             interrupted: false,
             finished: false,
             now: Duration::ZERO,
@@ -116,7 +120,7 @@ impl Scheduler {
 
     /// What skills read with `cx.var`.
     pub fn vars(&self) -> Map<String, Value> {
-        self.bus.get("vars").ok().and_then(Value::as_object).cloned().unwrap_or_default()
+        self.bus.view(0).get("vars").ok().and_then(Value::as_object).cloned().unwrap_or_default()
     }
 
     /// `now` is the time since the case started.
@@ -124,10 +128,9 @@ impl Scheduler {
         self.now = self.now.max(now);
         match input {
             _ if self.finished => {}
-            Input::Start => self.emit(Event::CaseStarted { case: self.case.clone(), run_id: self.run_id.clone() }),
+            Input::Start => self.emit(Event::CaseStarted { case: self.case.clone(), run_id: self.run.id.clone() }),
             Input::CallEnded { step, report } if self.states[step] == State::Calling => {
-                report.exchanges.iter().for_each(|exchange| self.masker.learn_exchange(exchange));
-                report.result.iter().for_each(|output| self.masker.learn(output));
+                self.learn(step, &report.exchanges, report.result.as_ref().ok());
                 self.drive(step, |run, at| run.call_ended(report, at));
             }
             Input::Woke { step } if self.states[step] == State::Sleeping => self.drive(step, |run, at| run.call(at)),
@@ -157,7 +160,7 @@ impl Scheduler {
         let is_due = |assert: &usize| plan.asserts[*assert].needs.iter().all(|&step| self.has_ended(step));
         if let Some(position) = self.open_asserts.iter().position(is_due) {
             let assert = self.open_asserts.remove(position);
-            self.report_assert(self.evaluate(&plan.asserts[assert]));
+            self.report_assert(self.evaluate(&plan.asserts[assert]), plan.asserts[assert].origin);
             return true;
         }
         let main = self.main_steps();
@@ -201,8 +204,8 @@ impl Scheduler {
         let step = &self.plan.steps[index];
         let owners = if step.cleanup && self.states[index] == State::Waiting { self.owners(step) } else { Vec::new() };
         let unmade = owners.into_iter().flat_map(|owner| self.runs[owner].unmade_items()).cloned().collect();
-        let key = format!("{}-{index}", self.run_id);
-        let at = Setting { case: &self.case, step, key, bus: &self.bus, now: self.now, unmade };
+        let bus = &self.bus.view(step.part);
+        let at = Setting { case: &self.case, step, run_id: &self.run.id, index, bus, now: self.now, unmade };
         let next = match act(&mut self.runs[index], &at) {
             Next::Call(_) | Next::Sleep(_) if self.cause.is_some() && !step.cleanup => Next::End(Ending::Cancelled),
             next => next,
@@ -213,7 +216,6 @@ impl Scheduler {
         }
         match next {
             Next::Call(call) => {
-                self.masker.learn(&call.inputs.clone().into());
                 self.states[index] = State::Calling;
                 self.commands.push(Command::Call { step: index, call });
             }
@@ -233,14 +235,14 @@ impl Scheduler {
             Ending::Skipped(reason) => (Verdict::Skipped, Some(reason)),
             Ending::Cancelled => (Verdict::Cancelled, Some("the case had stopped".into())),
             Ending::Failed(outcome, message) => {
-                self.blame(outcome, format!("{}: {message}", step.label));
+                self.blame(outcome, format!("{}: {message}", step.label), step.origin);
                 (Verdict::Failed, Some(message))
             }
         };
         let run = &mut self.runs[index];
         let (mut output, is_secret) = (run.output(step), gives_bare_secret(step, run, &self.masker));
         if let (Some(name), Some(output)) = (&step.outputs_as, &output) {
-            self.bus.publish(name, output.clone());
+            self.bus.publish(step.home, name, output.clone());
         }
         if let Some(secret) = output.as_mut().filter(|_| is_secret) {
             self.masker.add_all(secret);
@@ -252,6 +254,8 @@ impl Scheduler {
             id,
             outcome,
             message,
+            waits_for: step.waits_for.clone(),
+            start_ms: millis(if outcome == Verdict::Skipped { self.now } else { run.started }),
             duration_ms: if outcome == Verdict::Skipped { 0.0 } else { millis(self.now - run.started) },
             calls: run.calls,
             inputs: std::mem::take(&mut run.inputs).into(),
@@ -268,25 +272,32 @@ impl Scheduler {
     }
 
     /// Of things that go wrong at once the worst counts, whichever ends first. Clean-up stays behind an earlier cause.
-    fn blame(&mut self, outcome: Outcome, message: String) {
+    fn blame(&mut self, outcome: Outcome, message: String, origin: Origin) {
         let is_cleaning = self.states[self.main_steps().end..].iter().any(|state| *state != State::Waiting);
         if self.cause.as_ref().is_none_or(|(earlier, _)| outcome > *earlier && !is_cleaning) {
-            self.cause = Some((outcome, message));
+            (self.cause, self.blamed) = (Some((outcome, message)), Some(origin));
         }
     }
 
     fn finish(&mut self) {
         let (outcome, cause) = self.cause.clone().unzip();
         self.finished = true;
-        self.emit(Event::CaseFinished(CaseReport {
+        self.emit(Event::CaseFinished(Box::new(CaseReport {
             case: self.case.clone(),
             outcome: if self.interrupted { Outcome::Interrupted } else { outcome.unwrap_or(Outcome::Passed) },
             cause,
+            line: self.blamed.map(|origin| self.plan.line(origin)),
+            tags: self.plan.tags.clone(),
+            started_at: self.run.now.clone(),
             duration_ms: millis(self.now),
+            attempt: 1,
+            flaky: false,
+            not_retried: None,
+            wrote: self.runs.iter().any(|run| run.wrote),
             steps_passed: self.states.iter().filter(|state| **state == State::Ended(Verdict::Passed)).count(),
             asserts_passed: self.asserts_passed,
             unknown_writes: self.runs.iter().flat_map(|run| run.unknown_writes.clone()).collect(),
-        }));
+        })));
     }
 
     fn step_id(&self, index: usize) -> StepId {
@@ -299,11 +310,6 @@ impl Scheduler {
             identity: step.identity.clone(),
             cleanup: step.cleanup,
         }
-    }
-
-    fn emit(&mut self, mut event: Event) {
-        redact(&mut event, &self.masker);
-        self.commands.push(Command::Emit(event));
     }
 }
 

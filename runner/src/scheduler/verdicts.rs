@@ -1,6 +1,6 @@
 //! When an assert is due, its verdict: on the steps' answers, or for the lack of them.
 
-use skillflow_validator::{Assert, Claim};
+use skillflow_validator::{Assert, Claim, Origin};
 
 use super::{Scheduler, State, gives_bare_secret};
 use crate::{AssertReport, Event, Outcome, Verdict};
@@ -17,7 +17,7 @@ impl Scheduler {
             .map(|expected| (AssertReport::of_refusal(&self.case, &step.label, &expected.refusal), expected.optional));
         let Some((blank, optional)) = until.or(refusal) else { return };
         let report = verdict.unwrap_or_else(|| self.without_result(blank, index, optional || step.cleanup));
-        self.report_assert(report);
+        self.report_assert(report, step.origin);
     }
 
     pub(super) fn evaluate(&self, assert: &Assert) -> AssertReport {
@@ -30,19 +30,16 @@ impl Scheduler {
         }
         blank.secret |=
             assert.needs.iter().any(|&step| gives_bare_secret(&self.plan.steps[step], &self.runs[step], &self.masker));
+        let bus = self.bus.view(assert.part);
         match &assert.claim {
             Claim::Expr(expression) => {
                 let last_answers = assert.needs.iter().filter_map(|&step| self.runs[step].answers.last());
-                blank.evaluate_expression(
-                    expression,
-                    &self.bus,
-                    last_answers.filter_map(|answer| answer.exchanges.last()),
-                )
+                blank.evaluate_expression(expression, &bus, last_answers.filter_map(|answer| answer.exchanges.last()))
             }
             Claim::Field { step, check } => {
                 let mut report = blank.clone();
                 for (position, answer) in self.runs[*step].answers.iter().enumerate() {
-                    report = blank.clone().evaluate_check(check, answer, &self.bus);
+                    report = blank.clone().evaluate_check(check, answer, &bus);
                     if report.outcome == Verdict::Failed {
                         report.item = answer.item.as_ref().map(|_| position);
                         break;
@@ -66,11 +63,11 @@ impl Scheduler {
         }
     }
 
-    pub(super) fn report_assert(&mut self, report: AssertReport) {
+    pub(super) fn report_assert(&mut self, report: AssertReport, origin: Origin) {
         self.asserts_passed += usize::from(report.outcome == Verdict::Passed);
         if let (Verdict::Failed, Some(message)) = (report.outcome, &report.message) {
             let owner = report.step.as_ref().map(|step| format!("{step}: ")).unwrap_or_default();
-            self.blame(Outcome::Failed, format!("{owner}{}: {message}", report.subject));
+            self.blame(Outcome::Failed, format!("{owner}{}: {message}", report.subject), origin);
         }
         self.emit(Event::Assert(Box::new(report)));
     }

@@ -5,37 +5,57 @@ use skillflow_registry::JsonType::{self, Array, Number, Object as AnObject, Stri
 
 use super::Checker;
 use super::kind::Kind;
-use super::names::Head;
+use super::names::{Head, Role};
 use super::object::Object;
+use super::parts::Part;
 use super::values::{Site, Want};
 use crate::diagnostic::Place;
 use crate::value::template::has_reference;
-use crate::{Assert, Check, Claim, Code, Of, Op, Path, Template, limits};
+use crate::{Assert, Check, Claim, Code, Of, Op, Origin, Path, Template, limits};
 
 const FIELD_KEYS: [&str; 9] = ["step", "field", "op", "expected", "of", "tolerance", "optional", "expr", "sources"];
 const EXPR_KEYS: [&str; 3] = ["expr", "optional", "sources"];
 const DEFAULT_TOLERANCE: f64 = 1e-6;
 
 impl<'a> Checker<'a> {
-    pub(super) fn asserts(&mut self, root: &Object<'a>) -> Vec<Assert> {
-        let items = root.items("asserts", self.findings);
-        let implied = |head: &Head| !head.cleanup && (head.has("until") || head.has("expect_error"));
-        if items.is_empty() && root.get("asserts").is_none_or(Value::is_array) && !self.heads.iter().any(implied) {
-            let help = r#"add "asserts": [{"step": "…", "field": "…", "expected": …}]"#;
+    pub(super) fn asserts(&mut self) -> Vec<Assert> {
+        self.require_an_assert();
+        let mut items = Vec::new();
+        for (part, Part { root, origin, .. }) in self.parts.iter().enumerate() {
+            let own = root.items("asserts", self.findings).into_iter().enumerate();
+            items.extend(own.map(|(at, (value, place))| (part, value, place, origin.unwrap_or(Origin::Assert(at)))));
+        }
+        if self.within_limit(items.len(), limits::ASSERTS, "asserts", &self.parts[0].root.key("asserts")).is_none() {
+            return Vec::new();
+        }
+        let assert = |(part, value, place, origin)| {
+            self.part = part;
+            self.assert(value, place, origin)
+        };
+        items.into_iter().filter_map(assert).collect()
+    }
+
+    /// That a shared login worked says nothing of the plan's own steps.
+    fn require_an_assert(&mut self) {
+        let steps_of =
+            |part| self.heads.iter().filter(move |head| head.part == part && head.role == Role::Skill && !head.cleanup);
+        let asserts = |part: usize| {
+            self.parts[part].root.get("asserts").is_some_and(|list| list.as_array().is_none_or(|list| !list.is_empty()))
+                || steps_of(part).any(|head| head.has("until") || head.has("expect_error"))
+        };
+        if !(0..if steps_of(0).next().is_some() { 1 } else { self.parts.len() }).any(asserts) {
+            let (root, help) = (&self.parts[0].root, r#"add "asserts": [{"step": "…", "field": "…", "expected": …}]"#);
             let place = root.key(if root.get("asserts").is_some() { "asserts" } else { "plan" });
             self.findings.add(Code::NoAssert, &place, "the plan asserts nothing, so it could never fail", help);
         }
-        if self.within_limit(items.len(), limits::ASSERTS, "asserts", &root.key("asserts")).is_none() {
-            return Vec::new();
-        }
-        items.into_iter().filter_map(|(value, place)| self.assert(value, place)).collect()
     }
 
-    fn assert(&mut self, value: &'a Value, place: Place) -> Option<Assert> {
+    fn assert(&mut self, value: &'a Value, place: Place, origin: Origin) -> Option<Assert> {
         let is_expr = value.get("expr").is_some_and(|expr| !expr.is_null());
         let (what, keys) =
             if is_expr { ("an assert with `expr`", &EXPR_KEYS[..]) } else { ("an assert", &FIELD_KEYS[..]) };
-        let assert = Object::open(value, place, what, keys, self.findings)?;
+        let mut assert = Object::open(value, place, what, keys, self.findings)?;
+        self.fill_from_matrix(&mut assert, &["step"]);
         let optional = assert.flag("optional", self.findings);
         let mut site = Site { sees: self.heads.iter().filter(|head| !head.cleanup).count(), ..Site::default() };
         let claim = match assert.get("expr") {
@@ -44,7 +64,7 @@ impl<'a> Checker<'a> {
         };
         site.reads.sort_unstable();
         site.reads.dedup();
-        Some(Assert { claim: claim?, needs: site.reads, optional })
+        Some(Assert { claim: claim?, needs: site.reads, optional, part: self.part, origin })
     }
 
     fn expr_claim(&mut self, assert: &Object<'a>, site: &mut Site<'a>) -> Option<Claim> {
@@ -214,7 +234,8 @@ impl<'a> Checker<'a> {
             self.findings.add(Code::WrongType, &object.place("op"), message, "choose another operator or field");
             Want::any()
         };
-        if let Some((code, message, help)) = pointless(op, value) {
+        if let Some((code, message, help)) = pointless(op, self.pick_written(value).map_or(value, |(picked, _)| picked))
+        {
             self.findings.add(code, &place, message, help);
             return None;
         }

@@ -23,6 +23,9 @@ impl<'a> Checker<'a> {
         let mut inputs: Vec<(String, Template)> = Vec::new();
         for (written, value) in entries {
             let field = spec.and_then(|spec| self.find_input(spec, written, step));
+            if field.is_some_and(|field| !field.required) && self.is_empty_cell(value) {
+                continue;
+            }
             let name = field.map_or(written.as_str(), |field| field.name);
             if inputs.iter().any(|(given, _)| given == name) && spec.is_some_and(|spec| spec.input(written).is_some()) {
                 let message = format!("the input `{name}` is given twice, under two of its names");
@@ -116,7 +119,7 @@ impl<'a> Checker<'a> {
             let form = if choices.is_empty() { Kind::Shape(input.shape).describe() } else { choices.join(" | ") };
             return format!("add \"{name}\": {}", if form.is_empty() { "a value" } else { &form });
         };
-        let at_hand = self.heads[..index].iter().rev().find_map(|head| {
+        let at_hand = self.visible().rev().filter(|(earlier, _)| *earlier < index).find_map(|(_, head)| {
             let sources = head.output().shape().sources();
             let source = sources.iter().find(|source| source.entity == entity && !source.is_listed())?;
             Some(format!("add \"{name}\": \"${}{}\"", head.outputs_as?, Path::of(&source.path)))

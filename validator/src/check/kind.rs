@@ -32,6 +32,8 @@ pub(super) enum Kind<'a> {
     /// Each of these in turn: the items of a fixed `for_each`.
     Each(Vec<Value>),
     List(Box<Kind<'a>>),
+    /// A sub-plan's inputs or outputs.
+    Fields(Vec<(&'a str, Kind<'a>)>),
 }
 
 /// Why a path leads nowhere.
@@ -65,6 +67,7 @@ impl<'a> Kind<'a> {
                 JsonType::ALL.into_iter().filter(|kind| values.iter().any(|one| JsonType::of(one) == *kind)).collect()
             }
             Self::List(_) => vec![JsonType::Array],
+            Self::Fields(_) => vec![JsonType::Object],
         }
     }
 
@@ -88,6 +91,7 @@ impl<'a> Kind<'a> {
         match self {
             Self::Value(Value::Object(fields)) => fields.keys().map(String::as_str).collect(),
             Self::Each(values) => values[0].as_object().into_iter().flatten().map(|(name, _)| name.as_str()).collect(),
+            Self::Fields(fields) => fields.iter().map(|(name, _)| *name).collect(),
             _ => self.shape().fields().iter().map(|field| field.name).collect(),
         }
     }
@@ -101,6 +105,7 @@ impl<'a> Kind<'a> {
                 (!members.is_empty()).then_some(Self::Each(members))
             }
             Self::List(_) => None,
+            Self::Fields(fields) => fields.iter().find(|(own, _)| *own == name).map(|(_, kind)| kind.clone()),
         };
         member.ok_or_else(|| {
             let help = match self.item() {
@@ -118,6 +123,7 @@ impl<'a> Kind<'a> {
             Self::Shape(shape) => shape.item().map(Self::Shape),
             Self::Value(_) | Self::Each(_) => self.may_be(&[JsonType::Array]).then_some(Self::ANY),
             Self::List(item) => Some((**item).clone()),
+            Self::Fields(_) => None,
         }
     }
 

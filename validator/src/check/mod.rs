@@ -1,34 +1,40 @@
 //! Walks a document once, noting every mistake and building the plan as it goes.
 
 mod asserts;
+mod combination;
 mod fit;
 mod inputs;
 mod kind;
 mod names;
 mod object;
 mod order;
+mod parts;
 mod references;
 mod rules;
 mod steps;
 mod values;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::sync::Arc;
 
 use serde_json::{Map, Value};
 use skillflow_registry::{Catalogue, Masker, Rule};
 
+use self::combination::Pick;
 use self::kind::Kind;
 use self::names::Head;
 use self::object::Object;
+use self::parts::{Part, is_sub_plan};
 use self::values::{Site, Want};
 use crate::diagnostic::{Findings, Place};
-use crate::source::Source;
+use crate::documents::Documents;
+use crate::matrix::{self, Matrix};
 use crate::variables::typed_like;
-use crate::{Code, Invalid, Plan, Template, ValidPlan, Variables, limits};
+use crate::{Code, Files, Invalid, Plan, Sampling, Template, ValidPlan, Variables};
 
 const VERSION: u64 = 1;
-const KEYS: [&str; 14] = [
+const KEYS: [&str; 16] = [
+    "$schema",
     "version",
     "name",
     "intent",
@@ -39,6 +45,7 @@ const KEYS: [&str; 14] = [
     "plan",
     "asserts",
     "finally",
+    "locks",
     "allow",
     "review",
     "completeness",
@@ -60,30 +67,85 @@ pub struct Validator {
 }
 
 impl Validator {
-    /// Checks the text of a plan. `file` is its name in diagnostics and reports.
-    pub fn validate(&self, file: &str, text: impl AsRef<[u8]>) -> Result<ValidPlan, Invalid> {
-        let (mut source, mut findings) = (Source::new(file), Findings::default());
-        let mut masker = self.variables.masker();
-        let document = source.parse(text.as_ref(), &mut findings);
-        let plan = document.as_ref().and_then(|document| {
-            let project_vars = self.variables.resolved();
-            let vars = project_vars.iter().map(|(name, value)| (name.clone(), Kind::Value(value.clone()))).collect();
-            let (findings, masker) = (&mut findings, &mut masker);
-            Checker { validator: self, findings, masker, heads: Vec::new(), vars, variables_named: BTreeSet::new() }
-                .plan(file, document, project_vars)
-        });
-        match plan {
-            Some(plan) if findings.0.is_empty() => Ok(ValidPlan(Arc::new(plan))),
-            _ => Err(source.locate(findings, &masker)),
+    /// The cases of a plan that names no other file.
+    pub fn validate(&self, file: &str, text: impl AsRef<[u8]>) -> Result<Vec<ValidPlan>, Invalid> {
+        self.validate_file(file, text.as_ref(), &(), Sampling::All)
+    }
+
+    /// The cases of a plan: at least one, or none for a sub-plan, which is checked where it is used. `file` is its name
+    /// in diagnostics and reports.
+    pub fn validate_file(
+        &self,
+        file: &str,
+        text: &[u8],
+        files: &dyn Files,
+        sampling: Sampling,
+    ) -> Result<Vec<ValidPlan>, Invalid> {
+        let (mut findings, mut masker) = (Findings::default(), self.variables.masker());
+        let documents = Documents::load(file, text, files, &mut findings);
+        let is_readable = findings.0.iter().all(|finding| finding.code != Code::BadFile);
+        let cases = match &documents.list[0].value {
+            Some(document) if is_readable && !is_sub_plan(document) => {
+                self.cases(document, &documents, sampling, &mut masker, &mut findings)
+            }
+            _ => Vec::new(),
+        };
+        if findings.0.is_empty() { Ok(cases) } else { Err(documents.locate(findings, &masker)) }
+    }
+
+    /// Each mistake is noted once, with the first case that has it. `masker` becomes that of the mistaken cases.
+    fn cases(
+        &self,
+        document: &Value,
+        documents: &Documents,
+        sampling: Sampling,
+        masker: &mut Masker,
+        findings: &mut Findings,
+    ) -> Vec<ValidPlan> {
+        let Some(matrix) = Matrix::read(&document["matrix"], &documents.rows, findings) else { return Vec::new() };
+        let (mut cases, mut seen, mut unread) = (Vec::new(), HashSet::new(), vec![true; matrix.axes.len()]);
+        for combination in matrix.combinations(sampling, findings) {
+            let picks = matrix.axes.iter().zip(&combination.picks);
+            let picks = picks.map(|(axis, &at)| Pick { axis, value: &axis.values[at], is_read: false }).collect();
+            let (mut found, mut own_masker) = (Findings::default(), masker.clone());
+            let mut checker = Checker::new(self, documents, picks, &mut found, &mut own_masker);
+            let plan = checker.plan(document);
+            unread.iter_mut().zip(&checker.picks).for_each(|(unread, pick)| *unread &= !pick.is_read);
+            let label = matrix.label(&combination.picks, &own_masker);
+            if found.0.is_empty() {
+                let plan = plan.filter(|_| combination.runs && findings.0.is_empty());
+                cases.extend(plan.map(|plan| ValidPlan(Arc::new(plan.into_case(label, own_masker)))));
+                continue;
+            }
+            found.0.retain(|one| seen.insert((one.place.document, one.place.pointer(), one.message.clone())));
+            if !found.0.is_empty() {
+                *masker = own_masker;
+            }
+            for finding in found.0.iter_mut().filter(|_| !label.is_empty()) {
+                finding.message += &format!(", first in the case [{label}]");
+            }
+            findings.0.append(&mut found.0);
         }
+        unread.retain(|_| findings.0.is_empty());
+        for (axis, _) in matrix.axes.iter().zip(unread).filter(|(_, unread)| *unread) {
+            let message = format!("nothing reads `{}`, so its cases would all test the same", axis.name);
+            let help = format!("write \"$matrix.{}\" where it belongs, or remove it", axis.name);
+            findings.add(Code::UnusedAxis, &matrix::place().key(axis.name), message, help);
+        }
+        cases
     }
 }
 
-/// A method that gives `None` has noted why.
+/// Checks one case. A method that gives `None` has noted why.
 struct Checker<'a> {
     validator: &'a Validator,
+    documents: &'a Documents,
+    picks: Vec<Pick<'a>>,
     findings: &'a mut Findings,
     masker: &'a mut Masker,
+    parts: Vec<Part<'a>>,
+    /// The one whose names are in use.
+    part: usize,
     /// The steps of `plan`, then those of `finally`.
     heads: Vec<Head<'a>>,
     vars: BTreeMap<String, Kind<'a>>,
@@ -91,40 +153,61 @@ struct Checker<'a> {
 }
 
 impl<'a> Checker<'a> {
-    fn plan(&mut self, file: &str, document: &'a Value, mut project_vars: Map<String, Value>) -> Option<Plan> {
-        self.version(document)?;
+    fn new(
+        validator: &'a Validator,
+        documents: &'a Documents,
+        picks: Vec<Pick<'a>>,
+        findings: &'a mut Findings,
+        masker: &'a mut Masker,
+    ) -> Self {
+        let (parts, part, heads, vars, variables_named) = Default::default();
+        Self { validator, documents, picks, findings, masker, parts, part, heads, vars, variables_named }
+    }
+
+    fn plan(&mut self, document: &'a Value) -> Option<Plan> {
+        self.version(document, 0)?;
         let root = Object::open(document, Place::default(), "a plan", &KEYS, self.findings)?;
-        root.refuse_unsupported("matrix", "write one plan for each combination", self.findings)?;
         let [name, ..] = ["name", "intent", "case"].map(|key| root.text(key, self.findings));
         let tags = root.texts("tags", self.findings).into_iter().map(|(tag, _)| tag.to_owned()).collect();
-        let pending_review = root.choice("review", &["pending", "approved"], self.findings) == Some("pending");
+        let mut project_vars = self.validator.variables.resolved();
+        self.vars = project_vars.iter().map(|(name, value)| (name.clone(), Kind::Value(value.clone()))).collect();
 
         self.read_heads(&root)?;
+        let (mut locks, mut pending_review) = (BTreeSet::new(), false);
+        for Part { root, .. } in &self.parts {
+            locks.extend(root.texts("locks", self.findings).into_iter().map(|(lock, _)| lock.to_owned()));
+            pending_review |= root.choice("review", &["pending", "approved"], self.findings) == Some("pending");
+        }
+        self.part = 0;
         let vars = self.variables(&root, &mut project_vars);
         let mut steps: Vec<_> = (0..self.heads.len()).map(|index| self.step(index)).collect();
         let waits = self.order(&steps);
-        let asserts = self.asserts(&root);
+        let asserts = self.asserts();
         self.rules(&root, &steps);
 
         let steps =
             steps.drain(..).zip(waits).map(|(step, waits_for)| step.finish(waits_for)).collect::<Option<_>>()?;
+        let source = Arc::clone(&self.documents.list[0].source);
         Some(Plan {
-            name: name.filter(|name| !name.is_empty()).unwrap_or(file).to_owned(),
-            file: file.to_owned(),
+            name: name.filter(|name| !name.is_empty()).unwrap_or(&source.file).to_owned(),
+            combination: String::new(),
             tags,
+            locks,
             pending_review,
             project_vars,
+            matrix: self.picked(),
             vars,
             variables_named: std::mem::take(&mut self.variables_named),
-            masker: self.masker.clone(),
+            masker: Masker::default(),
             steps,
             asserts,
+            source,
         })
     }
 
     /// A newer plan gets this one error, not one for each key that is new in it.
-    fn version(&mut self, document: &Value) -> Option<()> {
-        let place = Place::default().join("version");
+    fn version(&mut self, document: &Value, at: usize) -> Option<()> {
+        let place = Place::root(at).join("version");
         match document.get("version").map(Value::as_u64) {
             None | Some(Some(VERSION)) => {}
             Some(Some(newer)) if newer > VERSION => {
@@ -164,24 +247,5 @@ impl<'a> Checker<'a> {
             self.findings.add(Code::OverLimit, place, message, "split it into several plans");
         }
         (count <= limit).then_some(())
-    }
-
-    fn read_heads(&mut self, root: &Object<'a>) -> Option<()> {
-        let [steps, cleanup] = ["plan", "finally"].map(|key| root.items(key, self.findings));
-        if steps.is_empty() {
-            if root.get("plan").is_none_or(Value::is_array) {
-                let help = r#"list them under "plan", as in [{"skill": "…", "inputs": {…}}]"#;
-                self.findings.add(Code::MissingKey, &root.place("plan"), "the plan has no steps", help);
-            }
-            return None;
-        }
-        self.within_limit(steps.len() + cleanup.len(), limits::STEPS, "steps", &root.key("plan"))?;
-        for (items, cleanup) in [(steps, false), (cleanup, true)] {
-            for (value, place) in items {
-                let head = self.head(value, place, cleanup);
-                self.heads.push(head);
-            }
-        }
-        Some(())
     }
 }

@@ -10,7 +10,7 @@ use super::kind::Kind;
 use super::object::Object;
 use crate::diagnostic::{Place, either, suggest};
 use crate::value::template::is_name;
-use crate::{Code, RESERVED_NAMES};
+use crate::{Code, Origin, RESERVED_NAMES};
 
 const KEYS: [&str; 13] = [
     "skill",
@@ -28,6 +28,16 @@ const KEYS: [&str; 13] = [
     "sources",
 ];
 
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(super) enum Role {
+    #[default]
+    Skill,
+    /// It passes values into a sub-plan.
+    Inputs,
+    /// It passes a sub-plan's values back, and stands for it.
+    Outputs,
+}
+
 /// What other steps need to know of a step.
 #[derive(Clone, Default)]
 pub(super) struct Head<'a> {
@@ -40,6 +50,13 @@ pub(super) struct Head<'a> {
     pub cleanup: bool,
     /// What `$item` is, once the step's `for_each` is checked.
     pub item: Option<Kind<'a>>,
+    pub role: Role,
+    /// What it passes, once that is checked.
+    pub passes: Option<Kind<'a>>,
+    /// As for a [`Step`](crate::Step).
+    pub part: usize,
+    pub home: usize,
+    pub origin: Origin,
 }
 
 impl<'a> Head<'a> {
@@ -48,7 +65,8 @@ impl<'a> Head<'a> {
     }
 
     pub fn label(&self) -> &'a str {
-        self.id.or(self.spec().map(|spec| spec.name.as_str())).or(self.skill_names.first().copied()).unwrap_or("?")
+        let name = if self.role == Role::Skill { self.spec().map(|spec| spec.name.as_str()) } else { self.outputs_as };
+        self.id.or(name).or(self.skill_names.first().copied()).unwrap_or("?")
     }
 
     pub fn has(&self, key: &str) -> bool {
@@ -57,7 +75,8 @@ impl<'a> Head<'a> {
 
     /// The output of one call. That of an expected refusal is the response's body.
     pub fn output(&self) -> Kind<'a> {
-        self.spec().filter(|_| !self.has("expect_error")).map_or(Kind::ANY, |spec| Kind::Shape(spec.output()))
+        let declared = self.spec().filter(|_| !self.has("expect_error")).map(|spec| Kind::Shape(spec.output()));
+        self.passes.clone().or(declared).unwrap_or(Kind::ANY)
     }
 
     fn answers_to(&self, name: &str) -> bool {
@@ -69,18 +88,25 @@ impl<'a> Head<'a> {
 
 impl<'a> Checker<'a> {
     pub(super) fn head(&mut self, value: &'a Value, place: Place, cleanup: bool) -> Head<'a> {
-        let Some(object) = Object::open(value, place.clone(), "a step", &KEYS, self.findings) else {
+        let Some(mut object) = Object::open(value, place.clone(), "a step", &KEYS, self.findings) else {
             let mut head = Head { cleanup, ..Head::default() };
             head.object.at = place;
             return head;
         };
+        self.fill_from_matrix(&mut object, &["skill", "inputs", "as", "expect_error"]);
         object.require("skill", "a name from `skillflow skills`", self.findings);
-        let [skill, id, outputs_as] = ["skill", "id", "outputs_as"].map(|key| object.text(key, self.findings));
-        let mut head =
-            Head { object, skill: None, skill_names: skill.into_iter().collect(), id, outputs_as, cleanup, item: None };
+        let skill = object.text("skill", self.findings);
+        let mut head = Head { object, skill_names: skill.into_iter().collect(), cleanup, ..Head::default() };
         if let Some(name) = skill {
             self.find_skill(name, &mut head);
         }
+        self.named(head)
+    }
+
+    /// Gives the step its `id` and `outputs_as`, in the part in hand.
+    pub(super) fn named(&mut self, head: Head<'a>) -> Head<'a> {
+        let [id, outputs_as] = ["id", "outputs_as"].map(|key| head.object.text(key, self.findings));
+        let mut head = Head { id, outputs_as, part: self.part, home: self.part, ..head };
         if let Some(name) = outputs_as.filter(|name| !is_name(name) || RESERVED_NAMES.contains(name)) {
             let help = format!("use letters, digits and `_`, and not {}", either(&RESERVED_NAMES));
             let message = format!("`{name}` cannot name a step's output");
@@ -91,6 +117,11 @@ impl<'a> Checker<'a> {
         self.refuse_duplicate(&head, "outputs_as", |head| head.outputs_as);
         self.refuse_duplicate(&head, "id", |head| head.id);
         head
+    }
+
+    /// The steps that the part in hand can name.
+    pub(super) fn visible(&self) -> impl DoubleEndedIterator<Item = (usize, &Head<'a>)> {
+        self.heads.iter().enumerate().filter(|(_, head)| head.home == self.part)
     }
 
     fn find_skill(&mut self, name: &str, head: &mut Head<'a>) {
@@ -106,6 +137,7 @@ impl<'a> Checker<'a> {
             Lookup::Unknown { nearest } => {
                 head.skill_names.extend(nearest);
                 let help = match nearest {
+                    _ if name.starts_with("$matrix") => "the matrix has no such axis or field".into(),
                     Some(near) => format!("did you mean `{near}`?"),
                     None if catalogue.is_empty() => {
                         "this project has no skills; pass --demo for the demo shop's".into()
@@ -119,7 +151,8 @@ impl<'a> Checker<'a> {
 
     fn refuse_duplicate(&mut self, head: &Head<'a>, key: &str, name_of: fn(&Head<'a>) -> Option<&'a str>) {
         let Some(name) = name_of(head) else { return };
-        if let Some(first) = self.heads.iter().position(|earlier| name_of(earlier) == Some(name)) {
+        let first = self.visible().find(|(_, earlier)| name_of(earlier) == Some(name));
+        if let Some((first, _)) = first {
             let message = format!("`{name}` is already the `{key}` of {}", self.describe_step(first));
             self.findings.add(Code::DuplicateName, &head.object.place(key), message, "give this one another name");
         }
@@ -136,15 +169,16 @@ impl<'a> Checker<'a> {
         place: &Place,
         eligible: impl Fn(usize, &Head) -> bool,
     ) -> Option<usize> {
-        let mut found: Vec<_> = (0..self.heads.len()).filter(|&index| self.heads[index].answers_to(name)).collect();
+        let mut found: Vec<_> =
+            self.visible().filter(|(_, head)| head.answers_to(name)).map(|(index, _)| index).collect();
         if found.iter().any(|&index| eligible(index, &self.heads[index])) {
             found.retain(|&index| eligible(index, &self.heads[index]));
         }
         match found[..] {
             [only] => return Some(only),
             [] => {
-                let mut known: Vec<_> = self.heads.iter().map(Head::label).collect();
-                known.extend(self.heads.iter().filter_map(|head| head.outputs_as));
+                let mut known: Vec<_> = self.visible().map(|(_, head)| head.label()).collect();
+                known.extend(self.visible().filter_map(|(_, head)| head.outputs_as));
                 self.findings.add(
                     Code::UnknownStep,
                     place,

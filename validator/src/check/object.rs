@@ -67,11 +67,8 @@ impl<'a> Object<'a> {
         self.get(key)
     }
 
-    pub fn refuse_unsupported(&self, key: &str, help: &str, findings: &mut Findings) -> Option<()> {
-        if self.get(key).is_some() {
-            findings.add(Code::Unsupported, &self.key(key), format!("this skillflow does not support `{key}`"), help);
-        }
-        self.get(key).is_none().then_some(())
+    pub fn replace(&mut self, key: &str, value: &'a Value) {
+        self.entries.iter_mut().filter(|(meant, ..)| *meant == key).for_each(|entry| entry.2 = value);
     }
 
     /// The key's value as `read` takes it; `form` describes what it takes.

@@ -4,6 +4,7 @@
 use skillflow_registry::Effect;
 
 use super::Checker;
+use super::names::Role;
 use super::steps::Draft;
 use crate::Code;
 
@@ -16,7 +17,11 @@ impl Checker<'_> {
         let mut barrier = 0;
         for (index, draft) in steps.iter().enumerate() {
             let head = self.heads[index].clone();
+            self.part = head.part;
             let mut waits_for = self.after(index);
+            if head.role == Role::Outputs {
+                waits_for.extend(self.parts[head.part].steps.clone());
+            }
             if !head.cleanup && !head.has("after") {
                 waits_for.extend((barrier..index).filter(|&earlier| is_write[index] || is_write[earlier]));
                 barrier = if is_write[index] { index } else { barrier };

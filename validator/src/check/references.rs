@@ -67,7 +67,10 @@ impl<'a> Checker<'a> {
     ) -> Option<Kind<'a>> {
         site.secret |= self.reads_secret(path.names());
         self.variables_named.extend(path.first_name().filter(|_| name == "vars").map(str::to_owned));
-        let producer = self.heads.iter().position(|head| head.outputs_as == Some(name));
+        if name == "matrix" {
+            self.note_matrix_read(path, place);
+        }
+        let producer = self.visible().find(|(_, head)| head.outputs_as == Some(name)).map(|(index, _)| index);
         let (code, message, help) = match (self.follow(name, path, site), producer) {
             (_, Some(step)) if step >= site.sees => {
                 let message = format!("`{name}` is used before {} produces it", self.describe_step(step));
@@ -98,12 +101,13 @@ impl<'a> Checker<'a> {
         let root = match name {
             "run" => Kind::named("run"),
             "item" => site.item.clone()?,
+            "matrix" if !self.picks.is_empty() => Kind::Value(self.picked()),
             "vars" => {
                 let Some(variable) = path.first_name() else { return Some(Ok(Kind::ANY)) };
                 return Some(self.vars.get(variable)?.follow(&path.without_first()));
             }
             _ => {
-                let head = self.heads.iter().find(|head| head.outputs_as == Some(name))?;
+                let (_, head) = self.visible().find(|(_, head)| head.outputs_as == Some(name))?;
                 if head.has("for_each") { head.output().list() } else { head.output() }
             }
         };
@@ -120,8 +124,9 @@ impl<'a> Checker<'a> {
             ));
             return (Code::UnknownName, format!("there is no variable `{variable}`"), help);
         }
-        let outputs: Vec<_> = self.heads.iter().filter_map(|head| head.outputs_as).chain(["vars", "run"]).collect();
-        let help = match self.heads.iter().find(|head| head.label() == name) {
+        let outputs: Vec<_> = self.visible().filter_map(|(_, head)| head.outputs_as).chain(["vars", "run"]).collect();
+        let help = match self.visible().map(|(_, head)| head).find(|head| head.label() == name) {
+            _ if name == "matrix" => "give the plan a `matrix`".into(),
             _ if name == "item" => "`$item` is for the inputs and asserts of a step with `for_each`; `when` is decided once, so filter the list".into(),
             _ if self.vars.contains_key(name) => format!("did you mean `vars.{name}`?"),
             Some(head) if head.outputs_as.is_none() => format!("add \"outputs_as\": \"{name}\" to that step"),

@@ -4,6 +4,7 @@ use serde_json::Map;
 use skillflow_registry::{Effect, RuleStep};
 
 use super::Checker;
+use super::names::Role;
 use super::object::Object;
 use super::steps::Draft;
 use crate::Code;
@@ -33,6 +34,9 @@ impl<'a> Checker<'a> {
         }
         // A project's rule would misjudge a plan that it sees only part of.
         let Some(steps) = steps.iter().map(|draft| draft.step.as_ref()).collect::<Option<Vec<_>>>() else { return };
+        let skills =
+            self.heads.iter().zip(steps).filter(|(head, _)| head.role == Role::Skill && !validator.rules.is_empty());
+        let (heads, steps): (Vec<_>, Vec<_>) = skills.unzip();
         let inputs: Vec<Map<_, _>> = steps
             .iter()
             .map(|step| step.inputs.iter().map(|(name, value)| (name.clone(), value.written())).collect())
@@ -49,7 +53,7 @@ impl<'a> Checker<'a> {
             .collect();
         for rule in validator.rules.iter().filter(|rule| applies(rule.name)) {
             let Err(violation) = (rule.check)(&seen) else { continue };
-            let head = violation.step.and_then(|step| self.heads.get(step));
+            let head = violation.step.and_then(|step| heads.get(step));
             let place = head.map_or(root.key("plan"), |head| head.object.place("skill"));
             let message = format!("{} (rule `{}`)", violation.message, rule.name);
             self.findings.add(Code::ProjectRule, &place, message, format!("if that is meant, {}", waiver(rule.name)));

@@ -4,14 +4,15 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::Value;
-use skillflow_registry::{Effect, RetryRule, Shape};
+use skillflow_registry::{Effect, RetryRule, Shape, SkillSpec};
 
 use super::Checker;
 use super::kind::Kind;
-use super::names::Head;
+use super::names::{Head, Role};
 use super::object::Object;
 use super::values::{Site, Want};
 use crate::diagnostic::suggest;
+use crate::matrix::rows;
 use crate::{Code, ExpectError, Refusal, Retry, Step, Template, Until, limits};
 
 const UNTIL_WITHIN: Duration = Duration::from_secs(30);
@@ -35,18 +36,22 @@ impl<'a> Checker<'a> {
     pub(super) fn step(&mut self, index: usize) -> Draft {
         let head = self.heads[index].clone();
         let (object, found_before) = (&head.object, self.findings.0.len());
+        self.part = head.part;
         let identity = self.identity(&head);
         let mut site = Site { sees: index, ..Site::default() };
         let when = object.get("when").map(|when| self.when(when, object, &mut site));
         let for_each = object.get("for_each").map(|list| self.for_each(list, index, &mut site));
-        let inputs = self.inputs(object, head.skill.map(Arc::as_ref), &mut site);
+        let inputs = match head.role {
+            Role::Skill => self.inputs(object, head.skill.map(Arc::as_ref), &mut site),
+            _ => self.passed(index, &mut site),
+        };
         if head.has("expect_error") {
             // A number out of range is what such a test is about.
             let own = self.findings.0.split_off(found_before);
             self.findings.0.extend(own.into_iter().filter(|finding| finding.help != super::fit::OUT_OF_RANGE));
         }
         let timeout = object.duration("timeout", self.findings);
-        let until = self.until(&head, &mut site);
+        let until = self.until(&head, &mut site).map(Box::new);
         let retry = self.retry(object, &mut site).or_else(|| head.spec()?.retry.as_ref().map(by_rule));
         let expect_error = self.expect_error(object, &mut site);
         if let Some(spec) = head.spec() {
@@ -55,11 +60,8 @@ impl<'a> Checker<'a> {
         }
         site.reads.sort_unstable();
         site.reads.dedup();
-        let shares_skill =
-            self.heads.iter().filter(|other| other.id.is_none() && other.label() == head.label()).count() > 1;
-        let own_name = head.id.or(head.outputs_as.filter(|_| shares_skill));
         let step = head.skill.map(|skill| Step {
-            label: own_name.map_or_else(|| self.validator.catalogue.canonical_name(skill.spec()), str::to_owned),
+            label: self.label(&head, skill.spec()),
             skill: Arc::clone(skill),
             identity,
             outputs_as: head.outputs_as.map(str::to_owned),
@@ -73,8 +75,21 @@ impl<'a> Checker<'a> {
             waits_for: Vec::new(),
             reads: Vec::new(),
             cleanup: head.cleanup,
+            part: head.part,
+            home: head.home,
+            origin: head.origin,
         });
         Draft { step, reads: site.reads, mistaken: self.findings.0.len() > found_before }
+    }
+
+    fn label(&self, head: &Head, spec: &SkillSpec) -> String {
+        let is_alike = |other: &&Head| other.home == head.home && other.id.is_none() && other.label() == head.label();
+        let name = match head.id.or(head.outputs_as.filter(|_| self.heads.iter().filter(is_alike).count() > 1)) {
+            Some(own) => own.to_owned(),
+            None if head.role == Role::Skill => self.validator.catalogue.canonical_name(spec),
+            None => head.label().to_owned(),
+        };
+        if head.home == 0 { name } else { format!("{}{name}", self.parts[head.home].prefix) }
     }
 
     fn identity(&mut self, head: &Head<'a>) -> Option<String> {
@@ -151,7 +166,8 @@ impl<'a> Checker<'a> {
 
     fn expect_error(&mut self, step: &Object<'a>, site: &mut Site<'a>) -> Option<ExpectError> {
         let (value, keys) = (step.get("expect_error")?, ["status", "message", "optional"]);
-        let expected = Object::open(value, step.place("expect_error"), "`expect_error`", &keys, self.findings)?;
+        let mut expected = Object::open(value, step.place("expect_error"), "`expect_error`", &keys, self.findings)?;
+        self.fill_from_matrix(&mut expected, &["status"]);
         let optional = expected.flag("optional", self.findings);
         Some(ExpectError { refusal: self.refusal(&expected, site)?, optional })
     }
@@ -171,7 +187,11 @@ impl<'a> Checker<'a> {
         refusal.require("status", "404", self.findings)?;
         // GraphQL refuses with 200, so there only the message says anything.
         let refuses = |status: &u16| (300..600).contains(status) || (*status == 200 && message.is_some());
-        let status = |value: &Value| u16::try_from(value.as_u64()?).ok().filter(refuses);
+        let has_cells = !self.documents.rows.is_empty();
+        let status = |value: &Value| {
+            let of_cell = || rows::typed(value.as_str().filter(|_| has_cells)?)?.as_u64();
+            u16::try_from(value.as_u64().or_else(of_cell)?).ok().filter(refuses)
+        };
         Some(Refusal {
             status: refusal.read(
                 "status",

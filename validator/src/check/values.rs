@@ -6,6 +6,7 @@ use skillflow_registry::JsonType;
 use super::Checker;
 use super::kind::Kind;
 use crate::diagnostic::{Place, either};
+use crate::matrix::rows;
 use crate::{Code, Path, Template};
 
 /// Where a value is used, and what it turns out to read.
@@ -16,6 +17,8 @@ pub(super) struct Site<'a> {
     pub item: Option<Kind<'a>>,
     pub reads: Vec<usize>,
     pub secret: bool,
+    /// Whether it is a value of the matrix, written in for its reference.
+    pub in_matrix: bool,
 }
 
 #[derive(Clone)]
@@ -34,6 +37,12 @@ impl<'a> Want<'a> {
 
     pub fn any() -> Self {
         Self::new(Kind::ANY, "")
+    }
+
+    /// A file's cell stays text wherever text will do.
+    pub fn typed(&self, cell: &Value) -> Value {
+        let text = cell.as_str().filter(|_| !self.kind.may_be(&[JsonType::String]));
+        text.and_then(rows::typed).unwrap_or_else(|| cell.clone())
     }
 }
 
@@ -131,6 +140,16 @@ impl<'a> Checker<'a> {
                     self.findings.add(Code::UnknownName, place, message, "double the `$` to mean the text itself");
                     return mistaken();
                 }
+                if let Some(field) =
+                    path.names().last().filter(|_| is_password && ["matrix", "inputs"].contains(&name.as_str()))
+                {
+                    self.masker.add_field(field);
+                }
+                if let Some(written_in) =
+                    (name == "matrix").then(|| self.matrix_value(path, place, want, site)).flatten()
+                {
+                    return written_in;
+                }
                 let Some(kind) = self.reference(name, path, place, site) else { return mistaken() };
                 if let (true, Kind::Value(secret)) = (is_password, &kind) {
                     self.masker.add_all(secret);
@@ -141,6 +160,9 @@ impl<'a> Checker<'a> {
                 }
                 let Some(kind) = self.pick(kind, name, path, place, want) else { return mistaken() };
                 site.secret |= self.reads_secret(path.names());
+                if let (Kind::Value(value), "inputs") = (&kind, name.as_str()) {
+                    return self.argument(value, &format!("`$inputs{path}`"), place, want);
+                }
                 self.fit(&kind, &format!("`${name}{path}`"), place, want);
             }
             Template::Text(pieces) => {
@@ -152,6 +174,13 @@ impl<'a> Checker<'a> {
             }
         }
         template
+    }
+
+    /// A sub-plan's input that is known before the run. It may be a file's cell, which has no type yet.
+    fn argument(&mut self, value: &Value, subject: &str, place: &Place, want: &Want<'a>) -> Template {
+        let value = if self.documents.rows.is_empty() { value.clone() } else { want.typed(value) };
+        self.fit(&Kind::Value(value.clone()), subject, place, want);
+        Template::Literal(value)
     }
 
     fn piece(&mut self, piece: &Template, place: &Place, site: &mut Site<'a>) {

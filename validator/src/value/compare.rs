@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use serde::Serialize;
+use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Number, Value};
 use skillflow_registry::JsonType;
 
@@ -10,14 +10,19 @@ use skillflow_registry::JsonType;
 const IMPRECISE: f64 = (1_u64 << 63) as f64;
 
 /// The first place where two values differ. A side is `None` where it has nothing there.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Difference {
     /// A JSONPath tail; empty when the values differ as wholes.
     pub path: String,
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(default, deserialize_with = "even_null", skip_serializing_if = "Option::is_none")]
     pub expected: Option<Value>,
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(default, deserialize_with = "even_null", skip_serializing_if = "Option::is_none")]
     pub actual: Option<Value>,
+}
+
+/// Reads a null as a value, where serde would take it for a missing one.
+pub fn even_null<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Value>, D::Error> {
+    Value::deserialize(deserializer).map(Some)
 }
 
 impl Difference {

@@ -115,6 +115,11 @@ impl Path {
         })
     }
 
+    /// The one value that a singular path names.
+    pub(crate) fn only<'v>(&self, root: &'v Value) -> Option<&'v Value> {
+        self.follow(self.query.segments.len(), root)
+    }
+
     /// Whether the object or list that the path looks into is there.
     pub fn parent_exists(&self, root: &Value) -> bool {
         if let (false, Some(Hop::Name(_))) = (self.is_singular(), self.hops().last()) {

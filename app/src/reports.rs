@@ -1,0 +1,163 @@
+//! Hands each event of a run to every report that is asked for.
+
+use std::io::IsTerminal;
+use std::path::Path;
+
+use indicatif::{ProgressBar, ProgressStyle};
+use serde_json::json;
+use skillflow_project::OutputFile;
+use skillflow_report::{self as report, Annotations, CaseRecord, Junit, Recorder, Summary, html};
+use skillflow_runner::{Event, Evidence, RunReport};
+use skillflow_validator::Invalid;
+
+use crate::arguments::ReportOptions;
+use crate::exit::Stop;
+use crate::output;
+
+pub(crate) struct Reports {
+    screen: Screen,
+    evidence: Evidence,
+    recorder: Recorder,
+    progress: Option<ProgressBar>,
+    junit: Option<(Junit, OutputFile)>,
+    html: Option<OutputFile>,
+    events: Option<OutputFile>,
+    github: Option<Github>,
+    run: Option<RunReport>,
+}
+
+enum Screen {
+    Json,
+    /// Each step of one case, as it happens.
+    Steps,
+    Cases(Summary),
+}
+
+/// However a run ends, the log takes commands again.
+struct Github {
+    annotations: Annotations,
+    print: fn(&str),
+}
+
+impl Drop for Github {
+    fn drop(&mut self) {
+        (self.print)(&self.annotations.finish());
+    }
+}
+
+impl Reports {
+    /// Fails now if a file cannot be written, or `is_input` says that the command reads it.
+    pub fn open(options: &ReportOptions, cases: usize, is_input: impl Fn(&Path) -> bool) -> Result<Self, Stop> {
+        let paths = [&options.junit, &options.html, &options.events];
+        let mut given: Vec<_> = paths.into_iter().flatten().filter_map(|path| std::path::absolute(path).ok()).collect();
+        given.sort();
+        if let Some(path) = given
+            .iter()
+            .find(|path| is_input(path))
+            .or(given.array_windows().find(|[one, next]| one == next).map(|[one, _]| one))
+        {
+            return Err(Stop::usage(format!("a report would overwrite {}; give it a file of its own", path.display())));
+        }
+        let [junit, html, events] = paths.map(|path| path.as_deref().map(OutputFile::replace).transpose());
+        let (junit, mut html, events) = (junit?.map(|file| (Junit::default(), file)), html?, events?);
+        html.iter_mut().for_each(|file| file.write(html::START));
+
+        let screen = match cases {
+            _ if options.json => Screen::Json,
+            1 => Screen::Steps,
+            _ => Screen::Cases(Summary::new(options.verbose)),
+        };
+        let is_brief = matches!(screen, Screen::Cases(_)) && !options.verbose && html.is_none() && events.is_none();
+        let evidence = if is_brief { Evidence::OfFailures } else { Evidence::All };
+        let github = std::env::var("GITHUB_ACTIONS").is_ok_and(|value| value == "true").then(|| {
+            let annotations = Annotations::new(format!("{:032x}", fastrand::u128(..)));
+            Github { annotations, print: if options.json { output::err } else { output::out } }
+        });
+        github.iter().for_each(|github| (github.print)(&github.annotations.start()));
+        Ok(Self {
+            screen,
+            evidence,
+            recorder: Recorder::default(),
+            progress: None,
+            junit,
+            html,
+            events,
+            github,
+            run: None,
+        })
+    }
+
+    /// As little as these reports need.
+    pub fn evidence(&self) -> Evidence {
+        self.evidence
+    }
+
+    pub fn invalid(&mut self, invalid: &Invalid) {
+        self.github.iter_mut().for_each(|github| github.annotations.add_invalid(invalid));
+        if !matches!(self.screen, Screen::Json) {
+            return output::err(&report::diagnostics(invalid));
+        }
+        for diagnostic in &invalid.diagnostics {
+            let mut line = json!(diagnostic);
+            line["event"] = "diagnostic".into();
+            output::json(line);
+        }
+    }
+
+    pub fn add(&mut self, event: Event) {
+        self.events.iter_mut().for_each(|file| file.write(format!("{}\n", json!(event))));
+        match (&self.screen, &event) {
+            (Screen::Json, _) => output::json(json!(event)),
+            (Screen::Steps, _) => output::out(&report::event(&event)),
+            (Screen::Cases(_), Event::RunStarted(run)) => self.progress = progress_bar(run.cases),
+            (Screen::Cases(summary), Event::RunFinished(run)) => {
+                self.progress.take().iter().for_each(ProgressBar::finish_and_clear);
+                output::out(&summary.end(run));
+            }
+            _ => {}
+        }
+        if let Event::RunFinished(run) = event {
+            self.run = Some(run);
+        } else if let Some(record) = self.recorder.add(event) {
+            self.add_case(&record);
+        }
+    }
+
+    fn add_case(&mut self, record: &CaseRecord) {
+        self.junit.iter_mut().for_each(|(junit, _)| junit.add(record));
+        self.html.iter_mut().for_each(|file| file.write(html::case(record)));
+        self.github.iter_mut().for_each(|github| github.annotations.add(record));
+        let Screen::Cases(summary) = &mut self.screen else { return };
+        let text = summary.case(record);
+        match &self.progress {
+            Some(bar) => {
+                bar.inc(1);
+                bar.suspend(|| output::out(&text));
+            }
+            None => output::out(&text),
+        }
+    }
+
+    /// Writes every file that it can, and gives the first failure.
+    pub fn finish(self) -> Result<(), Stop> {
+        let Some(run) = &self.run else { return Ok(()) };
+        let junit = self.junit.map(|(junit, file)| (file, junit.finish(run)));
+        let files =
+            [junit, self.html.map(|file| (file, html::end(run))), self.events.map(|file| (file, String::new()))];
+        let finished = files.into_iter().flatten().map(|(mut file, end)| {
+            file.write(end);
+            file.finish()
+        });
+        Ok(finished.collect::<Vec<_>>().into_iter().collect::<Result<(), _>>()?)
+    }
+}
+
+fn progress_bar(cases: usize) -> Option<ProgressBar> {
+    let is_plain =
+        !std::io::stdout().is_terminal() || std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
+    let style =
+        ProgressStyle::with_template("{bar:30.green} {pos} of {len} cases, {elapsed}").ok().filter(|_| !is_plain)?;
+    let bar = ProgressBar::new(cases as u64).with_style(style);
+    bar.enable_steady_tick(std::time::Duration::from_millis(250));
+    Some(bar)
+}

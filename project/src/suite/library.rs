@@ -1,0 +1,54 @@
+//! The files that plans name: sub-plans and rows.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use skillflow_validator::Files;
+
+use crate::{ProjectError, files};
+
+/// Each file is read once, so a run sees what was checked.
+#[derive(Default)]
+pub(super) struct Library {
+    /// The folders that a plan may reach into.
+    roots: Vec<PathBuf>,
+    here: PathBuf,
+    /// By real path.
+    read: Mutex<HashMap<PathBuf, Arc<[u8]>>>,
+}
+
+impl Library {
+    pub fn new(project_folder: PathBuf, paths: &[PathBuf]) -> Self {
+        let real = [&project_folder].into_iter().chain(paths).filter_map(|path| path.canonicalize().ok());
+        let mut roots: Vec<_> =
+            real.filter_map(|path| Some(if path.is_dir() { &path } else { path.parent()? }.to_owned())).collect();
+        roots.dedup();
+        Self { roots, here: Path::new(".").canonicalize().unwrap_or_default(), read: Mutex::default() }
+    }
+
+    pub fn has(&self, real: &Path) -> bool {
+        self.read.lock().unwrap_or_else(PoisonError::into_inner).contains_key(real)
+    }
+}
+
+impl Files for Library {
+    fn read(&self, from: &str, path: &str) -> Result<(String, Arc<[u8]>), String> {
+        let real = Path::new(from).with_file_name("").join(path).canonicalize().map_err(|cause| cause.to_string())?;
+        if !self.roots.iter().any(|root| real.starts_with(root)) {
+            return Err("it is outside the project's folder and the folders given".into());
+        }
+        let is_data =
+            |ending: &std::ffi::OsStr| ["json", "csv", "tsv"].iter().any(|known| ending.eq_ignore_ascii_case(known));
+        if !real.is_file() || !real.extension().is_some_and(is_data) {
+            return Err("it is not a .json, .csv or .tsv file".into());
+        }
+        let name = real.strip_prefix(&self.here).unwrap_or(&real).to_string_lossy().into_owned();
+        let mut read = self.read.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(bytes) = read.get(&real) {
+            return Ok((name, Arc::clone(bytes)));
+        }
+        let bytes = files::read(&real).map_err(|error: ProjectError| error.to_string())?;
+        Ok((name, Arc::clone(read.entry(real).or_insert(bytes.into()))))
+    }
+}

@@ -1,0 +1,48 @@
+//! What the selected cases need of the project, so that a lack is found before the first request.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use skillflow_runner::Runner;
+use skillflow_validator::{Plan, Variables};
+
+use crate::{Project, ProjectError};
+
+#[derive(Default)]
+pub(super) struct Needs {
+    lack: Option<String>,
+    /// A step and its service, which is not configured.
+    unconfigured: Option<(String, String)>,
+    reaches_a_service: bool,
+    variables: BTreeSet<String>,
+}
+
+impl Needs {
+    pub fn add(&mut self, plan: &Plan, project: &Project) {
+        self.variables.extend(plan.variables_named.iter().cloned());
+        for step in &plan.steps {
+            self.lack = self.lack.take().or_else(|| project.lack(step));
+            match &step.skill.spec().service {
+                Some(service) if project.has_service(service) => self.reaches_a_service = true,
+                Some(service) => drop(self.unconfigured.get_or_insert((step.label.clone(), service.clone()))),
+                None => {}
+            }
+        }
+    }
+
+    /// Refuses plans that could write and then find a credential, a program or a service missing. Where no service
+    /// is configured, nothing can be half done, and a skill that sends no request still runs.
+    pub fn runner(&self, project: &Project) -> Result<Runner, ProjectError> {
+        if let Some(lack) = &self.lack {
+            return Err(project.config.mistake(lack));
+        }
+        if let Some((skill, service)) = self.unconfigured.clone().filter(|_| self.reaches_a_service) {
+            return Err(ProjectError::NoService { skill, service });
+        }
+        Ok(Runner::new(Arc::clone(&project.transport), project.services.clone(), project.config.settings.disposable))
+    }
+
+    pub fn unknown_overrides<'v>(&self, Variables { values, overrides, .. }: &'v Variables) -> Vec<&'v String> {
+        overrides.keys().filter(|name| !values.contains_key(*name) && !self.variables.contains(*name)).collect()
+    }
+}

@@ -1,0 +1,40 @@
+//! A request as a command for bash or zsh. Its secrets are masked, and must be put back.
+
+use serde_json::Value;
+use skillflow_registry::Exchange;
+
+use crate::text::is_unprintable;
+
+pub(crate) fn curl(exchange: &Exchange) -> String {
+    let mut words = match exchange.method.as_str() {
+        "HEAD" => vec!["curl --head".to_owned()],
+        method => vec![format!("curl -X {}", quoted(method))],
+    };
+    words.push(format!("--globoff --url {}", quoted(&exchange.url)));
+    for (name, value) in &exchange.headers {
+        // With a colon and no value, curl would leave the header out.
+        words.push(format!(
+            "-H {}",
+            quoted(&if value.is_empty() { format!("{name};") } else { format!("{name}: {value}") })
+        ));
+    }
+    let is_json = exchange.headers.get("content-type").is_some_and(|media_type| media_type.contains("json"));
+    match &exchange.body {
+        Value::Null => {}
+        Value::String(text) if !is_json => words.push(format!("--data-raw {}", quoted(text))),
+        json => words.push(format!("--data-raw {}", quoted(&json.to_string()))),
+    }
+    words.join(" ")
+}
+
+/// One word on one line, whatever it holds.
+fn quoted(text: &str) -> String {
+    if !text.contains(is_unprintable) {
+        return format!("'{}'", text.replace('\'', r"'\''"));
+    }
+    let escaped = |letter: char| match is_unprintable(letter) || matches!(letter, '\'' | '\\' | '!') {
+        true => letter.to_string().bytes().map(|byte| format!("\\x{byte:02x}")).collect(),
+        false => letter.to_string(),
+    };
+    format!("$'{}'", text.chars().map(escaped).collect::<String>())
+}

@@ -1,0 +1,106 @@
+//! JUnit XML, within the schema of Jenkins' xUnit plugin (`junit-10.xsd`): a suite for each plan.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use skillflow_runner::{CaseReport, Event, Outcome, RunReport};
+
+use crate::CaseRecord;
+use crate::record::story;
+use crate::text::{inert, name_of, unstyled};
+
+#[derive(Default)]
+pub struct Junit {
+    suites: BTreeMap<Arc<str>, Suite>,
+}
+
+#[derive(Default)]
+struct Suite {
+    /// With their numbers, so that the order does not depend on which ended first.
+    cases: Vec<(usize, String)>,
+    failures: usize,
+    errors: usize,
+    skipped: usize,
+    millis: f64,
+}
+
+impl Junit {
+    pub fn add(&mut self, record: &CaseRecord) {
+        let (suite, mut body) = (self.suites.entry(Arc::clone(&record.id.file)).or_default(), String::new());
+        for (report, events) in record.attempts().filter(|(report, _)| report.outcome != Outcome::Passed) {
+            let is_last = matches!(events.last(), Some(Event::CaseFinished(_)));
+            // Only an assert's or a step's verdict is a failure. Review and Ctrl-C are errors too, as a skip is green.
+            let tags = match report.outcome {
+                Outcome::Failed => ["failure", "flakyFailure", "rerunFailure"],
+                _ => ["error", "flakyError", "rerunError"],
+            };
+            body += &fault(
+                tags[if is_last {
+                    0
+                } else if record.passed() {
+                    1
+                } else {
+                    2
+                }],
+                report,
+                events,
+            );
+        }
+        match record.report().map(|report| report.outcome) {
+            Some(Outcome::Passed) => {}
+            Some(Outcome::Failed) => suite.failures += 1,
+            Some(_) => suite.errors += 1,
+            None => {
+                suite.skipped += 1;
+                body += "<skipped message=\"the run had stopped\"/>";
+            }
+        }
+        let millis: f64 = record.attempts().map(|(report, _)| report.duration_ms).sum();
+        suite.millis += millis;
+        // Jenkins reads a dot as the end of a package.
+        let class = record.id.file.trim_start_matches("./").trim_end_matches(".json").replace(['/', '\\'], ".");
+        let (name, class, time) = (attribute(&record.id.name), attribute(&class), seconds(millis));
+        suite.cases.push((
+            record.id.number,
+            format!("    <testcase name=\"{name}\" classname=\"{class}\" time=\"{time}\">{body}</testcase>\n"),
+        ));
+    }
+
+    pub fn finish(self, run: &RunReport) -> String {
+        let sum = |count: fn(&Suite) -> usize| self.suites.values().map(count).sum::<usize>();
+        let mut xml = format!(
+            "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"skillflow\" tests=\"{}\" failures=\"{}\" errors=\"{}\" time=\"{}\">\n",
+            sum(|suite| suite.cases.len()),
+            sum(|suite| suite.failures),
+            sum(|suite| suite.errors),
+            seconds(run.duration_ms),
+        );
+        for (file, Suite { mut cases, failures, errors, skipped, millis }) in self.suites {
+            let (file, tests, time) = (attribute(&file), cases.len(), seconds(millis));
+            xml += &format!(
+                "  <testsuite name=\"{file}\" file=\"{file}\" tests=\"{tests}\" failures=\"{failures}\" errors=\"{errors}\" skipped=\"{skipped}\" time=\"{time}\">\n"
+            );
+            cases.sort();
+            xml.extend(cases.into_iter().map(|(_, case)| case));
+            xml += "  </testsuite>\n";
+        }
+        xml + "</testsuites>\n"
+    }
+}
+
+fn fault(tag: &str, report: &CaseReport, events: &[Event]) -> String {
+    let (kind, message) = (name_of(report.outcome), attribute(report.cause.as_deref().unwrap_or_default()));
+    let mut text = html_escape::encode_text(unstyled(&story(events)).trim_end()).into_owned();
+    if tag.contains(char::is_uppercase) {
+        text = format!("<stackTrace>{text}</stackTrace>");
+    }
+    format!("<{tag} type=\"{kind}\" message=\"{message}\">{text}</{tag}>")
+}
+
+fn attribute(text: &str) -> String {
+    html_escape::encode_double_quoted_attribute(&inert(text)).into_owned()
+}
+
+fn seconds(millis: f64) -> String {
+    format!("{:.3}", millis / 1000.0)
+}

@@ -1,0 +1,84 @@
+//! The way out for a case's events: it learns the secrets that pass, and masks them.
+
+use serde_json::{Map, Value};
+use skillflow_registry::{Exchange, Masker};
+use skillflow_validator::{Plan, Step, Template};
+
+use super::Scheduler;
+use crate::redact::redact;
+use crate::{CaseId, Command, Event, Outcome};
+
+/// Which cases' steps and asserts are reported.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Evidence {
+    /// Those of every case, as they happen.
+    #[default]
+    All,
+    /// Those of a case that does not pass or has a warning, when it ends. Masking is most of a quick case's work.
+    OfFailures,
+}
+
+impl CaseId {
+    pub fn of(plan: &Plan, number: usize) -> Self {
+        Self::masked(plan, number, &known_secrets(plan))
+    }
+
+    pub(super) fn masked(plan: &Plan, number: usize, masker: &Masker) -> Self {
+        let mut name = plan.name.clone();
+        masker.mask_text(&mut name);
+        Self { name: name.into(), file: plan.file().into(), number }
+    }
+}
+
+pub(super) fn known_secrets(plan: &Plan) -> Masker {
+    let mut masker = plan.masker.clone();
+    masker.learn(&plan.matrix);
+    for (name, input) in plan.steps.iter().flat_map(|step| &step.inputs).chain(&plan.vars) {
+        if let Template::Literal(value) = input {
+            masker.learn_field(name, value);
+        }
+    }
+    masker
+}
+
+fn learn(masker: &mut Masker, inputs: Option<&Map<String, Value>>, exchanges: &[Exchange], output: Option<&Value>) {
+    inputs.into_iter().flatten().for_each(|(name, value)| masker.learn_field(name, value));
+    exchanges.iter().for_each(|exchange| masker.learn_exchange(exchange));
+    output.into_iter().for_each(|output| masker.learn(output));
+}
+
+impl Scheduler {
+    /// The event of a step with one call holds all of it, so its secrets can be learnt if the event is ever shown.
+    pub(super) fn learn(&mut self, index: usize, exchanges: &[Exchange], output: Option<&Value>) {
+        let Step { for_each, until, retry, .. } = &self.plan.steps[index];
+        if self.held.is_none() || for_each.is_some() || until.is_some() || retry.is_some() {
+            learn(&mut self.masker, Some(&self.runs[index].inputs), exchanges, output);
+        }
+    }
+
+    pub(super) fn emit(&mut self, event: Event) {
+        match (&mut self.held, &event) {
+            (Some(_), Event::StepStarted(_)) => {}
+            (Some(_), Event::CaseFinished(case)) => {
+                let held = self.held.take().unwrap_or_default();
+                let steps = || {
+                    held.iter()
+                        .filter_map(|event| if let Event::StepFinished(step) = event { Some(step) } else { None })
+                };
+                if case.outcome != Outcome::Passed || steps().any(|step| !step.warnings.is_empty()) {
+                    steps().for_each(|step| {
+                        learn(&mut self.masker, step.inputs.as_object(), &step.exchanges, step.output.as_ref())
+                    });
+                    held.into_iter().for_each(|earlier| self.emit(earlier));
+                }
+                self.emit(event);
+            }
+            (Some(held), _) => held.push(event),
+            (None, _) => {
+                let mut event = event;
+                redact(&mut event, &self.masker);
+                self.commands.push(Command::Emit(event));
+            }
+        }
+    }
+}

@@ -1,0 +1,123 @@
+//! A plan with the files that it names, each read once for all its cases.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use serde_json::Value;
+use skillflow_registry::Masker;
+
+use crate::diagnostic::{Findings, Place};
+use crate::matrix::rows;
+use crate::source::Source;
+use crate::{Code, Invalid, limits};
+
+/// Where a plan's sub-plans and rows come from.
+pub trait Files {
+    /// The name and the bytes of the file that `path` means in the file `from`.
+    fn read(&self, from: &str, path: &str) -> Result<(String, Arc<[u8]>), String>;
+}
+
+/// For a plan that is no file.
+impl Files for () {
+    fn read(&self, _: &str, _: &str) -> Result<(String, Arc<[u8]>), String> {
+        Err("only a saved plan can name a file".into())
+    }
+}
+
+pub(crate) struct Document {
+    pub source: Arc<Source>,
+    pub value: Option<Value>,
+    /// The document that each of its `use` paths means.
+    pub uses: HashMap<String, usize>,
+}
+
+/// The plan comes first.
+#[derive(Default)]
+pub(crate) struct Documents {
+    pub list: Vec<Document>,
+    /// By the name of their axis.
+    pub rows: HashMap<String, Vec<Value>>,
+}
+
+impl Documents {
+    pub fn load(file: &str, bytes: &[u8], files: &dyn Files, findings: &mut Findings) -> Self {
+        let mut documents = Self::default();
+        documents.add(file, bytes, files, &mut Vec::new(), findings);
+        let axes = documents.list[0].value.as_ref().and_then(|plan| plan["matrix"].as_object());
+        for (axis, path) in axes.into_iter().flatten().filter_map(|(axis, value)| Some((axis, value["file"].as_str()?)))
+        {
+            let unread = |cause| (cause, "the path starts from this plan's folder");
+            match files.read(file, path).map_err(unread).and_then(|(name, bytes)| rows::read(&name, &bytes)) {
+                Ok(rows) => drop(documents.rows.insert(axis.clone(), rows)),
+                Err((cause, help)) => {
+                    let place = Place::default().join("matrix").join(axis).join("file");
+                    findings.add(Code::BadFile, &place, format!("cannot take rows from `{path}`: {cause}"), help);
+                }
+            }
+        }
+        documents
+    }
+
+    /// `users` are the documents through which this one is reached.
+    fn add(
+        &mut self,
+        file: &str,
+        bytes: &[u8],
+        files: &dyn Files,
+        users: &mut Vec<usize>,
+        findings: &mut Findings,
+    ) -> usize {
+        let (at, mut source) = (self.list.len(), Source::new(file));
+        let value = source.parse(bytes, &Place::root(at), findings);
+        let steps = value.iter().filter_map(|plan| plan["plan"].as_array()).flatten().enumerate();
+        let paths: Vec<_> = steps.filter_map(|(step, one)| Some((step, one["use"].as_str()?.to_owned()))).collect();
+        self.list.push(Document { source: Arc::new(source), value, uses: HashMap::new() });
+        users.push(at);
+        for (step, path) in paths.into_iter().take(limits::STEPS) {
+            match self.sub_plan(file, &path, files, users, findings) {
+                Ok(used) => drop(self.list[at].uses.insert(path, used)),
+                Err((code, message, help)) => {
+                    findings.add(code, &Place::root(at).join("plan").join(step).join("use"), message, help)
+                }
+            }
+        }
+        users.pop();
+        at
+    }
+
+    fn sub_plan(
+        &mut self,
+        from: &str,
+        path: &str,
+        files: &dyn Files,
+        users: &mut Vec<usize>,
+        findings: &mut Findings,
+    ) -> Result<usize, (Code, String, &'static str)> {
+        let (name, bytes) = files.read(from, path).map_err(|cause| {
+            (Code::BadFile, format!("cannot use `{path}`: {cause}"), "the path starts from this plan's folder")
+        })?;
+        match self.list.iter().position(|document| document.source.file == name) {
+            Some(known) if users.contains(&known) => {
+                Err((Code::Cycle, format!("`{path}` comes to use itself"), "remove this step"))
+            }
+            Some(known) => Ok(known),
+            None if users.len() > limits::SUB_PLAN_DEPTH => {
+                let message = format!("sub-plans nest deeper than the limit of {}", limits::SUB_PLAN_DEPTH);
+                Err((Code::OverLimit, message, "write the steps in place"))
+            }
+            None => Ok(self.add(&name, &bytes, files, users, findings)),
+        }
+    }
+
+    pub fn locate(&self, mut findings: Findings, masker: &Masker) -> Invalid {
+        let mut diagnostics = Vec::new();
+        for (at, document) in self.list.iter().enumerate() {
+            let mut own: Vec<_> = findings.0.extract_if(.., |finding| finding.place.document == at).collect();
+            for finding in own.iter_mut().filter(|_| at > 0) {
+                finding.message += &format!(", as {} uses it", self.list[0].source.file);
+            }
+            diagnostics.extend(document.source.locate(own, masker));
+        }
+        Invalid { diagnostics }
+    }
+}
