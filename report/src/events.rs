@@ -123,8 +123,8 @@ fn case_lines(case: &CaseReport) -> Vec<String> {
         )
     };
     let title = if case.flaky { paint(OPEN, "FLAKY") } else { outcome(case.outcome) };
-    let attempt = if case.attempt > 1 { format!(" on attempt {}", case.attempt) } else { String::new() };
-    let mut lines = vec![format!("{title} {}{attempt}", inert(case.cause.clone().unwrap_or_else(passed)))];
+    let attempt = if case.attempt > 1 { format!(" on attempt {}:", case.attempt) } else { String::new() };
+    let mut lines = vec![format!("{title}{attempt} {}", inert(case.cause.clone().unwrap_or_else(passed)))];
     lines.extend(case.not_retried.iter().map(|reason| format!("  not retried: {}", inert(reason))));
     lines.extend(
         case.unknown_writes.iter().map(|write| format!("  check by hand whether this took effect: {}", inert(write))),

@@ -16,9 +16,12 @@ pub(crate) fn redact(event: &mut Event, masker: &Masker) {
             step.exchanges.iter_mut().for_each(|exchange| redact_exchange(exchange, masker));
         }
         Event::Assert(assert) => redact_assert(assert, masker),
-        Event::CaseFinished(case) | Event::AttemptFailed(case) => {
-            case.cause.iter_mut().chain(&mut case.unknown_writes).for_each(|text| masker.mask_text(text))
-        }
+        Event::CaseFinished(case) | Event::AttemptFailed(case) => case
+            .cause
+            .iter_mut()
+            .chain(&mut case.unknown_writes)
+            .chain(&mut case.tags)
+            .for_each(|text| masker.mask_text(text)),
         Event::RunStarted(_)
         | Event::CaseStarted { .. }
         | Event::StepStarted(_)

@@ -5,9 +5,7 @@ use serde_json::{Value, json};
 
 use crate::support::server::Server;
 use crate::support::{Ended, send_ctrl_c};
-use crate::{HEADLINE, SNAPSHOTS, skillflow};
-
-const SUITE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../plans");
+use crate::{HEADLINE, SNAPSHOTS, SUITE, skillflow};
 
 fn price_is(expected: f64) -> Value {
     json!({"plan": [{"skill": "select_product", "inputs": {"type": "vip"}}], "asserts": [{"step": "select_product", "field": "price", "expected": expected}]})
@@ -49,8 +47,8 @@ fn a_saved_plan_replays() {
 
 #[test]
 fn the_shops_suite_passes_and_leaks_no_token() {
-    let ended = skillflow().run(&["--demo", "run", "--json", SUITE]).exits(0);
-    assert_eq!(ended.events("run_finished")[0]["passed"], 14);
+    let ended = skillflow().run(&["--demo", "run", "--json", "--jobs=8", SUITE]).exits(0);
+    assert_eq!(ended.events("run_finished")[0]["passed"], 65);
     let steps = ended.events("step_finished");
     assert!(steps.iter().all(|step| step["outcome"] == "passed"));
     let tokens: Vec<_> =

@@ -74,7 +74,7 @@ fn each_mistake_has_one_diagnostic() {
         ["single-payment", {"/finally": [second_payment]}],
         ["bad-value", {"/allow": ["single-paymnet"]}],
         ["unsupported", {"/version": 2, "/new_key": 1}],
-        ["unsupported", {"/matrix": {"a": [1]}}],
+        ["unused-axis", {"/matrix": {"a": [1]}}],
         ["unknown-identity", {"/plan/0/as": "admin"}],
         ["unknown-key", {"/tgas": []}],
         ["unknown-key", {"/plan/3/until": {"field": "status", "expected": "PAID", "whithin": "1s"}}],

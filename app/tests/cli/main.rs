@@ -5,7 +5,9 @@ mod commands;
 mod configuration;
 mod diagnostics;
 mod eval;
+mod faults;
 mod identities;
+mod matrix;
 mod model;
 mod openapi;
 #[cfg(unix)]
@@ -13,18 +15,23 @@ mod programs;
 mod providers;
 mod questions;
 mod reading;
+mod reports;
 mod requests;
+mod schemas;
 mod sentences;
 mod setup;
 mod sqlite;
+mod sub_plans;
+mod suites;
 #[path = "../support/mod.rs"]
 mod support;
 
 use serde_json::{Value, json};
-use support::server::Server;
+use support::server::{Server, reply};
 use support::{Ended, Sandbox};
 
 const SNAPSHOTS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/cli/snapshots");
+const SUITE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../plans");
 const HEADLINE: &str =
     "log in by email, pick a VIP product, add it to the cart, order, pay with balance, check the order status is PAID";
 
@@ -35,6 +42,45 @@ fn skillflow() -> Sandbox {
 /// A project whose service `api` is `server`. `rest` goes on from there.
 fn project(server: &Server, rest: &str) -> Sandbox {
     skillflow().file("skillflow.toml", format!("[services.api]\nbase_url = \"{}/v1\"\n{rest}", server.url))
+}
+
+/// A project with a read and a write that take a name, and a write with typed inputs.
+fn probes(server: &Server, rest: &str) -> Sandbox {
+    let skills = r#"
+        [skills.look]
+        method = "GET"
+        path = "/{name}"
+        inputs.name = "string"
+        [skills.send]
+        method = "POST"
+        path = "/{name}"
+        inputs = { name = "string", text = { type = "string", required = false } }
+        [skills.enrol]
+        method = "POST"
+        path = "/people"
+        inputs = { code = "string", age = "integer", vip = { type = "boolean", required = false } }
+    "#;
+    project(server, &format!("{rest}\n{skills}"))
+}
+
+fn agreeable() -> Server {
+    Server::start(|_| reply(200, json!({"state": "ok"})))
+}
+
+/// A plan of one probe, which expects the state "ok", with `more` keys.
+fn probe(skill: &str, name: &str, more: Value) -> String {
+    let mut plan = json!({
+        "plan": [{"skill": skill, "inputs": {"name": name}}],
+        "asserts": [{"step": skill, "field": "state", "expected": "ok"}],
+    });
+    plan.as_object_mut().unwrap().extend(more.as_object().cloned().unwrap());
+    format!("{plan:#}")
+}
+
+/// The names of the cases that `run --list` selects.
+fn listed(sandbox: &Sandbox, arguments: &[&str]) -> Vec<String> {
+    let ended = sandbox.run(&[&["run", "--list", "--json"], arguments].concat()).exits(0);
+    ended.stdout.lines().map(|line| line.parse::<Value>().unwrap()["case"].as_str().unwrap().to_owned()).collect()
 }
 
 /// Runs a plan of `steps` that expects the last to answer 200.

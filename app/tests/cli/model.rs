@@ -231,3 +231,11 @@ fn a_models_query_is_bound_to_earlier_steps_and_confirmed() {
     planned("SELECT :invoice_id").exits(5).says("What is `:invoice_id`");
     planned("DELETE FROM orders").exits(5).says("has DELETE");
 }
+
+#[test]
+fn steps_that_cannot_be_mended_leave_a_sure_reading_standing_and_say_so() {
+    let server = model(vec![sketch(&[("words of its own", "pay_card")])]);
+    let planned = plan_with(&server, "pay by card", 0);
+    assert!(planned["planned_by"]["because"].as_str().unwrap().contains("is not in the sentence"));
+    assert_eq!(plan_with(&server, "put it on the plastic", 5)["questions"][0]["id"], "reading");
+}

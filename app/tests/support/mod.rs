@@ -39,6 +39,10 @@ impl Sandbox {
         self
     }
 
+    pub fn read(&self, name: &str) -> String {
+        std::fs::read_to_string(self.path().join(name)).unwrap()
+    }
+
     pub fn plan(self, plan: Value) -> Self {
         self.file("plan.json", plan.to_string())
     }
@@ -113,5 +117,9 @@ impl Ended {
 }
 
 pub fn send_ctrl_c(child: &Child) {
-    assert!(Command::new("sh").args(["-c", &format!("kill -INT {}", child.id())]).status().unwrap().success());
+    send_signal(child, "INT");
+}
+
+pub fn send_signal(child: &Child, name: &str) {
+    assert!(Command::new("sh").args(["-c", &format!("kill -{name} {}", child.id())]).status().unwrap().success());
 }

@@ -22,6 +22,7 @@ pub enum Reply {
     Raw(u16, Vec<(&'static str, String)>, String),
     HangUp,
     Stall,
+    Endless,
 }
 
 pub fn reply(status: u16, body: Value) -> Reply {
@@ -63,7 +64,11 @@ impl Server {
     }
 
     pub fn wait_for(&self, line: &str) {
-        let is_missing = |log: &mut Vec<Received>| log.iter().all(|request| request.line != line);
+        self.wait_for_times(line, 1);
+    }
+
+    pub fn wait_for_times(&self, line: &str, times: usize) {
+        let is_missing = |log: &mut Vec<Received>| log.iter().filter(|request| request.line == line).count() < times;
         let waited = self.log.1.wait_timeout_while(self.log.0.lock().unwrap(), Duration::from_secs(60), is_missing);
         assert!(!waited.unwrap().1.timed_out(), "{line} never came");
     }
@@ -91,6 +96,12 @@ fn serve(mut stream: TcpStream, log: &Log, answer: &dyn Fn(&Received) -> Reply) 
                 let headers: String = headers.iter().map(|(name, value)| format!("{name}: {value}\r\n")).collect();
                 let response = format!("HTTP/1.1 {status} X\r\n{headers}content-length: {}\r\n\r\n{body}", body.len());
                 stream.write_all(response.as_bytes()).ok()?;
+            }
+            Reply::Endless => {
+                stream.write_all(b"HTTP/1.1 200 X\r\n\r\n").ok()?;
+                loop {
+                    stream.write_all(&[b' '; 1 << 16]).ok()?;
+                }
             }
             Reply::HangUp => return None,
             Reply::Stall => return reader.read_to_end(&mut Vec::new()).ok().map(drop),

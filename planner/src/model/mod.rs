@@ -32,6 +32,8 @@ pub(crate) struct Opinion {
     name: String,
     /// The error is its last mistake, when it never gave a usable answer.
     reply: Result<Reply, String>,
+    /// Whether its last answer was at least steps of this catalogue, so that it works and only misread.
+    is_in_form: bool,
     pub usage: Usage,
 }
 
@@ -63,8 +65,12 @@ impl Opinion {
         let check = |content: &str| Reply::parse(content).and_then(|reply| validate(job, &tokens, &ours, reply));
         let (key, mut usage, mut errors) = (model.cache_key(&messages, &schema), Usage::default(), Vec::new());
         let mut reply = model.cache.as_ref().and_then(|cache| check(&cache.get(&key)?).ok());
+        let mut is_in_form = true;
         while reply.is_none() {
             let content = model.complete(&messages, &schema, &mut usage).await?;
+            is_in_form = content
+                .as_deref()
+                .is_ok_and(|content| Reply::parse(content).is_ok_and(|said| said.has_known_skills(job)));
             let error = match content
                 .as_deref()
                 .map_err(|error| error.to_string())
@@ -89,7 +95,12 @@ impl Opinion {
             ));
             messages.push(message("user", &format!("That is wrong: {error}. Answer again, in full.")));
         }
-        Ok(Self { name: model.name.clone(), reply: reply.ok_or_else(|| errors.pop().unwrap_or_default()), usage })
+        Ok(Self {
+            name: model.name.clone(),
+            reply: reply.ok_or_else(|| errors.pop().unwrap_or_default()),
+            is_in_form,
+            usage,
+        })
     }
 
     pub fn weigh(&self, job: &Job, tokens: &[Token], ours: Sketch) -> Verdict {
@@ -103,6 +114,7 @@ impl Opinion {
         if read::is_reworded(job) {
             return built_in(ours, None, "an answer changed the words that the model read".into());
         }
+        let is_sure = ours.doubts.iter().all(|doubt| matches!(doubt.what, What::Makers(_)));
         let theirs = match self.reply.clone().and_then(|reply| reply.read(job, tokens, &ours)) {
             Ok(theirs) => theirs,
             Err(mistake) => {
@@ -112,11 +124,12 @@ impl Opinion {
                     QuestionKind::Doubt,
                     format!("The draft is the built-in reader's, as {because}. Is it right?"),
                 );
-                return built_in(ours, answer.is_none().then(|| question.offering([YES.into()])), because);
+                // Like a reading that contradicts the words, one that cannot be mended is no reason to doubt a sure one.
+                let is_settled = answer.is_some() || self.is_in_form && is_sure;
+                return built_in(ours, (!is_settled).then(|| question.offering([YES.into()])), because);
             }
         };
         let comparison = Comparison { job, tokens, ours: &ours, theirs: &theirs };
-        let is_sure = ours.doubts.iter().all(|doubt| matches!(doubt.what, What::Makers(_)));
         let [our_plan, their_plan] = [&ours, &theirs.sketch].map(|sketch| outline(job, sketch));
         let confirm = |same: Option<Sketch>| {
             let (sketch, readings) = comparison.confirmed();

@@ -76,6 +76,10 @@ impl Reply {
         }
     }
 
+    pub fn has_known_skills(&self, job: &Job) -> bool {
+        self.steps.iter().all(|said| job.words.find(&said.skill).is_some())
+    }
+
     /// `ours` is the built-in reader's sketch, which knows who acts and what is ruled out.
     pub fn read(&self, job: &Job, tokens: &[Token], ours: &Sketch) -> Result<Reading, String> {
         let mut builder = Builder { job, tokens, sketch: Sketch::default(), numbered: Vec::new() };

@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::sync::LazyLock;
 
+use aho_corasick::AhoCorasick;
 use heck::ToSnakeCase;
 use percent_encoding::percent_decode_str;
 use regex::Regex;
@@ -26,6 +27,14 @@ static NAMED_VALUE: LazyLock<Regex> = LazyLock::new(|| {
 
 /// Whether a field or header of this name holds a password, a token or the like.
 pub fn is_secret_name(name: &str) -> bool {
+    // Every field of every request is asked about, and few come near.
+    static HINTS: LazyLock<AhoCorasick> = LazyLock::new(|| {
+        let hints = ["pass", "pwd", "token", "secret", "key", "authorization", "cookie", "jwt", "credential"];
+        AhoCorasick::builder().ascii_case_insensitive(true).build(hints).expect("a few short patterns")
+    });
+    if name.is_ascii() && !HINTS.is_match(name) {
+        return false;
+    }
     let name = name.to_snake_case();
     let words: Vec<_> = name.split('_').collect();
     let password = |word: &&str| word.contains("password") || matches!(*word, "passwd" | "pwd" | "passphrase");

@@ -42,6 +42,15 @@ impl Path {
 
     pub fn parse(tail: &str) -> Result<Self, String> {
         super::check_size(tail, limits::PATH_NESTING)?;
+        // Most paths are only names, and need no parser.
+        if let Some(names) =
+            tail.strip_prefix('.').filter(|names| names.is_ascii() && names.split('.').all(super::template::is_name))
+        {
+            return Ok(names.split('.').fold(Self::root(), Self::join));
+        }
+        if tail.is_empty() {
+            return Ok(Self::root());
+        }
         let disguised = StandIns::new(tail, &Value::Null).map(|stand_ins| stand_ins.disguise_query(tail));
         let query = parse_query(disguised.as_deref().unwrap_or(tail))?;
         flaw(&query.segments).map_or(Ok(Self { tail: tail.to_owned(), query }), |flaw| Err(flaw.to_owned()))
