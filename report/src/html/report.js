@@ -1,46 +1,75 @@
 // Everything from a plan or a server reaches the page as a text node, never as markup.
 
+/**
+ * The events of docs/command-line.md, as far as the page reads them.
+ * @typedef {{headers: Record<string, string>, body: unknown}} Message
+ * @typedef {Message & {method: string, url: string, error?: string, response?: Message & {status: number}}} Exchange
+ * @typedef {{index: number, step: string, skill: string, as?: string, cleanup: boolean, outcome: string, message?: string,
+ *   waits_for: number[], start_ms: number, duration_ms: number, calls: number, inputs: unknown, output?: unknown,
+ *   exchanges: Exchange[], exchanges_dropped: number, warnings?: string[], log?: string}} Step
+ * @typedef {{outcome: string, step?: string, item?: number, subject: string, op: string, expected?: unknown, actual?: unknown,
+ *   message?: string, difference?: {path: string}}} Assert
+ * @typedef {{case: string, file: string, number: number, outcome: string, flaky: boolean, cause?: string, line?: number,
+ *   tags?: string[], started_at?: string, duration_ms: number, attempt: number, not_retried?: string, unknown_writes: string[]}} CaseReport
+ * @typedef {{report: CaseReport, steps: {step: Step, curls: string[]}[], asserts: Assert[]}} Attempt
+ */
+
 const PAGE = 200;
+/** @type {Record<string, string>} */
 const TONES = { passed: "good", flaky: "open", needs_review: "open", interrupted: "open", skipped: "idle", cancelled: "idle", not_run: "idle" };
+/** @type {Record<string, string>} */
 const MARKS = { good: "✓", bad: "✗", open: "!", idle: "–" };
 const ORDER = ["bad", "open", "idle", "good"];
 const SHAPES = ["svg", "g", "rect", "text", "path", "marker", "title"];
 
+/** @type {(kind: string) => string} */
 const toneOf = (kind) => TONES[kind] ?? "bad";
+/** @type {(kind: string) => string} */
 const words = (kind) => kind.replace("_", " ");
+/** @type {(ms: number) => string} */
 const time = (ms) => (ms < 1000 ? `${ms.toFixed(ms < 10 ? 1 : 0)} ms` : `${(ms / 1000).toFixed(1)} s`);
+/** @type {(value: unknown) => string} */
 const pretty = (value) => JSON.stringify(value, null, 2).replace(/"\ufdd0(-?\d+)"/g, "$1");
+/** @type {(body: unknown) => string} */
 const bodyText = (body) => (typeof body === "string" ? body : pretty(body));
-const find = (selector) => document.querySelector(selector);
-const read = (block) => JSON.parse(block.textContent);
+/** @type {(selector: string) => HTMLInputElement} */
+const find = (selector) => /** @type {HTMLInputElement} */ (document.querySelector(selector));
+/** @type {(block: Element | null) => any} */
+const read = (block) => JSON.parse(block?.textContent ?? "");
 
+/** @type {(tag: string, attributes: Record<string, string | number | boolean | EventListener>, ...children: any[]) => any} */
 function make(tag, attributes, ...children) {
   const node = SHAPES.includes(tag) ? document.createElementNS("http://www.w3.org/2000/svg", tag) : document.createElement(tag);
   for (const [name, value] of Object.entries(attributes)) {
     if (typeof value === "function") node.addEventListener(name, value);
-    else node.setAttribute(name, value);
+    else node.setAttribute(name, String(value));
   }
   node.append(...children.flat(2).filter(Boolean));
   return node;
 }
 
+/** @type {(kind: string) => Element} */
 const mark = (kind) => make("b", { class: `tone ${toneOf(kind)}`, title: words(kind) }, MARKS[toneOf(kind)]);
+/** @type {(title: unknown, ...content: unknown[]) => Element} */
 const titled = (title, ...content) => make("div", {}, make("h4", {}, title), content);
+/** @type {(title: string, text?: string) => unknown} */
 const code = (title, text) => text && titled(title, make("pre", {}, text));
 
 // The list of cases
 
 const run = read(find("script.run"));
 const cases = [...document.querySelectorAll("script.summary")].map((block) => {
+  /** @type {CaseReport} */
   const summary = read(block);
   const kind = summary.flaky ? "flaky" : (summary.outcome ?? "not_run");
   return { ...summary, kind, block: block.nextElementSibling, text: [summary.case, summary.file, summary.tags].join(" ").toLowerCase() };
 });
+/** @type {(one: {kind: string}) => number} */
 const rank = (one) => ORDER.indexOf(toneOf(one.kind));
 cases.sort((left, right) => rank(left) - rank(right) || left.file.localeCompare(right.file) || left.number - right.number);
-cases.forEach((one, position) => Object.assign(one, { position }));
 const counts = new Map();
 for (const { kind } of cases) counts.set(kind, (counts.get(kind) ?? 0) + 1);
+/** @type {string | null} */
 let chosenKind = null;
 
 function showHeader() {
@@ -51,9 +80,10 @@ function showHeader() {
   const shares = [...counts].map(([kind, count]) => make("div", { class: toneOf(kind), style: `flex: ${count}` }));
   find("header").append(make("h1", {}, outcome, ` ${run.passed} of ${run.cases} passed `, when), make("div", { class: "meter" }, shares));
   for (const [kind, count] of counts) {
+    /** @type {(event: Event) => void} */
     const click = (event) => {
       chosenKind = chosenKind === kind ? null : kind;
-      for (const button of find("#kinds").children) button.ariaPressed = button === event.currentTarget && chosenKind !== null;
+      for (const button of find("#kinds").children) button.ariaPressed = String(button === event.currentTarget && chosenKind !== null);
       showList();
     };
     find("#kinds").append(make("button", { "aria-pressed": false, click }, mark(kind), ` ${count} ${words(kind)}`));
@@ -63,9 +93,10 @@ function showHeader() {
 function showList(limit = PAGE) {
   const wanted = find("input").value.toLowerCase().split(/\s+/);
   const matching = cases.filter((one) => (chosenKind ?? one.kind) === one.kind && wanted.every((word) => one.text.includes(word)));
+  /** @type {(one: (typeof cases)[number]) => Element} */
   const row = (one) => {
     const name = make("span", {}, one.case, !one.case.startsWith(one.file) && make("small", {}, one.file));
-    return make("a", { href: `#${one.position}` }, mark(one.kind), name, one.outcome && make("small", {}, time(one.duration_ms)));
+    return make("a", { href: `#${cases.indexOf(one)}` }, mark(one.kind), name, one.outcome && make("small", {}, time(one.duration_ms)));
   };
   find("#cases").replaceChildren(...matching.slice(0, limit).map(row));
   if (matching.length > limit) find("#cases").append(make("button", { click: () => showList(limit * 2) }, `Show more of ${matching.length}`));
@@ -74,7 +105,7 @@ function showList(limit = PAGE) {
 }
 
 function markCurrent() {
-  for (const link of document.querySelectorAll("#cases a")) link.ariaCurrent = link.hash === (location.hash || "#0");
+  for (const link of find("#cases").querySelectorAll("a")) link.ariaCurrent = String(link.hash === (location.hash || "#0"));
 }
 
 // One case
@@ -84,16 +115,20 @@ function showCase() {
   markCurrent();
   if (!one) return;
   const facts = [words(one.kind), one.file + (one.line ? `:${one.line}` : ""), ...(one.tags ?? []).map((tag) => `#${tag}`)];
+  /** @type {Attempt[]} */
   const attempts = read(one.block);
+  /** @type {(each: Attempt) => unknown} */
   const numbered = (each) => [attempts.length > 1 && make("h3", {}, `Attempt ${each.report.attempt}`), attempt(each)];
   const title = [make("h2", {}, mark(one.kind), " ", one.case), make("small", {}, facts.join(" · "))];
   find("main").replaceChildren(make("div", {}, title, attempts.map(numbered)));
   find("main").scrollTop = 0;
 }
 
+/** @type {(attempt: Attempt) => Element} */
 function attempt({ report, steps, asserts }) {
   steps.sort((left, right) => left.step.index - right.step.index);
   const rows = steps.map((one) => timelineRow(one, report.duration_ms));
+  /** @type {(index: number) => void} */
   const open = (index) => {
     rows[index].open = true;
     rows[index].scrollIntoView({ block: "nearest" });
@@ -109,6 +144,7 @@ function attempt({ report, steps, asserts }) {
   );
 }
 
+/** @type {(one: Assert) => Element} */
 function assertion(one) {
   const expected = "expected" in one && one.outcome !== "failed" ? pretty(one.expected).replace(/\n\s*/g, " ") : "";
   const claim = [one.step && `${one.step}:`, one.subject, one.op !== "expr" && one.op, expected].filter(Boolean).join(" ");
@@ -116,10 +152,13 @@ function assertion(one) {
   return make("div", {}, make("p", {}, mark(one.outcome), " ", make("code", {}, claim), message), one.outcome === "failed" && diff(one));
 }
 
+/** @type {(one: Assert) => unknown} */
 function diff(one) {
-  const [expected, actual] = ["expected", "actual"].map((side) => (side in one ? pretty(one[side]).split("\n") : ["(missing)"]));
+  const [expected, actual] = [one.expected, one.actual].map((value) => (value === undefined ? ["(missing)"] : pretty(value).split("\n")));
   if (one.op === "expr") return code("Where", actual.join("\n"));
+  /** @type {(line: string) => string} */
   const bare = (line) => line.replace(/,$/, "");
+  /** @type {(title: string, lines: string[], others: string[], tone: string) => Element} */
   const side = (title, lines, others, tone) => {
     const shared = new Set(others.map(bare));
     return titled(title, make("pre", {}, lines.map((line) => (shared.has(bare(line)) ? `${line}\n` : make("mark", { class: tone }, line)))));
@@ -128,20 +167,24 @@ function diff(one) {
   return make("div", { class: "pair" }, side("Expected", expected, actual, "good"), side(`Actual${where}`, actual, expected, "bad"));
 }
 
+/** @type {(steps: Step[], open: (index: number) => void) => Element} */
 function graph(steps, open) {
-  const [WIDTH, HEIGHT, GAP, LETTERS] = [138, 30, 26, 18];
+  const [WIDTH, HEIGHT, GAP, LETTERS] = [148, 30, 22, 18];
   const ancestors = new Map();
+  /** @type {(step: Step) => Set<number>} */
   const before = (step) => {
     if (!ancestors.has(step)) ancestors.set(step, new Set(step.waits_for.flatMap((index) => [index, ...before(steps[index])])));
     return ancestors.get(step);
   };
   const columns = new Map();
+  /** @type {(step: Step) => number} */
   const column = (step) => {
     // Clean-up runs last, whatever it is for.
     const earlier = step.cleanup ? steps.slice(0, step.index) : step.waits_for.map((index) => steps[index]);
     if (!columns.has(step)) columns.set(step, Math.max(-1, ...earlier.map(column)) + 1);
     return columns.get(step);
   };
+  /** @type {number[]} */
   const filled = [];
   const places = steps.map((step) => {
     filled[column(step)] = (filled[column(step)] ?? 0) + 1;
@@ -171,7 +214,9 @@ function graph(steps, open) {
   return make("div", { class: "graph" }, make("svg", size, arrow, edges, nodes));
 }
 
+/** @type {(row: Attempt["steps"][number], total: number) => HTMLDetailsElement} */
 function timelineRow({ step, curls }, total) {
+  /** @type {(ms: number) => number} */
   const share = (ms) => (99 * ms) / (total || 1);
   const ran = step.outcome !== "skipped";
   const bar = ran && make("div", { class: `bar ${toneOf(step.outcome)}`, style: `margin-left: ${share(step.start_ms)}%; width: ${share(step.duration_ms)}%` });
@@ -183,6 +228,7 @@ function timelineRow({ step, curls }, total) {
   return row;
 }
 
+/** @type {(step: Step, curls: string[]) => Element} */
 function stepDetails(step, curls) {
   const dropped = step.exchanges_dropped > 0 && `${step.exchanges_dropped} earlier requests are left out.`;
   const values = [code("Inputs", pretty(step.inputs)), "output" in step && code("Output", pretty(step.output))];
@@ -196,7 +242,9 @@ function stepDetails(step, curls) {
   );
 }
 
+/** @type {(one: Exchange, curl: string) => Element[]} */
 function exchange(one, curl) {
+  /** @type {(first: string | number, message: Message) => string} */
   const message = (first, { headers, body }) => {
     const head = [first, ...Object.entries(headers).map(([name, value]) => `${name}: ${value}`)].join("\n");
     return body === null ? head : `${head}\n\n${bodyText(body)}`;
@@ -204,7 +252,7 @@ function exchange(one, curl) {
   const response = [one.error, one.response && message(one.response.status, one.response)].filter(Boolean).join("\n");
   const line = make("pre", {}, curl);
   const click = () => {
-    getSelection().selectAllChildren(line);
+    getSelection()?.selectAllChildren(line);
     navigator.clipboard?.writeText(curl);
   };
   const sides = make("div", { class: "pair" }, code("Request", message(`${one.method} ${one.url}`, one)), code("Response", response));

@@ -5,6 +5,7 @@ mod databases;
 mod documents;
 mod examples;
 mod own_crate;
+mod page;
 #[path = "../../../app/tests/support/mod.rs"]
 mod support;
 mod tls;
