@@ -1,11 +1,14 @@
 //! Ctrl-C. A CI system cancels a job with SIGTERM, which counts the same.
 
 use std::io;
+use std::time::Duration;
 
 use tokio_util::sync::CancellationToken;
 
 use crate::exit::Exit;
 use crate::output;
+
+const ECHO: Duration = Duration::from_millis(20);
 
 /// The first signal cancels the token, and the second quits. It listens from the moment that it returns.
 pub(crate) fn listen() -> io::Result<CancellationToken> {
@@ -15,6 +18,8 @@ pub(crate) fn listen() -> io::Result<CancellationToken> {
     let runtime = tokio::runtime::Handle::current();
     std::thread::spawn(move || {
         runtime.block_on(signals.next());
+        // `timeout` signals the process and then its group, which is one request to stop.
+        let _ = runtime.block_on(async { tokio::time::timeout(ECHO, signals.next()).await });
         output::err("\nStopping and cleaning up. Press Ctrl-C again to quit at once.\n");
         interrupt.cancel();
         runtime.block_on(signals.next());

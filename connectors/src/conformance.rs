@@ -24,6 +24,9 @@ impl Conformance {
             Ok(validator) => validator,
             Err(mistake) => return Some(format!("the schema cannot be used: {mistake}")),
         };
+        if validator.is_valid(value) {
+            return None;
+        }
         let mut errors = validator.iter_errors(value);
         let shown = errors.by_ref().take(BREAKS_SHOWN).map(|error| {
             let place = error.instance_path().to_string();

@@ -13,7 +13,7 @@ use walkdir::{DirEntry, WalkDir};
 
 use crate::{OutputFile, ProjectError};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct PlanPath {
     pub given: PathBuf,
     /// Absolute, and past any link.

@@ -3,12 +3,13 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use cookie_store::{CookieStore, RawCookie};
-use http::Method;
 use http::header::SET_COOKIE;
+use http::{HeaderMap, Method};
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 use url::Url;
 
+use crate::exchange::UNDER_WAY;
 use crate::gate::QueueTime;
 use crate::{
     Effect, Error, ErrorKind, Exchange, Identity, Request, RequestBuilder, Response, Result, Service, SkillSpec,
@@ -48,7 +49,7 @@ impl Session {
 
     /// The context for one call of a skill, as `identity` or else as the service's default.
     pub fn context(self: &Arc<Self>, spec: &SkillSpec, identity: Option<String>, idempotency_key: String) -> Context {
-        let by_default = || self.services.get(spec.service.as_ref()?)?.default_identity.clone();
+        let by_default = || self.service(spec.service.as_ref()?)?.default_identity.clone();
         Context {
             session: Arc::clone(self),
             service: spec.service.clone(),
@@ -63,20 +64,29 @@ impl Session {
         }
     }
 
+    /// There are few, and each request asks several times.
+    fn service(&self, name: &str) -> Option<&Service> {
+        self.services.iter().find(|(own, _)| *own == name).map(|(_, service)| service)
+    }
+
     /// What the service has set replaces a `configured` cookie, and not one that the skill sends.
-    fn attach_cookies(&self, owner: &JarOwner, request: &mut Request, configured: &[String]) {
+    fn with_cookies(&self, owner: &JarOwner, request: &Request, configured: Option<&HeaderMap>) -> Option<Request> {
         let jars = lock(&self.cookies);
-        let Some(jar) = jars.get(owner) else { return };
+        let (jar, mut request) = (jars.get(owner)?, request.clone());
+        let configured = configured.map(cookies::pairs).unwrap_or_default();
         let kept = jar.get_request_values(&request.url).map(|(name, value)| format!("{name}={value}")).collect();
         let (configured, own) =
             cookies::pairs(&request.headers).into_iter().partition(|pair| configured.contains(pair));
         cookies::set(&mut request.headers, [configured, kept, own]);
+        Some(request)
     }
 
     fn keep_cookies(&self, owner: JarOwner, url: &Url, response: &Response) {
         let values = response.headers.get_all(SET_COOKIE).iter();
         let cookies = values.filter_map(|value| RawCookie::parse(value.to_str().ok()?.to_owned()).ok());
-        lock(&self.cookies).entry(owner).or_default().store_response_cookies(cookies, url);
+        if response.headers.contains_key(SET_COOKIE) {
+            lock(&self.cookies).entry(owner).or_default().store_response_cookies(cookies, url);
+        }
     }
 }
 
@@ -90,7 +100,7 @@ pub struct Context {
     pub(crate) effect: Effect,
     pub(crate) idempotent: bool,
     idempotency_key: String,
-    exchanges: Mutex<Vec<Exchange>>,
+    exchanges: Mutex<Vec<Arc<Exchange>>>,
     notes: Mutex<Notes>,
     queue_time: QueueTime,
 }
@@ -138,7 +148,7 @@ impl Context {
 
     /// The exchanges recorded so far, unmasked.
     #[doc(hidden)]
-    pub fn exchanges(&self) -> Vec<Exchange> {
+    pub fn exchanges(&self) -> Vec<Arc<Exchange>> {
         lock(&self.exchanges).clone()
     }
 
@@ -186,18 +196,18 @@ impl Context {
         let name = self.service.as_ref().ok_or_else(|| {
             misconfigured("the skill sends a request but names no service; add `service = \"…\"` to #[skill]".into())
         })?;
-        self.session.services.get(name).ok_or_else(|| {
+        self.session.service(name).ok_or_else(|| {
             misconfigured(format!("the service `{name}` has no base_url; add [services.{name}] to skillflow.toml"))
         })
     }
 
     /// Whether this very write was sent before and lost. Writes still under way carry another error text.
     pub(crate) fn lost_before(&self, request: &Request) -> bool {
-        let again = Exchange::begin(request, true, false);
-        lock(&self.exchanges).iter().any(|earlier| {
-            earlier.is_unanswered_write()
-                && earlier.error != again.error
-                && (&earlier.method, &earlier.url, &earlier.body) == (&again.method, &again.url, &again.body)
+        let is_lost =
+            |earlier: &&Arc<Exchange>| earlier.is_unanswered_write() && earlier.error.as_deref() != Some(UNDER_WAY);
+        lock(&self.exchanges).iter().filter(is_lost).any(|earlier| {
+            let again = Exchange::begin(request, true, false);
+            (&earlier.method, &earlier.url, &earlier.body) == (&again.method, &again.url, &again.body)
         })
     }
 
@@ -208,11 +218,11 @@ impl Context {
         write: bool,
         lookup: bool,
     ) -> Result<Response, TransportError> {
-        let (mut request, owner) = (request.clone(), (self.identity.clone(), request.url.port()));
+        let owner = (self.identity.clone(), request.url.port());
         let of_identity = self.identity().ok().flatten().map(|identity| &identity.headers);
-        let configured = of_identity.or(self.service().ok().map(|service| &service.headers)).map(cookies::pairs);
-        self.session.attach_cookies(&owner, &mut request, &configured.unwrap_or_default());
-        let response = self.recorded(&request, write, lookup).await?;
+        let configured = of_identity.or(self.service().ok().map(|service| &service.headers));
+        let with_cookies = self.session.with_cookies(&owner, request, configured);
+        let response = self.recorded(with_cookies.as_ref().unwrap_or(request), write, lookup).await?;
         self.session.keep_cookies(owner, &request.url, &response);
         Ok(response)
     }
@@ -231,12 +241,12 @@ impl Context {
         };
         let position = {
             let mut exchanges = lock(&self.exchanges);
-            exchanges.push(Exchange::begin(request, write, lookup));
+            exchanges.push(Exchange::begin(request, write, lookup).into());
             exchanges.len() - 1
         };
         let own_transport = service.and_then(|service| service.transport.as_ref());
         let result = own_transport.unwrap_or(&self.session.transport).send(request).await;
-        lock(&self.exchanges)[position].end(&result);
+        Arc::make_mut(&mut lock(&self.exchanges)[position]).end(&result);
         result
     }
 }

@@ -4,8 +4,13 @@ use http::header::COOKIE;
 use http::{HeaderMap, HeaderValue};
 
 pub(crate) fn pairs(headers: &HeaderMap) -> Vec<String> {
-    let line = headers.get(COOKIE).map(|line| String::from_utf8_lossy(line.as_bytes())).unwrap_or_default();
-    line.split(';').map(str::trim).filter(|pair| !pair.is_empty()).map(str::to_owned).collect()
+    let Some(line) = headers.get(COOKIE) else { return Vec::new() };
+    String::from_utf8_lossy(line.as_bytes())
+        .split(';')
+        .map(str::trim)
+        .filter(|pair| !pair.is_empty())
+        .map(str::to_owned)
+        .collect()
 }
 
 pub(crate) fn name(pair: &str) -> &str {
@@ -19,7 +24,9 @@ pub(crate) fn set(headers: &mut HeaderMap, layers: impl IntoIterator<Item = Vec<
         all.retain(|earlier| layer.iter().all(|pair| name(pair) != name(earlier)));
         all.extend(layer);
     }
-    if let (false, Ok(line)) = (all.is_empty(), HeaderValue::try_from(all.join("; "))) {
+    if !all.is_empty()
+        && let Ok(line) = HeaderValue::try_from(all.join("; "))
+    {
         headers.insert(COOKIE, line);
     }
 }

@@ -24,7 +24,7 @@ impl Source<'_> {
 
 impl<'a> Shape<'a> {
     fn entity_note(self) -> Option<&'a Value> {
-        self.schema().get("x-entity").or(self.given_entity).or_else(|| self.keyword("x-entity"))
+        self.own_keyword("x-entity").or(self.given_entity).or_else(|| self.keyword("x-entity"))
     }
 
     pub fn entity(self) -> Option<&'a str> {

@@ -1,3 +1,4 @@
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use http::HeaderMap;
@@ -5,6 +6,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::{Request, Response, TransportError};
+
+pub(crate) const UNDER_WAY: &str = "no answer came in time";
 
 /// One request and what came of it, as reports show them.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -36,15 +39,15 @@ impl Exchange {
     /// A request on its way. It is recorded first, so that a step cut off mid-request still lists it.
     pub(crate) fn begin(request: &Request, write: bool, lookup: bool) -> Self {
         Self {
-            method: request.method.to_string(),
-            url: request.url.to_string(),
+            method: request.method.as_str().into(),
+            url: request.url.as_str().into(),
             headers: header_texts(&request.headers),
             body: body_value(&request.body),
             write,
             lookup,
             sent: true,
             response: None,
-            error: Some("no answer came in time".into()),
+            error: Some(UNDER_WAY.into()),
         }
     }
 
@@ -76,16 +79,22 @@ impl Exchange {
 }
 
 pub(crate) fn header_texts(headers: &HeaderMap) -> BTreeMap<String, String> {
-    let joined = |name| {
-        let values: Vec<_> = headers.get_all(name).iter().map(|one| String::from_utf8_lossy(one.as_bytes())).collect();
-        values.join(", ")
-    };
-    headers.keys().map(|name| (name.to_string(), joined(name))).collect()
+    let mut texts = BTreeMap::new();
+    for (name, value) in headers {
+        let value = text(value.as_bytes());
+        let joined =
+            texts.entry(name.as_str().to_owned()).and_modify(|joined: &mut String| joined.extend([", ", &value]));
+        joined.or_insert_with(|| value.into_owned());
+    }
+    texts
+}
+
+fn text(bytes: &[u8]) -> Cow<'_, str> {
+    str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed)
 }
 
 fn body_value(body: &[u8]) -> Value {
-    let text = String::from_utf8_lossy(body);
-    match text.trim_start_matches('\u{feff}') {
+    match text(body).trim_start_matches('\u{feff}') {
         "" => Value::Null,
         text => serde_json::from_str(text).unwrap_or_else(|_| text.into()),
     }

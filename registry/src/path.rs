@@ -32,9 +32,15 @@ fn dot_segment(path: &str) -> Option<&str> {
 pub(crate) fn under(base: &Url, path: &str) -> Result<Url, String> {
     let decoded = percent_decode_str(path.split('?').next().unwrap_or_default()).decode_utf8_lossy();
     // A URL parser drops tabs and line breaks, which would join two dots.
-    if let Some(dots) = dot_segment(&decoded.replace(['\t', '\n', '\r'], "")) {
+    if decoded.contains('.')
+        && let Some(dots) = dot_segment(&decoded.replace(['\t', '\n', '\r'], ""))
+    {
         return Err(format!("its path would hold the segment \"{dots}\""));
     }
-    let url = format!("{}/{}", base.as_str().trim_end_matches('/'), path.trim_start_matches('/'));
-    Url::parse(&url).map_err(|error| error.to_string())
+    let target = path.split('#').next().unwrap_or_default().trim_start_matches('/');
+    let (path, query) = target.split_once('?').map_or((target, None), |(path, query)| (path, Some(query)));
+    let mut url = base.clone();
+    url.set_path(&[base.path().trim_end_matches('/'), "/", path].concat());
+    url.set_query(query);
+    Ok(url)
 }

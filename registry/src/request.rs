@@ -133,7 +133,6 @@ impl<'a> RequestBuilder<'a> {
     pub async fn send(self) -> Result<Response> {
         let mut request = self.build()?;
         let mut write = self.cx.effect == Effect::Write && !self.lookup;
-        let origin = request.url.origin();
         for hop in 0..=MAX_REDIRECTS {
             let (response, stale_token) = match hop {
                 0 => self.deliver_authorised(&mut request, write).await?,
@@ -148,7 +147,8 @@ impl<'a> RequestBuilder<'a> {
                 None => {
                     let status = response.status;
                     // Another origin got no credentials, so its refusal says nothing of the service.
-                    let lookup = self.lookup || stale_token || request.url.origin() != origin;
+                    let lookup =
+                        self.lookup || stale_token || request.url.origin() != self.cx.service()?.base_url.origin();
                     let kind = ErrorKind::Refused { status, body: response.text(), lookup };
                     let why = if stale_token {
                         "; its token was revoked early, and the next request gets a new one"

@@ -3,6 +3,7 @@
 use std::fmt;
 
 use serde_json::{Map, Value};
+use smallvec::SmallVec;
 
 use crate::is_secret_name;
 
@@ -87,6 +88,14 @@ impl fmt::Display for JsonType {
     }
 }
 
+/// Most schemas are one part.
+type Parts<'a> = SmallVec<[&'a Map<String, Value>; 4]>;
+
+/// One pass over a schema's few keywords costs less than hashing the key.
+fn own<'a>(part: &'a Map<String, Value>, key: &str) -> Option<&'a Value> {
+    part.iter().find(|(own, _)| *own == key).map(|(_, value)| value)
+}
+
 /// A place in a schema, seen through its references and unions.
 #[derive(Clone, Copy, Debug)]
 pub struct Shape<'a> {
@@ -138,11 +147,10 @@ impl<'a> Shape<'a> {
     }
 
     /// This schema and all that it includes by `keys`. Each is visited once, so a schema that refers to itself ends.
-    fn included(self, keys: &[&str]) -> Vec<&'a Map<String, Value>> {
-        let mut parts: Vec<_> = self.node.as_object().into_iter().collect();
+    fn included(self, keys: &[&str]) -> Parts<'a> {
+        let mut parts: Parts = self.node.as_object().into_iter().collect();
         let mut next = 0;
         while let Some(&part) = parts.get(next) {
-            // One pass over a schema's few keywords costs less than hashing each that it might have.
             let named = part.iter().filter_map(|(key, value)| match value {
                 Value::String(to) if key == "$ref" => {
                     self.root.pointer(to.strip_prefix('#')?).map(std::slice::from_ref)
@@ -160,12 +168,17 @@ impl<'a> Shape<'a> {
         parts
     }
 
-    fn parts(self) -> Vec<&'a Map<String, Value>> {
+    fn parts(self) -> Parts<'a> {
         self.included(&["anyOf", "oneOf", "allOf"])
     }
 
     pub fn keyword(self, key: &str) -> Option<&'a Value> {
-        self.node.get(key).or_else(|| self.parts().into_iter().find_map(|part| part.get(key)))
+        self.own_keyword(key).or_else(|| self.parts().into_iter().skip(1).find_map(|part| own(part, key)))
+    }
+
+    /// Not looking through references and unions.
+    pub fn own_keyword(self, key: &str) -> Option<&'a Value> {
+        own(self.node.as_object()?, key)
     }
 
     fn texts(self, key: &str) -> Vec<&'a str> {
@@ -188,14 +201,14 @@ impl<'a> Shape<'a> {
     /// The types that a value may have; empty when it may have any.
     pub fn types(self) -> Vec<JsonType> {
         let parts = self.parts();
-        let mut alternatives = parts.iter().filter_map(|part| part.get("anyOf")?.as_array()).flatten();
+        let mut alternatives = parts.iter().filter_map(|part| own(part, "anyOf")?.as_array()).flatten();
         if alternatives.any(|one| one.as_object().is_some_and(Map::is_empty)) {
             return Vec::new();
         }
-        let declared: Vec<_> = parts.into_iter().filter_map(|part| part.get("type")).collect();
+        let declared = parts.into_iter().filter_map(|part| own(part, "type"));
         let names = |one: &'a Value| one.as_array().map_or(std::slice::from_ref(one), Vec::as_slice);
         let mut kinds = Vec::new();
-        for kind in declared.into_iter().flat_map(names).filter_map(|name| JsonType::parse(name.as_str()?)) {
+        for kind in declared.flat_map(names).filter_map(|name| JsonType::parse(name.as_str()?)) {
             if !kinds.contains(&kind) {
                 kinds.push(kind);
             }
@@ -207,15 +220,15 @@ impl<'a> Shape<'a> {
     pub fn choices(self) -> Vec<Choice<'a>> {
         let mut choices = Vec::new();
         for part in self.parts() {
-            if let Some(value) = part.get("const") {
-                let description = part.get("description").and_then(Value::as_str).unwrap_or_default();
+            if let Some(value) = own(part, "const") {
+                let description = own(part, "description").and_then(Value::as_str).unwrap_or_default();
                 choices.push(Choice { value, description });
-            } else if let Some(values) = part.get("enum").and_then(Value::as_array) {
+            } else if let Some(values) = own(part, "enum").and_then(Value::as_array) {
                 choices.extend(values.iter().map(|value| Choice { value, description: "" }));
-            } else if part.get("type").is_some_and(|kind| kind != "null") && !part.contains_key("oneOf") {
+            } else if own(part, "type").is_some_and(|kind| kind != "null") && own(part, "oneOf").is_none() {
                 return Vec::new();
             }
-            if self.node.get("enum").is_some() {
+            if self.own_keyword("enum").is_some() {
                 break;
             }
         }
@@ -224,16 +237,25 @@ impl<'a> Shape<'a> {
     }
 
     pub fn fields(self) -> Vec<Field<'a>> {
-        let properties = |part: &'a Map<String, Value>| part.get("properties").and_then(Value::as_object);
-        let objects: Vec<_> = self.parts().into_iter().filter(|part| properties(part).is_some()).collect();
+        self.fields_where(|_| true)
+    }
+
+    pub(crate) fn field(self, name: &str) -> Option<Field<'a>> {
+        self.fields_where(|own| own == name).pop()
+    }
+
+    fn fields_where(self, is_wanted: impl Fn(&str) -> bool) -> Vec<Field<'a>> {
+        let properties = |part: &'a Map<String, Value>| own(part, "properties").and_then(Value::as_object);
+        let objects: Parts = self.parts().into_iter().filter(|part| properties(part).is_some()).collect();
         // The parts that hold for every value. Of a union, that is its only kind of object.
         let mut certain = self.included(&["allOf"]);
-        certain.extend(objects.iter().filter(|_| objects.len() == 1));
-        let required: Vec<_> = certain.iter().filter_map(|part| part.get("required")?.as_array()).flatten().collect();
+        certain.extend(objects.iter().copied().filter(|_| objects.len() == 1));
+        let required: SmallVec<[_; 8]> =
+            certain.iter().filter_map(|part| own(part, "required")?.as_array()).flatten().collect();
         let (notes, mut fields) = (self.entity_notes(), Vec::<Field>::new());
         for (position, part) in objects.iter().enumerate() {
             let is_certain = certain.iter().any(|one| std::ptr::eq(*one, *part));
-            for (name, node) in properties(part).into_iter().flatten() {
+            for (name, node) in properties(part).into_iter().flatten().filter(|(name, _)| is_wanted(name)) {
                 match fields.iter_mut().filter(|_| position > 0).find(|field| field.name == name) {
                     // Which branch of a union applies is only known at run time.
                     Some(field) if !is_certain && field.shape.node != node => field.shape = Shape::ANY,
@@ -242,7 +264,8 @@ impl<'a> Shape<'a> {
                         let is_here =
                             |note: &&Value| note["path"].as_array().is_some_and(|path| *path == [name.as_str()]);
                         let shape = Self { given_entity: notes.iter().find(is_here), ..self.at(node) };
-                        let required = required.iter().any(|one| *one == name) && node["readOnly"] != true;
+                        let required = required.iter().any(|one| *one == name)
+                            && shape.own_keyword("readOnly") != Some(&Value::Bool(true));
                         fields.push(Field { name, shape, required });
                     }
                 }
@@ -253,7 +276,7 @@ impl<'a> Shape<'a> {
 
     /// The shape of the member `name`, or `None` when no value of this shape can have one.
     pub fn member(self, name: &str) -> Option<Self> {
-        if let Some(field) = self.fields().into_iter().find(|field| field.name == name) {
+        if let Some(field) = self.field(name) {
             return Some(field.shape);
         }
         match self.keyword("additionalProperties") {

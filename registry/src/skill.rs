@@ -122,7 +122,8 @@ impl SkillSpec {
 
     /// Finds an input by its name or one of its aliases.
     pub fn input(&self, name: &str) -> Option<Field<'_>> {
-        self.inputs().into_iter().find(|input| input.name == name || input.shape.aliases().contains(&name))
+        let by_alias = || self.inputs().into_iter().find(|input| input.shape.aliases().contains(&name));
+        self.shape(&self.inputs).field(name).or_else(by_alias)
     }
 
     pub fn output(&self) -> Shape<'_> {

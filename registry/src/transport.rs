@@ -56,6 +56,10 @@ impl Response {
     /// The body as JSON. An empty body reads as null.
     pub fn json<T: DeserializeOwned>(&self) -> Result<T> {
         let body = if self.body.is_empty() { b"null" } else { self.unmarked_body() };
+        if let Ok(value) = serde_json::from_slice(body) {
+            return Ok(value);
+        }
+        // Read again, to say where.
         let mut reader = serde_json::Deserializer::from_slice(body);
         let unreadable = |cause: String| Error::msg(format!("the response is not what the skill expects: {cause}"));
         let value = serde_path_to_error::deserialize(&mut reader).map_err(|error| unreadable(error.to_string()))?;

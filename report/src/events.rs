@@ -1,5 +1,7 @@
 //! A run as it happens: one line for each step and assert, and the evidence under each failure.
 
+use std::sync::Arc;
+
 use skillflow_registry::Exchange;
 use skillflow_runner::{AssertReport, CaseReport, Event, Outcome, StepReport, Verdict};
 
@@ -91,7 +93,7 @@ fn assert_lines(assert: &AssertReport) -> Vec<String> {
     lines
 }
 
-fn exchange_lines(exchange: &Exchange) -> Vec<String> {
+fn exchange_lines(exchange: &Arc<Exchange>) -> Vec<String> {
     let body = |body: &serde_json::Value| if body.is_null() { String::new() } else { format!(" {body}") };
     let mut lines = vec![detail("request", format!("{} {}{}", exchange.method, exchange.url, body(&exchange.body)))];
     lines.push(match &exchange.response {

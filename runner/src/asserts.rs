@@ -1,6 +1,7 @@
 //! Evaluates asserts, `until` and `expect_error` on what steps gave.
 
 use std::borrow::Cow;
+use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::{Map, Value, json};
@@ -17,7 +18,7 @@ pub(crate) struct Answer {
     pub item: Option<Value>,
     pub output: Value,
     pub duration: Duration,
-    pub exchanges: Vec<Exchange>,
+    pub exchanges: Vec<Arc<Exchange>>,
 }
 
 impl Answer {
@@ -81,7 +82,7 @@ impl AssertReport {
     pub(crate) fn judged<'a>(
         self,
         verdict: Result<(), Mismatch>,
-        behind: impl IntoIterator<Item = &'a Exchange>,
+        behind: impl IntoIterator<Item = &'a Arc<Exchange>>,
     ) -> Self {
         match verdict {
             Ok(()) => Self { outcome: Verdict::Passed, ..self },
@@ -120,7 +121,7 @@ impl AssertReport {
         mut self,
         expression: &Expression,
         bus: &View,
-        behind: impl Iterator<Item = &'a Exchange>,
+        behind: impl Iterator<Item = &'a Arc<Exchange>>,
     ) -> Self {
         let read = |chain: &Vec<String>| {
             let value = chain[1..].iter().try_fold(bus.get(&chain[0]).ok()?, |value, name| value.get(name))?;

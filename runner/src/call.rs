@@ -29,7 +29,7 @@ pub struct Call {
 #[derive(Clone, Debug)]
 pub struct CallReport {
     pub result: Result<Value, CallError>,
-    pub exchanges: Vec<Exchange>,
+    pub exchanges: Vec<Arc<Exchange>>,
     pub notes: Notes,
     pub duration: Duration,
 }

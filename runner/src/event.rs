@@ -130,7 +130,7 @@ pub struct StepReport {
     pub inputs: Value,
     #[serde(default, deserialize_with = "even_null", skip_serializing_if = "Option::is_none")]
     pub output: Option<Value>,
-    pub exchanges: Vec<Exchange>,
+    pub exchanges: Vec<Arc<Exchange>>,
     /// How many earlier exchanges were dropped to bound the event.
     pub exchanges_dropped: usize,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -171,7 +171,7 @@ pub struct AssertReport {
     pub message: Option<String>,
     /// On failure, the exchanges behind the value.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub exchanges: Vec<Exchange>,
+    pub exchanges: Vec<Arc<Exchange>>,
     /// Whether both sides are masked whole.
     #[serde(skip)]
     pub(crate) secret: bool,

@@ -1,5 +1,7 @@
 //! The last stop before an event leaves the scheduler: secrets are masked, then large values are cut.
 
+use std::sync::Arc;
+
 use serde_json::Value;
 use skillflow_registry::{Exchange, Masker};
 
@@ -50,7 +52,8 @@ fn redact_assert(assert: &mut AssertReport, masker: &Masker) {
     assert.exchanges.iter_mut().for_each(|exchange| redact_exchange(exchange, masker));
 }
 
-fn redact_exchange(exchange: &mut Exchange, masker: &Masker) {
+fn redact_exchange(exchange: &mut Arc<Exchange>, masker: &Masker) {
+    let exchange = Arc::make_mut(exchange);
     masker.mask_exchange(exchange);
     std::iter::once(&mut exchange.body).chain(exchange.response.as_mut().map(|reply| &mut reply.body)).for_each(cut);
 }

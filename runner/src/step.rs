@@ -1,6 +1,7 @@
 //! One step from its first call to its last: items, retries, polls and expected refusals.
 
 use std::collections::VecDeque;
+use std::sync::Arc;
 use std::time::Duration;
 
 use humantime::format_duration;
@@ -66,7 +67,7 @@ pub(crate) struct StepRun {
     pub calls: usize,
     pub inputs: Map<String, Value>,
     pub answers: Vec<Answer>,
-    pub exchanges: VecDeque<Exchange>,
+    pub exchanges: VecDeque<Arc<Exchange>>,
     pub exchanges_dropped: usize,
     /// Each warning once, and the log of the last call.
     pub notes: Notes,
@@ -259,11 +260,11 @@ impl StepRun {
         self.exchanges_dropped += self.exchanges.drain(..excess).count();
     }
 
-    fn answer(&self, output: Value, exchanges: Vec<Exchange>) -> Answer {
+    fn answer(&self, output: Value, exchanges: Vec<Arc<Exchange>>) -> Answer {
         Answer { item: self.item().cloned(), output, duration: self.item_spent, exchanges }
     }
 
-    fn answered(&mut self, output: Value, exchanges: Vec<Exchange>, at: &Setting) -> Next {
+    fn answered(&mut self, output: Value, exchanges: Vec<Arc<Exchange>>, at: &Setting) -> Next {
         let answer = self.answer(output, exchanges);
         if let Some(expected) = &at.step.expect_error {
             let message = "it should have been refused, and was accepted";
@@ -304,7 +305,7 @@ impl StepRun {
         &mut self,
         (status, body, lookup): (u16, &str, bool),
         message: &str,
-        exchanges: Vec<Exchange>,
+        exchanges: Vec<Arc<Exchange>>,
         at: &Setting,
     ) -> Option<Next> {
         let item = self.item().cloned();
@@ -317,7 +318,7 @@ impl StepRun {
             .map(|expected| (&expected.refusal, met(&expected.refusal)));
         let is_expected = expected.as_ref().is_some_and(|(_, verdict)| verdict.is_ok());
         if let Some(retry) = at.step.retry.as_ref().filter(|retry| !is_expected && met(&retry.on).is_ok()) {
-            if !at.step.skill.spec().idempotent && exchanges.iter().any(Exchange::may_have_had_effect) {
+            if !at.step.skill.spec().idempotent && exchanges.iter().any(|one| one.may_have_had_effect()) {
                 return Some(fail(format!(
                     "{message}; it is not retried, because one of its writes may have been accepted"
                 )));

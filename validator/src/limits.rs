@@ -16,6 +16,8 @@ pub const EXPRESSION_ITEMS: usize = 100_000;
 pub const FOR_EACH_ITEMS: usize = 10_000;
 /// Of one matrix.
 pub const CASES: usize = 20_000;
+/// The steps and asserts of all its cases.
+pub const MATRIX_STEPS: usize = 400_000;
 pub const AXES: usize = 20;
 pub const EXCLUSIONS: usize = 1_000;
 pub const SUB_PLAN_DEPTH: usize = 8;

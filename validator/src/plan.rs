@@ -97,12 +97,12 @@ pub struct Step {
     pub outputs_as: Option<String>,
     /// Under their canonical names.
     pub inputs: Vec<(String, Template)>,
-    pub when: Option<Template>,
-    pub for_each: Option<Template>,
+    pub when: Option<Box<Template>>,
+    pub for_each: Option<Box<Template>>,
     pub timeout: Option<Duration>,
     pub until: Option<Box<Until>>,
-    pub retry: Option<Retry>,
-    pub expect_error: Option<ExpectError>,
+    pub retry: Option<Box<Retry>>,
+    pub expect_error: Option<Box<ExpectError>>,
     /// The steps that must end first. For a clean-up step, those that must have run.
     pub waits_for: Vec<usize>,
     /// The steps whose output it references.

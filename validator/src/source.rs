@@ -1,8 +1,8 @@
 //! A plan's text: read as JSON, and searched for the place of each mistake.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use jsonc_parser::ast;
 use jsonc_parser::common::Ranged;
@@ -15,17 +15,18 @@ use crate::{Code, Diagnostic, limits};
 
 const FOUND_CHARS: usize = 80;
 
-#[derive(Clone)]
 pub(crate) struct Source {
     pub file: String,
     text: Arc<str>,
     /// Where reading stopped, when it did.
     broken_at: Option<usize>,
+    /// By pointer. The cases of a large matrix tend to fail on the same few.
+    lines: Mutex<HashMap<String, usize>>,
 }
 
 impl Source {
     pub fn new(file: &str) -> Self {
-        Self { file: file.to_owned(), text: Arc::default(), broken_at: None }
+        Self { file: file.to_owned(), text: Arc::default(), broken_at: None, lines: Mutex::default() }
     }
 
     /// Gives the document, unless it is broken or too large to check.
@@ -53,7 +54,8 @@ impl Source {
 
     /// From 1.
     pub fn line(&self, place: &Place) -> usize {
-        self.text[..self.span(self.tree().as_ref(), place).start].matches('\n').count() + 1
+        let find = || self.text[..self.span(self.tree().as_ref(), place).start].matches('\n').count() + 1;
+        *self.lines.lock().unwrap_or_else(PoisonError::into_inner).entry(place.pointer()).or_insert_with(find)
     }
 
     fn refuse(&mut self, error: &serde_json::Error, root: &Place, findings: &mut Findings) {
@@ -153,7 +155,16 @@ fn count_keys(value: &Value, depth: usize) -> Option<usize> {
 
 /// There is one for each key that is written, so a key that is written twice shows without a second parse.
 fn count_colons(json: &str) -> usize {
-    crate::value::outside_quotes(json).filter(|(_, letter)| *letter == ':').count()
+    let (mut bytes, mut is_quoted, mut colons) = (json.bytes(), false, 0);
+    while let Some(byte) = bytes.next() {
+        match byte {
+            b'"' => is_quoted = !is_quoted,
+            b'\\' => drop(bytes.next()),
+            b':' if !is_quoted => colons += 1,
+            _ => {}
+        }
+    }
+    colons
 }
 
 /// Finds what serde_json would drop in silence. False when the document is nested too deeply to go on.

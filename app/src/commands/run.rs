@@ -46,7 +46,7 @@ pub(super) async fn run(project: &Project, run: &Run) -> Result<Exit, Stop> {
         return list(&suite, run.reports.json);
     }
     let interrupt = interrupt::listen().map_err(Stop::usage)?;
-    let mut reports = Reports::open(&run.reports, suite.cases.len(), |path| suite.reads(path))?;
+    let mut reports = Reports::open(&run.reports, suite.cases.len(), |path| suite.must_keep(path))?;
     suite.invalid.iter().for_each(|invalid| reports.invalid(invalid));
     refuse_invalid(&suite, ", so nothing ran")?;
     if suite.cases.is_empty() {

@@ -32,7 +32,8 @@ fn a_server_that_misbehaves_costs_that_step_only() {
 #[cfg(unix)]
 #[test]
 fn after_a_signal_every_case_cleans_up_and_the_reports_are_whole() {
-    for signal in ["INT", "TERM"] {
+    // `timeout` sends its signal twice.
+    for (signal, times) in [("INT", 1), ("TERM", 2)] {
         let server = unruly();
         let steps = json!([{"skill": "send", "inputs": {"name": "make"}, "id": "make"}, {"skill": "look", "inputs": {"name": "stall"}, "timeout": "5m"}]);
         let finally = json!([{"skill": "send", "inputs": {"name": "drop${matrix.n}"}, "after": ["make"]}]);
@@ -40,7 +41,7 @@ fn after_a_signal_every_case_cleans_up_and_the_reports_are_whole() {
             .file("a.json", probe("look", "", json!({"matrix": {"n": [1, 2, 3]}, "plan": steps, "finally": finally})));
         let child = sandbox.spawn(&["run", ".", "-j2", "--junit=r.xml", "--html=r.html", "--events=r.jsonl"]);
         server.wait_for_times("GET /v1/stall", 2);
-        send_signal(&child, signal);
+        send_signal(&child, signal, times);
         Ended::of(child).exits(130).says("1 not run");
         assert_eq!(server.lines().iter().filter(|line| line.contains("drop")).count(), 2);
         assert!(sandbox.read("r.xml").contains(r#"tests="3" failures="0" errors="2" skipped="1""#));

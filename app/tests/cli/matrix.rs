@@ -98,6 +98,13 @@ fn values_reach_expectations_and_refusals_and_a_secret_names_no_case() {
     let ended = skillflow().plan(plan).run(&["--demo", "run", "plan.json", "--json"]).exits(0);
     ended.says("[try=#2]").never_says("wrong-one").never_says("nope");
 
+    for password in [json!("${matrix.p}"), json!({"$expr": "matrix.p"})] {
+        let login = json!({"skill": "login_email", "inputs": {"pwd": password}, "expect_error": {"status": 401}});
+        let sandbox = skillflow().plan(json!({"matrix": {"p": ["canary-one", "canary-two"]}, "plan": [login]}));
+        sandbox.run(&["--demo", "run", "plan.json", "--json"]).exits(0).says("[p=#2]").never_says("canary");
+        sandbox.run(&["check", "plan.json"]).exits(3).never_says("canary");
+    }
+
     let server = agreeable();
     let asserts = json!([{"step": "look", "field": "state", "expected": "$matrix.state"}]);
     let sandbox = probes(&server, "")
@@ -168,7 +175,9 @@ fn every_kind_of_a_thing_in_a_sentence_is_an_axis() {
     }
     let sentence = "log in by email, buy a VIP product and pay in every way";
     skillflow().run(&["--demo", "ask", sentence]).exits(0).says("4 of 4 cases passed");
-    for unclear in ["pay with every payment method except balance", "pay with every coupon type", "cancel each order"] {
+    let sentence = "log in by email, buy a VIP product, pay with every payment method except balance";
+    skillflow().run(&["--demo", "ask", sentence]).exits(0).says("3 of 3 cases passed").never_says("pay_balance");
+    for unclear in ["pay with every coupon type", "cancel each order"] {
         skillflow()
             .run(&["--demo", "plan", &format!("log in by email, buy a VIP product, {unclear}"), "--yes"])
             .exits(5);

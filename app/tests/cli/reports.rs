@@ -79,7 +79,9 @@ fn hostile_text_stays_text_and_a_secret_is_in_no_report() {
     let (xml, html) = (sandbox.read("r.xml"), sandbox.read("r.html"));
     let xml = roxmltree::Document::parse(&xml).unwrap();
     assert_eq!(
-        xml.descendants().filter(|node| node.text().is_some_and(|text| text.contains("]]></script><img"))).count(),
+        xml.descendants()
+            .filter(|node| node.is_element() && node.text().is_some_and(|text| text.contains("]]></script><img")))
+            .count(),
         2
     );
     assert!(!html.contains("<img") && !html.contains("src=\"") && html.contains("9007199254740993\""));

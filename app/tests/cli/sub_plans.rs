@@ -92,3 +92,11 @@ fn it_is_checked_like_any_step_and_the_rules_see_into_it() {
         );
     }
 }
+
+#[test]
+fn a_password_on_its_way_through_a_sub_plan_is_masked() {
+    let login = json!({"skill": "login_email", "inputs": {"pwd": "${inputs.x}"}, "expect_error": {"status": 401}});
+    let sandbox = skillflow().file("sub.json", json!({"inputs": {"x": null}, "plan": [login]}).to_string());
+    let sandbox = sandbox.plan(json!({"plan": [{"use": "sub.json", "inputs": {"x": "canary"}}]}));
+    sandbox.run(&["--demo", "run", ".", "--json"]).exits(0).says("sub.inputs").never_says("canary");
+}

@@ -66,8 +66,8 @@ fn jobs_run_at_once_up_to_their_number_and_a_lock_is_held_by_one() {
     let (mut running, mut most, mut most_locked) = (Vec::new(), 0, 0);
     for event in ended.stdout.lines().map(|line| line.parse::<Value>().unwrap()) {
         match event["event"].as_str().unwrap() {
-            "case_started" => running.push(event["case"].to_string()),
-            "case_finished" => running.retain(|case| *case != event["case"].to_string()),
+            "case_started" => running.push(event["case"].as_str().unwrap().to_owned()),
+            "case_finished" => running.retain(|case| event["case"] != *case),
             _ => {}
         }
         most = most.max(running.len());
@@ -97,6 +97,16 @@ fn what_failed_or_never_ran_is_run_again_until_it_passes() {
     sandbox.run(&["run", ".", "--rerun-failed"]).exits(0);
     sandbox.run(&["run", ".", "--rerun-failed"]).exits(2);
     assert_eq!(server.lines().join(" ").replace("GET /v1/n", ""), "0 1 1 2 3 1");
+
+    // These rows go by their position, which a new row shifts.
+    let rows = |names: &[&str]| {
+        let rows: Vec<_> = names.iter().map(|name| json!({"note": "", "name": name})).collect();
+        probe("look", "$matrix.row.name", json!({"matrix": {"row": rows}}))
+    };
+    mended.store(false, Ordering::SeqCst);
+    let sandbox = sandbox.file("a.json", rows(&["n0", "n1"]));
+    sandbox.run(&["run", "."]).exits(1).says("✗ ./a.json [row=#2]");
+    sandbox.file("a.json", rows(&["n2", "n0", "n1"])).run(&["run", ".", "--rerun-failed"]).exits(1);
 }
 
 #[test]
@@ -142,6 +152,6 @@ fn a_replay_asks_no_model_and_changes_no_plan() {
     let plan = probe("look", "a", json!({"intent": "look at a", "review": "pending"}));
     let sandbox = probes(&server, &config).file("a.json", &plan).file("b.json", probe("look", "b", json!({})));
     sandbox.run(&["run", ".", "--retries=2", "--fail-fast"]).exits(5).says("1 of 2 cases passed");
-    sandbox.run(&["run", ".", "--junit", "./a.json"]).exits(2).says("would overwrite");
+    sandbox.run(&["run", "--junit", "a.json", "b.json"]).exits(2).says("would overwrite");
     assert_eq!((sandbox.read("a.json"), server.lines().len(), model.lines().len()), (plan, 1, 0));
 }

@@ -117,9 +117,15 @@ impl Ended {
 }
 
 pub fn send_ctrl_c(child: &Child) {
-    send_signal(child, "INT");
+    send_signal(child, "INT", 1);
 }
 
-pub fn send_signal(child: &Child, name: &str) {
-    assert!(Command::new("sh").args(["-c", &format!("kill -{name} {}", child.id())]).status().unwrap().success());
+pub fn send_signal(child: &Child, name: &str, times: usize) {
+    assert!(
+        Command::new("sh")
+            .args(["-c", &format!("kill -{name} {};", child.id()).repeat(times)])
+            .status()
+            .unwrap()
+            .success()
+    );
 }

@@ -1,8 +1,9 @@
 //! A request's body.
 
-use std::collections::HashSet;
+use std::collections::BTreeSet;
 use std::path::Path;
 
+use serde::Serializer;
 use serde_json::Value;
 use skillflow_registry::{Formula, Shape, plain};
 
@@ -43,6 +44,13 @@ pub(super) fn object(fields: &[Given]) -> Value {
     fields.iter().map(|given| (given.name, given.value.clone())).collect()
 }
 
+/// As [`object`] would be written, without a copy of each value.
+fn json_object(fields: &[Given]) -> String {
+    let mut writer = serde_json::Serializer::new(Vec::with_capacity(128));
+    writer.collect_map(fields.iter().map(|given| (given.name, given.value))).expect("JSON values with names");
+    String::from_utf8(writer.into_inner()).expect("JSON is text")
+}
+
 impl Body {
     /// The content type and the bytes.
     pub(super) fn encode<'a>(
@@ -58,7 +66,7 @@ impl Body {
         }
         let members = whole.iter().filter_map(|whole| whole.value.as_object()).flatten();
         fields.extend(members.map(|(name, value)| Given { name, shape: Shape::ANY, value }));
-        let mut names = HashSet::new();
+        let mut names = BTreeSet::new();
         if let Some(twice) = fields.iter().find(|field| !names.insert(field.name)) {
             return Err(format!("two inputs give the body's field `{}`; keep one", twice.name));
         }
@@ -70,7 +78,7 @@ impl Body {
                 return Ok(Some((if is_open { content.media_type } else { self.media_type.clone() }, content.bytes)));
             }
             (Encoding::Json, Some(whole)) if !whole.value.is_object() => whole.value.to_string(),
-            (Encoding::Json, _) => object(&fields).to_string(),
+            (Encoding::Json, _) => json_object(&fields),
             (_, Some(whole)) if whole.value.is_string() => plain(whole.value),
             (Encoding::Form, _) => fields.into_iter().flat_map(form_pairs).collect::<Vec<_>>().join("&"),
             (Encoding::Multipart, _) => return multipart(&fields, folder).map(Some),

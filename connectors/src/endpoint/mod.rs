@@ -59,7 +59,11 @@ struct Given<'a> {
 
 impl<'a> Given<'a> {
     fn new(input: &Field<'a>, value: &'a Value) -> Self {
-        Self { name: input.shape.schema()["x-name"].as_str().unwrap_or(input.name), shape: input.shape, value }
+        Self {
+            name: input.shape.own_keyword("x-name").and_then(Value::as_str).unwrap_or(input.name),
+            shape: input.shape,
+            value,
+        }
     }
 }
 
@@ -75,7 +79,9 @@ pub fn slots(path: &str) -> impl Iterator<Item = &str> {
 
 impl Endpoint {
     pub fn place(&self, input: &Field) -> Place {
-        Place::deserialize(&input.shape.schema()["x-in"]).unwrap_or_else(|_| match &self.body {
+        input.shape.own_keyword("x-in").and_then(|place| Place::deserialize(place).ok()).unwrap_or_else(|| match &self
+            .body
+        {
             _ if self.has_slot(input) => Place::Path,
             Some(Body { template: Some(_), .. }) => Place::Template,
             Some(_) => Place::Body,
@@ -91,7 +97,7 @@ impl Endpoint {
         // Documents tell operations on one path apart by a fragment, which would swallow the query.
         let mut target = self.path.split('#').next().unwrap_or_default().to_owned();
         for given in at(Place::Path) {
-            target = target.replace(&format!("{{{}}}", given.name), &styles::in_path(given)?);
+            target = target.replace(&["{", given.name, "}"].concat(), &styles::in_path(given)?);
         }
         for pair in at(Place::Query).into_iter().flat_map(styles::in_query) {
             target.push(if target.contains('?') { '&' } else { '?' });
@@ -133,10 +139,10 @@ impl Skill for Endpoint {
                 content::encode_base64(field.name, field.shape, value, &self.folder).map_err(unbuilt)?;
             }
         }
-        let at = |place| {
-            let here = fields.iter().filter(|field| self.place(field) == place);
-            here.filter_map(|field| Some(Given::new(field, inputs.get(field.name)?))).collect::<Vec<_>>()
-        };
+        let placed =
+            fields.iter().filter_map(|field| Some((Given::new(field, inputs.get(field.name)?), self.place(field))));
+        let placed: Vec<_> = placed.collect();
+        let at = |place| placed.iter().filter(|(_, own)| *own == place).map(|(given, _)| *given).collect::<Vec<_>>();
         let mut request = cx.request(&self.method, &self.target(at).map_err(unbuilt)?);
         if let Some(accept) = &self.accept {
             request = request.header("accept", accept);

@@ -48,11 +48,11 @@ impl Replies {
             _ => self.output.breaks(spec, &spec.outputs, output),
         };
         let breaks: Vec<_> = undeclared.into_iter().chain(in_body).collect();
-        let message = format!("the response breaks its schema: {}", breaks.join("; "));
+        let message = || format!("the response breaks its schema: {}", breaks.join("; "));
         match self.strictness {
             _ if breaks.is_empty() => {}
-            Strictness::Strict => return Err(Error::msg(message)),
-            _ => cx.warn(message),
+            Strictness::Strict => return Err(Error::msg(message())),
+            _ => cx.warn(message()),
         }
         Ok(())
     }

@@ -7,11 +7,11 @@ use super::Given;
 
 impl Given<'_> {
     fn style(&self) -> Option<&str> {
-        self.shape.schema()["x-style"].as_str()
+        self.shape.own_keyword("x-style")?.as_str()
     }
 
     fn explodes(&self, by_default: bool) -> bool {
-        self.shape.schema()["x-explode"].as_bool().unwrap_or(by_default)
+        self.shape.own_keyword("x-explode").and_then(Value::as_bool).unwrap_or(by_default)
     }
 
     /// The texts of the value, with an object's keys. Null has none.

@@ -204,7 +204,7 @@ pub(super) const LEXICON: &[(Role, Option<Key>, &str)] = &[
     (Role::Compare(Op::Contains), None, "contain|contains|include|includes|among|包含|含有|含|包括"),
     (Role::Not, None, "not|no|non|never|no longer|skip|不|不要|不用|不再|无需|无须|别|未|没|没有|跳过|非"),
     (Role::Cannot, None, "不能|无法|不可|不可以|不得|不允许"),
-    (Role::Without, None, "without|rather than|instead of|而不是|而非"),
+    (Role::Without, None, "without|rather than|instead of|except|excluding|而不是|而非|不包括"),
     (Role::Again, None, "again|once more|second time|re|又|再次|重新|第二次|重复|一次|一遍"),
     (Role::Twice, None, "twice|two times|两次|两遍"),
     (Role::Same, None, "same|match|matches|stuck|persisted|同样|同名|同一个|同一|相同|一致|生效"),

@@ -6,6 +6,7 @@ use std::{fs, io};
 
 use serde::{Deserialize, Serialize};
 
+use super::Case;
 use crate::config::Config;
 use crate::{ProjectError, files};
 
@@ -14,7 +15,14 @@ const VERSION: u64 = 1;
 #[derive(Default, Deserialize, Serialize)]
 struct Record {
     version: u64,
-    failed: BTreeMap<String, BTreeSet<String>>,
+    /// By environment, then by file.
+    failed: BTreeMap<String, BTreeMap<String, Failed>>,
+}
+
+#[derive(Clone, Default, PartialEq, Deserialize, Serialize)]
+struct Failed {
+    revision: u16,
+    combinations: BTreeSet<String>,
 }
 
 fn path(config: &Config) -> PathBuf {
@@ -32,20 +40,37 @@ fn load(config: &Config) -> Result<Record, ProjectError> {
     }
 }
 
-pub(super) fn read(config: &Config) -> Result<BTreeSet<String>, ProjectError> {
-    Ok(load(config)?.failed.remove(config.env.as_deref().unwrap_or_default()).unwrap_or_default())
+/// Where a matrix has changed since, any of its cases may be the one that failed.
+pub(super) fn keep_failed(config: &Config, cases: &mut Vec<Case>) -> Result<(), ProjectError> {
+    let files = load(config)?.failed.remove(config.env.as_deref().unwrap_or_default()).unwrap_or_default();
+    cases.retain(|case| {
+        files
+            .get(&case.file)
+            .is_some_and(|failed| failed.revision != case.revision || failed.combinations.contains(&case.combination))
+    });
+    Ok(())
 }
 
-/// Takes each case's key and whether it passed. A project where nothing ever failed gets no file.
-pub(super) fn update<'a>(config: &Config, results: impl Iterator<Item = (&'a str, bool)>) -> Result<(), ProjectError> {
-    let (mut record, mut is_changed) = (Record { version: VERSION, ..load(config)? }, false);
-    let failed = record.failed.entry(config.env.clone().unwrap_or_default()).or_default();
-    for (key, passed) in results {
-        is_changed |= if passed { failed.remove(key) } else { failed.insert(key.to_owned()) };
+/// Takes whether each case passed. A project where nothing ever failed gets no file.
+pub(super) fn update<'a>(config: &Config, results: impl Iterator<Item = (&'a Case, bool)>) -> Result<(), ProjectError> {
+    let mut record = Record { version: VERSION, ..load(config)? };
+    let files = record.failed.entry(config.env.clone().unwrap_or_default()).or_default();
+    let before = files.clone();
+    for (case, passed) in results.filter(|(case, passed)| !passed || before.contains_key(&case.file)) {
+        let failed = files.entry(case.file.clone()).or_default();
+        if failed.revision != case.revision {
+            *failed = Failed { revision: case.revision, ..Failed::default() };
+        }
+        if passed {
+            failed.combinations.remove(&case.combination)
+        } else {
+            failed.combinations.insert(case.combination.clone())
+        };
     }
-    if is_changed {
-        files::save_ignored(&path(config), serde_json::json!(record).to_string().as_bytes())
-    } else {
+    files.retain(|_, failed| !failed.combinations.is_empty());
+    if *files == before {
         Ok(())
+    } else {
+        files::save_ignored(&path(config), serde_json::json!(record).to_string().as_bytes())
     }
 }

@@ -8,6 +8,7 @@ mod selection;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use sha2::{Digest, Sha256};
 use skillflow_runner::{Runner, Shard};
 use skillflow_validator::{Invalid, Sampling, ValidPlan};
 
@@ -20,7 +21,9 @@ use crate::{Project, ProjectError};
 
 /// A checked case takes several times the memory of its text. Past this many, a plan is kept as text, and checked again
 /// when its turn comes.
-const CASES_KEPT: usize = 2_000;
+const CASES_KEPT: usize = 1_500;
+/// How many plans are checked side by side.
+const BATCH: usize = 128;
 
 pub struct Suite<'p> {
     project: &'p Project,
@@ -48,12 +51,22 @@ enum Kept {
 #[non_exhaustive]
 pub struct Case {
     pub pending_review: bool,
-    /// Its file within the project, and its combination: the same on every machine.
-    key: String,
+    /// Within the project, so the same on every machine.
+    file: String,
+    combination: String,
+    /// Changes with the values of its plan's matrix, after which a position in a combination may mean another row. It is too short
+    /// to give a secret among them away.
+    revision: u16,
     locks: BTreeSet<String>,
     plan: usize,
     /// Among the cases of that plan.
     position: usize,
+}
+
+impl Case {
+    fn key(&self) -> String {
+        format!("{} [{}]", self.file, self.combination)
+    }
 }
 
 impl Project {
@@ -63,18 +76,20 @@ impl Project {
         let mut suite = Suite::new(self, Library::new(self.config.folder(), &selection.paths), selection.sampling);
         let (folder, mut others) = (self.config.folder().canonicalize().unwrap_or_default(), Vec::new());
         let mut checked = 0;
-        for path in files::select(&selection.paths)? {
-            let text = files::read(&path.given)?;
-            match suite.validate(&path, &text) {
-                Ok(cases) if !cases.is_empty() => {
-                    let within = path.real.strip_prefix(&folder).unwrap_or(&path.given);
-                    suite.add_cases(&cases, &within.to_string_lossy().replace('\\', "/"), &mut filter);
-                    checked += cases.len();
-                    let kept =
-                        if checked <= CASES_KEPT { Kept::Cases(cases) } else { Kept::Text(text.as_slice().into()) };
-                    suite.plans.push(PlanFile { path, kept });
+        for batch in files::select(&selection.paths)?.chunks(BATCH) {
+            let validate = |path: &PlanPath| files::read(&path.given).map(|text| (suite.validate(path, &text), text));
+            for (path, result) in batch.iter().cloned().zip(on_every_core(batch, validate)) {
+                match result? {
+                    (Ok(cases), text) if !cases.is_empty() => {
+                        let within = path.real.strip_prefix(&folder).unwrap_or(&path.given);
+                        suite.add_cases(&cases, &within.to_string_lossy().replace('\\', "/"), &mut filter);
+                        checked += cases.len();
+                        let kept =
+                            if checked <= CASES_KEPT { Kept::Cases(cases) } else { Kept::Text(text.as_slice().into()) };
+                        suite.plans.push(PlanFile { path, kept });
+                    }
+                    (other, _) => others.push((path, other.err())),
                 }
-                other => others.push((path, other.err())),
             }
         }
         // Rows and sub-plans lie among the plans that use them.
@@ -100,6 +115,19 @@ impl Project {
     }
 }
 
+fn on_every_core<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
+    let share = items.len().div_ceil(std::thread::available_parallelism().map_or(1, usize::from));
+    let all = |items: &[T]| items.iter().map(&work).collect::<Vec<_>>();
+    let (own, others) = items.split_at(share);
+    std::thread::scope(|scope| {
+        let threads: Vec<_> = others.chunks(share).map(|items| scope.spawn(move || all(items))).collect();
+        let joined = threads
+            .into_iter()
+            .flat_map(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+        all(own).into_iter().chain(joined).collect()
+    })
+}
+
 impl<'p> Suite<'p> {
     fn new(project: &'p Project, library: Library, sampling: Sampling) -> Self {
         let (needs, plans, cases, shard, invalid, unused_sub_plans) = Default::default();
@@ -111,12 +139,22 @@ impl<'p> Suite<'p> {
     }
 
     fn add_cases(&mut self, cases: &[ValidPlan], file: &str, filter: &mut Filter) {
+        let rows = cases.iter().filter(|case| !case.combination.is_empty()).map(|case| case.matrix.to_string());
+        let digest = rows.fold(Sha256::new(), Sha256::chain_update).finalize();
+        let revision = u16::from_be_bytes([digest[0], digest[1]]);
         for (position, case) in cases.iter().enumerate().filter(|(_, case)| filter.admits(case)) {
             self.needs.add(case, self.project);
-            let key =
-                if case.combination.is_empty() { file.to_owned() } else { format!("{file} [{}]", case.combination) };
+            let (file, combination) = (file.to_owned(), case.combination.clone());
             let (pending_review, locks) = (case.pending_review, case.locks.clone());
-            self.cases.push(Case { pending_review, key, locks, plan: self.plans.len(), position });
+            self.cases.push(Case {
+                pending_review,
+                file,
+                combination,
+                revision,
+                locks,
+                plan: self.plans.len(),
+                position,
+            });
         }
     }
 
@@ -126,8 +164,7 @@ impl<'p> Suite<'p> {
             false => "no case meets all of the filters",
         };
         if selection.only_failed && !self.cases.is_empty() {
-            let failed = failures::read(&self.project.config)?;
-            self.cases.retain(|case| failed.contains(&case.key));
+            failures::keep_failed(&self.project.config, &mut self.cases)?;
             reason = "none of these cases failed when it last ran";
         }
         if self.cases.is_empty() {
@@ -142,10 +179,12 @@ impl<'p> Suite<'p> {
         self.plans.len()
     }
 
-    /// Whether `path` is one of the files that the suite is made of.
-    pub fn reads(&self, path: &Path) -> bool {
-        path.canonicalize()
-            .is_ok_and(|real| self.library.has(&real) || self.plans.iter().any(|plan| plan.path.real == real))
+    /// Whether `path` is a file that the suite reads, or any plan: `--junit plans/*.json` would take the first.
+    pub fn must_keep(&self, path: &Path) -> bool {
+        let is_read = |real: PathBuf| self.library.has(&real) || self.plans.iter().any(|plan| plan.path.real == real);
+        path.is_file()
+            && (path.canonicalize().is_ok_and(is_read)
+                || files::read_plan(path).is_ok_and(|file| file["plan"].is_array()))
     }
 
     /// The selected cases, in order.
@@ -173,9 +212,6 @@ impl<'p> Suite<'p> {
 
     /// Keeps for `--rerun-failed` which of the cases passed, by their numbers.
     pub fn remember(&self, passed: &[bool]) -> Result<(), ProjectError> {
-        failures::update(
-            &self.project.config,
-            self.cases.iter().zip(passed).map(|(case, passed)| (case.key.as_str(), *passed)),
-        )
+        failures::update(&self.project.config, self.cases.iter().zip(passed.iter().copied()))
     }
 }

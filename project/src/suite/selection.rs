@@ -85,7 +85,7 @@ impl<'a> Filter<'a> {
 /// Keeps the cases of one shard. A case's shard depends on its key alone, so it stays as other plans come and go.
 /// Locks hold within one process, so the cases that they join go by a lock's name instead.
 pub(super) fn keep_shard(cases: &mut Vec<Case>, (number, of): (u64, u64)) -> Shard {
-    let mut keys: Vec<_> = cases.iter().map(|case| case.key.as_str()).collect();
+    let mut keys: Vec<_> = cases.iter().map(Case::key).collect();
     keys.sort_unstable();
     let suite = hex::encode(&Sha256::digest(keys.join("\n"))[..8]);
     let mut leaders: BTreeMap<String, String> =
@@ -96,7 +96,7 @@ pub(super) fn keep_shard(cases: &mut Vec<Case>, (number, of): (u64, u64)) -> Sha
         leaders.values_mut().filter(|leader| joined.contains(leader)).for_each(|leader| leader.clone_from(&first));
     }
     cases.retain(|case| {
-        let digest = Sha256::digest(case.locks.first().map_or(&case.key, |lock| &leaders[lock]));
+        let digest = Sha256::digest(case.locks.first().map_or_else(|| case.key(), |lock| leaders[lock].clone()));
         digest[..8].iter().fold(0, |hash, byte| hash << 8 | u64::from(*byte)) % of == number - 1
     });
     Shard { number, of, suite }

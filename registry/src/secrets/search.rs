@@ -12,6 +12,8 @@ use regex::bytes::Regex;
 /// A redirect's URL inside a URL, or JSON inside JSON, is escaped twice.
 const LAYERS: usize = 2;
 const LARGE_BATCH: usize = 256;
+/// Up to this many bytes times spellings, comparing each costs less than building an automaton.
+const SMALL_SEARCH: usize = 4_096;
 
 type Unescape = fn(&str) -> Option<Vec<u8>>;
 
@@ -43,6 +45,21 @@ struct Batch {
 }
 
 impl Batch {
+    fn find(&self, bytes: &[u8]) -> Vec<Range<usize>> {
+        if self.automaton.get().is_some() || bytes.len() * self.spellings.len() > SMALL_SEARCH {
+            return self.automaton().find_overlapping_iter(bytes).map(|found| found.range()).collect();
+        }
+        let mut found = Vec::new();
+        for spelling in self.spellings.iter().map(String::as_bytes) {
+            let starts = bytes
+                .windows(spelling.len())
+                .enumerate()
+                .filter(|(_, window)| window[0] == spelling[0] && *window == spelling);
+            found.extend(starts.map(|(start, _)| start..start + spelling.len()));
+        }
+        found
+    }
+
     fn automaton(&self) -> &AhoCorasick {
         self.automaton.get_or_init(|| {
             let cheap_to_build = Some(AhoCorasickKind::NoncontiguousNFA);
@@ -81,12 +98,10 @@ impl Search {
         if self.spellings.is_empty() {
             return Vec::new();
         }
-        let find_in = |bytes: &[u8]| {
-            let found = self.batches.iter().flat_map(|batch| batch.automaton().find_overlapping_iter(bytes));
-            found.map(|found| found.range()).collect::<Vec<_>>()
-        };
+        let find_in = |bytes: &[u8]| self.batches.iter().flat_map(|batch| batch.find(bytes)).collect::<Vec<_>>();
         let mut ranges = find_in(text.as_bytes());
-        for (pattern, unescape) in ESCAPES.iter().filter(|(pattern, _)| pattern.is_match(text.as_bytes())) {
+        let escapes = if text.contains(['%', '\\', '&']) { &ESCAPES[..] } else { &[] };
+        for (pattern, unescape) in escapes.iter().filter(|(pattern, _)| pattern.is_match(text.as_bytes())) {
             let mut view = View { bytes: text.into(), origins: (0..=text.len()).collect() };
             for _ in 0..LAYERS {
                 view = view.decoded(pattern, *unescape);

@@ -15,7 +15,7 @@ pub fn case(record: &CaseRecord) -> String {
         for event in events {
             match event {
                 Event::StepFinished(step) => {
-                    let curls: Vec<_> = step.exchanges.iter().map(curl).collect();
+                    let curls: Vec<_> = step.exchanges.iter().map(|exchange| curl(exchange)).collect();
                     steps.push(json!({"step": step, "curls": curls}));
                 }
                 Event::Assert(assert) => asserts.push(assert),

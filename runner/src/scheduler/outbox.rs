@@ -1,5 +1,7 @@
 //! The way out for a case's events: it learns the secrets that pass, and masks them.
 
+use std::sync::Arc;
+
 use serde_json::{Map, Value};
 use skillflow_registry::{Exchange, Masker};
 use skillflow_validator::{Plan, Step, Template};
@@ -41,7 +43,12 @@ pub(super) fn known_secrets(plan: &Plan) -> Masker {
     masker
 }
 
-fn learn(masker: &mut Masker, inputs: Option<&Map<String, Value>>, exchanges: &[Exchange], output: Option<&Value>) {
+fn learn(
+    masker: &mut Masker,
+    inputs: Option<&Map<String, Value>>,
+    exchanges: &[Arc<Exchange>],
+    output: Option<&Value>,
+) {
     inputs.into_iter().flatten().for_each(|(name, value)| masker.learn_field(name, value));
     exchanges.iter().for_each(|exchange| masker.learn_exchange(exchange));
     output.into_iter().for_each(|output| masker.learn(output));
@@ -49,7 +56,7 @@ fn learn(masker: &mut Masker, inputs: Option<&Map<String, Value>>, exchanges: &[
 
 impl Scheduler {
     /// The event of a step with one call holds all of it, so its secrets can be learnt if the event is ever shown.
-    pub(super) fn learn(&mut self, index: usize, exchanges: &[Exchange], output: Option<&Value>) {
+    pub(super) fn learn(&mut self, index: usize, exchanges: &[Arc<Exchange>], output: Option<&Value>) {
         let Step { for_each, until, retry, .. } = &self.plan.steps[index];
         if self.held.is_none() || for_each.is_some() || until.is_some() || retry.is_some() {
             learn(&mut self.masker, Some(&self.runs[index].inputs), exchanges, output);

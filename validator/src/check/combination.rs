@@ -60,6 +60,7 @@ impl<'a> Checker<'a> {
         site: &mut Site<'a>,
     ) -> Option<Template> {
         let (value, is_from_file) = self.pick_at(path).filter(|_| !site.in_matrix)?;
+        self.note_secret_source("matrix", path, site);
         site.secret |= self.reads_secret(path.names());
         if !is_from_file {
             site.in_matrix = true;
@@ -68,7 +69,7 @@ impl<'a> Checker<'a> {
             return Some(template);
         }
         let value = want.typed(value);
-        self.fit(&Kind::Value(value.clone()), &format!("`$matrix{path}`"), place, want);
+        self.fit(&Kind::Value(value.clone()), format_args!("`$matrix{path}`"), place, want);
         Some(Template::Literal(value))
     }
 

@@ -1,5 +1,7 @@
 //! Whether what a place gets is what it wants: type, enum value, range and entity.
 
+use std::fmt::Display;
+
 use serde_json::Value;
 use skillflow_registry::{JsonType, SkillSpec};
 
@@ -55,7 +57,7 @@ impl<'a> Checker<'a> {
     }
 
     /// Notes the first way in which `subject`, of the kind `found`, is not what is wanted.
-    pub(super) fn fit(&mut self, found: &Kind<'a>, subject: &str, place: &Place, want: &Want<'a>) -> bool {
+    pub(super) fn fit(&mut self, found: &Kind<'a>, subject: impl Display, place: &Place, want: &Want<'a>) -> bool {
         let Some((code, fault, help)) = self.misfit(found, &want.kind) else { return true };
         self.findings.add(
             code,
@@ -83,12 +85,13 @@ impl<'a> Checker<'a> {
         }
         let choices: Vec<_> = wanted.shape().choices().iter().map(|choice| choice.value).collect();
         let offered = match found {
+            _ if choices.is_empty() => Vec::new(),
             Kind::Value(value) => vec![value],
             _ => found.shape().choices().iter().map(|choice| choice.value).collect(),
         };
         let allowed =
             |value: &&Value| value.is_null() || choices.iter().any(|choice| difference(value, choice).is_none());
-        if !choices.is_empty() && !offered.is_empty() && !offered.iter().any(allowed) {
+        if !offered.is_empty() && !offered.iter().any(allowed) {
             let names: Vec<_> = choices.into_iter().map(plain).collect();
             let fault = fault(format!("is one of {}", either(&names)), "is not".into());
             return Some((Code::WrongEnumValue, fault, suggest(&plain(offered[0]), &names)));

@@ -20,7 +20,7 @@ impl<'a> Checker<'a> {
     ) -> Vec<(String, Template)> {
         let (at, spec) = (step.place("inputs"), skill.map(Skill::spec));
         let entries = step.entries("inputs", self.findings);
-        let mut inputs: Vec<(String, Template)> = Vec::new();
+        let mut inputs: Vec<(String, Template)> = Vec::with_capacity(entries.len());
         for (written, value) in entries {
             let field = spec.and_then(|spec| self.find_input(spec, written, step));
             if field.is_some_and(|field| !field.required) && self.is_empty_cell(value) {

@@ -30,7 +30,7 @@ use crate::diagnostic::{Findings, Place};
 use crate::documents::Documents;
 use crate::matrix::{self, Matrix};
 use crate::variables::typed_like;
-use crate::{Code, Files, Invalid, Plan, Sampling, Template, ValidPlan, Variables};
+use crate::{Code, Files, Invalid, Plan, Sampling, Template, ValidPlan, Variables, limits};
 
 const VERSION: u64 = 1;
 const KEYS: [&str; 16] = [
@@ -90,7 +90,11 @@ impl Validator {
             }
             _ => Vec::new(),
         };
-        if findings.0.is_empty() { Ok(cases) } else { Err(documents.locate(findings, &masker)) }
+        if findings.0.is_empty() {
+            return Ok(cases);
+        }
+        documents.list[0].value.iter().for_each(|document| masker.learn(&document["matrix"]));
+        Err(documents.locate(findings, &masker))
     }
 
     /// Each mistake is noted once, with the first case that has it. `masker` becomes that of the mistaken cases.
@@ -104,13 +108,23 @@ impl Validator {
     ) -> Vec<ValidPlan> {
         let Some(matrix) = Matrix::read(&document["matrix"], &documents.rows, findings) else { return Vec::new() };
         let (mut cases, mut seen, mut unread) = (Vec::new(), HashSet::new(), vec![true; matrix.axes.len()]);
-        for combination in matrix.combinations(sampling, findings) {
+        let combinations = matrix.combinations(sampling, findings);
+        for combination in &combinations {
             let picks = matrix.axes.iter().zip(&combination.picks);
             let picks = picks.map(|(axis, &at)| Pick { axis, value: &axis.values[at], is_read: false }).collect();
             let (mut found, mut own_masker) = (Findings::default(), masker.clone());
             let mut checker = Checker::new(self, documents, picks, &mut found, &mut own_masker);
             let plan = checker.plan(document);
             unread.iter_mut().zip(&checker.picks).for_each(|(unread, pick)| *unread &= !pick.is_read);
+            if plan
+                .as_ref()
+                .is_some_and(|plan| combinations.len() * (plan.steps.len() + plan.asserts.len()) > limits::MATRIX_STEPS)
+            {
+                let message =
+                    format!("its cases have more steps and asserts in all than the limit of {}", limits::MATRIX_STEPS);
+                findings.add(Code::OverLimit, &matrix::place(), message, "split it into several plans");
+                break;
+            }
             let label = matrix.label(&combination.picks, &own_masker);
             if found.0.is_empty() {
                 let plan = plan.filter(|_| combination.runs && findings.0.is_empty());
@@ -180,13 +194,15 @@ impl<'a> Checker<'a> {
         }
         self.part = 0;
         let vars = self.variables(&root, &mut project_vars);
-        let mut steps: Vec<_> = (0..self.heads.len()).map(|index| self.step(index)).collect();
+        let steps: Vec<_> = (0..self.heads.len()).map(|index| self.step(index)).collect();
         let waits = self.order(&steps);
         let asserts = self.asserts();
         self.rules(&root, &steps);
 
-        let steps =
-            steps.drain(..).zip(waits).map(|(step, waits_for)| step.finish(waits_for)).collect::<Option<_>>()?;
+        let mut finished = Vec::with_capacity(steps.len());
+        for (step, waits_for) in steps.into_iter().zip(waits) {
+            finished.push(step.finish(waits_for)?);
+        }
         let source = Arc::clone(&self.documents.list[0].source);
         Some(Plan {
             name: name.filter(|name| !name.is_empty()).unwrap_or(&source.file).to_owned(),
@@ -199,7 +215,7 @@ impl<'a> Checker<'a> {
             vars,
             variables_named: std::mem::take(&mut self.variables_named),
             masker: Masker::default(),
-            steps,
+            steps: finished,
             asserts,
             source,
         })

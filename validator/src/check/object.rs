@@ -1,5 +1,6 @@
 //! Reads the fixed keys of one JSON object. A key that is null counts as left out.
 
+use std::rc::Rc;
 use std::time::Duration;
 
 use serde_json::Value;
@@ -12,7 +13,7 @@ use crate::{Code, limits};
 pub(super) struct Object<'a> {
     pub at: Place,
     /// The key meant, the key written and its value. A misspelt key stands for the near one, so it is one mistake.
-    entries: Vec<(&'a str, &'a str, &'a Value)>,
+    entries: Rc<[(&'a str, &'a str, &'a Value)]>,
 }
 
 impl<'a> Object<'a> {
@@ -22,7 +23,7 @@ impl<'a> Object<'a> {
             findings.add(Code::BadValue, &at, message, format!("its keys are {}", either(keys)));
             return None;
         };
-        let mut entries = Vec::new();
+        let mut entries = Vec::with_capacity(fields.len());
         for (key, value) in fields {
             let meant = keys.iter().copied().find(|known| known == key).or_else(|| {
                 findings.add(Code::UnknownKey, &at.key(key), format!("{what} has no key `{key}`"), suggest(key, keys));
@@ -30,7 +31,7 @@ impl<'a> Object<'a> {
             });
             entries.extend(meant.map(|meant| (meant, key.as_str(), value)));
         }
-        Some(Self { at, entries })
+        Some(Self { at, entries: entries.into() })
     }
 
     fn entry(&self, key: &str) -> Option<(&'a str, &'a Value)> {
@@ -68,7 +69,10 @@ impl<'a> Object<'a> {
     }
 
     pub fn replace(&mut self, key: &str, value: &'a Value) {
-        self.entries.iter_mut().filter(|(meant, ..)| *meant == key).for_each(|entry| entry.2 = value);
+        Rc::make_mut(&mut self.entries)
+            .iter_mut()
+            .filter(|(meant, ..)| *meant == key)
+            .for_each(|entry| entry.2 = value);
     }
 
     /// The key's value as `read` takes it; `form` describes what it takes.

@@ -65,6 +65,7 @@ impl<'a> Checker<'a> {
         place: &Place,
         site: &mut Site<'a>,
     ) -> Option<Kind<'a>> {
+        self.note_secret_source(name, path, site);
         site.secret |= self.reads_secret(path.names());
         self.variables_named.extend(path.first_name().filter(|_| name == "vars").map(str::to_owned));
         if name == "matrix" {

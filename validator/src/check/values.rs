@@ -53,6 +53,7 @@ fn mistaken() -> Template {
 
 impl<'a> Checker<'a> {
     pub(super) fn value(&mut self, value: &Value, place: &Place, want: &Want<'a>, site: &mut Site<'a>) -> Template {
+        site.secret |= (self.part > 0 || !self.picks.is_empty()) && self.masker.is_secret_field(&want.name);
         let template = match value {
             Value::String(text) => return self.text(text, place, want, site),
             Value::Object(fields) if fields.contains_key("$expr") => {
@@ -67,7 +68,7 @@ impl<'a> Checker<'a> {
                 };
                 let Some(expression) = self.expression(source, &place.join("$expr"), site) else { return mistaken() };
                 if let Some(chain) = expression.reads().iter().find(|chain| chain.join(".") == source.trim()) {
-                    self.fit(&self.kind_at(chain, site), &format!("`{source}`"), place, want);
+                    self.fit(&self.kind_at(chain, site), format_args!("`{source}`"), place, want);
                 }
                 return Template::Expr(expression);
             }
@@ -140,11 +141,6 @@ impl<'a> Checker<'a> {
                     self.findings.add(Code::UnknownName, place, message, "double the `$` to mean the text itself");
                     return mistaken();
                 }
-                if let Some(field) =
-                    path.names().last().filter(|_| is_password && ["matrix", "inputs"].contains(&name.as_str()))
-                {
-                    self.masker.add_field(field);
-                }
                 if let Some(written_in) =
                     (name == "matrix").then(|| self.matrix_value(path, place, want, site)).flatten()
                 {
@@ -155,7 +151,7 @@ impl<'a> Checker<'a> {
                     self.masker.add_all(secret);
                 }
                 if let Some(typed) = self.typed_override(name, path, want) {
-                    self.fit(&Kind::Value(typed.clone()), &format!("`${name}{path}`"), place, want);
+                    self.fit(&Kind::Value(typed.clone()), format_args!("`${name}{path}`"), place, want);
                     return Template::Literal(typed);
                 }
                 let Some(kind) = self.pick(kind, name, path, place, want) else { return mistaken() };
@@ -163,7 +159,7 @@ impl<'a> Checker<'a> {
                 if let (Kind::Value(value), "inputs") = (&kind, name.as_str()) {
                     return self.argument(value, &format!("`$inputs{path}`"), place, want);
                 }
-                self.fit(&kind, &format!("`${name}{path}`"), place, want);
+                self.fit(&kind, format_args!("`${name}{path}`"), place, want);
             }
             Template::Text(pieces) => {
                 pieces.iter().for_each(|piece| self.piece(piece, place, site));
@@ -199,6 +195,16 @@ impl<'a> Checker<'a> {
         let variable = path.names().next().filter(|_| name == "vars" && path.hops().count() == 1)?;
         let text = self.validator.variables.overrides.get(variable)?;
         serde_json::from_str(text).ok().filter(|_| !want.kind.may_be(&[JsonType::String]))
+    }
+
+    /// What a matrix or a plan passes on to a secret's place is a secret from the start, under the name that it has there.
+    pub(super) fn note_secret_source(&mut self, name: &str, path: &Path, site: &Site<'a>) {
+        if site.secret && ["matrix", "inputs"].contains(&name) {
+            path.names().last().into_iter().for_each(|field| self.masker.add_field(field));
+            if let Some(Ok(Kind::Value(secret))) = self.follow(name, path, site) {
+                self.masker.add_all(&secret);
+            }
+        }
     }
 
     pub(super) fn reads_secret<'n>(&self, mut names: impl Iterator<Item = &'n str>) -> bool {

@@ -34,7 +34,7 @@ fn check_size(text: &str, max_nesting: usize) -> Result<(), String> {
 }
 
 /// The characters of `text` that are not in a quoted string, with their positions.
-pub(crate) fn outside_quotes(text: &str) -> impl Iterator<Item = (usize, char)> {
+fn outside_quotes(text: &str) -> impl Iterator<Item = (usize, char)> {
     let (mut quote, mut escaped) = (None, false);
     text.char_indices().filter(move |&(_, letter)| {
         let was_quoted = quote.is_some();

@@ -46,7 +46,9 @@ impl Path {
         if let Some(names) =
             tail.strip_prefix('.').filter(|names| names.is_ascii() && names.split('.').all(super::template::is_name))
         {
-            return Ok(names.split('.').fold(Self::root(), Self::join));
+            let mut segments = Vec::with_capacity(names.split('.').count());
+            segments.extend(names.split('.').map(Segment::name));
+            return Ok(Self { tail: tail.to_owned(), query: JpQuery::new(segments) });
         }
         if tail.is_empty() {
             return Ok(Self::root());

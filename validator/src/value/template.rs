@@ -33,6 +33,9 @@ pub enum Template {
 impl Template {
     /// Reads one string of a plan.
     pub fn parse(text: &str) -> Result<Self, String> {
+        if !text.contains('$') {
+            return Ok(Self::Literal(text.into()));
+        }
         if let Some((name, tail)) = text.strip_prefix('$').and_then(split_name) {
             return Ok(Self::Reference { name: name.to_owned(), path: Path::parse(tail)? });
         }
@@ -60,6 +63,8 @@ impl Template {
             return Ok(last);
         }
         pieces.push(last);
+        pieces.retain(|piece| !matches!(piece, Self::Literal(text) if text == ""));
+        pieces.shrink_to_fit();
         Ok(Self::Text(pieces))
     }
 
