@@ -185,7 +185,9 @@ impl<'a> Axis<'a> {
         }
         let mut seen = HashSet::new();
         let is_telling = |text: String| {
-            (1..=LABEL_CHARS).contains(&text.chars().count()) && !text.contains(['{', '[', ',']) && seen.insert(text)
+            (1..=LABEL_CHARS).contains(&text.chars().count())
+                && !text.contains(['{', '[', ',', '\n', '\r'])
+                && seen.insert(text)
         };
         let has_labels = values.iter().map(|value| label(value).1).all(is_telling);
         Ok(Self { name, values, is_from_file: rows.is_some(), has_labels })
