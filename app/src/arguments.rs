@@ -70,6 +70,14 @@ pub(crate) enum Command {
         #[arg(long)]
         json: bool,
     },
+    /// Serve the page where testers type a sentence, review the plan and watch it run
+    Chat {
+        /// Any but a loopback address needs SKILLFLOW_CHAT_TOKEN. Port 0 takes any free one
+        #[arg(long, value_name = "ADDRESS", default_value = "127.0.0.1:7979")]
+        listen: SocketAddr,
+    },
+    /// Let a coding agent plan, check, run and save, over MCP on stdio
+    Mcp,
     /// Score the planner on a file of sentences and their right plans
     Eval {
         /// One JSON object a line: {"intent", "skills", "inputs", "expect", "expect_error"}
@@ -254,7 +262,12 @@ impl Arguments {
             .collect();
         let with_tables = matches!(
             self.command,
-            Command::Ask { .. } | Command::Plan { .. } | Command::Eval { .. } | Command::Skills { .. }
+            Command::Ask { .. }
+                | Command::Plan { .. }
+                | Command::Eval { .. }
+                | Command::Skills { .. }
+                | Command::Chat { .. }
+                | Command::Mcp
         );
         Ok(Options { config: self.config.clone(), env: self.env.clone(), vars, demo: self.demo, with_tables })
     }

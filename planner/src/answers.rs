@@ -24,7 +24,7 @@ pub(crate) struct Stored {
     pub id: String,
     /// In the job's text.
     pub span: Range<usize>,
-    /// Otherwise it is a recommendation that `--yes` accepted.
+    /// Otherwise it is an agent's, or a recommendation that `--yes` accepted.
     pub is_by_person: bool,
 }
 

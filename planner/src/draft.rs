@@ -111,11 +111,21 @@ impl<'p, 'a> Draft<'p, 'a> {
             .collect()
     }
 
-    /// A person's answer to one of the open questions.
-    pub fn answer(&mut self, question: &Question, answer: &str) -> Result<(), PlanError> {
+    /// What the model made of the sentence, for [`Planner::resume`]. It holds no secret.
+    pub fn opinion(&self) -> Option<Value> {
+        self.opinion.as_ref().map(|opinion| json!(opinion))
+    }
+
+    pub(crate) fn with_opinion(self, opinion: Option<Opinion>) -> Self {
+        Self { opinion, ..self }
+    }
+
+    /// Answers one of the open questions. What no person answered leaves the plan pending review.
+    pub fn answer(&mut self, question: &Question, answer: &str, is_by_person: bool) -> Result<(), PlanError> {
         let (answer, id) = (answer.trim(), question.id.clone());
         let fault = match question.kind {
             _ if answer.is_empty() => "is empty".to_owned(),
+            QuestionKind::Review if !is_by_person => "must be a person's".to_owned(),
             _ if answer.chars().count() > SENTENCE_CHARS || self.planner.has_too_many_clauses(answer) => {
                 "is longer than a sentence may be".to_owned()
             }
@@ -139,14 +149,18 @@ impl<'p, 'a> Draft<'p, 'a> {
         if !fault.is_empty() {
             return Err(PlanError::BadAnswer { id, fault });
         }
-        self.store(question, answer, true);
+        self.store(&id, answer, question.is_secret, is_by_person);
         Ok(())
     }
 
-    fn store(&mut self, question: &Question, answer: &str, is_by_person: bool) {
-        let is_secret = question.is_secret && !answer.starts_with("$vars.");
+    /// Takes again, unchecked, an answer that was accepted before and [concealed](Planner::conceal).
+    pub fn repeat_answer(&mut self, id: &str, answer: &str, is_by_person: bool) {
+        self.store(id, answer, false, is_by_person);
+    }
+
+    fn store(&mut self, id: &str, answer: &str, is_secret: bool, is_by_person: bool) {
         let span = self.redacted.add(answer, is_secret, &self.planner.words, &self.planner.validator.variables);
-        self.answers.push(Stored { id: question.id.clone(), span, is_by_person });
+        self.answers.push(Stored { id: id.to_owned(), span, is_by_person });
     }
 
     /// The latest answer, if it is worth keeping: it holds no secret, and it settled its question.
@@ -163,9 +177,9 @@ impl<'p, 'a> Draft<'p, 'a> {
             question.may_be_assumed && self.answers.iter().all(|stored| stored.id != question.id || stored.is_by_person)
         };
         let question = planned.questions.iter().find(is_new);
-        question
-            .into_iter()
-            .for_each(|question| self.store(question, question.recommended.as_deref().unwrap_or(YES), false));
+        if let Some(Question { id, recommended, is_secret, .. }) = question {
+            self.store(id, recommended.as_deref().unwrap_or(YES), *is_secret, false);
+        }
         question.is_some()
     }
 
@@ -211,7 +225,7 @@ impl<'p, 'a> Draft<'p, 'a> {
         let share = |part: f64| (100.0 * part / (document.weights.len() as f64 + unknown).max(1.0)).floor() / 100.0;
         let (completeness, confidence) = (
             share(document.weights.iter().filter(|weight| **weight > 0.0).count() as f64),
-            share(document.weights.iter().sum()),
+            share(document.weights.iter().fold(0.0, |sum, weight| sum + weight)),
         );
 
         let mut plan = (!document.steps.is_empty()).then(|| self.write(&document));

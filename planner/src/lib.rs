@@ -23,4 +23,5 @@ pub use eval::{Grade, Intent, Scored, Summary};
 pub use model::{Model, Provider, ReplyCache, Usage};
 pub use planner::{Example, PlanError, Planner, SENTENCE_CHARS, Settings};
 pub use questions::{Question, QuestionKind};
+pub use secrets::STAND_IN;
 pub use vocabulary::{Lint, lint};

@@ -3,8 +3,9 @@ use std::collections::BTreeMap;
 use serde_json::Value;
 use skillflow_validator::Validator;
 
+use crate::secrets::Redacted;
 use crate::vocabulary::Vocabulary;
-use crate::{Draft, Model};
+use crate::{Draft, Model, retrieve};
 
 pub const SENTENCE_CHARS: usize = 2_000;
 /// The search grows faster than the sentence.
@@ -47,6 +48,8 @@ pub enum PlanError {
     TooLong,
     #[error("the model `{name}` at {at} could not be used: {cause}")]
     Model { name: String, at: String, cause: String },
+    #[error("the model's stored reading is damaged; send the sentence again")]
+    BadOpinion,
     #[error("the answer to `{id}` {fault}")]
     BadAnswer { id: String, fault: String },
 }
@@ -67,6 +70,25 @@ impl<'a> Planner<'a> {
             draft.consult(model).await?;
         }
         Ok(draft)
+    }
+
+    /// Reads a sentence again with the [`Draft::opinion`] of its first reading, and calls no model.
+    pub fn resume(&self, sentence: &str, opinion: Option<Value>) -> Result<Draft<'_, 'a>, PlanError> {
+        let opinion = opinion.map(serde_json::from_value).transpose().map_err(|_| PlanError::BadOpinion)?;
+        Ok(Draft::new(self, self.checked(sentence)?, None).with_opinion(opinion))
+    }
+
+    /// A sentence or an answer that may be kept. `stand_in` gives a [`STAND_IN`](crate::STAND_IN) for each secret.
+    pub fn conceal(&self, text: &str, is_secret: bool, stand_in: impl Fn(&str) -> String) -> Result<String, PlanError> {
+        let mut redacted = Redacted::default();
+        redacted.add(self.checked(text)?, is_secret, &self.words, &self.validator.variables);
+        Ok(redacted.concealed(stand_in))
+    }
+
+    /// The names of the skills that the words may mean, the likeliest first.
+    pub fn search(&self, words: &str) -> Vec<String> {
+        let found = retrieve::for_clause(&self.words, &self.words.tokens(words, 0..words.len()));
+        found.into_iter().map(|skill| self.words.name(skill)).collect()
     }
 
     /// Changes a valid `plan` as the sentence says: "use a card instead". The built-in reader does this alone.

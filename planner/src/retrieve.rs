@@ -15,9 +15,8 @@ const EXAMPLES: usize = 3;
 
 /// The likeliest first: those of the built-in reader's `draft`, the best for each clause, and those of their things.
 pub(crate) fn skills(words: &Vocabulary, tokens: &[Token], draft: &Sketch) -> Vec<SkillId> {
-    let clauses =
-        tokens.chunk_by(|_, next| next.joint.is_none()).map(|clause| &clause[..clause.len().min(MAX_SPAN_TOKENS)]);
-    let lists: Vec<_> = clauses.map(|clause| shortlist(words, clause, marks(clause, |_| true), SKILLS)).collect();
+    let clauses = tokens.chunk_by(|_, next| next.joint.is_none());
+    let lists: Vec<_> = clauses.map(|clause| for_clause(words, clause)).collect();
     let by_rank = (0..SKILLS).flat_map(|rank| lists.iter().filter_map(move |list| list.get(rank).copied()));
     let mut seen = HashSet::new();
     let mut chosen: Vec<_> = draft
@@ -49,6 +48,11 @@ pub(crate) fn skills(words: &Vocabulary, tokens: &[Token], draft: &Sketch) -> Ve
     chosen.extend(of_things.copied().chain(rest).filter(|skill| seen.insert(*skill)));
     chosen.truncate(MOST_SKILLS);
     chosen
+}
+
+pub(crate) fn for_clause(words: &Vocabulary, tokens: &[Token]) -> Vec<SkillId> {
+    let clause = &tokens[..tokens.len().min(MAX_SPAN_TOKENS)];
+    shortlist(words, clause, marks(clause, |_| true), SKILLS)
 }
 
 /// Those that share the most words with the sentence.

@@ -1,7 +1,9 @@
 //! Keeps secrets out of what the readers see. Each gives way to a placeholder, and comes back only as an input.
 
 use std::ops::Range;
+use std::sync::LazyLock;
 
+use regex::Regex;
 use serde_json::Value;
 use skillflow_registry::{MASK, Masker, is_secret_name};
 use skillflow_validator::{Template, Variables};
@@ -12,6 +14,9 @@ use crate::vocabulary::Vocabulary;
 /// What every placeholder starts with.
 pub(crate) const PLACEHOLDER: &str = "SECRET";
 
+/// What stands for a secret in text that is kept. It is planned with as the secret would be.
+pub static STAND_IN: LazyLock<Regex> = LazyLock::new(|| Regex::new("HIDDEN[0-9]{9}X").expect("a valid pattern"));
+
 /// A sentence and the answers to its questions, one a line.
 #[derive(Clone, Default)]
 pub(crate) struct Redacted {
@@ -21,12 +26,13 @@ pub(crate) struct Redacted {
 }
 
 impl Redacted {
-    /// Adds a line, and gives its place. All of it is a secret where `is_secret`.
+    /// Adds a line, and gives its place. All of it is a secret where `is_secret`, unless it names a variable.
     pub fn add(&mut self, line: &str, is_secret: bool, words: &Vocabulary, variables: &Variables) -> Range<usize> {
         let masker = variables.masker();
         let mut found: Vec<_> =
             masker.find(line).into_iter().map(|span| (span.clone(), line[span].to_owned())).collect();
-        found.extend(is_secret.then(|| (0..line.len(), line.to_owned())));
+        found.extend((is_secret && !line.starts_with("$vars.")).then(|| (0..line.len(), line.to_owned())));
+        found.extend(STAND_IN.find_iter(line).map(|one| (one.range(), one.as_str().to_owned())));
         found.extend(Spotter { line, tokens: &words.tokens(line, 0..line.len()), words, masker: &masker }.all());
         found.sort_by_key(|(span, _)| (span.start, std::cmp::Reverse(span.end)));
 
@@ -84,6 +90,12 @@ impl Redacted {
             }
             _ => {}
         }
+    }
+
+    /// The text with a stand-in for each secret, which `stand_in` is given as a plan would write it.
+    pub fn concealed(&self, stand_in: impl Fn(&str) -> String) -> String {
+        let text = self.text.trim_start().to_owned();
+        self.secrets.iter().fold(text, |text, (placeholder, secret)| text.replace(placeholder, &stand_in(secret)))
     }
 
     /// For text that people read.

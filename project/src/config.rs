@@ -17,6 +17,7 @@ pub(crate) struct Config {
     pub path: PathBuf,
     /// The chosen environment.
     pub env: Option<String>,
+    pub environments: Vec<String>,
     pub settings: Settings,
     /// Read only for planning, so that a replay needs none of its variables.
     pub model: Option<toml::Value>,
@@ -30,10 +31,11 @@ impl Config {
             Self { path: found.clone().unwrap_or(FILE_NAME.into()), env: env.map(str::to_owned), ..Self::default() };
         let mut table = if found.is_some() { config.read()? } else { toml::Table::new() };
         let environments = table.remove("env");
+        let known = environments.iter().filter_map(toml::Value::as_table).flat_map(|all| all.keys());
+        config.environments = known.cloned().collect();
         if let Some(name) = env {
             let chosen = environments.as_ref().and_then(|all| all.get(name)?.as_table()).ok_or_else(|| {
-                let known = environments.iter().filter_map(toml::Value::as_table).flat_map(|all| all.keys());
-                let known: Vec<_> = known.map(String::as_str).collect();
+                let known = &config.environments;
                 let others = if known.is_empty() { String::new() } else { format!("; it has {}", known.join(", ")) };
                 config.mistake(format!("there is no [env.{name}]{others}"))
             })?;
@@ -99,6 +101,7 @@ pub(crate) fn typed<T: DeserializeOwned>(value: &Value, key: &str) -> Result<T, 
                 format!("`{at}` must be a table")
             }
             Some((_, "usize" | "u16")) => format!("`{at}` must be a whole number"),
+            Some((_, "a nonzero u16")) => format!("`{at}` must be a whole number from 1 to {}", u16::MAX),
             Some((_, "a sequence")) => format!("`{at}` must be a list"),
             Some((_, expected)) => format!("`{at}` must be {expected}"),
             None => format!("at `{at}`: {cause}"),

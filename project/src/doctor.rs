@@ -135,7 +135,7 @@ impl Project {
     }
 
     async fn model_health(&self) -> Verdict {
-        match model::model(&self.config, Arc::clone(&self.transport)) {
+        match model::model(self) {
             Ok(None) => (Health::Fine, "there is no [model], so the built-in planner reads sentences".into()),
             Ok(Some(mut model)) => {
                 model.timeout = PATIENCE;

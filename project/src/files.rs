@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 use serde_json::Value;
@@ -85,14 +86,20 @@ pub fn read_plan(path: &Path) -> Result<Value, ProjectError> {
     parsed.map_err(|cause| ProjectError::Read { path: path.to_owned(), cause: cause.into() })
 }
 
-/// Each source takes one line, so that the steps stay easy to read.
 pub fn save_plan(path: &Path, plan: &Value) -> Result<(), ProjectError> {
-    let source = Regex::new(r#"\{\n +("source": "\w+",)\n(?: +("quote": .*,)\n)? +("reason": .*)\n +\}"#)
-        .expect("a valid pattern");
+    save(path, plan_text(plan).as_bytes())
+}
+
+/// Each source takes one line, so that the steps stay easy to read.
+pub fn plan_text(plan: &Value) -> String {
+    static SOURCE: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r#"\{\n +("source": "\w+",)\n(?: +("quote": .*,)\n)? +("reason": .*)\n +\}"#)
+            .expect("a valid pattern")
+    });
     let one_line = |parts: &Captures| {
         format!("{{{}}}", parts.iter().skip(1).flatten().map(|part| part.as_str()).collect::<Vec<_>>().join(" "))
     };
-    save(path, source.replace_all(&format!("{plan:#}\n"), one_line).as_bytes())
+    SOURCE.replace_all(&format!("{plan:#}\n"), one_line).into_owned()
 }
 
 /// Writes the whole file, or leaves what was there.
@@ -104,6 +111,10 @@ pub(crate) fn save(path: &Path, content: &[u8]) -> Result<(), ProjectError> {
 
 /// Saves it in a folder that git passes over.
 pub(crate) fn save_ignored(path: &Path, content: &[u8]) -> Result<(), ProjectError> {
-    save(&path.with_file_name(".gitignore"), b"*\n")?;
+    ignore(&path.with_file_name(""))?;
     save(path, content)
+}
+
+pub(crate) fn ignore(folder: &Path) -> Result<(), ProjectError> {
+    save(&folder.join(".gitignore"), b"*\n")
 }

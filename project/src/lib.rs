@@ -17,6 +17,7 @@ mod model;
 mod output_file;
 mod planning;
 mod project;
+mod saved;
 mod schemas;
 mod services;
 mod settings;
@@ -26,10 +27,11 @@ mod suite;
 pub use coverage::{Coverage, Share, Untouched};
 pub use doctor::{Finding, Health};
 pub use error::ProjectError;
-pub use files::{read_plan, save_plan};
+pub use files::{plan_text, read_plan, save_plan};
 pub use output_file::OutputFile;
 pub use project::{Options, Project};
 pub use schemas::config_schema;
+pub use settings::ChatSettings;
 pub use suite::{Case, Selection, Suite};
 
 // Nothing names this crate when the demo is off, and the linker would drop its skills.

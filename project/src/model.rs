@@ -7,13 +7,11 @@ use std::time::Duration;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use skillflow_planner::{Model, Provider};
-use skillflow_registry::Transport;
 
-use crate::ProjectError;
-use crate::config::Config;
 use crate::planning::Replies;
 use crate::services::base_url;
 use crate::settings::Time;
+use crate::{Project, ProjectError};
 
 /// A small local model on a CPU may take minutes.
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(300);
@@ -31,7 +29,9 @@ pub(crate) struct ModelSettings {
     cache: Option<bool>,
 }
 
-pub(crate) fn model(config: &Config, transport: Arc<dyn Transport>) -> Result<Option<Model>, ProjectError> {
+pub(crate) fn model(
+    Project { config, transport, last_model_request, .. }: &Project,
+) -> Result<Option<Model>, ProjectError> {
     let Some(table) = &config.model else { return Ok(None) };
     let settings: ModelSettings = config.parse(table, &["model".into()], &mut Vec::new())?;
     let (usual_url, usual_key) = (settings.provider.usual_url(), settings.provider.usual_key());
@@ -48,6 +48,7 @@ pub(crate) fn model(config: &Config, transport: Arc<dyn Transport>) -> Result<Op
     let base_url = base_url(url, "model.base_url").map_err(|message| config.mistake(message))?;
     let interval = Duration::from_secs(60) / settings.requests_per_minute.map_or(REQUESTS_PER_MINUTE, NonZeroU32::get);
     let cache = settings.cache.unwrap_or(true).then(|| Box::new(Replies::of(config)) as _);
-    let (provider, name, last_request) = (settings.provider, settings.name, Default::default());
+    let (provider, name) = (settings.provider, settings.name);
+    let (transport, last_request) = (Arc::clone(transport), Arc::clone(last_model_request));
     Ok(Some(Model { provider, name, base_url, api_key, timeout, interval, transport, cache, last_request }))
 }

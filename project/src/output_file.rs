@@ -56,10 +56,18 @@ impl OutputFile {
     }
 
     pub fn finish(self) -> Result<(), ProjectError> {
+        self.keep(true)
+    }
+
+    /// Fails with `AlreadyExists` where a file is there and may not be replaced.
+    pub(crate) fn keep(self, may_replace: bool) -> Result<(), ProjectError> {
         let Self { path, mut writer, draft, failure } = self;
         let written = failure.map_or_else(|| writer.flush(), Err);
         drop(writer);
-        let kept = written.and_then(|()| draft.map_or(Ok(()), |(draft, target)| Ok(draft.persist(target)?)));
+        let persist = |(draft, target): (TempPath, PathBuf)| {
+            Ok(if may_replace { draft.persist(target) } else { draft.persist_noclobber(target) }?)
+        };
+        let kept = written.and_then(|()| draft.map_or(Ok(()), persist));
         kept.map_err(|cause| ProjectError::Write { path, cause })
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Mutex, PoisonError};
 use std::{fs, io};
 
 use serde_json::{Value, json};
@@ -48,8 +48,8 @@ impl Project {
         if !(0.0..=1.0).contains(&min_confidence) {
             return Err(self.config.mistake("`planner.min_confidence` is a number from 0 to 1"));
         }
-        let model = model::model(&self.config, Arc::clone(&self.transport))?;
-        let examples = model.iter().flat_map(|_| files::examples(self.config.path.with_file_name("plans"))).collect();
+        let model = model::model(self)?;
+        let examples = model.iter().flat_map(|_| files::examples(self.plans_folder())).collect();
         Ok(Planner::new(
             self.validator(),
             Settings { model, examples, aliases: self.aliases(), past_answers: self.past_answers()?, min_confidence },
@@ -92,6 +92,8 @@ impl Project {
 
     /// Makes `answer` the recommendation for later questions on `topic`.
     pub fn remember(&self, topic: &str, answer: &str) -> Result<(), ProjectError> {
+        static WRITING: Mutex<()> = Mutex::new(());
+        let _writing = WRITING.lock().unwrap_or_else(PoisonError::into_inner);
         let mut answers = self.past_answers()?;
         answers.insert(topic.to_owned(), answer.to_owned());
         let file = json!({"version": ANSWERS_VERSION, "answers": answers});

@@ -5,12 +5,14 @@ use std::sync::Arc;
 use skillflow_connectors::HttpTransport;
 use skillflow_registry::{Catalogue, FunctionSkill, Masker, Service, Transport, registered_rules, registered_skills};
 use skillflow_validator::{Step, Validator, Variables};
+use tokio::sync::Mutex;
+use tokio::time::Instant;
 
 use crate::config::Config;
 use crate::databases::Databases;
 use crate::formula::did_you_mean;
 use crate::skills::{self, Draft};
-use crate::{ProjectError, services};
+use crate::{ChatSettings, ProjectError, files, services};
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
@@ -30,6 +32,7 @@ pub struct Project {
     /// Where each command skill's program is, or why it is nowhere.
     pub(crate) programs: BTreeMap<String, Result<PathBuf, String>>,
     pub(crate) transport: Arc<dyn Transport>,
+    pub(crate) last_model_request: Arc<Mutex<Option<Instant>>>,
     validator: Validator,
     warnings: Vec<String>,
 }
@@ -75,6 +78,7 @@ impl Project {
             databases,
             programs,
             warnings,
+            last_model_request: Arc::default(),
             transport: Arc::new(HttpTransport::default()),
         })
     }
@@ -86,6 +90,33 @@ impl Project {
 
     pub fn validator(&self) -> &Validator {
         &self.validator
+    }
+
+    /// The names of its `[env.NAME]` tables.
+    pub fn environments(&self) -> &[String] {
+        &self.config.environments
+    }
+
+    /// What to try with `--demo`.
+    pub fn demo_sentences() -> &'static [&'static str] {
+        #[cfg(feature = "demo")]
+        return &skillflow_skills::shop::SENTENCES;
+        #[cfg(not(feature = "demo"))]
+        &[]
+    }
+
+    pub fn folder(&self) -> PathBuf {
+        self.config.folder()
+    }
+
+    pub fn chat_settings(&self) -> &ChatSettings {
+        &self.config.settings.chat
+    }
+
+    /// Makes the folder for the chat's state, which git passes over.
+    pub fn chat_folder(&self) -> Result<PathBuf, ProjectError> {
+        let folder = self.config.stored("chat");
+        files::ignore(&folder).map(|()| folder)
     }
 
     pub(crate) fn has_service(&self, name: &str) -> bool {

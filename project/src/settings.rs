@@ -1,6 +1,7 @@
 //! What `skillflow.toml` may hold.
 
 use std::collections::BTreeMap;
+use std::num::NonZeroU16;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -25,6 +26,7 @@ pub(crate) struct Settings {
     pub groups: BTreeMap<String, GroupSettings>,
     pub aliases: BTreeMap<String, Vec<String>>,
     pub planner: PlannerSettings,
+    pub chat: ChatSettings,
     /// Refuses every plan that has a write.
     pub read_only: bool,
     /// Marks an environment whose data may be spoilt.
@@ -86,6 +88,25 @@ pub(crate) struct PlannerSettings {
 impl Default for PlannerSettings {
     fn default() -> Self {
         Self { min_confidence: 0.85 }
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct ChatSettings {
+    /// How long a conversation and its runs are kept after its last change.
+    pub keep_days: NonZeroU16,
+    /// How many runs may be under way at once.
+    pub max_runs: NonZeroU16,
+    /// The names by which it is reached, other than `localhost` and IP addresses.
+    pub hosts: Vec<String>,
+}
+
+impl Default for ChatSettings {
+    fn default() -> Self {
+        let [keep_days, max_runs] = [90, 16].map(|number| NonZeroU16::new(number).expect("not zero"));
+        Self { keep_days, max_runs, hosts: Vec::new() }
     }
 }
 

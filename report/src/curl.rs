@@ -5,7 +5,7 @@ use skillflow_registry::Exchange;
 
 use crate::text::is_unprintable;
 
-pub(crate) fn curl(exchange: &Exchange) -> String {
+pub fn curl(exchange: &Exchange) -> String {
     let mut words = match exchange.method.as_str() {
         "HEAD" => vec!["curl --head".to_owned()],
         method => vec![format!("curl -X {}", quoted(method))],

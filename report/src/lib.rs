@@ -17,6 +17,7 @@ mod text;
 
 pub use catalogue::{skill_details, skill_list};
 pub use coverage::coverage;
+pub use curl::curl;
 pub use diagnostics::diagnostics;
 pub use eval::{scored, summary};
 pub use events::event;

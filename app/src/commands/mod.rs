@@ -1,3 +1,5 @@
+#[cfg(feature = "chat")]
+mod chat;
 mod demo;
 mod doctor;
 mod eval;
@@ -28,6 +30,14 @@ pub(crate) async fn execute(arguments: Arguments) -> Result<Exit, Stop> {
         }
         Command::Doctor => Ok(doctor::doctor(&Project::open(options).await?).await),
         Command::Ask { sentence, save } => plan::ask(&project.await?, &sentence, save).await,
+        #[cfg(feature = "chat")]
+        Command::Chat { listen } => chat::chat(project.await?, options, listen).await,
+        #[cfg(feature = "chat")]
+        Command::Mcp => chat::mcp(project.await?, options).await,
+        #[cfg(not(feature = "chat"))]
+        Command::Chat { .. } | Command::Mcp => {
+            Err(Stop::usage("this program was built without skillflow's `chat` feature"))
+        }
         Command::Eval { file, run, json } => eval::eval(&project.await?, &file, run, json).await,
         Command::Plan { sentence, output, json } => plan::plan(&project.await?, &sentence, output, json).await,
         Command::Check { plans, json } => run::check(&project.await?, &plans.selection(), json),

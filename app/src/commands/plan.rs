@@ -124,7 +124,7 @@ async fn read<'p, 'a>(
 }
 
 fn answer(project: &Project, draft: &mut Draft, question: &Question, answer: &str) -> Result<(), PlanError> {
-    draft.answer(question, answer)?;
+    draft.answer(question, answer, true)?;
     if let Some((topic, answer)) = question.topic().zip(draft.lasting_answer())
         && let Err(error) = project.remember(&topic, answer)
     {

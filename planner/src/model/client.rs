@@ -5,7 +5,7 @@ use std::time::{Duration, SystemTime};
 
 use http::header::CONTENT_TYPE;
 use http::{HeaderMap, HeaderValue, Method};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use skillflow_registry::{Masker, Request, Response, Transport};
 use tokio::sync::Mutex;
@@ -31,7 +31,8 @@ pub struct Model {
     pub interval: Duration,
     pub transport: Arc<dyn Transport>,
     pub cache: Option<Box<dyn ReplyCache>>,
-    pub last_request: Mutex<Option<Instant>>,
+    /// Shared by the planners of one project.
+    pub last_request: Arc<Mutex<Option<Instant>>>,
 }
 
 /// Keeps usable replies, so that the same sentence gives the same questions when it comes back with answers.
@@ -40,7 +41,7 @@ pub trait ReplyCache: Send + Sync {
     fn put(&self, request: &str, reply: &str);
 }
 
-#[derive(Clone, Copy, Debug, Default, Serialize)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Usage {
     /// 0 where the reply came from the cache.

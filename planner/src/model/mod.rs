@@ -6,6 +6,7 @@ mod provider;
 mod reply;
 mod verify;
 
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 pub use self::client::{Model, ReplyCache, Usage};
@@ -27,7 +28,8 @@ const ECHOED_CHARS: usize = 2_000;
 const BUILT_IN: &str = "built-in";
 const MODEL: &str = "model";
 
-/// What a model made of a sentence.
+/// What a model made of a sentence. Conversations store it.
+#[derive(Serialize, Deserialize)]
 pub(crate) struct Opinion {
     name: String,
     /// The error is its last mistake, when it never gave a usable answer.

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use regex::RegexBuilder;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use skillflow_validator::{Op, Path, plain};
 
@@ -17,14 +17,14 @@ use crate::vocabulary::{FieldWords, Kind, SkillId};
 
 const MAX_STEPS: usize = 60;
 
-#[derive(Clone, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Reply {
     steps: Vec<Said>,
     #[serde(default)]
     unclear: Vec<String>,
 }
 
-#[derive(Clone, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 struct Said {
     quote: String,
     skill: String,
@@ -40,13 +40,13 @@ struct Said {
     refused: Option<i64>,
 }
 
-#[derive(Clone, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 struct Input {
     name: String,
     value: Value,
 }
 
-#[derive(Clone, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 struct Expect {
     field: String,
     op: String,

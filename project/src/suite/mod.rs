@@ -106,6 +106,12 @@ impl Project {
         Ok(suite)
     }
 
+    /// The cases that `text` would have as the plan `name` under `plans/`.
+    pub fn validate_as(&self, name: &str, text: &str) -> Result<Vec<ValidPlan>, Invalid> {
+        let (file, library) = (self.plans_folder().join(name), Library::new(self.config.folder(), &[]));
+        self.validator().validate_file(&file.to_string_lossy(), text.as_bytes(), &library, Sampling::All)
+    }
+
     /// Of a plan that is in no file.
     pub fn suite_of(&self, cases: Vec<ValidPlan>) -> Suite<'_> {
         let mut suite = Suite::new(self, Library::default(), Sampling::All);

@@ -7,7 +7,16 @@ use skillflow_runner::{Event, RunReport};
 use crate::CaseRecord;
 use crate::curl::curl;
 
-pub const START: &str = concat!(include_str!("start.html"), "<style>\n", include_str!("report.css"), "</style>\n");
+/// A module that draws what a case did. The chat's page uses it too.
+pub const EVIDENCE_SCRIPT: &str = include_str!("evidence.js");
+pub const EVIDENCE_STYLE: &str = include_str!("evidence.css");
+pub const START: &str = concat!(
+    include_str!("start.html"),
+    "<style>\n",
+    include_str!("evidence.css"),
+    include_str!("report.css"),
+    "</style>\n"
+);
 
 pub fn case(record: &CaseRecord) -> String {
     let attempt = |(report, events): (_, &[Event])| {
@@ -30,7 +39,9 @@ pub fn case(record: &CaseRecord) -> String {
 }
 
 pub fn end(run: &RunReport) -> String {
-    block("run", json!(run)) + concat!("<script>\n", include_str!("report.js"), "</script>\n")
+    // In one module, the first line has nothing to import.
+    let (_, script) = include_str!("report.js").split_once('\n').unwrap_or_default();
+    format!("{}<script type=\"module\">\n{EVIDENCE_SCRIPT}{script}</script>\n", block("run", json!(run)))
 }
 
 /// With no `<` in it, no text can end the block.

@@ -1,0 +1,69 @@
+//! The plans under `plans/`, by their names there. A name may come from anyone, and never leads out of the folder.
+
+use std::io;
+use std::path::PathBuf;
+
+use serde_json::Value;
+
+use crate::{OutputFile, Project, ProjectError, files};
+
+const NAME_BYTES: usize = 200;
+
+impl Project {
+    pub(crate) fn plans_folder(&self) -> PathBuf {
+        self.config.path.with_file_name("plans")
+    }
+
+    /// Such as `negative/no-stock.json`, for every JSON file.
+    pub fn saved_names(&self) -> Result<Vec<String>, ProjectError> {
+        let folder = self.plans_folder();
+        let name = |path: &files::PlanPath| Some(path.given.strip_prefix(&folder).ok()?.to_str()?.replace('\\', "/"));
+        match folder.is_dir().then(|| files::select(std::slice::from_ref(&folder))) {
+            None | Some(Err(ProjectError::NoPlans(_))) => Ok(Vec::new()),
+            Some(paths) => Ok(paths?.iter().filter_map(name).collect()),
+        }
+    }
+
+    /// Of one of the [`saved_names`](Self::saved_names).
+    pub fn saved_text(&self, name: &str) -> Result<String, ProjectError> {
+        let path = self.plans_folder().join(name);
+        match String::from_utf8(files::read(&path)?) {
+            Ok(text) => Ok(text.trim_start_matches('\u{feff}').to_owned()),
+            Err(_) => {
+                Err(ProjectError::Read { path, cause: io::Error::other("it is not UTF-8 text; save it as UTF-8") })
+            }
+        }
+    }
+
+    /// The name with its `.json`, if it is one that every system can store.
+    pub fn file_name(name: &str) -> Result<String, ProjectError> {
+        let stem = name.trim().strip_suffix(".json").unwrap_or(name.trim());
+        let is_plain = |part: &str| {
+            let first_word = part.split('.').next().unwrap_or_default().to_ascii_lowercase();
+            let is_device = matches!(first_word.as_bytes(), b"con" | b"prn" | b"aux" | b"nul")
+                || matches!(first_word.as_bytes(), [b'c', b'o', b'm', b'0'..=b'9'] | [b'l', b'p', b't', b'0'..=b'9']);
+            part.starts_with(|first: char| first.is_alphanumeric() || first == '_')
+                && part.chars().all(|letter| letter.is_alphanumeric() || "-_. ".contains(letter))
+                && !part.ends_with(['.', ' '])
+                && !is_device
+        };
+        if stem.len() > NAME_BYTES || !stem.split('/').all(is_plain) {
+            return Err(ProjectError::Usage(format!(
+                "name the plan with letters, digits, spaces, `-` and `_`, in at most {NAME_BYTES} bytes, with `/` after a folder"
+            )));
+        }
+        Ok(format!("{stem}.json"))
+    }
+
+    /// Fails with a [`ProjectError::Write`] of the kind `AlreadyExists` where it would replace a file and may not.
+    pub fn save_as(&self, name: &str, plan: &Value, may_replace: bool) -> Result<(), ProjectError> {
+        let folder = self.plans_folder();
+        let path = folder.join(Self::file_name(name)?);
+        if let Some(link) = path.ancestors().take_while(|part| *part != folder).find(|part| part.is_symlink()) {
+            return Err(ProjectError::Usage(format!("{} is a link; choose another name", link.display())));
+        }
+        let mut file = OutputFile::create(&path)?;
+        file.write(files::plan_text(plan));
+        file.keep(may_replace)
+    }
+}

@@ -1,0 +1,530 @@
+openapi: 3.1.0
+info:
+  title: skillflow chat
+  version: "1"
+  description: >-
+    A conversation leads from a sentence to a plan, its runs and a saved file. Each change names the `revision` that it was
+    made on, and is refused as `stale` if another came first, so a request that is sent twice takes effect once. A sentence
+    and a run are answered as soon as they are stored; follow the conversation's events, or ask for it again, until its
+    `state` is neither `planning` nor `running`. The optional header `Skillflow-User` (percent-encoded, up to 64 characters)
+    says whose change it is. A caller of this API has a person's rights; an agent should use `skillflow mcp`.
+servers: [{url: "http://127.0.0.1:7979/api"}]
+security: [{}, {token: []}]
+paths:
+  /conversations:
+    get:
+      operationId: listConversations
+      summary: List the conversations, the latest first
+      parameters: [{$ref: "#/components/parameters/offset"}]
+      responses:
+        "200":
+          description: Up to 100.
+          content: {application/json: {schema: {type: array, items: {$ref: "#/components/schemas/ConversationEntry"}}}}
+        default: {$ref: "#/components/responses/Refusal"}
+    post:
+      operationId: startConversation
+      summary: Begin a conversation from a sentence, a saved plan or a plan's text
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              description: One of `sentence`, `file` and `plan_text`.
+              properties:
+                id: {type: string, description: "8 to 64 letters, digits and `-`. Where it is taken, that conversation is the answer."}
+                sentence: {type: string, maxLength: 2000}
+                file: {type: string, description: A path under `plans/`.}
+                plan_text: {type: string}
+      responses:
+        "200": {$ref: "#/components/responses/Conversation"}
+        default: {$ref: "#/components/responses/Refusal"}
+  /conversations/{id}:
+    get:
+      operationId: getConversation
+      summary: Get a conversation
+      parameters: [{$ref: "#/components/parameters/id"}]
+      responses:
+        "200": {$ref: "#/components/responses/Conversation"}
+        default: {$ref: "#/components/responses/Refusal"}
+    delete:
+      operationId: deleteConversation
+      summary: Delete a conversation and its runs
+      parameters: [{$ref: "#/components/parameters/id"}, {name: revision, in: query, required: true, schema: {$ref: "#/components/schemas/Revision"}}]
+      responses:
+        "204": {description: It is deleted.}
+        default: {$ref: "#/components/responses/Refusal"}
+  /conversations/{id}/events:
+    get:
+      operationId: followConversation
+      summary: Follow a conversation
+      description: The whole conversation whenever it has changed, with its revision as the id. An event named `end` says that it was deleted.
+      parameters: [{$ref: "#/components/parameters/id"}, {$ref: "#/components/parameters/lastEventId"}]
+      responses:
+        "200":
+          description: Server-sent events.
+          content: {text/event-stream: {schema: {type: string}}}
+        default: {$ref: "#/components/responses/Refusal"}
+  /conversations/{id}/messages:
+    parameters: [{$ref: "#/components/parameters/id"}]
+    post:
+      operationId: sendMessage
+      summary: Change the plan by a sentence
+      description: While a question other than `review` is open, the text is read as a new sentence for the whole test.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [revision, text]
+              properties:
+                revision: {$ref: "#/components/schemas/Revision"}
+                text: {type: string, maxLength: 2000}
+      responses:
+        "200": {$ref: "#/components/responses/Conversation"}
+        default: {$ref: "#/components/responses/Refusal"}
+  /conversations/{id}/answers:
+    parameters: [{$ref: "#/components/parameters/id"}]
+    post:
+      operationId: answerQuestion
+      summary: Answer an open question
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [revision, question, answer]
+              properties:
+                revision: {$ref: "#/components/schemas/Revision"}
+                question: {type: string, description: Its id.}
+                answer: {type: string}
+      responses:
+        "200": {$ref: "#/components/responses/Conversation"}
+        default: {$ref: "#/components/responses/Refusal"}
+  /conversations/{id}/edits:
+    parameters: [{$ref: "#/components/parameters/id"}]
+    post:
+      operationId: editValue
+      summary: Set one value of the plan
+      description: An edit stands over later answers.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [revision, pointer, value]
+              properties:
+                revision: {$ref: "#/components/schemas/Revision"}
+                pointer: {type: string, description: That of one of the `fields`.}
+                value: {}
+      responses:
+        "200": {$ref: "#/components/responses/Conversation"}
+        default: {$ref: "#/components/responses/Refusal"}
+  /conversations/{id}/plan:
+    parameters: [{$ref: "#/components/parameters/id"}]
+    put:
+      operationId: replacePlan
+      summary: Replace the plan with a valid one
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [revision, plan_text]
+              properties:
+                revision: {$ref: "#/components/schemas/Revision"}
+                plan_text: {type: string}
+                drop_questions: {type: boolean, default: false, description: Needed while questions are open.}
+      responses:
+        "200": {$ref: "#/components/responses/Conversation"}
+        default: {$ref: "#/components/responses/Refusal"}
+  /conversations/{id}/approve:
+    parameters: [{$ref: "#/components/parameters/id"}]
+    post:
+      operationId: approvePlan
+      summary: Approve a plan that awaits review
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [revision]
+              properties:
+                revision: {$ref: "#/components/schemas/Revision"}
+      responses:
+        "200": {$ref: "#/components/responses/Conversation"}
+        default: {$ref: "#/components/responses/Refusal"}
+  /conversations/{id}/back:
+    parameters: [{$ref: "#/components/parameters/id"}]
+    post:
+      operationId: goBack
+      summary: Undo the later entries
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [revision, keep]
+              properties:
+                revision: {$ref: "#/components/schemas/Revision"}
+                keep: {type: integer, minimum: 1, description: How many entries stay.}
+      responses:
+        "200": {$ref: "#/components/responses/Conversation"}
+        default: {$ref: "#/components/responses/Refusal"}
+  /conversations/{id}/run:
+    parameters: [{$ref: "#/components/parameters/id"}]
+    post:
+      operationId: startRun
+      summary: Run the plan
+      description: The conversation's `run` then names the run.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [revision]
+              properties:
+                revision: {$ref: "#/components/schemas/Revision"}
+                environment: {type: string, description: By default the one that the chat was started with.}
+      responses:
+        "200": {$ref: "#/components/responses/Conversation"}
+        default: {$ref: "#/components/responses/Refusal"}
+  /conversations/{id}/save:
+    parameters: [{$ref: "#/components/parameters/id"}]
+    post:
+      operationId: savePlan
+      summary: Write the plan under plans/
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [revision, name]
+              properties:
+                revision: {$ref: "#/components/schemas/Revision"}
+                name: {type: string, description: Such as `checkout/by-card`.}
+                overwrite: {type: boolean, default: false}
+      responses:
+        "200": {$ref: "#/components/responses/Conversation"}
+        default: {$ref: "#/components/responses/Refusal"}
+  /conversations/{id}/cancel:
+    post:
+      operationId: cancelWork
+      summary: Stop the reading or the run
+      description: A run cleans up before the conversation comes to rest. At rest, this does nothing.
+      parameters: [{$ref: "#/components/parameters/id"}]
+      responses:
+        "200": {$ref: "#/components/responses/Conversation"}
+        default: {$ref: "#/components/responses/Refusal"}
+  /check:
+    post:
+      operationId: checkPlan
+      summary: Validate a plan's text
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [plan_text]
+              properties:
+                plan_text: {type: string}
+                conversation: {type: string, description: The one whose file and typed secrets the text refers to.}
+      responses:
+        "200":
+          description: It is valid.
+          content: {application/json: {schema: {type: object, required: [cases], properties: {cases: {type: integer}}}}}
+        default: {$ref: "#/components/responses/Refusal"}
+  /runs:
+    get:
+      operationId: listRuns
+      summary: List the runs, the latest first
+      parameters: [{$ref: "#/components/parameters/offset"}]
+      responses:
+        "200":
+          description: Up to 100.
+          content: {application/json: {schema: {type: array, items: {$ref: "#/components/schemas/Run"}}}}
+        default: {$ref: "#/components/responses/Refusal"}
+  /runs/{id}:
+    get:
+      operationId: getRun
+      summary: Get a run
+      parameters: [{$ref: "#/components/parameters/id"}]
+      responses:
+        "200":
+          description: With its graph.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Run"}}}
+        default: {$ref: "#/components/responses/Refusal"}
+  /runs/{id}/events:
+    get:
+      operationId: followRun
+      summary: Follow a run, from its first event
+      description: The events of `skillflow run --json`, numbered from 1, with `curls` in `step_finished`. The last is named `end`.
+      parameters: [{$ref: "#/components/parameters/id"}, {$ref: "#/components/parameters/lastEventId"}]
+      responses:
+        "200":
+          description: Server-sent events.
+          content: {text/event-stream: {schema: {type: string}}}
+        default: {$ref: "#/components/responses/Refusal"}
+  /project:
+    get:
+      operationId: getProject
+      summary: Describe the project
+      responses:
+        "200":
+          description: The project.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Project"}}}
+        default: {$ref: "#/components/responses/Refusal"}
+  /skills:
+    get:
+      operationId: searchSkills
+      summary: List or search the skills
+      parameters: [{name: q, in: query, schema: {type: string, maxLength: 200}}]
+      responses:
+        "200":
+          description: The best match first.
+          content: {application/json: {schema: {type: array, items: {$ref: "#/components/schemas/Skill"}}}}
+        default: {$ref: "#/components/responses/Refusal"}
+  /skills/{name}:
+    get:
+      operationId: getSkill
+      summary: Describe a skill
+      parameters: [{name: name, in: path, required: true, schema: {type: string}}]
+      responses:
+        "200":
+          description: With its details.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Skill"}}}
+        default: {$ref: "#/components/responses/Refusal"}
+  /plans:
+    get:
+      operationId: listPlans
+      summary: List the saved plans
+      responses:
+        "200":
+          description: By file.
+          content: {application/json: {schema: {type: array, items: {$ref: "#/components/schemas/SavedPlan"}}}}
+        default: {$ref: "#/components/responses/Refusal"}
+  /reviews:
+    get:
+      operationId: listReviews
+      summary: List the plans that await review
+      responses:
+        "200":
+          description: The least sure first.
+          content: {application/json: {schema: {type: array, items: {$ref: "#/components/schemas/Review"}}}}
+        default: {$ref: "#/components/responses/Refusal"}
+  /figures:
+    get:
+      operationId: getFigures
+      summary: Get the figures on planning and on running
+      responses:
+        "200":
+          description: Over all that is kept.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Figures"}}}
+        default: {$ref: "#/components/responses/Refusal"}
+  /session:
+    post:
+      operationId: signIn
+      summary: Trade the access token for a cookie, as the page does
+      security: []
+      requestBody:
+        required: true
+        content: {application/json: {schema: {type: object, required: [token], properties: {token: {type: string}}}}}
+      responses:
+        "204": {description: The cookie is set.}
+        default: {$ref: "#/components/responses/Refusal"}
+components:
+  securitySchemes:
+    token: {type: http, scheme: bearer, description: Needed where SKILLFLOW_CHAT_TOKEN is set.}
+  parameters:
+    id: {name: id, in: path, required: true, schema: {type: string}}
+    offset: {name: offset, in: query, schema: {type: integer, minimum: 0, default: 0}}
+    lastEventId: {name: Last-Event-ID, in: header, description: Resumes after this event., schema: {type: integer}}
+  responses:
+    Conversation:
+      description: The conversation as it now is.
+      content: {application/json: {schema: {$ref: "#/components/schemas/Conversation"}}}
+    Refusal:
+      description: >-
+        Nothing has changed. 400 `bad_request`; 401 `unauthorized`; 403 `forbidden`; 404 `not_found`; 409 `stale`,
+        `wrong_state` or `exists`; 413 `too_large`; 422 `invalid_plan`; 429 `busy`; 500 `internal`.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [code, message]
+            properties:
+              code: {type: string}
+              message: {type: string}
+              diagnostics:
+                type: array
+                items: {type: object, required: [code, message, help, pointer, file, line, column]}
+  schemas:
+    Revision: {type: integer, minimum: 1}
+    State: {type: string, enum: [planning, asking, ready, running, failed]}
+    ConversationEntry:
+      type: object
+      required: [id, title, state, updated_at]
+      properties:
+        id: {type: string}
+        title: {type: string}
+        state: {$ref: "#/components/schemas/State"}
+        updated_at: {type: string, format: date-time}
+    Conversation:
+      type: object
+      required: [id, revision, state, title, entries, plan, plan_text, questions, fields, graph, cases, added, planned_by, usage, forgotten_secrets, run, file, saved]
+      properties:
+        id: {type: string}
+        revision: {$ref: "#/components/schemas/Revision"}
+        state: {$ref: "#/components/schemas/State"}
+        title: {type: string}
+        entries: {type: array, items: {$ref: "#/components/schemas/Entry"}}
+        plan: {type: [object, "null"], description: "The plan or its draft. A typed secret has a stand-in, such as HIDDEN123456789X."}
+        plan_text: {type: [string, "null"], description: The same as it would be saved.}
+        questions: {type: array, items: {$ref: "#/components/schemas/Question"}}
+        fields: {type: array, items: {$ref: "#/components/schemas/Field"}}
+        graph: {$ref: "#/components/schemas/Graph"}
+        cases: {type: integer, description: 0 while the draft is invalid.}
+        added: {type: array, items: {type: integer}, description: The positions of the steps that no sentence asks for.}
+        planned_by: {type: [object, "null"], description: As in `skillflow plan --json`.}
+        usage: {type: [object, "null"], description: As in `skillflow plan --json`.}
+        forgotten_secrets: {type: array, items: {type: string}, description: Stand-ins that must be typed again after a restart.}
+        run: {type: [string, "null"], description: The latest run of the plan as it now is.}
+        file: {type: [string, "null"], description: Where under `plans/` it was opened or last saved.}
+        saved: {type: boolean, description: Whether it is unchanged since.}
+    Entry:
+      type: object
+      required: [kind, by, at, error]
+      properties:
+        kind: {type: string, enum: [sentence, follow_up, answer, edit, json, opened, approved]}
+        by: {type: string}
+        at: {type: string, format: date-time}
+        error: {type: [string, "null"], description: Why a sentence could not be read.}
+        text: {type: string, description: "Of a sentence, a follow-up or an answer."}
+        question: {$ref: "#/components/schemas/Question"}
+        label: {type: string, description: Of an edit.}
+        value: {description: Of an edit.}
+        unanswered: {type: array, items: {$ref: "#/components/schemas/Question"}}
+        file: {type: string}
+    Question:
+      type: object
+      required: [id, kind, text, choices, secret]
+      properties:
+        id: {type: string}
+        kind: {type: string}
+        text: {type: string}
+        quote: {type: string}
+        choices: {type: array, items: {type: string}}
+        recommended: {type: string}
+        secret: {type: boolean}
+    Field:
+      type: object
+      required: [label, pointer, value, source, first, changed]
+      properties:
+        label: {type: string}
+        pointer: {type: [string, "null"], description: A JSON Pointer into the plan; null once the plan has lost the value.}
+        value: {}
+        source: {type: [object, "null"], description: "`source`, `quote` and `reason`."}
+        first: {type: [object, "null"], description: The `value` and `source` of the first guess.}
+        changed: {type: [object, "null"], description: "Who changed it last (`by`), in which `entry`, and whether it `is_edit`."}
+    Graph:
+      type: array
+      description: The steps of the first case.
+      items:
+        type: object
+        required: [index, step, waits_for, cleanup, pointer]
+        properties:
+          index: {type: integer}
+          step: {type: string}
+          waits_for: {type: array, items: {type: integer}}
+          cleanup: {type: boolean}
+          pointer: {type: string}
+    Run:
+      type: object
+      required: [id, conversation, title, environment, by, started_at, cases, outcome, passed, duration_ms, flaky]
+      properties:
+        id: {type: string}
+        conversation: {type: string}
+        title: {type: string}
+        environment: {type: [string, "null"]}
+        by: {type: string}
+        started_at: {type: string, format: date-time}
+        cases: {type: integer}
+        outcome: {type: string, enum: [running, passed, failed, unreachable, unknown, misconfigured, needs_review, interrupted]}
+        passed: {type: [integer, "null"]}
+        duration_ms: {type: [number, "null"], description: "Null while it runs, and where its process died."}
+        flaky: {type: boolean}
+        graph: {$ref: "#/components/schemas/Graph"}
+    Project:
+      type: object
+      required: [name, environment, environments, model, examples, keep_days]
+      properties:
+        name: {type: [string, "null"]}
+        environment: {type: [string, "null"]}
+        environments: {type: array, items: {type: string}}
+        model: {type: [string, "null"]}
+        examples: {type: array, items: {type: string}}
+        keep_days: {type: integer}
+    Skill:
+      type: object
+      required: [name, description, effect, service, group]
+      properties:
+        name: {type: string}
+        description: {type: string}
+        effect: {type: string, enum: [read, write]}
+        service: {type: [string, "null"]}
+        group: {type: [string, "null"]}
+        details: {type: string, description: "Its inputs and outputs, for people to read."}
+    SavedPlan:
+      type: object
+      required: [file, name, intent, tags, steps, confidence, pending]
+      properties:
+        file: {type: string}
+        name: {type: [string, "null"]}
+        intent: {type: [string, "null"]}
+        tags: {type: array, items: {type: string}}
+        steps: {type: [integer, "null"], description: Null where the file is no plan.}
+        confidence: {type: [number, "null"]}
+        pending: {type: boolean}
+    Review:
+      type: object
+      description: A saved plan or a conversation.
+      required: [title, confidence]
+      properties:
+        file: {type: string}
+        conversation: {type: string}
+        title: {type: string}
+        confidence: {type: [number, "null"]}
+    Figures:
+      type: object
+      required: [planning, running]
+      properties:
+        planning:
+          type: object
+          required: [right_first_time, confirmed, corrected, unused, sources]
+          properties:
+            right_first_time: {type: integer}
+            confirmed: {type: integer}
+            corrected: {type: integer}
+            unused: {type: integer}
+            sources:
+              type: array
+              items:
+                type: object
+                required: [source, values, corrected]
+                properties: {source: {type: string}, values: {type: integer}, corrected: {type: integer}}
+        running:
+          type: object
+          required: [flaky_plans, mean_duration_ms, outcomes]
+          properties:
+            flaky_plans: {type: integer}
+            mean_duration_ms: {type: [number, "null"]}
+            outcomes: {type: object, additionalProperties: {type: integer}}

@@ -1,0 +1,79 @@
+// The plan as JSON, checked as it is typed.
+
+import { call } from "./api.js";
+import { make, say } from "./evidence.js";
+import { button, mistake, problems, redraw } from "./parts.js";
+
+/** @import { Act, Conversation, Diagnostic, Refusal } from "./types.js" */
+
+const PAUSE_MS = 300;
+
+/** What is typed and not yet applied outlasts a redraw. @type {WeakMap<Element, string>} */
+const unapplied = new WeakMap();
+
+/** @type {(shown: Conversation, act: Act, isBusy: boolean, home: Element) => Element} */
+export function editor(shown, act, isBusy, home) {
+  const text = make("textarea", { spellcheck: false, wrap: "off", "aria-label": say("The plan as JSON"), "data-key": "json" });
+  const [gutter, faults] = [make("div", { class: "gutter", "aria-hidden": true }), make("div", { class: "faults", role: "alert" })];
+  text.value = unapplied.get(home) ?? shown.plan_text;
+  /** @type {(diagnostics: Diagnostic[]) => void} */
+  const number = (diagnostics) => {
+    const lines = text.value.split("\n").map((/** @type {string} */ _, /** @type {number} */ at) => {
+      const here = diagnostics.filter((one) => one.line === at + 1);
+      return make("div", { class: here.length ? "wrong" : undefined, title: here.map((one) => one.message).join("\n") }, `${at + 1}`);
+    });
+    redraw(gutter, lines);
+    text.rows = lines.length;
+  };
+  /** @type {(one: Diagnostic) => void} */
+  const goTo = ({ line, column }) => {
+    const start = text.value.split("\n", line - 1).reduce((/** @type {number} */ sum, /** @type {string} */ one) => sum + one.length + 1, column - 1);
+    text.focus({ preventScroll: true });
+    text.setSelectionRange(start, start);
+    gutter.children[line - 1]?.scrollIntoView({ block: "center" });
+  };
+  /** @type {(refusal: Refusal) => void} */
+  const refuse = (refusal) => {
+    /** @type {(one: Diagnostic) => Element} */
+    const placed = (one) => make("p", {}, button(say("Line {0}", one.line), () => goTo(one), { class: "quiet" }), mistake(one));
+    number(refusal.diagnostics ?? []);
+    redraw(faults, refusal.diagnostics?.map(placed) ?? problems(refusal));
+  };
+  const check = async () => {
+    const checked = text.value;
+    const refusal = await call("check", { plan_text: checked, conversation: shown.id }).then(() => null, (refusal) => refusal);
+    if (checked !== text.value) return;
+    if (refusal) refuse(refusal);
+    else redraw(faults, make("p", { class: "tone good" }, say("The plan is valid.")));
+  };
+  const apply = () => {
+    const typed = text.value;
+    unapplied.delete(home);
+    act("plan", { plan_text: typed, drop_questions: true }, "PUT").catch((refusal) => {
+      unapplied.set(home, typed);
+      refuse(refusal);
+    });
+  };
+  const discard = () => {
+    text.value = shown.plan_text;
+    changed();
+  };
+  const label = shown.questions.length ? say("Apply, and leave {0} unanswered", shown.questions.length) : say("Apply");
+  const buttons = [button(say("Discard"), discard, { class: "quiet" }), button(label, apply, { class: "primary" })];
+  let timer = 0;
+  const changed = () => {
+    const isSame = text.value === shown.plan_text;
+    if (isSame) unapplied.delete(home);
+    else unapplied.set(home, text.value);
+    for (const one of buttons) one.disabled = isSame || isBusy;
+    number([]);
+    clearTimeout(timer);
+    timer = setTimeout(check, PAUSE_MS);
+  };
+  text.addEventListener("input", changed);
+  changed();
+  return make("div", { class: "editor" }, make("div", { class: "text" }, gutter, text), make("footer", {}, faults, buttons));
+}
+
+/** Whether the JSON holds changes that Run and Save would leave out. @type {(home: Element) => boolean} */
+export const hasUnapplied = (home) => unapplied.has(home);

@@ -1,0 +1,94 @@
+// The small things that every view is made of.
+
+import { make, pretty, say } from "./evidence.js";
+import { translate } from "./language.js";
+
+/** @import { Diagnostic, Project, Refusal } from "./types.js" */
+
+const STAND_IN = /HIDDEN\d{9}X/g;
+
+/** @type {(selector: string) => HTMLElement} */
+export const find = (selector) => /** @type {HTMLElement} */ (document.querySelector(selector));
+/** @type {(value: unknown) => boolean} */
+export const isSecret = (value) => typeof value === "string" && value.search(STAND_IN) >= 0;
+/** @type {(value: unknown) => boolean} */
+export const isReference = (value) => typeof value === "string" && /^\$\p{L}/u.test(value);
+/** On one line, with its secrets hidden. @type {(value: unknown) => string} */
+export const short = (value) => (isReference(value) ? String(value) : pretty(value ?? null).replace(/\n\s*/g, " ").replace(STAND_IN, "••••"));
+/** @type {(text: string, tone?: string) => Element} */
+export const badge = (text, tone = "idle") => make("span", { class: `badge ${tone}` }, text);
+/** @type {(at: string) => string} */
+export const when = (at) => new Date(at).toLocaleString(document.documentElement.lang, { dateStyle: "medium", timeStyle: "short" });
+/** The server's words, with what it puts in backticks as code. @type {(text: string) => unknown[]} */
+export const prose = (text) => translate(text).split("`").map((part, at) => (at % 2 ? make("code", {}, part) : part));
+/** @type {(one: Diagnostic) => unknown[]} */
+export const mistake = (one) => [prose(one.message), " ", make("small", {}, prose(one.help))];
+/** @type {(refusal: Refusal) => Element[]} */
+export const problems = (refusal) => (refusal.diagnostics?.map(mistake) ?? [prose(refusal.message)]).slice(0, 5).map((one) => make("p", {}, one));
+/** For a screen reader. @type {(text: string) => void} */
+export const announce = (text) => find("#spoken").replaceChildren(text);
+
+/** @type {(label: unknown, click: (event: Event) => unknown, more?: Record<string, string | boolean | undefined>) => HTMLButtonElement} */
+export function button(label, click, { disabled, ...more } = {}) {
+  return Object.assign(make("button", { type: "button", click, ...more }, label), { disabled });
+}
+
+/** @type {(attributes: Record<string, string>, submit: () => unknown, ...children: unknown[]) => HTMLFormElement} */
+export function form(attributes, submit, ...children) {
+  const node = make("form", attributes, children);
+  node.addEventListener("submit", (/** @type {Event} */ event) => {
+    event.preventDefault();
+    submit();
+  });
+  return node;
+}
+
+/** @type {(refusal: Refusal) => void} */
+export function complain(refusal) {
+  const close = button("×", () => find("#notice").replaceChildren(), { class: "quiet", "aria-label": say("Close") });
+  find("#notice").replaceChildren(make("div", {}, problems(refusal)), close);
+}
+
+/** Replaces what `parent` holds. The control with the same `data-key` gets the focus back. @type {(parent: Element, ...children: unknown[]) => void} */
+export function redraw(parent, ...children) {
+  const key = parent.contains(document.activeElement) && document.activeElement?.getAttribute("data-key");
+  parent.replaceChildren(...make("div", {}, children).childNodes);
+  if (key) /** @type {HTMLElement | null} */ (parent.querySelector(`[data-key="${CSS.escape(key)}"]`))?.focus({ preventScroll: true });
+}
+
+/** The box for a sentence. Its text is kept until `send` has taken it. @type {(send: (text: string) => Promise<unknown>) => HTMLFormElement} */
+export function composer(send) {
+  const box = make("textarea", { id: "sentence", rows: 2, maxlength: 2000, "aria-label": say("Sentence") });
+  const submit = () => box.value.trim() && send(box.value).then((taken) => taken && node.reset(), complain);
+  const node = form({ class: "composer" }, submit, box, make("button", { class: "primary" }, say("Send")));
+  box.addEventListener("keydown", (/** @type {KeyboardEvent} */ event) => {
+    // An input method takes Enter to choose its characters; Safari tells so only by the key's code.
+    if (event.key !== "Enter" || event.shiftKey || event.isComposing || event.keyCode === 229) return;
+    event.preventDefault();
+    node.requestSubmit();
+  });
+  return node;
+}
+
+/** The environment that this tab runs in; none is the one that the chat was started with. @type {() => string | undefined} */
+export const environment = () => /** @type {HTMLSelectElement | null} */ (document.querySelector("#environment"))?.value || undefined;
+
+/** @type {(project: Project) => unknown} */
+export function environmentPicker(project) {
+  const names = project.environment ? project.environments : ["", ...project.environments];
+  const change = () => sessionStorage.setItem("environment", picker.value);
+  const options = names.map((name) => make("option", { value: name }, name || say("Default environment")));
+  const picker = make("select", { id: "environment", "aria-label": say("Environment"), "data-key": "environment", change }, options);
+  picker.value = names.find((name) => name === sessionStorage.getItem("environment")) ?? project.environment ?? "";
+  return names.length > 1 && picker;
+}
+
+/** @type {(title: string, lead: string, ...content: unknown[]) => Element} */
+export const sheet = (title, lead, ...content) => make("div", { class: "sheet" }, make("h1", {}, title), make("p", { class: "lead" }, lead), content);
+
+/** @type {(heads: string[], rows: unknown[][], whenEmpty: string) => Element} */
+export function table(heads, rows, whenEmpty) {
+  if (!rows.length) return make("p", { class: "empty" }, whenEmpty);
+  const head = make("tr", {}, heads.map((text) => make("th", { scope: "col" }, text)));
+  return make("table", {}, make("thead", {}, head), make("tbody", {}, rows.map((cells) => make("tr", {}, cells.map((cell) => make("td", {}, cell))))));
+}

@@ -1,0 +1,39 @@
+import { call, newId } from "./api.js";
+import { make, say } from "./evidence.js";
+import { isChinese } from "./language.js";
+import { button, composer } from "./parts.js";
+
+/** @import { View } from "./types.js" */
+
+const EXAMPLES = 4;
+
+/** The empty state. @type {View} */
+export async function start({ project }) {
+  const id = newId();
+  const box = composer(async (sentence) => {
+    await call("conversations", { id, sentence });
+    location.hash = `#/conversation/${id}`;
+  });
+  const text = /** @type {HTMLTextAreaElement} */ (box.querySelector("textarea"));
+  text.placeholder = say("Say what to do, and what should be true afterwards");
+  text.dataset.first = "";
+  /** @type {(example: string) => number} */
+  const isForeign = (example) => Number(/\p{Script=Han}/u.test(example) !== isChinese());
+  /** @type {(example: string) => Element} */
+  const offer = (example) =>
+    button(example, () => {
+      text.value = example;
+      box.requestSubmit();
+    });
+  const examples = project.examples.toSorted((left, right) => isForeign(left) - isForeign(right)).slice(0, EXAMPLES);
+  const reader = project.model ? say("Sentences are read by {0}, and checked by rule.", project.model) : say("Sentences are read on this machine, with no model.");
+  return make(
+    "div",
+    { class: "start" },
+    make("h1", {}, say("What should be tested?")),
+    make("p", { class: "lead" }, say("One sentence, in English or Chinese. You see the plan before anything runs.")),
+    box,
+    examples.length > 0 && make("div", { class: "examples" }, make("h2", {}, say("From this project")), examples.map(offer)),
+    make("small", {}, reader),
+  );
+}

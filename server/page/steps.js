@@ -1,0 +1,136 @@
+// A plan as readable steps. Each value wears its source, and can be edited in place.
+
+import { Raw } from "./api.js";
+import { make, mark, pretty, say, toneOf } from "./evidence.js";
+import { translate } from "./language.js";
+import { badge, button, form, isReference, isSecret, problems, redraw, short } from "./parts.js";
+
+/** @import { Act, Conversation, Field, GraphNode, Source } from "./types.js" */
+
+/** What a step holds beside its fields. It is edited in the JSON. */
+const CONTROLS = ["when", "for_each", "after", "until", "retry", "timeout", "optional", "tolerance"];
+const OPERATORS = new Map(Object.entries({ eq: "=", ne: "≠", lt: "<", le: "≤", gt: ">", ge: "≥" }));
+/** Of the steps of a sub-plan, the first of these that any has is shown. */
+const TELLING = ["failed", "running", "cancelled", "waiting", "passed", "skipped"];
+
+/** @type {(field: Field) => [name: string, tone: string]} */
+function origin({ source, value, changed }) {
+  if (source?.reason === "it was set by hand") return [say("edited"), "good"];
+  switch (source?.source) {
+    case "extracted":
+      return [changed ? say("told") : say("said"), "plain"];
+    case "context_based":
+    case "screenshot_based":
+      return isReference(value) ? [say("linked"), "plain"] : [say("inferred"), "live"];
+    case "common_sense":
+      return [say("guessed"), "open"];
+    case "unknown":
+      return [say("unknown"), "bad"];
+    default:
+      return ["", "plain"];
+  }
+}
+
+/** @type {(shown: Conversation, act: Act, isBusy: boolean, lightWords: (quotes: string[], nth: number) => void) => unknown[]} */
+export function steps(shown, act, isBusy, lightWords) {
+  const plan = shown.plan ?? {};
+  /** @type {(string | undefined)[]} */
+  const leads = [];
+  /** @type {(pointer: string, item: any, draw: (chips: Map<string, Element>) => unknown[]) => Element} */
+  const row = (pointer, item, draw) => {
+    const slot = make("div", {});
+    const fields = shown.fields.filter((field) => field.pointer?.startsWith(`${pointer}/`));
+    /** @type {(field: Field) => [string, Element]} */
+    const chipOf = (field) => {
+      const key = (field.pointer ?? "").slice(pointer.length + 1);
+      const isAsked = field.source?.source === "unknown" && shown.questions.length > 0;
+      const click = () => (isAsked ? /** @type {HTMLElement} */ (document.querySelector(".question"))?.focus() : isBusy || edit(field, slot, act));
+      return [key, chip(field, key, click)];
+    };
+    const quotes = Object.values(/** @type {Record<string, Source>} */ (item.sources ?? {})).flatMap((source) => source?.quote || []);
+    const nth = leads.filter((lead) => lead === quotes[0]).length;
+    leads.push(pointer.startsWith("/plan") && item.sources?.skill?.source === "extracted" ? quotes[0] : undefined);
+    const [enter, leave] = [() => lightWords(quotes.map(String), nth), () => lightWords([], 0)];
+    const controls = CONTROLS.filter((key) => key in item).map((key) => make("small", {}, make("code", {}, `${key} ${short(item[key])}`)));
+    const line = make("div", { class: "values" }, draw(new Map(fields.map(chipOf))), controls);
+    return make("li", { "data-pointer": pointer, mouseenter: enter, focusin: enter, mouseleave: leave, focusout: leave }, make("span", { class: "lamp" }), line, slot);
+  };
+  /** @type {(list: string) => Element[]} */
+  const calls = (list) =>
+    (plan[list] ?? []).map((/** @type {any} */ step, /** @type {number} */ at) => {
+      const isAdded = list === "plan" && shown.added.includes(at);
+      const output = step.outputs_as && make("small", { class: "output" }, `→ $${step.outputs_as}`);
+      return row(`/${list}/${at}`, step, (chips) => [[...chips.values()], output, isAdded && badge(say("added"), "live")]);
+    });
+  const checks = (plan.asserts ?? []).map((/** @type {any} */ check, /** @type {number} */ at) => {
+    const subject = [check.step, check.of !== "output" && check.of, check.field].filter(Boolean).join(" › ");
+    const claim = !check.expr && make("code", {}, `${subject} ${OPERATORS.get(check.op ?? "eq") ?? check.op}`);
+    return row(`/asserts/${at}`, check, (chips) => [claim, [...chips.values()]]);
+  });
+  /** @type {(key: string) => Element[]} */
+  const named = (key) => Object.entries(plan[key] ?? {}).map(([name, value]) => make("li", {}, make("code", {}, `${name}: ${short(value)}`)));
+  /** @type {(title: string, items: Element[], kind: string) => unknown} */
+  const group = (title, items, kind) => items.length > 0 && [make("h2", {}, title), make("ol", { class: `steps ${kind}` }, items)];
+  return [
+    group(say("For each of"), named("matrix"), "named"),
+    group(say("Variables"), named("vars"), "named"),
+    group(say("Steps"), calls("plan"), "numbered"),
+    group(say("Asserts"), checks, "checks"),
+    group(say("Clean-up"), calls("finally"), "numbered"),
+  ];
+}
+
+/** @type {(field: Field, key: string, click: () => unknown) => Element} */
+function chip(field, key, click) {
+  const [{ source, first, changed }, [name, tone]] = [field, origin(field)];
+  const isSkill = key === "skill" || key === "use";
+  const caption = { expect_error: say("refused with"), expected: "", expr: "", skill: "", use: say("sub-plan") }[key] ?? key.replace("inputs/", "").replace("/", ".");
+  const value = tone === "bad" ? "?" : isSkill || key === "expr" ? String(field.value) : short(field.value);
+  const lines = [
+    source?.reason && translate(String(source.reason)),
+    source?.quote && `“${source.quote}”`,
+    changed && say("First guess: {0}. Changed by {1}.", first?.value === null || !first ? "–" : short(first.value), changed.by),
+  ].filter(Boolean);
+  const tip = lines.length > 0 && make("span", { role: "tooltip", id: `tip${field.pointer}` }, lines.map((line) => make("span", {}, line)));
+  const face = [caption && make("span", { class: "name" }, caption), make("code", {}, value), name && !(isSkill && tone === "plain") && make("i", {}, name)];
+  const attributes = { "data-key": field.pointer ?? "", "aria-describedby": tip ? tip.id : undefined };
+  return make("span", { class: `chip ${tone}${isSkill ? " skill" : ""}${isReference(field.value) ? " linked" : ""}` }, button(face, click, attributes), tip);
+}
+
+/** Text stays text, so "008" keeps its zeros. In place of anything else, JSON is read as JSON. @type {(typed: string, old: unknown) => unknown} */
+function typedLike(typed, old) {
+  if (typeof old === "string" && !isReference(old) && !old.startsWith("\ufdd0")) return typed;
+  try {
+    JSON.parse(typed);
+    return new Raw(typed);
+  } catch {
+    return typed;
+  }
+}
+
+/** @type {(field: Field, slot: Element, act: Act) => void} */
+function edit({ label, pointer, value }, slot, act) {
+  const focusChip = () => /** @type {HTMLElement | null} */ (document.querySelector(`[data-key="${CSS.escape(pointer ?? "")}"]`))?.focus();
+  const close = () => {
+    slot.replaceChildren();
+    focusChip();
+  };
+  const text = typeof value === "string" ? value.replace("\ufdd0", "") : pretty(value).replace(/\n\s*/g, " ");
+  const keydown = (/** @type {KeyboardEvent} */ event) => event.key === "Escape" && close();
+  const input = make("input", { type: isSecret(value) ? "password" : "text", value: isSecret(value) ? "" : text, "aria-label": label, autocomplete: "off", keydown });
+  const faults = make("div", { class: "faults", role: "alert" });
+  const apply = () => act("edits", { pointer, value: typedLike(input.value, value) }).then(focusChip, (refusal) => redraw(faults, problems(refusal)));
+  const controls = [make("button", { class: "primary" }, say("Apply")), button(say("Cancel"), close, { class: "quiet" })];
+  redraw(slot, form({ class: "edit" }, apply, make("code", {}, label), input, controls), faults);
+  input.focus();
+  input.select();
+}
+
+/** Shows on each step how it is doing in the run. @type {(body: Element, nodes: (GraphNode & {outcome: string})[]) => void} */
+export function light(body, nodes) {
+  for (const row of /** @type {NodeListOf<HTMLElement>} */ (body.querySelectorAll("[data-pointer]"))) {
+    const outcome = TELLING.find((telling) => nodes.some((node) => node.pointer === row.dataset.pointer && node.outcome === telling));
+    row.className = outcome ? toneOf(outcome) : "";
+    row.querySelector(".lamp")?.replaceChildren(...(outcome && outcome !== "waiting" ? [mark(outcome)] : []));
+  }
+}

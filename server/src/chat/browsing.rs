@@ -1,0 +1,141 @@
+//! What the project has: its skills, its saved plans, and sentences to try.
+
+use serde_json::{Value, json};
+use skillflow_project::Project;
+use skillflow_registry::{Catalogue, MASK, Masker, SkillSpec};
+
+use super::Chat;
+use crate::limits;
+use crate::refusal::{Code, Result};
+
+/// Of each origin.
+const EXAMPLES: usize = 12;
+
+impl Chat {
+    async fn look<T: Send + 'static>(&self, look: impl FnOnce(&Project) -> Result<T> + Send + 'static) -> Result<T> {
+        let chat = self.clone();
+        tokio::task::spawn_blocking(move || look(chat.project())).await?
+    }
+
+    pub(crate) async fn overview(&self) -> Result<Value> {
+        let environment = self.0.options.env.clone();
+        let of_demo = if self.0.options.demo { Project::demo_sentences() } else { &[] };
+        self.look(move |project| {
+            Ok(json!({
+                "name": project.folder().file_name().map(|name| name.to_string_lossy()),
+                "environment": environment,
+                "environments": project.environments(),
+                "model": project.planner()?.model().map(|model| &model.name),
+                "examples": examples(project, of_demo),
+                "keep_days": project.chat_settings().keep_days,
+            }))
+        })
+        .await
+    }
+
+    /// All of them with no query. Those that hold its text come first, and then those that its words may mean.
+    pub(crate) async fn skills(&self, query: String) -> Result<Vec<Value>> {
+        if query.chars().count() > limits::QUERY_CHARS {
+            return Err(Code::BadRequest.because(format!("a query has at most {} characters", limits::QUERY_CHARS)));
+        }
+        self.look(move |project| {
+            let (catalogue, text) = (&project.validator().catalogue, query.trim().to_lowercase());
+            let holds = |spec: &SkillSpec| {
+                let mut texts = spec.names().chain(spec.phrases.iter().chain([&spec.description]).map(String::as_str));
+                texts.any(|own| own.to_lowercase().contains(&text))
+            };
+            let mut found: Vec<_> = catalogue.specs().filter(|spec| holds(spec)).collect();
+            found.sort_by_key(|spec| !spec.name.contains(&text));
+            let meant = if text.is_empty() { Vec::new() } else { project.planner()?.search(&query) };
+            found.extend(meant.iter().filter_map(|name| catalogue.spec(name)).filter(|spec| !holds(spec)));
+            Ok(found.into_iter().map(|spec| summary(spec, catalogue)).collect())
+        })
+        .await
+    }
+
+    pub(crate) async fn skill(&self, name: String) -> Result<Value> {
+        self.look(move |project| {
+            let validator = project.validator();
+            let spec =
+                validator.catalogue.spec(&name).ok_or_else(|| Code::NotFound.because("there is no such skill"))?;
+            let details = skillflow_report::skill_details(spec, &validator.catalogue, &validator.variables.masker());
+            let mut skill = summary(spec, &validator.catalogue);
+            skill["details"] = anstream::adapter::strip_str(&details).to_string().into();
+            Ok(skill)
+        })
+        .await
+    }
+
+    pub(crate) async fn plans(&self) -> Result<Vec<Value>> {
+        self.look(saved_plans).await
+    }
+
+    /// Saved plans and conversations, the least sure first.
+    pub(crate) async fn review_queue(&self) -> Result<Vec<Value>> {
+        let entry = |plan: Value| {
+            let title = [&plan["name"], &plan["intent"], &plan["file"]].into_iter().find(|text| text.is_string());
+            json!({"file": plan["file"], "title": title, "confidence": plan["confidence"]})
+        };
+        let mut queue: Vec<_> =
+            self.plans().await?.into_iter().filter(|plan| plan["pending"] == true).map(entry).collect();
+        queue.extend(self.store().awaiting_review().await?);
+        let confidence = |entry: &Value| entry["confidence"].as_f64().unwrap_or_default();
+        queue.sort_by(|left, right| confidence(left).total_cmp(&confidence(right)));
+        Ok(queue)
+    }
+}
+
+fn summary(spec: &SkillSpec, catalogue: &Catalogue) -> Value {
+    let (name, SkillSpec { description, effect, service, group, .. }) = (catalogue.canonical_name(spec), spec);
+    json!({"name": name, "description": description, "effect": effect, "service": service, "group": group})
+}
+
+/// A file that cannot be read is listed, so that opening it says why. Rows and sub-plans are not.
+fn saved_plans(project: &Project) -> Result<Vec<Value>> {
+    let masker = project.validator().variables.masker();
+    let entry = |file: String| {
+        let plan = project.saved_text(&file).ok().and_then(|text| serde_json::from_str::<Value>(&text).ok());
+        let is_a_part = |plan: &Value| plan.is_array() || plan["inputs"].is_object() || plan["outputs"].is_object();
+        (!plan.as_ref().is_some_and(is_a_part)).then(|| listed(file, &plan.unwrap_or_default(), &masker))
+    };
+    Ok(project.saved_names()?.into_iter().filter_map(entry).collect())
+}
+
+fn listed(file: String, plan: &Value, masker: &Masker) -> Value {
+    let tags: Vec<_> = plan["tags"].as_array().into_iter().flatten().filter_map(Value::as_str).collect();
+    let mut entry = json!({
+        "file": file,
+        "name": plan["name"].as_str(),
+        "intent": plan["intent"].as_str(),
+        "tags": tags,
+        "steps": plan["plan"].as_array().map(Vec::len),
+        "confidence": plan["confidence"].as_f64(),
+        "pending": plan["review"] == "pending",
+    });
+    masker.mask(&mut entry);
+    entry
+}
+
+/// The sentences of approved plans, and then what the simplest skills that can be checked say of themselves.
+fn examples(project: &Project, of_demo: &[&str]) -> Vec<String> {
+    let saved = saved_plans(project).unwrap_or_default();
+    let intents = saved.iter().filter(|plan| plan["pending"] == false).filter_map(|plan| plan["intent"].as_str());
+    let mut specs: Vec<_> = project.validator().catalogue.specs().collect();
+    specs.sort_by_cached_key(|spec| {
+        (spec.success.is_none(), spec.inputs().iter().filter(|input| input.required).count())
+    });
+    let described = specs.iter().flat_map(|spec| spec.description.lines().take(1)).flat_map(|line| line.split(". "));
+    let described =
+        described.map(|sentence| sentence.trim_end_matches(['.', '。'])).filter(|sentence| !sentence.is_empty());
+    let intents = intents.filter(|intent| !intent.contains(MASK));
+    let mut examples: Vec<_> = of_demo
+        .iter()
+        .copied()
+        .chain(intents.take(EXAMPLES))
+        .chain(described.take(EXAMPLES))
+        .map(str::to_owned)
+        .collect();
+    let mut seen = std::collections::HashSet::new();
+    examples.retain(|example| seen.insert(example.clone()));
+    examples
+}

@@ -1,0 +1,139 @@
+//! What people do to a plan by hand: open, edit, approve, go back and save.
+
+use serde_json::Value;
+use skillflow_project::Project;
+
+use super::versions::cases;
+use super::{Chat, Desk, Turn};
+use crate::conversation::{Actor, Conversation, Said, Version};
+use crate::refusal::{Code, Result};
+use crate::vault::masked;
+
+impl Chat {
+    pub(crate) async fn edit(&self, turn: Turn, pointer: String, value: Value) -> Result<Conversation> {
+        self.change(turn, move |desk| desk.edit(&pointer, value)).await
+    }
+
+    pub(crate) async fn replace(&self, turn: Turn, text: String, drops_questions: bool) -> Result<Conversation> {
+        self.change(turn, move |desk| desk.replace(&text, drops_questions)).await
+    }
+
+    pub(crate) async fn approve(&self, turn: Turn) -> Result<Conversation> {
+        self.change(turn, Desk::approve).await
+    }
+
+    /// Keeps the first `keep` entries.
+    pub(crate) async fn go_back(&self, turn: Turn, keep: usize) -> Result<Conversation> {
+        self.change(turn, move |Desk { conversation, .. }| {
+            if !(1..conversation.entries.len()).contains(&keep) {
+                return Err(Code::BadRequest.because("`keep` is from 1 to one less than the number of entries"));
+            }
+            conversation.entries.truncate(keep);
+            conversation.unsettle();
+            Ok(())
+        })
+        .await
+    }
+
+    pub(crate) async fn save(&self, turn: Turn, name: String, may_replace: bool) -> Result<Conversation> {
+        self.change(turn, move |desk| desk.save(&name, may_replace)).await
+    }
+
+    /// How many cases the text has, as a plan of this conversation or of none.
+    pub(crate) async fn check(&self, id: Option<&str>, text: String, by: Actor) -> Result<usize> {
+        let conversation =
+            if let Some(id) = id { self.store().conversation(id).await? } else { Conversation::default() };
+        Ok(self.desk_for(conversation, by).work(move |desk| desk.parse(&text)).await?.1.1.len())
+    }
+
+    pub(crate) async fn check_file(&self, name: String, by: Actor) -> Result<usize> {
+        let desk = self.desk_for(Conversation::default(), by);
+        Ok(desk.work(move |desk| cases(&desk.project, &name, &desk.saved_text(&name)?)).await?.1.len())
+    }
+}
+
+impl Desk {
+    fn saved_text(&self, name: &str) -> Result<String> {
+        if !self.project.saved_names()?.iter().any(|saved| saved == name) {
+            return Err(
+                Code::NotFound.because("there is no such file under plans/; give its path from there, with `.json`")
+            );
+        }
+        Ok(self.project.saved_text(name)?)
+    }
+
+    fn parse(&self, text: &str) -> Result<(Value, Vec<skillflow_validator::ValidPlan>)> {
+        let plan = serde_json::from_str(text.trim_start_matches('\u{feff}')).unwrap_or_default();
+        self.refuse_waiver(&plan)?;
+        Ok((plan, self.cases(text)?))
+    }
+
+    pub(super) fn open(&mut self, name: &str) -> Result<()> {
+        let text = self.saved_text(name)?;
+        self.conversation.file = Some(name.to_owned());
+        let cases = self.cases(&text)?;
+        let version = self.written(serde_json::from_str(&text).unwrap_or_default(), &cases, Vec::new());
+        self.add(Said::Opened { file: name.to_owned() }, Some(version))?;
+        self.conversation.is_saved = true;
+        Ok(())
+    }
+
+    fn edit(&mut self, pointer: &str, value: Value) -> Result<()> {
+        let (version, plan) = self.conversation.plan()?;
+        let (mut plan, field) =
+            (plan.clone(), version.fields.iter().find(|field| field.pointer.as_deref() == Some(pointer)));
+        let (Some(field), Some(place)) = (field, plan.pointer_mut(pointer)) else {
+            return Err(Code::BadRequest.because("`pointer` is not that of one of the plan's `fields`"));
+        };
+        *place = value;
+        let cases = self.cases(&plan.to_string()).or_else(|mut refusal| {
+            // Open questions leave gaps elsewhere, which this edit is not to blame for.
+            let is_here =
+                |at: &str| at.strip_prefix(pointer).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'));
+            refusal.diagnostics.retain(|one| version.cases > 0 || one["pointer"].as_str().is_some_and(is_here));
+            if refusal.diagnostics.is_empty() { Ok(Vec::new()) } else { Err(refusal) }
+        })?;
+        let (label, version) = (field.label.clone(), self.written(plan, &cases, version.questions.clone()));
+        let value = version.plan.as_ref().and_then(|plan| plan.pointer(pointer).cloned()).unwrap_or_default();
+        self.add(Said::Edit { label, value }, Some(version))
+    }
+
+    pub(super) fn replace(&mut self, text: &str, drops_questions: bool) -> Result<()> {
+        let unanswered = self.conversation.version().map(|version| version.questions.clone()).unwrap_or_default();
+        if !unanswered.is_empty() && !drops_questions {
+            return Err(Code::WrongState.because("questions are open; answer them, or set `drop_questions`"));
+        }
+        let (mut plan, cases) = self.parse(text)?;
+        if !self.by.is_person {
+            plan["review"] = "pending".into();
+        }
+        let version = self.written(plan, &cases, Vec::new());
+        self.add(Said::Json { unanswered }, Some(version))
+    }
+
+    fn approve(&mut self) -> Result<()> {
+        let (version, plan) = self.conversation.plan()?;
+        if !version.is_whole() || !version.is_pending() {
+            return Err(Code::WrongState
+                .because("only a plan that awaits review, with no other question open, can be approved"));
+        }
+        let mut plan = plan.clone();
+        plan.as_object_mut().map(|members| members.shift_remove("review"));
+        self.add(Said::Approved, Some(Version { plan: Some(plan), questions: Vec::new(), ..version.clone() }))
+    }
+
+    fn save(&mut self, name: &str, may_replace: bool) -> Result<()> {
+        let (name, (version, plan)) = (Project::file_name(name)?, self.conversation.plan()?);
+        if !version.is_whole() {
+            return Err(Code::WrongState.because("questions are open; answer them first"));
+        }
+        let mut revealed = self.secrets.reveal_all(plan)?;
+        if let Some(intent) = plan["intent"].as_str() {
+            revealed["intent"] = masked(intent).into();
+        }
+        cases(&self.project, &name, &revealed.to_string())?;
+        self.project.save_as(&name, &revealed, may_replace)?;
+        (self.conversation.file, self.conversation.is_saved, self.conversation.is_used) = (Some(name), true, true);
+        Ok(())
+    }
+}

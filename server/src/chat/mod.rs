@@ -1,0 +1,227 @@
+//! What can be done in a conversation. Every change is one compare-and-swap on its revision, and a model is called or
+//! a run started only by whoever made the swap.
+
+mod browsing;
+mod editing;
+mod planning;
+mod running;
+mod versions;
+mod work;
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde_json::Value;
+use skillflow_project::{Options, Project};
+use tokio::sync::Mutex;
+use tokio_util::sync::CancellationToken;
+use tokio_util::task::TaskTracker;
+
+pub(crate) use self::planning::Start;
+pub(crate) use self::work::Watch;
+use self::work::{Claims, Signals};
+use crate::conversation::{Actor, Conversation, Entry, Said, Version};
+use crate::limits;
+use crate::refusal::{Code, Refusal, Result};
+use crate::store::{RunChange, Store, stale};
+use crate::vault::{Secrets, Vault};
+
+const TIDY_EVERY: Duration = Duration::from_secs(30);
+
+#[derive(Clone)]
+pub struct Chat(Arc<Shared>);
+
+struct Shared {
+    /// In the environment that it was started with, which is the one that plans.
+    project: Arc<Project>,
+    options: Options,
+    other_environments: Mutex<HashMap<String, Arc<Project>>>,
+    store: Store,
+    vault: Vault,
+    claims: Claims,
+    signals: Signals,
+    tasks: TaskTracker,
+    stopping: CancellationToken,
+    warn: fn(&str),
+}
+
+/// A change that somebody asks for.
+pub(crate) struct Turn {
+    pub id: String,
+    pub revision: u32,
+    pub by: Actor,
+}
+
+/// What making a plan's next version looks at.
+struct Desk {
+    project: Arc<Project>,
+    secrets: Secrets,
+    conversation: Conversation,
+    by: Actor,
+}
+
+impl Chat {
+    /// `warn` is told of failures that no request waits for.
+    pub async fn open(project: Project, options: Options, warn: fn(&str)) -> Result<Self, Refusal> {
+        // A mistake in [model] shows now, and not at the first sentence.
+        project.planner()?;
+        let (store, stopping) = (Store::open(&project.chat_folder()?).await?, CancellationToken::new());
+        let claims = Claims::new(project.chat_settings().max_runs.get().into(), stopping.clone());
+        let (other_environments, vault, signals, tasks) = Default::default();
+        let project = Arc::new(project);
+        let chat = Self(Arc::new(Shared {
+            project,
+            options,
+            other_environments,
+            store,
+            vault,
+            claims,
+            signals,
+            tasks,
+            stopping,
+            warn,
+        }));
+        chat.tidy().await?;
+        let tidier = chat.clone();
+        tokio::spawn(async move {
+            while tidier.0.stopping.run_until_cancelled(tokio::time::sleep(TIDY_EVERY)).await.is_some() {
+                tidier.report(tidier.tidy().await);
+            }
+        });
+        Ok(chat)
+    }
+
+    /// Cancels all work, and waits for its clean-up.
+    pub(crate) async fn stop(&self) {
+        self.0.stopping.cancel();
+        self.0.tasks.close();
+        self.0.tasks.wait().await;
+    }
+
+    pub(crate) fn store(&self) -> &Store {
+        &self.0.store
+    }
+
+    pub(crate) fn project(&self) -> &Project {
+        &self.0.project
+    }
+
+    pub(crate) fn view(&self, conversation: &Conversation) -> Value {
+        conversation.view(&self.0.vault.of(&conversation.id))
+    }
+
+    /// Wakes when the conversation or the run of this id may have changed.
+    pub(crate) fn watch(&self, id: &str) -> Watch {
+        self.0.signals.watch(id)
+    }
+
+    /// The conversation, once it is neither planning nor running.
+    pub(crate) async fn at_rest(&self, id: &str) -> Result<Conversation> {
+        let mut watch = self.watch(id);
+        loop {
+            match self.store().conversation(id).await? {
+                conversation if conversation.is_busy() => watch.changed().await,
+                conversation => return Ok(conversation),
+            }
+        }
+    }
+
+    /// Stops its reading or its run. A run cleans up first.
+    pub(crate) async fn cancel(&self, id: &str) -> Result<Conversation> {
+        let (is_here, conversation) = (self.0.claims.cancel(id), self.store().conversation(id).await?);
+        if conversation.is_busy() && !is_here && !self.store().is_own(id).await? {
+            return Err(Code::WrongState.because("another skillflow process is at work on it; stop that one"));
+        }
+        Ok(conversation)
+    }
+
+    pub(crate) async fn delete(&self, turn: Turn) -> Result<()> {
+        let conversation = self.desk(turn).await?.conversation;
+        self.store().delete(&conversation).await?;
+        self.0.vault.forget(&conversation.id);
+        self.0.signals.send(&conversation.id);
+        Ok(())
+    }
+
+    /// Ends what dead processes left under way, and forgets what is too old. A cut run is never taken up again.
+    async fn tidy(&self) -> Result<()> {
+        for mut conversation in self.store().orphans().await? {
+            let was_running = std::mem::take(&mut conversation.is_running);
+            if let Some(entry) = conversation.entries.last_mut().filter(|_| !was_running) {
+                entry.error = Some("skillflow stopped while it read this; send it again".into());
+            }
+            match self.commit(conversation, was_running.then_some(RunChange::Cut)).await {
+                Err(refusal) if refusal.code != Code::Stale => return Err(refusal),
+                _ => {}
+            }
+        }
+        let expired = self.store().expire(self.project().chat_settings().keep_days.get()).await?;
+        expired.iter().for_each(|id| self.0.vault.forget(id));
+        Ok(())
+    }
+
+    fn report<T>(&self, result: Result<T>) {
+        result.err().into_iter().for_each(|refusal| (self.0.warn)(&refusal.message));
+    }
+
+    async fn commit(&self, conversation: Conversation, run: Option<RunChange<'_>>) -> Result<Conversation> {
+        let conversation = self.store().swap(conversation, run).await?;
+        std::iter::once(&conversation.id).chain(&conversation.run).for_each(|id| self.0.signals.send(id));
+        Ok(conversation)
+    }
+
+    fn desk_for(&self, conversation: Conversation, by: Actor) -> Desk {
+        Desk { project: Arc::clone(&self.0.project), secrets: self.0.vault.of(&conversation.id), conversation, by }
+    }
+
+    /// Refuses a turn that comes too late, or while the conversation is at work.
+    async fn desk(&self, Turn { id, revision, by }: Turn) -> Result<Desk> {
+        match self.store().conversation(&id).await? {
+            conversation if conversation.revision != revision => Err(stale()),
+            conversation if conversation.is_busy() => {
+                Err(Code::WrongState.because("the conversation is at work; wait for it, or cancel it"))
+            }
+            conversation => Ok(self.desk_for(conversation, by)),
+        }
+    }
+
+    /// Makes a change that is done when it returns.
+    async fn change(
+        &self,
+        turn: Turn,
+        work: impl FnOnce(&mut Desk) -> Result<()> + Send + 'static,
+    ) -> Result<Conversation> {
+        let (desk, ()) = self.desk(turn).await?.work(work).await?;
+        self.commit(desk.conversation, None).await
+    }
+
+    /// Goes on when the caller hangs up, so that no swap is left without the work that it announces.
+    async fn surely<T: Send + 'static>(&self, work: impl Future<Output = Result<T>> + Send + 'static) -> Result<T> {
+        self.0.tasks.spawn(work).await?
+    }
+}
+
+impl Desk {
+    /// Off the runtime's workers: planning and validating may take seconds.
+    async fn work<T: Send + 'static>(
+        mut self,
+        work: impl FnOnce(&mut Self) -> Result<T> + Send + 'static,
+    ) -> Result<(Self, T)> {
+        tokio::task::spawn_blocking(move || work(&mut self).map(|result| (self, result))).await?
+    }
+
+    fn add(&mut self, said: Said, version: Option<Version>) -> Result<()> {
+        if self.conversation.entries.len() >= limits::ENTRIES {
+            let limit = limits::ENTRIES;
+            return Err(
+                Code::TooLarge.because(format!("a conversation holds {limit} entries; save its plan and open that"))
+            );
+        }
+        if version.is_some() {
+            self.conversation.unsettle();
+        }
+        self.conversation.entries.push(Entry::new(said, self.by.clone(), version));
+        Ok(())
+    }
+}

@@ -1,0 +1,109 @@
+//! What this process is at work on, and who waits for news of it.
+
+use std::collections::{BTreeSet, HashMap};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use tokio::sync::watch;
+use tokio_util::sync::CancellationToken;
+
+use crate::limits;
+use crate::refusal::{Code, Result};
+use crate::store::stale;
+
+/// Another process sends no signal.
+const LOOK_AGAIN: Duration = Duration::from_secs(2);
+
+pub(super) enum Work {
+    Reading,
+    Run { locks: BTreeSet<String> },
+}
+
+type Held = Arc<Mutex<HashMap<String, (Work, CancellationToken)>>>;
+
+pub(super) struct Claims {
+    held: Held,
+    max_runs: usize,
+    stopping: CancellationToken,
+}
+
+/// A place among the limited readings or runs, until it is dropped.
+pub(super) struct Claim {
+    held: Held,
+    conversation: String,
+    pub cancelled: CancellationToken,
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl Claims {
+    pub fn new(max_runs: usize, stopping: CancellationToken) -> Self {
+        Self { held: Held::default(), max_runs, stopping }
+    }
+
+    pub fn take(&self, conversation: &str, work: Work) -> Result<Claim> {
+        let mut held = lock(&self.held);
+        if held.contains_key(conversation) {
+            return Err(stale());
+        }
+        let runs: Vec<_> = held
+            .values()
+            .filter_map(|(work, _)| if let Work::Run { locks } = work { Some(locks) } else { None })
+            .collect();
+        let objection = match &work {
+            _ if self.stopping.is_cancelled() => Some("skillflow is stopping".to_owned()),
+            Work::Reading => (held.len() - runs.len() >= limits::READINGS).then(|| {
+                format!("{} sentences are being read, which is the limit; try again shortly", limits::READINGS)
+            }),
+            Work::Run { .. } if runs.len() >= self.max_runs => Some(format!(
+                "the limit of runs at once, {}, is reached; try again shortly, or raise `max_runs` under [chat]",
+                self.max_runs
+            )),
+            Work::Run { locks } => (runs.iter().find_map(|others| others.intersection(locks).next()))
+                .map(|name| format!("another run holds the lock `{name}`; try again when it has ended")),
+        };
+        if let Some(objection) = objection {
+            return Err(Code::Busy.because(objection));
+        }
+        let cancelled = self.stopping.child_token();
+        held.insert(conversation.to_owned(), (work, cancelled.clone()));
+        Ok(Claim { held: Arc::clone(&self.held), conversation: conversation.to_owned(), cancelled })
+    }
+
+    /// Whether there was anything to cancel.
+    pub fn cancel(&self, conversation: &str) -> bool {
+        lock(&self.held).get(conversation).inspect(|(_, cancelled)| cancelled.cancel()).is_some()
+    }
+}
+
+impl Drop for Claim {
+    fn drop(&mut self) {
+        lock(&self.held).remove(&self.conversation);
+    }
+}
+
+/// A signal carries nothing: whoever wakes reads the database, so none can miss an event.
+#[derive(Default)]
+pub(super) struct Signals(Mutex<HashMap<String, watch::Sender<()>>>);
+
+pub(crate) struct Watch(watch::Receiver<()>);
+
+impl Signals {
+    pub fn watch(&self, id: &str) -> Watch {
+        let mut senders = lock(&self.0);
+        senders.retain(|_, sender| !sender.is_closed());
+        Watch(senders.entry(id.to_owned()).or_default().subscribe())
+    }
+
+    pub fn send(&self, id: &str) {
+        lock(&self.0).get(id).into_iter().for_each(|sender| sender.send_replace(()));
+    }
+}
+
+impl Watch {
+    pub async fn changed(&mut self) {
+        let _ = tokio::time::timeout(LOOK_AGAIN, self.0.changed()).await;
+    }
+}

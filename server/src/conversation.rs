@@ -1,0 +1,227 @@
+//! A conversation, as it is stored. Each entry holds the whole plan as it then was, so going back only drops entries.
+
+use chrono::{SecondsFormat, Utc};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use skillflow_project::plan_text;
+
+use crate::fields::Field;
+use crate::refusal::{Code, Result};
+use crate::vault::{Secrets, masked};
+
+const TITLE_CHARS: usize = 200;
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(crate) struct Conversation {
+    pub id: String,
+    /// Grows by one with each change. A change names the revision that it was made on.
+    pub revision: u32,
+    pub entries: Vec<Entry>,
+    pub is_running: bool,
+    /// The latest run of the plan as it now is.
+    pub run: Option<String>,
+    /// Under `plans/`: where it was opened from or last saved.
+    pub file: Option<String>,
+    /// Whether that file has the plan as it now is.
+    pub is_saved: bool,
+    /// Whether a plan of it was ever run or saved.
+    pub is_used: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum State {
+    Planning,
+    Asking,
+    Ready,
+    Running,
+    /// No sentence of it could be read.
+    Failed,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Entry {
+    pub said: Said,
+    pub by: Actor,
+    pub at: String,
+    /// With neither this nor an error, it is being read.
+    pub version: Option<Version>,
+    pub error: Option<String>,
+}
+
+/// Its secrets have stand-ins.
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub(crate) enum Said {
+    Sentence {
+        text: String,
+        opinion: Option<Value>,
+    },
+    FollowUp {
+        text: String,
+    },
+    Answer {
+        question: Value,
+        text: String,
+    },
+    Edit {
+        label: String,
+        value: Value,
+    },
+    /// A whole plan, which leaves these questions unanswered.
+    Json {
+        unanswered: Vec<Value>,
+    },
+    Opened {
+        file: String,
+    },
+    Approved,
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Actor {
+    pub name: String,
+    pub is_person: bool,
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(crate) struct Version {
+    pub plan: Option<Value>,
+    pub questions: Vec<Value>,
+    pub fields: Vec<Field>,
+    /// The steps of its first case, with what each waits for; none while the plan is invalid.
+    pub graph: Vec<Value>,
+    pub cases: usize,
+    /// The positions of the steps that no sentence asks for.
+    pub added: Vec<usize>,
+    pub planned_by: Option<Value>,
+    pub usage: Option<Value>,
+}
+
+pub(crate) fn now() -> String {
+    Utc::now().to_rfc3339_opts(SecondsFormat::Millis, true)
+}
+
+pub(crate) fn new_id() -> String {
+    std::iter::repeat_with(|| fastrand::digit(36)).take(12).collect()
+}
+
+impl Entry {
+    pub fn new(said: Said, by: Actor, version: Option<Version>) -> Self {
+        Self { said, by, at: now(), version, error: None }
+    }
+
+    /// Whether later answers belong to it.
+    pub fn is_reading(&self) -> bool {
+        self.error.is_none() && matches!(self.said, Said::Sentence { .. } | Said::FollowUp { .. })
+    }
+
+    fn view(&self) -> Value {
+        let mut view = json!(self.said);
+        if let Some(members) = view.as_object_mut() {
+            members.shift_remove("opinion");
+            members.entry("text").and_modify(|text| *text = masked(text.as_str().unwrap_or_default()).into());
+        }
+        (view["by"], view["at"], view["error"]) = (json!(self.by.name), json!(self.at), json!(self.error));
+        view
+    }
+}
+
+impl Version {
+    /// Whether nothing but a person's review is wanting.
+    pub fn is_whole(&self) -> bool {
+        self.plan.is_some() && self.questions.iter().all(|question| question["kind"] == "review")
+    }
+
+    pub fn is_pending(&self) -> bool {
+        self.plan.as_ref().is_some_and(|plan| plan["review"] == "pending")
+    }
+}
+
+impl Conversation {
+    pub fn state(&self) -> State {
+        match self.version() {
+            _ if self.is_running => State::Running,
+            _ if self.entries.last().is_some_and(|last| last.version.is_none() && last.error.is_none()) => {
+                State::Planning
+            }
+            None => State::Failed,
+            Some(version) if version.questions.is_empty() => State::Ready,
+            Some(_) => State::Asking,
+        }
+    }
+
+    pub fn is_busy(&self) -> bool {
+        matches!(self.state(), State::Planning | State::Running)
+    }
+
+    pub fn version(&self) -> Option<&Version> {
+        self.entries.iter().rev().find_map(|entry| entry.version.as_ref())
+    }
+
+    pub fn plan(&self) -> Result<(&Version, &Value)> {
+        let both = self.version().and_then(|version| Some((version, version.plan.as_ref()?)));
+        both.ok_or_else(|| Code::WrongState.because("there is no plan yet; answer the questions, or send a sentence"))
+    }
+
+    /// Where the plan's relative paths start from.
+    pub fn place(&self) -> &str {
+        self.file.as_deref().unwrap_or("unsaved.json")
+    }
+
+    /// The plan changes, so its run and its file no longer speak for it.
+    pub fn unsettle(&mut self) {
+        (self.run, self.is_saved) = (None, false);
+    }
+
+    pub fn title(&self) -> String {
+        let title = |entry: &Entry| match &entry.said {
+            Said::Sentence { text, .. } => Some(masked(text)),
+            Said::Opened { file } => Some(file.clone()),
+            _ => None,
+        };
+        let name = || Some(masked(self.plan().ok()?.1["name"].as_str()?));
+        let title = self.entries.iter().rev().find_map(title).or_else(name).unwrap_or_else(|| self.place().to_owned());
+        title.chars().take(TITLE_CHARS).collect()
+    }
+
+    /// Whether it holds a plan that no person has approved, and that is in no file.
+    pub fn awaits_review(&self) -> bool {
+        let is_changed = self.entries.last().is_some_and(|last| !matches!(last.said, Said::Opened { .. }));
+        !self.is_saved && is_changed && self.version().is_some_and(|version| version.is_whole() && version.is_pending())
+    }
+
+    /// How the planner did, once a plan from a sentence was put to use.
+    pub fn verdict(&self) -> Option<&'static str> {
+        let (first, later) = self.entries.split_at(self.entries.iter().position(|entry| entry.version.is_some())? + 1);
+        let is_changed = self.version()?.fields.iter().any(Field::is_corrected);
+        match first.last()?.said {
+            Said::Sentence { .. } if !self.is_used => Some("unused"),
+            Said::Sentence { .. } if is_changed || later.iter().any(Entry::is_reading) => Some("corrected"),
+            Said::Sentence { .. } if later.iter().any(|entry| matches!(entry.said, Said::Answer { .. })) => {
+                Some("confirmed")
+            }
+            Said::Sentence { .. } => Some("right_first_time"),
+            _ => None,
+        }
+    }
+
+    /// As `openapi.yaml` describes it.
+    pub fn view(&self, secrets: &Secrets) -> Value {
+        let mut view = json!({"id": self.id, "revision": self.revision, "state": self.state(), "title": self.title()});
+        let version = self.version().cloned().unwrap_or_default();
+        let text = version.plan.as_ref().map(plan_text);
+        let rest = json!({
+            "entries": self.entries.iter().map(Entry::view).collect::<Value>(),
+            "forgotten_secrets": secrets.forgotten(text.as_deref().unwrap_or_default()),
+            "plan_text": text,
+            "run": self.run,
+            "file": self.file,
+            "saved": self.is_saved,
+        });
+        for (key, value) in [json!(version), rest].iter().filter_map(Value::as_object).flatten() {
+            view[key] = value.clone();
+        }
+        view
+    }
+}

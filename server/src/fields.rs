@@ -1,0 +1,171 @@
+//! The values of a plan one by one, and what became of each through the plan's versions.
+
+use std::collections::HashMap;
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use similar::{Algorithm, capture_diff_slices};
+
+const LISTS: [&str; 3] = ["plan", "asserts", "finally"];
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Field {
+    /// Such as `create_order.quantity`.
+    pub label: String,
+    /// `None` once the plan has lost it.
+    pub pointer: Option<String>,
+    pub value: Value,
+    /// As the plan has it: `source`, `quote` and `reason`.
+    pub source: Value,
+    /// `None` for what came later.
+    pub first: Option<Guess>,
+    pub changed: Option<Change>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Guess {
+    pub value: Value,
+    pub source: Option<String>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Change {
+    pub by: String,
+    /// The position of the conversation's entry.
+    pub entry: usize,
+    pub is_edit: bool,
+}
+
+/// Where a value is in a plan.
+struct Spot {
+    label: String,
+    /// The pointer of its step or assert.
+    item: String,
+    /// From there to the value.
+    keys: Vec<String>,
+}
+
+impl Field {
+    pub fn is_corrected(&self) -> bool {
+        // To fill in what was unknown mends no mistake.
+        let is_kept = |first: &Guess| {
+            first.source.as_deref() == Some("unknown") || self.pointer.is_some() && first.value == self.value
+        };
+        !self.first.as_ref().is_some_and(is_kept)
+    }
+}
+
+impl Spot {
+    fn pointer(&self) -> String {
+        self.keys.iter().fold(self.item.clone(), |path, key| path + "/" + &key.replace('~', "~0").replace('/', "~1"))
+    }
+
+    fn field(self, plan: &Value, first: Option<Guess>, changed: Option<Change>) -> Field {
+        let (pointer, at) = (self.pointer(), |pointer: &str| plan.pointer(pointer).cloned().unwrap_or_default());
+        let source = at(&format!("{}/sources", self.item))[self.keys.join(".")].clone();
+        Field { label: self.label, value: at(&pointer), pointer: Some(pointer), source, first, changed }
+    }
+
+    fn set_source(&self, plan: &mut Value, source: Value) {
+        let item = plan.pointer_mut(&self.item).filter(|item| item["sources"].is_object());
+        item.into_iter().for_each(|item| item["sources"][self.keys.join(".")] = source.clone());
+    }
+}
+
+fn items<'p>(plan: &'p Value, list: &str) -> &'p [Value] {
+    plan[list].as_array().map_or(&[], Vec::as_slice)
+}
+
+/// A step's skill, or what an assert is about.
+fn subject(item: &Value) -> String {
+    let parts = ["skill", "use", "step", "of", "field"].iter().filter_map(|key| item[key].as_str());
+    parts.collect::<Vec<_>>().join(".")
+}
+
+fn spots(plan: &Value) -> Vec<Spot> {
+    let mut spots = Vec::new();
+    for (list, at, item) in
+        LISTS.iter().flat_map(|list| (0..).zip(items(plan, list)).map(move |(at, item)| (list, at, item)))
+    {
+        let mut paths: Vec<Vec<&str>> = vec![vec!["skill"], vec!["use"], vec!["as"]];
+        for (name, value) in item["inputs"].as_object().into_iter().flatten() {
+            let has_source = |member: &&String| item["sources"].get(format!("inputs.{name}.{member}")).is_some();
+            match value.as_object().filter(|members| members.keys().any(|member| has_source(&member))) {
+                Some(members) => paths.extend(members.keys().map(|member| vec!["inputs", name, member])),
+                None => paths.push(vec!["inputs", name]),
+            }
+        }
+        paths.extend([vec!["expect_error"], vec!["expected"], vec!["expr"]]);
+        for keys in paths.into_iter().filter(|keys| item.get(keys[0]).is_some()) {
+            let name = keys[usize::from(keys[0] == "inputs")..].join(".");
+            let label = format!("{}.{name}", subject(item)).trim_start_matches('.').to_owned();
+            spots.push(Spot {
+                label,
+                item: format!("/{list}/{at}"),
+                keys: keys.into_iter().map(str::to_owned).collect(),
+            });
+        }
+    }
+    spots
+}
+
+/// For the pointer of each step and assert of `new`, that of the one in `old` that it is or replaces.
+pub(crate) fn forerunners(old: &Value, new: &Value) -> HashMap<String, String> {
+    let mut pairs = HashMap::new();
+    for list in LISTS {
+        let [before, after] = [old, new].map(|plan| items(plan, list).iter().map(subject).collect::<Vec<_>>());
+        for change in capture_diff_slices(Algorithm::Myers, &before, &after) {
+            let positions = change.new_range().zip(change.old_range());
+            pairs.extend(positions.map(|(new, old)| (format!("/{list}/{new}"), format!("/{list}/{old}"))));
+        }
+    }
+    pairs
+}
+
+pub(crate) fn of_first(plan: &Value) -> Vec<Field> {
+    let field = |spot: Spot| {
+        let field = spot.field(plan, None, None);
+        let first = Guess { value: field.value.clone(), source: field.source["source"].as_str().map(str::to_owned) };
+        Field { first: Some(first), ..field }
+    };
+    spots(plan).into_iter().map(field).collect()
+}
+
+/// The fields of `plan`, which `change` made from `old_plan`. An edited value gets its editor as its source. Where
+/// the planner drafted anew, the edits from the entry `edits_from` on are made again.
+pub(crate) fn of_next(
+    old: &[Field],
+    old_plan: &Value,
+    plan: &mut Value,
+    change: &Change,
+    edits_from: usize,
+) -> Vec<Field> {
+    let (forerunners, mut left, mut fields) = (forerunners(old_plan, plan), old.to_vec(), Vec::new());
+    for spot in spots(plan) {
+        let pointer = spot.pointer();
+        let old_pointer = forerunners.get(&spot.item).map(|item| format!("{item}{}", &pointer[spot.item.len()..]));
+        let earlier = left.iter().position(|field| field.pointer.is_some() && field.pointer == old_pointer);
+        let earlier = earlier.map(|at| left.remove(at));
+        let is_kept = |field: &&Field| field.changed.as_ref().is_some_and(|one| one.is_edit && one.entry >= edits_from);
+        if let Some(edited) = earlier.as_ref().filter(is_kept) {
+            plan.pointer_mut(&pointer).into_iter().for_each(|value| *value = edited.value.clone());
+            spot.set_source(plan, edited.source.clone());
+        }
+        let is_same = earlier.as_ref().map(|field| &field.value) == plan.pointer(&pointer);
+        if !is_same && change.is_edit {
+            spot.set_source(plan, json!({"source": "extracted", "reason": "it was set by hand"}));
+        }
+        let is_answered = change.entry > edits_from && (old_pointer.is_some() || spot.item.starts_with("/asserts"));
+        let unknown = is_answered.then(|| Guess { value: Value::Null, source: Some("unknown".into()) });
+        let (first, changed) = earlier.map_or((unknown, None), |field| (field.first, field.changed));
+        fields.push(spot.field(plan, first, if is_same { changed } else { Some(change.clone()) }));
+    }
+    let lose = |field: Field| match field.pointer {
+        Some(_) => {
+            Field { pointer: None, value: Value::Null, source: Value::Null, changed: Some(change.clone()), ..field }
+        }
+        None => field,
+    };
+    fields.extend(left.into_iter().filter(|field| field.first.is_some()).map(lose));
+    fields
+}

@@ -1,0 +1,127 @@
+use axum::extract::{Path, State};
+use axum::http::StatusCode;
+use axum::routing::{get, post, put};
+use axum::{Json, Router};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::extract::{Asked, Body};
+use super::streams;
+use crate::Chat;
+use crate::chat::{Start, Turn};
+use crate::conversation::{Actor, Conversation};
+use crate::refusal::{Code, Result};
+
+type Answer = Result<Json<Value>>;
+type Id = Path<String>;
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Page {
+    offset: u32,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Search {
+    q: String,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Revision {
+    revision: u32,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Beginning {
+    id: Option<String>,
+    sentence: Option<String>,
+    file: Option<String>,
+    plan_text: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Check {
+    plan_text: String,
+    conversation: Option<String>,
+}
+
+/// A handler that gives the fields of its body, after the revision, to the chat's method of the same name.
+macro_rules! turn {
+    ($method:ident $(, $(#[$option:meta])* $field:ident: $kind:ty)*) => {{
+        #[derive(Deserialize)]
+        #[serde(deny_unknown_fields)]
+        struct Fields {
+            revision: u32,
+            $($(#[$option])* $field: $kind,)*
+        }
+        async |State(chat): State<Chat>, Path(id): Id, by: Actor, Body(body): Body<Fields>| {
+            shown(&chat, chat.$method(Turn { id, revision: body.revision, by }, $(body.$field),*).await)
+        }
+    }};
+}
+
+pub(super) fn routes() -> Router<Chat> {
+    let conversation = Router::new()
+        .route("/", get(conversation).delete(delete))
+        .route("/events", get(streams::conversation))
+        .route("/messages", post(turn!(say, text: String)))
+        .route("/answers", post(turn!(answer, question: String, answer: String)))
+        .route("/edits", post(turn!(edit, pointer: String, value: Value)))
+        .route("/plan", put(turn!(replace, plan_text: String, #[serde(default)] drop_questions: bool)))
+        .route("/approve", post(turn!(approve)))
+        .route("/back", post(turn!(go_back, keep: usize)))
+        .route("/run", post(turn!(run, environment: Option<String>)))
+        .route("/cancel", post(async |State(chat): State<Chat>, Path(id): Id| shown(&chat, chat.cancel(&id).await)))
+        .route("/save", post(turn!(save, name: String, #[serde(default)] overwrite: bool)));
+    Router::new()
+        .nest("/conversations/{id}", conversation)
+        .route("/conversations", get(conversations).post(start))
+        .route("/check", post(check))
+        .route("/project", get(async |State(chat): State<Chat>| chat.overview().await.map(Json)))
+        .route("/skills", get(async |State(chat): State<Chat>, Asked(Search { q })| chat.skills(q).await.map(Json)))
+        .route("/skills/{name}", get(async |State(chat): State<Chat>, Path(name): Id| chat.skill(name).await.map(Json)))
+        .route("/plans", get(async |State(chat): State<Chat>| chat.plans().await.map(Json)))
+        .route("/reviews", get(async |State(chat): State<Chat>| chat.review_queue().await.map(Json)))
+        .route(
+            "/runs",
+            get(async |State(chat): State<Chat>, Asked(Page { offset })| chat.store().runs(offset).await.map(Json)),
+        )
+        .route("/runs/{id}", get(async |State(chat): State<Chat>, Path(id): Id| chat.store().run(&id).await.map(Json)))
+        .route("/runs/{id}/events", get(streams::run))
+        .route("/figures", get(async |State(chat): State<Chat>| chat.store().figures().await.map(Json)))
+}
+
+fn shown(chat: &Chat, conversation: Result<Conversation>) -> Answer {
+    Ok(Json(chat.view(&conversation?)))
+}
+
+async fn conversations(State(chat): State<Chat>, Asked(Page { offset }): Asked<Page>) -> Result<Json<Vec<Value>>> {
+    chat.store().conversations(offset).await.map(Json)
+}
+
+async fn conversation(State(chat): State<Chat>, Path(id): Id) -> Answer {
+    shown(&chat, chat.store().conversation(&id).await)
+}
+
+async fn start(State(chat): State<Chat>, by: Actor, Body(body): Body<Beginning>) -> Answer {
+    let start = Start::one_of(body.sentence, body.file, body.plan_text);
+    let start = start.ok_or_else(|| Code::BadRequest.because("give one of `sentence`, `file` and `plan_text`"))?;
+    shown(&chat, chat.start(body.id, start, by).await)
+}
+
+async fn delete(
+    State(chat): State<Chat>,
+    Path(id): Id,
+    by: Actor,
+    Asked(Revision { revision }): Asked<Revision>,
+) -> Result<StatusCode> {
+    chat.delete(Turn { id, revision, by }).await.map(|()| StatusCode::NO_CONTENT)
+}
+
+async fn check(State(chat): State<Chat>, by: Actor, Body(body): Body<Check>) -> Answer {
+    Ok(Json(json!({"cases": chat.check(body.conversation.as_deref(), body.plan_text, by).await?})))
+}

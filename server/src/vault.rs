@@ -1,0 +1,194 @@
+//! Secrets that people type. They stay in memory, and all that is stored or shown has a stand-in for them.
+
+use std::collections::{BTreeSet, HashMap};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use regex::Captures;
+use serde_json::{Value, json};
+use skillflow_planner::STAND_IN;
+use skillflow_registry::{Catalogue, MASK, Masker};
+use skillflow_validator::Template;
+
+use crate::refusal::{Code, Result};
+
+/// By conversation: each stand-in, and its secret as a plan writes it.
+type Kept = HashMap<String, Vec<(String, Value)>>;
+
+#[derive(Clone, Default)]
+pub(crate) struct Vault(Arc<Mutex<Kept>>);
+
+/// Those of one conversation.
+#[derive(Clone)]
+pub(crate) struct Secrets {
+    vault: Vault,
+    conversation: String,
+}
+
+/// For text that people read.
+pub(crate) fn masked(text: &str) -> String {
+    STAND_IN.replace_all(text, MASK).into_owned()
+}
+
+fn is_stand_in(text: &str) -> bool {
+    STAND_IN.find(text).is_some_and(|found| found.len() == text.len())
+}
+
+fn is_variable(secret: &Value) -> bool {
+    secret.as_str().is_some_and(|text| text.starts_with("$vars."))
+}
+
+impl Vault {
+    fn kept(&self) -> MutexGuard<'_, Kept> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn of(&self, conversation: &str) -> Secrets {
+        Secrets { vault: self.clone(), conversation: conversation.to_owned() }
+    }
+
+    pub fn forget(&self, conversation: &str) {
+        self.kept().remove(conversation);
+    }
+}
+
+impl Secrets {
+    fn all(&self) -> Vec<(String, Value)> {
+        self.vault.kept().get(&self.conversation).cloned().unwrap_or_default()
+    }
+
+    pub fn stand_in(&self, secret: Value) -> String {
+        if let Some(text) = secret.as_str().filter(|text| is_stand_in(text)) {
+            return text.to_owned();
+        }
+        let mut kept = self.vault.kept();
+        let own = kept.entry(self.conversation.clone()).or_default();
+        let at = own.iter().position(|(_, known)| *known == secret).unwrap_or_else(|| {
+            own.push((format!("HIDDEN{:09}X", fastrand::u32(..1_000_000_000)), secret));
+            own.len() - 1
+        });
+        own[at].0.clone()
+    }
+
+    /// The stand-ins whose secrets went with an earlier process.
+    pub fn forgotten(&self, text: &str) -> BTreeSet<String> {
+        let (known, found) = (self.all(), STAND_IN.find_iter(text).map(|found| found.as_str().to_owned()));
+        found.filter(|found| known.iter().all(|(stand_in, _)| stand_in != found)).collect()
+    }
+
+    /// JSON text with the secrets that are known, each on the line of its stand-in.
+    pub fn reveal(&self, json: &str) -> String {
+        self.put_back(json, |_| true)
+    }
+
+    /// For a run or a file.
+    pub fn reveal_all(&self, plan: &Value) -> Result<Value> {
+        let text = plan.to_string();
+        if !self.forgotten(&text).is_empty() {
+            return Err(
+                Code::WrongState.because("a typed secret is not kept over a restart; edit its value and type it again")
+            );
+        }
+        Ok(serde_json::from_str(&self.reveal(&text)).unwrap_or_default())
+    }
+
+    /// A typed secret that the project has is a reference to its variable, which may be shown.
+    pub fn with_references(&self, plan: &Value) -> Value {
+        serde_json::from_str(&self.put_back(&plan.to_string(), is_variable)).unwrap_or_default()
+    }
+
+    fn put_back(&self, json: &str, is_wanted: impl Fn(&Value) -> bool) -> String {
+        let mut known = self.all();
+        known.retain(|(_, secret)| is_wanted(secret));
+        let whole = known.iter().fold(json.to_owned(), |json, (stand_in, secret)| {
+            let mut replaced = String::new();
+            for (at, piece) in json.split(&format!("\"{stand_in}\"")).enumerate() {
+                // After a backslash, the quote is part of a longer text.
+                let quoted = if replaced.ends_with('\\') { format!("\"{stand_in}\"") } else { secret.to_string() };
+                replaced.extend([if at > 0 { quoted.as_str() } else { "" }, piece]);
+            }
+            replaced
+        });
+        let within_text = |found: &Captures| match known.iter().find(|(stand_in, _)| *stand_in == found[0]) {
+            Some((_, Value::String(secret))) if secret.starts_with("$vars.") => format!("${{{}}}", &secret[1..]),
+            Some((_, secret)) => {
+                let quoted = json!(skillflow_registry::plain(secret)).to_string();
+                quoted[1..quoted.len() - 1].to_owned()
+            }
+            None => found[0].to_owned(),
+        };
+        STAND_IN.replace_all(&whole, within_text).into_owned()
+    }
+
+    /// A plan may hold a typed secret where no field's name gives it away. False where there is none.
+    pub fn teach(&self, masker: &mut Masker) -> bool {
+        let typed: Vec<_> = self.all().into_iter().filter(|(_, secret)| !is_variable(secret)).collect();
+        typed.iter().for_each(|(_, secret)| masker.add_all(secret));
+        !typed.is_empty()
+    }
+
+    /// Gives every secret that is written out in `plan` a stand-in.
+    pub fn conceal(&self, plan: &mut Value, masker: &Masker, catalogue: &Catalogue) {
+        Concealer { secrets: self, masker, catalogue }.value(plan, false);
+    }
+}
+
+struct Concealer<'c> {
+    secrets: &'c Secrets,
+    masker: &'c Masker,
+    catalogue: &'c Catalogue,
+}
+
+impl Concealer<'_> {
+    fn value(&self, value: &mut Value, is_secret: bool) {
+        let is_reference = |text: &str| matches!(Template::parse(text), Ok(Template::Reference { .. }));
+        match value {
+            Value::String(text) if !is_secret || text.is_empty() || is_reference(text) => self.text(text),
+            Value::String(text) if STAND_IN.is_match(text) => self.text(text),
+            Value::String(_) | Value::Number(_) if is_secret => *value = self.secrets.stand_in(value.take()).into(),
+            Value::Array(items) => items.iter_mut().for_each(|item| self.value(item, is_secret)),
+            Value::Object(_) => self.object(value, is_secret),
+            _ => {}
+        }
+    }
+
+    fn object(&self, object: &mut Value, is_secret: bool) {
+        let spec = object["skill"].as_str().and_then(|skill| self.catalogue.spec(skill));
+        let is_secret_input = |name: &str| {
+            spec.is_some_and(|spec| {
+                spec.input(name).is_some_and(|input| input.is_secret())
+                    || spec.secret_fields.iter().any(|field| field == name)
+            })
+        };
+        let field = object["field"].as_str().unwrap_or_default();
+        let expects_a_secret = field.split(['.', '[', ']', '"', '\'']).any(|name| self.masker.is_secret_field(name));
+        for (key, member) in object.as_object_mut().into_iter().flatten() {
+            match (key.as_str(), member) {
+                ("$expr", member) => self.value(member, false),
+                ("sources", Value::Object(sources)) if spec.is_some() => {
+                    sources.values_mut().for_each(|source| self.value(source, false));
+                }
+                ("inputs", Value::Object(inputs)) if spec.is_some() => {
+                    for (name, input) in inputs {
+                        self.value(input, is_secret_input(name) || self.masker.is_secret_field(name));
+                    }
+                }
+                (key, member) => {
+                    self.value(
+                        member,
+                        is_secret || key == "expected" && expects_a_secret || self.masker.is_secret_field(key),
+                    );
+                }
+            }
+        }
+    }
+
+    fn text(&self, text: &mut String) {
+        for span in self.masker.find(text).into_iter().rev() {
+            let found = &text[span.clone()];
+            if found != MASK && !found.starts_with("${") && !STAND_IN.is_match(found) {
+                let stand_in = self.secrets.stand_in(found.into());
+                text.replace_range(span, &stand_in);
+            }
+        }
+    }
+}
