@@ -29,7 +29,7 @@ def test_an_agent_plans_answers_runs_and_saves_for_review(project):
         found = (await call("search_skills", query="退款"))["skills"][0]
         assert found["name"] == "refund_order" and "order_id" in found["details"]
 
-        draft = await call("plan", sentence="log in by phone, buy a product, pay by card, the order is SHIPPED")
+        draft = await call("plan", sentence="log in by phone, buy a product, pay by card, check the status is CREATED")
         own = {"conversation": draft["conversation"]}
         await call("run", "questions are open", revision=draft["revision"], **own)
         ready = await call("answer", question=draft["questions"][0]["id"], answer="vip", **own)

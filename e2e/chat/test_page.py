@@ -34,7 +34,7 @@ def test_a_sentence_is_answered_run_saved_and_replayed(page, project):
     expect(page.get_by_role("tooltip")).to_contain_text("two")
 
     say(page, "use Alipay instead")
-    expect(page.locator(".graph")).to_contain_text("pay_alipay")
+    expect(page.locator(".body")).to_contain_text("pay_alipay")
     page.get_by_role("button", name="Run", exact=True).dblclick()
     expect(page.locator(".outcome")).to_contain_text("passed")
     expect(page.locator(".graph g.good")).to_have_count(4)

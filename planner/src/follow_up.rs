@@ -242,9 +242,18 @@ fn splice(
         let is_replaced = replaces && position == at;
         if is_replaced || new.steps[at..].iter().any(|added| added["skill"] == document.steps[position]["skill"]) {
             let written = document.steps[position].clone();
+            let is_free = |name: &&str| {
+                job.words.find(name).is_none()
+                    && document
+                        .steps
+                        .iter()
+                        .chain(&new.steps)
+                        .all(|one| one["id"] != *name && one["outputs_as"] != *name)
+            };
             let label = written["id"]
                 .as_str()
                 .or(written["outputs_as"].as_str())
+                .or(job.words[step.skill].spec.group.as_deref().filter(is_free))
                 .map_or(format!("step_{}", position + 1), str::to_owned);
             let mut own: Vec<_> =
                 document.asserts.iter_mut().filter(|assert| is_about(job, assert, &written, step)).collect();

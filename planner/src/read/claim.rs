@@ -152,7 +152,11 @@ impl Parse<'_, '_> {
             let is_a_noun = tokens.get(head + 1).is_some_and(super::costs::is_idle)
                 || tokens[head].role() == Role::Word && !tokens[head].meaning.may_be(sense::CREATE)
                 || tokens[head].article.is_some();
-            self.used &= !(u64::from(!is_a_noun) << head);
+            // "It is closed with 1 comment" claims two things, and does not name the step that closed it.
+            let is_claimed = head > 0
+                && statement.said.marks >> head & 1 == 0
+                && matches!(tokens[head - 1].role(), Role::Compare(_));
+            self.used &= !(u64::from(!is_a_noun || is_claimed) << head);
         }
         let is_only_like_a_read = |at: &usize| {
             !skill.is_write()

@@ -84,8 +84,8 @@ impl Store {
         let running = self.one(with_flaky!(
             "SELECT json_object('flaky_plans', (SELECT count() FROM flaky),
                 'mean_duration_ms', (SELECT avg(duration_ms) FROM runs),
-                'outcomes', (SELECT json_group_object(outcome, total)
-                    FROM (SELECT outcome, count() AS total FROM runs WHERE outcome IS NOT NULL GROUP BY outcome ORDER BY total DESC)))"
+                'outcomes', json((SELECT json_group_object(outcome, total)
+                    FROM (SELECT outcome, count() AS total FROM runs WHERE outcome IS NOT NULL GROUP BY outcome ORDER BY total DESC))))"
         ));
         Ok(json!({"planning": planning, "running": running.await?}))
     }

@@ -20,13 +20,13 @@ fn at_once<T: Send>(times: usize, work: impl Fn(usize) -> T + Sync) -> Vec<T> {
 
 #[test]
 fn the_model_is_called_once_whatever_is_repeated_undone_or_killed() {
-    let model = Server::start(|_| completion(&sketch(&[("settle up with plastic", "pay_card")])));
+    let model = Server::start(|_| completion(&sketch(&[("put it on the plastic", "pay_card")])));
     let sandbox = project(&model.url, "compatible");
     let config = sandbox.read("skillflow.toml") + "\ncache = false";
     let sandbox = sandbox.file("skillflow.toml", config);
     let chat = Chat::demo(&sandbox);
     let beginning =
-        json!({"id": "sent-twice", "sentence": "log in by email, buy a VIP product, settle up with plastic"});
+        json!({"id": "sent-twice", "sentence": "log in by email, buy a VIP product, put it on the plastic"});
     let asking = chat.at_rest(&at_once(6, |_| chat.post("conversations", beginning.clone()).ok())[0]);
     let ready = chat.act(&asking, "answers", answer("reading", "yes"));
     drop(chat);
