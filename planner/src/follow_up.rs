@@ -247,7 +247,7 @@ fn splice(
                     && document
                         .steps
                         .iter()
-                        .chain(&new.steps)
+                        .chain(new.steps[at..].iter().filter(|_| !replaces))
                         .all(|one| one["id"] != *name && one["outputs_as"] != *name)
             };
             let label = written["id"]

@@ -39,6 +39,7 @@ impl AssertReport {
         Self {
             case: case.clone(),
             outcome: Verdict::Skipped,
+            index: None,
             step: step.map(str::to_owned),
             item: None,
             subject,

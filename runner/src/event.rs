@@ -149,6 +149,9 @@ pub struct AssertReport {
     #[serde(flatten)]
     pub case: CaseId,
     pub outcome: Verdict,
+    /// Its position in the plan's `asserts`, from 0. Absent for one of a step or a sub-plan.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub index: Option<usize>,
     /// Absent for an expression.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub step: Option<String>,

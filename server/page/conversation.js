@@ -9,18 +9,27 @@ import { save } from "./save.js";
 import { light, steps } from "./steps.js";
 import { lightWords, thread } from "./thread.js";
 
-/** @import { Act, Conversation, Project, View } from "./types.js" */
+/** @import { Act, Conversation, GraphNode, Project, Skill, View } from "./types.js" */
 
 /** @type {(shown: Conversation) => boolean} */
 const isBusy = (shown) => ["planning", "running"].includes(shown.state);
 /** @type {(shown: Conversation) => boolean} */
 const isWhole = (shown) => shown.plan !== null && shown.questions.every((question) => question.kind === "review");
 
+/** A draft that is not valid yet has no graph, and is drawn in the order of its steps. @type {(shown: Conversation) => GraphNode[]} */
+function outline({ graph, plan }) {
+  /** @type {(step: {skill?: string}, index: number) => GraphNode} */
+  const node = (step, index) => ({ index, step: String(step.skill), waits_for: index ? [index - 1] : [], cleanup: false, pointer: `/plan/${index}` });
+  return graph.length ? graph : (plan?.plan.map(node) ?? []);
+}
+
 /** @type {View} */
 export async function conversation({ project, argument, signal }) {
   const route = `conversations/${argument}`;
   /** @type {Conversation} */
   let shown = await call(route);
+  /** @type {Skill[]} */
+  const skills = await call("skills");
   /** @type {Progress | undefined} */
   let progress;
   let [isWaiting, isJson] = [false, false];
@@ -36,26 +45,28 @@ export async function conversation({ project, argument, signal }) {
       isWaiting = false;
     });
     update(changed);
+    results.hidden &&= to !== "run";
     return changed;
   };
   const box = composer((text) => act("messages", { text }));
   const text = /** @type {HTMLTextAreaElement} */ (box.querySelector("textarea"));
 
   const drawProgress = () => {
-    const nodes = progress?.nodes(shown.graph) ?? shown.graph.map((node) => ({ ...node, outcome: "waiting" }));
+    const nodes = progress?.nodes(shown.graph) ?? outline(shown).map((node) => ({ ...node, outcome: "waiting" }));
     /** @type {(index: number) => void} */
-    const open = (index) => body.querySelector(`[data-pointer="${shown.graph[index].pointer}"] button`)?.focus();
+    const open = (index) => body.querySelector(`[data-pointer="${nodes[index].pointer}"] button`)?.focus();
     redraw(picture, nodes.length > 0 && graph(nodes, open));
-    light(body, progress ? nodes : []);
+    light(body, progress ? [...nodes, ...progress.asserts()] : []);
   };
   const drawPlan = () => {
     const switchTo = (/** @type {boolean} */ json) => {
       isJson = json;
+      results.hidden = json;
       drawPlan();
     };
     redraw(bar, toolbar(shown, project, act, isJson, switchTo));
     const waiting = make("p", { class: "empty" }, shown.state === "planning" ? say("The plan will appear here.") : say("There is no plan yet."));
-    const content = () => (isJson ? editor(shown, act, isBusy(shown), body) : steps(shown, act, isBusy(shown), (quotes, nth) => lightWords(entries, quotes, nth)));
+    const content = () => (isJson ? editor(shown, act, isBusy(shown), body) : steps(shown, skills, act, isBusy(shown), (quotes, nth) => lightWords(entries, quotes, nth)));
     redraw(body, notes(shown), shown.plan ? content() : waiting);
     drawProgress();
   };
@@ -115,10 +126,11 @@ function toolbar(shown, project, act, isJson, switchTo) {
 }
 
 /** @type {(shown: Conversation) => unknown} */
-function notes({ plan, planned_by: reader, cases, file, saved, forgotten_secrets: forgotten }) {
+function notes(shown) {
+  const { plan, planned_by: reader, cases, file, saved, forgotten_secrets: forgotten } = shown;
   const facts = plan && [
     saved && badge(say("Saved as plans/{0}", file), "good"),
-    plan.review === "pending" && badge(say("Needs review"), "open"),
+    isWhole(shown) && plan.review === "pending" && badge(say("Needs review"), "open"),
     [plan.allow ?? []].flat().map((rule) => badge(say("Waives {0}", rule), "open")),
     cases > 1 && badge(say("{0} cases", cases)),
     typeof plan.confidence === "number" && badge(say("Confidence {0}%", Math.round(100 * plan.confidence))),

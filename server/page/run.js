@@ -45,11 +45,17 @@ export class Progress {
 
   /** The graph with the outcomes of the case that is shown. @param {GraphNode[]} nodes */
   nodes(nodes) {
-    const states = this.#shown()?.states;
+    const shown = this.#shown();
     return nodes.map((node) => {
-      const now = { ...node, outcome: "waiting", ...states?.get(node.index) };
+      const now = { ...node, outcome: "waiting", ...shown?.states.get(node.index) };
+      if (shown?.asserts.some((one) => one.outcome === "failed" && one.step === now.step)) now.outcome = "failed";
       return this.#run && now.outcome === "running" ? { ...now, outcome: "interrupted" } : now;
     });
+  }
+
+  /** The outcomes of the plan's asserts in that case. */
+  asserts() {
+    return this.#shown()?.asserts.map(({ index, outcome }) => ({ pointer: `/asserts/${index}`, outcome })) ?? [];
   }
 
   /** The one that was chosen, or else the first that did not pass, or else the earliest under way. */
@@ -67,7 +73,7 @@ export class Progress {
     if (event.event === "step_finished") one?.steps.push({ step: event, curls: event.curls });
     if (event.event === "assert") one?.asserts.push(event);
     if (event.event === "case_finished" && one) one.report = event;
-    this.#frame ||= requestAnimationFrame(() => this.#draw());
+    if (!this.#frame) this.#frame = requestAnimationFrame(() => this.#draw());
   }
 
   #draw() {

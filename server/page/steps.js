@@ -2,10 +2,10 @@
 
 import { Raw } from "./api.js";
 import { make, mark, pretty, say, toneOf } from "./evidence.js";
-import { translate } from "./language.js";
+import { isChinese, translate } from "./language.js";
 import { badge, button, form, isReference, isSecret, problems, redraw, short } from "./parts.js";
 
-/** @import { Act, Conversation, Field, GraphNode, Source } from "./types.js" */
+/** @import { Act, Conversation, Field, Skill, Source } from "./types.js" */
 
 /** What a step holds beside its fields. It is edited in the JSON. */
 const CONTROLS = ["when", "for_each", "after", "until", "retry", "timeout", "optional", "tolerance"];
@@ -31,28 +31,34 @@ function origin({ source, value, changed }) {
   }
 }
 
-/** @type {(shown: Conversation, act: Act, isBusy: boolean, lightWords: (quotes: string[], nth: number) => void) => unknown[]} */
-export function steps(shown, act, isBusy, lightWords) {
+/** The first sentence of its description that is in the page's language, or else the first. @type {(skill?: Skill) => string} */
+function purpose(skill) {
+  const sentences = skill?.description.split(/\. |。|\n/).filter(Boolean) ?? [];
+  return (sentences.find((one) => /\p{Script=Han}/u.test(one) === isChinese()) ?? sentences[0] ?? "").replace(/\.$/, "");
+}
+
+/** @type {(shown: Conversation, skills: Skill[], act: Act, isBusy: boolean, lightWords: (quotes: string[], nth: number) => void) => unknown[]} */
+export function steps(shown, skills, act, isBusy, lightWords) {
   const plan = shown.plan ?? {};
   /** @type {(string | undefined)[]} */
   const leads = [];
-  /** @type {(pointer: string, item: any, draw: (chips: Map<string, Element>) => unknown[]) => Element} */
+  /** @type {(pointer: string, item: any, draw: (chips: Element[]) => unknown[]) => Element} */
   const row = (pointer, item, draw) => {
     const slot = make("div", {});
     const fields = shown.fields.filter((field) => field.pointer?.startsWith(`${pointer}/`));
-    /** @type {(field: Field) => [string, Element]} */
+    /** @type {(field: Field) => Element} */
     const chipOf = (field) => {
       const key = (field.pointer ?? "").slice(pointer.length + 1);
       const isAsked = field.source?.source === "unknown" && shown.questions.length > 0;
       const click = () => (isAsked ? /** @type {HTMLElement} */ (document.querySelector(".question"))?.focus() : isBusy || edit(field, slot, act));
-      return [key, chip(field, key, click)];
+      return chip(field, key, click);
     };
     const quotes = Object.values(/** @type {Record<string, Source>} */ (item.sources ?? {})).flatMap((source) => source?.quote || []);
     const nth = leads.filter((lead) => lead === quotes[0]).length;
     leads.push(pointer.startsWith("/plan") && item.sources?.skill?.source === "extracted" ? quotes[0] : undefined);
     const [enter, leave] = [() => lightWords(quotes.map(String), nth), () => lightWords([], 0)];
     const controls = CONTROLS.filter((key) => key in item).map((key) => make("small", {}, make("code", {}, `${key} ${short(item[key])}`)));
-    const line = make("div", { class: "values" }, draw(new Map(fields.map(chipOf))), controls);
+    const line = make("div", { class: "values" }, draw(fields.map(chipOf)), controls);
     return make("li", { "data-pointer": pointer, mouseenter: enter, focusin: enter, mouseleave: leave, focusout: leave }, make("span", { class: "lamp" }), line, slot);
   };
   /** @type {(list: string) => Element[]} */
@@ -60,12 +66,15 @@ export function steps(shown, act, isBusy, lightWords) {
     (plan[list] ?? []).map((/** @type {any} */ step, /** @type {number} */ at) => {
       const isAdded = list === "plan" && shown.added.includes(at);
       const output = step.outputs_as && make("small", { class: "output" }, `→ $${step.outputs_as}`);
-      return row(`/${list}/${at}`, step, (chips) => [[...chips.values()], output, isAdded && badge(say("added"), "live")]);
+      const about = make("span", { class: "about" }, purpose(skills.find((skill) => skill.name === step.skill)));
+      /** @type {(chips: Element[]) => unknown[]} */
+      const draw = ([skill, ...values]) => [make("div", { class: "head" }, skill, isAdded && badge(say("added"), "live"), about, output), values];
+      return row(`/${list}/${at}`, step, draw);
     });
   const checks = (plan.asserts ?? []).map((/** @type {any} */ check, /** @type {number} */ at) => {
     const subject = [check.step, check.of !== "output" && check.of, check.field].filter(Boolean).join(" › ");
     const claim = !check.expr && make("code", {}, `${subject} ${OPERATORS.get(check.op ?? "eq") ?? check.op}`);
-    return row(`/asserts/${at}`, check, (chips) => [claim, [...chips.values()]]);
+    return row(`/asserts/${at}`, check, (chips) => [claim, chips]);
   });
   /** @type {(key: string) => Element[]} */
   const named = (key) => Object.entries(plan[key] ?? {}).map(([name, value]) => make("li", {}, make("code", {}, `${name}: ${short(value)}`)));
@@ -126,7 +135,7 @@ function edit({ label, pointer, value }, slot, act) {
   input.select();
 }
 
-/** Shows on each step how it is doing in the run. @type {(body: Element, nodes: (GraphNode & {outcome: string})[]) => void} */
+/** Shows on each step and assert how it is doing in the run. @type {(body: Element, nodes: {pointer: string, outcome: string}[]) => void} */
 export function light(body, nodes) {
   for (const row of /** @type {NodeListOf<HTMLElement>} */ (body.querySelectorAll("[data-pointer]"))) {
     const outcome = TELLING.find((telling) => nodes.some((node) => node.pointer === row.dataset.pointer && node.outcome === telling));

@@ -8,7 +8,7 @@
  * @typedef {{index: number, step: string, skill: string, as?: string, cleanup: boolean, outcome: string, message?: string,
  *   waits_for: number[], start_ms: number, duration_ms: number, calls: number, inputs: unknown, output?: unknown,
  *   exchanges: Exchange[], exchanges_dropped: number, warnings?: string[], log?: string}} Step
- * @typedef {{outcome: string, step?: string, item?: number, subject: string, op: string, expected?: unknown, actual?: unknown,
+ * @typedef {{outcome: string, index?: number, step?: string, item?: number, subject: string, op: string, expected?: unknown, actual?: unknown,
  *   message?: string, difference?: {path: string}}} Assert
  * @typedef {{case: string, file: string, number: number, outcome: string, flaky: boolean, cause?: string, line?: number,
  *   tags?: string[], started_at?: string, duration_ms: number, attempt: number, not_retried?: string, unknown_writes: string[]}} CaseReport

@@ -63,7 +63,8 @@ impl Scheduler {
         }
     }
 
-    pub(super) fn report_assert(&mut self, report: AssertReport, origin: Origin) {
+    pub(super) fn report_assert(&mut self, mut report: AssertReport, origin: Origin) {
+        report.index = if let Origin::Assert(at) = origin { Some(at) } else { None };
         self.asserts_passed += usize::from(report.outcome == Verdict::Passed);
         if let (Verdict::Failed, Some(message)) = (report.outcome, &report.message) {
             let owner = report.step.as_ref().map(|step| format!("{step}: ")).unwrap_or_default();
