@@ -42,6 +42,9 @@ def test_an_agent_plans_answers_runs_and_saves_for_review(project):
 
         opened = await call("plan", file="by-agent.json")
         await call("run", "must approve", conversation=opened["conversation"], revision=opened["revision"])
+        sure = await call("plan", sentence="log in by phone, buy a VIP product, pay by card")
+        changed = await call("plan", conversation=sure["conversation"], sentence="use Alipay instead")
+        assert ("review" in sure["plan"], changed["plan"]["review"]) == (False, "pending")
         secret = await call("plan", sentence="log in by email with password hunter2-marker, it must fail with 401")
         ran = await call("run", conversation=secret["conversation"], revision=secret["revision"])
         assert ran["outcome"] == "passed" and "marker" not in json.dumps([secret, ran])

@@ -117,7 +117,7 @@ function toolbar(shown, project, act, isJson, switchTo) {
     make("div", { class: "tabs" }, tab(say("Steps"), false), tab("JSON", true)),
     make("span", { class: "gap" }),
     button(say("Delete"), remove, { class: "quiet", disabled: isBusy(shown) }),
-    button(isPending ? say("Save for review") : say("Save"), () => save(shown, act), { "data-key": "save", disabled: isBusy(shown) || !isWhole(shown) || shown.saved }),
+    button(isPending ? say("Save for review") : say("Save"), () => save(shown, act), { "data-key": "save", disabled: isBusy(shown) || !isWhole(shown) }),
     environmentPicker(project),
     // Beside Run and not in its place, so that a double click does not cancel.
     isBusy(shown) && button(say("Cancel"), cancel, { "data-key": "run" }),

@@ -162,3 +162,14 @@ fn a_sentence_that_is_empty_or_too_long_is_a_usage_error() {
     skillflow().run(&["--demo", "plan", &"order, ".repeat(41)]).exits(2).says("40 clauses");
     skillflow().run(&["--demo", "plan", &"order ".repeat(300)]).exits(5).says("No skill does this");
 }
+
+#[test]
+fn a_state_that_is_claimed_beside_a_value_is_checked_too() {
+    let sentence = "log in by email, buy a VIP product, cancel the order, check it's cancelled with total 99.9";
+    let planned = plans(&[sentence], 0);
+    assert!(
+        planned.contains("check_order_status.status eq \"CANCELLED\"")
+            && planned.contains("check_order_status.total eq 99.9"),
+        "{planned}"
+    );
+}

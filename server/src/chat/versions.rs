@@ -39,11 +39,17 @@ impl Desk {
     /// The planner's work for the entry at `entry`. The edits from `edits_from` on stand over it.
     pub(super) fn drafted(&self, planned: Planned, entry: usize, edits_from: usize) -> Version {
         let mut plan = planned.plan.map(|plan| self.secrets.with_references(&plan));
+        let reading = &self.conversation.entries[edits_from];
+        let is_follow_up = matches!(reading.said, Said::FollowUp { .. });
+        // An agent could otherwise weaken a plan that a person approved.
+        if let Some(plan) = plan.as_mut().filter(|_| is_follow_up && !reading.by.is_person) {
+            plan["review"] = "pending".into();
+        }
         let change = Change { by: self.by.name.clone(), entry, is_edit: false };
         let fields = plan.as_mut().map(|plan| self.follow(plan, &change, edits_from));
         let cases = plan.as_ref().and_then(|plan| self.cases(&plan.to_string()).ok()).unwrap_or_default();
         let mut added = self.still_added(plan.as_ref().unwrap_or(&Value::Null));
-        added.retain(|_| matches!(self.conversation.entries[edits_from].said, Said::FollowUp { .. }));
+        added.retain(|_| is_follow_up);
         added.extend(planned.added);
         let question = |question: &Question| {
             let mut shown = json!(question);
