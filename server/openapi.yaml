@@ -70,7 +70,7 @@ paths:
     post:
       operationId: sendMessage
       summary: Change the plan by a sentence
-      description: While a question other than `review` is open, the text is read as a new sentence for the whole test.
+      description: While a question other than `review` is open, the text takes the place of the sentence or follow-up that it is about.
       requestBody:
         required: true
         content:
@@ -380,7 +380,7 @@ components:
         updated_at: {type: string, format: date-time}
     Conversation:
       type: object
-      required: [id, revision, state, title, entries, plan, plan_text, questions, fields, graph, cases, added, planned_by, usage, forgotten_secrets, run, file, saved]
+      required: [id, revision, state, title, entries, plan, plan_text, questions, fields, graph, cases, added, planned_by, usage, forgotten_secrets, run, file, saved, file_changed]
       properties:
         id: {type: string}
         revision: {$ref: "#/components/schemas/Revision"}
@@ -399,15 +399,17 @@ components:
         forgotten_secrets: {type: array, items: {type: string}, description: Stand-ins that must be typed again after a restart.}
         run: {type: [string, "null"], description: The latest run of the plan as it now is.}
         file: {type: [string, "null"], description: Where under `plans/` it was opened or last saved.}
-        saved: {type: boolean, description: Whether it is unchanged since.}
+        saved: {type: boolean, description: Whether that file has the plan as it now is.}
+        file_changed: {type: boolean, description: Whether something else has changed or removed the file since.}
     Entry:
       type: object
-      required: [kind, by, at, error]
+      required: [kind, by, at, error, replaced]
       properties:
         kind: {type: string, enum: [sentence, follow_up, answer, edit, json, opened, approved]}
         by: {type: string}
         at: {type: string, format: date-time}
         error: {type: [string, "null"], description: Why a sentence could not be read.}
+        replaced: {type: boolean, description: Whether a later message took its place while it had open questions.}
         text: {type: string, description: "Of a sentence, a follow-up or an answer."}
         question: {$ref: "#/components/schemas/Question"}
         label: {type: string, description: Of an edit.}
@@ -485,7 +487,7 @@ components:
         details: {type: string, description: "Its inputs and outputs, for people to read."}
     SavedPlan:
       type: object
-      required: [file, name, intent, tags, steps, confidence, pending]
+      required: [file, name, intent, tags, steps, confidence, pending, valid]
       properties:
         file: {type: string}
         name: {type: [string, "null"]}
@@ -494,6 +496,7 @@ components:
         steps: {type: [integer, "null"], description: Null where the file is no plan.}
         confidence: {type: [number, "null"]}
         pending: {type: boolean}
+        valid: {type: boolean}
     Review:
       type: object
       description: A saved plan or a conversation.

@@ -205,6 +205,15 @@ fn splice(
     let is_same_skill = replaces && sketch.steps[at].skill == old.steps[at].skill;
     let stated: Vec<_> = sketch.steps.get(at).iter().flat_map(|new| new.values.clone()).collect();
     if is_same_skill {
+        let written = Value::from([&document.steps[..], &document.asserts, &document.finally].concat()).to_string();
+        let inputs = stated.iter().map(|(slot, _)| job.words[old.steps[at].skill].slots[*slot].field.name);
+        let mut variables =
+            inputs.filter_map(|name| document.steps[at]["inputs"][name].as_str()?.strip_prefix("$vars."));
+        if let Some(name) = variables.find(|name| written.matches(&format!("vars.{name}")).count() > 1) {
+            let text =
+                format!("This value is the variable `{name}`, which the plan also uses elsewhere. Edit the variable.");
+            return vec![Question::new(clause_id(1), QuestionKind::NotUnderstood, text)];
+        }
         let kept = old.steps[at].values.iter().filter(|(slot, _)| stated.iter().all(|(own, _)| own != slot));
         sketch.step_mut(at).values.extend(kept.cloned());
     }

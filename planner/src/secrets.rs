@@ -34,6 +34,11 @@ impl Redacted {
         found.extend((is_secret && !line.starts_with("$vars.")).then(|| (0..line.len(), line.to_owned())));
         found.extend(STAND_IN.find_iter(line).map(|one| (one.range(), one.as_str().to_owned())));
         found.extend(Spotter { line, tokens: &words.tokens(line, 0..line.len()), words, masker: &masker }.all());
+        let mut spotted = Masker::default();
+        found.iter().for_each(|(_, secret)| spotted.add_value(secret));
+        let repeats: Vec<_> =
+            spotted.find(line).into_iter().map(|span| (span.clone(), line[span].to_owned())).collect();
+        found.extend(repeats);
         found.sort_by_key(|(span, _)| (span.start, std::cmp::Reverse(span.end)));
 
         self.text.push('\n');

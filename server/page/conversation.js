@@ -3,6 +3,7 @@
 import { call, follow } from "./api.js";
 import { editor, hasUnapplied } from "./editor.js";
 import { graph, make, say } from "./evidence.js";
+import { opener } from "./lists.js";
 import { announce, badge, button, complain, composer, environment, environmentPicker, prose, redraw } from "./parts.js";
 import { Progress } from "./run.js";
 import { save } from "./save.js";
@@ -32,13 +33,15 @@ export async function conversation({ project, argument, signal }) {
   const skills = await call("skills");
   /** @type {Progress | undefined} */
   let progress;
-  let [isWaiting, isJson] = [false, false];
+  let [isWaiting, isJson] = [false, hasUnapplied(shown.id)];
   const [entries, bar, picture, body, results] = ["entries", "toolbar", "picture", "body", "results"].map((name) => make("div", { class: name }));
 
   /** @type {Act} */
   const act = async (to, fields, method) => {
     if (isWaiting) return undefined;
-    if (hasUnapplied(body)) throw { message: say("The JSON has changes that are not applied. Apply or discard them first.") };
+    if (hasUnapplied(shown.id)) throw { message: say("The JSON has changes that are not applied. Apply or discard them first.") };
+    const edited = [...body.querySelectorAll("input")].find((input) => input.value !== input.defaultValue);
+    if (edited && to !== "edits") throw { message: say("A value is being edited. Apply or cancel that first.") };
     isWaiting = true;
     document.querySelector("#notice")?.replaceChildren();
     const changed = await call(`${route}/${to}`, { revision: shown.revision, ...fields }, method).finally(() => {
@@ -48,7 +51,7 @@ export async function conversation({ project, argument, signal }) {
     results.hidden &&= to !== "run";
     return changed;
   };
-  const box = composer((text) => act("messages", { text }));
+  const box = composer(shown.id, (text) => act("messages", { text }));
   const text = /** @type {HTMLTextAreaElement} */ (box.querySelector("textarea"));
 
   const drawProgress = () => {
@@ -66,7 +69,7 @@ export async function conversation({ project, argument, signal }) {
     };
     redraw(bar, toolbar(shown, project, act, isJson, switchTo));
     const waiting = make("p", { class: "empty" }, shown.state === "planning" ? say("The plan will appear here.") : say("There is no plan yet."));
-    const content = () => (isJson ? editor(shown, act, isBusy(shown), body) : steps(shown, skills, act, isBusy(shown), (quotes, nth) => lightWords(entries, quotes, nth)));
+    const content = () => (isJson ? editor(shown, act, isBusy(shown)) : steps(shown, skills, act, isBusy(shown), (quotes, nth) => lightWords(entries, quotes, nth)));
     redraw(body, notes(shown), shown.plan ? content() : waiting);
     drawProgress();
   };
@@ -77,7 +80,7 @@ export async function conversation({ project, argument, signal }) {
     }
     const hadFocus = entries.contains(document.activeElement) || (document.activeElement === text && !text.value);
     redraw(entries, make("h1", { class: "unseen" }, shown.title), thread(shown, act, isBusy(shown)));
-    text.placeholder = isWhole(shown) ? say("Change it: add a step, swap one, or give another value") : say("Or say the whole test another way");
+    text.placeholder = isWhole(shown) || shown.entries.some((entry) => entry.kind === "follow_up") ? say("Change it: add a step, swap one, or give another value") : say("Or say the whole test another way");
     /** @type {HTMLButtonElement} */ (box.querySelector("button")).disabled = isBusy(shown);
     drawPlan();
     const next = entries.querySelector(".question .primary") ?? entries.querySelector(".question :is(button, input)") ?? text;
@@ -90,6 +93,7 @@ export async function conversation({ project, argument, signal }) {
   const update = (changed) => {
     if (changed.revision <= shown.revision) return;
     shown = changed;
+    document.querySelector("#notice")?.replaceChildren();
     draw();
     announce(entries.querySelector(".question, .status")?.textContent ?? "");
     if (!isBusy(shown)) dispatchEvent(new Event("lists-changed"));
@@ -110,8 +114,9 @@ function toolbar(shown, project, act, isJson, switchTo) {
   const remove = () =>
     confirm(say("Delete this conversation and its runs? Saved plans stay.")) &&
     call(`conversations/${shown.id}?revision=${shown.revision}`, undefined, "DELETE").catch(complain);
+  const approve = () => act("approve").then((approved) => approved?.file && save(approved, act), complain);
   const main = isPending
-    ? button(say("Approve"), () => act("approve").catch(complain), { class: "primary", "data-key": "approve", disabled: isBusy(shown) })
+    ? button(say("Approve"), approve, { class: "primary", "data-key": "run", disabled: isBusy(shown) })
     : button(say("Run"), run, { class: "primary", "data-key": "run", disabled: shown.state !== "ready" });
   return [
     make("div", { class: "tabs" }, tab(say("Steps"), false), tab("JSON", true)),
@@ -138,5 +143,6 @@ function notes(shown) {
     reader?.because && make("small", {}, prose(reader.because)),
   ];
   const lost = forgotten.length > 0 && make("p", { class: "cause open" }, say("A typed password is not kept over a restart. Edit its value and type it again."));
-  return [facts && make("div", { class: "facts" }, facts), lost];
+  const outdated = shown.file_changed && make("p", { class: "cause open" }, say("plans/{0} has been changed or removed since. ", file), opener(say("Open the file"), file ?? "", "link"));
+  return [facts && make("div", { class: "facts" }, facts), outdated, lost];
 }

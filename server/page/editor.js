@@ -2,20 +2,22 @@
 
 import { call } from "./api.js";
 import { make, say } from "./evidence.js";
-import { button, mistake, problems, redraw } from "./parts.js";
+import { button, drafts, mistake, problems, redraw } from "./parts.js";
 
 /** @import { Act, Conversation, Diagnostic, Refusal } from "./types.js" */
 
 const PAUSE_MS = 300;
 
-/** What is typed and not yet applied outlasts a redraw. @type {WeakMap<Element, string>} */
-const unapplied = new WeakMap();
+/** By conversation, the plan that its JSON was typed on. @type {Map<string, string | null>} */
+const bases = new Map();
 
-/** @type {(shown: Conversation, act: Act, isBusy: boolean, home: Element) => Element} */
-export function editor(shown, act, isBusy, home) {
+/** @type {(shown: Conversation, act: Act, isBusy: boolean) => Element} */
+export function editor(shown, act, isBusy) {
+  const home = `${shown.id} json`;
+  if (!drafts.has(home)) bases.set(shown.id, shown.plan_text);
   const text = make("textarea", { spellcheck: false, wrap: "off", "aria-label": say("The plan as JSON"), "data-key": "json" });
   const [gutter, faults] = [make("div", { class: "gutter", "aria-hidden": true }), make("div", { class: "faults", role: "alert" })];
-  text.value = unapplied.get(home) ?? shown.plan_text;
+  text.value = drafts.get(home) ?? shown.plan_text;
   /** @type {(diagnostics: Diagnostic[]) => void} */
   const number = (diagnostics) => {
     const lines = text.value.split("\n").map((/** @type {string} */ _, /** @type {number} */ at) => {
@@ -48,9 +50,9 @@ export function editor(shown, act, isBusy, home) {
   };
   const apply = () => {
     const typed = text.value;
-    unapplied.delete(home);
+    drafts.delete(home);
     act("plan", { plan_text: typed, drop_questions: true }, "PUT").catch((refusal) => {
-      unapplied.set(home, typed);
+      drafts.set(home, typed);
       refuse(refusal);
     });
   };
@@ -60,11 +62,16 @@ export function editor(shown, act, isBusy, home) {
   };
   const label = shown.questions.length ? say("Apply, and leave {0} unanswered", shown.questions.length) : say("Apply");
   const buttons = [button(say("Discard"), discard, { class: "quiet" }), button(label, apply, { class: "primary" })];
+  const conflict = make("p", { class: "cause open" }, say("The plan has changed since you began to type. Applying replaces that change."));
   let timer = 0;
   const changed = () => {
     const isSame = text.value === shown.plan_text;
-    if (isSame) unapplied.delete(home);
-    else unapplied.set(home, text.value);
+    drafts.set(home, text.value);
+    if (isSame) {
+      drafts.delete(home);
+      bases.set(shown.id, shown.plan_text);
+    }
+    conflict.hidden = bases.get(shown.id) === shown.plan_text;
     for (const one of buttons) one.disabled = isSame || isBusy;
     number([]);
     clearTimeout(timer);
@@ -72,8 +79,8 @@ export function editor(shown, act, isBusy, home) {
   };
   text.addEventListener("input", changed);
   changed();
-  return make("div", { class: "editor" }, make("div", { class: "text" }, gutter, text), make("footer", {}, faults, buttons));
+  return make("div", { class: "editor" }, make("div", { class: "text" }, gutter, text), make("footer", {}, make("div", {}, conflict, faults), buttons));
 }
 
-/** Whether the JSON holds changes that Run and Save would leave out. @type {(home: Element) => boolean} */
-export const hasUnapplied = (home) => unapplied.has(home);
+/** Whether the JSON holds changes that Run and Save would leave out. @type {(id: string) => boolean} */
+export const hasUnapplied = (id) => drafts.has(`${id} json`);

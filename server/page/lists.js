@@ -4,7 +4,7 @@ import { call, newId } from "./api.js";
 import { make, mark, say, time, words } from "./evidence.js";
 import { badge, button, complain, environment, environmentPicker, redraw, sheet, table, when } from "./parts.js";
 
-/** @import { Review, Run, SavedPlan, Skill, View } from "./types.js" */
+/** @import { Refusal, Review, Run, SavedPlan, Skill, View } from "./types.js" */
 
 const PAUSE_MS = 150;
 /** As the server gives them. */
@@ -13,8 +13,12 @@ const RUNS_A_PAGE = 100;
 /** @type {(label: string, input: () => unknown) => HTMLInputElement} */
 const searchBox = (label, input) => make("input", { type: "search", maxlength: 200, placeholder: label, "aria-label": label, "data-first": true, input });
 
+/** @type {(refusal: Refusal) => void} */
+const complainOfFile = (refusal) =>
+  complain({ ...refusal, diagnostics: refusal.diagnostics?.map((one) => ({ ...one, message: `${one.file}:${one.line}: ${one.message}` })) });
+
 /** A button that opens a saved plan in a new conversation, however often it is clicked. @type {(label: unknown, file: string, kind: string, runs?: boolean) => Element} */
-function opener(label, file, kind, runs = false) {
+export function opener(label, file, kind, runs = false) {
   const id = newId();
   const open = async () => {
     await call("conversations", { id, file });
@@ -23,7 +27,7 @@ function opener(label, file, kind, runs = false) {
     if (runs) await call(`conversations/${id}/run`, { revision: 1, environment: environment() }).catch(unlessRunning);
     location.hash = `#/conversation/${id}`;
   };
-  return button(label, () => open().catch(complain), { class: kind });
+  return button(label, () => open().catch(complainOfFile), { class: kind });
 }
 
 /** @type {View} */
@@ -55,11 +59,11 @@ export async function plans({ project }) {
   /** @type {[SavedPlan[], Element]} */
   const [all, list] = [await call("plans"), make("div", {})];
   /** @type {(plan: SavedPlan) => unknown[]} */
-  const row = ({ file, name, intent, tags, steps, pending }) => [
+  const row = ({ file, name, intent, tags, steps, pending, valid }) => [
     [opener(name ?? intent ?? file, file, "link"), make("small", {}, file)],
-    [tags.map((tag) => badge(tag)), pending && badge(say("Needs review"), "open"), steps === null && badge(say("Invalid"), "bad")],
+    [tags.map((tag) => badge(tag)), pending && badge(say("Needs review"), "open"), !valid && badge(say("Invalid"), "bad")],
     `${steps ?? ""}`,
-    !pending && steps !== null && opener(say("Run"), file, "", true),
+    !pending && valid && opener(say("Run"), file, "", true),
   ];
   const draw = () => {
     const found = all.filter(({ file, name, intent, tags }) => [file, name, intent, tags].join(" ").toLowerCase().includes(box.value.toLowerCase()));

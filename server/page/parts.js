@@ -7,6 +7,10 @@ import { translate } from "./language.js";
 
 const STAND_IN = /HIDDEN\d{9}X/g;
 
+/** What is typed and not sent. It may hold a password, so it stays in memory, and leaving the page asks first. @type {Map<string, string>} */
+export const drafts = new Map();
+addEventListener("beforeunload", (event) => drafts.size > 0 && event.preventDefault());
+
 /** @type {(selector: string) => HTMLElement} */
 export const find = (selector) => /** @type {HTMLElement} */ (document.querySelector(selector));
 /** @type {(value: unknown) => boolean} */
@@ -22,7 +26,7 @@ export const when = (at) => new Date(at).toLocaleString(document.documentElement
 /** The server's words, with what it puts in backticks as code. @type {(text: string) => unknown[]} */
 export const prose = (text) => translate(text).split("`").map((part, at) => (at % 2 ? make("code", {}, part) : part));
 /** @type {(one: Diagnostic) => unknown[]} */
-export const mistake = (one) => [prose(one.message), " ", make("small", {}, prose(one.help))];
+export const mistake = (one) => [prose(one.message), " — ", make("small", {}, prose(one.help))];
 /** @type {(refusal: Refusal) => Element[]} */
 export const problems = (refusal) => (refusal.diagnostics?.map(mistake) ?? [prose(refusal.message)]).slice(0, 5).map((one) => make("p", {}, one));
 /** For a screen reader. @type {(text: string) => void} */
@@ -49,17 +53,27 @@ export function complain(refusal) {
   find("#notice").replaceChildren(make("div", {}, problems(refusal)), close);
 }
 
-/** Replaces what `parent` holds. The control with the same `data-key` gets the focus back. @type {(parent: Element, ...children: unknown[]) => void} */
+/** Replaces what `parent` holds. The control with the same `data-key` gets the focus and the typed text back. @type {(parent: Element, ...children: unknown[]) => void} */
 export function redraw(parent, ...children) {
   const key = parent.contains(document.activeElement) && document.activeElement?.getAttribute("data-key");
+  const boxes = () => /** @type {HTMLInputElement[]} */ ([...parent.querySelectorAll("input[data-key]")]);
+  const typed = new Map(boxes().map((box) => [box.dataset.key, box.value]));
   parent.replaceChildren(...make("div", {}, children).childNodes);
+  for (const box of boxes()) box.value = typed.get(box.dataset.key) ?? box.value;
   if (key) /** @type {HTMLElement | null} */ (parent.querySelector(`[data-key="${CSS.escape(key)}"]`))?.focus({ preventScroll: true });
 }
 
-/** The box for a sentence. Its text is kept until `send` has taken it. @type {(send: (text: string) => Promise<unknown>) => HTMLFormElement} */
-export function composer(send) {
-  const box = make("textarea", { id: "sentence", rows: 2, maxlength: 2000, "aria-label": say("Sentence") });
-  const submit = () => box.value.trim() && send(box.value).then((taken) => taken && node.reset(), complain);
+/** The box for a sentence. Its text is kept under `key` until `send` has taken it. @type {(key: string, send: (text: string) => Promise<unknown>) => HTMLFormElement} */
+export function composer(key, send) {
+  const box = make("textarea", { id: "sentence", rows: 2, "aria-label": say("Sentence") });
+  box.value = drafts.get(key) ?? "";
+  const keep = () => (box.value.trim() ? drafts.set(key, box.value) : drafts.delete(key));
+  const submit = async () => {
+    const sent = box.value;
+    if (sent.trim() && (await send(sent).catch(complain)) && box.value === sent) box.value = "";
+    keep();
+  };
+  box.addEventListener("input", keep);
   const node = form({ class: "composer" }, submit, box, make("button", { class: "primary" }, say("Send")));
   box.addEventListener("keydown", (/** @type {KeyboardEvent} */ event) => {
     // An input method takes Enter to choose its characters; Safari tells so only by the key's code.

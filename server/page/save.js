@@ -1,5 +1,5 @@
 import { make, say } from "./evidence.js";
-import { button, form, isSecret, problems, redraw } from "./parts.js";
+import { button, find, form, isSecret, problems, redraw } from "./parts.js";
 
 /** @import { Act, Conversation } from "./types.js" */
 
@@ -31,7 +31,11 @@ export function save(shown, act) {
     faults,
     make("footer", {}, button(say("Cancel"), () => dialog.close(), { class: "quiet" }), make("button", { class: "primary" }, say("Save"))),
   );
-  const dialog = make("dialog", { "aria-labelledby": "saving", close: () => dialog.remove() }, fields);
+  const close = () => {
+    dialog.remove();
+    find('[data-key="save"]')?.focus();
+  };
+  const dialog = make("dialog", { "aria-labelledby": "saving", close }, fields);
   document.querySelector("main")?.append(dialog);
   dialog.showModal();
   name.select();

@@ -10,9 +10,10 @@ const EXAMPLES = 4;
 /** The empty state. @type {View} */
 export async function start({ project }) {
   const id = newId();
-  const box = composer(async (sentence) => {
+  const box = composer("new", async (sentence) => {
     await call("conversations", { id, sentence });
     location.hash = `#/conversation/${id}`;
+    return true;
   });
   const text = /** @type {HTMLTextAreaElement} */ (box.querySelector("textarea"));
   text.placeholder = say("Say what to do, and what should be true afterwards");

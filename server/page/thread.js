@@ -26,7 +26,7 @@ export function thread(shown, act, isBusy) {
       box.focus();
     };
     const error = entry.error && make("div", { class: "cause bad" }, make("p", {}, prose(entry.error)), isLast && button(say("Edit and send again"), again));
-    return [make("div", { class: `entry ${isSpoken ? "spoken" : "noted"}` }, content(entry), by, undo), error];
+    return [make("div", { class: `entry ${isSpoken ? "spoken" : "noted"}${entry.replaced ? " replaced" : ""}` }, content(entry), entry.replaced && make("small", {}, say("Left out")), by, undo), error];
   };
   return [shown.entries.map(said), !isBusy && shown.questions.map((one) => question(one, act)), status(shown)];
 }
@@ -59,7 +59,7 @@ function question(one, act) {
     button(label(choice), (event) => /** @type {MouseEvent} */ (event).detail < 2 && send(choice), choice === one.recommended ? { class: "primary", title: say("Recommended") } : {});
   const choices = [...new Set([...one.choices, ...(one.recommended ? [one.recommended] : [])])];
   const placeholder = choices.length ? say("Or in your own words") : say("Your answer");
-  const own = make("input", { type: one.secret ? "password" : "text", autocomplete: "off", required: true, placeholder, "aria-label": placeholder });
+  const own = make("input", { type: one.secret ? "password" : "text", autocomplete: "off", required: true, placeholder, "data-key": `${one.id} ${one.text}`, "aria-label": placeholder });
   const isClosed = ["review", "reading"].includes(one.id) || (one.kind === "skill" && !one.id.startsWith("clause"));
   const isRule = one.kind === "refused" && !one.id.startsWith("clause");
   return make(
@@ -73,9 +73,10 @@ function question(one, act) {
 }
 
 /** @type {(shown: Conversation) => unknown} */
-function status({ state, run, plan }) {
-  const ready = plan?.review === "pending" ? say("Read the plan, then approve it.") : say("The plan is ready. Read it, then run it.");
-  const text = { planning: say("Reading…"), running: say("Running…"), ready: !run && ready, asking: "", failed: "" }[state];
+function status({ state, run, plan, file, saved }) {
+  const next = plan?.review === "pending" ? say("Read the plan, then approve it.") : say("The plan is ready. Read it, then run it.");
+  const ready = file && !saved ? say("plans/{0} does not have this plan until you save it.", file) : !run && next;
+  const text = { planning: say("Reading…"), running: say("Running…"), ready, asking: "", failed: "" }[state];
   return text && make("p", { class: `status ${state}` }, text);
 }
 

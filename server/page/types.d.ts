@@ -2,7 +2,7 @@
 
 export type Source = { source: string; quote?: string; reason: string };
 export type Question = { id: string; kind: string; text: string; quote?: string; choices: string[]; recommended?: string; secret: boolean };
-export type Diagnostic = { message: string; help: string; pointer: string; line: number; column: number };
+export type Diagnostic = { message: string; help: string; pointer: string; file: string; line: number; column: number };
 export type Refusal = { code: string; message: string; diagnostics?: Diagnostic[] };
 export type GraphNode = { index: number; step: string; waits_for: number[]; cleanup: boolean; pointer: string };
 
@@ -15,7 +15,7 @@ export type Field = {
   changed: { by: string } | null;
 };
 
-export type Entry = { by: string; error: string | null } & (
+export type Entry = { by: string; error: string | null; replaced: boolean } & (
   | { kind: "sentence" | "follow_up"; text: string }
   | { kind: "answer"; question: Question; text: string }
   | { kind: "edit"; label: string; value: unknown }
@@ -43,6 +43,7 @@ export type Conversation = {
   run: string | null;
   file: string | null;
   saved: boolean;
+  file_changed: boolean;
 };
 
 export type Run = {
@@ -62,7 +63,7 @@ export type Run = {
 
 export type Project = { name: string; environment: string | null; environments: string[]; model: string | null; examples: string[]; keep_days: number };
 export type Skill = { name: string; description: string; effect: string; service: string | null; group: string | null };
-export type SavedPlan = { file: string; name: string | null; intent: string | null; tags: string[]; steps: number | null; pending: boolean };
+export type SavedPlan = { file: string; name: string | null; intent: string | null; tags: string[]; steps: number | null; pending: boolean; valid: boolean };
 export type Review = { file?: string; conversation?: string; title: string; confidence: number | null };
 
 /** Changes the conversation that is shown. It rejects with a Refusal. */

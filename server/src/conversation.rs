@@ -3,7 +3,8 @@
 use chrono::{SecondsFormat, Utc};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use skillflow_project::plan_text;
+use sha2::{Digest, Sha256};
+use skillflow_project::{Project, plan_text};
 
 use crate::fields::Field;
 use crate::refusal::{Code, Result};
@@ -22,7 +23,9 @@ pub(crate) struct Conversation {
     pub run: Option<String>,
     /// Under `plans/`: where it was opened from or last saved.
     pub file: Option<String>,
-    /// Whether that file has the plan as it now is.
+    /// Of that file's text at the time.
+    pub file_digest: String,
+    /// Whether the plan is unchanged since.
     pub is_saved: bool,
     /// Whether a plan of it was ever run or saved.
     pub is_used: bool,
@@ -116,8 +119,9 @@ impl Entry {
         self.error.is_none() && matches!(self.said, Said::Sentence { .. } | Said::FollowUp { .. })
     }
 
-    fn view(&self) -> Value {
+    fn view(&self, is_replaced: bool) -> Value {
         let mut view = json!(self.said);
+        view["replaced"] = is_replaced.into();
         if let Some(members) = view.as_object_mut() {
             members.shift_remove("opinion");
             members.entry("text").and_modify(|text| *text = masked(text.as_str().unwrap_or_default()).into());
@@ -169,6 +173,15 @@ impl Conversation {
         self.file.as_deref().unwrap_or("unsaved.json")
     }
 
+    pub fn keep_in(&mut self, file: &str, text: &str) {
+        (self.file, self.file_digest, self.is_saved) = (Some(file.to_owned()), hex::encode(Sha256::digest(text)), true);
+    }
+
+    pub fn has_file_changed(&self, project: &Project) -> bool {
+        let is_same = |text: String| hex::encode(Sha256::digest(text)) == self.file_digest;
+        self.file.as_ref().is_some_and(|file| !project.saved_text(file).is_ok_and(is_same))
+    }
+
     /// The plan changes, so its run and its file no longer speak for it.
     pub fn unsettle(&mut self) {
         (self.run, self.is_saved) = (None, false);
@@ -194,7 +207,8 @@ impl Conversation {
     /// How the planner did, once a plan from a sentence was put to use.
     pub fn verdict(&self) -> Option<&'static str> {
         let (first, later) = self.entries.split_at(self.entries.iter().position(|entry| entry.version.is_some())? + 1);
-        let is_changed = self.version()?.fields.iter().any(Field::is_corrected);
+        let is_rewritten = later.iter().any(|entry| matches!(entry.said, Said::Json { .. }));
+        let is_changed = is_rewritten || self.version()?.fields.iter().any(Field::is_corrected);
         match first.last()?.said {
             Said::Sentence { .. } if !self.is_used => Some("unused"),
             Said::Sentence { .. } if is_changed || later.iter().any(Entry::is_reading) => Some("corrected"),
@@ -206,18 +220,27 @@ impl Conversation {
         }
     }
 
+    /// Whether the next reading came while this entry still had questions, so that the plan has nothing of it.
+    fn is_replaced(&self, at: usize) -> bool {
+        let next = self.entries[at + 1..].iter().position(Entry::is_reading);
+        let until_next = next.map_or(&[][..], |next| &self.entries[at..=at + next]);
+        !until_next.is_empty() && !until_next.iter().filter_map(|entry| entry.version.as_ref()).any(Version::is_whole)
+    }
+
     /// As `openapi.yaml` describes it.
-    pub fn view(&self, secrets: &Secrets) -> Value {
+    pub fn view(&self, secrets: &Secrets, project: &Project) -> Value {
+        let has_file_changed = self.has_file_changed(project);
         let mut view = json!({"id": self.id, "revision": self.revision, "state": self.state(), "title": self.title()});
         let version = self.version().cloned().unwrap_or_default();
         let text = version.plan.as_ref().map(plan_text);
         let rest = json!({
-            "entries": self.entries.iter().map(Entry::view).collect::<Value>(),
+            "entries": self.entries.iter().enumerate().map(|(at, entry)| entry.view(self.is_replaced(at))).collect::<Value>(),
             "forgotten_secrets": secrets.forgotten(text.as_deref().unwrap_or_default()),
             "plan_text": text,
             "run": self.run,
             "file": self.file,
-            "saved": self.is_saved,
+            "saved": self.is_saved && !has_file_changed,
+            "file_changed": has_file_changed,
         });
         for (key, value) in [json!(version), rest].iter().filter_map(Value::as_object).flatten() {
             view[key] = value.clone();

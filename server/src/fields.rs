@@ -4,7 +4,6 @@ use std::collections::HashMap;
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use similar::{Algorithm, capture_diff_slices};
 
 const LISTS: [&str; 3] = ["plan", "asserts", "finally"];
 
@@ -46,6 +45,10 @@ struct Spot {
 }
 
 impl Field {
+    pub fn is_edited_since(&self, entry: usize) -> bool {
+        self.pointer.is_some() && self.changed.as_ref().is_some_and(|change| change.is_edit && change.entry >= entry)
+    }
+
     pub fn is_corrected(&self) -> bool {
         // To fill in what was unknown mends no mistake.
         let is_kept = |first: &Guess| {
@@ -109,14 +112,37 @@ fn spots(plan: &Value) -> Vec<Spot> {
     spots
 }
 
-/// For the pointer of each step and assert of `new`, that of the one in `old` that it is or replaces.
+/// The words that a step or an assert came from.
+fn quotes(item: &Value) -> Vec<&str> {
+    item["sources"].as_object().into_iter().flatten().filter_map(|(_, source)| source["quote"].as_str()).collect()
+}
+
+/// For the pointer of each step and assert of `new`, that of the one in `old` that it is or replaces. Where two could
+/// be meant, there is none.
 pub(crate) fn forerunners(old: &Value, new: &Value) -> HashMap<String, String> {
+    let likenesses: [fn(&Value) -> String; 4] = [
+        |item| format!("{} {:?}", subject(item), quotes(item)),
+        |item| format!("{} {:?}", subject(item), quotes(item).first()),
+        subject,
+        |_| String::new(),
+    ];
     let mut pairs = HashMap::new();
     for list in LISTS {
-        let [before, after] = [old, new].map(|plan| items(plan, list).iter().map(subject).collect::<Vec<_>>());
-        for change in capture_diff_slices(Algorithm::Myers, &before, &after) {
-            let positions = change.new_range().zip(change.old_range());
-            pairs.extend(positions.map(|(new, old)| (format!("/{list}/{new}"), format!("/{list}/{old}"))));
+        let [mut before, mut after] = [old, new].map(|plan| items(plan, list).iter().enumerate().collect::<Vec<_>>());
+        for likeness in likenesses {
+            let [old_groups, new_groups] = [&before, &after].map(|items| {
+                let mut groups = HashMap::<_, Vec<_>>::new();
+                items.iter().for_each(|(at, item)| groups.entry(likeness(item)).or_default().push(*at));
+                groups
+            });
+            for (key, news) in new_groups {
+                let Some(olds) = old_groups.get(&key).filter(|olds| olds.len() == news.len()) else { continue };
+                pairs.extend(
+                    news.iter().zip(olds).map(|(new, old)| (format!("/{list}/{new}"), format!("/{list}/{old}"))),
+                );
+                before.retain(|(at, _)| !olds.contains(at));
+                after.retain(|(at, _)| !news.contains(at));
+            }
         }
     }
     pairs
@@ -146,14 +172,20 @@ pub(crate) fn of_next(
         let old_pointer = forerunners.get(&spot.item).map(|item| format!("{item}{}", &pointer[spot.item.len()..]));
         let earlier = left.iter().position(|field| field.pointer.is_some() && field.pointer == old_pointer);
         let earlier = earlier.map(|at| left.remove(at));
-        let is_kept = |field: &&Field| field.changed.as_ref().is_some_and(|one| one.is_edit && one.entry >= edits_from);
-        if let Some(edited) = earlier.as_ref().filter(is_kept) {
+        if let Some(edited) = earlier.as_ref().filter(|field| field.is_edited_since(edits_from)) {
             plan.pointer_mut(&pointer).into_iter().for_each(|value| *value = edited.value.clone());
             spot.set_source(plan, edited.source.clone());
         }
         let is_same = earlier.as_ref().map(|field| &field.value) == plan.pointer(&pointer);
         if !is_same && change.is_edit {
-            spot.set_source(plan, json!({"source": "extracted", "reason": "it was set by hand"}));
+            // The quote stays, as the step is known by its words.
+            let mut source = json!({"source": "extracted"});
+            earlier
+                .iter()
+                .filter_map(|field| field.source.get("quote"))
+                .for_each(|quote| source["quote"] = quote.clone());
+            source["reason"] = "it was set by hand".into();
+            spot.set_source(plan, source);
         }
         let is_answered = change.entry > edits_from && (old_pointer.is_some() || spot.item.starts_with("/asserts"));
         let unknown = is_answered.then(|| Guess { value: Value::Null, source: Some("unknown".into()) });

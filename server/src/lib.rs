@@ -2,6 +2,7 @@
 //! and MCP are ways to it.
 
 mod chat;
+mod conceal;
 mod conversation;
 mod fields;
 mod http;

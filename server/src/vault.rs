@@ -1,13 +1,13 @@
 //! Secrets that people type. They stay in memory, and all that is stored or shown has a stand-in for them.
 
 use std::collections::{BTreeSet, HashMap};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::hash::{BuildHasher, RandomState};
+use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
 
 use regex::Captures;
 use serde_json::{Value, json};
 use skillflow_planner::STAND_IN;
-use skillflow_registry::{Catalogue, MASK, Masker};
-use skillflow_validator::Template;
+use skillflow_registry::{MASK, Masker};
 
 use crate::refusal::{Code, Result};
 
@@ -126,69 +126,10 @@ impl Secrets {
         !typed.is_empty()
     }
 
-    /// Gives every secret that is written out in `plan` a stand-in.
-    pub fn conceal(&self, plan: &mut Value, masker: &Masker, catalogue: &Catalogue) {
-        Concealer { secrets: self, masker, catalogue }.value(plan, false);
-    }
-}
-
-struct Concealer<'c> {
-    secrets: &'c Secrets,
-    masker: &'c Masker,
-    catalogue: &'c Catalogue,
-}
-
-impl Concealer<'_> {
-    fn value(&self, value: &mut Value, is_secret: bool) {
-        let is_reference = |text: &str| matches!(Template::parse(text), Ok(Template::Reference { .. }));
-        match value {
-            Value::String(text) if !is_secret || text.is_empty() || is_reference(text) => self.text(text),
-            Value::String(text) if STAND_IN.is_match(text) => self.text(text),
-            Value::String(_) | Value::Number(_) if is_secret => *value = self.secrets.stand_in(value.take()).into(),
-            Value::Array(items) => items.iter_mut().for_each(|item| self.value(item, is_secret)),
-            Value::Object(_) => self.object(value, is_secret),
-            _ => {}
-        }
-    }
-
-    fn object(&self, object: &mut Value, is_secret: bool) {
-        let spec = object["skill"].as_str().and_then(|skill| self.catalogue.spec(skill));
-        let is_secret_input = |name: &str| {
-            spec.is_some_and(|spec| {
-                spec.input(name).is_some_and(|input| input.is_secret())
-                    || spec.secret_fields.iter().any(|field| field == name)
-            })
-        };
-        let field = object["field"].as_str().unwrap_or_default();
-        let expects_a_secret = field.split(['.', '[', ']', '"', '\'']).any(|name| self.masker.is_secret_field(name));
-        for (key, member) in object.as_object_mut().into_iter().flatten() {
-            match (key.as_str(), member) {
-                ("$expr", member) => self.value(member, false),
-                ("sources", Value::Object(sources)) if spec.is_some() => {
-                    sources.values_mut().for_each(|source| self.value(source, false));
-                }
-                ("inputs", Value::Object(inputs)) if spec.is_some() => {
-                    for (name, input) in inputs {
-                        self.value(input, is_secret_input(name) || self.masker.is_secret_field(name));
-                    }
-                }
-                (key, member) => {
-                    self.value(
-                        member,
-                        is_secret || key == "expected" && expects_a_secret || self.masker.is_secret_field(key),
-                    );
-                }
-            }
-        }
-    }
-
-    fn text(&self, text: &mut String) {
-        for span in self.masker.find(text).into_iter().rev() {
-            let found = &text[span.clone()];
-            if found != MASK && !found.starts_with("${") && !STAND_IN.is_match(found) {
-                let stand_in = self.secrets.stand_in(found.into());
-                text.replace_range(span, &stand_in);
-            }
-        }
+    /// Tells plans apart by their secrets without giving one away. Its key lasts as long as the process.
+    pub fn fingerprinted(&self, text: &str) -> String {
+        static KEY: LazyLock<RandomState> = LazyLock::new(RandomState::new);
+        let print = |found: &Captures| KEY.hash_one(self.reveal(&found[0])).to_string();
+        STAND_IN.replace_all(text, print).into_owned()
     }
 }

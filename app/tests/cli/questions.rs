@@ -179,3 +179,9 @@ fn lint_names_skills_that_words_cannot_tell_apart() {
     assert_eq!(found, [r#""vague" ["do_it"]"#, r#""alike" ["send_a","send_b"]"#]);
     demo(&skillflow(), &["skills", "--lint"]).exits(0).says("Every skill can be told");
 }
+
+#[test]
+fn a_follow_up_does_not_part_a_value_from_its_variable() {
+    let sandbox = skillflow().file("a.json", include_str!("../../../plans/coupon.json"));
+    demo(&sandbox, &["plan", "make it 4", "--edit", "a.json"]).exits(5).says("the variable `quantity`");
+}

@@ -83,7 +83,7 @@ export function attempt({ report, steps, asserts }, hasGraph = true) {
 function assertion(one) {
   const expected = "expected" in one && one.outcome !== "failed" ? pretty(one.expected).replace(/\n\s*/g, " ") : "";
   const claim = [one.step && `${one.step}:`, one.subject, one.op !== "expr" && one.op, expected].filter(Boolean).join(" ");
-  const message = one.message && make("small", {}, ` ${one.item === undefined ? "" : `item ${one.item + 1}: `}${one.message}`);
+  const message = one.message && make("small", {}, ` — ${one.item === undefined ? "" : `item ${one.item + 1}: `}${one.message}`);
   return make("div", {}, make("p", {}, mark(one.outcome), " ", make("code", {}, claim), message), one.outcome === "failed" && diff(one));
 }
 

@@ -67,7 +67,16 @@ impl Chat {
     }
 
     pub(crate) async fn plans(&self) -> Result<Vec<Value>> {
-        self.look(saved_plans).await
+        self.look(|project| {
+            let mut plans = saved_plans(project)?;
+            for plan in &mut plans {
+                let file = plan["file"].as_str().unwrap_or_default();
+                plan["valid"] =
+                    project.saved_text(file).is_ok_and(|text| project.validate_as(file, &text).is_ok()).into();
+            }
+            Ok(plans)
+        })
+        .await
     }
 
     /// Saved plans and conversations, the least sure first.
@@ -77,7 +86,7 @@ impl Chat {
             json!({"file": plan["file"], "title": title, "confidence": plan["confidence"]})
         };
         let mut queue: Vec<_> =
-            self.plans().await?.into_iter().filter(|plan| plan["pending"] == true).map(entry).collect();
+            self.look(saved_plans).await?.into_iter().filter(|plan| plan["pending"] == true).map(entry).collect();
         queue.extend(self.store().awaiting_review().await?);
         let confidence = |entry: &Value| entry["confidence"].as_f64().unwrap_or_default();
         queue.sort_by(|left, right| confidence(left).total_cmp(&confidence(right)));
@@ -112,7 +121,9 @@ fn listed(file: String, plan: &Value, masker: &Masker) -> Value {
         "confidence": plan["confidence"].as_f64(),
         "pending": plan["review"] == "pending",
     });
-    masker.mask(&mut entry);
+    let mut masker = masker.clone();
+    masker.learn(plan);
+    ["name", "intent", "tags"].into_iter().for_each(|key| masker.mask(&mut entry[key]));
     entry
 }
 

@@ -1,13 +1,14 @@
 //! What people do to a plan by hand: open, edit, approve, go back and save.
 
+use std::path::Path;
+
 use serde_json::Value;
-use skillflow_project::Project;
+use skillflow_project::{Project, plan_text};
 
 use super::versions::cases;
 use super::{Chat, Desk, Turn};
 use crate::conversation::{Actor, Conversation, Said, Version};
 use crate::refusal::{Code, Result};
-use crate::vault::masked;
 
 impl Chat {
     pub(crate) async fn edit(&self, turn: Turn, pointer: String, value: Value) -> Result<Conversation> {
@@ -74,7 +75,7 @@ impl Desk {
         let cases = self.cases(&text)?;
         let version = self.written(serde_json::from_str(&text).unwrap_or_default(), &cases, Vec::new());
         self.add(Said::Opened { file: name.to_owned() }, Some(version))?;
-        self.conversation.is_saved = true;
+        self.conversation.keep_in(name, &text);
         Ok(())
     }
 
@@ -127,13 +128,18 @@ impl Desk {
         if !version.is_whole() {
             return Err(Code::WrongState.because("questions are open; answer them first"));
         }
-        let mut revealed = self.secrets.reveal_all(plan)?;
-        if let Some(intent) = plan["intent"].as_str() {
-            revealed["intent"] = masked(intent).into();
+        let axes = plan["matrix"].as_object().into_iter().flatten().map(|(_, axis)| &axis["file"]);
+        let mut paths = plan["plan"].as_array().into_iter().flatten().map(|step| &step["use"]).chain(axes);
+        if paths.any(Value::is_string) && Path::new(&name).parent() != Path::new(self.conversation.place()).parent() {
+            return Err(Code::BadRequest
+                .because("the plan names other files from its folder; choose a name in the same folder"));
         }
-        cases(&self.project, &name, &revealed.to_string())?;
+        let revealed = self.secrets.reveal_all(plan)?;
+        let text = plan_text(&revealed);
+        cases(&self.project, &name, &text)?;
         self.project.save_as(&name, &revealed, may_replace)?;
-        (self.conversation.file, self.conversation.is_saved, self.conversation.is_used) = (Some(name), true, true);
+        self.conversation.keep_in(&name, &text);
+        self.conversation.is_used = true;
         Ok(())
     }
 }

@@ -12,7 +12,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 use skillflow_project::{Options, Project};
 use tokio::sync::Mutex;
 use tokio_util::sync::CancellationToken;
@@ -85,8 +85,8 @@ impl Chat {
         chat.tidy().await?;
         let tidier = chat.clone();
         tokio::spawn(async move {
-            while tidier.0.stopping.run_until_cancelled(tokio::time::sleep(TIDY_EVERY)).await.is_some() {
-                tidier.report(tidier.tidy().await);
+            while tidier.pause().await {
+                tidier.tidy().await.unwrap_or_else(|refusal| warn(&refusal.message));
             }
         });
         Ok(chat)
@@ -108,7 +108,7 @@ impl Chat {
     }
 
     pub(crate) fn view(&self, conversation: &Conversation) -> Value {
-        conversation.view(&self.0.vault.of(&conversation.id))
+        conversation.view(&self.0.vault.of(&conversation.id), self.project())
     }
 
     /// Wakes when the conversation or the run of this id may have changed.
@@ -161,8 +161,19 @@ impl Chat {
         Ok(())
     }
 
-    fn report<T>(&self, result: Result<T>) {
-        result.err().into_iter().for_each(|refusal| (self.0.warn)(&refusal.message));
+    /// Stores the end of a reading or a run. Nobody else would, so a failure such as a full disk is waited out.
+    async fn finish(&self, conversation: Conversation, run: Option<RunChange<'_>>) {
+        while let Err(refusal) = self.commit(conversation.clone(), run.clone()).await {
+            (self.0.warn)(&refusal.message);
+            if refusal.code == Code::Stale || !self.pause().await {
+                break;
+            }
+        }
+    }
+
+    /// False once it is stopping.
+    async fn pause(&self) -> bool {
+        self.0.stopping.run_until_cancelled(tokio::time::sleep(TIDY_EVERY)).await.is_some()
     }
 
     async fn commit(&self, conversation: Conversation, run: Option<RunChange<'_>>) -> Result<Conversation> {
@@ -212,11 +223,12 @@ impl Desk {
     }
 
     fn add(&mut self, said: Said, version: Option<Version>) -> Result<()> {
-        if self.conversation.entries.len() >= limits::ENTRIES {
-            let limit = limits::ENTRIES;
-            return Err(
-                Code::TooLarge.because(format!("a conversation holds {limit} entries; save its plan and open that"))
-            );
+        let entries = &self.conversation.entries;
+        if entries.len() >= limits::ENTRIES || json!(entries).to_string().len() > limits::CONVERSATION_BYTES {
+            let (entries, mebibytes) = (limits::ENTRIES, limits::CONVERSATION_BYTES >> 20);
+            return Err(Code::TooLarge.because(format!(
+                "a conversation holds {entries} entries or {mebibytes} MiB; save its plan and open that"
+            )));
         }
         if version.is_some() {
             self.conversation.unsettle();

@@ -6,7 +6,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::work::Work;
 use super::{Chat, Desk, Turn};
-use crate::conversation::{Actor, Conversation, Entry, Said, new_id};
+use crate::conversation::{Actor, Conversation, Entry, Said, Version, new_id};
 use crate::limits;
 use crate::refusal::{Code, Result};
 
@@ -59,7 +59,7 @@ impl Chat {
         self.commit(desk.work(move |desk| work(desk, &text)).await?.0.conversation, None).await
     }
 
-    /// Changes a whole plan; where there is none, it is read as a new sentence.
+    /// Changes the last whole plan; where there was none, it is read as a new sentence.
     pub(crate) async fn say(&self, turn: Turn, text: String) -> Result<Conversation> {
         self.read(self.desk(turn).await?, text).await
     }
@@ -87,12 +87,17 @@ impl Chat {
                         .for_each(|last| last.error = Some(refusal.message.clone())),
                 }
                 drop(claim);
-                chat.report(chat.commit(conversation, None).await);
+                chat.finish(conversation, None).await;
             });
             Ok(stored)
         })
         .await
     }
+}
+
+/// What a follow-up changes. One that is still asked about is passed over.
+fn last_whole_plan(entries: &[Entry]) -> Option<&Value> {
+    entries.iter().rev().filter_map(|entry| entry.version.as_ref()).find(|version| version.is_whole())?.plan.as_ref()
 }
 
 impl Desk {
@@ -102,8 +107,8 @@ impl Desk {
 
     fn take_down(&mut self, text: &str) -> Result<()> {
         let text = self.conceal(&self.project.planner()?, text, false)?;
-        match self.conversation.plan().ok().filter(|(version, _)| version.is_whole()) {
-            Some((_, plan)) => {
+        match last_whole_plan(&self.conversation.entries) {
+            Some(plan) => {
                 self.refuse_waiver(plan)?;
                 self.add(Said::FollowUp { text }, None)
             }
@@ -136,11 +141,9 @@ impl Desk {
     /// The reading at `at`, with the answers since.
     fn draft<'p, 'a>(&self, planner: &'p Planner<'a>, at: usize) -> Result<Draft<'p, 'a>> {
         let (before, since) = self.conversation.entries.split_at(at);
-        let plan_before =
-            || before.iter().rev().find_map(|entry| entry.version.as_ref()?.plan.clone()).unwrap_or_default();
         let mut draft = match &since[0].said {
             Said::Sentence { text, opinion } => planner.resume(text, opinion.clone())?,
-            Said::FollowUp { text } => planner.follow_up(plan_before(), text)?,
+            Said::FollowUp { text } => planner.follow_up(last_whole_plan(before).cloned().unwrap_or_default(), text)?,
             _ => return Err(Code::WrongState.because("nothing is asked")),
         };
         for entry in since {
@@ -162,6 +165,7 @@ impl Desk {
             };
             return Err(Code::BadRequest.because(format!("no question has that id; {open}")));
         };
+        self.conversation.plan().iter().try_for_each(|(_, plan)| self.refuse_waiver(plan))?;
         if text.trim().is_empty() {
             return Err(Code::BadRequest.because("the answer is empty"));
         }
@@ -179,6 +183,12 @@ impl Desk {
             let _ = project.remember(&topic, answer);
         }
         let version = self.drafted(draft.planned(), entries.len(), at);
+        let edits = |version: &Version| version.fields.iter().filter(|field| field.is_edited_since(at)).count();
+        if self.conversation.version().map(edits) > Some(edits(&version)) {
+            return Err(
+                Code::WrongState.because("this answer would lose an edit; undo the edit, answer, and edit again")
+            );
+        }
         self.add(Said::Answer { question: asked, text }, Some(version))
     }
 

@@ -17,7 +17,7 @@ use crate::conversation::{Conversation, Said, State, new_id};
 use crate::limits;
 use crate::refusal::{Code, Result};
 use crate::store::{NewRun, RunChange};
-use crate::vault::masked;
+use crate::vault::Secrets;
 
 /// The cases of one matrix that run at once.
 const JOBS: usize = 4;
@@ -29,20 +29,17 @@ impl Chat {
         let mut desk = self.desk(turn).await?;
         let environment = environment.or(self.0.options.env.clone());
         desk.project = self.environment(&environment).await?;
-        let (Desk { mut conversation, by, .. }, (runner, cases)) = desk.work(|desk| desk.runnable()).await?;
+        let (Desk { mut conversation, by, secrets, .. }, (runner, cases)) = desk.work(|desk| desk.runnable()).await?;
         let chat = self.clone();
         self.surely(async move {
             let locks = cases.iter().flat_map(|case| case.locks.iter().cloned()).collect();
             let claim = chat.0.claims.take(&conversation.id, Work::Run { locks })?;
-            let digest = digest(conversation.plan()?.1, &environment);
+            let digest = digest(conversation.plan()?.1, &environment, &secrets);
             let run = NewRun { digest, environment, by: by.name, cases: cases.len(), graph: graph(&cases) };
             (conversation.is_running, conversation.is_used, conversation.run) = (true, true, Some(new_id()));
             let started = chat.commit(conversation, Some(RunChange::Start(run))).await?;
             let conversation = started.clone();
-            chat.0
-                .tasks
-                .clone()
-                .spawn(async move { chat.report(chat.carry_out(conversation, runner, cases, claim).await) });
+            chat.0.tasks.clone().spawn(async move { chat.carry_out(conversation, runner, cases, claim).await });
             Ok(started)
         })
         .await
@@ -61,13 +58,7 @@ impl Chat {
         Ok(Arc::clone(&opened[name]))
     }
 
-    async fn carry_out(
-        &self,
-        mut conversation: Conversation,
-        runner: Runner,
-        cases: Vec<ValidPlan>,
-        claim: Claim,
-    ) -> Result<Conversation> {
+    async fn carry_out(&self, mut conversation: Conversation, runner: Runner, cases: Vec<ValidPlan>, claim: Claim) {
         let (id, mut masker) = (conversation.run.clone().unwrap_or_default(), Masker::default());
         let has_secrets = self.0.vault.of(&conversation.id).teach(&mut masker);
         let ((sender, mut events), cancelled) = (mpsc::unbounded_channel(), claim.cancelled.clone());
@@ -90,7 +81,7 @@ impl Chat {
         drop(claim);
         conversation.is_running = false;
         let end = report.as_ref().map_or(RunChange::Cut, |report| RunChange::End(report, &unstored));
-        self.commit(conversation, Some(end)).await
+        self.finish(conversation, Some(end)).await;
     }
 }
 
@@ -99,6 +90,9 @@ impl Desk {
         let (conversation, (version, plan)) = (&self.conversation, self.conversation.plan()?);
         if conversation.state() != State::Ready {
             return Err(Code::WrongState.because("questions are open; answer them first"));
+        }
+        if conversation.is_saved && conversation.has_file_changed(&self.project) {
+            return Err(Code::WrongState.because("the plan's file has changed; open it again, or save this plan first"));
         }
         // What an agent answered or wrote may run for it, as with `--yes`. What was saved as pending waits for a person.
         let first = conversation.entries.first().filter(|first| matches!(first.said, Said::Opened { .. }));
@@ -118,9 +112,9 @@ impl Desk {
     }
 }
 
-fn digest(plan: &Value, environment: &Option<String>) -> String {
+fn digest(plan: &Value, environment: &Option<String>, secrets: &Secrets) -> String {
     let parts = ["vars", "matrix", "plan", "asserts", "finally"].map(|key| &plan[key]);
-    hex::encode(Sha256::digest(masked(&json!([parts, environment]).to_string())))
+    hex::encode(Sha256::digest(secrets.fingerprinted(&json!([parts, environment]).to_string())))
 }
 
 /// With a curl line for each request.
@@ -129,6 +123,9 @@ fn shown(event: &Event, typed_secrets: Option<&Masker>) -> Value {
     if let Event::StepFinished(step) = event {
         shown["curls"] = step.exchanges.iter().map(|exchange| skillflow_report::curl(exchange)).collect();
     }
-    typed_secrets.into_iter().for_each(|masker| masker.mask(&mut shown));
+    let is_a_name = |key: &str| ["event", "step", "skill", "outcome", "op"].contains(&key);
+    for (_, member) in shown.as_object_mut().into_iter().flatten().filter(|(key, _)| !is_a_name(key)) {
+        typed_secrets.iter().for_each(|masker| masker.mask(member));
+    }
     shown
 }

@@ -6,6 +6,7 @@ use skillflow_project::Project;
 use skillflow_validator::{Origin, Step, ValidPlan};
 
 use super::Desk;
+use crate::conceal::conceal;
 use crate::conversation::{Said, Version};
 use crate::fields::{self, Change, Field};
 use crate::refusal::{Code, Result};
@@ -71,9 +72,8 @@ impl Desk {
     /// A plan as somebody wrote it. With no `cases`, it is a draft that its questions keep from being valid.
     pub(super) fn written(&self, mut plan: Value, cases: &[ValidPlan], questions: Vec<Value>) -> Version {
         let validator = self.project.validator();
-        let mut masker = cases.first().map_or_else(|| validator.variables.masker(), |case| case.masker.clone());
-        self.secrets.teach(&mut masker);
-        self.secrets.conceal(&mut plan, &masker, &validator.catalogue);
+        let masker = cases.first().map_or_else(|| validator.variables.masker(), |case| case.masker.clone());
+        conceal(&mut plan, &self.secrets, masker, &validator.catalogue);
         let change = Change { by: self.by.name.clone(), entry: self.conversation.entries.len(), is_edit: true };
         let fields = self.follow(&mut plan, &change, usize::MAX);
         let earlier = self.conversation.version().cloned().unwrap_or_default();

@@ -16,7 +16,6 @@ use sqlx::{SqlSafeStr, SqlitePool};
 use self::owners::Owner;
 pub(crate) use self::runs::{NewRun, RunChange};
 use crate::conversation::{Conversation, now};
-use crate::limits;
 use crate::refusal::{Code, Refusal, Result};
 
 /// In order. One that is released never changes.
@@ -78,9 +77,6 @@ impl Store {
     pub async fn swap(&self, mut conversation: Conversation, run: Option<RunChange<'_>>) -> Result<Conversation> {
         conversation.revision += 1;
         let (document, version) = (json!(conversation).to_string(), conversation.version());
-        if document.len() > limits::CONVERSATION_BYTES {
-            return Err(Code::TooLarge.because("this conversation is full; save its plan and open that"));
-        }
         let sql = match conversation.revision {
             1 => "INSERT OR IGNORE INTO conversations VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11)",
             _ => {

@@ -11,6 +11,7 @@ use crate::refusal::Result;
 
 const EVENTS_AT_ONCE: u32 = 200;
 
+#[derive(Clone)]
 pub(crate) struct NewRun {
     pub digest: String,
     pub environment: Option<String>,
@@ -20,6 +21,7 @@ pub(crate) struct NewRun {
 }
 
 /// Of the run that its conversation names.
+#[derive(Clone)]
 pub(crate) enum RunChange<'c> {
     Start(NewRun),
     /// With its last events, so that whoever has read those finds the conversation at rest.

@@ -207,3 +207,47 @@ fn every_word_of_the_page_has_its_chinese() {
     let missing: Vec<_> = said.iter().filter(|words| !chinese.contains(&format!("\"{words}\":"))).collect();
     assert!(said.len() > 100 && missing.is_empty(), "{missing:?}");
 }
+
+#[test]
+fn an_edit_stays_with_its_step_when_an_answer_adds_a_like_one() {
+    let sandbox = skillflow();
+    let chat = Chat::demo(&sandbox);
+    let asking = chat.begin("sentence", "log in by email, frobnicate the thing, buy 2 normal products, pay by card");
+    let edited =
+        chat.act(&asking, "edits", json!({"pointer": field(&asking, "create_order.quantity")["pointer"], "value": 5}));
+    let answered = chat.act(&edited, "answers", answer("clause2", "buy 3 virtual products"));
+    let steps = answered["plan"]["plan"].as_array().unwrap();
+    assert_eq!(steps.iter().filter_map(|step| step["inputs"]["quantity"].as_u64()).collect::<Vec<_>>(), [3, 5]);
+}
+
+#[test]
+fn a_follow_up_after_one_that_was_not_understood_changes_the_same_plan() {
+    let sandbox = skillflow();
+    let chat = Chat::demo(&sandbox);
+    let puzzled = chat.act(&chat.begin("sentence", HEADLINE), "messages", json!({"text": "make me a sandwich"}));
+    let changed = chat.act(&puzzled, "messages", json!({"text": "use Alipay instead"}));
+    assert_eq!([0, 1, 2].map(|at| &changed["entries"][at]["replaced"]), [false, true, false]);
+    assert_eq!(
+        json!([puzzled["state"], changed["state"], changed["plan"]["plan"][4]["skill"]]),
+        json!(["asking", "ready", "pay_alipay"])
+    );
+}
+
+#[test]
+fn a_conversation_does_not_speak_for_a_file_that_has_changed() {
+    let server = agreeable();
+    let uses = json!({"plan": [{"use": "part.json"}]}).to_string();
+    let sandbox = probes(&server, "")
+        .file("plans/a.json", uses)
+        .file("plans/part.json", probe("look", "it", json!({"inputs": {}})));
+    let chat = Chat::start(&sandbox, &[]);
+    let opened = chat.begin("file", "a.json");
+    chat.try_to(&opened, "save", json!({"name": "elsewhere/a"})).refused(400, "the same folder");
+    let _sandbox = sandbox.file("plans/a.json", "{}");
+    let now = chat.get(&super::path(&opened, ""));
+    assert_eq!(
+        json!([opened["saved"], now["saved"], now["file_changed"], chat.get("plans")[0]["valid"]]),
+        json!([true, false, true, false])
+    );
+    chat.try_to(&opened, "run", json!({})).refused(409, "file has changed");
+}

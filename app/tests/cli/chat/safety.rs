@@ -156,3 +156,24 @@ fn no_secret_reaches_the_page_or_the_database() {
         assert!(place.contains("log in with password") && found == [None; 3], "{found:?}");
     }
 }
+
+#[test]
+fn a_plans_secrets_are_hidden_wherever_they_are_and_saved_as_they_were() {
+    let log_in = |password: Value| json!({"skill": "login_password", "inputs": {"password": password}, "expect_error": {"status": 401}});
+    let mut steps =
+        [json!("long-marker"), json!("$vars.p"), json!({"$expr": "'marker2'"}), json!("password")].map(log_in).to_vec();
+    steps.push(json!({"skill": "login_email", "sources": {"inputs.password": {"source": "extracted", "reason": "it is said"}}}));
+    let asserts = json!([{"step": "login_email", "field": "token", "op": "type", "expected": "string"}]);
+    let plan = json!({"intent": "a wrong password such as long-marker", "vars": {"p": "marker"}, "plan": steps, "asserts": asserts});
+    let sandbox = skillflow().file("plans/a.json", plan.to_string());
+    let chat = Chat::demo(&sandbox);
+    let ended = chat.act(&chat.begin("file", "a.json"), "run", json!({}));
+    let repeated =
+        chat.begin("sentence", "log in by email with password marker-77, it must fail with 401, not marker-77");
+    let events: Vec<_> = chat.events(&run_path(&ended), 0).collect();
+    let shown = json!([ended, repeated, events, chat.get("plans"), chat.get("project")]).to_string();
+    assert!(!shown.contains("marker") && !shown.contains("login_HIDDEN") && !shown.contains("login_*"), "{shown}");
+    assert_eq!([&ended["plan"]["plan"][4], &ended["plan"]["asserts"]], [&plan["plan"][4], &asserts]);
+    chat.act(&ended, "save", json!({"name": "b"}));
+    assert_eq!(sandbox.read("plans/b.json").parse::<Value>().unwrap(), plan);
+}

@@ -1,0 +1,106 @@
+//! Finds the secrets that are written out in a plan, and gives each a stand-in.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+use serde_json::Value;
+use skillflow_planner::STAND_IN;
+use skillflow_registry::{Catalogue, MASK, Masker};
+use skillflow_validator::Template;
+
+use crate::vault::Secrets;
+
+/// The keys of a step or an assert whose values are names, whatever a password happens to be.
+const NAMES: [&str; 9] = ["skill", "use", "id", "outputs_as", "after", "step", "field", "op", "of"];
+
+struct Concealer<'c> {
+    secrets: &'c Secrets,
+    masker: Masker,
+    catalogue: &'c Catalogue,
+}
+
+pub(crate) fn conceal(plan: &mut Value, secrets: &Secrets, masker: Masker, catalogue: &Catalogue) {
+    let mut concealer = Concealer { secrets, masker, catalogue };
+    // The second pass finds the first one's secrets elsewhere, and the variables that feed them.
+    for _ in 0..2 {
+        secrets.teach(&mut concealer.masker);
+        for (key, member) in plan.as_object_mut().into_iter().flatten() {
+            match (key.as_str(), member) {
+                ("plan" | "asserts" | "finally", Value::Array(items)) => {
+                    items.iter_mut().for_each(|item| concealer.item(item))
+                }
+                (_, member) => concealer.value(member, false),
+            }
+        }
+    }
+}
+
+impl Concealer<'_> {
+    /// A step, an assert or an `until`.
+    fn item(&mut self, item: &mut Value) {
+        let spec = item["skill"].as_str().and_then(|skill| self.catalogue.spec(skill));
+        let is_secret_input = |name: &str| {
+            spec.is_some_and(|spec| {
+                spec.input(name).is_some_and(|input| input.is_secret())
+                    || spec.secret_fields.iter().any(|field| field == name)
+            })
+        };
+        let mut path = item["field"].as_str().unwrap_or_default().split(['.', '[', ']', '"', '\'']);
+        let expects_a_secret =
+            path.any(|name| self.masker.is_secret_field(name)) && item["op"] != "type" && item["op"] != "length";
+        for (key, member) in item.as_object_mut().into_iter().flatten() {
+            match (key.as_str(), member) {
+                (key, _) if NAMES.contains(&key) => {}
+                ("until", until) => self.item(until),
+                ("sources", Value::Object(sources)) => {
+                    sources
+                        .values_mut()
+                        .filter_map(|source| source.get_mut("quote"))
+                        .for_each(|quote| self.value(quote, false));
+                }
+                ("inputs", Value::Object(inputs)) => {
+                    for (name, input) in inputs {
+                        self.value(input, is_secret_input(name) || self.masker.is_secret_field(name));
+                    }
+                }
+                (key, member) => self.value(member, key == "expected" && expects_a_secret),
+            }
+        }
+    }
+
+    fn value(&mut self, value: &mut Value, is_secret: bool) {
+        let is_reference = |text: &str| matches!(Template::parse(text), Ok(Template::Reference { .. }));
+        if let Some(text) = value.as_str().filter(|_| is_secret) {
+            self.learn_variables(text);
+        }
+        match value {
+            Value::String(text) if !is_secret || text.is_empty() || is_reference(text) || STAND_IN.is_match(text) => {
+                self.text(text)
+            }
+            Value::String(_) | Value::Number(_) if is_secret => *value = self.secrets.stand_in(value.take()).into(),
+            Value::Array(items) => items.iter_mut().for_each(|item| self.value(item, is_secret)),
+            Value::Object(members) => {
+                for (name, member) in members {
+                    self.value(member, is_secret || self.masker.is_secret_field(name));
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn learn_variables(&mut self, text: &str) {
+        static VARIABLE: LazyLock<Regex> =
+            LazyLock::new(|| Regex::new(r"\b(?:vars|matrix)(?:\.(\w+))+").expect("a valid pattern"));
+        VARIABLE.captures_iter(text).for_each(|found| self.masker.add_field(&found[1]));
+    }
+
+    fn text(&self, text: &mut String) {
+        for span in self.masker.find(text).into_iter().rev() {
+            let found = &text[span.clone()];
+            if found != MASK && !found.starts_with("${") && !STAND_IN.is_match(found) {
+                let stand_in = self.secrets.stand_in(found.into());
+                text.replace_range(span, &stand_in);
+            }
+        }
+    }
+}
