@@ -62,7 +62,7 @@ def test_a_reload_and_a_second_tab_in_mid_run_show_the_same_run(page, project, n
     second = page.context.new_page()
     second.goto(page.url)
     for tab in (page, second):
-        expect(tab.locator(".steps li.good")).to_contain_text("post_note")
+        expect(tab.locator(".steps li.good")).to_contain_text(["Post a note", "post_note › text"])
         expect(tab.get_by_role("button", name="Run", exact=True)).to_be_disabled()
     notes.gate.set()
     for tab in (page, second):

@@ -77,7 +77,7 @@ export function steps(shown, skills, act, isBusy, lightWords) {
     return row(`/asserts/${at}`, check, (chips) => [claim, chips]);
   });
   /** @type {(key: string) => Element[]} */
-  const named = (key) => Object.entries(plan[key] ?? {}).map(([name, value]) => make("li", {}, make("code", {}, `${name}: ${short(value)}`)));
+  const named = (key) => (Object.keys(plan[key] ?? {}).length ? [row(`/${key}`, {}, (chips) => chips)] : []);
   /** @type {(title: string, items: Element[], kind: string) => unknown} */
   const group = (title, items, kind) => items.length > 0 && [make("h2", {}, title), make("ol", { class: `steps ${kind}` }, items)];
   return [
@@ -93,7 +93,8 @@ export function steps(shown, skills, act, isBusy, lightWords) {
 function chip(field, key, click) {
   const [{ source, first, changed }, [name, tone]] = [field, origin(field)];
   const isSkill = key === "skill" || key === "use";
-  const caption = { expect_error: say("refused with"), expected: "", expr: "", skill: "", use: say("sub-plan") }[key] ?? key.replace("inputs/", "").replace("/", ".");
+  const captions = { expect_error: say("refused with"), expected: "", expr: "", skill: "", use: say("sub-plan") };
+  const caption = new Map(Object.entries(captions)).get(key) ?? key.replace("inputs/", "").replace("/", ".");
   const value = tone === "bad" ? "?" : isSkill || key === "expr" ? String(field.value) : short(field.value);
   const lines = [
     source?.reason && translate(String(source.reason)),

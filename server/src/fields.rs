@@ -6,6 +6,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 const LISTS: [&str; 3] = ["plan", "asserts", "finally"];
+/// Their values have no sources.
+const TABLES: [&str; 2] = ["matrix", "vars"];
 
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Field {
@@ -38,7 +40,7 @@ pub(crate) struct Change {
 /// Where a value is in a plan.
 struct Spot {
     label: String,
-    /// The pointer of its step or assert.
+    /// The pointer of its step, assert or table.
     item: String,
     /// From there to the value.
     keys: Vec<String>,
@@ -70,7 +72,9 @@ impl Spot {
     }
 
     fn set_source(&self, plan: &mut Value, source: Value) {
-        let item = plan.pointer_mut(&self.item).filter(|item| item["sources"].is_object());
+        let item = plan
+            .pointer_mut(&self.item)
+            .filter(|item| item["sources"].is_object() && !TABLES.contains(&&self.item[1..]));
         item.into_iter().for_each(|item| item["sources"][self.keys.join(".")] = source.clone());
     }
 }
@@ -109,6 +113,14 @@ fn spots(plan: &Value) -> Vec<Spot> {
             });
         }
     }
+    for table in TABLES {
+        let names = plan[table].as_object().into_iter().flatten().map(|(name, _)| name);
+        spots.extend(names.map(|name| Spot {
+            label: format!("{table}.{name}"),
+            item: format!("/{table}"),
+            keys: vec![name.clone()],
+        }));
+    }
     spots
 }
 
@@ -126,7 +138,7 @@ pub(crate) fn forerunners(old: &Value, new: &Value) -> HashMap<String, String> {
         subject,
         |_| String::new(),
     ];
-    let mut pairs = HashMap::new();
+    let mut pairs = HashMap::from(TABLES.map(|table| (format!("/{table}"), format!("/{table}"))));
     for list in LISTS {
         let [mut before, mut after] = [old, new].map(|plan| items(plan, list).iter().enumerate().collect::<Vec<_>>());
         for likeness in likenesses {

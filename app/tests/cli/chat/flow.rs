@@ -251,3 +251,17 @@ fn a_conversation_does_not_speak_for_a_file_that_has_changed() {
     );
     chat.try_to(&opened, "run", json!({})).refused(409, "file has changed");
 }
+
+#[test]
+fn a_variable_and_a_matrix_are_edited_like_any_value() {
+    let plan = probe("look", "${vars.a}${matrix.b}", json!({"vars": {"a": "x"}, "matrix": {"b": [1]}}));
+    let server = agreeable();
+    let sandbox = probes(&server, "");
+    let chat = Chat::start(&sandbox, &[]);
+    let edited = chat.act(&chat.begin("plan_text", &plan), "edits", json!({"pointer": "/vars/a", "value": "y"}));
+    let ended = chat.act(&chat.act(&edited, "edits", json!({"pointer": "/matrix/b", "value": [2]})), "run", json!({}));
+    assert_eq!(
+        (server.lines(), &field(&ended, "vars.a")["first"]["value"]),
+        (vec!["GET /v1/y2".to_owned()], &json!("x"))
+    );
+}
