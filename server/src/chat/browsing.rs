@@ -127,13 +127,13 @@ fn listed(file: String, plan: &Value, masker: &Masker) -> Value {
     entry
 }
 
-/// The sentences of approved plans, and then what the simplest skills that can be checked say of themselves.
+/// The sentences of approved plans, and then descriptions: first of the skills that the project has phrases for.
 fn examples(project: &Project, of_demo: &[&str]) -> Vec<String> {
     let saved = saved_plans(project).unwrap_or_default();
     let intents = saved.iter().filter(|plan| plan["pending"] == false).filter_map(|plan| plan["intent"].as_str());
     let mut specs: Vec<_> = project.validator().catalogue.specs().collect();
     specs.sort_by_cached_key(|spec| {
-        (spec.success.is_none(), spec.inputs().iter().filter(|input| input.required).count())
+        (spec.phrases.is_empty(), spec.success.is_none(), spec.inputs().iter().filter(|input| input.required).count())
     });
     let described = specs.iter().flat_map(|spec| spec.description.lines().take(1)).flat_map(|line| line.split(". "));
     let described =
