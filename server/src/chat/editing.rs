@@ -91,7 +91,9 @@ impl Desk {
             // Open questions leave gaps elsewhere, which this edit is not to blame for.
             let is_here =
                 |at: &str| at.strip_prefix(pointer).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'));
-            refusal.diagnostics.retain(|one| version.cases > 0 || one["pointer"].as_str().is_some_and(is_here));
+            refusal.diagnostics.retain(|one| {
+                version.cases > 0 || one["code"] == "over-limit" || one["pointer"].as_str().is_some_and(is_here)
+            });
             if refusal.diagnostics.is_empty() { Ok(Vec::new()) } else { Err(refusal) }
         })?;
         let (label, version) = (field.label.clone(), self.written(plan, &cases, version.questions.clone()));

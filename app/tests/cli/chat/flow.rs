@@ -47,6 +47,8 @@ fn each_field_keeps_its_first_guess_and_an_edit_outlasts_answers() {
     let quantity =
         |value: Value| json!({"pointer": field(&asking, "create_order.quantity")["pointer"], "value": value});
     chat.try_to(&asking, "edits", quantity(json!("many"))).refused(422, "wrong-type");
+    chat.try_to(&asking, "edits", quantity((0..125).fold(json!(1), |inner, _| json!([inner]))))
+        .refused(422, "nested deeper");
     chat.try_to(&asking, "edits", json!({"pointer": "/allow", "value": 1})).refused(400, "`fields`");
     let mut by_ada = quantity(json!(3));
     by_ada["revision"] = asking["revision"].clone();
