@@ -109,7 +109,7 @@ impl Secrets {
             replaced
         });
         let within_text = |found: &Captures| match known.iter().find(|(stand_in, _)| *stand_in == found[0]) {
-            Some((_, Value::String(secret))) if secret.starts_with("$vars.") => format!("${{{}}}", &secret[1..]),
+            Some((_, reference @ Value::String(secret))) if is_variable(reference) => format!("${{{}}}", &secret[1..]),
             Some((_, secret)) => {
                 let quoted = json!(skillflow_registry::plain(secret)).to_string();
                 quoted[1..quoted.len() - 1].to_owned()

@@ -12,7 +12,7 @@ mod source;
 mod value;
 mod variables;
 
-pub use check::Validator;
+pub use check::{Validator, is_sub_plan};
 pub use diagnostic::{Code, Diagnostic, Invalid};
 pub use documents::Files;
 pub use matrix::Sampling;

@@ -5,7 +5,6 @@ use std::net::SocketAddr;
 use skillflow_project::{Options, Project};
 use skillflow_report as report;
 use skillflow_server::Chat;
-use tokio::net::TcpListener;
 
 use crate::exit::{Exit, Stop};
 use crate::{interrupt, output};
@@ -20,10 +19,9 @@ pub(super) async fn chat(project: Project, options: Options, address: SocketAddr
         let why = if token.is_none() { format!("other machines can reach {address}, so ") } else { String::new() };
         return Err(Stop::usage(format!("{why}set {TOKEN} to at least {TOKEN_CHARS} random letters and digits")));
     }
-    let refused = |cause| Stop::usage(format!("cannot listen on {address}: {cause}; choose another with --listen"));
-    let listener = TcpListener::bind(address).await.map_err(refused)?;
+    let (listener, url) = super::bind(address).await?;
     let (chat, interrupt) = (open(project, options).await?, interrupt::listen().map_err(Stop::usage)?);
-    output::out(&format!("The chat is at http://{}\n", listener.local_addr().map_err(refused)?));
+    output::out(&format!("The chat is at {url}\n"));
     chat.serve_http(listener, token, &interrupt).await.map_err(Stop::usage)?;
     Ok(Exit::Interrupted)
 }

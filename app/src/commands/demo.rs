@@ -4,12 +4,8 @@ use crate::exit::{Exit, Stop};
 
 #[cfg(feature = "demo")]
 pub(super) async fn serve(address: SocketAddr) -> Result<Exit, Stop> {
-    let refused = |cause| Stop::usage(format!("cannot listen on {address}: {cause}; choose another with --listen"));
-    let listener = tokio::net::TcpListener::bind(address).await.map_err(refused)?;
-    let (url, interrupt) = (
-        format!("http://{}", listener.local_addr().map_err(refused)?),
-        crate::interrupt::listen().map_err(Stop::usage)?,
-    );
+    let (listener, url) = super::bind(address).await?;
+    let interrupt = crate::interrupt::listen().map_err(Stop::usage)?;
     crate::output::out(&format!("The demo shop is at {url}\nIts OpenAPI document is {url}/openapi.json\n"));
     let served = interrupt.run_until_cancelled(skillflow_demo::serve(listener)).await;
     served.transpose().map(|_| Exit::Interrupted).map_err(Stop::usage)

@@ -73,3 +73,12 @@ fn warn(warnings: &[String]) {
         )));
     }
 }
+
+/// The listener and its URL.
+#[cfg(any(feature = "chat", feature = "demo"))]
+async fn bind(address: std::net::SocketAddr) -> Result<(tokio::net::TcpListener, String), Stop> {
+    let refused = |cause| Stop::usage(format!("cannot listen on {address}: {cause}; choose another with --listen"));
+    let listener = tokio::net::TcpListener::bind(address).await.map_err(refused)?;
+    let url = format!("http://{}", listener.local_addr().map_err(refused)?);
+    Ok((listener, url))
+}

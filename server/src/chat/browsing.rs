@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 use skillflow_project::Project;
 use skillflow_registry::{Catalogue, MASK, Masker, SkillSpec};
+use skillflow_validator::is_sub_plan;
 
 use super::Chat;
 use crate::limits;
@@ -18,14 +19,14 @@ impl Chat {
     }
 
     pub(crate) async fn overview(&self) -> Result<Value> {
-        let environment = self.0.options.env.clone();
+        let (environment, model) = (self.0.options.env.clone(), self.0.model_name.clone());
         let of_demo = if self.0.options.demo { Project::demo_sentences() } else { &[] };
         self.look(move |project| {
             Ok(json!({
                 "name": project.folder().file_name().map(|name| name.to_string_lossy()),
                 "environment": environment,
                 "environments": project.environments(),
-                "model": project.planner()?.model().map(|model| &model.name),
+                "model": model,
                 "examples": examples(project, of_demo),
                 "keep_days": project.chat_settings().keep_days,
             }))
@@ -104,7 +105,7 @@ fn saved_plans(project: &Project) -> Result<Vec<Value>> {
     let masker = project.validator().variables.masker();
     let entry = |file: String| {
         let plan = project.saved_text(&file).ok().and_then(|text| serde_json::from_str::<Value>(&text).ok());
-        let is_a_part = |plan: &Value| plan.is_array() || plan["inputs"].is_object() || plan["outputs"].is_object();
+        let is_a_part = |plan: &Value| plan.is_array() || is_sub_plan(plan);
         (!plan.as_ref().is_some_and(is_a_part)).then(|| listed(file, &plan.unwrap_or_default(), &masker))
     };
     Ok(project.saved_names()?.into_iter().filter_map(entry).collect())

@@ -36,6 +36,7 @@ struct Shared {
     /// In the environment that it was started with, which is the one that plans.
     project: Arc<Project>,
     options: Options,
+    model_name: Option<String>,
     other_environments: Mutex<HashMap<String, Arc<Project>>>,
     store: Store,
     vault: Vault,
@@ -65,7 +66,7 @@ impl Chat {
     /// `warn` is told of failures that no request waits for.
     pub async fn open(project: Project, options: Options, warn: fn(&str)) -> Result<Self, Refusal> {
         // A mistake in [model] shows now, and not at the first sentence.
-        project.planner()?;
+        let model_name = project.planner()?.model().map(|model| model.name.clone());
         let (store, stopping) = (Store::open(&project.chat_folder()?).await?, CancellationToken::new());
         let claims = Claims::new(project.chat_settings().max_runs.get().into(), stopping.clone());
         let (other_environments, vault, signals, tasks) = Default::default();
@@ -73,6 +74,7 @@ impl Chat {
         let chat = Self(Arc::new(Shared {
             project,
             options,
+            model_name,
             other_environments,
             store,
             vault,

@@ -52,7 +52,7 @@ impl Skill for Pass {
     }
 }
 
-pub(super) fn is_sub_plan(document: &Value) -> bool {
+pub fn is_sub_plan(document: &Value) -> bool {
     ["inputs", "outputs"].iter().any(|key| document[key].is_object())
 }
 
