@@ -499,9 +499,11 @@ components:
         valid: {type: boolean}
     Review:
       type: object
-      description: A saved plan or a conversation.
+      description: A saved plan, a conversation, or a written case that has open questions.
       required: [title, confidence]
       properties:
+        case_file: {type: string}
+        sentence: {type: [string, "null"], description: Starts a conversation about the case.}
         file: {type: string}
         conversation: {type: string}
         title: {type: string}

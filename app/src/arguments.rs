@@ -26,9 +26,9 @@ pub(crate) struct Arguments {
     /// Set a variable, over the project's and the plan's
     #[arg(long = "var", global = true, help_heading = "Project", value_name = "K=V")]
     vars: Vec<String>,
-    /// Start the demo shop on a free port and add its skills
-    #[arg(long, global = true, help_heading = "Project")]
-    demo: bool,
+    /// Add the demo shop's skills, and start it on a free port unless it is at this URL
+    #[arg(long, global = true, help_heading = "Project", value_name = "URL", require_equals = true)]
+    demo: Option<Option<String>>,
 }
 
 #[derive(Subcommand)]
@@ -78,6 +78,8 @@ pub(crate) enum Command {
     },
     /// Let a coding agent plan, check, run and save, over MCP on stdio
     Mcp,
+    /// Plan written test cases, keep their plans in step, and write results back
+    Cases(Box<Cases>),
     /// Score the planner on a file of sentences and their right plans
     Eval {
         /// One JSON object a line: {"intent", "skills", "inputs", "expect", "expect_error"}
@@ -188,7 +190,61 @@ pub(crate) struct Run {
     pub reports: ReportOptions,
 }
 
-#[derive(Args, Default)]
+#[derive(Args)]
+#[command(group = ArgGroup::new("reading").args(["check", "list"]).conflicts_with_all([
+    "answers", "review", "keep", "overwrite", "verify", "run", "results", "webhook", "junit", "html", "events",
+]))]
+pub(crate) struct Cases {
+    /// .xlsx, .xls, .csv, .tsv, .feature, .md or .txt
+    #[arg(required = true, value_name = "FILE")]
+    pub files: Vec<PathBuf>,
+    /// Of text that is not UTF-8, such as gbk
+    #[arg(long, value_name = "NAME")]
+    pub encoding: Option<String>,
+    /// Which heading holds the id, title, preconditions, steps, data, expected or tags; or none
+    #[arg(long = "column", value_name = "FIELD=HEADING")]
+    pub columns: Vec<String>,
+    /// Print the cases as they are read, and plan nothing
+    #[arg(long)]
+    pub list: bool,
+    /// Fail if a case and its plan have drifted apart; needs no model and writes nothing
+    #[arg(long)]
+    pub check: bool,
+    /// How many cases are with the model, or run, at once
+    #[arg(short, long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u16).range(1..=64))]
+    pub jobs: u16,
+    /// Give each new plan a trial run, on a disposable environment
+    #[arg(long)]
+    pub verify: bool,
+    /// Answer a question about a case
+    #[arg(long = "answer", value_name = "CASE:ID=VALUE", help_heading = "Review")]
+    pub answers: Vec<String>,
+    /// Ask the open questions one by one
+    #[arg(long, conflicts_with = "json", help_heading = "Review")]
+    pub review: bool,
+    /// Take this case's edited plan as right for it
+    #[arg(long, value_name = "CASE", help_heading = "Review")]
+    pub keep: Vec<String>,
+    /// Plan this case anew, over any edit
+    #[arg(long, value_name = "CASE", help_heading = "Review")]
+    pub overwrite: Vec<String>,
+    /// Then run the cases' plans; any report implies it
+    #[arg(long, help_heading = "Reports")]
+    pub run: bool,
+    /// Write a copy with the results: a file, or a folder for several
+    #[arg(long, value_name = "PATH", help_heading = "Reports")]
+    pub results: Option<PathBuf>,
+    /// Where the --html report will be found [default: its path]
+    #[arg(long, value_name = "URL", help_heading = "Reports")]
+    pub report_url: Option<String>,
+    /// POST the results as JSON
+    #[arg(long, value_name = "URL", help_heading = "Reports")]
+    pub webhook: Option<String>,
+    #[command(flatten)]
+    pub reports: ReportOptions,
+}
+
+#[derive(Args, Clone, Default)]
 #[command(next_help_heading = "Reports")]
 pub(crate) struct ReportOptions {
     /// Write JUnit XML
@@ -200,7 +256,7 @@ pub(crate) struct ReportOptions {
     /// Write one JSON event per line, for `skillflow report`
     #[arg(long, value_name = "FILE")]
     pub events: Option<PathBuf>,
-    /// Print one JSON event per line
+    /// Print JSON: for a run, one event per line
     #[arg(long)]
     pub json: bool,
     /// Print the steps of every case
@@ -264,11 +320,19 @@ impl Arguments {
             self.command,
             Command::Ask { .. }
                 | Command::Plan { .. }
+                | Command::Cases(_)
                 | Command::Eval { .. }
                 | Command::Skills { .. }
                 | Command::Chat { .. }
                 | Command::Mcp
         );
-        Ok(Options { config: self.config.clone(), env: self.env.clone(), vars, demo: self.demo, with_tables })
+        Ok(Options {
+            config: self.config.clone(),
+            env: self.env.clone(),
+            vars,
+            demo: self.demo.is_some(),
+            demo_url: self.demo.clone().flatten(),
+            with_tables,
+        })
     }
 }

@@ -4,7 +4,7 @@ use skillflow_planner::PlanError;
 use skillflow_project::ProjectError;
 use skillflow_runner::Outcome;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Exit {
     Passed = 0,
     Failed = 1,
@@ -13,6 +13,15 @@ pub(crate) enum Exit {
     Unreachable = 4,
     NeedsPerson = 5,
     Interrupted = 130,
+}
+
+impl Exit {
+    /// Of two ways in which parts of the work ended, the one that counts.
+    pub fn or(self, other: Self) -> Self {
+        use Exit::*;
+        let order = [Interrupted, Usage, Invalid, Failed, Unreachable, NeedsPerson];
+        order.into_iter().find(|exit| [self, other].contains(exit)).unwrap_or(Passed)
+    }
 }
 
 impl From<Outcome> for Exit {
@@ -37,6 +46,13 @@ pub(crate) struct Stop {
 impl Stop {
     pub fn usage(message: impl ToString) -> Self {
         Self { exit: Exit::Usage, message: message.to_string() }
+    }
+
+    #[allow(dead_code, reason = "a build with every feature lacks none")]
+    pub fn without(feature: &str) -> Self {
+        Self::usage(format!(
+            "this program was built without skillflow's `{feature}` feature; build it with `--features {feature}`"
+        ))
     }
 
     pub fn interrupted() -> Self {

@@ -28,6 +28,7 @@ pub(crate) struct Reports {
 
 enum Screen {
     Json,
+    Silent,
     /// Each step of one case, as it happens.
     Steps,
     Cases(Summary),
@@ -85,6 +86,11 @@ impl Reports {
             github,
             run: None,
         })
+    }
+
+    /// For a command that prints something else.
+    pub fn silent(self) -> Self {
+        Self { screen: Screen::Silent, ..self }
     }
 
     /// As little as these reports need.
@@ -152,7 +158,7 @@ impl Reports {
     }
 }
 
-fn progress_bar(cases: usize) -> Option<ProgressBar> {
+pub(crate) fn progress_bar(cases: usize) -> Option<ProgressBar> {
     let is_plain =
         !std::io::stdout().is_terminal() || std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
     let style =

@@ -9,6 +9,7 @@ use skillflow_registry::Catalogue;
 
 use crate::answers::{Answers, READING, REVIEW, Stored, YES, clause_id};
 use crate::job::Job;
+use crate::lessons::Lesson;
 use crate::link::{Document, link};
 use crate::model::{Opinion, Verdict};
 use crate::secrets::Redacted;
@@ -25,6 +26,7 @@ pub struct Draft<'p, 'a> {
     earlier: Option<Value>,
     answers: Vec<Stored>,
     opinion: Option<Opinion>,
+    lessons: Vec<Lesson>,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -72,7 +74,7 @@ impl<'p, 'a> Draft<'p, 'a> {
     pub(crate) fn new(planner: &'p Planner<'a>, sentence: &str, earlier: Option<Value>) -> Self {
         let mut redacted = Redacted::default();
         let sentence = redacted.add(sentence, false, &planner.words, &planner.validator.variables);
-        Self { planner, redacted, sentence, earlier, answers: Vec::new(), opinion: None }
+        Self { planner, redacted, sentence, earlier, answers: Vec::new(), opinion: None, lessons: Vec::new() }
     }
 
     fn job(&self) -> Job<'_, 'a> {
@@ -84,12 +86,50 @@ impl<'p, 'a> Draft<'p, 'a> {
             text,
             sentence: self.sentence.clone(),
             answers,
+            lessons: &self.lessons,
         }
     }
 
     pub(crate) async fn consult(&mut self, model: &Model) -> Result<(), PlanError> {
-        self.opinion = Some(Opinion::ask(model, &self.job(), &self.planner.settings.examples).await?);
+        // Most of a written case is set-up that it leaves open, on which two readers need not agree.
+        if crate::text::lines(&self.redacted.text, self.sentence.clone()).is_none()
+            || !self.planned().questions.is_empty()
+        {
+            self.opinion = Some(Opinion::ask(model, &self.job(), &self.planner.settings.examples, None).await?);
+        }
         Ok(())
+    }
+
+    /// Takes in that a service refused the step at `position` of the plan with `message`, and says what that changes.
+    /// `None` where neither the rules nor the model see anything to change. A plan changed so is pending review.
+    pub async fn learn(&mut self, position: usize, message: &str) -> Result<Option<String>, PlanError> {
+        let (words, before) = (&self.planner.words, self.planned().plan.unwrap_or_default());
+        let step = &before["plan"][position];
+        let Some(skill) = step["skill"].as_str().and_then(|name| words.find(name)) else { return Ok(None) };
+        let steps = |draft: &Self| draft.planned().plan.unwrap_or_default()["plan"].take();
+        let (mut changes, mut latest) = (Vec::new(), before["plan"].clone());
+        for lesson in Lesson::all(words, skill, &step["inputs"], message) {
+            let change = lesson.describe(words);
+            self.lessons.push(lesson);
+            match steps(self) {
+                same if same == latest => drop(self.lessons.pop()),
+                other => {
+                    latest = other;
+                    changes.push(change);
+                }
+            }
+        }
+        let Some(model) = self.planner.model().filter(|_| changes.is_empty()) else {
+            return Ok((!changes.is_empty()).then(|| changes.join(", and ")));
+        };
+        let refusal = format!("In a trial run, the service refused `{}` with: {message:?}", words.name(skill));
+        let opinion = Opinion::ask(model, &self.job(), &self.planner.settings.examples, Some(&refusal)).await?;
+        let earlier = self.opinion.replace(opinion);
+        if steps(self) == latest {
+            self.opinion = earlier;
+            return Ok(None);
+        }
+        Ok(Some(format!("the model `{}` read the case anew", model.name)))
     }
 
     pub(crate) fn catalogue(&self) -> &'a Catalogue {
@@ -241,7 +281,8 @@ impl<'p, 'a> Draft<'p, 'a> {
             }
             (plan["completeness"], plan["confidence"]) = (completeness.into(), confidence.into());
             // What `--yes` lets run once is still saved as pending, so that CI does not replay it unread.
-            if !questions.is_empty() || !is_reviewed && self.answers.iter().any(|stored| !stored.is_by_person) {
+            let is_unread = !self.lessons.is_empty() || self.answers.iter().any(|stored| !stored.is_by_person);
+            if !questions.is_empty() || !is_reviewed && is_unread {
                 plan["review"] = "pending".into();
             }
         }
@@ -270,6 +311,8 @@ impl<'p, 'a> Draft<'p, 'a> {
             plan["intent"].as_str().map_or(sentence.clone(), |first| format!("{first}; {sentence}")).into();
         if let Some(members) = plan.as_object_mut() {
             members.shift_remove("finally");
+            let assumes: Vec<_> = document.assumes.iter().map(|text| self.redacted.mask(text)).collect();
+            members.extend((!assumes.is_empty()).then(|| ("assumes".into(), assumes.into())));
             members.extend((!document.matrix.is_empty()).then(|| ("matrix".into(), document.matrix.clone().into())));
             members.extend(parts.as_object().cloned().unwrap_or_default());
         }

@@ -5,6 +5,7 @@ use std::ops::Range;
 use skillflow_validator::Validator;
 
 use crate::answers::Answers;
+use crate::lessons::Lesson;
 use crate::vocabulary::Vocabulary;
 
 pub(crate) struct Job<'j, 'a> {
@@ -14,4 +15,5 @@ pub(crate) struct Job<'j, 'a> {
     pub text: &'j str,
     pub sentence: Range<usize>,
     pub answers: Answers<'j>,
+    pub lessons: &'j [Lesson],
 }

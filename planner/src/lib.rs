@@ -6,6 +6,7 @@ mod eval;
 mod every;
 mod follow_up;
 mod job;
+mod lessons;
 mod link;
 mod model;
 mod planner;

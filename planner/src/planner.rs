@@ -107,6 +107,8 @@ impl<'a> Planner<'a> {
 
     pub(crate) fn has_too_many_clauses(&self, text: &str) -> bool {
         let tokens = self.words.tokens(text, 0..text.len());
-        tokens.split(|token| token.role().is_joint()).filter(|clause| !clause.is_empty()).count() > CLAUSES
+        // In a case, labels and numbers count as clauses.
+        let limit = if crate::text::lines(text, 0..text.len()).is_some() { 3 * CLAUSES } else { CLAUSES };
+        tokens.split(|token| token.role().is_joint()).filter(|clause| !clause.is_empty()).count() > limit
     }
 }

@@ -23,6 +23,9 @@ pub struct Question {
     pub choices: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub recommended: Option<String>,
+    /// The line of the sentence that they stand on, from 0.
+    #[serde(skip)]
+    pub line: Option<usize>,
     /// Whether `--yes` may give the recommended answer.
     #[serde(skip)]
     pub may_be_assumed: bool,
@@ -57,6 +60,7 @@ impl Question {
             kind,
             text: text.into(),
             quote: None,
+            line: None,
             choices: Vec::new(),
             recommended: None,
             may_be_assumed: false,
@@ -65,7 +69,9 @@ impl Question {
     }
 
     pub(crate) fn about(self, job: &Job, place: &Place) -> Self {
-        Self { quote: Some(job.text[place.span.clone()].trim().to_owned()).filter(|quote| !quote.is_empty()), ..self }
+        let quote = Some(job.text[place.span.clone()].trim().to_owned()).filter(|quote| !quote.is_empty());
+        let before = job.text[..job.sentence.end].get(job.sentence.start..place.span.start);
+        Self { quote, line: before.map(|before| before.matches('\n').count()), ..self }
     }
 
     pub(crate) fn offering(self, choices: impl IntoIterator<Item = String>) -> Self {

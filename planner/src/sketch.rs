@@ -7,6 +7,7 @@ use serde_json::Value;
 use skillflow_validator::{Op, plain};
 
 use crate::sources::Origin;
+use crate::text::Token;
 use crate::vocabulary::{Kind, SkillId, Slot, ThingId, Vocabulary};
 
 #[derive(Clone, Default)]
@@ -22,6 +23,10 @@ pub(crate) struct Sketch {
     pub count: Option<(Given, Place)>,
     /// After "two tickets", the steps that the next clauses may describe.
     pub copies: Range<usize>,
+    /// Of a written case. It settles what the case leaves open.
+    pub title: Arc<[Token]>,
+    /// The preconditions that no step can bring about, and that only say that all is in order.
+    pub assumed: Vec<Range<usize>>,
 }
 
 /// Some words of the sentence, and the number of the clause that they start in.
@@ -38,6 +43,8 @@ pub(crate) struct Step {
     pub place: Place,
     /// Whether the sentence does not ask for it.
     pub is_added: bool,
+    /// Whether a precondition asks for it, so that any choice that is left open will do.
+    pub is_set_up: bool,
     /// By slot.
     pub values: Vec<(usize, Given)>,
     pub operands: Vec<(ThingId, Target)>,
@@ -50,6 +57,8 @@ pub(crate) struct Step {
     pub to_check: Vec<Option<usize>>,
     /// The status that it must be refused with; null until that is known.
     pub refusal: Option<Given>,
+    /// What the refusal must say.
+    pub message: Option<Given>,
 }
 
 /// Which thing is meant.
@@ -76,6 +85,12 @@ pub(crate) enum Datum {
         step: usize,
         path: String,
     },
+    /// The same, and so much more.
+    Shifted {
+        step: usize,
+        path: String,
+        by: f64,
+    },
     List(Vec<Datum>),
     Object(Vec<(String, Datum)>),
 }
@@ -97,6 +112,10 @@ pub(crate) enum Test {
     Lacks,
     /// Of the HTTP status.
     Status(Op),
+    /// Of the milliseconds that the step takes.
+    Duration(Op),
+    /// The value is reached within so many milliseconds.
+    Until(Op, u64),
 }
 
 pub(crate) struct Doubt {
@@ -151,6 +170,8 @@ impl Step {
             origin,
             place,
             is_added: false,
+            is_set_up: false,
+            message: None,
             values,
             operands,
             omitted,
@@ -183,6 +204,12 @@ impl Sketch {
 
     pub fn doubt(&mut self, place: &Place, what: What) {
         self.doubts.push(Arc::new(Doubt { place: place.clone(), what }));
+    }
+
+    /// The step that has an expectation more than it has in `before`.
+    pub fn newly_expecting(&self, before: &Self) -> Option<usize> {
+        let count = |sketch: &Self, at: usize| sketch.steps.get(at).map_or(0, |step| step.expectations.len());
+        (0..self.steps.len()).rfind(|at| count(self, *at) > count(before, *at))
     }
 
     /// Each thing as a step acts on it or makes it, from first to last.

@@ -15,16 +15,24 @@ pub(crate) fn is_demo_skill(skill: &FunctionSkill) -> bool {
 pub(crate) async fn start(
     skills: &mut [FunctionSkill],
     own: &[FunctionSkill],
+    url: Option<&str>,
     services: &mut HashMap<String, Service>,
 ) -> Result<(), ProjectError> {
     let is_taken =
         |name: &str| services.contains_key(name) || own.iter().any(|skill| skill.spec.service.as_deref() == Some(name));
     let name = ["shop", "demo"].into_iter().find(|name| !is_taken(name)).unwrap_or("skillflow_demo");
-    let failed = |cause: std::io::Error| ProjectError::Demo(cause.to_string());
-    let listener = TcpListener::bind("127.0.0.1:0").await.map_err(failed)?;
-    let base_url = format!("http://{}", listener.local_addr().map_err(failed)?).parse().expect("an address is a host");
-    tokio::spawn(skillflow_demo::serve(listener));
+    let base_url = match url {
+        Some(url) => crate::services::base_url(url, "--demo").map_err(ProjectError::Usage)?,
+        None => serve().await.map_err(|cause| ProjectError::Demo(cause.to_string()))?,
+    };
     skills.iter_mut().for_each(|skill| skill.spec.service = Some(name.to_owned()));
     services.insert(name.to_owned(), Service::new(base_url));
     Ok(())
+}
+
+async fn serve() -> std::io::Result<url::Url> {
+    let listener = TcpListener::bind("127.0.0.1:0").await?;
+    let base_url = format!("http://{}", listener.local_addr()?).parse().expect("an address is a host");
+    tokio::spawn(skillflow_demo::serve(listener));
+    Ok(base_url)
 }

@@ -23,6 +23,8 @@ mod services;
 mod settings;
 mod skills;
 mod suite;
+mod waiting;
+mod webhook;
 
 pub use coverage::{Coverage, Share, Untouched};
 pub use doctor::{Finding, Health};
@@ -33,6 +35,8 @@ pub use project::{Options, Project};
 pub use schemas::config_schema;
 pub use settings::ChatSettings;
 pub use suite::{Case, Selection, Suite};
+pub use waiting::Waiting;
+pub use webhook::Webhook;
 
 // Nothing names this crate when the demo is off, and the linker would drop its skills.
 use skillflow_skills as _;

@@ -21,6 +21,8 @@ pub struct Options {
     pub env: Option<String>,
     pub vars: BTreeMap<String, String>,
     pub demo: bool,
+    /// Of a demo shop that is running already.
+    pub demo_url: Option<String>,
     /// Whether `query_database` is described with its tables, which takes a connection.
     pub with_tables: bool,
 }
@@ -46,7 +48,7 @@ impl Project {
         let mut services = services::services(&config, &mut credentials).map_err(mistake)?;
         let databases = Databases::new(&config, &mut credentials).map_err(mistake)?;
 
-        let [own, guests] = functions(options.demo, &mut services).await?;
+        let [own, guests] = functions(&options, &mut services).await?;
         let mut drafts: Vec<_> = own.into_iter().map(|skill| Draft::Function(skill.into())).collect();
         drafts.extend(databases.open_ended(&config, options.with_tables, &mut warnings).await);
         let drafts = skills::assemble(&config, drafts, &databases, &mut warnings).map_err(mistake)?;
@@ -105,6 +107,16 @@ impl Project {
         &[]
     }
 
+    /// So is a demo shop of its own, where it has no other service.
+    pub fn is_disposable(&self) -> bool {
+        let settings = &self.config.settings;
+        settings.disposable
+            || settings.services.is_empty()
+                && settings.databases.is_empty()
+                && settings.skills.is_empty()
+                && !self.services.is_empty()
+    }
+
     pub fn folder(&self) -> PathBuf {
         self.config.folder()
     }
@@ -137,12 +149,12 @@ impl Project {
 /// The program's own Rust skills, and the demo's where it is asked for.
 #[cfg(feature = "demo")]
 async fn functions(
-    demo: bool,
+    options: &Options,
     services: &mut HashMap<String, Service>,
 ) -> Result<[Vec<FunctionSkill>; 2], ProjectError> {
     let (mut guests, own): (Vec<_>, Vec<_>) = registered_skills().into_iter().partition(crate::demo::is_demo_skill);
-    if demo {
-        crate::demo::start(&mut guests, &own, services).await?;
+    if options.demo {
+        crate::demo::start(&mut guests, &own, options.demo_url.as_deref(), services).await?;
     } else {
         guests.clear();
     }
@@ -150,8 +162,11 @@ async fn functions(
 }
 
 #[cfg(not(feature = "demo"))]
-async fn functions(demo: bool, _: &mut HashMap<String, Service>) -> Result<[Vec<FunctionSkill>; 2], ProjectError> {
-    if demo {
+async fn functions(
+    options: &Options,
+    _: &mut HashMap<String, Service>,
+) -> Result<[Vec<FunctionSkill>; 2], ProjectError> {
+    if options.demo {
         return Err(ProjectError::Demo("this program was built without skillflow's `demo` feature".into()));
     }
     Ok([registered_skills(), Vec::new()])

@@ -10,7 +10,7 @@ use crate::{OutputFile, Project, ProjectError, files};
 const NAME_BYTES: usize = 200;
 
 impl Project {
-    pub(crate) fn plans_folder(&self) -> PathBuf {
+    pub fn plans_folder(&self) -> PathBuf {
         self.config.path.with_file_name("plans")
     }
 

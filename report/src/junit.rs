@@ -1,4 +1,5 @@
-//! JUnit XML, within the schema of Jenkins' xUnit plugin (`junit-10.xsd`): a suite for each plan.
+//! JUnit XML, within the schema of Jenkins' xUnit plugin (`junit-10.xsd`) but for a written case's id: a suite for
+//! each plan.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -26,7 +27,7 @@ struct Suite {
 
 impl Junit {
     pub fn add(&mut self, record: &CaseRecord) {
-        let (suite, mut body) = (self.suites.entry(Arc::clone(&record.id.file)).or_default(), String::new());
+        let (suite, mut body) = (self.suites.entry(Arc::clone(&record.id.file)).or_default(), properties(record));
         for (report, events) in record.attempts().filter(|(report, _)| report.outcome != Outcome::Passed) {
             let is_last = matches!(events.last(), Some(Event::CaseFinished(_)));
             // Only an assert's or a step's verdict is a failure. Review and Ctrl-C are errors too, as a skip is green.
@@ -86,6 +87,20 @@ impl Junit {
         }
         xml + "</testsuites>\n"
     }
+}
+
+/// TestRail's CLI reads `test_id` as its own case number, and Xray reads `test_key` as an issue's key.
+fn properties(record: &CaseRecord) -> String {
+    let Some(id) = record.id.written.as_deref() else { return String::new() };
+    let is_number = |text: &str| !text.is_empty() && text.bytes().all(|digit| digit.is_ascii_digit());
+    let is_project = |text: &str| text.bytes().all(|letter| matches!(letter, b'A'..=b'Z' | b'0'..=b'9' | b'_'));
+    let is_key = id.split_once('-').is_some_and(|(project, number)| is_project(project) && is_number(number));
+    let names = [("case_id", true), ("test_id", id.strip_prefix('C').is_some_and(is_number)), ("test_key", is_key)];
+    let property = |(name, _)| format!("<property name=\"{name}\" value=\"{}\"/>", attribute(id));
+    format!(
+        "<properties>{}</properties>",
+        names.into_iter().filter(|(_, fits)| *fits).map(property).collect::<String>()
+    )
 }
 
 fn fault(tag: &str, report: &CaseReport, events: &[Event]) -> String {

@@ -27,4 +27,4 @@ pub use plan::{lints, plan, question_with_numbers, questions};
 pub use record::{CaseRecord, Recorder};
 pub use setup::{Mark, finding, started};
 pub use summary::{Summary, listed};
-pub use text::{error, warning};
+pub use text::{error, inert, warning};

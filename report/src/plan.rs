@@ -34,11 +34,18 @@ pub fn plan(planned: &Planned, catalogue: &Catalogue) -> String {
                 error["status"].as_u64().map_or("?".into(), |status| status.to_string())
             )
         });
-        inert(skill + &identity) + &paint(FAINT, inputs + &output) + &refusal.unwrap_or_default()
+        let saying = step["expect_error"].get("message").map(|message| format!(" saying {message}"));
+        let until = step.get("until").map(|until| {
+            let op = until["op"].as_str().unwrap_or("eq");
+            format!(" until {} {op} {}, within {}", text(&until["field"]), until["expected"], text(&until["within"]))
+        });
+        let claims: String = [refusal, saying, until].into_iter().flatten().collect();
+        inert(skill + &identity) + &paint(FAINT, inputs + &output) + &inert(claims)
     };
     for (axis, values) in planned.plan.iter().filter_map(|plan| plan["matrix"].as_object()).flatten() {
         shown.push(inert(format!("  for each $matrix.{axis} of {values}")));
     }
+    shown.extend(list("assumes").map(|fact| inert(format!("  assumes {fact}"))));
     for (at, step) in list("plan").enumerate() {
         let added = if planned.added.contains(&at) { paint(OPEN, " (added)") } else { String::new() };
         shown.push(format!("  {}. {}{added}", at + 1, call(step)));
@@ -50,7 +57,7 @@ pub fn plan(planned: &Planned, catalogue: &Catalogue) -> String {
         }
         let field = assert["field"]
             .as_str()
-            .or(assert["of"].as_str().filter(|of| *of == "status").map(|_| "HTTP status"))
+            .or(assert["of"].as_str().map(|of| if of == "status" { "HTTP status" } else { of }))
             .unwrap_or("its output");
         let op = assert["op"].as_str().unwrap_or("eq");
         let expected = written(&assert["expected"], is_secret_name(field));

@@ -25,7 +25,7 @@ pub(crate) fn name_of(outcome: skillflow_runner::Outcome) -> String {
 }
 
 /// Text from a plan or a service, on one line and unable to command the terminal.
-pub(crate) fn inert(text: impl Display) -> String {
+pub fn inert(text: impl Display) -> String {
     let (text, mut line) = (text.to_string(), String::new());
     for (count, letter) in text.chars().enumerate() {
         match letter {

@@ -92,6 +92,9 @@ pub struct CaseId {
     #[serde(rename = "case")]
     pub name: Arc<str>,
     pub file: Arc<str>,
+    /// The id of the written case that its plan came from.
+    #[serde(rename = "case_id", default, skip_serializing_if = "Option::is_none")]
+    pub written: Option<Arc<str>>,
     /// Its position in the run, from 0.
     pub number: usize,
 }

@@ -82,6 +82,7 @@ export const PAGE = {
   "The runs of this chat, kept for {0} days. A flaky plan has gone between passing and failing twice in its last 10 runs.": "在这里发起的运行，保留 {0} 天。最近 10 次运行中在通过与失败之间变化两次的计划记为不稳定。",
   "Cases": "用例",
   "Time": "耗时",
+  "Answer at the terminal, with skillflow cases --review.": "请在终端用 skillflow cases --review 回答。",
   "Not saved": "未保存",
   "Plans that were mostly inferred, or settled by an agent. CI does not pass them until a person approves and saves them.": "主要靠推断得出或由智能体确定的计划。经人工批准并保存之前，CI 不会将其记为通过。",
   "File": "文件",

@@ -93,11 +93,19 @@ export async function history({ project, argument }) {
 
 /** @type {View} */
 export async function reviews() {
+  /** @type {(review: Review) => unknown} */
+  const link = ({ file, conversation, sentence, title }) => {
+    if (file) return opener(title, file, "link");
+    if (conversation) return make("a", { href: `#/conversation/${conversation}` }, title);
+    if (!sentence) return [title, make("small", {}, say("Answer at the terminal, with skillflow cases --review."))];
+    const id = newId();
+    return button(title, () => call("conversations", { id, sentence }).then(() => location.assign(`#/conversation/${id}`), complain), { class: "link" });
+  };
   /** @type {(review: Review) => unknown[]} */
-  const row = ({ file, conversation, title, confidence }) => [
-    file ? opener(title, file, "link") : make("a", { href: `#/conversation/${conversation}` }, title),
-    file ? make("code", {}, `plans/${file}`) : say("Not saved"),
-    confidence !== null && `${Math.round(100 * confidence)}%`,
+  const row = (review) => [
+    link(review),
+    review.file || review.case_file ? make("code", {}, review.case_file ?? `plans/${review.file}`) : say("Not saved"),
+    review.confidence !== null && `${Math.round(100 * review.confidence)}%`,
   ];
   const rows = (await call("reviews")).map(row);
   const lead = say("Plans that were mostly inferred, or settled by an agent. CI does not pass them until a person approves and saves them.");

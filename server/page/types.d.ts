@@ -64,7 +64,7 @@ export type Run = {
 export type Project = { name: string; environment: string | null; environments: string[]; model: string | null; examples: string[]; keep_days: number };
 export type Skill = { name: string; description: string; effect: string; service: string | null; group: string | null };
 export type SavedPlan = { file: string; name: string | null; intent: string | null; tags: string[]; steps: number | null; pending: boolean; valid: boolean };
-export type Review = { file?: string; conversation?: string; title: string; confidence: number | null };
+export type Review = { file?: string; conversation?: string; case_file?: string; sentence?: string | null; title: string; confidence: number | null };
 
 /** Changes the conversation that is shown. It rejects with a Refusal. */
 export type Act = (route: string, body?: object, method?: string) => Promise<Conversation | undefined>;

@@ -30,6 +30,8 @@ pub struct Plan {
     pub name: String,
     /// Tells the cases of a matrix apart, as in "pay=pay_card, type=vip".
     pub combination: String,
+    /// The id of the written case that it came from.
+    pub case: Option<String>,
     pub tags: Vec<String>,
     /// Cases that share one never run at once.
     pub locks: BTreeSet<String>,

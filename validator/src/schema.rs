@@ -15,7 +15,9 @@ pub fn plan_schema(catalogue: &Catalogue) -> Value {
         "version": {"const": 1},
         "name": text("What reports call it."),
         "intent": text("The sentence that it came from."),
-        "case": text("The written case that it came from."),
+        "case": text("The id of the written case that it came from."),
+        "imported": object("What `skillflow cases` keeps to tell whether the case or the plan has changed."),
+        "assumes": texts("The preconditions that no step brings about or checks."),
         "tags": texts("For `run --tag`."),
         "vars": object("Its own variables, read as `$vars.NAME`."),
         "matrix": {

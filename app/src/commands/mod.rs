@@ -1,3 +1,5 @@
+#[cfg(feature = "cases")]
+mod cases;
 #[cfg(feature = "chat")]
 mod chat;
 mod demo;
@@ -35,9 +37,11 @@ pub(crate) async fn execute(arguments: Arguments) -> Result<Exit, Stop> {
         #[cfg(feature = "chat")]
         Command::Mcp => chat::mcp(project.await?, options).await,
         #[cfg(not(feature = "chat"))]
-        Command::Chat { .. } | Command::Mcp => {
-            Err(Stop::usage("this program was built without skillflow's `chat` feature"))
-        }
+        Command::Chat { .. } | Command::Mcp => Err(Stop::without("chat")),
+        #[cfg(feature = "cases")]
+        Command::Cases(arguments) => cases::cases(&project.await?, &arguments).await,
+        #[cfg(not(feature = "cases"))]
+        Command::Cases(_) => Err(Stop::without("cases")),
         Command::Eval { file, run, json } => eval::eval(&project.await?, &file, run, json).await,
         Command::Plan { sentence, output, json } => plan::plan(&project.await?, &sentence, output, json).await,
         Command::Check { plans, json } => run::check(&project.await?, &plans.selection(), json),

@@ -6,9 +6,10 @@ use skillflow_validator::{Path, plain};
 use super::Linking;
 use super::placeholders::{placeholder_of, placeholders};
 use crate::job::Job;
+use crate::lessons::Lesson;
 use crate::questions::{Question, QuestionKind};
 use crate::sketch::{Datum, Given, Step, Target, What};
-use crate::sources::Origin;
+use crate::sources::{Origin, Source};
 use crate::text::sense;
 use crate::vocabulary::{Kind, SkillId, Slot};
 
@@ -189,7 +190,12 @@ impl Linking<'_, '_> {
                 .iter()
                 .filter_map(|member| skill.slot(member))
                 .any(|member| step.value(member).is_some());
-        if !(skill.needs(input) || is_the_alternative || is_left_out && has_default && input.field.is_secret()) {
+        let is_demanded = self.job.lessons.contains(&Lesson::Needs(step.skill, slot));
+        if !(skill.needs(input)
+            || is_demanded
+            || is_the_alternative
+            || is_left_out && has_default && input.field.is_secret())
+        {
             // A login with no name is for the account that was just made, where the skill has no account of its own.
             return self.carried(at, slot).filter(|_| skill.is(sense::LOG_IN) && !has_default && !is_left_out);
         }
@@ -200,6 +206,15 @@ impl Linking<'_, '_> {
             .or_else(|| self.in_an_output(at, input))
             .or_else(|| self.made_up(&step, slot))
             .filter(|_| !is_left_out);
+        let likely = match likely {
+            Some(given) if step.is_set_up && given.origin.source == Source::CommonSense || is_demanded => {
+                Some(Given { origin: Origin { is_certain: true, ..given.origin }, ..given })
+            }
+            None if !is_left_out && self.job.answers.get(&self.id(at, &input.name())).is_none() => {
+                self.any_value(&step, input, is_demanded)
+            }
+            likely => likely,
+        };
         if likely.as_ref().is_some_and(|given| given.origin.is_certain) {
             return likely;
         }
@@ -315,6 +330,28 @@ impl Linking<'_, '_> {
             .rev()
             .find_map(field_of)
             .filter(|_| !words[self.sketch.steps[at].skill].creates() && input.words.choices.is_empty())
+    }
+
+    /// For a precondition, which any of an enum's values meets, and for an input that only the service says is needed.
+    fn any_value(&self, step: &Step, input: &Slot, is_demanded: bool) -> Option<Given> {
+        let title = &self.sketch.title;
+        let named = input.words.chosen(title, crate::text::marks(title, |_| true)).map(|(value, _)| value).next();
+        let chosen = named.or(input.words.choices.first().map(|(value, _)| value)).cloned();
+        let (value, reason) = match chosen {
+            Some(value) if step.is_set_up => (value, "the precondition leaves it open"),
+            _ if !is_demanded || input.thing.is_some() => return None,
+            chosen => {
+                let plain = match input.kind {
+                    Kind::Text if input.words.is(sense::EMAIL) => "test-${run.id}@example.com".into(),
+                    Kind::Text if input.field.shape.keyword("format").is_none() => "test-${run.id}".into(),
+                    Kind::Integer | Kind::Decimal if !input.words.is(sense::ID) => 1.into(),
+                    _ => Value::Null,
+                };
+                (Some(chosen.unwrap_or(plain)).filter(|value| !value.is_null())?, "the service asked for a value")
+            }
+        };
+        let value = if input.is_list { Value::Array(vec![value]) } else { value };
+        Some(Given::new(value, Origin { is_certain: true, ..Origin::guessed(None, reason) }))
     }
 
     /// Any name does for something new.

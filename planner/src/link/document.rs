@@ -16,6 +16,7 @@ pub(crate) struct Document {
     pub finally: Vec<Value>,
     /// The positions of the steps that the sentence does not ask for.
     pub added: Vec<usize>,
+    pub assumes: Vec<String>,
     /// The words of each step.
     pub places: Vec<Place>,
     /// Of each skill choice, value and expectation.
@@ -27,13 +28,15 @@ impl Linking<'_, '_> {
         let (steps, words) = (&self.sketch.steps, self.job.words);
         let added = (0..).zip(order).filter(|(_, at)| steps[**at].is_added).map(|(position, _)| position).collect();
         let places = order.iter().map(|at| steps[*at].place.clone()).collect();
-        let mut document = Document { added, places, ..Document::default() };
+        let assumes = self.sketch.assumed.iter().map(|span| self.job.text[span.clone()].to_owned()).collect();
+        let mut document = Document { added, places, assumes, ..Document::default() };
         let all = || steps.iter().map(|step| &**step).chain(finally.iter().map(|(_, step)| step));
         for &at in order {
             let (step, skill) = (&steps[at], words.name(steps[at].skill));
             let is_unique =
                 !self.is_an_edit && all().filter(|other| words[other.skill].spec.answers_to(&skill)).count() == 1;
             let is_read = all().flat_map(|other| &other.values).any(|(_, given)| reads(&given.datum, at))
+                || all().flat_map(|other| &other.expectations).any(|one| reads(&one.expected.datum, at))
                 || finally.iter().any(|(made, _)| *made == at);
             let is_named =
                 is_read || step.expectations.iter().any(|one| !is_unique || as_expression(one, "").is_some());
@@ -43,8 +46,14 @@ impl Linking<'_, '_> {
             for expectation in &step.expectations {
                 let mut assert =
                     self.assert(expectation, if is_unique { &skill } else { &self.names[at] }, &self.names[at]);
-                assert["sources"] =
-                    json!({"expected": self.source(&expectation.expected.origin, step, &mut document.weights)});
+                let source = self.source(&expectation.expected.origin, step, &mut document.weights);
+                if let (Test::Until(_, millis), Some(written)) = (expectation.test, document.steps.last_mut()) {
+                    assert.as_object_mut().map(|until| until.shift_remove("step"));
+                    assert["within"] = format!("{millis}ms").into();
+                    (written["until"], written["sources"]["until"]) = (assert, source);
+                    continue;
+                }
+                assert["sources"] = json!({"expected": source});
                 document.asserts.push(assert);
             }
         }
@@ -78,6 +87,7 @@ impl Linking<'_, '_> {
         }
         if let Some(status) = &step.refusal {
             written["expect_error"] = json!({"status": self.render(&status.datum)});
+            step.message.iter().for_each(|text| written["expect_error"]["message"] = self.render(&text.datum));
             sources.insert("expect_error".into(), self.source(&status.origin, step, weights));
         }
         written["sources"] = sources.into();
@@ -94,7 +104,11 @@ impl Linking<'_, '_> {
                 assert["of"] = "status".into();
                 op
             }
-            Test::Value(op) => op,
+            Test::Duration(op) => {
+                assert["of"] = "duration_ms".into();
+                op
+            }
+            Test::Value(op) | Test::Until(op, _) => op,
             Test::Size(_) | Test::Lacks => Op::Length,
         };
         if !expectation.field.is_empty() {
@@ -111,6 +125,9 @@ impl Linking<'_, '_> {
         match datum {
             Datum::Json(value) => value.clone(),
             Datum::Of { step, path } => format!("${}{path}", self.names[*step]).into(),
+            Datum::Shifted { step, path, by } => {
+                json!({"$expr": format!("{}{path} {} {}", self.names[*step], if *by < 0.0 { '-' } else { '+' }, by.abs())})
+            }
             Datum::List(items) => items.iter().map(|item| self.render(item)).collect(),
             Datum::Object(members) => {
                 members.iter().map(|(name, member)| (name.clone(), self.render(member))).collect()
@@ -138,7 +155,7 @@ impl Linking<'_, '_> {
 fn reads(datum: &Datum, at: usize) -> bool {
     match datum {
         Datum::Json(_) => false,
-        Datum::Of { step, .. } => *step == at,
+        Datum::Of { step, .. } | Datum::Shifted { step, .. } => *step == at,
         Datum::List(items) => items.iter().any(|item| reads(item, at)),
         Datum::Object(members) => members.iter().any(|(_, member)| reads(member, at)),
     }

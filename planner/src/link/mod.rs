@@ -19,6 +19,7 @@ pub(crate) use self::document::Document;
 pub(crate) use self::expectations::claims_about;
 pub(crate) use self::making::missing;
 pub(crate) use self::operands::{Linker, Mention};
+pub(crate) use self::states::{brought_by, status_of};
 use crate::job::Job;
 use crate::questions::{Question, from_doubts};
 use crate::sketch::{Datum, Expectation, Given, Sketch, Step, Test};
@@ -72,6 +73,7 @@ pub(crate) fn describe(words: &Vocabulary, sketch: &Sketch, before: &Sketch) -> 
         match datum {
             Datum::Json(value) => plain(value),
             Datum::Of { step, path } => format!("step {}{path}", step + 1),
+            Datum::Shifted { step, path, by } => format!("step {}{path} {by:+}", step + 1),
             Datum::List(items) => format!("[{}]", items.iter().map(show).collect::<Vec<_>>().join(", ")),
             Datum::Object(members) => {
                 members.iter().map(|(name, member)| format!("{name}: {}", show(member))).collect::<Vec<_>>().join(", ")
@@ -87,13 +89,16 @@ pub(crate) fn describe(words: &Vocabulary, sketch: &Sketch, before: &Sketch) -> 
         let omitted = step.omitted.iter().map(|slot| format!("no {}", words[step.skill].slots[*slot].name()));
         let expected = step.expectations.iter().map(|one| {
             match (one.field.trim_start_matches('.'), show(&one.expected.datum), one.test) {
-                (field, value, Test::Value(op)) => format!("expecting {field} {} {value}", op.name()),
+                (field, value, Test::Value(op) | Test::Until(op, _)) => {
+                    format!("expecting {field} {} {value}", op.name())
+                }
                 (field, value, Test::Size(op)) => format!(
                     "expecting the size of {} {} {value}",
                     if field.is_empty() { "the list" } else { field },
                     op.name()
                 ),
                 (field, value, Test::Lacks) => format!("expecting no {field} {value}"),
+                (_, value, Test::Duration(op)) => format!("expecting a time {} {value} ms", op.name()),
                 (_, value, Test::Status(op)) => format!("expecting HTTP status {} {value}", op.name()),
             }
         });

@@ -207,6 +207,8 @@ impl Linker<'_, '_> {
                     && one == other + 1
                     && words[self.sketch.steps[one].skill].is_write())
             && !mention.tells_which()
+            // What is added to twice is one thing.
+            && !words[self.sketch.steps[one].skill].spec.name.contains("_to_")
             && self.sketch.steps.iter().all(|step| step.operand(thing) != Some(&Target::Step(one)))
         {
             self.sketch.doubt(self.place, What::Unsure(format!("the last {} is meant", words[thing].name)));

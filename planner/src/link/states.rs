@@ -55,13 +55,40 @@ fn transition<'w>(words: &Vocabulary, skill: SkillId, status: &'w FieldWords) ->
     Transition { from: named, to }
 }
 
+/// The words for the states that a thing can be in.
+pub(crate) fn status_of<'w>(words: &'w Vocabulary, thing: ThingId) -> Option<&'w FieldWords> {
+    let mut outputs = words.outputs(*words[thing].readers.first()?).iter();
+    let status = outputs
+        .find(|output| output.within.is_none() && output.words.is(sense::STATUS) && !output.words.choices.is_empty())?;
+    Some(&status.words)
+}
+
+/// The state that a skill leaves its thing in, as far as its words say.
+pub(crate) fn brought_by<'w>(words: &Vocabulary, skill: SkillId, status: &'w FieldWords) -> Option<&'w Value> {
+    transition(words, skill, status).to.filter(|_| words[skill].is_write())
+}
+
 impl Linking<'_, '_> {
     /// Puts each added step into `order`, before the one that needs it.
     pub(super) fn add_steps_for_states(&mut self, order: &mut Vec<usize>) {
         let words = self.job.words;
         for at in self.kept..self.sketch.steps.len() {
             let step = Arc::clone(&self.sketch.steps[at]);
-            let Some((thing, ways)) = ways_to_its_state(words, &self.sketch, order, at) else { continue };
+            let told = self.job.lessons.iter().find_map(|lesson| lesson.state_for(step.skill));
+            let Some((thing, ways)) = ways_to_its_state(words, &self.sketch, order, at, told) else { continue };
+            let position = order.iter().position(|other| *other == at).unwrap_or(0);
+            let is_too_late = |later: &usize| {
+                let later = &self.sketch.steps[order[*later]];
+                let is_ready = |(_, target): &(_, Target)| !matches!(target, Target::Step(made) if !order[..position].contains(made));
+                ways.contains(&later.skill)
+                    && later.refusal.is_none()
+                    && later.operand(thing) == step.operand(thing)
+                    && later.operands.iter().all(is_ready)
+            };
+            if let Some(later) = (position..order.len()).find(is_too_late).filter(|_| told.is_some()) {
+                order[position..=later].rotate_right(1);
+                continue;
+            }
             let id = format!("{}.{}", words.name(step.skill), maker_id(&words[thing]));
             let answer = self.job.answers.get(&id);
             if answer.as_ref().is_some_and(|answer| answer.text == NO) {
@@ -69,7 +96,9 @@ impl Linking<'_, '_> {
             }
             let chosen =
                 answer.as_ref().and_then(|answer| words.find(answer.text)).filter(|chosen| ways.contains(chosen));
-            let is_certain = answer.is_some_and(|answer| answer.is_by_person);
+            let is_free = step.is_set_up || told.is_some();
+            let chosen = chosen.or(is_free.then(|| crate::read::likeliest(words, &self.sketch, &ways)));
+            let is_certain = is_free || answer.is_some_and(|answer| answer.is_by_person);
             let origin = Origin {
                 is_certain,
                 ..Origin::likely(None, "the next step's description says that it needs this first")
@@ -91,7 +120,7 @@ impl Linking<'_, '_> {
                     .offering(ways.iter().map(|way| words.name(*way)).chain([NO.into()]));
                 self.questions.push(question.recommending((ways.len() == 1).then(|| words.name(ways[0]))));
             }
-            order.insert(order.iter().position(|other| *other == at).unwrap_or(0), self.sketch.steps.len());
+            order.insert(position, self.sketch.steps.len());
             self.sketch.steps.push(Arc::new(added));
         }
     }
@@ -103,18 +132,14 @@ fn ways_to_its_state(
     sketch: &Sketch,
     order: &[usize],
     at: usize,
+    told: Option<&Value>,
 ) -> Option<(ThingId, Vec<SkillId>)> {
     let step = &sketch.steps[at];
     let thing = words[step.skill].subject().filter(|_| words[step.skill].is_write() && step.refusal.is_none())?;
     let target @ Target::Step(_) = step.operand(thing)? else { return None };
-    let outputs = words.outputs(*words[thing].readers.first()?);
-    let status = &outputs
-        .iter()
-        .find(|output| output.within.is_none() && output.words.is(sense::STATUS) && !output.words.choices.is_empty())?
-        .words;
-    let needed = transition(words, step.skill, status).from;
-    let brings =
-        |skill: SkillId, state: &Value| words[skill].is_write() && transition(words, skill, status).to == Some(state);
+    let status = status_of(words, thing)?;
+    let needed = told.map_or_else(|| transition(words, step.skill, status).from, |state| vec![state]);
+    let brings = |skill: SkillId, state: &Value| brought_by(words, skill, status) == Some(state);
 
     let earlier = order
         .iter()

@@ -46,7 +46,12 @@ pub(crate) struct Verdict {
 }
 
 impl Opinion {
-    pub async fn ask(model: &Model, job: &Job<'_, '_>, examples: &[Example]) -> Result<Self, PlanError> {
+    pub async fn ask(
+        model: &Model,
+        job: &Job<'_, '_>,
+        examples: &[Example],
+        refusal: Option<&str>,
+    ) -> Result<Self, PlanError> {
         let tokens = read::tokens(job);
         let ours = read::read(job, &tokens, Sketch::default());
         let masked = |example: &Example| {
@@ -59,10 +64,9 @@ impl Opinion {
             prompt::system(job.words, &tokens, &retrieve::skills(job.words, &tokens, &ours), &examples);
         job.validator.variables.masker().mask_text(&mut system);
         let schema = prompt::schema(job.words, &skills);
-        let mut messages = vec![
-            message("system", &system),
-            message("user", &format!("Sentence: {}", &job.text[job.sentence.clone()])),
-        ];
+        let mut request = format!("Sentence: {}", &job.text[job.sentence.clone()]);
+        request.extend(refusal.map(|refusal| format!("\n\n{refusal}\nMend the steps. Keep every expectation.")));
+        let mut messages = vec![message("system", &system), message("user", &request)];
 
         let check = |content: &str| Reply::parse(content).and_then(|reply| validate(job, &tokens, &ours, reply));
         let (key, mut usage, mut errors) = (model.cache_key(&messages, &schema), Usage::default(), Vec::new());

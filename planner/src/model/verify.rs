@@ -195,7 +195,7 @@ fn holds(datum: &Datum, text: &str) -> bool {
         }
         Datum::List(items) => items.iter().any(|item| holds(item, text)),
         Datum::Object(members) => members.iter().any(|(_, member)| holds(member, text)),
-        Datum::Of { .. } => false,
+        Datum::Of { .. } | Datum::Shifted { .. } => false,
     }
 }
 

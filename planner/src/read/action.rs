@@ -18,6 +18,7 @@ pub(super) fn read(job: &Job, sketch: &Sketch, span: &Span, id: SkillId, is_pinn
     let mut parse = Parse::new(job, sketch, span, &span.negation, id, identity.as_ref().map_or(0, |(said, _)| *said));
     let omitted = parse.take_omissions(identity.is_some());
     parse.take_copies();
+    parse.take_keys();
     parse.take_values();
     parse.take_links();
     parse.take_known_secret();
@@ -114,6 +115,25 @@ impl Parse<'_, '_> {
             self.doubts.push(What::Words(vec![self.span_of(negated)]));
         }
         omitted
+    }
+
+    /// "shelf_id 7", wherever it stands, says which shelf is meant.
+    fn take_keys(&mut self) {
+        let tokens = self.tokens;
+        for at in positions(self.having(|token| matches!(token.role(), Role::Number | Role::Literal)) & !self.used) {
+            let end = at - usize::from(at > 0 && tokens[at - 1].role() == Role::Compare(skillflow_validator::Op::Eq));
+            let before = (1 << end) - (1 << end.saturating_sub(2));
+            for slot in self.skill.slots.iter().filter(|slot| slot.field.name.to_lowercase().ends_with("id")) {
+                let said = slot.words.names.iter().take(2).find_map(|name| name.whole(tokens, before));
+                let said = said.filter(|said| said.marks << 1 >> end & 1 == 1 && slot.field.name.len() > 2);
+                let found = self.mentions.iter_mut().find(|found| Some(found.mention.thing) == slot.thing);
+                if let Some((said, found)) = said.zip(found) {
+                    found.mention.name = Some((tokens[at].text.clone(), tokens[at].span.clone()));
+                    (found.mention.is_by_id, found.mention.is_indefinite) = (true, false);
+                    self.used |= said.marks | 1 << end | 1 << at;
+                }
+            }
+        }
     }
 
     /// An input that is named and given no value means the latest thing of that name: "in that milestone", "assign it to her".

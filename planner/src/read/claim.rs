@@ -37,7 +37,7 @@ pub(super) fn readings(job: &Job, sketch: &Sketch, span: &Span) -> Vec<Reading> 
     let goes_on = sketch.steps.last().is_some_and(|last| {
         !last.expectations.is_empty() || !words[last.skill].is_write() && words[last.skill].makes.is_empty()
     });
-    let signal = if finder.is_claimed() {
+    let signal = if finder.is_claimed() || tokens[0].is_in(crate::text::Section::Expected) {
         0.0
     } else if goes_on {
         0.1
@@ -375,7 +375,7 @@ fn is_or_has(datum: &Datum, text: &str) -> bool {
     match datum {
         Datum::Json(value) => plain(value) == text,
         Datum::List(items) => items.iter().any(|item| is_or_has(item, text)),
-        Datum::Of { .. } | Datum::Object(_) => false,
+        _ => false,
     }
 }
 

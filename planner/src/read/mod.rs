@@ -2,6 +2,8 @@
 //! the cheapest sequence that links. No word is passed over: what it cannot explain becomes a doubt.
 
 mod action;
+mod case;
+mod change;
 mod claim;
 mod costs;
 mod literals;
@@ -10,16 +12,20 @@ mod names;
 mod negation;
 mod outcome;
 mod parse;
+mod presence;
+mod recall;
 mod repeats;
 mod small_words;
 mod spans;
 mod statement;
 mod ties;
+mod timing;
 mod values;
 mod weights;
 
 use std::collections::BTreeMap;
 
+pub(crate) use self::case::likeliest;
 use self::costs::TIE;
 pub(crate) use self::costs::is_idle;
 pub(crate) use self::names::{names_skill, shortlist};
@@ -28,7 +34,7 @@ use crate::answers::{EXISTS, EXPECT, SKIP, YES};
 use crate::job::Job;
 use crate::link::describe;
 use crate::sketch::{Place, Sketch, What};
-use crate::text::{Joint, Role, Token, in_order, marks, positions, sense};
+use crate::text::{Joint, Role, Section, Token, in_order, marks, positions, sense};
 use crate::vocabulary::SkillId;
 
 /// How many sketches are kept at each place in the sentence, and how much dearer than the best they may be.
@@ -53,12 +59,15 @@ pub(crate) fn tokens(job: &Job) -> Vec<Token> {
         let answer = job.answers.find(clause, is_wording)?;
         Some(if answer.text.eq_ignore_ascii_case(SKIP) { Vec::new() } else { job.words.tokens(job.text, answer.span) })
     };
+    if let Some(lines) = crate::text::lines(job.text, job.sentence.clone()) {
+        return case::tokens(job, lines, &mut reword);
+    }
     let mut tokens = job.words.tokens(job.text, job.sentence.clone());
     for answer in job.answers.all(EXPECT).collect::<Vec<_>>().into_iter().rev() {
         // With the line break before it, which starts a clause.
         tokens.extend(job.words.tokens(job.text, answer.span.start - 1..answer.span.end));
     }
-    in_order(tokens, &mut reword)
+    in_order(tokens, &mut 0, &mut reword)
 }
 
 /// Whether an answer has changed a clause or named its skill, so that a model's reading of the first words is stale.
@@ -71,6 +80,13 @@ pub(crate) fn is_reworded(job: &Job) -> bool {
 
 /// Reads `tokens` as what follows the steps of `start`.
 pub(crate) fn read(job: &Job, tokens: &[Token], start: Sketch) -> Sketch {
+    if tokens.first().is_some_and(|token| token.part.is_some()) && start.steps.is_empty() {
+        return case::read(job, tokens);
+    }
+    search(job, tokens, start)
+}
+
+fn search(job: &Job, tokens: &[Token], start: Sketch) -> Sketch {
     let mut beams = BTreeMap::from([(0, vec![Reading { cost: 0.0, sketch: start, skill: None, is_claim: false }])]);
     while let Some((from, mut beam)) = beams.pop_first() {
         if from == tokens.len() {
@@ -86,7 +102,9 @@ pub(crate) fn read(job: &Job, tokens: &[Token], start: Sketch) -> Sketch {
             let mut best = (f32::MAX, false);
             for earlier in &beam {
                 let mut readings = readings(job, &earlier.sketch, &span, is_whole);
-                readings.extend(heading(&earlier.sketch, tokens, to, &span).filter(|_| from == 0));
+                readings.extend(
+                    heading(&earlier.sketch, tokens, to, &span).filter(|_| from == 0 && tokens[0].part.is_none()),
+                );
                 for reading in choose(job, readings, &earlier.sketch, &span.place) {
                     best = if reading.cost < best.0 {
                         (reading.cost, reading.sketch.doubts.len() <= earlier.sketch.doubts.len())
@@ -133,6 +151,9 @@ fn narrow(beam: &mut Vec<Reading>) {
 
 fn readings(job: &Job, sketch: &Sketch, span: &Span, is_one_clause: bool) -> Vec<Reading> {
     let (words, tokens) = (job.words, span.tokens);
+    if tokens[0].is_in(Section::Expected) {
+        return expected(job, sketch, span, is_one_clause);
+    }
     let mut readings: Vec<_> = is_one_clause.then(|| no_step(job, sketch, span)).into_iter().collect();
     if tokens.len() > crate::text::MAX_SPAN_TOKENS
         || tokens.iter().all(costs::is_idle) && !tokens.iter().any(|token| token.role() == Role::Again)
@@ -161,6 +182,9 @@ fn readings(job: &Job, sketch: &Sketch, span: &Span, is_one_clause: bool) -> Vec
     skills.dedup();
     readings
         .extend(skills.into_iter().filter_map(|skill| action::read(job, sketch, span, skill, Some(skill) == pinned)));
+    if tokens.iter().any(|token| token.is_in(Section::Precondition) || token.is_in(Section::Data)) {
+        return readings;
+    }
     // "The total, it should be 5" is one claim, but an action before a claim is no part of it.
     let joints = tokens[1..].iter().filter(|token| token.joint.is_some()).count();
     let first_clause = tokens.iter().enumerate().take_while(|(at, token)| *at == 0 || token.joint.is_none());
@@ -168,8 +192,34 @@ fn readings(job: &Job, sketch: &Sketch, span: &Span, is_one_clause: bool) -> Vec
         || joints == 1
             && !first_clause.into_iter().any(|(_, token)| words.is_verb(token) && !token.meaning.is(sense::READ))
     {
-        let claims = claim::readings(job, sketch, span).into_iter().chain(outcome::read(job, sketch, span));
-        readings.extend(claims.map(|reading| Reading { cost: reading.cost + 0.3 * joints as f32, ..reading }));
+        readings.extend(claims(job, sketch, span));
+    }
+    readings
+}
+
+fn claims(job: &Job, sketch: &Sketch, span: &Span) -> impl Iterator<Item = Reading> {
+    let joints = span.tokens[1..].iter().filter(|token| token.joint.is_some()).count();
+    // "It succeeds, the total is 5" expects two things.
+    let succeeds = span.tokens.iter().any(|token| token.role() == Role::Success && token.is_in(Section::Expected));
+    let mut readings =
+        if joints > 1 || joints == 1 && succeeds { Vec::new() } else { claim::readings(job, sketch, span) };
+    readings.extend(outcome::read(job, sketch, span));
+    readings.extend(timing::readings(job, sketch, span));
+    readings.extend(presence::read(job, sketch, span));
+    readings.extend(change::readings(job, sketch, span));
+    readings.into_iter().map(move |reading| Reading { cost: reading.cost + 0.3 * joints as f32, ..reading })
+}
+
+/// An expected result is a claim or a question. Taken for an action it would make itself true.
+fn expected(job: &Job, sketch: &Sketch, span: &Span, is_one_clause: bool) -> Vec<Reading> {
+    let mut readings = Vec::new();
+    if span.tokens.len() <= crate::text::MAX_SPAN_TOKENS {
+        readings.extend(claims(job, sketch, span).chain(recall::read(job, sketch, span)));
+    }
+    if is_one_clause {
+        let mut sketch = sketch.clone();
+        sketch.doubt(&span.place, What::Vague);
+        readings.push(Reading { cost: costs::unread(span.tokens).max(1.3), sketch, skill: None, is_claim: true });
     }
     readings
 }

@@ -36,6 +36,7 @@ fn fit(name: &Name, tokens: &[Token], free: Marks) -> NameFit {
                     && token.article == Some(crate::text::Article::The)
                     && token.role() == Role::Word
                     && name.label.terms.len() == 1
+                    && (token.is_thing || tokens[0].role() != Role::Light && !tokens[0].is_one_of("use|enter"))
         };
         // In "a newly added book", nothing is added.
         let describes = (marks(tokens, |token| token.role() == Role::New) << 1)

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use serde_json::Value;
-use skillflow_validator::Op;
+use skillflow_validator::{Op, Template};
 
 use super::Reading;
 use super::negation::Negation;
@@ -12,7 +12,8 @@ use crate::job::Job;
 use crate::link::succeeds;
 use crate::sketch::{Expectation, Given, Sketch, Step, Test};
 use crate::sources::Origin;
-use crate::text::{Article, Joint, Marks, Role, Token, marks, positions, sense};
+use crate::text::lexicon::MESSAGE;
+use crate::text::{Article, Joint, Marks, Role, Section, Token, marks, positions, sense};
 
 const NOT_FOUND: u16 = 404;
 
@@ -33,10 +34,17 @@ pub(super) fn read(job: &Job, sketch: &Sketch, span: &Span) -> Option<Reading> {
     let status = stated.and_then(|at| status_of(&tokens[at]));
     let denial = having(Role::Cannot) | if having(Role::Modal) != 0 { having(Role::Not) } else { 0 };
     let (gone, success) = (having(Role::Gone), having(Role::Success));
-    let is_refused = status
-        .map_or(having(Role::Refused) | gone != 0 || success != 0 && denial | having(Role::Not) != 0, |status| {
-            status >= 400
-        });
+    let saying = marks(tokens, |token| token.is_one_of(MESSAGE));
+    let message = positions(marks(tokens, |token| token.is_quoted)).next_back().filter(|at| {
+        let is_refused = sketch.steps.last().is_some_and(|last| last.refusal.is_some());
+        let signs = saying | having(Role::Refused) | stated.map_or(0, |at| 1 << at);
+        signs.trailing_zeros() < *at as u32 && (is_refused || signs != saying)
+    });
+    let is_refused = message.is_some() && status.is_none() && success == 0
+        || status
+            .map_or(having(Role::Refused) | gone != 0 || success != 0 && denial | having(Role::Not) != 0, |status| {
+                status >= 400
+            });
     // "It should not fail" is a success, which a status would contradict.
     let is_turned =
         denial | having(Role::Not) != 0 && success == 0 && (having(Role::Refused) | gone != 0 || status.is_some());
@@ -44,7 +52,11 @@ pub(super) fn read(job: &Job, sketch: &Sketch, span: &Span) -> Option<Reading> {
         return None;
     }
     let (mut at, last) = (sketch.steps.len().checked_sub(1)?, sketch.steps.last()?);
+    let group = &words[last.skill].spec.group;
+    let is_alike = |earlier: &Arc<Step>| group.is_some() && words[earlier.skill].spec.group == *group;
     let is_a_repeat = sketch.steps[..at].iter().any(|earlier| earlier.skill == last.skill);
+    let is_a_second = is_a_repeat || sketch.steps[..at].iter().any(is_alike);
+    let is_expected = tokens[0].is_in(Section::Expected);
     let signals = marks(tokens, |token| {
         matches!(token.role(), Role::Check | Role::Modal | Role::Compare(Op::Eq) | Role::Wrong)
             || token.meaning.is(sense::STATUS)
@@ -55,7 +67,8 @@ pub(super) fn read(job: &Job, sketch: &Sketch, span: &Span) -> Option<Reading> {
         | success
         | having(Role::Refused)
         | if success != 0 { denial | having(Role::Not) } else { 0 }
-        | stated.map_or(0, |at| 1 << at);
+        | stated.map_or(0, |at| 1 << at)
+        | message.filter(|_| is_refused).map_or(0, |at| 1 << at | saying | having(Role::Compare(Op::Contains)));
     let none = Negation::default();
     let mut parse = Parse::new(job, sketch, span, &none, last.skill, taken);
     parse.cost += if taken & !stated.map_or(0, |at| 1 << at) == 0
@@ -68,7 +81,7 @@ pub(super) fn read(job: &Job, sketch: &Sketch, span: &Span) -> Option<Reading> {
     };
     if let Some(head) = positions(parse.fit.head | parse.fit.telling & marks(tokens, |token| words.is_verb(token)))
         .next()
-        .filter(|_| !is_a_repeat)
+        .filter(|_| !is_a_repeat && !is_expected)
     {
         // "Paying again fails" is a second try, which reading it as a claim about the first would drop.
         let is_a_try = tokens[0].joint == Some(Joint::Then) && tokens[head].article != Some(Article::The)
@@ -84,11 +97,12 @@ pub(super) fn read(job: &Job, sketch: &Sketch, span: &Span) -> Option<Reading> {
                 && denial == 0
                 && signals == 0
                 && status.is_none()
+                && !is_expected
         })
         .count() as f32;
     parse.explain(marks(tokens, |token| token.meaning.hints.contains(&sense::USUAL)), 0.05);
     let repeats = marks(tokens, |token| matches!(token.role(), Role::Again | Role::Ordinal(_)));
-    parse.explain(repeats, if is_a_repeat { 0.0 } else { 1.5 });
+    parse.explain(repeats, if is_a_repeat || is_a_second && is_expected { 0.0 } else { 1.5 });
     parse.explain(
         marks(tokens, |token| {
             token.meaning.is(sense::READ)
@@ -109,7 +123,7 @@ pub(super) fn read(job: &Job, sketch: &Sketch, span: &Span) -> Option<Reading> {
         parse.doubts.push(crate::sketch::What::Strained);
     }
     // "The second is gone" need not be about the last step's thing.
-    let is_of_another = !is_a_repeat && parse.mentions.iter().any(|found| found.mention.ordinal.is_some());
+    let is_of_another = !is_a_second && parse.mentions.iter().any(|found| found.mention.ordinal.is_some());
     if is_of_another && gone == 0
         || gone != 0
             && parse.mentions.iter().any(|found| {
@@ -161,8 +175,15 @@ pub(super) fn read(job: &Job, sketch: &Sketch, span: &Span) -> Option<Reading> {
     let step = sketch.step_mut(at);
     let status = status.or((gone != 0).then_some(NOT_FOUND));
     let known = step.refusal.as_ref().and_then(Given::json).and_then(Value::as_u64);
-    if !step.expectations.is_empty() || known.zip(status).is_some_and(|(known, status)| known != u64::from(status)) {
+    let is_judged = step.expectations.iter().any(|one| !matches!(one.test, Test::Duration(_)));
+    if is_judged
+        || message.is_some() && step.message.is_some()
+        || known.zip(status).is_some_and(|(known, status)| known != u64::from(status))
+    {
         return None;
+    }
+    if let Some(at) = message {
+        step.message = Some(Given::new(Template::escape(&tokens[at].text), origin.clone()));
     }
     if known.is_none() {
         step.refusal =

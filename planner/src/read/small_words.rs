@@ -2,15 +2,29 @@
 
 use super::costs::is_idle;
 use super::parse::Parse;
+use crate::link::{brought_by, status_of};
 use crate::sketch::{Datum, What};
-use crate::text::{Article, Joint, Key, Label, Lead, Marks, Role, Token, positions, sense};
+use crate::text::lexicon::ACTORS;
+use crate::text::{Article, Joint, Key, Label, Lead, Marks, Role, Section, Token, positions, sense};
+use crate::vocabulary::SkillWords;
 use skillflow_validator::Op;
 
 impl Parse<'_, '_> {
     /// The words that fit the skill and change nothing.
     pub fn take_small_words(&mut self) {
         let (skill, tokens, words) = (self.skill, self.tokens, self.job.words);
-        let nouns = self.having(|token| token.role() == Role::Word && !token.takes_object);
+        // "The payment succeeds" is about the step that pays, and not one whose description mentions that.
+        let is_anothers = |token: &Token| {
+            let does_it = |skill: &SkillWords| {
+                skill.names.iter().filter_map(|name| name.head()).any(|head| head.said_by(token).is_some())
+            };
+            let is_its_thing = skill.subject().is_some_and(|thing| words[thing].is_called(&token.meaning));
+            token.is_in(Section::Expected)
+                && !does_it(skill)
+                && !is_its_thing
+                && self.sketch.steps.iter().any(|step| does_it(&words[step.skill]))
+        };
+        let nouns = self.having(|token| token.role() == Role::Word && !token.takes_object && !is_anothers(token));
         let said =
             |labels: &mut dyn Iterator<Item = &Label>| labels.fold(0, |all, label| all | label.parts(tokens)) & nouns;
         let is_filled = |at: usize| {
@@ -64,9 +78,26 @@ impl Parse<'_, '_> {
         self.explain(fields & !verbs | of_given | things, 0.15);
         self.explain(in_context & !verbs, 0.4);
 
+        // "The closed ticket", where a step has closed it.
+        if let Some(status) = skill.subject().and_then(|thing| status_of(words, thing)) {
+            let reached = self.sketch.steps.iter().rev().find_map(|step| brought_by(words, step.skill, status));
+            let described = status.chosen(tokens, self.free() & !self.used).filter(|(state, said)| {
+                Some(*state) == reached
+                    && tokens[0].is_in(Section::Steps)
+                    && self.mentions.iter().any(|found| found.marks & (said.marks << 1 | said.marks << 2) != 0)
+            });
+            self.explain(described.fold(0, |all, (_, said)| all | said.marks), 0.1);
+        }
+        // 完成支付 is to pay.
+        let finishes =
+            self.having(|token| token.is_one_of("complete|completes|completed|finish|完成") && !token.is_known);
+        self.explain(finishes & (self.fit.said.marks << 1 | self.fit.said.marks >> 1), 0.1);
+
         // "Make a payment", 申请退款, "mark it complete".
         let leads_in = |at: &usize| {
             let is_light = [sense::CREATE, sense::UPDATE].iter().any(|verb| tokens[*at].meaning.may_be(*verb))
+                // "Choose to pay by card".
+                || tokens[*at].meaning.is(Key::of("@select")) && skill.spec.group.is_some()
                 || tokens[*at].meaning.is(sense::READ)
                     && tokens
                         .get(at + 1)
@@ -89,8 +120,11 @@ impl Parse<'_, '_> {
                 || matches!(tokens[*at].role(), Role::Ordinal(_)) && tokens[*at].article == Some(Article::A)
         };
         let has_identities = self.job.validator.identities.values().any(|names| !names.is_empty());
-        let is_staff =
-            |token: &Token| !has_identities && ["admin", "manag"].iter().any(|role| token.meaning.is(Key::of(role)));
+        let is_staff = |token: &Token| {
+            !has_identities
+                && (["admin", "manag"].iter().any(|role| token.meaning.is(Key::of(role)))
+                    || !token.is_known && (token.is_one_of(ACTORS) || token.meaning.is(Key::of("custom"))))
+        };
         let is_actor = |at: &usize| {
             tokens[*at].joint.is_some()
                 && (tokens[*at].meaning.is(sense::USER) || is_staff(&tokens[*at]))

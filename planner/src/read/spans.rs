@@ -4,9 +4,9 @@ use super::costs::is_idle;
 use super::names::shortlist;
 use super::negation::Negation;
 use super::outcome::status_of;
-use super::parse::{Span, span_of};
+use super::parse::Span;
 use crate::sketch::Place;
-use crate::text::{Joint, MAX_SPAN_TOKENS, Role, Token, marks};
+use crate::text::{Joint, MAX_SPAN_TOKENS, Role, Section, Token, marks};
 use crate::vocabulary::Vocabulary;
 
 const SKILLS_TRIED: usize = 7;
@@ -20,10 +20,10 @@ const JOIN: f32 = 0.1;
 impl<'s> Span<'s> {
     pub fn new(words: &Vocabulary, tokens: &'s [Token]) -> Self {
         let all = marks(tokens, |_| true);
-        let place = Place {
-            clause: tokens[0].clause,
-            span: span_of(tokens, all).start..tokens.iter().map(|token| token.span.end).max().unwrap_or(0),
-        };
+        // Test data stands elsewhere in the text.
+        let own = || tokens.iter().filter(|token| token.part == tokens[0].part).map(|token| &token.span);
+        let span = own().map(|span| span.start).min().unwrap_or(0)..own().map(|span| span.end).max().unwrap_or(0);
+        let place = Place { clause: tokens[0].clause, span };
         if tokens.len() > MAX_SPAN_TOKENS {
             return Self { tokens, place, negation: Negation::default(), skills: Vec::new() };
         }
@@ -44,9 +44,14 @@ pub(super) struct Ends<'e> {
 
 impl<'e> Ends<'e> {
     pub fn new(words: &Vocabulary, tokens: &'e [Token], from: usize) -> Self {
-        let end_of =
-            |start: usize| (start + 1..tokens.len()).find(|at| tokens[*at].joint.is_some()).unwrap_or(tokens.len());
-        let cuts = |start: usize, end: usize| (start + 1..end).filter_map(|at| Some((at, cut(words, tokens, at)?)));
+        // Test data is part of the clause that it was put behind.
+        let may_start = |at: &usize| !tokens[*at].is_in(Section::Data);
+        let end_of = |start: usize| {
+            (start + 1..tokens.len()).filter(may_start).find(|at| tokens[*at].joint.is_some()).unwrap_or(tokens.len())
+        };
+        let cuts = |start: usize, end: usize| {
+            (start + 1..end).filter(may_start).filter_map(|at| Some((at, cut(words, tokens, at)?)))
+        };
         let clause_end = end_of(from);
         let mut ends = vec![(clause_end, 0.0)];
         if clause_end - from <= MAX_SPAN_TOKENS {
@@ -56,10 +61,11 @@ impl<'e> Ends<'e> {
         for joined in 1..MAX_CLAUSES {
             let may_join = |token: &Token| {
                 matches!(token.joint, Some(Joint::Comma | Joint::Colon | Joint::And))
-                    || token.joint == Some(Joint::Recalls) && token.is_chinese()
+                    || token.joint == Some(Joint::Recalls) && token.is_chinese() && token.part.is_none()
             };
             // An answer's words, and those that are said twice over, stand elsewhere in the text.
-            let is_next = |token: &Token| token.span.start >= tokens[start - 1].span.start;
+            let is_next = |token: &Token| token.span.start >= tokens[start - 1].span.start || !may_start(&(start - 1));
+            let is_next = |token: &Token| is_next(token) && token.part == tokens[from].part;
             if !tokens.get(start).is_some_and(|token| may_join(token) && is_next(token))
                 || end_of(start) - from > MAX_SPAN_TOKENS
             {

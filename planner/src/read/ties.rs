@@ -274,10 +274,17 @@ impl Parse<'_, '_> {
         let is_only = |test: &dyn Fn(&Slot) -> bool| {
             skill.slots.iter().filter(|other| other.thing.is_none() && test(other)).count() == 1
         };
+        // "For 2 large rooms" counts them, where "for 2" is a price or a party.
+        let counted =
+            self.tokens[literal.end()..].iter().take(3).take_while(|next| next.joint.is_none() && next.lead.is_none());
+        let counts =
+            counted.into_iter().any(|next| next.is_thing || next.is_one_of("item|items|unit|units|copies|pieces"));
         match literal.form {
             _ if forms.iter().any(|(_, wants_form)| *wants_form) && !slot.kind.is_numeric() => None,
             Form::Number
-                if slot.kind.is_numeric() && is(&[sense::QUANTITY, sense::COUNT]) && token.lead != Some(Lead::For) =>
+                if slot.kind.is_numeric()
+                    && is(&[sense::QUANTITY, sense::COUNT])
+                    && (token.lead != Some(Lead::For) || counts) =>
             {
                 Some((if token.role() == Role::Count { 0.1 } else { 0.3 }, false))
             }

@@ -124,6 +124,19 @@ impl Parse<'_, '_> {
         if skill.is_write() && !has_verb && fit.head == 0 && positions(self.own).any(is_old) {
             self.cost += if self.values.is_empty() { 1.2 } else { 0.5 };
         }
+        // "Open the ticket" shows the one that is there.
+        let is_there = || self.sketch.touches(self.job.words).any(|(thing, _)| skill.makes.contains(&thing));
+        let is_plainly_made = self.having(|token| token.meaning.is(sense::CREATE) || token.role() == Role::Again) != 0;
+        if skill.is_write()
+            && skill.originates()
+            && positions(self.own).any(is_old)
+            && !is_plainly_made
+            && self.values.is_empty()
+            && is_there()
+        {
+            self.cost += 3.0;
+            self.doubts.push(What::Strained);
+        }
         // A bare "the order" asks for nothing.
         if !has_verb && (self.given == 0 && fit.telling == 0 || !skill.is_write() && skill.makes.is_empty()) {
             self.cost += 0.8;

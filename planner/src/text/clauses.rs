@@ -39,11 +39,16 @@ impl Clause {
     }
 }
 
-/// The words and values alone. `reword` may give other tokens for the clause of a number.
-pub(crate) fn in_order(tokens: Vec<Token>, reword: &mut dyn FnMut(usize) -> Option<Vec<Token>>) -> Vec<Token> {
+/// The words and values alone. Clauses are numbered on from `count`, and `reword` may give other tokens for one.
+pub(crate) fn in_order(
+    tokens: Vec<Token>,
+    count: &mut usize,
+    reword: &mut dyn FnMut(usize) -> Option<Vec<Token>>,
+) -> Vec<Token> {
     let mut clauses = Vec::new();
-    for (mut clause, number) in cut(tokens).into_iter().zip(1..) {
-        let first = clauses.len();
+    for mut clause in cut(tokens) {
+        *count += 1;
+        let (first, number) = (clauses.len(), *count);
         match reword(number) {
             Some(other) => clauses.extend(cut(other)),
             None => clauses.push(std::mem::take(&mut clause)),

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use rust_stemmers::{Algorithm, Stemmer};
 
-use super::lexicon::{HINTS, LEXICON, MAY_NAME, OPPOSITES, Role};
+use super::lexicon::{HINTS, LEXICON, MAY_NAME, OPPOSITES, PHRASES, Role};
 
 const GLOSSARY: &str = include_str!("glossary.txt");
 /// In English words or Chinese characters.
@@ -143,6 +143,11 @@ impl Dictionary {
             }
         }
         GLOSSARY.lines().filter(|line| !line.starts_with('#')).for_each(|line| dictionary.unite(line.split('|')));
+        for word in PHRASES.iter().flat_map(|list| list.split('|')).filter(|word| word.starts_with(is_han)) {
+            if !dictionary.exact.contains_key(word) {
+                dictionary.entry(word);
+            }
+        }
         for (sense, spellings) in HINTS {
             spellings.split('|').for_each(|spelling| dictionary.entry(spelling).hints.push(*sense));
         }

@@ -156,7 +156,11 @@ pub(super) const LEXICON: &[(Role, Option<Key>, &str)] = &[
         None,
         "check|verify|confirm|assert|expect|ensure|validate|make sure|be sure|see|检查|校验|验证|确认|确保|断言|期望|预期|核对|核实|是否|是不是",
     ),
-    (Role::Light, None, "make|made|do|does|perform|take|收|刷|点|点击|安排|提|拍|进行|执行|发起|办理|办|做|下|打|走"),
+    (
+        Role::Light,
+        None,
+        "make|made|do|does|perform|take|ask|redeem|核销|proceed|go ahead|invoke|trigger|initiate|execute|carry out|调用|触发|收|刷|点|点击|安排|提|拍|进行|执行|发起|办理|办|做|下|打|走",
+    ),
     (Role::New, None, "new|newly|fresh|freshly|brand new|another|extra|separate|另|另外|新|新的|全新|另一个|另一"),
     (Role::Named, None, "named|called|叫|叫做|名为|名叫|命名为"),
     (Role::Past, None, "已|已经"),
@@ -178,7 +182,7 @@ pub(super) const LEXICON: &[(Role, Option<Key>, &str)] = &[
         Role::Compare(Op::Eq),
         None,
         "is|are|be|was|were|equal|equals|equal to|show|shows|says|reads|become|becomes|became|ends up|end up|remains|stays|=|==|是|为|\
-         等于|变为|变成|显示|成",
+         等于|处于|变为|变成|显示|成",
     ),
     (Role::Compare(Op::Ne), None, "!=|≠|other than"),
     (
@@ -232,6 +236,7 @@ pub(super) const LEXICON: &[(Role, Option<Key>, &str)] = &[
          use|using|used|enter|method|piece|details|detail|info|information|result|results|response|api|server|http|endpoint|call|request|\
          value|field|data|entries|entry|items|marked|returns|return|returned|returning|answers|answer|responds|respond|give|gives|needs|need|metadata|comes|come|\
          report|reports|say|hold|holds|left|exists|present|appear|appears|listed|end|whether|which|current|given|specific|existing|\
+         service|platform|尚|保持|目前|服务端|服务器|final|eventual|overall|resulting|body|payload|parameter|parameters|unit|units|pcs|copies|请求|参数|传入|携带|响应体|状态下|\
          smoke|sanity|regression|e2e|test|case|scenario|happy path|negative|positive|flow|full|lifecycle|step|\
          的|了|着|过|去|来|直接|立即|马上|我|我们|请|帮我|帮|麻烦|单据|人|刚|正好|恰好|连续|自己|起|回|回到|回来|清|东西|操作|一共|总共|合计|默认是|并未|来着|看到|发现|顺便|分别|各自|本次|这次|此次|对应|相应|其余|这样|系统|平台|页面上|让|一下|方式|仍|仍然|依然|还|还是|就|也|才|刚才|刚刚|想|我要|需要|掉|好|上|里|中|内|里面|其|\
          输入|填|填写|随便|任意|详情|信息|结果|接口|返回|响应|提示|报|状态码|字段|数据|记录|有|能|可以|被|只|只剩|剩|共|所有|全部|尝试|试着|试图|这时|此时|当前|\
@@ -268,6 +273,26 @@ pub(super) const LEXICON: &[(Role, Option<Key>, &str)] = &[
     (Role::Beforehand, None, "前|之前|以前"),
 ];
 
+// Words that only some readers look for. They are listed in the dictionary too, so that each is one token.
+pub(crate) const ACTORS: &str = "buyer|shopper|seller|merchant|operator|staff|买家|卖家|商家|运营|客服|后台";
+pub(crate) const EXISTS: &str = "exist|exists|existing|there|has|have|owns|存在|有|已有|拥有|持有";
+pub(crate) const IS_READY: &str = "available|enough|sufficient|valid|registered|running|reachable|accessible|healthy|active|\
+    normal|normally|up|ready|deployed|started|stock|stocked|sale|unused|充足|可|均|足够|有效|可用|正常|注册|启动|运行|上架|在售|部署|就绪|有货";
+pub(crate) const SURROUNDINGS: &str =
+    "service|services|network|environment|backend|database|site|app|funds|money|服务|网络|环境|数据库|库存|资金";
+pub(crate) const TIME_TAKEN: &str = "time|latency|duration|takes|take|took|elapsed|complete|completes|completed|finish|\
+    finishes|done|loads|within|longer|时间|耗时|用时|时长|完成|延迟";
+pub(crate) const PRESENT: &str = "returned|returns|return|generated|issued|present|exists|given|provided|has|gets|get|\
+    obtained|received|valid|返回|生成|存在|有|获得|获取|得到|拿到|有效";
+pub(crate) const RISES: &str =
+    "increase|increases|increased|rise|rises|rose|grow|grows|grew|up|higher|增加|增长|上升|多了";
+pub(crate) const FALLS: &str = "decrease|decreases|decreased|drop|drops|dropped|fall|falls|fell|reduced|down|deducted|\
+    lower|减少|下降|扣减|扣除|少了";
+pub(crate) const STAYS: &str = "unchanged|不变|保持不变|相等";
+pub(crate) const MESSAGE: &str = "message|msg|says|saying|提示|消息|提示语";
+pub(super) const PHRASES: [&str; 11] =
+    [ACTORS, "毫秒|秒钟|分钟", EXISTS, IS_READY, SURROUNDINGS, TIME_TAKEN, PRESENT, RISES, FALLS, STAYS, MESSAGE];
+
 /// The soft words that may also be what a business deals in.
 pub(super) const MAY_NAME: &str = "record|report|request|item|entry|entrie|test|case|step|flow|call|result|response|answer|return|hold|field|server|endpoint|scenario|attempt|end|method|piece|value|use";
 
@@ -281,7 +306,7 @@ pub(super) const HINTS: &[(Key, &str)] = &[
     ),
     (
         sense::READ,
-        "what|who|which|give|tell|open|show|check|see|list|find|search|pull|refresh|打开|检查|刷新|列出|列表|搜索|查找",
+        "note|记下|what|who|which|give|tell|open|show|check|see|list|find|search|pull|refresh|打开|检查|刷新|列出|列表|搜索|查找",
     ),
     (sense::LIST, "get|fetch|read|view|query|pull|filter|查|查询|查看|获取|读取|拉取|筛选|过滤"),
     (

@@ -4,14 +4,16 @@ mod clauses;
 mod dates;
 mod dictionary;
 mod label;
-mod lexicon;
+pub(crate) mod lexicon;
 mod neighbours;
 mod numerals;
 mod people;
+mod sections;
 mod tokens;
 
 pub(crate) use clauses::{Joint, in_order};
 pub(crate) use dictionary::{Dictionary, Key, Meaning, is_han, sense};
 pub(crate) use label::{Label, MAX_SPAN_TOKENS, Marks, Said, marks, positions};
 pub(crate) use lexicon::{Article, Lead, Role};
+pub(crate) use sections::{Number, Part, Section, lines};
 pub(crate) use tokens::Token;

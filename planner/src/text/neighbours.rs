@@ -104,6 +104,31 @@ pub(super) fn settle_by_neighbours(tokens: &mut [Token]) {
         if matches!(tokens[at].role(), Role::Ordinal(_)) && tokens.get(at + 1).is_some_and(|next| next.text == "步") {
             tokens[at..at + 2].iter_mut().for_each(|token| token.turn_into(Role::Then));
         }
+        // In "409 Conflict" and 同一张, the last word adds nothing.
+        let reason =
+            tokens[at].text.parse().ok().and_then(|status| http::StatusCode::from_u16(status).ok()?.canonical_reason());
+        if let Some(reason) = reason.filter(|_| tokens[at].role() == Role::Number) {
+            let from = at + 1 + usize::from(tokens.get(at + 1).is_some_and(|next| next.text == "("));
+            let spelt = |end: &usize| {
+                tokens[from..*end]
+                    .iter()
+                    .map(|token| token.text.as_str())
+                    .collect::<Vec<_>>()
+                    .join(" ")
+                    .eq_ignore_ascii_case(reason)
+            };
+            if let Some(end) = (from + 1..=tokens.len().min(from + 3)).find(spelt) {
+                tokens[at + 1..end]
+                    .iter_mut()
+                    .for_each(|token| (token.meaning, token.text) = (Meaning::new(Role::Soft, ""), String::new()));
+            }
+        }
+        if before == Some(Role::Same)
+            && tokens[at].text.chars().count() == 1
+            && super::numerals::MEASURES.contains(&tokens[at].text)
+        {
+            tokens[at].meaning = Meaning::new(Role::Soft, "");
+        }
         if tokens[at].role() == Role::Gone && tokens.get(at + 1).is_some_and(|next| next.text == "的") {
             tokens[at].turn_into(Role::Wrong);
         }

@@ -26,7 +26,7 @@ const TENS: [&str; 8] = ["twenty", "thirty", "forty", "fifty", "sixty", "seventy
 const SCALES: [(&str, u64); 3] = [("dozen", 12), ("hundred", 100), ("thousand", 1_000)];
 const DIGITS: &str = "零一二三四五六七八九";
 /// What Chinese puts between a number and the things that it counts.
-pub(super) const MEASURES: &str = "件个份台本张条只瓶双套位间笔篇名辆家项门单封部册";
+pub(super) const MEASURES: &str = "件个份台本张条只瓶双套位间笔篇名辆家项门单封部册款";
 
 /// The number that `words` start with, and how many of them it takes.
 pub(super) fn leading(words: &[String]) -> Option<(usize, u64)> {

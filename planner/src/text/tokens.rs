@@ -9,7 +9,7 @@ use skillflow_validator::Op;
 use super::dictionary::LONGEST_ENTRY;
 use super::neighbours::{join_chinese, number_steps, settle_by_neighbours};
 use super::numerals::{self, MEASURES};
-use super::{Article, Dictionary, Joint, Label, Lead, Meaning, Role, dates, is_han, sense};
+use super::{Article, Dictionary, Joint, Label, Lead, Meaning, Part, Role, Section, dates, is_han, sense};
 
 static ATOM: LazyLock<Regex> = LazyLock::new(|| {
     let pattern = r#"(?x)
@@ -47,6 +47,8 @@ pub(crate) struct Token {
     pub joint: Option<Joint>,
     /// The number of its clause, from 1.
     pub clause: usize,
+    /// In a written case.
+    pub part: Option<Part>,
 }
 
 impl Token {
@@ -68,6 +70,7 @@ impl Token {
             has_person,
             joint,
             clause,
+            part: None,
         }
     }
 
@@ -75,7 +78,15 @@ impl Token {
         self.meaning.role
     }
 
-    pub(super) fn turn_into(&mut self, role: Role) {
+    pub fn is_in(&self, section: Section) -> bool {
+        self.part.is_some_and(|part| part.section == section)
+    }
+
+    pub fn is_one_of(&self, words: &str) -> bool {
+        !self.is_quoted && words.split('|').any(|word| word.eq_ignore_ascii_case(&self.text))
+    }
+
+    pub fn turn_into(&mut self, role: Role) {
         self.meaning.role = role;
     }
 

@@ -139,6 +139,11 @@ impl<'a> Vocabulary<'a> {
                 .keys()
                 .chain(token.meaning.hints.iter().copied().filter(|_| token.text.chars().count() > 1))
                 .any(|key| self.index.contains_key(&key));
+            // In "the desk answers 404", the service is what answers.
+            let is_a_service = || self.skills.iter().any(|skill| skill.spec.service.as_deref() == Some(&token.text));
+            if !token.is_known && token.role() == Role::Word && is_a_service() {
+                token.turn_into(Role::Soft);
+            }
             token.is_thing = token.meaning.keys().any(|key| self.nouns.contains(&key));
             // "Issue" is a verb in "issue a card", and otherwise what the catalogue says.
             if token.is_thing && !matches!(next, Some(Role::Article(_) | Role::Pronoun | Role::Count)) {

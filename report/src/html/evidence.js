@@ -11,7 +11,7 @@
  * @typedef {{outcome: string, index?: number, step?: string, item?: number, subject: string, op: string, expected?: unknown, actual?: unknown,
  *   message?: string, difference?: {path: string}}} Assert
  * @typedef {{case: string, file: string, number: number, outcome: string, flaky: boolean, cause?: string, line?: number,
- *   tags?: string[], started_at?: string, duration_ms: number, attempt: number, not_retried?: string, unknown_writes: string[]}} CaseReport
+ *   case_id?: string, tags?: string[], started_at?: string, duration_ms: number, attempt: number, not_retried?: string, unknown_writes: string[]}} CaseReport
  * @typedef {Pick<Step, "index" | "step" | "cleanup" | "outcome" | "waits_for">} Node
  * @typedef {{report: CaseReport, steps: {step: Step, curls: string[]}[], asserts: Assert[]}} Attempt
  */

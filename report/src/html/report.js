@@ -65,7 +65,8 @@ function markCurrent() {
 // One case
 
 function showCase() {
-  const one = cases[Number(location.hash.slice(1))];
+  const written = new URLSearchParams(location.hash.slice(1)).get("case");
+  const one = written ? cases.find((each) => each.case_id === written) : cases[Number(location.hash.slice(1))];
   markCurrent();
   if (!one) return;
   const facts = [words(one.kind), one.file + (one.line ? `:${one.line}` : ""), ...(one.tags ?? []).map((tag) => `#${tag}`)];

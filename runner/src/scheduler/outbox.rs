@@ -28,7 +28,7 @@ impl CaseId {
     pub(super) fn masked(plan: &Plan, number: usize, masker: &Masker) -> Self {
         let mut name = plan.name.clone();
         masker.mask_text(&mut name);
-        Self { name: name.into(), file: plan.file().into(), number }
+        Self { name: name.into(), file: plan.file().into(), written: plan.case.as_deref().map(Arc::from), number }
     }
 }
 

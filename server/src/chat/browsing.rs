@@ -1,7 +1,7 @@
 //! What the project has: its skills, its saved plans, and sentences to try.
 
 use serde_json::{Value, json};
-use skillflow_project::Project;
+use skillflow_project::{Project, Waiting};
 use skillflow_registry::{Catalogue, MASK, Masker, SkillSpec};
 use skillflow_validator::is_sub_plan;
 
@@ -80,7 +80,7 @@ impl Chat {
         .await
     }
 
-    /// Saved plans and conversations, the least sure first.
+    /// Saved plans, written cases and conversations, the least sure first.
     pub(crate) async fn review_queue(&self) -> Result<Vec<Value>> {
         let entry = |plan: Value| {
             let title = [&plan["name"], &plan["intent"], &plan["file"]].into_iter().find(|text| text.is_string());
@@ -88,6 +88,7 @@ impl Chat {
         };
         let mut queue: Vec<_> =
             self.look(saved_plans).await?.into_iter().filter(|plan| plan["pending"] == true).map(entry).collect();
+        queue.extend(self.look(waiting_cases).await?);
         queue.extend(self.store().awaiting_review().await?);
         let confidence = |entry: &Value| entry["confidence"].as_f64().unwrap_or_default();
         queue.sort_by(|left, right| confidence(left).total_cmp(&confidence(right)));
@@ -109,6 +110,16 @@ fn saved_plans(project: &Project) -> Result<Vec<Value>> {
         (!plan.as_ref().is_some_and(is_a_part)).then(|| listed(file, &plan.unwrap_or_default(), &masker))
     };
     Ok(project.saved_names()?.into_iter().filter_map(entry).collect())
+}
+
+/// Those of which the chat has saved no plan yet.
+fn waiting_cases(project: &Project) -> Result<Vec<Value>> {
+    let plans = saved_plans(project)?;
+    let intents: Vec<_> = plans.iter().filter_map(|plan| plan["intent"].as_str()).collect();
+    let is_open =
+        |case: &Waiting| case.sentence.as_ref().is_none_or(|own| !intents.iter().any(|intent| intent.starts_with(own)));
+    let entry = |Waiting { title, file, sentence, confidence, .. }| json!({"title": title, "case_file": file, "sentence": sentence, "confidence": confidence});
+    Ok(project.waiting_cases().into_iter().filter(is_open).map(entry).collect())
 }
 
 fn listed(file: String, plan: &Value, masker: &Masker) -> Value {

@@ -34,12 +34,14 @@ use crate::variables::typed_like;
 use crate::{Code, Files, Invalid, Plan, Sampling, Template, ValidPlan, Variables, limits};
 
 const VERSION: u64 = 1;
-const KEYS: [&str; 16] = [
+const KEYS: [&str; 18] = [
     "$schema",
     "version",
     "name",
     "intent",
     "case",
+    "imported",
+    "assumes",
     "tags",
     "vars",
     "matrix",
@@ -182,7 +184,7 @@ impl<'a> Checker<'a> {
     fn plan(&mut self, document: &'a Value) -> Option<Plan> {
         self.version(document, 0)?;
         let root = Object::open(document, Place::default(), "a plan", &KEYS, self.findings)?;
-        let [name, ..] = ["name", "intent", "case"].map(|key| root.text(key, self.findings));
+        let [name, _, case] = ["name", "intent", "case"].map(|key| root.text(key, self.findings));
         let tags = root.texts("tags", self.findings).into_iter().map(|(tag, _)| tag.to_owned()).collect();
         let mut project_vars = self.validator.variables.resolved();
         self.vars = project_vars.iter().map(|(name, value)| (name.clone(), Kind::Value(value.clone()))).collect();
@@ -208,6 +210,7 @@ impl<'a> Checker<'a> {
         Some(Plan {
             name: name.filter(|name| !name.is_empty()).unwrap_or(&source.file).to_owned(),
             combination: String::new(),
+            case: case.map(str::to_owned),
             tags,
             locks,
             pending_review,

@@ -1,0 +1,127 @@
+//! One written case, whatever file it came from.
+
+use std::fmt;
+
+use serde::Serialize;
+use sha2::{Digest, Sha256};
+
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Case {
+    pub id: String,
+    pub title: String,
+    pub tags: Vec<String>,
+    pub file: String,
+    /// Such as `Orders, row 7` or `line 12`.
+    pub place: String,
+    /// One, or one for each row of an outline's examples.
+    #[serde(rename = "scenarios")]
+    pub(crate) variants: Vec<Variant>,
+}
+
+#[derive(Clone, Debug, Default, Serialize)]
+pub(crate) struct Variant {
+    pub title: String,
+    pub tags: Vec<String>,
+    pub lines: Vec<Line>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub(crate) struct Line {
+    pub section: Section,
+    pub text: String,
+    /// Its cell or line.
+    pub place: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Section {
+    Precondition,
+    Step,
+    Data,
+    Expected,
+}
+
+/// Something in a file that keeps a case, or the whole file, from being read.
+#[derive(Clone, Debug, Serialize)]
+pub struct Problem {
+    pub file: String,
+    pub place: Option<String>,
+    pub case: Option<String>,
+    pub message: String,
+}
+
+impl fmt::Display for Problem {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let place = self.place.iter().map(|place| format!(", {place}")).collect::<String>();
+        let case = self.case.iter().map(|id| format!("{id}: ")).collect::<String>();
+        write!(f, "{}{place}: {case}{}", self.file, self.message)
+    }
+}
+
+impl Case {
+    pub fn is_manual(&self) -> bool {
+        self.tags.iter().any(|tag| ["manual", "手工", "手动"].contains(&tag.to_lowercase().as_str()))
+    }
+
+    /// Changes with all that its plan is made from.
+    pub(crate) fn fingerprint(&self) -> String {
+        let texts: Vec<_> = self.variants.iter().map(|variant| variant.text().0).collect();
+        fingerprint(&serde_json::json!([self.title, self.tags, texts]).to_string())
+    }
+
+    pub(crate) fn problem(&self, message: impl Into<String>) -> Problem {
+        let case = Some(self.id.clone()).filter(|id| !id.is_empty());
+        Problem { file: self.file.clone(), place: Some(self.place.clone()), case, message: message.into() }
+    }
+}
+
+impl Variant {
+    /// Adds each line of `text` that says something.
+    pub fn add(&mut self, section: Section, text: &str, place: &str) {
+        let lines = text.split(['\n', '\r']).map(tidy).filter(|line| !line.is_empty());
+        self.lines.extend(lines.map(|text| Line { section, text, place: place.to_owned() }));
+    }
+
+    pub fn has(&self, section: Section) -> bool {
+        self.lines.iter().any(|line| line.section == section)
+    }
+
+    /// As the planner reads it, and the place of each of its lines.
+    pub fn text(&self) -> (String, Vec<Option<&str>>) {
+        let mut lines: Vec<_> =
+            (!self.title.is_empty()).then(|| (format!("Title: {}", self.title), None)).into_iter().collect();
+        for (at, line) in self.lines.iter().enumerate() {
+            // Data that is written beside one step is for that step first.
+            let has_own_data = line.section == Section::Step
+                && self.lines[at..]
+                    .iter()
+                    .find(|next| next.place != line.place)
+                    .is_some_and(|next| next.section == Section::Data);
+            let starts = at
+                .checked_sub(1)
+                .map(|before| &self.lines[before])
+                .is_none_or(|before| before.section != line.section || has_own_data && before.place != line.place);
+            let label = match line.section {
+                Section::Precondition => "Preconditions:",
+                Section::Step => "Steps:",
+                Section::Data => "Test data:",
+                Section::Expected => "Expected:",
+            };
+            lines.extend(starts.then(|| (label.to_owned(), None)));
+            lines.push((line.text.clone(), Some(line.place.as_str())));
+        }
+        let (texts, places): (Vec<_>, _) = lines.into_iter().unzip();
+        (texts.join("\n"), places)
+    }
+}
+
+/// On one line, with plain single spaces and nothing invisible.
+pub(crate) fn tidy(text: &str) -> String {
+    let visible = text.replace(['\u{200b}', '\u{200e}', '\u{200f}', '\u{2060}', '\u{feff}', '\u{ad}'], "");
+    visible.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+pub(crate) fn fingerprint(text: &str) -> String {
+    hex::encode(&Sha256::digest(text)[..8])
+}

@@ -1,0 +1,174 @@
+//! Which saved plan belongs to which case, and whether either has changed since. All that is needed for it is in the
+//! plans, so a fresh clone can tell with no model.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use skillflow_project::{Project, ProjectError, read_plan};
+
+use crate::case::{Case, fingerprint};
+use crate::read::CaseFile;
+
+/// A plan's `imported`.
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Stamp {
+    /// From the project's folder.
+    pub file: String,
+    /// The fingerprints of the case and of the plan, when they last agreed.
+    pub case: String,
+    pub plan: String,
+    /// Whether a person has had a hand in the plan.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub edited: bool,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub answers: Vec<Answer>,
+}
+
+/// It applies wherever the same thing is asked about the same words.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Answer {
+    pub question: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub about: Option<String>,
+    pub answer: String,
+}
+
+pub(crate) struct Saved {
+    /// Under `plans/`.
+    pub name: String,
+    pub stamp: Stamp,
+    pub is_pending: bool,
+    is_changed: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Standing {
+    InStep,
+    NoPlan,
+    CaseChanged,
+    PlanEdited,
+    /// The case has changed, and a person has edited its plan.
+    Both,
+}
+
+pub struct Ledger {
+    pub(crate) folder: PathBuf,
+    project_folder: PathBuf,
+    /// By case id, in lower case.
+    saved: HashMap<String, Saved>,
+    /// The names of the plans of no case, by their intents.
+    unclaimed: HashMap<String, String>,
+}
+
+impl Ledger {
+    pub fn open(project: &Project) -> Result<Self, ProjectError> {
+        let (folder, mut saved, mut unclaimed) = (project.plans_folder(), HashMap::<_, Saved>::new(), HashMap::new());
+        for name in project.saved_names()? {
+            // A plan that cannot be read may be a case's, with a person's work in it.
+            let plan = read_plan(&folder.join(&name))?;
+            let Some(id) = plan["case"].as_str() else {
+                unclaimed.extend(plan["intent"].as_str().map(|intent| (intent.to_owned(), name)));
+                continue;
+            };
+            let stamp = Stamp::deserialize(&plan["imported"]).unwrap_or_default();
+            let (is_changed, is_pending) = (stamp.plan != plan_fingerprint(&plan), plan["review"] == "pending");
+            if let Some(other) =
+                saved.insert(id.to_lowercase(), Saved { name: name.clone(), stamp, is_changed, is_pending })
+            {
+                let message =
+                    format!("both plans/{} and plans/{name} are for the case {id}; remove `case` from one", other.name);
+                return Err(ProjectError::Usage(message));
+            }
+        }
+        Ok(Self { folder, project_folder: project.folder().canonicalize().unwrap_or_default(), saved, unclaimed })
+    }
+
+    pub(crate) fn saved(&self, case: &Case) -> Option<&Saved> {
+        self.saved.get(&case.id.to_lowercase())
+    }
+
+    /// The plan that a person made of this text in the chat.
+    pub(crate) fn unclaimed(&self, intent: &str) -> Option<&String> {
+        let is_followed_up = |own: &str| own.strip_prefix(intent).is_some_and(|rest| rest.starts_with("; "));
+        self.unclaimed
+            .get(intent)
+            .or_else(|| self.unclaimed.iter().find(|(own, _)| is_followed_up(own)).map(|(_, name)| name))
+    }
+
+    pub fn standing(&self, case: &Case) -> Standing {
+        match self
+            .saved(case)
+            .map(|saved| (saved.stamp.case == case.fingerprint(), saved.is_changed, saved.stamp.edited))
+        {
+            None => Standing::NoPlan,
+            Some((true, false, _)) => Standing::InStep,
+            Some((true, true, _)) => Standing::PlanEdited,
+            Some((false, false, false)) => Standing::CaseChanged,
+            Some(_) => Standing::Both,
+        }
+    }
+
+    pub fn plan_of(&self, case: &Case) -> Option<PathBuf> {
+        self.saved(case).map(|saved| self.folder.join(&saved.name))
+    }
+
+    /// The plans that came from one of the files, of cases that none of them has now.
+    pub fn orphans(&self, files: &[CaseFile]) -> Vec<PathBuf> {
+        let is_whole = |file: &&CaseFile| file.problems.iter().all(|problem| problem.case.is_some());
+        let names: Vec<_> = files.iter().filter(is_whole).map(|file| self.file_name(&file.path)).collect();
+        let ids = files.iter().flat_map(|file| {
+            file.cases
+                .iter()
+                .map(|case| &case.id)
+                .chain(file.problems.iter().filter_map(|problem| problem.case.as_ref()))
+        });
+        let ids: std::collections::HashSet<_> = ids.map(|id| id.to_lowercase()).collect();
+        let left = self.saved.iter().filter(|(id, saved)| !ids.contains(*id) && names.contains(&saved.stamp.file));
+        let mut paths: Vec<_> = left.map(|(_, saved)| self.folder.join(&saved.name)).collect();
+        paths.sort();
+        paths
+    }
+
+    fn file_name(&self, path: &Path) -> String {
+        let real = path.canonicalize().unwrap_or(path.to_owned());
+        let name = real.strip_prefix(&self.project_folder).unwrap_or(Path::new(real.file_name().unwrap_or_default()));
+        name.to_string_lossy().replace('\\', "/")
+    }
+
+    /// Makes `plan` the case's, as both now stand.
+    pub(crate) fn stamped(&self, mut plan: Value, case: &Case, stamp: Stamp) -> Value {
+        let name = format!("{} {}", case.id, case.title);
+        let mut head = json!({"version": 1, "name": name.trim(), "case": case.id});
+        let mut tags: Vec<_> = case.tags.iter().map(|tag| json!(tag)).collect();
+        tags.extend(
+            plan["tags"]
+                .as_array()
+                .into_iter()
+                .flatten()
+                .filter(|own| case.tags.iter().all(|tag| tag != *own))
+                .cloned(),
+        );
+        if let Some((head, rest)) = head.as_object_mut().zip(plan.as_object_mut()) {
+            head.extend((!tags.is_empty()).then(|| ("tags".into(), tags.into())));
+            rest.retain(|key, _| !head.contains_key(key) && key != "imported");
+            head.append(rest);
+        }
+        let (file, plan) = (self.file_name(Path::new(&case.file)), plan_fingerprint(&head));
+        head["imported"] = json!(Stamp { file, case: case.fingerprint(), plan, ..stamp });
+        head
+    }
+}
+
+/// Formatting a plan is no edit, and neither is approving it.
+fn plan_fingerprint(plan: &Value) -> String {
+    let mut plan = plan.clone();
+    plan.as_object_mut()
+        .into_iter()
+        .for_each(|keys| keys.retain(|key, _| !["imported", "review", "$schema"].contains(&key.as_str())));
+    plan.sort_all_objects();
+    fingerprint(&plan.to_string())
+}

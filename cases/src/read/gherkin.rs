@@ -1,0 +1,233 @@
+//! Feature files. The `gherkin` crate refuses or misreads 10 of the 50 files of Cucumber's own tests, so they are read here.
+
+use std::collections::HashMap;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::Found;
+use super::headings::id_and_title;
+use super::keywords::{Keyword, Language};
+use crate::case::{Case, Line, Section, Variant, tidy};
+use crate::limits;
+
+static LANGUAGE: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"^#\s*language\s*[:：]\s*(\S+)$").expect("a valid pattern"));
+/// `@id:X`, and the tags of TestRail and Xray.
+static ID_TAG: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"^(?:id[:=](.+)|(C[0-9]+|TC[-_]?[0-9]\S*)|TEST_(\S+-[0-9]+))$").expect("a valid pattern")
+});
+
+/// A feature, a rule, a background, a scenario or its examples.
+struct Block {
+    kind: Keyword,
+    name: String,
+    line: usize,
+    tags: Vec<String>,
+    steps: Vec<Step>,
+    rows: Vec<Vec<String>>,
+    mistake: Option<(usize, String)>,
+}
+
+struct Step {
+    kind: Keyword,
+    text: String,
+    line: usize,
+    rows: Vec<Vec<String>>,
+    document: Option<String>,
+}
+
+/// The cells that lie between two pipes.
+pub(super) fn cells(line: &str) -> Vec<String> {
+    let (mut cells, mut cell, mut letters) = (Vec::new(), String::new(), line.trim().chars().skip(1));
+    while let Some(letter) = letters.next() {
+        match (letter, if letter == '\\' { letters.next() } else { None }) {
+            ('|', _) => cells.push(
+                std::mem::take(&mut cell).trim_matches(|space: char| space.is_whitespace() && space != '\n').to_owned(),
+            ),
+            (_, Some('n')) => cell.push('\n'),
+            (_, Some(escaped @ ('|' | '\\'))) => cell.push(escaped),
+            (_, other) => cell.extend([letter].into_iter().chain(other)),
+        }
+    }
+    cells
+}
+
+fn blocks(text: &str) -> Result<Vec<Block>, String> {
+    let (mut blocks, mut tags, mut lines) = (Vec::<Block>::new(), Vec::new(), (1..).zip(text.lines().map(str::trim)));
+    let mut language =
+        Language::named(if text.lines().any(|line| line.trim().starts_with("功能")) { "zh" } else { "en" })?;
+    while let Some((number, line)) = lines.next() {
+        let fence = ["\"\"\"", "```"].into_iter().find(|fence| line.starts_with(fence));
+        match (language.split(line), blocks.last_mut()) {
+            (_, None) if LANGUAGE.is_match(line) => language = Language::named(&LANGUAGE.replace(line, "$1"))?,
+            _ if line.is_empty() || line.starts_with('#') => {}
+            _ if line.starts_with('@') => {
+                let written = line.split(" #").next().unwrap_or_default().split('@').map(str::trim);
+                tags.extend(written.filter(|tag| !tag.is_empty()).map(str::to_owned));
+            }
+            (Some((kind @ (Keyword::Given | Keyword::When | Keyword::Then | Keyword::And), text)), Some(block))
+                if matches!(block.kind, Keyword::Background | Keyword::Scenario) =>
+            {
+                block.steps.push(Step { kind, text: text.to_owned(), line: number, rows: Vec::new(), document: None });
+            }
+            (
+                Some((
+                    kind @ (Keyword::Feature
+                    | Keyword::Rule
+                    | Keyword::Background
+                    | Keyword::Scenario
+                    | Keyword::Examples),
+                    name,
+                )),
+                last,
+            ) if last.is_some() || kind == Keyword::Feature => {
+                let (name, tags) = (name.to_owned(), std::mem::take(&mut tags));
+                blocks.push(Block {
+                    kind,
+                    name,
+                    line: number,
+                    tags,
+                    steps: Vec::new(),
+                    rows: Vec::new(),
+                    mistake: None,
+                });
+            }
+            (_, None) => return Err(format!("line {number} comes before \"Feature:\"; start with that")),
+            (_, Some(block))
+                if line.starts_with('|') && (block.kind == Keyword::Examples || !block.steps.is_empty()) =>
+            {
+                let (rows, row) = (block.steps.last_mut().map_or(&mut block.rows, |step| &mut step.rows), cells(line));
+                if rows.first().is_some_and(|first| first.len() != row.len()) {
+                    block.mistake.get_or_insert((number, "the row has not as many cells as the table's first".into()));
+                }
+                rows.push(row);
+            }
+            (_, Some(Block { steps, rows, mistake, .. })) => match (fence, steps.last_mut()) {
+                (Some(fence), Some(step)) => {
+                    let mut is_closed = false;
+                    let inside = lines.by_ref().map(|(_, line)| line).take_while(|line| {
+                        is_closed = line.starts_with(fence);
+                        !is_closed
+                    });
+                    step.document = Some(inside.collect::<Vec<_>>().join(" "));
+                    if !is_closed {
+                        return Err(format!("the {fence} on line {number} is never closed; close it"));
+                    }
+                }
+                // Before the first step, any text describes.
+                (_, None) if rows.is_empty() => {}
+                _ => drop(
+                    mistake
+                        .get_or_insert((number, "the line is no step; start it with Given, When, Then or And".into())),
+                ),
+            },
+        }
+    }
+    Ok(blocks)
+}
+
+/// `stem` starts the ids of scenarios that have none.
+pub(super) fn read(text: &str, stem: &str, found: &mut Found) -> Result<(), String> {
+    let (blocks, mut taken) = (blocks(text)?, HashMap::<String, usize>::new());
+    let mut around = Vec::<&Block>::new();
+    for (at, block) in blocks.iter().enumerate() {
+        match block.kind {
+            Keyword::Feature => around.clear(),
+            Keyword::Rule => {
+                around.truncate(around.iter().position(|outer| outer.kind == Keyword::Rule).unwrap_or(around.len()))
+            }
+            Keyword::Examples => continue,
+            _ => {}
+        }
+        if block.kind != Keyword::Scenario {
+            around.push(block);
+            continue;
+        }
+        let examples: Vec<_> = blocks[at + 1..].iter().take_while(|next| next.kind == Keyword::Examples).collect();
+        let tagged = block
+            .tags
+            .iter()
+            .find_map(|tag| ID_TAG.captures(tag)?.iter().skip(1).flatten().next().map(|id| id.as_str()));
+        let (id, title) =
+            tagged.map(|id| (id, block.name.as_str())).or(id_and_title(&block.name)).unwrap_or(("", &block.name));
+        let id = if id.is_empty() { derived_id(stem, title, &mut taken) } else { id.to_owned() };
+        let all = || around.iter().copied().chain([block]);
+        let too_many =
+            examples.iter().map(|table| table.rows.len().saturating_sub(1)).sum::<usize>() > limits::EXAMPLES;
+        let too_long = all().flat_map(|own| &own.steps).take(1_000).count() == 1_000;
+        let over_limit = (too_many || too_long).then(|| {
+            (block.line, format!("it has over {} examples, or far too many steps; split it", limits::EXAMPLES))
+        });
+        if let Some((line, message)) =
+            all().chain(examples.iter().copied()).find_map(|own| own.mistake.clone()).or(over_limit)
+        {
+            found.problem(format!("line {line}"), Some(id), message);
+            continue;
+        }
+        let mut tags: Vec<_> = all().flat_map(|own| own.tags.clone()).collect();
+        let steps: Vec<_> = all().flat_map(|own| &own.steps).filter(|_| !block.steps.is_empty()).collect();
+        let mut variants: Vec<_> =
+            examples.is_empty().then(|| variant(title, tags.clone(), &steps, &[], &[])).into_iter().collect();
+        for table in &examples {
+            let rows = table.rows.iter().skip(1);
+            variants
+                .extend(rows.map(|row| variant(title, [&tags[..], &table.tags].concat(), &steps, &table.rows[0], row)));
+        }
+        tags.extend(examples.iter().flat_map(|table| table.tags.clone()));
+        found.cases.push(Case {
+            id,
+            title: tidy(title),
+            tags,
+            place: format!("line {}", block.line),
+            variants,
+            ..Case::default()
+        });
+    }
+    Ok(())
+}
+
+fn derived_id(stem: &str, title: &str, taken: &mut HashMap<String, usize>) -> String {
+    let words = format!("{stem} {title}").to_lowercase();
+    let words: Vec<_> = words.split(|letter: char| !letter.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
+    let id: String = words.join("-").chars().take(limits::ID_CHARS - 6).collect();
+    let count = taken.entry(id.clone()).and_modify(|count| *count += 1).or_insert(1);
+    if *count == 1 { id } else { format!("{id}-{count}") }
+}
+
+fn variant(title: &str, tags: Vec<String>, steps: &[&Step], names: &[String], row: &[String]) -> Variant {
+    let filled = |text: &str| {
+        let fill = |text: String, (name, value): (&String, &String)| {
+            if text.len() > limits::CASE_BYTES { text } else { text.replace(&format!("<{name}>"), value) }
+        };
+        tidy(&names.iter().zip(row).fold(text.to_owned(), fill))
+    };
+    let (mut lines, mut section) = (Vec::new(), Section::Step);
+    for step in steps {
+        section = match step.kind {
+            Keyword::Given
+                if lines.iter().all(|line: &Line| matches!(line.section, Section::Precondition | Section::Data)) =>
+            {
+                Section::Precondition
+            }
+            Keyword::Given | Keyword::When => Section::Step,
+            Keyword::Then => Section::Expected,
+            _ => section,
+        };
+        let place = format!("line {}", step.line);
+        lines.push(Line { section, text: filled(&step.text), place: place.clone() });
+        let pairs: Vec<_> = match &step.rows[..] {
+            [names, rows @ ..] if names.len() != 2 && !rows.is_empty() => rows
+                .iter()
+                .flat_map(|row| names.iter().zip(row))
+                .map(|(name, value)| vec![name.clone(), value.clone()])
+                .collect(),
+            rows => rows.to_vec(),
+        };
+        let (section, sign) = if section == Section::Expected { (section, " = ") } else { (Section::Data, ": ") };
+        let texts =
+            pairs.iter().map(|pair| pair.join(sign)).chain(step.document.iter().map(|text| format!("“{text}”")));
+        lines.extend(texts.map(|text| Line { section, text: filled(&text), place: format!("below {place}") }));
+    }
+    Variant { title: filled(title), tags, lines }
+}

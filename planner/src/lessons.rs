@@ -1,0 +1,72 @@
+//! What a service's refusal in a trial run says is wrong with a plan. No lesson touches an expectation.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+use serde_json::Value;
+use skillflow_validator::plain;
+
+use crate::link::status_of;
+use crate::text::{MAX_SPAN_TOKENS, marks};
+use crate::vocabulary::{SkillId, Vocabulary};
+
+static LACKS: LazyLock<Regex> = LazyLock::new(|| {
+    let pattern = "(?i)requir|missing|mandatory|empty|blank|not (be )?null|must (be )?(provide|specif|set|give)|必填|必须|为空|缺少|缺失";
+    Regex::new(pattern).expect("a valid pattern")
+});
+static NOT_YET: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(?i)\b(only|must|first|not|before|until|yet)\b|只有|仅|才能|先|未|必须").expect("a valid pattern")
+});
+static TOO_LATE: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new("(?i)already|no longer|重复|已经").expect("a valid pattern"));
+
+#[derive(PartialEq)]
+pub(crate) enum Lesson {
+    /// The skill needs a value in this slot.
+    Needs(SkillId, usize),
+    /// The skill needs its thing in this state.
+    State(SkillId, Value),
+}
+
+impl Lesson {
+    /// What `message` may mean for a step of the skill `id` that had these inputs.
+    pub fn all(words: &Vocabulary, id: SkillId, inputs: &Value, message: &str) -> Vec<Self> {
+        let spaced = message.replace(|mark: char| !mark.is_alphanumeric() && mark != '_', " ");
+        let mut tokens = words.tokens(&spaced, 0..spaced.len());
+        tokens.retain(|token| !token.role().is_glue());
+        tokens.truncate(MAX_SPAN_TOKENS);
+        let (skill, all) = (&words[id], marks(&tokens, |_| true));
+        let lacked = skill.slots.iter().enumerate().filter(|(_, slot)| {
+            slot.within.map_or(inputs, |object| &inputs[object]).get(slot.field.name).is_none()
+                && slot.words.names.iter().any(|name| name.whole(&tokens, all).is_some())
+                && LACKS.is_match(message)
+        });
+        let mut lessons: Vec<_> = lacked.map(|(at, _)| Self::Needs(id, at)).collect();
+        let status = skill.subject().and_then(|thing| status_of(words, thing));
+        if let Some(status) = status.filter(|_| NOT_YET.is_match(message) && !TOO_LATE.is_match(message)) {
+            let own = crate::link::brought_by(words, id, status);
+            let states = status.chosen(&tokens, all).filter(|(state, _)| Some(*state) != own);
+            let first = states.min_by_key(|(_, said)| said.marks.trailing_zeros());
+            lessons.extend(first.map(|(state, _)| Self::State(id, state.clone())));
+        }
+        lessons
+    }
+
+    pub fn state_for(&self, skill: SkillId) -> Option<&Value> {
+        match self {
+            Self::State(own, state) if *own == skill => Some(state),
+            _ => None,
+        }
+    }
+
+    pub fn describe(&self, words: &Vocabulary) -> String {
+        match self {
+            Self::Needs(skill, slot) => {
+                format!("`{}` is now given `{}`", words.name(*skill), words[*skill].slots[*slot].name())
+            }
+            Self::State(skill, state) => {
+                format!("`{}` now comes after a step that leads to {}", words.name(*skill), plain(state))
+            }
+        }
+    }
+}

@@ -1,0 +1,51 @@
+//! The written cases that wait for a person's answers. Their drafts are no plans yet, so they stay out of `plans/`.
+
+use std::path::PathBuf;
+use std::{fs, io};
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use sha2::{Digest, Sha256};
+
+use crate::{Project, ProjectError, files};
+
+#[derive(Serialize, Deserialize)]
+pub struct Waiting {
+    pub title: String,
+    pub file: String,
+    /// For the chat. `None` where it holds a typed secret, is an outline, or has a plan already.
+    pub sentence: Option<String>,
+    pub confidence: f64,
+    /// For the next import.
+    pub kept: Value,
+}
+
+impl Project {
+    fn waiting_file(&self, id: &str) -> PathBuf {
+        self.config.stored("review").join(format!("{}.json", hex::encode(&Sha256::digest(id.to_lowercase())[..8])))
+    }
+
+    /// One that cannot be read is asked anew.
+    pub fn waiting_case(&self, id: &str) -> Option<Waiting> {
+        serde_json::from_slice(&fs::read(self.waiting_file(id)).ok()?).ok()
+    }
+
+    pub fn waiting_cases(&self) -> Vec<Waiting> {
+        let files = fs::read_dir(self.config.stored("review")).into_iter().flatten().flatten();
+        let mut all: Vec<Waiting> =
+            files.filter_map(|file| serde_json::from_slice(&fs::read(file.path()).ok()?).ok()).collect();
+        all.sort_by(|left, right| left.title.cmp(&right.title));
+        all
+    }
+
+    pub fn set_waiting(&self, id: &str, waiting: Option<&Waiting>) -> Result<(), ProjectError> {
+        let path = self.waiting_file(id);
+        match waiting {
+            Some(waiting) => files::save_ignored(&path, format!("{:#}\n", serde_json::json!(waiting)).as_bytes()),
+            None => match fs::remove_file(&path) {
+                Err(cause) if cause.kind() != io::ErrorKind::NotFound => Err(ProjectError::Write { path, cause }),
+                _ => Ok(()),
+            },
+        }
+    }
+}
