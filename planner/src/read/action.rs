@@ -124,8 +124,12 @@ impl Parse<'_, '_> {
             let end = at - usize::from(at > 0 && tokens[at - 1].role() == Role::Compare(skillflow_validator::Op::Eq));
             let before = (1 << end) - (1 << end.saturating_sub(2));
             for slot in self.skill.slots.iter().filter(|slot| slot.field.name.to_lowercase().ends_with("id")) {
-                let said = slot.words.names.iter().take(2).find_map(|name| name.whole(tokens, before));
-                let said = said.filter(|said| said.marks << 1 >> end & 1 == 1 && slot.field.name.len() > 2);
+                let said =
+                    slot.words.names.iter().filter_map(|name| name.whole(tokens, before)).max_by_key(|said| said.marks);
+                let said = said.filter(|said| {
+                    let is_a_key = |last: &Token| last.text.to_lowercase().ends_with("id") || last.text.ends_with('号');
+                    said.marks << 1 >> end & 1 == 1 && slot.field.name.len() > 2 && is_a_key(&tokens[end - 1])
+                });
                 let found = self.mentions.iter_mut().find(|found| Some(found.mention.thing) == slot.thing);
                 if let Some((said, found)) = said.zip(found) {
                     found.mention.name = Some((tokens[at].text.clone(), tokens[at].span.clone()));
@@ -182,7 +186,9 @@ impl Parse<'_, '_> {
     /// "The correct password" is the configured one, and "a wrong password" is any other.
     fn take_known_secret(&mut self) {
         for at in positions(self.having(|token| matches!(token.role(), Role::Correct | Role::Wrong)) & !self.used) {
-            let name = (at + 1..self.tokens.len()).find(|next| !is_idle(&self.tokens[*next]));
+            // 密码输错 names it first.
+            let before = at.checked_sub(1).filter(|_| self.tokens[at].text.ends_with('错'));
+            let name = before.or((at + 1..self.tokens.len()).find(|next| !is_idle(&self.tokens[*next])));
             let named = |slot: &crate::vocabulary::Slot| {
                 slot.words.named_at(self.tokens, name?, self.free()).filter(|said| said.cost < 0.3)
             };

@@ -56,7 +56,8 @@ pub(super) fn readings(job: &Job, sketch: &Sketch, span: &Span) -> Vec<Reading> 
     };
     // It is read as "the stock is 2", which finds the field and its witness.
     let mut tokens = span.tokens.to_vec();
-    tokens[at].meaning = crate::text::Meaning::new(Role::Compare(Op::Eq), "is");
+    tokens[at].meaning = crate::text::Meaning::new(Role::Compare(Op::Eq), "=");
+    tokens[at].text = "=".into();
     if sign == 0.0 {
         let meaning = crate::text::Meaning::new(Role::Number, "0");
         tokens.insert(at + 1, Token { meaning, text: "0".into(), joint: None, ..tokens[at].clone() });

@@ -34,6 +34,7 @@ use crate::answers::{EXISTS, EXPECT, SKIP, YES};
 use crate::job::Job;
 use crate::link::describe;
 use crate::sketch::{Place, Sketch, What};
+use crate::text::lexicon::MESSAGE;
 use crate::text::{Joint, Role, Section, Token, in_order, marks, positions, sense};
 use crate::vocabulary::SkillId;
 
@@ -203,7 +204,8 @@ fn claims(job: &Job, sketch: &Sketch, span: &Span) -> impl Iterator<Item = Readi
     let succeeds = span.tokens.iter().any(|token| token.role() == Role::Success && token.is_in(Section::Expected));
     let mut readings =
         if joints > 1 || joints == 1 && succeeds { Vec::new() } else { claim::readings(job, sketch, span) };
-    readings.extend(outcome::read(job, sketch, span));
+    let is_one = joints == 0 || !span.tokens[0].is_in(Section::Expected) || span.tokens[0].is_one_of(MESSAGE);
+    readings.extend(outcome::read(job, sketch, span).filter(|_| is_one));
     readings.extend(timing::readings(job, sketch, span));
     readings.extend(presence::read(job, sketch, span));
     readings.extend(change::readings(job, sketch, span));
@@ -213,7 +215,9 @@ fn claims(job: &Job, sketch: &Sketch, span: &Span) -> impl Iterator<Item = Readi
 /// An expected result is a claim or a question. Taken for an action it would make itself true.
 fn expected(job: &Job, sketch: &Sketch, span: &Span, is_one_clause: bool) -> Vec<Reading> {
     let mut readings = Vec::new();
-    if span.tokens.len() <= crate::text::MAX_SPAN_TOKENS {
+    let is_vague =
+        span.tokens.iter().any(|token| matches!(token.role(), Role::Vague | Role::Correct) && !token.is_known);
+    if span.tokens.len() <= crate::text::MAX_SPAN_TOKENS && !is_vague {
         readings.extend(claims(job, sketch, span).chain(recall::read(job, sketch, span)));
     }
     if is_one_clause {

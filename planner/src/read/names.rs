@@ -36,7 +36,10 @@ fn fit(name: &Name, tokens: &[Token], free: Marks) -> NameFit {
                     && token.article == Some(crate::text::Article::The)
                     && token.role() == Role::Word
                     && name.label.terms.len() == 1
-                    && (token.is_thing || tokens[0].role() != Role::Light && !tokens[0].is_one_of("use|enter"))
+                    && (token.is_thing
+                        || !tokens[0].takes_object
+                        || tokens[0].role() == Role::Verb
+                        || tokens[0].role() == Role::Check)
         };
         // In "a newly added book", nothing is added.
         let describes = (marks(tokens, |token| token.role() == Role::New) << 1)

@@ -33,12 +33,22 @@ pub(super) fn read(job: &Job, sketch: &Sketch, span: &Span) -> Option<Reading> {
             .next_back();
     let status = stated.and_then(|at| status_of(&tokens[at]));
     let denial = having(Role::Cannot) | if having(Role::Modal) != 0 { having(Role::Not) } else { 0 };
-    let (gone, success) = (having(Role::Gone), having(Role::Success));
+    let (gone, mut success) = (having(Role::Gone), having(Role::Success));
+    // Of the step that makes one, "a ticket is created" says that it works.
+    let is_made = success == 0
+        && status.is_none()
+        && tokens[0].is_in(Section::Expected)
+        && sketch.steps.last().is_some_and(|last| words[last.skill].creates());
+    let making = marks(tokens, |token| is_made && token.meaning.is(sense::CREATE));
+    success |= making;
     let saying = marks(tokens, |token| token.is_one_of(MESSAGE));
     let message = positions(marks(tokens, |token| token.is_quoted)).next_back().filter(|at| {
         let is_refused = sketch.steps.last().is_some_and(|last| last.refusal.is_some());
         let signs = saying | having(Role::Refused) | stated.map_or(0, |at| 1 << at);
-        signs.trailing_zeros() < *at as u32 && (is_refused || signs != saying)
+        let is_alone = tokens[..*at]
+            .iter()
+            .all(|token| super::costs::is_idle(token) || matches!(token.role(), Role::Wrong | Role::Compare(_)));
+        is_refused && is_alone || signs.trailing_zeros() < *at as u32 && (is_refused || signs != saying)
     });
     let is_refused = message.is_some() && status.is_none() && success == 0
         || status
@@ -89,6 +99,7 @@ pub(super) fn read(job: &Job, sketch: &Sketch, span: &Span) -> Option<Reading> {
             || tokens[head].has_pronoun;
         parse.cost += if is_a_try { 1.5 } else { 0.15 };
     }
+    parse.cost += if making == 0 { 0.0 } else { 0.8 };
     // "Reject it" is an action.
     parse.cost += positions(having(Role::Refused))
         .filter(|at| {

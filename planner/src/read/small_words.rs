@@ -24,7 +24,9 @@ impl Parse<'_, '_> {
                 && !is_its_thing
                 && self.sketch.steps.iter().any(|step| does_it(&words[step.skill]))
         };
-        let nouns = self.having(|token| token.role() == Role::Word && !token.takes_object && !is_anothers(token));
+        let anothers = self.having(is_anothers);
+        let nouns = self.having(|token| token.role() == Role::Word && !token.takes_object) & !anothers;
+        self.used &= !(anothers & self.fit.said.marks);
         let said =
             |labels: &mut dyn Iterator<Item = &Label>| labels.fold(0, |all, label| all | label.parts(tokens)) & nouns;
         let is_filled = |at: usize| {

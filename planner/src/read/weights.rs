@@ -130,6 +130,7 @@ impl Parse<'_, '_> {
         if skill.is_write()
             && skill.originates()
             && positions(self.own).any(is_old)
+            && tokens[0].takes_object
             && !is_plainly_made
             && self.values.is_empty()
             && is_there()

@@ -122,7 +122,7 @@ pub(super) const LEXICON: &[(Role, Option<Key>, &str)] = &[
     (
         Role::Verb,
         Some(sense::LOG_IN),
-        "login|log in|log on|logon|log into|sign in|signin|sign on|sign into|authenticate|登录|登陆|登入|登",
+        "login|log in|log on|logon|log into|sign in|signin|sign on|sign into|authenticate|登录|登陆|登入|登|登录态|登录状态",
     ),
     (
         Role::Verb,
@@ -159,7 +159,7 @@ pub(super) const LEXICON: &[(Role, Option<Key>, &str)] = &[
     (
         Role::Light,
         None,
-        "make|made|do|does|perform|take|ask|redeem|核销|proceed|go ahead|invoke|trigger|initiate|execute|carry out|调用|触发|收|刷|点|点击|安排|提|拍|进行|执行|发起|办理|办|做|下|打|走",
+        "make|made|do|does|perform|take|ask|redeem|核销|proceed|go ahead|invoke|trigger|execute|carry out|调用|触发|收|刷|点|点击|安排|提|拍|进行|执行|发起|办理|办|做|下|打|走",
     ),
     (Role::New, None, "new|newly|fresh|freshly|brand new|another|extra|separate|另|另外|新|新的|全新|另一个|另一"),
     (Role::Named, None, "named|called|叫|叫做|名为|名叫|命名为"),
@@ -168,7 +168,7 @@ pub(super) const LEXICON: &[(Role, Option<Key>, &str)] = &[
     (
         Role::Refused,
         None,
-        "fail|failure|bounce|error|refuse|reject|rejection|deny|forbidden|unauthorized|conflict|bad request|失败|报错|拒绝|被拒|拦下|拦截|被拒绝|冲突",
+        "fail|failure|bounce|error|refuse|reject|rejection|deny|forbidden|unauthorized|conflict|bad request|失败|报错|拒绝|被拒|不通过|未通过|拦下|拦截|被拒绝|冲突",
     ),
     (Role::Gone, None, "gone|not found|not exist|no longer exists|no longer exist|不存在|查不到|找不到|没了|查询不到"),
     (
@@ -221,7 +221,7 @@ pub(super) const LEXICON: &[(Role, Option<Key>, &str)] = &[
     (Role::Null, None, "null|nil"),
     (Role::Empty, None, "empty|none|nothing|空"),
     (Role::Correct, None, "correct|right|valid|正确|正确的"),
-    (Role::Wrong, None, "wrong|nonexistent|incorrect|invalid|illegal|bad|错误|非法|错的"),
+    (Role::Wrong, None, "wrong|nonexistent|incorrect|invalid|illegal|bad|错误|非法|错的|填错|输错"),
     (
         Role::Beyond,
         None,
@@ -236,7 +236,7 @@ pub(super) const LEXICON: &[(Role, Option<Key>, &str)] = &[
          use|using|used|enter|method|piece|details|detail|info|information|result|results|response|api|server|http|endpoint|call|request|\
          value|field|data|entries|entry|items|marked|returns|return|returned|returning|answers|answer|responds|respond|give|gives|needs|need|metadata|comes|come|\
          report|reports|say|hold|holds|left|exists|present|appear|appears|listed|end|whether|which|current|given|specific|existing|\
-         service|platform|尚|保持|目前|服务端|服务器|final|eventual|overall|resulting|body|payload|parameter|parameters|unit|units|pcs|copies|请求|参数|传入|携带|响应体|状态下|\
+         initiate|initiates|service|platform|返回码|响应码|错误码|尚|保持|目前|服务端|服务器|final|eventual|overall|resulting|body|payload|parameter|parameters|unit|units|pcs|copies|请求|参数|传入|携带|响应体|状态下|\
          smoke|sanity|regression|e2e|test|case|scenario|happy path|negative|positive|flow|full|lifecycle|step|\
          的|了|着|过|去|来|直接|立即|马上|我|我们|请|帮我|帮|麻烦|单据|人|刚|正好|恰好|连续|自己|起|回|回到|回来|清|东西|操作|一共|总共|合计|默认是|并未|来着|看到|发现|顺便|分别|各自|本次|这次|此次|对应|相应|其余|这样|系统|平台|页面上|让|一下|方式|仍|仍然|依然|还|还是|就|也|才|刚才|刚刚|想|我要|需要|掉|好|上|里|中|内|里面|其|\
          输入|填|填写|随便|任意|详情|信息|结果|接口|返回|响应|提示|报|状态码|字段|数据|记录|有|能|可以|被|只|只剩|剩|共|所有|全部|尝试|试着|试图|这时|此时|当前|\
@@ -277,7 +277,7 @@ pub(super) const LEXICON: &[(Role, Option<Key>, &str)] = &[
 pub(crate) const ACTORS: &str = "buyer|shopper|seller|merchant|operator|staff|买家|卖家|商家|运营|客服|后台";
 pub(crate) const EXISTS: &str = "exist|exists|existing|there|has|have|owns|存在|有|已有|拥有|持有";
 pub(crate) const IS_READY: &str = "available|enough|sufficient|valid|registered|running|reachable|accessible|healthy|active|\
-    normal|normally|up|ready|deployed|started|stock|stocked|sale|unused|充足|可|均|足够|有效|可用|正常|注册|启动|运行|上架|在售|部署|就绪|有货";
+    normal|normally|up|ready|deployed|started|stock|stocked|sale|unused|充足|开通|可购买|均|足够|有效|可用|正常|注册|启动|运行|上架|在售|部署|就绪|有货";
 pub(crate) const SURROUNDINGS: &str =
     "service|services|network|environment|backend|database|site|app|funds|money|服务|网络|环境|数据库|库存|资金";
 pub(crate) const TIME_TAKEN: &str = "time|latency|duration|takes|take|took|elapsed|complete|completes|completed|finish|\

@@ -129,6 +129,16 @@ pub(super) fn settle_by_neighbours(tokens: &mut [Token]) {
         {
             tokens[at].meaning = Meaning::new(Role::Soft, "");
         }
+        // "Room 7 × 2" and "2 x room 7".
+        if tokens[at].is_one_of("×|x|*") && tokens[at].role() == Role::Word {
+            let count = [(after, at + 1), (before, at.wrapping_sub(1))]
+                .into_iter()
+                .find(|(role, _)| *role == Some(Role::Number));
+            if let Some((_, count)) = count {
+                tokens[count].turn_into(Role::Count);
+                tokens[at].turn_into(Role::Soft);
+            }
+        }
         if tokens[at].role() == Role::Gone && tokens.get(at + 1).is_some_and(|next| next.text == "的") {
             tokens[at].turn_into(Role::Wrong);
         }

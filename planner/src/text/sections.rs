@@ -51,6 +51,11 @@ static OF_STEP: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"(?i)^(?:(?:(?:after|in|at) )?step ?([0-9]{1,2})\b|第([0-9]{1,2})步后?|步骤([0-9]{1,2})后?)[ :：,，]*")
         .expect("a valid pattern")
 });
+/// These start an item wherever they stand.
+static SURE_MARKER: LazyLock<Regex> = LazyLock::new(|| {
+    let pattern = r"(?i)([①-⑳])|^\s*(?:预期|期望|结果|expected ?|result ?)([0-9]{1,2}) ?[:：.、]|[;；。.] *()(?:step ?[0-9]|第[0-9]+步|步骤[0-9])";
+    Regex::new(pattern).expect("a valid pattern")
+});
 const NOTHING: [&str; 9] = ["", "无", "暂无", "none", "n/a", "na", "-", "/", "—"];
 
 /// `None` for a plain sentence. A case has expected results, and steps or preconditions, each under its label.
@@ -91,10 +96,10 @@ pub(crate) fn lines(text: &str, within: Range<usize>) -> Option<Vec<(Part, Range
 /// One for each line, and for each number that carries a list on within a line.
 fn items(text: &str, stretch: Range<usize>, section: Section) -> Vec<(Option<Number>, Range<usize>)> {
     let (mut items, mut start, mut last) = (Vec::new(), stretch.start, 0);
-    for line in text[stretch].split_inclusive('\n') {
+    for (mut number, line) in text[stretch].split_inclusive('\n').flat_map(surely_apart) {
         let bullet = line.len() - line.trim_start().trim_start_matches(['•', '·']).len();
         let bullet = bullet + if line[bullet..].starts_with("- ") || line[bullet..].starts_with("* ") { 2 } else { 0 };
-        let (mut number, mut from) = (None, bullet);
+        let mut from = SURE_MARKER.find(line).filter(|_| number.is_some()).map_or(bullet, |marker| marker.end());
         for found in MARKER.captures_iter(line).filter(|_| section != Section::Title) {
             let (whole, digits) = (found.get(0).expect("the match"), found.get(1).expect("the number"));
             let (value, before) = (digits.as_str().parse().unwrap_or(0), &line[from.min(whole.start())..whole.start()]);
@@ -122,6 +127,19 @@ fn items(text: &str, stretch: Range<usize>, section: Section) -> Vec<(Option<Num
         *span = start..start + text[start..span.end].trim_end().len();
     }
     items
+}
+
+/// The line in pieces, each with the number that it starts with.
+fn surely_apart(line: &str) -> Vec<(Option<Number>, &str)> {
+    let mut starts = vec![(None, 0)];
+    for found in SURE_MARKER.captures_iter(line) {
+        let circled =
+            found.get(1).and_then(|mark| mark.as_str().chars().next()).map(|mark| mark as usize - '①' as usize + 1);
+        let number = circled.or(found.get(2).and_then(|digits| digits.as_str().parse().ok()));
+        starts.extend(found.get(3).or(found.get(0)).map(|at| (number.map(Number::Listed), at.start())));
+    }
+    let ends = starts.iter().skip(1).map(|(_, start)| *start).chain([line.len()]);
+    starts.iter().zip(ends).map(|((number, start), end)| (*number, &line[*start..end])).collect()
 }
 
 /// Whether a value is due after these words.

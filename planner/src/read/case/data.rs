@@ -9,8 +9,19 @@ use crate::sketch::{Place, Sketch, What};
 use crate::text::{Joint, Meaning, Part, Role, Section, Token, marks};
 
 /// Each item as one clause of a name and a value. A value of words that the catalogue lacks is text.
-pub(super) fn as_clauses(job: &Job, tokens: Vec<Token>) -> Vec<Token> {
+pub(super) fn as_clauses(job: &Job, written: Vec<Token>) -> Vec<Token> {
     let is_sign = |token: &Token| token.is_one_of(":|：|=");
+    // In JSON, names are in quotes too.
+    let mut tokens = Vec::new();
+    for (at, token) in written.iter().enumerate().filter(|(_, token)| !token.is_one_of("{|}")) {
+        match job.text[token.span.clone()]
+            .strip_prefix('"')
+            .filter(|_| token.is_quoted && written.get(at + 1).is_some_and(is_sign))
+        {
+            Some(_) => tokens.extend(job.words.tokens(job.text, token.span.start + 1..token.span.end - 1)),
+            None => tokens.push(token.clone()),
+        }
+    }
     let (mut clauses, mut start) = (Vec::new(), 0);
     while start < tokens.len() {
         let sign = (start..tokens.len()).find(|at| is_sign(&tokens[*at])).unwrap_or(tokens.len());
@@ -27,7 +38,7 @@ pub(super) fn as_clauses(job: &Job, tokens: Vec<Token>) -> Vec<Token> {
         if let Some((first, last)) = value.first().zip(value.last()) {
             let is_understood =
                 |token: &Token| token.is_known || token.role() == Role::Currency || token.role().is_value();
-            if value.iter().all(is_understood)
+            if value.iter().all(is_understood) && !value[1..].iter().any(|token| token.role().is_value())
                 || value.len() == 1 && matches!(first.role(), Role::Truth(_) | Role::Null)
             {
                 clauses.extend_from_slice(value);

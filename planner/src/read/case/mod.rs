@@ -7,6 +7,8 @@ mod preconditions;
 
 use std::ops::Range;
 
+use skillflow_validator::Op;
+
 use super::change::without_baseline;
 use super::names::shortlist;
 use super::recall::{fronted, unfolded};
@@ -14,7 +16,7 @@ use super::search;
 use crate::answers::EXPECT;
 use crate::job::Job;
 use crate::sketch::{Sketch, What};
-use crate::text::{MAX_SPAN_TOKENS, Part, Section, Token, in_order, marks, sense};
+use crate::text::{MAX_SPAN_TOKENS, Meaning, Part, Role, Section, Token, in_order, marks, sense};
 use crate::vocabulary::{SkillId, Vocabulary};
 
 pub(super) fn tokens(
@@ -32,7 +34,7 @@ pub(super) fn tokens(
             Section::Title => in_order(tokens, &mut 0, &mut |_| None),
             Section::Data => in_order(data::as_clauses(job, tokens), &mut clauses, reword),
             Section::Expected => {
-                in_order(fronted(unfolded(without_baseline(job.text, span, tokens))), &mut clauses, reword)
+                in_order(fronted(unfolded(without_baseline(job.text, span, stated(tokens)))), &mut clauses, reword)
             }
             _ => in_order(tokens, &mut clauses, reword),
         };
@@ -65,6 +67,22 @@ pub(super) fn read(job: &Job, tokens: &[Token]) -> Sketch {
     // What to check is said under the expected results.
     (0..sketch.steps.len()).for_each(|at| sketch.step_mut(at).to_check.clear());
     sketch
+}
+
+/// "Status: open" says that it is.
+fn stated(mut tokens: Vec<Token>) -> Vec<Token> {
+    for at in 1..tokens.len().saturating_sub(1) {
+        if tokens[at].is_one_of(":|：")
+            && tokens[at - 1].role() == Role::Word
+            && !tokens[at + 1..]
+                .iter()
+                .take_while(|next| !next.role().is_joint())
+                .any(|next| matches!(next.role(), Role::Compare(_)))
+        {
+            tokens[at].meaning = Meaning::new(Role::Compare(Op::Eq), "=");
+        }
+    }
+    tokens
 }
 
 fn clauses(tokens: &[Token]) -> impl Iterator<Item = &[Token]> {

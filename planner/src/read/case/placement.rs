@@ -70,7 +70,7 @@ pub(super) fn read(job: &Job, body: &[Token], read: &dyn Fn(&[Token]) -> Sketch)
         one.numbered.is_some_and(|step| step < one.last) && one.tokens.iter().all(|token| token.role() != Role::Word)
     };
     let by_number: Vec<_> = results.iter().zip(&places).map(|(one, own)| one.numbered.unwrap_or(*own)).collect();
-    if by_number != usual && (places != usual || results.iter().any(is_bare)) {
+    if by_number != usual && (places != usual || best.0 > 0 || results.iter().any(is_bare)) {
         let judged = judge(&by_number, true);
         if judged.0 <= best.0 {
             return judged.1;

@@ -32,7 +32,8 @@ pub(super) fn sort(job: &Job, tokens: &[Token]) -> Given {
     let is_one = |line: &[Token]| {
         line.len() < MAX_SPAN_TOKENS
             && is_assumable(line, !makeable(words, &Span::new(words, line)).is_empty())
-            && !line.iter().any(|token| token.meaning.is(sense::LOG_IN) || token.role() == Role::Literal)
+            && !is_a_session(line)
+            && line.iter().all(|token| token.role() != Role::Literal)
     };
     let lines = tokens.chunk_by(|one, next| one.part == next.part);
     for clause in lines
@@ -72,6 +73,16 @@ pub(super) fn sort(job: &Job, tokens: &[Token]) -> Given {
                     ..token.clone()
                 }));
             }
+            _ if is_assumable(clause, !things.is_empty()) && is_a_session(clause) => {
+                let meaning = words.tokens("login", 0..5).swap_remove(0).meaning;
+                given.actions.push(Token {
+                    meaning,
+                    span: span.place.span,
+                    joint: Some(Joint::Then),
+                    article: None,
+                    ..clause[0].clone()
+                });
+            }
             _ if is_assumable(clause, !things.is_empty()) => {
                 given.assumed.push(span.place.span);
                 if clause.iter().any(|token| token.role() == Role::Literal) {
@@ -85,7 +96,8 @@ pub(super) fn sort(job: &Job, tokens: &[Token]) -> Given {
                 // In "a closed ticket (urgent)", the details are of its making.
                 if !things.is_empty()
                     || clause[0].joint != Some(Joint::Comma)
-                    || clause.iter().any(|token| words.is_verb(token) && !token.is_thing)
+                    || !clause.iter().any(|token| token.role().is_value())
+                    || clause.iter().any(|token| matches!(token.role(), Role::Verb | Role::Past | Role::Not))
                 {
                     given.actions.append(&mut change);
                 }
@@ -113,6 +125,13 @@ fn apart_from_login(clause: &[Token]) -> impl Iterator<Item = &[Token]> {
     [first, second].into_iter().filter(|part| !part.is_empty())
 }
 
+/// "A valid token" takes a login, without which a step might act as a guest.
+fn is_a_session(clause: &[Token]) -> bool {
+    clause
+        .iter()
+        .any(|token| token.meaning.is(sense::LOG_IN) || token.is_known && token.is_one_of("token|session|令牌|会话"))
+}
+
 fn is_copula(token: &Token) -> bool {
     matches!(token.role(), Role::Compare(Op::Eq) | Role::Past) || token.is_one_of("处于")
 }
@@ -137,7 +156,9 @@ fn makeable(words: &Vocabulary, span: &Span) -> Vec<(ThingId, Marks)> {
 fn is_assumable(clause: &[Token], can_be_made: bool) -> bool {
     let has_none = can_be_made && !clause.iter().any(|token| token.is_one_of(IS_READY));
     let is_empty = |token: &Token| token.role() == Role::Empty || has_none && token.is_one_of("no|没有|无");
-    let says_so = |token: &Token| token.is_one_of(EXISTS) || token.is_one_of(IS_READY) || is_empty(token);
+    let says_so = |token: &Token| {
+        token.is_one_of(EXISTS) || token.is_one_of(IS_READY) || is_empty(token) || token.role() == Role::Gone
+    };
     let is_plain = |(at, token): (usize, &Token)| {
         let is_done = token.text.ends_with("ed") || at > 0 && clause[at - 1].role() == Role::Past;
         let is_a_name =
@@ -146,6 +167,11 @@ fn is_assumable(clause: &[Token], can_be_made: bool) -> bool {
             token.is_known || token.meaning.may_be(sense::USER) || token.is_one_of(SURROUNDINGS) || is_a_name;
         says_so(token)
             || is_idle(token)
+            || token.meaning.is(sense::LOG_IN) && !is_done
+            || token.role() == Role::Not
+                && !can_be_made
+                && !is_a_session(clause)
+                && clause.get(at + 1).is_some_and(|next| next.is_one_of("exist|registered|注册"))
             || is_copula(token)
             || token.role().is_value()
             || token.role() == Role::Word && is_a_noun && !is_done
