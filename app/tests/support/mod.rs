@@ -3,6 +3,7 @@
 #![allow(dead_code)]
 
 pub mod server;
+pub mod shop;
 
 use std::path::Path;
 use std::process::{Child, Command, Stdio};

@@ -30,6 +30,7 @@ impl Parse<'_, '_> {
         };
         let count = positions(self.having(|token| token.role().is_number())).find(counts_own).filter(|at| {
             self.skill.is_write()
+                && !self.job.text[tokens[*at].span.clone()].starts_with(['x', 'X'])
                 && (tokens[*at].role() == Role::Count || positions(self.own).any(|own| tokens[own].is_plural()))
         });
         let copies =

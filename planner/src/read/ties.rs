@@ -277,8 +277,9 @@ impl Parse<'_, '_> {
         // "For 2 large rooms" counts them, where "for 2" is a price or a party.
         let counted =
             self.tokens[literal.end()..].iter().take(3).take_while(|next| next.joint.is_none() && next.lead.is_none());
-        let counts =
-            counted.into_iter().any(|next| next.is_thing || next.is_one_of("item|items|unit|units|copies|pieces"));
+        let counts = counted.into_iter().any(|next| {
+            next.is_thing || next.is_plural() && next.is_known || next.is_one_of("items|units|copies|pieces")
+        });
         match literal.form {
             _ if forms.iter().any(|(_, wants_form)| *wants_form) && !slot.kind.is_numeric() => None,
             Form::Number

@@ -168,7 +168,7 @@ pub(super) const LEXICON: &[(Role, Option<Key>, &str)] = &[
     (
         Role::Refused,
         None,
-        "fail|failure|bounce|error|refuse|reject|rejection|deny|forbidden|unauthorized|conflict|bad request|失败|报错|拒绝|被拒|不通过|未通过|拦下|拦截|被拒绝|冲突",
+        "fail|failure|bounce|error|refuse|decline|reject|rejection|deny|forbidden|unauthorized|conflict|bad request|失败|报错|拒绝|被拒|不通过|未通过|拦下|拦截|被拒绝|冲突",
     ),
     (Role::Gone, None, "gone|not found|not exist|no longer exists|no longer exist|不存在|查不到|找不到|没了|查询不到"),
     (
@@ -203,10 +203,14 @@ pub(super) const LEXICON: &[(Role, Option<Key>, &str)] = &[
     (
         Role::Compare(Op::Le),
         None,
-        "at most|no more than|<=|≤|至多|or less|or fewer|以下|以内|之内|及以下|最多|不超过|不高于|不大于|不多于|小于等于",
+        "at most|no more than|no longer than|<=|≤|至多|or less|or fewer|以下|以内|之内|及以下|最多|不超过|不高于|不大于|不多于|小于等于",
     ),
     (Role::Compare(Op::Contains), None, "contain|contains|include|includes|among|包含|含有|含|包括"),
-    (Role::Not, None, "not|no|non|never|no longer|skip|不|不要|不用|不再|无需|无须|别|未|没|没有|跳过|非"),
+    (
+        Role::Not,
+        None,
+        "not|no|non|never|no longer|skip|不|不要|不用|不需要|尚未|还没|还未|不再|无需|无须|别|未|没|没有|跳过|非",
+    ),
     (Role::Cannot, None, "不能|无法|不可|不可以|不得|不允许"),
     (Role::Without, None, "without|rather than|instead of|except|excluding|而不是|而非|不包括"),
     (Role::Again, None, "again|once more|second time|re|又|再次|重新|第二次|重复|一次|一遍"),
@@ -236,7 +240,7 @@ pub(super) const LEXICON: &[(Role, Option<Key>, &str)] = &[
          use|using|used|enter|method|piece|details|detail|info|information|result|results|response|api|server|http|endpoint|call|request|\
          value|field|data|entries|entry|items|marked|returns|return|returned|returning|answers|answer|responds|respond|give|gives|needs|need|metadata|comes|come|\
          report|reports|say|hold|holds|left|exists|present|appear|appears|listed|end|whether|which|current|given|specific|existing|\
-         initiate|initiates|service|platform|返回码|响应码|错误码|尚|保持|目前|服务端|服务器|final|eventual|overall|resulting|body|payload|parameter|parameters|unit|units|pcs|copies|请求|参数|传入|携带|响应体|状态下|\
+         initiate|initiates|service|platform|返回码|响应码|错误码|名下|ends|保持|目前|服务端|服务器|final|eventual|overall|resulting|body|payload|parameter|parameters|unit|units|pcs|copies|请求|参数|传入|携带|响应体|状态下|\
          smoke|sanity|regression|e2e|test|case|scenario|happy path|negative|positive|flow|full|lifecycle|step|\
          的|了|着|过|去|来|直接|立即|马上|我|我们|请|帮我|帮|麻烦|单据|人|刚|正好|恰好|连续|自己|起|回|回到|回来|清|东西|操作|一共|总共|合计|默认是|并未|来着|看到|发现|顺便|分别|各自|本次|这次|此次|对应|相应|其余|这样|系统|平台|页面上|让|一下|方式|仍|仍然|依然|还|还是|就|也|才|刚才|刚刚|想|我要|需要|掉|好|上|里|中|内|里面|其|\
          输入|填|填写|随便|任意|详情|信息|结果|接口|返回|响应|提示|报|状态码|字段|数据|记录|有|能|可以|被|只|只剩|剩|共|所有|全部|尝试|试着|试图|这时|此时|当前|\
@@ -247,7 +251,7 @@ pub(super) const LEXICON: &[(Role, Option<Key>, &str)] = &[
     (Role::Lead(Lead::To), None, "to|into|onto|against|到|给|向|往|对|至"),
     (Role::Lead(Lead::From), None, "from|从"),
     (Role::Lead(Lead::As), None, "as|以|作为"),
-    (Role::Lead(Lead::With), None, "with|w/|by|via|through|用|使用|用上|通过|按|按照|带|带有"),
+    (Role::Lead(Lead::With), None, "with|w/|by|via|through|用|使用|用上|根据|通过|按|按照|带|带有"),
     (Role::Lead(Lead::For), None, "for|为了"),
     (Role::Lead(Lead::Of), None, "of"),
     (Role::Lead(Lead::Object), None, "把|将"),
@@ -274,20 +278,20 @@ pub(super) const LEXICON: &[(Role, Option<Key>, &str)] = &[
 ];
 
 // Words that only some readers look for. They are listed in the dictionary too, so that each is one token.
-pub(crate) const ACTORS: &str = "buyer|shopper|seller|merchant|operator|staff|买家|卖家|商家|运营|客服|后台";
+pub(crate) const ACTORS: &str = "visitor|buyer|shopper|seller|merchant|operator|staff|买家|卖家|商家|运营|客服|后台";
 pub(crate) const EXISTS: &str = "exist|exists|existing|there|has|have|owns|存在|有|已有|拥有|持有";
 pub(crate) const IS_READY: &str = "available|enough|sufficient|valid|registered|running|reachable|accessible|healthy|active|\
-    normal|normally|up|ready|deployed|started|stock|stocked|sale|unused|充足|开通|可购买|均|足够|有效|可用|正常|注册|启动|运行|上架|在售|部署|就绪|有货";
+    normal|normally|up|ready|deployed|started|stock|stocked|sale|unused|充足|够|够用|开通|可购买|均|足够|有效|可用|正常|注册|启动|运行|上架|在售|部署|就绪|有货";
 pub(crate) const SURROUNDINGS: &str =
     "service|services|network|environment|backend|database|site|app|funds|money|服务|网络|环境|数据库|库存|资金";
-pub(crate) const TIME_TAKEN: &str = "time|latency|duration|takes|take|took|elapsed|complete|completes|completed|finish|\
+pub(crate) const TIME_TAKEN: &str = "time|rt|resp|arrive|arrives|latency|duration|takes|take|took|elapsed|complete|completes|completed|finish|\
     finishes|done|loads|within|longer|时间|耗时|用时|时长|完成|延迟";
-pub(crate) const PRESENT: &str = "returned|returns|return|generated|issued|present|exists|given|provided|has|gets|get|\
+pub(crate) const PRESENT: &str = "returned|comes|returns|return|generated|issued|present|exists|given|provided|has|gets|get|\
     obtained|received|valid|返回|生成|存在|有|获得|获取|得到|拿到|有效";
 pub(crate) const RISES: &str =
-    "increase|increases|increased|rise|rises|rose|grow|grows|grew|up|higher|增加|增长|上升|多了";
+    "increase|increases|increased|rise|rises|rose|grow|grows|grew|up|higher|增加|增长|上升|升|涨|多了";
 pub(crate) const FALLS: &str = "decrease|decreases|decreased|drop|drops|dropped|fall|falls|fell|reduced|down|deducted|\
-    lower|减少|下降|扣减|扣除|少了";
+    lower|减少|下降|降|扣减|扣除|少了";
 pub(crate) const STAYS: &str = "unchanged|不变|保持不变|相等";
 pub(crate) const MESSAGE: &str = "message|msg|says|saying|提示|消息|提示语";
 pub(super) const PHRASES: [&str; 11] =

@@ -139,6 +139,10 @@ pub(super) fn settle_by_neighbours(tokens: &mut [Token]) {
                 tokens[at].turn_into(Role::Soft);
             }
         }
+        if matches!(before, Some(Role::Ordinal(_))) && tokens[at].text == "次" {
+            tokens[at].meaning = Meaning::new(Role::Soft, "");
+        }
+        let logs_in = tokens[at..].iter().take(4).any(|token| token.meaning.is(sense::LOG_IN));
         if tokens[at].role() == Role::Gone && tokens.get(at + 1).is_some_and(|next| next.text == "的") {
             tokens[at].turn_into(Role::Wrong);
         }
@@ -195,7 +199,9 @@ pub(super) fn settle_by_neighbours(tokens: &mut [Token]) {
             }
             // 通过 is "by way of", and also "approve".
             Role::Lead(_)
-                if (ends || before == Some(Role::Past)) && token.is_chinese() && !token.meaning.senses.is_empty() =>
+                if (ends || before == Some(Role::Past) && !logs_in)
+                    && token.is_chinese()
+                    && !token.meaning.senses.is_empty() =>
             {
                 token.turn_into(Role::Word)
             }

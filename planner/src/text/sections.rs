@@ -51,6 +51,8 @@ static OF_STEP: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"(?i)^(?:(?:(?:after|in|at) )?step ?([0-9]{1,2})\b|第([0-9]{1,2})步后?|步骤([0-9]{1,2})后?)[ :：,，]*")
         .expect("a valid pattern")
 });
+static AFTER_STEP: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"(?i) after step ?([0-9]{1,2})\.?$").expect("a valid pattern"));
 /// These start an item wherever they stand.
 static SURE_MARKER: LazyLock<Regex> = LazyLock::new(|| {
     let pattern = r"(?i)([①-⑳])|^\s*(?:预期|期望|结果|expected ?|result ?)([0-9]{1,2}) ?[:：.、]|[;；。.] *()(?:step ?[0-9]|第[0-9]+步|步骤[0-9])";
@@ -83,6 +85,10 @@ pub(crate) fn lines(text: &str, within: Range<usize>) -> Option<Vec<(Part, Range
             if let Some(found) = OF_STEP.captures(&text[span.clone()]) {
                 number = found.iter().skip(1).flatten().next()?.as_str().parse().ok().map(Number::OfStep);
                 span.start += found[0].len();
+            }
+            if let Some(found) = AFTER_STEP.captures(&text[span.clone()]).filter(|_| section == Section::Expected) {
+                number = found[1].parse().ok().map(Number::OfStep);
+                span.end -= found[0].len();
             }
             let bare = text[span.clone()].trim_end_matches(['.', '。']).to_lowercase();
             if !NOTHING.contains(&bare.as_str()) {

@@ -4,6 +4,7 @@ mod accuracy;
 mod databases;
 mod documents;
 mod examples;
+mod gherkin;
 mod own_crate;
 mod page;
 #[path = "../../../app/tests/support/mod.rs"]

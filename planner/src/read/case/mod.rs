@@ -16,7 +16,7 @@ use super::search;
 use crate::answers::EXPECT;
 use crate::job::Job;
 use crate::sketch::{Sketch, What};
-use crate::text::{MAX_SPAN_TOKENS, Meaning, Part, Role, Section, Token, in_order, marks, sense};
+use crate::text::{Lead, MAX_SPAN_TOKENS, Meaning, Part, Role, Section, Token, in_order, marks, sense};
 use crate::vocabulary::{SkillId, Vocabulary};
 
 pub(super) fn tokens(
@@ -34,7 +34,7 @@ pub(super) fn tokens(
             Section::Title => in_order(tokens, &mut 0, &mut |_| None),
             Section::Data => in_order(data::as_clauses(job, tokens), &mut clauses, reword),
             Section::Expected => {
-                in_order(fronted(unfolded(without_baseline(job.text, span, stated(tokens)))), &mut clauses, reword)
+                in_order(fronted(unfolded(stated(job, without_baseline(job.text, span, tokens)))), &mut clauses, reword)
             }
             _ => in_order(tokens, &mut clauses, reword),
         };
@@ -69,8 +69,22 @@ pub(super) fn read(job: &Job, tokens: &[Token]) -> Sketch {
     sketch
 }
 
-/// "Status: open" says that it is.
-fn stated(mut tokens: Vec<Token>) -> Vec<Token> {
+/// "Status: open" and "it moves to open" say that it is, and "it is called X" gives its name. "Step 2" is no value.
+fn stated(job: &Job, mut tokens: Vec<Token>) -> Vec<Token> {
+    for at in 0..tokens.len() {
+        let next = tokens.get(at + 1).map(Token::role);
+        if tokens[at].is_one_of("moves|moved|changes|changed|goes|turns")
+            && next == Some(Role::Lead(Lead::To))
+            && !tokens.iter().any(|token| token.role() == Role::Lead(Lead::From))
+        {
+            (tokens[at].meaning, tokens[at + 1].meaning) =
+                (Meaning::new(Role::Soft, ""), Meaning::new(Role::Compare(Op::Eq), "="));
+        } else if tokens[at].role() == Role::Named {
+            tokens[at].meaning = job.words.tokens("name", 0..4).swap_remove(0).meaning;
+        } else if tokens[at].is_one_of("step|步骤") && next == Some(Role::Number) {
+            tokens[at + 1].turn_into(Role::Beyond);
+        }
+    }
     for at in 1..tokens.len().saturating_sub(1) {
         if tokens[at].is_one_of(":|：")
             && tokens[at - 1].role() == Role::Word

@@ -1,0 +1,80 @@
+//! A second import.
+
+use super::{CANCELLED, PAID, VAGUE, import, saved, sheet, with_sheet};
+use crate::model::{KEY, completion, project};
+use crate::support::server::{Server, reply};
+
+fn reworded(total: &str) -> [&str; 5] {
+    [PAID[0], PAID[1], PAID[2], PAID[3], total]
+}
+
+#[test]
+fn only_changed_cases_are_planned_again_and_check_tells_which() {
+    let sandbox = with_sheet(&[PAID, CANCELLED]);
+    import(&sandbox, &["--check"]).exits(1).says("it has no plan");
+    import(&sandbox, &[]).exits(0);
+    import(&sandbox, &["--check"]).exits(0);
+
+    let sandbox = sandbox.file("cases.csv", sheet(&[CANCELLED, reworded("The total is 150")]));
+    import(&sandbox, &["--check"]).exits(1).says("C1 (cases.csv, row 3): it has changed").never_says("SHOP-2");
+    import(&sandbox, &[]).exits(0).says("1 planned, 1 unchanged");
+    sandbox.run(&["--demo", "run", "plans/C1.json"]).exits(1).says("150");
+
+    let sandbox = sandbox.file("cases.csv", sheet(&[CANCELLED]));
+    import(&sandbox, &["--check"]).exits(1).says("the case of plans/C1.json is gone");
+}
+
+#[test]
+fn the_plan_of_an_earlier_wording_cannot_pass_for_a_vague_one() {
+    let sandbox = with_sheet(&[PAID]);
+    import(&sandbox, &[]).exits(0);
+    let sandbox = sandbox.file("cases.csv", sheet(&[reworded("Everything is fine")]));
+    import(&sandbox, &[]).exits(5);
+    sandbox.run(&["--demo", "run", "plans"]).exits(5);
+}
+
+#[test]
+fn an_edited_plan_is_overwritten_only_on_request() {
+    let sandbox = with_sheet(&[PAID]);
+    import(&sandbox, &[]).exits(0);
+    let edited = sandbox.read("plans/C1.json").replace("pay_card", "pay_wechat");
+    let sandbox = sandbox.file("plans/C1.json", &edited);
+    import(&sandbox, &["--check"]).exits(1).says("its plan was edited");
+    import(&sandbox, &["--keep", "C1"]).exits(0);
+    import(&sandbox, &["--check"]).exits(0);
+
+    let sandbox = sandbox.file("cases.csv", sheet(&[reworded("The total is 150")]));
+    import(&sandbox, &[]).exits(5).says("--keep C1 or --overwrite C1").says(r#"-      "skill": "pay_wechat""#);
+    assert!(sandbox.read("plans/C1.json").contains("pay_wechat"));
+    import(&sandbox, &["--overwrite", "C1"]).exits(0);
+    assert!(!sandbox.read("plans/C1.json").contains("pay_wechat"));
+}
+
+#[test]
+fn an_answer_is_kept_while_its_words_stay() {
+    let sandbox = with_sheet(&[VAGUE]);
+    let asked = import(&sandbox, &["--json"]).exits(5).json();
+    let id = asked["cases"][0]["questions"][0]["id"].as_str().unwrap();
+    import(&sandbox, &["--answer", &format!("TC-3:{id}=the balance is greater than 7")]).exits(0);
+
+    let sandbox = sandbox.file("cases.csv", sheet(&[[VAGUE[0], VAGUE[1], "", "1. Log in by phone\n2. Check the balance", VAGUE[4]]]));
+    import(&sandbox, &[]).exits(0).says("1 planned");
+    assert_eq!(saved(&sandbox, "TC-3")["asserts"][0]["expected"], 7);
+    let sandbox = sandbox.file("cases.csv", sheet(&[[VAGUE[0], VAGUE[1], VAGUE[2], VAGUE[3], "Looks right"]]));
+    import(&sandbox, &[]).exits(5);
+}
+
+#[test]
+fn a_batch_that_stopped_goes_on_and_asks_the_model_nothing_twice() {
+    let model = Server::start(|request| match request.repeats {
+        0 => reply(401, "no".into()),
+        _ => completion(r#"{"steps": [{"quote": "Check the balance", "skill": "get_balance"}], "unclear": []}"#),
+    });
+    let sandbox = project(&model.url, "compatible").file("cases.csv", sheet(&[PAID, VAGUE, CANCELLED]));
+    import(&sandbox, &[]).exits(4).says("1 of 3 cases are done").never_says(KEY);
+    import(&sandbox, &["--jobs", "2"]).exits(5).says("1 planned, 1 unchanged, 1 waiting");
+    let calls = model.received().len();
+    import(&sandbox, &[]).exits(5);
+    import(&sandbox, &["--check"]).exits(1);
+    assert_eq!(model.received().len(), calls);
+}
