@@ -42,10 +42,13 @@ impl Drop for Shop {
 /// HTTP/1.0, so that the body ends with its connection.
 pub fn forward(url: &str, request: &Received) -> (u16, Value) {
     let mut stream = TcpStream::connect(url.trim_start_matches("http://")).unwrap();
-    let kept = request.headers.iter().filter(|(name, _)| !["content-length", "accept-encoding"].contains(&name.as_str()));
+    let kept =
+        request.headers.iter().filter(|(name, _)| !["content-length", "accept-encoding"].contains(&name.as_str()));
     let headers: String = kept.map(|(name, value)| format!("{name}: {value}\r\n")).collect();
     let Received { line, body, .. } = request;
-    stream.write_all(format!("{line} HTTP/1.0\r\n{headers}content-length: {}\r\n\r\n{body}", body.len()).as_bytes()).unwrap();
+    stream
+        .write_all(format!("{line} HTTP/1.0\r\n{headers}content-length: {}\r\n\r\n{body}", body.len()).as_bytes())
+        .unwrap();
     let mut text = String::new();
     stream.read_to_string(&mut text).unwrap();
     let body = text.split_once("\r\n\r\n").unwrap().1;

@@ -187,6 +187,16 @@ impl Parse<'_, '_> {
             let is_last = at + 1 == self.sketch.steps.len();
             self.cost += if is_last || names_the_step { LAST_WRITE } else { EARLIER_WRITE }
                 + if self.mentions.iter().any(|found| found.mention.ordinal.is_some()) { 2.0 } else { 0.0 };
+            let changes_it = |later: &Arc<Step>| {
+                words[later.skill].is_write()
+                    && later.refusal.is_none()
+                    && skill.returns.is_some_and(|thing| later.operand(thing) == Some(&Target::Step(at)))
+                    && words.outputs(later.skill).iter().any(|own| own.field.name == output.field.name)
+            };
+            if self.sketch.steps[at + 1..].iter().any(changes_it) {
+                self.cost += EARLIER_WRITE;
+                self.doubts.push(What::Unsure("this is checked before a later step changes it".into()));
+            }
             let mut sketch = self.sketch.clone();
             self.doubts.drain(..).for_each(|what| sketch.doubt(self.place, what));
             (sketch, at)

@@ -66,7 +66,11 @@ impl Parse<'_, '_> {
                 }
                 return;
             }
-            self.cost += if is_again || tokens[0].joint == Some(Joint::Then) { 0.1 } else { 0.7 };
+            let is_meant = is_again || tokens[0].joint == Some(Joint::Then);
+            self.cost += if is_meant { 0.1 } else { 0.7 };
+            if !is_meant && at + 1 == sketch.steps.len() && step.values.is_empty() {
+                sketch.doubt(place, What::Unsure("this is done a second time".into()));
+            }
         }
         if self.copies == 1 && self.others.is_empty() && sketch.fill_in(words, &step) {
             return sketch.doubt(place, What::Confirm("this is done earlier, for the steps that need it".into()));

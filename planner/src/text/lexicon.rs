@@ -147,10 +147,10 @@ pub(super) const LEXICON: &[(Role, Option<Key>, &str)] = &[
     (
         Role::Verb,
         Some(sense::READ),
-        "get|fetch|read|view|query|retrieve|obtain|look|look up|look at|pull up|reload|load|reread|read back|查|查询|查看|看|看看|获取|得到|\
+        "get|fetch|read|view|query|retrieve|obtain|look|look up|look at|pull up|bring up|write down|note down|reload|load|reread|read back|查|查询|查看|看|看看|获取|得到|\
          拿到|获得|读取|读|拉取|取出|取|查出|查到|查出来|读出|回查",
     ),
-    (Role::Verb, Some(sense::LIST), "list|find|search|列出|列表|搜索|查找|搜|搜到"),
+    (Role::Verb, Some(sense::LIST), "list|find|search|列出|列表|搜索|查找|找|搜|搜到"),
     (
         Role::Check,
         None,
@@ -159,7 +159,7 @@ pub(super) const LEXICON: &[(Role, Option<Key>, &str)] = &[
     (
         Role::Light,
         None,
-        "make|made|do|does|perform|take|ask|redeem|核销|proceed|go ahead|invoke|trigger|execute|carry out|调用|触发|收|刷|点|点击|安排|提|拍|进行|执行|发起|办理|办|做|下|打|走",
+        "make|made|do|does|perform|take|ask|redeem|核销|proceed|go ahead|invoke|trigger|execute|carry out|type in|key in|补|拿|调用|触发|收|刷|点|点击|安排|提|拍|进行|执行|发起|办理|办|做|下|打|走",
     ),
     (Role::New, None, "new|newly|fresh|freshly|brand new|another|extra|separate|另|另外|新|新的|全新|另一个|另一"),
     (Role::Named, None, "named|called|叫|叫做|名为|名叫|命名为"),
@@ -168,7 +168,7 @@ pub(super) const LEXICON: &[(Role, Option<Key>, &str)] = &[
     (
         Role::Refused,
         None,
-        "fail|failure|bounce|error|refuse|decline|reject|rejection|deny|forbidden|unauthorized|conflict|bad request|失败|报错|拒绝|被拒|不通过|未通过|拦下|拦截|被拒绝|冲突",
+        "fail|failure|bounce|error|refuse|decline|reject|rejection|deny|turn down|not allowed|not permitted|forbidden|unauthorized|conflict|bad request|失败|报错|拒绝|被拒|不通过|未通过|拦下|拦截|被拒绝|冲突|用不了|登不上",
     ),
     (Role::Gone, None, "gone|not found|not exist|no longer exists|no longer exist|不存在|查不到|找不到|没了|查询不到"),
     (
@@ -240,7 +240,7 @@ pub(super) const LEXICON: &[(Role, Option<Key>, &str)] = &[
          use|using|used|enter|method|piece|details|detail|info|information|result|results|response|api|server|http|endpoint|call|request|\
          value|field|data|entries|entry|items|marked|returns|return|returned|returning|answers|answer|responds|respond|give|gives|needs|need|metadata|comes|come|\
          report|reports|say|hold|holds|left|exists|present|appear|appears|listed|end|whether|which|current|given|specific|existing|\
-         initiate|initiates|service|platform|返回码|响应码|错误码|名下|ends|保持|目前|服务端|服务器|final|eventual|overall|resulting|body|payload|parameter|parameters|unit|units|pcs|copies|请求|参数|传入|携带|响应体|状态下|\
+         initiate|initiates|whole|entire|giving|in one go|service|platform|返回码|响应码|错误码|名下|ends|保持|目前|服务端|服务器|final|eventual|overall|resulting|body|payload|parameter|parameters|unit|units|pcs|copies|请求|参数|传入|携带|响应体|状态下|\
          smoke|sanity|regression|e2e|test|case|scenario|happy path|negative|positive|flow|full|lifecycle|step|\
          的|了|着|过|去|来|直接|立即|马上|我|我们|请|帮我|帮|麻烦|单据|人|刚|正好|恰好|连续|自己|起|回|回到|回来|清|东西|操作|一共|总共|合计|默认是|并未|来着|看到|发现|顺便|分别|各自|本次|这次|此次|对应|相应|其余|这样|系统|平台|页面上|让|一下|方式|仍|仍然|依然|还|还是|就|也|才|刚才|刚刚|想|我要|需要|掉|好|上|里|中|内|里面|其|\
          输入|填|填写|随便|任意|详情|信息|结果|接口|返回|响应|提示|报|状态码|字段|数据|记录|有|能|可以|被|只|只剩|剩|共|所有|全部|尝试|试着|试图|这时|此时|当前|\
@@ -292,7 +292,7 @@ pub(crate) const RISES: &str =
     "increase|increases|increased|rise|rises|rose|grow|grows|grew|up|higher|增加|增长|上升|升|涨|多了";
 pub(crate) const FALLS: &str = "decrease|decreases|decreased|drop|drops|dropped|fall|falls|fell|reduced|down|deducted|\
     lower|减少|下降|降|扣减|扣除|少了";
-pub(crate) const STAYS: &str = "unchanged|不变|保持不变|相等";
+pub(crate) const STAYS: &str = "unchanged|not changed|不变|保持不变|相等";
 pub(crate) const MESSAGE: &str = "message|msg|says|saying|提示|消息|提示语";
 pub(super) const PHRASES: [&str; 11] =
     [ACTORS, "毫秒|秒钟|分钟", EXISTS, IS_READY, SURROUNDINGS, TIME_TAKEN, PRESENT, RISES, FALLS, STAYS, MESSAGE];
@@ -326,6 +326,8 @@ pub(super) const HINTS: &[(Key, &str)] = &[
     (Key::of("open"), "reopen|重新打开|重开"),
     (Key::of("assigne"), "assign|分配|指派|分派|派给"),
     (Key::of("tag"), "label"),
+    (Key::of("price"), "cost"),
+    (Key::of("discount"), "promo"),
     (Key::of("label"), "tag"),
     (Key::of("reason"), "because|因为|因|由"),
     (sense::TITLE, "retitle"),

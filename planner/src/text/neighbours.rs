@@ -129,6 +129,14 @@ pub(super) fn settle_by_neighbours(tokens: &mut [Token]) {
         {
             tokens[at].meaning = Meaning::new(Role::Soft, "");
         }
+        // In 同一单再付一次, 再 starts no new clause.
+        if tokens[at].text == "再"
+            && let clause = tokens[..at].iter().rev().take_while(|token| !token.role().is_joint())
+            && clause.clone().any(|token| token.role() == Role::Same)
+            && !clause.take(3).any(|token| token.role().is_verb())
+        {
+            tokens[at].turn_into(Role::Again);
+        }
         // "Room 7 × 2" and "2 x room 7".
         if tokens[at].is_one_of("×|x|*") && tokens[at].role() == Role::Word {
             let count = [(after, at + 1), (before, at.wrapping_sub(1))]

@@ -24,7 +24,11 @@ fn feature_files_give_the_scenarios_that_cucumber_lists() {
         let pickle = |line: &str| {
             let pickle = &line.parse::<Value>().unwrap()["pickle"];
             let tags: Vec<_> = items(&pickle["tags"]).map(|tag| &tag["name"].as_str().unwrap()[1..]).collect();
-            json!([spaced(&pickle["name"]), tags, items(&pickle["steps"]).map(|step| spaced(&step["text"])).collect::<Vec<_>>()])
+            json!([
+                spaced(&pickle["name"]),
+                tags,
+                items(&pickle["steps"]).map(|step| spaced(&step["text"])).collect::<Vec<_>>()
+            ])
         };
         let expected: Vec<_> = std::fs::read_to_string(listed).unwrap().lines().map(pickle).collect();
         let read = skillflow().run(&["cases", "--list", "--json", path.to_str().unwrap()]).json();

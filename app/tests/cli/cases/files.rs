@@ -35,7 +35,11 @@ pub fn workbook() -> Vec<u8> {
     english.write_column(4, 3, ["Order 2 VIP products", "Pay by card"]).unwrap();
     english.write(5, 4, PAID[4]).unwrap();
     let chinese = book.add_worksheet().set_name("取消").unwrap();
-    chinese.write_row(0, 0, ["用例编号", "用例标题", "前置条件", "步骤", "期望结果"]).unwrap().write_row(1, 0, CANCELLED).unwrap();
+    chinese
+        .write_row(0, 0, ["用例编号", "用例标题", "前置条件", "步骤", "期望结果"])
+        .unwrap()
+        .write_row(1, 0, CANCELLED)
+        .unwrap();
     book.add_worksheet().set_name("Notes").unwrap().write(0, 0, "Ask the team first").unwrap();
     book.save_to_buffer().unwrap()
 }
@@ -64,7 +68,8 @@ fn markdown_text_and_gherkin_give_the_same_plans() {
         format!("用例编号：{id}\n标题：{title}\n前置条件：{given}\n步骤：\n{steps}\n预期结果：\n{then}\n")
     });
     assert_eq!(plans_of("cases.txt", text.join("\n"), &[]), clean);
-    let rows = [HEADER, ["---"; 5], PAID, CANCELLED].map(|row| format!("| {} |\n", row.join(" | ").replace('\n', "<br>")));
+    let rows =
+        [HEADER, ["---"; 5], PAID, CANCELLED].map(|row| format!("| {} |\n", row.join(" | ").replace('\n', "<br>")));
     assert_eq!(plans_of("cases.md", rows.concat(), &[]), clean);
     let feature = "# language: zh-CN\n功能：商店\n@C1\n场景：Pay by card\n假如 The user is logged in\n当 Order 2 VIP products\n而且 Pay by card\n\
         那么 The order status is PAID\n并且 The total is 199.8\n场景：SHOP-2 取消订单\n假如用户已登录\n当购买一件普通商品\n而且取消订单\n那么订单状态为已取消\n";
@@ -85,14 +90,22 @@ fn a_bad_case_is_named_and_stops_no_other() {
     let sandbox = with_sheet(&[PAID, CANCELLED, twin]);
     import(&sandbox, &[]).exits(2).says("cases.csv, row 4: C1: cases.csv, row 2 has this id too");
     assert!(sandbox.path().join("plans/SHOP-2.json").exists() && !sandbox.path().join("plans/C1.json").exists());
-    import(&skillflow().file("cases.csv", "ID,Steps,Expected\nA1,\"Log in,fine\n"), &[]).exits(2).says("quote in row 2");
-    skillflow().file("a.xlsx", &workbook()[..900]).run(&["cases", "a.xlsx"]).exits(2).says("cannot be read as a workbook");
+    import(&skillflow().file("cases.csv", "ID,Steps,Expected\nA1,\"Log in,fine\n"), &[])
+        .exits(2)
+        .says("quote in row 2");
+    skillflow()
+        .file("a.xlsx", &workbook()[..900])
+        .run(&["cases", "a.xlsx"])
+        .exits(2)
+        .says("cannot be read as a workbook");
 }
 
 #[test]
 fn a_workbook_that_unpacks_past_the_limit_is_refused() {
     let mut archive = zip::ZipWriter::new(Cursor::new(Vec::new()));
-    archive.start_file("xl/sharedStrings.xml", zip::write::SimpleFileOptions::default().compression_level(Some(1))).unwrap();
+    archive
+        .start_file("xl/sharedStrings.xml", zip::write::SimpleFileOptions::default().compression_level(Some(1)))
+        .unwrap();
     (0..65).for_each(|_| archive.write_all(&[b' '; 1 << 20]).unwrap());
     let sandbox = skillflow().file("a.xlsx", archive.finish().unwrap().into_inner());
     sandbox.run(&["cases", "a.xlsx"]).exits(2).says("larger than the limit of 64 MiB");

@@ -57,7 +57,8 @@ fn an_answer_is_kept_while_its_words_stay() {
     let id = asked["cases"][0]["questions"][0]["id"].as_str().unwrap();
     import(&sandbox, &["--answer", &format!("TC-3:{id}=the balance is greater than 7")]).exits(0);
 
-    let sandbox = sandbox.file("cases.csv", sheet(&[[VAGUE[0], VAGUE[1], "", "1. Log in by phone\n2. Check the balance", VAGUE[4]]]));
+    let sandbox = sandbox
+        .file("cases.csv", sheet(&[[VAGUE[0], VAGUE[1], "", "1. Log in by phone\n2. Check the balance", VAGUE[4]]]));
     import(&sandbox, &[]).exits(0).says("1 planned");
     assert_eq!(saved(&sandbox, "TC-3")["asserts"][0]["expected"], 7);
     let sandbox = sandbox.file("cases.csv", sheet(&[[VAGUE[0], VAGUE[1], VAGUE[2], VAGUE[3], "Looks right"]]));

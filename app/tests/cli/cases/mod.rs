@@ -1,5 +1,6 @@
 //! `skillflow cases`.
 
+mod example;
 mod files;
 mod keeping;
 mod results;
@@ -18,7 +19,8 @@ const PAID: [&str; 5] = [
     "1. Order 2 VIP products\n2. Pay by card",
     "1. The order status is PAID\n2. The total is 199.8",
 ];
-const CANCELLED: [&str; 5] = ["SHOP-2", "取消订单", "用户已登录", "1. 购买一件普通商品\n2. 取消订单", "订单状态为已取消"];
+const CANCELLED: [&str; 5] =
+    ["SHOP-2", "取消订单", "用户已登录", "1. 购买一件普通商品\n2. 取消订单", "订单状态为已取消"];
 const VAGUE: [&str; 5] = ["TC-3", "Balance", "The user is logged in", "Check the balance", "Works fine"];
 
 fn csv(separator: u8, rows: &[&[&str]]) -> Vec<u8> {
