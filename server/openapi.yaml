@@ -215,6 +215,46 @@ paths:
       responses:
         "200": {$ref: "#/components/responses/Conversation"}
         default: {$ref: "#/components/responses/Refusal"}
+  /conversations/{id}/heal:
+    parameters: [{$ref: "#/components/parameters/id"}]
+    post:
+      operationId: healRun
+      summary: Sort the last run's failures by cause, and propose fixes for drift
+      description: It writes nothing. Where that run's environment is disposable, it runs the plan again before it answers.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [revision]
+              properties:
+                revision: {$ref: "#/components/schemas/Revision"}
+                changelog: {type: string, description: The service's own account of what changed.}
+                answers: {type: object, description: A choice by its cause's id., additionalProperties: {type: string}}
+      responses:
+        "200":
+          description: What it found.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Healing"}}}
+        default: {$ref: "#/components/responses/Refusal"}
+  /proposals/{id}/apply:
+    parameters: [{$ref: "#/components/parameters/id"}]
+    post:
+      operationId: applyProposal
+      summary: Write a proposal's files as they were shown
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                commit: {type: boolean, default: false, description: Also commit them on a new git branch.}
+      responses:
+        "200":
+          description: They are written.
+          content: {application/json: {schema: {type: object, required: [branch], properties: {branch: {type: [string, "null"]}}}}}
+        default: {$ref: "#/components/responses/Refusal"}
   /conversations/{id}/cancel:
     post:
       operationId: cancelWork
@@ -465,6 +505,30 @@ components:
         duration_ms: {type: [number, "null"], description: "Null while it runs, and where its process died."}
         flaky: {type: boolean}
         graph: {$ref: "#/components/schemas/Graph"}
+    Healing:
+      type: object
+      required: [causes, files, unneeded, is_live, proposal]
+      properties:
+        causes:
+          type: array
+          items:
+            type: object
+            required: [id, kind, state, summary, cases, evidence, fix, choices, source, rounds]
+            properties:
+              id: {type: string}
+              kind: {type: string, enum: [environment, drift, bug, undecided]}
+              state: {type: string, enum: [verified, verified_offline, verified_in_part, held_back, question, handed_over]}
+              summary: {type: string}
+              cases: {type: array, items: {type: string}}
+              evidence: {type: array, items: {type: string}}
+              fix: {type: [object, "null"], properties: {description: {type: string}, confidence: {type: number}, by: {type: string}}}
+              choices: {type: array, items: {type: string}}
+              source: {type: [string, "null"], description: Where the skill is written.}
+              rounds: {type: array, items: {type: object, properties: {tried: {type: string}, result: {type: string}}}}
+        files: {type: array, items: {type: object, required: [path, diff], properties: {path: {type: string}, diff: {type: string}}}}
+        unneeded: {type: array, items: {type: string}, description: Adapters that the plan passes without.}
+        is_live: {type: boolean}
+        proposal: {type: [string, "null"], description: The id to apply. It is null where no file changes.}
     Project:
       type: object
       required: [name, environment, environments, model, examples, keep_days]

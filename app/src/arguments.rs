@@ -101,6 +101,19 @@ pub(crate) enum Command {
     },
     /// Validate saved plans, then replay them with no model
     Run(Run),
+    /// Sort failures by cause, and propose verified fixes where the API has drifted
+    Heal(Heal),
+    /// Name what a new OpenAPI document breaks, and the plans that it hits; sends nothing
+    Drift {
+        old: PathBuf,
+        new: PathBuf,
+        /// Plans, or folders of them [default: the project's]
+        #[arg(value_name = "PATH")]
+        paths: Vec<PathBuf>,
+        /// Print a JSON array
+        #[arg(long)]
+        json: bool,
+    },
     /// Merge the --events files of a run's shards into one report, and exit as the whole run would
     Report {
         #[arg(required = true, value_name = "EVENTS")]
@@ -188,6 +201,36 @@ pub(crate) struct Run {
     pub retries: u32,
     #[command(flatten)]
     pub reports: ReportOptions,
+}
+
+#[derive(Args)]
+pub(crate) struct Heal {
+    #[command(flatten)]
+    pub plans: Plans,
+    /// Write the fixes
+    #[arg(long)]
+    pub apply: bool,
+    /// Write them, and commit just those files on a new git branch
+    #[arg(long)]
+    pub commit: bool,
+    /// The service's own account of what changed, as text
+    #[arg(long, value_name = "FILE")]
+    pub changelog: Option<PathBuf>,
+    /// Choose for the cause that has this id
+    #[arg(long = "answer", value_name = "ID=CHOICE")]
+    answers: Vec<String>,
+    /// How many cases run at once
+    #[arg(short, long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u16).range(1..=1024))]
+    pub jobs: u16,
+    /// Print {"causes": […], "files": […], …}
+    #[arg(long)]
+    pub json: bool,
+}
+
+impl Heal {
+    pub fn answers(&self) -> Result<Vec<(&str, &str)>, Stop> {
+        pairs(&self.answers, "--answer takes ID=CHOICE")
+    }
 }
 
 #[derive(Args)]

@@ -61,7 +61,7 @@ impl fmt::Display for Problem {
 
 impl Case {
     pub fn is_manual(&self) -> bool {
-        self.tags.iter().any(|tag| ["manual", "手工", "手动"].contains(&tag.to_lowercase().as_str()))
+        is_manual(&self.tags)
     }
 
     /// Changes with all that its plan is made from.
@@ -114,6 +114,10 @@ impl Variant {
         let (texts, places): (Vec<_>, _) = lines.into_iter().unzip();
         (texts.join("\n"), places)
     }
+}
+
+pub(crate) fn is_manual(tags: &[String]) -> bool {
+    tags.iter().any(|tag| ["manual", "手工", "手动"].contains(&tag.to_lowercase().as_str()))
 }
 
 /// On one line, with plain single spaces and nothing invisible.

@@ -116,6 +116,11 @@ impl<'i> Importer<'i> {
             (Standing::InStep, _) if !choices.overwrite && choices.answers.is_empty() => return Ok(done),
             (_, Some(path)) if choices.keep => return self.keep(case, path.clone(), stamp, done),
             (Standing::PlanEdited, _) if !choices.overwrite => return Ok(Imported { state: State::Edited, ..done }),
+            (Standing::CaseChanged, _) if !choices.overwrite && self.ledger.is_of_another_file(case, &stamp) => {
+                let message =
+                    format!("{} has this id too; give each case its own, or use --overwrite {}", stamp.file, case.id);
+                return Ok(Imported { state: State::Unusable, problem: Some(case.problem(message)), ..done });
+            }
             _ => {}
         }
         let is_a_conflict = !choices.overwrite && (standing == Standing::Both || stamp.edited);

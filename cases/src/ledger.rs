@@ -133,6 +133,10 @@ impl Ledger {
         paths
     }
 
+    pub(crate) fn is_of_another_file(&self, case: &Case, stamp: &Stamp) -> bool {
+        stamp.file != self.file_name(Path::new(&case.file)) && self.project_folder.join(&stamp.file).is_file()
+    }
+
     fn file_name(&self, path: &Path) -> String {
         let real = path.canonicalize().unwrap_or(path.to_owned());
         let name = real.strip_prefix(&self.project_folder).unwrap_or(Path::new(real.file_name().unwrap_or_default()));

@@ -147,3 +147,20 @@ def test_in_chinese_by_keyboard_behind_a_token(page, project):
     expect(page.locator(".status")).to_contain_text("计划已就绪")
     page.get_by_role("button", name="运行", exact=True).press("Enter")
     expect(page.locator(".outcome")).to_contain_text("通过")
+
+
+def test_a_failed_run_is_healed(page, project, notes):
+    step = {"skill": "post_note", "inputs": {"text": MARKUP}}
+    check = {"step": "post_note", "field": "Text", "expected": MARKUP}
+    project.write("plans/slow.json", {"plan": [step], "asserts": [check]})
+    page.goto(f"{project.chat()}/#/plans")
+    click(page, "Run")
+    click(page, "Find the cause")
+    expect(page.get_by_role("dialog")).to_contain_text("read text as Text")
+    assert not (project.folder / "skillflow.adapters.json").exists()
+    click(page, "Commit on a new branch")
+    expect(page.get_by_role("dialog").get_by_role("alert")).to_contain_text("git")
+    click(page, "Apply")
+    click(page, "Run again")
+    expect(page.locator(".outcome")).to_contain_text("passed")
+    assert notes.received == ["POST /notes"] * 2

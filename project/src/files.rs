@@ -79,6 +79,11 @@ pub(crate) fn examples(folder: PathBuf) -> Vec<Example> {
     select(&[folder]).unwrap_or_default().iter().filter_map(example).collect()
 }
 
+/// Every plan that the paths name, with its file, as it is written.
+pub fn read_plans(paths: &[PathBuf]) -> Result<Vec<(String, Value)>, ProjectError> {
+    select(paths)?.iter().map(|path| Ok((path.given.display().to_string(), read_plan(&path.given)?))).collect()
+}
+
 /// The document as it is written, unchecked.
 pub fn read_plan(path: &Path) -> Result<Value, ProjectError> {
     let bytes = read(path)?;

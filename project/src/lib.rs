@@ -1,5 +1,6 @@
 //! A user's project: its configuration, its catalogue and its plan files.
 
+mod adapters;
 mod config;
 mod coverage;
 #[cfg_attr(not(feature = "sql"), path = "no_databases.rs")]
@@ -11,12 +12,14 @@ mod environment;
 mod error;
 mod files;
 mod formula;
+mod history;
 mod identities;
 pub mod init;
 mod model;
 mod output_file;
 mod planning;
 mod project;
+mod recording;
 mod saved;
 mod schemas;
 mod services;
@@ -29,12 +32,14 @@ mod webhook;
 pub use coverage::{Coverage, Share, Untouched};
 pub use doctor::{Finding, Health};
 pub use error::ProjectError;
-pub use files::{plan_text, read_plan, save_plan};
+pub use files::{plan_text, read_plan, read_plans, save_plan};
+pub use history::{History, Outline, Passed, outline, route_key};
 pub use output_file::OutputFile;
 pub use project::{Options, Project};
+pub use recording::{Recording, Recordings};
 pub use schemas::config_schema;
 pub use settings::ChatSettings;
-pub use suite::{Case, Selection, Suite};
+pub use suite::{Case, Journal, Selection, Suite};
 pub use waiting::Waiting;
 pub use webhook::Webhook;
 

@@ -27,13 +27,31 @@ pub(crate) struct ModelSettings {
     timeout: Option<Time>,
     requests_per_minute: Option<NonZeroU32>,
     cache: Option<bool>,
+    /// For `heal`, when the first finds no fix.
+    stronger: Option<Box<ModelSettings>>,
 }
 
-pub(crate) fn model(
+pub(crate) fn model(project: &Project) -> Result<Option<Model>, ProjectError> {
+    settings(project)?.map(|settings| made(project, settings)).transpose()
+}
+
+impl Project {
+    /// The model, and then the stronger one.
+    pub fn models(&self) -> Result<Vec<Model>, ProjectError> {
+        let mut first = settings(self)?;
+        let stronger = first.as_mut().and_then(|first| first.stronger.take());
+        first.into_iter().chain(stronger.map(|own| *own)).map(|settings| made(self, settings)).collect()
+    }
+}
+
+fn settings(Project { config, .. }: &Project) -> Result<Option<ModelSettings>, ProjectError> {
+    config.model.as_ref().map(|table| config.parse(table, &["model".into()], &mut Vec::new())).transpose()
+}
+
+fn made(
     Project { config, transport, last_model_request, .. }: &Project,
-) -> Result<Option<Model>, ProjectError> {
-    let Some(table) = &config.model else { return Ok(None) };
-    let settings: ModelSettings = config.parse(table, &["model".into()], &mut Vec::new())?;
+    settings: ModelSettings,
+) -> Result<Model, ProjectError> {
     let (usual_url, usual_key) = (settings.provider.usual_url(), settings.provider.usual_key());
     let url = settings
         .base_url
@@ -50,5 +68,5 @@ pub(crate) fn model(
     let cache = settings.cache.unwrap_or(true).then(|| Box::new(Replies::of(config)) as _);
     let (provider, name) = (settings.provider, settings.name);
     let (transport, last_request) = (Arc::clone(transport), Arc::clone(last_model_request));
-    Ok(Some(Model { provider, name, base_url, api_key, timeout, interval, transport, cache, last_request }))
+    Ok(Model { provider, name, base_url, api_key, timeout, interval, transport, cache, last_request })
 }

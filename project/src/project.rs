@@ -1,5 +1,5 @@
 use std::collections::{BTreeMap, HashMap};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use skillflow_connectors::HttpTransport;
@@ -119,6 +119,10 @@ impl Project {
 
     pub fn folder(&self) -> PathBuf {
         self.config.folder()
+    }
+
+    pub fn config_file(&self) -> &Path {
+        &self.config.path
     }
 
     pub fn chat_settings(&self) -> &ChatSettings {

@@ -9,6 +9,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 use url::Url;
 
+use crate::adapter::Adapting;
 use crate::exchange::UNDER_WAY;
 use crate::gate::QueueTime;
 use crate::{
@@ -217,36 +218,51 @@ impl Context {
         request: &Request,
         write: bool,
         lookup: bool,
+        adapting: Adapting<'_>,
     ) -> Result<Response, TransportError> {
         let owner = (self.identity.clone(), request.url.port());
         let of_identity = self.identity().ok().flatten().map(|identity| &identity.headers);
         let configured = of_identity.or(self.service().ok().map(|service| &service.headers));
         let with_cookies = self.session.with_cookies(&owner, request, configured);
-        let response = self.recorded(with_cookies.as_ref().unwrap_or(request), write, lookup).await?;
+        let response = self.recorded(with_cookies.as_ref().unwrap_or(request), write, lookup, adapting).await?;
         self.session.keep_cookies(owner, &request.url, &response);
         Ok(response)
     }
 
     /// Sends a lookup that has no part in the run's cookies.
     pub(crate) async fn exchange_bare(&self, request: &Request) -> Result<Response, TransportError> {
-        self.recorded(request, false, true).await
+        self.recorded(request, false, true, Adapting::default()).await
     }
 
-    async fn recorded(&self, request: &Request, write: bool, lookup: bool) -> Result<Response, TransportError> {
+    async fn recorded(
+        &self,
+        request: &Request,
+        write: bool,
+        lookup: bool,
+        mut adapting: Adapting<'_>,
+    ) -> Result<Response, TransportError> {
         let service = self.service().ok();
         // Before the record: a write that is stopped while it waits was never sent.
         let _permit = match service {
             Some(service) => service.gate.enter(&self.queue_time).await,
             None => None,
         };
+        let changes = |adapting: &Adapting| adapting.used.iter().map(|adapter| adapter.change.clone()).collect();
         let position = {
+            let (route, adapted) = (std::mem::take(&mut adapting.route), changes(&adapting));
             let mut exchanges = lock(&self.exchanges);
-            exchanges.push(Exchange::begin(request, write, lookup).into());
+            exchanges.push(Exchange { route, adapted, ..Exchange::begin(request, write, lookup) }.into());
             exchanges.len() - 1
         };
         let own_transport = service.and_then(|service| service.transport.as_ref());
-        let result = own_transport.unwrap_or(&self.session.transport).send(request).await;
-        Arc::make_mut(&mut lock(&self.exchanges)[position]).end(&result);
+        let mut result = own_transport.unwrap_or(&self.session.transport).send(request).await;
+        let mut exchanges = lock(&self.exchanges);
+        let exchange = Arc::make_mut(&mut exchanges[position]);
+        exchange.end(&result);
+        result.iter_mut().for_each(|response| adapting.response(response));
+        exchange.adapted = changes(&adapting);
+        adapting.used.iter().for_each(|adapter| self.warn(format!("an adapter was used: {adapter}")));
+        adapting.needless.iter().for_each(|adapter| self.warn(format!("an adapter was not needed: {adapter}")));
         result
     }
 }

@@ -5,7 +5,7 @@ use http::HeaderMap;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::{Request, Response, TransportError};
+use crate::{Change, Request, Response, TransportError};
 
 pub(crate) const UNDER_WAY: &str = "no answer came in time";
 
@@ -26,6 +26,12 @@ pub struct Exchange {
     pub response: Option<Reply>,
     /// Why there is no whole response.
     pub error: Option<String>,
+    /// As the skill called it, such as `GET /orders/{id}`. Empty for a token fetch.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub route: String,
+    /// What adapters did. The request is as it was sent, and the response as it came.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub adapted: Vec<Change>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -48,6 +54,8 @@ impl Exchange {
             sent: true,
             response: None,
             error: Some(UNDER_WAY.into()),
+            route: String::new(),
+            adapted: Vec::new(),
         }
     }
 
@@ -63,6 +71,29 @@ impl Exchange {
             }
             Err(_) => None,
         };
+    }
+
+    /// The response's body as the skill got it.
+    pub fn adapted_body(&self) -> Option<Value> {
+        let mut body = self.response.as_ref()?.body.clone();
+        for change in &self.adapted {
+            if let Change::Response(fields) = change {
+                fields.apply(&mut body);
+            }
+        }
+        Some(body)
+    }
+
+    /// The response's headers as the skill got them.
+    pub fn adapted_headers(&self) -> Option<BTreeMap<String, String>> {
+        let mut headers = self.response.as_ref()?.headers.clone();
+        for change in &self.adapted {
+            if let Change::ResponseHeader(names) = change {
+                let value = headers.remove(&names.from.to_lowercase());
+                headers.extend(value.map(|value| (names.to.to_lowercase(), value)));
+            }
+        }
+        Some(headers)
     }
 
     /// A write that may have arrived and got no answer.

@@ -24,6 +24,7 @@
 //! assert_eq!(service.requests()[0].url.path(), "/orders/7");
 //! ```
 
+mod adapter;
 mod catalogue;
 mod collect;
 mod computed;
@@ -50,6 +51,7 @@ mod suggest;
 pub mod testing;
 mod transport;
 
+pub use adapter::{Adapter, Change, EVERY_ROUTE, Move, is_slot, route_pattern};
 pub use catalogue::{Catalogue, CatalogueError, Lookup};
 pub use collect::{registered_rules, registered_skills};
 pub use computed::REQUEST_FIELDS;

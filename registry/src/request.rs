@@ -9,6 +9,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 use url::{Url, form_urlencoded};
 
+use crate::adapter::Adapting;
 use crate::redirect::{self, MAX_REDIRECTS};
 use crate::{
     Context, Effect, Error, ErrorKind, Formula, Identity, Request, Response, Result, Service, TransportError, computed,
@@ -23,6 +24,8 @@ pub struct RequestBuilder<'a> {
     cx: &'a Context,
     method: Method,
     path: String,
+    /// The path before its values are filled in.
+    template: String,
     query: Vec<(String, String)>,
     headers: HeaderMap,
     computed_headers: Vec<(HeaderName, Formula)>,
@@ -41,6 +44,7 @@ impl<'a> RequestBuilder<'a> {
             mistake: method.as_ref().err().map(ToString::to_string),
             method: method.unwrap_or_default(),
             path: path.to_owned(),
+            template: path.to_owned(),
             query: Vec::new(),
             headers: HeaderMap::new(),
             computed_headers: Vec::new(),
@@ -83,6 +87,11 @@ impl<'a> RequestBuilder<'a> {
             }
             _ => self.mistaken(format!("the header `{name}` holds a line break or another forbidden character")),
         }
+    }
+
+    #[doc(hidden)]
+    pub fn template(self, template: &str) -> Self {
+        Self { template: template.to_owned(), ..self }
     }
 
     #[doc(hidden)]
@@ -131,12 +140,12 @@ impl<'a> RequestBuilder<'a> {
 
     /// Sends the request. A status outside 2xx is an error, which a plan can expect or retry on.
     pub async fn send(self) -> Result<Response> {
-        let mut request = self.build()?;
+        let (mut request, adapting) = self.build()?;
         let mut write = self.cx.effect == Effect::Write && !self.lookup;
         for hop in 0..=MAX_REDIRECTS {
             let (response, stale_token) = match hop {
-                0 => self.deliver_authorised(&mut request, write).await?,
-                _ => (self.deliver(&request, write).await?, false),
+                0 => self.deliver_authorised(&mut request, write, &adapting).await?,
+                _ => (self.deliver(&request, write, &adapting).await?, false),
             };
             match redirect::follow(&request, &response, write).filter(|_| !write || self.follow_redirects) {
                 Some(next) => {
@@ -162,14 +171,16 @@ impl<'a> RequestBuilder<'a> {
         Err(Error::msg(format!("{} was redirected more than {MAX_REDIRECTS} times", label(&request))))
     }
 
-    fn build(&self) -> Result<Request> {
+    fn build(&self) -> Result<(Request, Adapting<'a>)> {
         let mistaken = |mistake: &String| Error::msg(format!("the request cannot be built: {mistake}"));
         let unfilled = self.path.contains('{').then(|| format!("`{}` needs a call to .path()", self.path));
         if let Some(mistake) = self.mistake.as_ref().or(unfilled.as_ref()) {
             return Err(mistaken(mistake));
         }
         let (service, identity) = (self.cx.service()?, self.cx.identity()?);
-        let mut url = path::under(&service.base_url, &self.path).map_err(|mistake| mistaken(&mistake))?;
+        let template = self.template.split(['?', '#']).next().unwrap_or_default().trim_start_matches('/');
+        let mut adapting = Adapting::new(service, [self.method.as_str(), " /", template].concat());
+        let mut url = adapting.url(&service.base_url, &self.path).map_err(|mistake| mistaken(&mistake))?;
         for (name, value) in &self.query {
             url.query_pairs_mut().append_pair(name, value);
         }
@@ -192,6 +203,7 @@ impl<'a> RequestBuilder<'a> {
         cookies::set(&mut headers, layers);
 
         let mut request = Request { method: self.method.clone(), url, headers, body: self.body.clone() };
+        adapting.content(&mut request);
         let of_service = service.computed_headers.iter();
         let of_service = of_service.filter(|(name, _)| is_inherited(name) && self.own_headers().all(|own| own != name));
         let of_skill = self.computed_headers.iter().filter(|(name, _)| !self.headers.contains_key(name));
@@ -199,7 +211,7 @@ impl<'a> RequestBuilder<'a> {
         if !formulas.is_empty() {
             computed::add_headers(&mut request, &formulas, self.cx.scope(&self.inputs))?;
         }
-        Ok(request)
+        Ok((request, adapting))
     }
 
     fn own_headers(&self) -> impl Iterator<Item = &HeaderName> {
@@ -218,16 +230,21 @@ impl<'a> RequestBuilder<'a> {
 
     /// Sends the request with the identity's OAuth token, if it has one. Also says whether the answer only refuses a
     /// token that was kept too long.
-    async fn deliver_authorised(&self, request: &mut Request, write: bool) -> Result<(Response, bool)> {
+    async fn deliver_authorised(
+        &self,
+        request: &mut Request,
+        write: bool,
+        adapting: &Adapting<'_>,
+    ) -> Result<(Response, bool)> {
         let oauth = self.cx.identity()?.and_then(|identity| identity.oauth.as_ref());
         let Some(oauth) = oauth.filter(|_| !self.headers.contains_key(AUTHORIZATION)) else {
-            return Ok((self.deliver(request, write).await?, false));
+            return Ok((self.deliver(request, write, adapting).await?, false));
         };
         let mut may_repeat = !write || self.cx.idempotent;
         loop {
             let token = oauth.token(self.cx).await?;
             request.headers.insert(AUTHORIZATION, token.header.clone());
-            let response = self.deliver(request, write).await?;
+            let response = self.deliver(request, write, adapting).await?;
             let is_stale = response.status == 401 && !token.fresh;
             if is_stale {
                 oauth.discard(&token).await;
@@ -238,7 +255,10 @@ impl<'a> RequestBuilder<'a> {
         }
     }
 
-    async fn deliver(&self, request: &Request, write: bool) -> Result<Response> {
+    async fn deliver(&self, request: &Request, write: bool, adapting: &Adapting<'_>) -> Result<Response> {
+        let mut adapting = adapting.clone();
+        let renamed = adapting.headers(request);
+        let request = renamed.as_ref().unwrap_or(request);
         let at_risk = write && !self.cx.idempotent;
         if at_risk && self.cx.lost_before(request) {
             let message = format!("{} got no answer before, so it is not sent again", label(request));
@@ -246,7 +266,7 @@ impl<'a> RequestBuilder<'a> {
         }
         let mut pauses = READ_BACKOFF.iter().filter(|_| !write);
         loop {
-            let error = match self.cx.exchange(request, write, self.lookup).await {
+            let error = match self.cx.exchange(request, write, self.lookup, adapting.clone()).await {
                 Ok(response) => return Ok(response),
                 Err(error) => error,
             };

@@ -8,7 +8,7 @@ use http::{HeaderMap, HeaderName};
 use serde_json::{Map, Value};
 use url::Url;
 
-use crate::{ClientCredentials, Gate, Transport};
+use crate::{Adapter, ClientCredentials, Gate, Transport};
 
 /// A value that the configuration works out from named values, such as `inputs`, `vars` and `request`.
 pub type Formula = Arc<dyn Fn(&Map<String, Value>) -> Result<Value, String> + Send + Sync>;
@@ -27,6 +27,7 @@ pub struct Service {
     /// Where it has its own certificates or proxy.
     pub transport: Option<Arc<dyn Transport>>,
     pub gate: Arc<Gate>,
+    pub adapters: Vec<Adapter>,
 }
 
 /// Credentials. With none, it is a guest.
@@ -49,6 +50,7 @@ impl Service {
             default_identity,
             transport,
             gate: Arc::new(Gate::new(None)),
+            adapters: Vec::new(),
         }
     }
 

@@ -56,6 +56,10 @@ impl Junit {
                 body += "<skipped message=\"the run had stopped\"/>";
             }
         }
+        let warnings: String = record.warnings().map(|warning| inert(warning) + "\n").collect();
+        if !warnings.is_empty() {
+            body += &format!("<system-out>{}</system-out>", html_escape::encode_text(&warnings));
+        }
         let millis: f64 = record.attempts().map(|(report, _)| report.duration_ms).sum();
         suite.millis += millis;
         // Jenkins reads a dot as the end of a package.

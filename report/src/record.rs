@@ -35,6 +35,15 @@ impl CaseRecord {
         self.report().is_some_and(|report| report.outcome == Outcome::Passed)
     }
 
+    /// Each after its skill's name.
+    pub(crate) fn warnings(&self) -> impl Iterator<Item = String> {
+        let steps = self
+            .events
+            .iter()
+            .filter_map(|event| if let Event::StepFinished(step) = event { Some(step) } else { None });
+        steps.flat_map(|step| step.warnings.iter().map(|warning| format!("{}: {warning}", step.id.skill)))
+    }
+
     /// Each attempt's report and events.
     pub(crate) fn attempts(&self) -> impl Iterator<Item = (&CaseReport, &[Event])> {
         self.events.split_inclusive(|event| matches!(event, Event::AttemptFailed(_))).filter_map(|events| match events

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use skillflow_runner::{CaseId, Event, Outcome, RunReport};
+use skillflow_runner::{CaseId, Outcome, RunReport};
 
 use crate::CaseRecord;
 use crate::events::{outcome, time};
@@ -52,11 +52,7 @@ impl Summary {
     }
 
     fn new_warnings(&mut self, record: &CaseRecord) -> String {
-        let steps = record
-            .events
-            .iter()
-            .filter_map(|event| if let Event::StepFinished(step) = event { Some(step) } else { None });
-        let all = steps.flat_map(|step| step.warnings.iter().map(|warning| format!("{}: {warning}", step.id.skill)));
+        let all = record.warnings();
         let new = all.filter(|warning| self.warnings.len() < WARNINGS_SHOWN && self.warnings.insert(warning.clone()));
         new.map(|warning| format!("    {}: {}\n", paint(OPEN, "warning"), inert(warning))).collect()
     }

@@ -22,12 +22,21 @@ pub(crate) struct Answer {
 }
 
 impl Answer {
+    fn had_before_adapters(&self, of: Of, path: &Path) -> bool {
+        let mut raw =
+            self.exchanges.iter().filter(|one| !one.adapted.is_empty()).filter_map(|one| one.response.as_ref());
+        raw.any(|reply| {
+            let root = if of == Of::Headers { &json!(reply.headers) } else { &reply.body };
+            presence(Op::Exists, path, Some(root), path.select(root).as_ref()).is_ok()
+        })
+    }
+
     fn part(&self, of: Of) -> Option<Cow<'_, Value>> {
-        let reply = || self.exchanges.iter().rev().filter(|one| !one.lookup).find_map(|one| one.response.as_ref());
+        let answered = || self.exchanges.iter().rev().find(|one| !one.lookup && one.response.is_some());
         Some(match of {
             Of::Output => Cow::Borrowed(&self.output),
-            Of::Status => Cow::Owned(reply()?.status.into()),
-            Of::Headers => Cow::Owned(json!(reply()?.headers)),
+            Of::Status => Cow::Owned(answered()?.response.as_ref()?.status.into()),
+            Of::Headers => Cow::Owned(json!(answered()?.adapted_headers())),
             Of::DurationMs => Cow::Owned(millis(self.duration).into()),
         })
     }
@@ -103,6 +112,9 @@ impl AssertReport {
         self.actual = root.as_ref().and_then(|root| path.select(root));
         let expected = check.expected.as_ref().map(|expected| expected.resolve(&bus.with_item(answer.item.as_ref())));
         let verdict = match (expected, &self.actual) {
+            (None, _) if check.op == Op::Absent && answer.had_before_adapters(check.of, path) => {
+                Err("the value is there in the response, before an adapter moves it".into())
+            }
             (None, actual) => presence(check.op, path, root.as_deref(), actual.as_ref()),
             (_, Some(Value::Array(found))) if check.op == Op::Ne && found.is_empty() && !path.is_singular() => {
                 Err("the path matches nothing, so there is nothing to differ".into())

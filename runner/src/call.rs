@@ -70,7 +70,7 @@ tokio::task_local! {
     static PANIC: Arc<OnceLock<String>>;
 }
 
-pub(crate) async fn perform(
+pub async fn perform(
     skill: &Arc<dyn Skill>,
     session: &Arc<Session>,
     call: Call,

@@ -108,6 +108,8 @@ pub struct StepId {
     pub index: usize,
     pub step: String,
     pub skill: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub service: Option<String>,
     #[serde(rename = "as", skip_serializing_if = "Option::is_none")]
     pub identity: Option<String>,
     pub cleanup: bool,

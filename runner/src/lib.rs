@@ -16,7 +16,7 @@ mod suite;
 #[cfg(test)]
 mod tests;
 
-pub use call::{Call, CallError, CallReport};
+pub use call::{Call, CallError, CallReport, perform};
 pub use event::{
     AssertReport, CaseId, CaseReport, Event, Outcome, RunReport, RunStart, Shard, StepId, StepReport, Verdict,
 };

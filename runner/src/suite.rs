@@ -1,6 +1,6 @@
 //! Many cases: which starts when, which is tried again, and when the run stops.
 
-use std::collections::{BTreeSet, HashMap, VecDeque};
+use std::collections::{BTreeSet, HashMap, HashSet, VecDeque};
 use std::sync::Arc;
 
 use skillflow_registry::{Service, Transport};
@@ -16,6 +16,8 @@ use crate::{CaseId, CaseReport, Event, Evidence, Outcome, RunReport, RunStart, S
 
 /// How many cases may wait for a lock while later ones overtake them.
 const WAITING_CASES: usize = 1_000;
+/// These and the first to call each skill give all their evidence, from which healing learns what passes.
+const SAMPLED_CASES: usize = 50;
 
 #[derive(Clone)]
 pub struct Runner {
@@ -68,6 +70,14 @@ impl Runner {
         Self { transport, services: Arc::new(services), disposable }
     }
 
+    pub fn services(&self) -> &HashMap<String, Service> {
+        &self.services
+    }
+
+    pub fn with_services(&self, services: HashMap<String, Service>) -> Self {
+        Self { services: Arc::new(services), ..self.clone() }
+    }
+
     /// After `interrupt`, the cases under way clean up and no other starts. They run on the runtime's workers, so a
     /// slow `emit` delays the next case and never a request.
     pub async fn run(
@@ -86,11 +96,15 @@ impl Runner {
 
         let mut queue = Queue { unseen: plans.enumerate(), waiting: VecDeque::new(), held: BTreeSet::new() };
         let ((sender, mut events), mut running) = (mpsc::unbounded_channel(), JoinSet::new());
+        let mut called = HashSet::new();
         loop {
             let may_start = !(interrupt.is_cancelled() || options.fail_fast && run.outcome > Outcome::NeedsReview);
             while let Some((number, plan)) =
                 (may_start && running.len() < options.jobs).then(|| queue.next_free()).flatten()
             {
+                let skills = plan.steps.iter().map(|step| std::ptr::from_ref(step.skill.spec()).addr());
+                let is_sampled = skills.filter(|skill| called.insert(*skill)).count() > 0 || number < SAMPLED_CASES;
+                let options = if is_sampled { RunOptions { evidence: Evidence::All, ..options } } else { options };
                 let (runner, interrupt, sender) = (self.clone(), interrupt.clone(), sender.clone());
                 let emit = move |event| drop(sender.send(event));
                 running.spawn(async move { (runner.case(&plan, number, options, &interrupt, emit).await, plan) });

@@ -3,6 +3,7 @@
 import { call, follow } from "./api.js";
 import { editor, hasUnapplied } from "./editor.js";
 import { graph, make, say } from "./evidence.js";
+import { heal } from "./heal.js";
 import { opener } from "./lists.js";
 import { announce, badge, button, complain, composer, environment, environmentPicker, prose, redraw } from "./parts.js";
 import { Progress } from "./run.js";
@@ -54,6 +55,8 @@ export async function conversation({ project, argument, signal }) {
   const box = composer(shown.id, (text) => act("messages", { text }));
   const text = /** @type {HTMLTextAreaElement} */ (box.querySelector("textarea"));
 
+  const healer = button(say("Find the cause"), () => heal(shown, () => act("run", { environment: environment() }).catch(complain)), { "data-key": "heal" });
+
   const drawProgress = () => {
     const nodes = progress?.nodes(shown.graph) ?? outline(shown).map((node) => ({ ...node, outcome: "waiting" }));
     /** @type {(index: number) => void} */
@@ -76,7 +79,7 @@ export async function conversation({ project, argument, signal }) {
   const draw = () => {
     if (progress?.id !== (shown.run ?? undefined)) {
       progress?.stop();
-      progress = shown.run ? new Progress(shown.run, results, signal, drawProgress) : undefined;
+      progress = shown.run ? new Progress(shown.run, results, signal, drawProgress, healer) : undefined;
     }
     const hadFocus = entries.contains(document.activeElement) || (document.activeElement === text && !text.value);
     redraw(entries, make("h1", { class: "unseen" }, shown.title), thread(shown, act, isBusy(shown)));

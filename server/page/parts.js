@@ -47,6 +47,18 @@ export function form(attributes, submit, ...children) {
   return node;
 }
 
+/** When it closes, the focus goes back to the control whose `data-key` is `key`. @type {(key: string, title: string, ...children: unknown[]) => HTMLDialogElement} */
+export function modal(key, title, ...children) {
+  const close = () => {
+    dialog.remove();
+    find(`[data-key="${key}"]`)?.focus();
+  };
+  const dialog = make("dialog", { class: key, "aria-labelledby": "dialog-title", close }, make("h2", { id: "dialog-title" }, title), children);
+  find("main").append(dialog);
+  dialog.showModal();
+  return dialog;
+}
+
 /** @type {(refusal: Refusal) => void} */
 export function complain(refusal) {
   const close = button("×", () => find("#notice").replaceChildren(), { class: "quiet", "aria-label": say("Close") });

@@ -23,10 +23,12 @@ export class Progress {
   #summary = make("div", {});
   #evidence = make("div", {});
   #onChange;
+  #offer;
 
-  /** @param {string} id @param {Element} place @param {AbortSignal} signal @param {() => void} onChange */
-  constructor(id, place, signal, onChange) {
+  /** @param {string} id @param {Element} place @param {AbortSignal} signal @param {() => void} onChange @param {Element} [offer] shown once it has failed */
+  constructor(id, place, signal, onChange, offer) {
     this.id = id;
+    this.#offer = offer;
     this.#onChange = onChange;
     place.replaceChildren(this.#summary, this.#evidence);
     const end = async () => {
@@ -93,7 +95,7 @@ export class Progress {
     };
     redraw(
       this.#summary,
-      make("p", { class: `outcome ${toneOf(outcome)}` }, mark(outcome), make("b", {}, words(outcome)), make("small", {}, facts.filter(Boolean).join(" · ")), run?.flaky && badge(words("flaky"), "open")),
+      make("p", { class: `outcome ${toneOf(outcome)}` }, mark(outcome), make("b", {}, words(outcome)), make("small", {}, facts.filter(Boolean).join(" · ")), run?.flaky && badge(words("flaky"), "open"), outcome === "failed" && this.#offer),
       isCut && make("p", { class: "cause open" }, say("skillflow stopped during this run. It is not resumed, and its clean-up did not run. Check by hand what it left behind.")),
       this.#total > 1 && [make("div", { class: "cases" }, all.map(tile)), shown && make("p", {}, make("code", {}, caseName(shown)))],
     );

@@ -1,5 +1,5 @@
 import { make, say } from "./evidence.js";
-import { button, find, form, isSecret, problems, redraw } from "./parts.js";
+import { button, form, isSecret, modal, problems, redraw } from "./parts.js";
 
 /** @import { Act, Conversation } from "./types.js" */
 
@@ -25,18 +25,11 @@ export function save(shown, act) {
   const fields = form(
     {},
     () => send(false),
-    make("h2", { id: "saving" }, say("Save the plan")),
     make("div", { class: "path" }, make("code", {}, "plans/"), name, make("code", {}, ".json")),
     isSecret(shown.plan_text) && make("p", { class: "cause open" }, say("The file will hold the typed password. To keep it out, put it under [secrets] and edit the value to $vars.NAME.")),
     faults,
     make("footer", {}, button(say("Cancel"), () => dialog.close(), { class: "quiet" }), make("button", { class: "primary" }, say("Save"))),
   );
-  const close = () => {
-    dialog.remove();
-    find('[data-key="save"]')?.focus();
-  };
-  const dialog = make("dialog", { "aria-labelledby": "saving", close }, fields);
-  document.querySelector("main")?.append(dialog);
-  dialog.showModal();
+  const dialog = modal("save", say("Save the plan"), fields);
   name.select();
 }

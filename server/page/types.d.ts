@@ -61,6 +61,19 @@ export type Run = {
   graph: GraphNode[];
 };
 
+export type Cause = {
+  id: string;
+  kind: "environment" | "drift" | "bug" | "undecided";
+  state: "verified" | "verified_offline" | "verified_in_part" | "held_back" | "question" | "handed_over";
+  summary: string;
+  evidence: string[];
+  fix: { description: string; confidence: number } | null;
+  choices: string[];
+  source: string | null;
+  rounds: { tried: string; result: string }[];
+};
+export type Healing = { causes: Cause[]; files: { diff: string }[]; proposal: string | null };
+
 export type Project = { name: string; environment: string | null; environments: string[]; model: string | null; examples: string[]; keep_days: number };
 export type Skill = { name: string; description: string; effect: string; service: string | null; group: string | null };
 export type SavedPlan = { file: string; name: string | null; intent: string | null; tags: string[]; steps: number | null; pending: boolean; valid: boolean };

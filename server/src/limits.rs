@@ -11,3 +11,5 @@ pub(crate) const READINGS: usize = 256;
 pub(crate) const CASES: usize = 500;
 pub(crate) const QUERY_CHARS: usize = 200;
 pub(crate) const NAME_CHARS: usize = 64;
+/// Of healing, that wait to be applied.
+pub(crate) const PROPOSALS: usize = 64;

@@ -4,7 +4,9 @@ mod cases;
 mod chat;
 mod demo;
 mod doctor;
+mod drift;
 mod eval;
+mod heal;
 mod init;
 mod merge;
 mod plan;
@@ -46,6 +48,8 @@ pub(crate) async fn execute(arguments: Arguments) -> Result<Exit, Stop> {
         Command::Plan { sentence, output, json } => plan::plan(&project.await?, &sentence, output, json).await,
         Command::Check { plans, json } => run::check(&project.await?, &plans.selection(), json),
         Command::Run(run) => run::run(&project.await?, &run).await,
+        Command::Heal(arguments) => heal::heal(&project.await?, &arguments).await,
+        Command::Drift { old, new, paths, json } => drift::drift(project.await, &old, &new, paths, json),
         Command::Report { files, reports } => merge::merge(&files, &reports),
         Command::Coverage { paths, json } => run::coverage(&project.await?, paths, json),
         Command::Schema { of } => {

@@ -58,14 +58,16 @@ pub(super) async fn run(project: &Project, run: &Run) -> Result<Exit, Stop> {
         retries: run.retries,
         evidence: reports.evidence(),
     };
-    let mut passed = vec![false; suite.cases.len()];
+    let (mut passed, mut journal) = (vec![false; suite.cases.len()], suite.journal());
     let outcome = replay(&suite, options, &interrupt, |event| {
         if let Event::CaseFinished(report) = &event {
             passed[report.case.number] = report.outcome == Outcome::Passed;
         }
+        journal.add(&event);
         reports.add(event);
     });
     let exit = Exit::from(outcome.await?);
+    journal.finish();
     if let Err(error) = suite.remember(&passed) {
         output::err(&report::warning(format!("--rerun-failed will not know of this run: {error}")));
     }

@@ -8,6 +8,7 @@ mod configuration;
 mod diagnostics;
 mod eval;
 mod faults;
+mod healing;
 mod identities;
 mod matrix;
 mod model;

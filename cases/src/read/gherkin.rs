@@ -8,7 +8,7 @@ use regex::Regex;
 use super::Found;
 use super::headings::id_and_title;
 use super::keywords::{Keyword, Language};
-use crate::case::{Case, Line, Section, Variant, tidy};
+use crate::case::{Case, Line, Section, Variant, is_manual, tidy};
 use crate::limits;
 
 static LANGUAGE: LazyLock<Regex> =
@@ -144,7 +144,10 @@ pub(super) fn read(text: &str, stem: &str, found: &mut Found) -> Result<(), Stri
             around.push(block);
             continue;
         }
-        let examples: Vec<_> = blocks[at + 1..].iter().take_while(|next| next.kind == Keyword::Examples).collect();
+        let mut examples: Vec<_> = blocks[at + 1..].iter().take_while(|next| next.kind == Keyword::Examples).collect();
+        if !examples.iter().all(|table| is_manual(&table.tags)) {
+            examples.retain(|table| !is_manual(&table.tags));
+        }
         let tagged = block
             .tags
             .iter()

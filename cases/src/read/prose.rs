@@ -24,13 +24,16 @@ struct Reader<'r> {
     variant: Variant,
     /// What the next lines are.
     field: Option<Field>,
+    /// Of the heading that began the case.
+    level: Option<usize>,
 }
 
 pub(super) fn read(text: &str, headings: &Headings, found: &mut Found) -> Result<(), String> {
     let text = EMPHASIS.replace_all(text, "$1$2");
     let lines: Vec<_> = (0..).zip(text.lines()).collect();
     let is_a_row = |line: &str| line.trim_start().starts_with('|');
-    let mut reader = Reader { headings, found, case: Case::default(), variant: Variant::default(), field: None };
+    let mut reader =
+        Reader { headings, found, case: Case::default(), variant: Variant::default(), field: None, level: None };
     let mut is_apart = true;
     for run in lines.chunk_by(|(_, one), (_, next)| is_a_row(one) && is_a_row(next)) {
         let (row, line) = run[0];
@@ -91,6 +94,7 @@ impl Reader<'_> {
     fn line(&mut self, written: &str, place: &str, is_apart: bool) {
         let marks = MARKS.find(written).map_or("", |found| found.as_str());
         let (line, is_heading) = (written[marks.len()..].trim(), marks.contains('#'));
+        let level = is_heading.then(|| marks.matches('#').count());
         let (label, rest) = line
             .split_once([':', '：'])
             .or(line.strip_prefix('【').and_then(|rest| rest.split_once('】')))
@@ -125,8 +129,11 @@ impl Reader<'_> {
                 self.field = Some(field);
                 self.content(rest, place);
             }
-            (None, Some((id, title))) => self.start_case(id, title, place),
-            (None, None) if is_heading => self.start_case("", line, place),
+            (None, Some((id, title))) => self.start_case(id, title, place, level),
+            // A heading within a section only groups its lines.
+            (None, None)
+                if matches!(self.field, Some(Field::Text(_))) && self.level.is_some() && level > self.level => {}
+            (None, None) if is_heading => self.start_case("", line, place, level),
             _ => self.content(line, place),
         }
     }
@@ -149,8 +156,9 @@ impl Reader<'_> {
         self.field = None;
     }
 
-    fn start_case(&mut self, id: &str, title: &str, place: &str) {
+    fn start_case(&mut self, id: &str, title: &str, place: &str, level: Option<usize>) {
         self.end_case();
+        self.level = level;
         self.case = Case { id: id.to_owned(), title: tidy(title), place: place.to_owned(), ..Case::default() };
     }
 

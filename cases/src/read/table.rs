@@ -194,6 +194,19 @@ fn variant(
         let message = "the row has more cells than the header; put quotes around a cell that holds the separator";
         return Err((sheet.row_name(*row), message.into()));
     }
+    let spanned = sheet.merges.iter().filter(|(rows, _)| rows.contains(&header.row));
+    let spanned = spanned.filter(|(_, across)| {
+        header.columns.iter().any(|(field, own)| matches!(field, Field::Text(_)) && own == across.start())
+    });
+    let mut beside = spanned
+        .flat_map(|(_, across)| across.clone().skip(1))
+        .flat_map(|column| rows.iter().map(move |row| (*row, column)));
+    if let Some((row, column)) = beside.find(|(row, column)| !sheet.text(*row, *column).is_empty()) {
+        return Err((
+            sheet.cell_name(row, column),
+            "its heading spans several columns; keep the text in the first".into(),
+        ));
+    }
     let cell = |section, row| {
         header.cell(Field::Text(section), row).filter(|(row, column)| !sheet.text(*row, *column).is_empty())
     };

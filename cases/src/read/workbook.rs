@@ -1,5 +1,6 @@
 //! The sheets of an .xlsx or .xls file.
 
+use std::collections::HashSet;
 use std::io::{self, Cursor, Read};
 
 use calamine::{Data, DataType, Dimensions, Reader, SheetType, SheetVisible, Xls, Xlsx};
@@ -31,10 +32,21 @@ pub(super) fn sheets(bytes: &[u8]) -> Result<Vec<(Sheet, bool)>, String> {
         let mut book = Xlsx::new(Cursor::new(bytes)).map_err(damaged)?;
         for (name, is_shown) in worksheets(book.sheets_metadata()) {
             let mut sheet = start(&name, book.merge_cells_by_sheet_name(&name).map_err(damaged)?);
+            let mut valued = HashSet::new();
             // Cell by cell: one stray value far away would make a whole range huge.
             let mut cells = book.worksheet_cells_reader(&name).map_err(damaged)?;
             while let Some(cell) = cells.next_cell().map_err(damaged)? {
+                valued.extend((!cell.get_value().is_empty()).then(|| cell.get_position()));
                 put(&mut sheet, cell.get_position(), &cell.get_value().clone().into())?;
+            }
+            drop(cells);
+            // A formula that no spreadsheet has worked out yet must not pass for an empty cell.
+            let mut cells = book.worksheet_cells_reader(&name).map_err(damaged)?;
+            while let Some(cell) = cells.next_formula().map_err(damaged)? {
+                let (row, column) = cell.get_position();
+                if !cell.get_value().is_empty() && !valued.contains(&(row, column)) {
+                    put(&mut sheet, (row, column), &Data::String(format!("={}", cell.get_value())))?;
+                }
             }
             sheets.push((sheet, is_shown));
         }

@@ -143,7 +143,7 @@ impl Skill for Endpoint {
             fields.iter().filter_map(|field| Some((Given::new(field, inputs.get(field.name)?), self.place(field))));
         let placed: Vec<_> = placed.collect();
         let at = |place| placed.iter().filter(|(_, own)| *own == place).map(|(given, _)| *given).collect::<Vec<_>>();
-        let mut request = cx.request(&self.method, &self.target(at).map_err(unbuilt)?);
+        let mut request = cx.request(&self.method, &self.target(at).map_err(unbuilt)?).template(&self.path);
         if let Some(accept) = &self.accept {
             request = request.header("accept", accept);
         }

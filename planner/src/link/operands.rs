@@ -107,16 +107,15 @@ impl Linker<'_, '_> {
         let mut wanted: Vec<_> =
             skill.takes.iter().filter(|operand| is_wanted(self, operand)).map(|operand| operand.thing).collect();
         // A ticket is in one desk, so that follows from the ticket. Who is logged in does not.
-        let is_session =
-            |thing: ThingId| words[thing].makers.first().is_some_and(|maker| words[*maker].is(sense::LOG_IN));
         let all = wanted.clone();
-        wanted
-            .sort_by_key(|thing| !is_session(*thing) && all.iter().any(|other| words[*other].parents.contains(thing)));
+        wanted.sort_by_key(|thing| {
+            !self.is_session(*thing) && all.iter().any(|other| words[*other].parents.contains(thing))
+        });
         for thing in wanted {
             let inherited = operands
                 .iter()
                 .find_map(|(_, target)| self.sketch.ancestor(target, thing))
-                .filter(|_| !is_session(thing))
+                .filter(|_| !self.is_session(thing))
                 .cloned();
             let target = inherited.or_else(|| self.resolve(thing, step.skill, depth));
             if let Some(target) = target {
@@ -159,6 +158,11 @@ impl Linker<'_, '_> {
         said.filter(is_beyond).or(at_hand.as_ref().map(|(thing, _)| *thing)).or(members().min_by_key(plainest))
     }
 
+    fn is_session(&self, thing: ThingId) -> bool {
+        let words = self.job.words;
+        words[thing].makers.first().is_some_and(|maker| words[*maker].is(sense::LOG_IN))
+    }
+
     fn is_ruled_out(&self, thing: ThingId) -> bool {
         let makers = &self.job.words[thing].makers;
         !makers.is_empty() && makers.iter().all(|maker| self.sketch.ruled_out.contains(maker))
@@ -169,7 +173,8 @@ impl Linker<'_, '_> {
         self.mentions.iter().filter(|mention| mention.tells_which()).all(|mention| {
             let Some(own) = (if mention.thing == thing { Some(target) } else { self.sketch.ancestor(target, mention.thing) }) else { return true };
             if let Some(meant) = &mention.target {
-                return meant == own;
+                // What was made before another login is still there.
+                return meant == own || mention.thing != thing && self.is_session(mention.thing);
             }
             let has_values = mention.values.is_empty() || matches!(own, Target::Step(at) if self.job.words[mention.thing].makers.first() == Some(&self.sketch.steps[*at].skill) && self.sketch.steps[*at].has(&mention.values));
             let is_called = mention.name.as_ref().map(|(name, _)| self.sketch.is_called(own, name, self.job.words));

@@ -5,6 +5,7 @@ use std::time::{Duration, SystemTime};
 
 use http::header::CONTENT_TYPE;
 use http::{HeaderMap, HeaderValue, Method};
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use skillflow_registry::{Masker, Request, Response, Transport};
@@ -67,13 +68,22 @@ impl Model {
         Ok(is_listed.filter(|is_listed| *is_listed || body["has_more"] != true))
     }
 
+    /// Thinking, code fences and a closing remark may surround the object of an answer.
+    pub fn object_in<T: DeserializeOwned>(content: &str) -> Result<T, String> {
+        let content = content.rsplit("</think>").next().unwrap_or_default();
+        let mut objects =
+            serde_json::Deserializer::from_str(&content[content.find('{').unwrap_or(content.len())..]).into_iter();
+        let object = objects.next().ok_or("the answer holds no JSON object")?;
+        object.map_err(|error| format!("the answer is not the JSON asked for: {error}"))
+    }
+
     /// All that decides the reply.
     pub(super) fn cache_key(&self, messages: &[Value], schema: &Value) -> String {
         format!("{} {}", self.base_url, self.provider.chat(&self.name, messages, schema).1)
     }
 
     /// The inner error is a reply that asking again may mend.
-    pub(super) async fn complete(
+    pub async fn complete(
         &self,
         messages: &[Value],
         schema: &Value,

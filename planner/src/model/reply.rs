@@ -61,14 +61,7 @@ pub(super) struct Reading {
 
 impl Reply {
     pub fn parse(content: &str) -> Result<Self, String> {
-        // Thinking, code fences and a closing remark may surround the object.
-        let content = content.rsplit("</think>").next().unwrap_or_default();
-        let mut objects = serde_json::Deserializer::from_str(&content[content.find('{').unwrap_or(content.len())..])
-            .into_iter::<Self>();
-        let reply = objects
-            .next()
-            .ok_or("the answer holds no JSON object")?
-            .map_err(|error| format!("the answer is not the JSON asked for: {error}"))?;
+        let reply: Self = super::Model::object_in(content)?;
         match reply.steps.len() {
             0 if reply.unclear.is_empty() => Err("the answer has no steps".into()),
             count if count > MAX_STEPS => Err(format!("the answer has more than {MAX_STEPS} steps")),

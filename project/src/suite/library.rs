@@ -14,6 +14,7 @@ pub(super) struct Library {
     /// The folders that a plan may reach into.
     roots: Vec<PathBuf>,
     here: PathBuf,
+    pub drafts: HashMap<PathBuf, String>,
     /// By real path.
     read: Mutex<HashMap<PathBuf, Arc<[u8]>>>,
 }
@@ -24,7 +25,11 @@ impl Library {
         let mut roots: Vec<_> =
             real.filter_map(|path| Some(if path.is_dir() { &path } else { path.parent()? }.to_owned())).collect();
         roots.dedup();
-        Self { roots, here: Path::new(".").canonicalize().unwrap_or_default(), read: Mutex::default() }
+        Self { roots, here: Path::new(".").canonicalize().unwrap_or_default(), ..Self::default() }
+    }
+
+    pub fn text(&self, given: &Path, real: &Path) -> Result<Vec<u8>, ProjectError> {
+        self.drafts.get(real).map_or_else(|| files::read(given), |draft| Ok(draft.clone().into_bytes()))
     }
 
     pub fn has(&self, real: &Path) -> bool {
@@ -48,7 +53,7 @@ impl Files for Library {
         if let Some(bytes) = read.get(&real) {
             return Ok((name, Arc::clone(bytes)));
         }
-        let bytes = files::read(&real).map_err(|error: ProjectError| error.to_string())?;
+        let bytes = self.text(&real, &real).map_err(|error| error.to_string())?;
         Ok((name, Arc::clone(read.entry(real).or_insert(bytes.into()))))
     }
 }

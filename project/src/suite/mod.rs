@@ -1,6 +1,7 @@
 //! The cases of one run: every plan validated first, then selected.
 
 mod failures;
+mod journal;
 mod library;
 mod needs;
 mod selection;
@@ -12,6 +13,7 @@ use sha2::{Digest, Sha256};
 use skillflow_runner::{Runner, Shard};
 use skillflow_validator::{Invalid, Sampling, ValidPlan};
 
+pub use self::journal::Journal;
 use self::library::Library;
 use self::needs::Needs;
 use self::selection::Filter;
@@ -74,10 +76,13 @@ impl Project {
     pub fn suite(&self, selection: &Selection) -> Result<Suite<'_>, ProjectError> {
         let mut filter = Filter::new(selection, &self.validator().catalogue)?;
         let mut suite = Suite::new(self, Library::new(self.config.folder(), &selection.paths), selection.sampling);
+        suite.library.drafts.clone_from(&selection.drafts);
         let (folder, mut others) = (self.config.folder().canonicalize().unwrap_or_default(), Vec::new());
         let mut checked = 0;
         for batch in files::select(&selection.paths)?.chunks(BATCH) {
-            let validate = |path: &PlanPath| files::read(&path.given).map(|text| (suite.validate(path, &text), text));
+            let validate = |path: &PlanPath| {
+                suite.library.text(&path.given, &path.real).map(|text| (suite.validate(path, &text), text))
+            };
             for (path, result) in batch.iter().cloned().zip(on_every_core(batch, validate)) {
                 match result? {
                     (Ok(cases), text) if !cases.is_empty() => {

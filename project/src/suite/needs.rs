@@ -39,7 +39,7 @@ impl Needs {
         if let Some((skill, service)) = self.unconfigured.clone().filter(|_| self.reaches_a_service) {
             return Err(ProjectError::NoService { skill, service });
         }
-        Ok(Runner::new(Arc::clone(&project.transport), project.services.clone(), project.config.settings.disposable))
+        Ok(Runner::new(Arc::clone(&project.transport), project.adapted_services()?, project.config.settings.disposable))
     }
 
     pub fn unknown_overrides<'v>(&self, Variables { values, overrides, .. }: &'v Variables) -> Vec<&'v String> {

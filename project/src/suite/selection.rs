@@ -1,6 +1,6 @@
 //! Which cases a run takes: by tag, name and skill, and by shard.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::PathBuf;
 
 use sha2::{Digest, Sha256};
@@ -26,6 +26,8 @@ pub struct Selection {
     pub shard: Option<(u64, u64)>,
     /// Only the cases that did not pass when they were last due to run.
     pub only_failed: bool,
+    /// Texts to read in place of files, by their real paths.
+    pub drafts: HashMap<PathBuf, String>,
 }
 
 enum Test<'a> {

@@ -97,6 +97,12 @@ impl Masker {
     }
 
     pub fn learn_exchange(&mut self, exchange: &Exchange) {
+        // A secret stays one under its other name.
+        for names in exchange.adapted.iter().filter_map(crate::Change::names) {
+            if names.iter().any(|name| self.is_secret_field(name)) {
+                names.iter().filter(|name| !name.is_empty()).for_each(|name| self.add_field(name));
+            }
+        }
         self.learn_text(&exchange.url);
         let reply = exchange.response.as_ref().map(|reply| (&reply.headers, &reply.body));
         for (headers, body) in std::iter::once((&exchange.headers, &exchange.body)).chain(reply) {
@@ -172,6 +178,7 @@ impl Masker {
 
     pub fn mask_exchange(&self, exchange: &mut Exchange) {
         self.mask_text(&mut exchange.url);
+        self.mask_text(&mut exchange.route);
         self.mask_headers(&mut exchange.headers);
         self.mask(&mut exchange.body);
         exchange.error.iter_mut().for_each(|error| self.mask_text(error));

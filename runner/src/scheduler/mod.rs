@@ -307,6 +307,7 @@ impl Scheduler {
             index,
             step: step.label.clone(),
             skill: step.skill.spec().name.clone(),
+            service: step.skill.spec().service.clone(),
             identity: step.identity.clone(),
             cleanup: step.cleanup,
         }

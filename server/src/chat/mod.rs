@@ -3,6 +3,7 @@
 
 mod browsing;
 mod editing;
+mod healing;
 mod planning;
 mod running;
 mod versions;
@@ -42,6 +43,7 @@ struct Shared {
     vault: Vault,
     claims: Claims,
     signals: Signals,
+    proposals: healing::Proposals,
     tasks: TaskTracker,
     stopping: CancellationToken,
     warn: fn(&str),
@@ -69,7 +71,7 @@ impl Chat {
         let model_name = project.planner()?.model().map(|model| model.name.clone());
         let (store, stopping) = (Store::open(&project.chat_folder()?).await?, CancellationToken::new());
         let claims = Claims::new(project.chat_settings().max_runs.get().into(), stopping.clone());
-        let (other_environments, vault, signals, tasks) = Default::default();
+        let (other_environments, vault, signals, proposals, tasks) = Default::default();
         let project = Arc::new(project);
         let chat = Self(Arc::new(Shared {
             project,
@@ -80,6 +82,7 @@ impl Chat {
             vault,
             claims,
             signals,
+            proposals,
             tasks,
             stopping,
             warn,

@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
-use skillflow_project::{Options, Project};
+use skillflow_project::{Options, Project, Recordings};
 use skillflow_registry::Masker;
-use skillflow_runner::{Event, RunOptions, Runner};
+use skillflow_runner::{Event, Outcome, RunOptions, Runner};
 use skillflow_validator::ValidPlan;
 use tokio::sync::mpsc;
 
@@ -20,8 +20,10 @@ use crate::store::{NewRun, RunChange};
 use crate::vault::Secrets;
 
 /// The cases of one matrix that run at once.
-const JOBS: usize = 4;
+pub(super) const JOBS: usize = 4;
 const EVENTS_AT_ONCE: usize = 100;
+/// Of one run, for healing to learn from.
+const PASSES_KEPT: usize = 20;
 
 impl Chat {
     /// Returns as soon as the run is stored as started.
@@ -46,7 +48,7 @@ impl Chat {
     }
 
     /// Opened on first use, as another environment's variables may not be set.
-    async fn environment(&self, name: &Option<String>) -> Result<Arc<Project>> {
+    pub(super) async fn environment(&self, name: &Option<String>) -> Result<Arc<Project>> {
         let Some(name) = name.as_ref().filter(|_| *name != self.0.options.env) else {
             return Ok(Arc::clone(&self.0.project));
         };
@@ -67,11 +69,15 @@ impl Chat {
             runner.run(cases.into_iter(), None, options, &cancelled, move |event| drop(sender.send(event))).await
         });
         let (mut batch, mut unstored, mut report) = (Vec::new(), Vec::new(), None);
+        let (mut recordings, mut passed) = (Recordings::default(), Vec::new());
         while report.is_none() && events.recv_many(&mut batch, EVENTS_AT_ONCE).await > 0 {
             if let Some(Event::RunFinished(last)) = batch.last() {
                 report = Some(last.clone());
             }
-            unstored.extend(batch.drain(..).map(|event| shown(&event, has_secrets.then_some(&masker))));
+            unstored.extend(batch.iter().map(|event| shown(event, has_secrets.then_some(&masker))));
+            let ended = batch.drain(..).filter_map(|event| recordings.add(event)).map(|(_, recording)| recording);
+            passed.extend(ended.filter(|own| own.report().is_some_and(|report| report.outcome == Outcome::Passed)));
+            passed.truncate(PASSES_KEPT);
             // What cannot be stored now is tried again with the next events, as the run must go on to its clean-up.
             if report.is_none() && self.store().append(&id, &unstored).await.is_ok() {
                 unstored.clear();
@@ -79,6 +85,8 @@ impl Chat {
             }
         }
         drop(claim);
+        let project = Arc::clone(&self.0.project);
+        let _ = tokio::task::spawn_blocking(move || project.remember_passes(&passed)).await;
         conversation.is_running = false;
         let end = report.as_ref().map_or(RunChange::Cut, |report| RunChange::End(report, &unstored));
         self.finish(conversation, Some(end)).await;
@@ -86,7 +94,7 @@ impl Chat {
 }
 
 impl Desk {
-    fn runnable(&self) -> Result<(Runner, Vec<ValidPlan>)> {
+    pub(super) fn runnable(&self) -> Result<(Runner, Vec<ValidPlan>)> {
         let (conversation, (version, plan)) = (&self.conversation, self.conversation.plan()?);
         if conversation.state() != State::Ready {
             return Err(Code::WrongState.because("questions are open; answer them first"));

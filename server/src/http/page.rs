@@ -19,6 +19,7 @@ pub(super) fn routes() -> Router {
         "conversation.css",
         "editor.js",
         "figures.js",
+        "heal.js",
         "icon.svg",
         "language.js",
         "lists.js",

@@ -1,3 +1,5 @@
+use std::collections::HashMap;
+
 use axum::extract::{Path, State};
 use axum::http::StatusCode;
 use axum::routing::{get, post, put};
@@ -49,6 +51,23 @@ struct Check {
     conversation: Option<String>,
 }
 
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Heal {
+    revision: u32,
+    #[serde(default)]
+    changelog: String,
+    #[serde(default)]
+    answers: HashMap<String, String>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Apply {
+    #[serde(default)]
+    commit: bool,
+}
+
 /// A handler that gives the fields of its body, after the revision, to the chat's method of the same name.
 macro_rules! turn {
     ($method:ident $(, $(#[$option:meta])* $field:ident: $kind:ty)*) => {{
@@ -76,10 +95,12 @@ pub(super) fn routes() -> Router<Chat> {
         .route("/back", post(turn!(go_back, keep: usize)))
         .route("/run", post(turn!(run, environment: Option<String>)))
         .route("/cancel", post(async |State(chat): State<Chat>, Path(id): Id| shown(&chat, chat.cancel(&id).await)))
+        .route("/heal", post(heal))
         .route("/save", post(turn!(save, name: String, #[serde(default)] overwrite: bool)));
     Router::new()
         .nest("/conversations/{id}", conversation)
         .route("/conversations", get(conversations).post(start))
+        .route("/proposals/{id}/apply", post(apply))
         .route("/check", post(check))
         .route("/project", get(async |State(chat): State<Chat>| chat.overview().await.map(Json)))
         .route("/skills", get(async |State(chat): State<Chat>, Asked(Search { q })| chat.skills(q).await.map(Json)))
@@ -124,4 +145,12 @@ async fn delete(
 
 async fn check(State(chat): State<Chat>, by: Actor, Body(body): Body<Check>) -> Answer {
     Ok(Json(json!({"cases": chat.check(body.conversation.as_deref(), body.plan_text, by).await?})))
+}
+
+async fn heal(State(chat): State<Chat>, Path(id): Id, by: Actor, Body(body): Body<Heal>) -> Answer {
+    chat.heal(Turn { id, revision: body.revision, by }, body.changelog, body.answers).await.map(Json)
+}
+
+async fn apply(State(chat): State<Chat>, Path(id): Id, Body(body): Body<Apply>) -> Answer {
+    chat.apply(&id, body.commit).await.map(Json)
 }

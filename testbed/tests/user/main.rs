@@ -3,6 +3,7 @@
 
 mod desk;
 mod flow;
+mod gateway;
 mod secrets;
 #[path = "../../../app/tests/support/mod.rs"]
 mod support;

@@ -75,3 +75,25 @@ fn an_outline_is_one_plan_with_a_matrix() {
     let sandbox = sandbox.file("pay.feature", feature.replace("75", "76"));
     sandbox.run(&["--demo", "cases", "pay.feature", "--run"]).exits(1).says("76");
 }
+
+#[test]
+fn no_expected_result_is_dropped_or_moved_to_where_it_passes() {
+    let early = ["A1", "", PAID[2], PAID[3], "The order status is CREATED and the total is 199.8"];
+    import(&with_sheet(&[early]), &["--verify"]).exits(5).says("after an earlier step");
+    let again = [
+        "A2",
+        "",
+        "",
+        "1. Log in by email\n2. Order a VIP product\n3. Log in by email again\n4. Cancel the order",
+        CANCELLED[4],
+    ];
+    let sandbox = with_sheet(&[again]);
+    import(&sandbox, &["--verify"]).exits(0);
+    assert_eq!(sandbox.read("plans/A2.json").matches(r#""skill": "create_order""#).count(), 1);
+
+    let grouped = format!(
+        "## A-3\n### Steps\nLog in by email\n{}\n### Expected\n- The order status is PAID\n#### Amounts\n- The total is 1",
+        PAID[3]
+    );
+    skillflow().file("a.md", grouped).run(&["--demo", "cases", "a.md", "--verify"]).exits(1).says("possible bug");
+}

@@ -2,6 +2,7 @@
 
 mod durability;
 mod flow;
+mod healing;
 mod safety;
 
 use std::io::{BufRead, BufReader, Read, Write};

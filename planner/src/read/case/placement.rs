@@ -4,8 +4,8 @@
 use crate::job::Job;
 use crate::link::{brought_by, status_of};
 use crate::read::recall::FORMERLY;
-use crate::sketch::{Expectation, Sketch, Step, Test};
-use crate::text::{Joint, Number, Part, Role, Section, Token};
+use crate::sketch::{Expectation, Place, Sketch, Step, Test, What};
+use crate::text::{Joint, Number, Part, Role, Section, Token, marks};
 use crate::vocabulary::Vocabulary;
 use skillflow_validator::Op;
 
@@ -40,6 +40,7 @@ pub(super) fn read(job: &Job, body: &[Token], read: &dyn Fn(&[Token]) -> Sketch)
     };
     let usual: Vec<_> = results.iter().map(|one| one.numbered.filter(|_| one.is_pinned).unwrap_or(one.last)).collect();
     let (mut places, mut best) = (usual.clone(), judge(&usual, false));
+    let mut guessed = Vec::new();
     let moves = (0..results.len()).filter(|at| !results[*at].is_pinned);
     let moves = moves.flat_map(|at| (results[at].first..results[at].last).rev().map(move |step| (at, step)));
     for (at, step) in moves.take(TRIES) {
@@ -62,6 +63,7 @@ pub(super) fn read(job: &Job, body: &[Token], read: &dyn Fn(&[Token]) -> Sketch)
             .iter()
             .any(|token| token.text == FORMERLY || crate::read::outcome::status_of(token).is_some());
         if judged.0 < best.0 && (!is_last || is_free || judged.0 / DOUBT < best.0 / DOUBT) {
+            guessed.extend((!is_free && judged.0 / DOUBT == best.0 / DOUBT).then_some(at));
             (places, best) = (moved, judged);
         }
     }
@@ -73,8 +75,16 @@ pub(super) fn read(job: &Job, body: &[Token], read: &dyn Fn(&[Token]) -> Sketch)
     if by_number != usual && (places != usual || best.0 > 0 || results.iter().any(is_bare)) {
         let judged = judge(&by_number, true);
         if judged.0 <= best.0 {
-            return judged.1;
+            (places, best) = (by_number, judged);
         }
+    }
+    // A result that only looks unlikely at the end may be the very one that should fail there.
+    for tokens in
+        guessed.into_iter().filter(|at| results[*at].numbered != Some(places[*at])).map(|at| results[at].tokens)
+    {
+        let place =
+            Place { clause: tokens[0].clause, span: crate::read::parse::span_of(tokens, marks(tokens, |_| true)) };
+        best.1.doubt(&place, What::Unsure("this is checked after an earlier step, and not at the end".into()));
     }
     best.1
 }

@@ -1,0 +1,47 @@
+//! Two versions of an OpenAPI document.
+
+use serde_json::{Value, json};
+
+use crate::{SNAPSHOTS, agreeable, project};
+
+fn document(paths: Value) -> String {
+    json!({"openapi": "3.0.3", "info": {"title": "Billing", "version": "1"}, "paths": paths}).to_string()
+}
+
+fn operation(name: &str, input: Option<Value>, output: Value) -> Value {
+    let content = |schema: Value| json!({"description": "", "content": {"application/json": {"schema": schema}}});
+    let mut operation = json!({"operationId": name, "responses": {"200": content(json!({"properties": output}))}});
+    input.into_iter().for_each(|schema| operation["requestBody"] = content(schema));
+    operation
+}
+
+#[test]
+fn breaking_changes_are_named_with_the_steps_that_they_hit() {
+    let (text, number) = (json!({"type": "string"}), json!({"type": "number"}));
+    let old = json!({"properties": {"amount": number, "memo": text, "kind": {"enum": ["sale", "gift"]}}});
+    let new = json!({
+        "required": ["currency"],
+        "properties": {"total_amount": number, "kind": {"enum": ["sale"]}, "currency": {"type": "string", "default": "EUR"}, "tag": text},
+    });
+    let old = document(json!({
+        "/invoices": {"post": operation("createInvoice", Some(old), json!({"id": number, "state": text}))},
+        "/summary": {"get": operation("getSummary", None, json!({"count": number}))},
+        "/export": {"get": operation("export", None, json!({}))},
+    }));
+    let new = document(json!({
+        "/invoices": {"post": operation("createInvoice", Some(new), json!({"id": text, "status": text, "added": text}))},
+        "/reports/summary": {"get": operation("getSummary", None, json!({"count": number}))},
+    }));
+    let create = json!({
+        "plan": [{"skill": "create_invoice", "inputs": {"amount": 3, "kind": "sale"}}],
+        "asserts": [{"step": "create_invoice", "field": "state", "expected": "open"}],
+    });
+    let server = agreeable();
+    let sandbox = project(&server, "openapi = \"old.json\"").file("old.json", old).file("new.json", new);
+    sandbox.run(&["drift", "old.json", "new.json"]).exits(0).says("hitting a plan: 0");
+    let sandbox = sandbox.file("plans/create.json", create.to_string());
+    sandbox.run(&["drift", "old.json", "new.json"]).exits(1).looks_like("drift", SNAPSHOTS);
+    assert_eq!(sandbox.run(&["drift", "old.json", "old.json", "--json"]).exits(0).json(), json!([]));
+    sandbox.run(&["drift", "old.json", "plans/create.json"]).exits(2).says("plans/create.json");
+    assert!(server.lines().is_empty());
+}

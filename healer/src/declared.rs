@@ -1,0 +1,66 @@
+//! The fields that a schema declares and that a plan reads, as JSON Pointers with `*` for a list's items.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::sync::LazyLock;
+
+use regex::Regex;
+use skillflow_registry::{JsonType, Shape};
+
+const LEVELS: usize = 5;
+const FIELDS: usize = 5_000;
+
+pub(crate) struct Declared<'s> {
+    /// Whether its members are listed too, which the limits may prevent.
+    pub is_whole: bool,
+    pub shape: Shape<'s>,
+    pub required: bool,
+}
+
+impl Declared<'_> {
+    /// As in an outline, where "null" goes with any.
+    pub fn kind(&self) -> &'static str {
+        match self.shape.types().into_iter().filter(|kind| *kind != JsonType::Null).collect::<Vec<_>>()[..] {
+            [JsonType::Integer] => "number",
+            [only] => only.name(),
+            _ => "null",
+        }
+    }
+}
+
+pub(crate) fn declared(shape: Shape<'_>) -> BTreeMap<String, Declared<'_>> {
+    let (mut all, mut open) =
+        (BTreeMap::new(), VecDeque::from([(String::new(), Declared { shape, required: true, is_whole: false }, 0)]));
+    while let Some((pointer, mut own, level)) = open.pop_front() {
+        own.is_whole = level < LEVELS && all.len() + open.len() < FIELDS;
+        if own.is_whole {
+            let fields = own.shape.fields().into_iter().map(|field| (field.name, field.shape, field.required));
+            let item = own.shape.keyword("items").and(own.shape.item()).map(|item| ("*", item, false));
+            open.extend(fields.chain(item).map(|(name, shape, required)| {
+                (format!("{pointer}/{name}"), Declared { shape, required, is_whole: false }, level + 1)
+            }));
+        }
+        all.insert(pointer, own);
+    }
+    all
+}
+
+/// Of a path such as `items[0].id` or `['a-b'].c`.
+pub(crate) fn pointer_of(path: &str) -> String {
+    static SEGMENT: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r#"\[['"]([^'"]*)['"]\]|\[[^\]]*\]|([\w-]+)"#).expect("a valid pattern"));
+    let segment =
+        |found: regex::Captures| format!("/{}", found.get(1).or(found.get(2)).map_or("*", |name| name.as_str()));
+    SEGMENT.captures_iter(path).map(segment).collect()
+}
+
+/// What the references and expressions in `text` read of the output `name`.
+pub(crate) fn pointers_read(text: &str, name: &str) -> Vec<String> {
+    static PATH: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"([A-Za-z_]\w*)((?:\.\w+|\[[^\]]*\])+)").expect("a valid pattern"));
+    PATH.captures_iter(text).filter(|found| &found[1] == name).map(|found| pointer_of(&found[2])).collect()
+}
+
+/// As a plan writes it.
+pub(crate) fn shown(pointer: &str) -> String {
+    pointer.replace("/*", "[*]").trim_start_matches('/').replace('/', ".")
+}

@@ -1,0 +1,118 @@
+//! What a new OpenAPI document breaks, with no request sent.
+
+mod fields;
+mod hits;
+
+use std::path::Path;
+
+use serde::Serialize;
+use serde_json::Value;
+use skillflow_connectors::Endpoint;
+use skillflow_connectors::openapi::Document;
+use skillflow_project::{History, ProjectError, route_key};
+
+use crate::names::Subject;
+
+#[derive(Serialize)]
+pub struct Break {
+    /// As the old document names them. Empty for the whole service.
+    pub skill: String,
+    pub route: String,
+    pub change: String,
+    pub fix: String,
+    pub hits: Vec<Hit>,
+    #[serde(skip)]
+    reach: Reach,
+}
+
+#[derive(Serialize)]
+pub struct Hit {
+    pub plan: String,
+    /// As a JSON Pointer, and by its skill.
+    pub step: String,
+    pub skill: String,
+}
+
+/// Which of a skill's steps a change concerns.
+enum Reach {
+    All,
+    /// Those that give this input; where values are listed, one of them.
+    Giving(String, Vec<Value>),
+    /// Those that give its holder and not it.
+    Lacking(String),
+    Reading(String),
+}
+
+fn read(path: &Path) -> Result<(String, Vec<Endpoint>), ProjectError> {
+    let document = Document::read(path)
+        .map_err(|cause| ProjectError::Read { path: path.to_owned(), cause: std::io::Error::other(cause) })?;
+    let server = document.server();
+    let base = url::Url::parse(&server).map_or(server, |url| url.path().to_owned());
+    Ok((base.trim_end_matches('/').to_owned(), document.import("").endpoints))
+}
+
+/// `plans` are documents with their files. `history` tells which routes the skills in Rust call.
+pub fn drift(old: &Path, new: &Path, plans: &[(String, Value)], history: &History) -> Result<Vec<Break>, ProjectError> {
+    let ((old_base, old), (new_base, new), mut breaks) = (read(old)?, read(new)?, Vec::new());
+    if old_base != new_base {
+        let (change, fix) = (format!("the base path {old_base}/ is now {new_base}/"), "change `base_url`".into());
+        breaks.push(Break {
+            skill: String::new(),
+            route: String::new(),
+            change,
+            fix,
+            hits: Vec::new(),
+            reach: Reach::All,
+        });
+    }
+    let route = |endpoint: &Endpoint| format!("{} {}", endpoint.method, endpoint.path);
+    let keys: Vec<_> = new.iter().map(|one| route_key(&route(one))).collect();
+    for before in &old {
+        let (name, key) = (&before.spec.name, route_key(&route(before)));
+        let mut add = |change: String, fix: String, reach| {
+            breaks.push(Break { skill: name.clone(), route: route(before), change, fix, hits: Vec::new(), reach })
+        };
+        let is_added = |one: &&Endpoint| old.iter().all(|own| own.spec.name != one.spec.name);
+        let by_route = || new.iter().zip(&keys).find(|(one, own)| **own == key && is_added(one)).map(|(one, _)| one);
+        let by_likeness = || {
+            new.iter().filter(is_added).find(|one| {
+                one.method == before.method && Subject::default().likeness(name, &one.spec.name).is_enough()
+            })
+        };
+        let Some(after) = new.iter().find(|one| one.spec.name == *name).or_else(by_route).or_else(by_likeness) else {
+            add("the operation is gone".into(), "rewrite the steps".into(), Reach::All);
+            continue;
+        };
+        if after.spec.name != *name {
+            add(
+                format!("the operation is now `{}`", after.spec.name),
+                "with the new document, `heal` renames the steps".into(),
+                Reach::All,
+            );
+        }
+        if route_key(&route(after)) != key {
+            add(
+                format!("it is now {}", route(after)),
+                format!("use the new document, or an adapter to {}", after.path),
+                Reach::All,
+            );
+        }
+        fields::compare(before, after, &mut add);
+    }
+    for one in &mut breaks {
+        let callers =
+            history.all().filter(|(_, own, _)| *own == route_key(&one.route)).flat_map(|(.., passed)| &passed.skills);
+        let named = old.iter().map(|own| &own.spec.name).filter(|name| one.skill.is_empty() || **name == one.skill);
+        let (named, callers): (Vec<_>, Vec<_>) =
+            (named.collect(), callers.filter(|name| **name != one.skill).collect());
+        for (file, plan) in plans {
+            one.hits.extend(hits::of(file, plan, &named, &one.reach).into_iter().chain(hits::of(
+                file,
+                plan,
+                &callers,
+                &Reach::All,
+            )));
+        }
+    }
+    Ok(breaks)
+}

@@ -1,0 +1,129 @@
+//! The first thing that went wrong in a recording.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+use serde_json::Value;
+use skillflow_project::{Recording, route_key};
+use skillflow_registry::{Exchange, Reply};
+use skillflow_runner::{AssertReport, Event, Outcome, StepReport, Verdict};
+
+const SAID_CHARS: usize = 2_000;
+/// Where in a list or a text a failure is says nothing of its cause.
+static PLACE: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"^item \d+: | at line \d+ column \d+").expect("a valid pattern"));
+
+pub(crate) struct Failure<'r> {
+    pub recording: &'r Recording,
+    /// That failed, or that the assert is about.
+    pub step: Option<&'r StepReport>,
+    pub assert: Option<&'r AssertReport>,
+    /// It holds no expected value.
+    pub text: String,
+    /// How many steps and asserts passed before it.
+    pub progress: usize,
+}
+
+impl<'r> Failure<'r> {
+    pub fn of(recording: &'r Recording) -> Option<Self> {
+        let mut failure = Self { recording, step: None, assert: None, text: String::new(), progress: 0 };
+        for event in &recording.events {
+            match event {
+                Event::StepFinished(step) if step.outcome == Verdict::Failed && !step.judged => {
+                    let text = PLACE.replace_all(step.message.as_deref().unwrap_or_default(), "").into_owned();
+                    return Some(Self { step: Some(step), text, ..failure });
+                }
+                Event::Assert(assert) if assert.outcome == Verdict::Failed => {
+                    let step = recording.steps().find(|step| Some(&step.id.step) == assert.step.as_ref());
+                    let text = format!("{}: {}", assert.subject, assert.message.as_deref().unwrap_or_default());
+                    return Some(Self { step, assert: Some(assert), text, ..failure });
+                }
+                Event::StepFinished(step) => failure.progress += usize::from(step.outcome == Verdict::Passed),
+                Event::Assert(assert) => failure.progress += usize::from(assert.outcome == Verdict::Passed),
+                _ => {}
+            }
+        }
+        let report = recording.report().filter(|report| report.outcome != Outcome::Passed)?;
+        Some(Self { text: report.cause.clone().unwrap_or_default(), ..failure })
+    }
+
+    pub fn service(&self) -> &'r str {
+        self.step.and_then(|step| step.id.service.as_deref()).unwrap_or_default()
+    }
+
+    pub fn last_exchange(&self) -> Option<&'r Exchange> {
+        self.step?.exchanges.last().map(|exchange| &**exchange)
+    }
+
+    /// A refusal that the plan does not expect.
+    pub fn refusal(&self) -> Option<(&'r Exchange, &'r Reply)> {
+        let exchange =
+            self.last_exchange().filter(|_| self.step.is_some_and(|step| step.outcome == Verdict::Failed))?;
+        exchange.response.as_ref().filter(|reply| reply.status >= 300).map(|reply| (exchange, reply))
+    }
+
+    pub fn is_unanswered(&self) -> bool {
+        let outcome = self.recording.report().map(|report| report.outcome);
+        // A poll that its step's time cut off was answered many times before.
+        let was_never_answered =
+            |step: &StepReport| step.exchanges.iter().rev().take(2).all(|one| one.response.is_none());
+        matches!(outcome, Some(Outcome::Unreachable | Outcome::Unknown))
+            || self.assert.is_none()
+                && self.step.is_some_and(|step| !step.exchanges.is_empty() && was_never_answered(step))
+    }
+
+    pub fn summary(&self) -> String {
+        let skill = self.step.map(|step| format!("{}: ", step.id.skill)).unwrap_or_default();
+        match self.refusal() {
+            Some((exchange, reply)) if !exchange.route.is_empty() => {
+                format!("{} answers {}", exchange.route, reply.status)
+            }
+            _ => format!("{skill}{}", self.text),
+        }
+    }
+
+    /// The same for failures that have one cause, whatever their plans and ids.
+    pub fn fingerprint(&self) -> String {
+        static VARYING: LazyLock<Regex> =
+            LazyLock::new(|| Regex::new(r"\b[0-9a-f-]*[0-9][0-9a-f-]*\b|\$\w+").expect("a valid pattern"));
+        let run_id = self.recording.run_id().unwrap_or("\0");
+        let steady = |text: &str| VARYING.replace_all(&text.replace(run_id, "0"), "0").into_owned();
+        let route = self.last_exchange().map(|exchange| route_key(&exchange.route));
+        let what = match self.refusal() {
+            _ if self.is_unanswered() => return format!("{} gives no answer", self.service()),
+            Some((_, reply)) => format!("{} {}", reply.status, steady(&said(&reply.body))),
+            None => steady(&self.text),
+        };
+        format!("{} {} {what}", self.service(), route.unwrap_or_default())
+    }
+}
+
+/// What a refusal says. A list of plain names is a field's place, and a message may be under its field.
+pub(crate) fn said(body: &Value) -> String {
+    let is_a_name = |item: &Value| item.as_str().is_some_and(|text| !text.contains(' '));
+    let member = |(name, value): (&String, &Value)| match name.as_str() {
+        "input" | "url" | "type" | "timestamp" => String::new(),
+        "field" | "param" | "parameter" | "loc" | "property" | "header" | "pointer" => format!("`{}`", said(value)),
+        name if crate::names::is_an_envelope_fact(name)
+            || ["detail", "title", "reason", "description"].contains(&name) =>
+        {
+            said(value)
+        }
+        _ => format!("`{name}` {}", said(value)),
+    };
+    let parts: Vec<_> = match body {
+        Value::Null => Vec::new(),
+        Value::Array(items)
+            if items.iter().all(is_a_name)
+                && items
+                    .first()
+                    .is_some_and(|first| ["body", "query", "header"].iter().any(|place| first == place)) =>
+        {
+            return items[1..].iter().map(said).collect::<Vec<_>>().join(".");
+        }
+        Value::Array(items) => items.iter().map(said).collect(),
+        Value::Object(members) => members.iter().map(member).collect(),
+        scalar => vec![skillflow_registry::plain(scalar)],
+    };
+    parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" ").chars().take(SAID_CHARS).collect()
+}

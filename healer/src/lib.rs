@@ -1,0 +1,20 @@
+//! Sorts failures by their causes, and proposes verified fixes for those that are drift. A fix is data that cannot touch an
+//! expectation, and no rule or model that proposes one is shown an expected value.
+
+mod cause;
+mod declared;
+mod deliver;
+mod drift;
+mod failure;
+mod heal;
+mod model;
+mod names;
+mod offline;
+mod renames;
+mod rules;
+mod trial;
+
+pub use cause::{Cause, Fix, Healing, Kind, Round, State};
+pub use deliver::FileChange;
+pub use drift::{Break, Hit, drift};
+pub use heal::{HealError, Healer};

@@ -1,0 +1,193 @@
+//! Whether two names mean the same. A word that is not known to add nothing, such as the `list` of `list_price`, makes them
+//! only related.
+
+use std::collections::BTreeSet;
+
+use heck::ToSnakeCase;
+
+const SYNONYMS: &str = "status state|total amount amt sum|id identifier uuid|quantity qty count|description desc|message msg|\
+    body content text|login username|email mail|phone mobile tel|number no num index idx|type kind category|url link href uri|\
+    password pwd passwd passphrase|token authorization authentication auth jwt|item line entry|title subject headline|\
+    method channel|repository repo|organization org|parameter param|reference ref|signature sign sig|limit size|\
+    query q search keyword|get fetch read show retrieve view|create add new open|delete remove|update edit patch modify|\
+    created creation|updated modified|color colour|cancel cancelled canceled|address addr|price cost";
+/// They hold things, and say nothing of them.
+const HOLDERS: &str = "data result payload response body item list record content resource detail info summary attribute \
+    value entity object pricing price amount total auth session account meta envelope node row request input param";
+const FILLERS: &str = "x is has current value at by the api v1 v2 v3";
+/// The first word is the same with any of the others.
+const COMPANIONS: [&str; 9] = [
+    "total price cost grand due payable",
+    "amount grand due payable",
+    "price unit amount",
+    "token access session bearer key",
+    "authorization access key",
+    "status code",
+    "balance available amount account wallet",
+    "email address",
+    "phone number",
+];
+/// What is under one of these is not the thing as it is now.
+const QUALIFIERS: &str = "previous prev old expected original cached cache debug echo last initial before legacy history \
+    requested snapshot default example parent source draft target next backup shadow";
+/// Beside an envelope's content.
+const ENVELOPE_FACTS: &str = "code status message msg success ok error errno errcode errmsg meta link page pagination total \
+    count size limit offset next cursor request trace id timestamp time version api has more per";
+
+#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
+pub(crate) enum Likeness {
+    None,
+    Related,
+    Synonym,
+    /// One has words more that add nothing.
+    Extended,
+    /// In another case, or another holder.
+    Same,
+}
+
+impl Likeness {
+    pub fn is_enough(self) -> bool {
+        self >= Self::Synonym
+    }
+
+    pub fn confidence(self) -> f64 {
+        match self {
+            Self::Same => 0.95,
+            Self::Extended => 0.85,
+            Self::Synonym => 0.8,
+            _ => 0.5,
+        }
+    }
+}
+
+pub(crate) fn words(name: &str) -> Vec<String> {
+    let singular = |word: &str| match word.strip_suffix("ies") {
+        Some(stem) => format!("{stem}y"),
+        None => word
+            .strip_suffix('s')
+            .filter(|stem| stem.len() > 1 && !stem.ends_with(['s', 'u']) && *stem != "ha")
+            .unwrap_or(word)
+            .to_owned(),
+    };
+    name.to_snake_case().split('_').filter(|word| !word.is_empty()).map(singular).collect()
+}
+
+fn is_in(list: &str, word: &str) -> bool {
+    list.split_whitespace().any(|own| own == word)
+}
+
+fn sense(word: &str) -> &str {
+    SYNONYMS.split('|').find(|group| is_in(group, word)).unwrap_or(word)
+}
+
+pub(crate) fn last(pointer: &str) -> &str {
+    pointer.rsplit('/').next().unwrap_or_default()
+}
+
+pub(crate) fn parent(pointer: &str) -> &str {
+    pointer.rsplit_once('/').map_or("", |(parent, _)| parent)
+}
+
+pub(crate) fn is_qualified(pointer: &str) -> bool {
+    words(pointer).iter().any(|word| is_in(QUALIFIERS, word))
+}
+
+/// Such as `reply_count` for a number that was called `replies`.
+pub(crate) fn counts(new: &str, old: &str) -> bool {
+    let (added, kept): (Vec<_>, Vec<_>) =
+        words(last(new)).into_iter().partition(|word| is_in("count num number of", word));
+    parent(new) == parent(old) && old.ends_with('s') && !added.is_empty() && kept == words(last(old))
+}
+
+pub(crate) fn is_an_envelope_fact(name: &str) -> bool {
+    words(name).iter().all(|word| is_in(ENVELOPE_FACTS, word))
+}
+
+/// What a route or a skill is about, whose name may be put before any of its fields.
+#[derive(Clone, Default)]
+pub(crate) struct Subject(pub Vec<String>);
+
+impl Subject {
+    /// The last two fixed segments: `/orders/{id}/pay` is about an order and a payment.
+    pub fn of_route(route: &str) -> Self {
+        let fixed = route.split('/').skip(1).filter(|segment| !skillflow_registry::is_slot(segment));
+        Self(fixed.collect::<Vec<_>>().into_iter().rev().take(2).flat_map(words).collect())
+    }
+
+    pub fn has(&self, word: &str) -> bool {
+        let is_derived =
+            |own: &String| word.strip_prefix(own.as_str()).is_some_and(|rest| ["ment", "ing", "ation"].contains(&rest));
+        self.0.iter().any(|own| sense(own) == sense(word) || is_derived(own))
+    }
+
+    pub fn is_a_holder(&self, pointer: &str) -> bool {
+        words(pointer).iter().all(|word| is_in(HOLDERS, word) || self.has(word))
+    }
+
+    /// Of two JSON Pointers or two names.
+    pub fn likeness(&self, old: &str, new: &str) -> Likeness {
+        let shared = parent(old).split('/').zip(parent(new).split('/')).take_while(|(one, other)| one == other).count();
+        let [old, new] = [old, new].map(|pointer| {
+            let own = parent(pointer).split('/').skip(shared).filter(|holder| {
+                !self.is_a_holder(holder) || self.is_a_holder(last(pointer)) && sense(last(pointer)) == "value"
+            });
+            own.chain([last(pointer)]).flat_map(words).collect::<Vec<_>>()
+        });
+        if old.concat() == new.concat() {
+            return Likeness::Same;
+        }
+        let both = || old.iter().chain(&new);
+        let is_a_companion = |word: &str| {
+            let mut all = COMPANIONS.iter().filter_map(|list| list.split_once(' '));
+            all.any(|(first, others)| {
+                is_in(others, word)
+                    && [&old, &new].iter().all(|side| side.iter().any(|own| sense(own) == sense(first)))
+                    && both().any(|own| own == first)
+            })
+        };
+        let [one, other] = [&old, &new].map(|side| side.iter().map(|word| sense(word)).collect::<BTreeSet<_>>());
+        let mut extra = both().filter(|word| !one.contains(sense(word)) || !other.contains(sense(word)));
+        let is_within = |part: &[String], whole: &[String]| part.iter().all(|word| whole.contains(word));
+        let shares_a_word = one.intersection(&other).any(|word| !is_in(FILLERS, word));
+        if shares_a_word && extra.all(|word| is_in(FILLERS, word) || is_a_companion(word) || self.has(word)) {
+            return if is_within(&old, &new) || is_within(&new, &old) { Likeness::Extended } else { Likeness::Synonym };
+        }
+        let is_a_part =
+            |part: &[String], whole: &[String]| part.iter().any(|word| word.len() > 3 && whole.concat().contains(word));
+        if shares_a_word || is_a_part(&old, &new) || is_a_part(&new, &old) { Likeness::Related } else { Likeness::None }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_words_that_add_nothing_keep_a_name_the_same() {
+        let subject = Subject::of_route("GET /invoices/{id}");
+        let same = [
+            ("/user_id", "/userId"),
+            ("/amount", "/total_amount"),
+            ("/status", "/invoice_state"),
+            ("/total", "/data/pricing/total"),
+            ("/total", "/amount/value"),
+            ("/owner/login", "/owner_login"),
+            ("authorization", "X-Auth-Token"),
+        ];
+        let different = [
+            ("/total", "/subtotal"),
+            ("/total", "/expected_total"),
+            ("/total", "/total_cents"),
+            ("/price", "/total_price"),
+            ("/status", "/payment_status"),
+            ("/status", "/previous/status"),
+            ("/id", "/user/id"),
+            ("/total", "/invoice"),
+        ];
+        for (pairs, is_enough) in [(&same[..], true), (&different[..], false)] {
+            pairs
+                .iter()
+                .for_each(|(old, new)| assert_eq!(subject.likeness(old, new).is_enough(), is_enough, "{old} {new}"));
+        }
+    }
+}

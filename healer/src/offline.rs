@@ -1,0 +1,125 @@
+//! Runs a case against its recording. Nothing is sent, no program or query runs, and no time passes.
+
+use std::collections::{HashMap, VecDeque};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
+
+use async_trait::async_trait;
+use serde_json::Value;
+use skillflow_project::Recording;
+use skillflow_registry::{Exchange, Gate, Request, Response, Service, Session, Transport, TransportError};
+use skillflow_runner::{CallReport, Command, Event, Input, RunInfo, Scheduler, Verdict, perform};
+use skillflow_validator::ValidPlan;
+use tokio_util::sync::CancellationToken;
+
+/// One step's recorded exchanges, in turn.
+struct Tape {
+    left: Mutex<VecDeque<Arc<Exchange>>>,
+    /// Whether the last is given again and again, as to a poll.
+    repeats: bool,
+    ended: CancellationToken,
+}
+
+#[async_trait]
+impl Transport for Tape {
+    async fn send(&self, _: &Request) -> Result<Response, TransportError> {
+        let next = {
+            let mut left = self.left.lock().unwrap_or_else(PoisonError::into_inner);
+            if self.repeats && left.len() == 1 { left.front().cloned() } else { left.pop_front() }
+        };
+        let Some(reply) = next.and_then(|exchange| exchange.response.clone()) else {
+            self.ended.cancel();
+            return std::future::pending().await;
+        };
+        let headers = reply
+            .headers
+            .iter()
+            .filter_map(|(name, value)| Some((name.parse::<http::HeaderName>().ok()?, value.parse().ok()?)));
+        let body = match reply.body {
+            Value::Null => String::new(),
+            Value::String(text) if !reply.headers.get("content-type").is_some_and(|kind| kind.contains("json")) => text,
+            other => other.to_string(),
+        };
+        Ok(Response { status: reply.status, headers: headers.collect(), body: body.into_bytes() })
+    }
+}
+
+/// It has no report where it got further than the recording goes.
+pub(crate) async fn replay(
+    plan: &ValidPlan,
+    recorded: &Recording,
+    mut services: HashMap<String, Service>,
+) -> Recording {
+    for service in services.values_mut() {
+        (service.transport, service.gate) = (None, Arc::new(Gate::new(None)));
+        service.identities.values_mut().for_each(|identity| identity.oauth = None);
+    }
+    let (id, now) =
+        (recorded.run_id().unwrap_or_default().into(), recorded.report().map(|report| report.started_at.clone()));
+    let mut scheduler =
+        Scheduler::new(plan.clone(), RunInfo { id, now: now.unwrap_or_default(), ..RunInfo::default() });
+    let (services, mut tapes, mut replayed) = (Arc::new(services), HashMap::new(), Recording::default());
+    let (mut commands, mut now) = (VecDeque::from(scheduler.handle(Input::Start, Duration::ZERO)), Duration::ZERO);
+    // Steps that ran at once end in their recorded order, so that the same one fails first.
+    let turn = |command: &Command| match command {
+        Command::Call { step, .. } => Some(recorded.steps().take_while(|was| was.id.index != *step).count()),
+        _ => None,
+    };
+    while let Some(command) =
+        (0..commands.len()).min_by_key(|at| turn(&commands[*at])).and_then(|at| commands.remove(at))
+    {
+        let input = match command {
+            Command::Emit(Event::StepStarted(_)) | Command::Abort { .. } => continue,
+            Command::Emit(event) => {
+                replayed.events.push(event);
+                continue;
+            }
+            Command::Sleep { step, duration } => {
+                now += duration;
+                Input::Woke { step }
+            }
+            Command::Call { step, call } => {
+                let own = &plan.steps[step];
+                let Some(was) = recorded.steps().find(|was| was.id.index == step && was.calls > 0) else { break };
+                let report = if was.exchanges.is_empty() {
+                    let Some(output) =
+                        was.output.clone().filter(|_| was.outcome == Verdict::Passed && own.for_each.is_none())
+                    else {
+                        break;
+                    };
+                    CallReport {
+                        result: Ok(output),
+                        exchanges: Vec::new(),
+                        notes: Default::default(),
+                        duration: Duration::ZERO,
+                    }
+                } else {
+                    let tape = tapes.entry(step).or_insert_with(|| {
+                        let left =
+                            was.exchanges.iter().filter(|exchange| !exchange.route.is_empty()).cloned().collect();
+                        Arc::new(Tape {
+                            left: Mutex::new(left),
+                            repeats: own.until.is_some(),
+                            ended: CancellationToken::new(),
+                        })
+                    });
+                    let (session, never) =
+                        (Session::new(tape.clone(), services.clone(), scheduler.vars()), CancellationToken::new());
+                    let Some(report) =
+                        tape.ended.run_until_cancelled(perform(&own.skill, &session, call, &never)).await
+                    else {
+                        break;
+                    };
+                    report
+                };
+                let duration = Duration::from_secs_f64(was.duration_ms / 1e3 / was.calls as f64);
+                Input::CallEnded { step, report: CallReport { duration, ..report } }
+            }
+        };
+        commands.extend(scheduler.handle(input, now));
+    }
+    replayed.events.extend(
+        commands.into_iter().filter_map(|command| if let Command::Emit(event) = command { Some(event) } else { None }),
+    );
+    replayed
+}

@@ -1,0 +1,212 @@
+//! A refusal that names what the request lacks.
+
+use std::sync::LazyLock;
+
+use heck::{ToLowerCamelCase, ToSnakeCase};
+use regex::Regex;
+use serde_json::Value;
+use skillflow_project::outline;
+use skillflow_registry::{Change, EVERY_ROUTE, Exchange, Move, Reply, plain};
+
+use super::{Diagnosis, Proposal, RENAMING, Scene, mentions};
+use crate::Kind;
+use crate::failure::said;
+use crate::names::{Likeness, Subject, last, parent, words};
+
+const LACKS: &str = r"(?i:required|missing|mandatory|must (?:not )?be (?:provided|present|blank|empty|null)|can(?:'t|not) be (?:blank|empty)|必填|缺少|缺失|不能为空)";
+const NAME: &str = r"[A-Za-z_](?:[A-Za-z0-9_.-]*[A-Za-z0-9])?";
+/// Words of a refusal that name nothing.
+const PROSE: &str = "a an the is are was in field fields parameter parameters param property header query body request \
+    required missing mandatory value key argument for or and not now e.g i.e one of default";
+
+fn pattern(text: &str) -> Regex {
+    Regex::new(text).expect("a valid pattern")
+}
+
+static WANTS: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(&format!("{LACKS}|(?i)unknown|unexpected|unrecogni|not allowed|not permitted|expected|未知|不支持"))
+});
+static UNKNOWN: LazyLock<Regex> =
+    LazyLock::new(|| pattern("(?i)unknown|unexpected|unrecogni|not allowed|not permitted|未知"));
+/// A name stands out by its quotes, by its spelling, or beside a word for lacking.
+static NAMED: LazyLock<[Regex; 4]> = LazyLock::new(|| {
+    [
+        pattern(&format!(r#"[`'"\[]/?({NAME})[`'"\]]"#)),
+        pattern(r"(?-u:\b)([A-Za-z][A-Za-z0-9]*(?:[_.-][A-Za-z0-9]+)+|[a-z]+[A-Z][A-Za-z0-9]*)"),
+        pattern(&format!(r"({NAME})(?: (?:field|header|parameter))?:? ?(?:is |are )?(?:a |now )?{LACKS}")),
+        pattern(&format!(
+            r"(?:{LACKS}|(?i:renamed to|is now|use))(?:[ :：]*(?i:required|request|query|field|header|parameter|param|property|参数|字段))*[ :：]*({NAME})"
+        )),
+    ]
+});
+static DEFAULT: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r#"(?i)(?:defaults?`?(?: value)?(?: is| to)?|默认值?为?)[ :=：]*(?:[`'"]([^`'"]+)|([\w.-]*\w))"#)
+});
+
+#[derive(Clone, Copy, PartialEq)]
+enum Place {
+    Body,
+    Query,
+    Header,
+}
+
+/// Pointers for the body, and names for the rest.
+fn sent(exchange: &Exchange) -> Vec<(Place, String)> {
+    let names = |encoded: &str| {
+        url::form_urlencoded::parse(encoded.as_bytes()).map(|(name, _)| name.into_owned()).collect::<Vec<_>>()
+    };
+    let body: Vec<_> = match &exchange.body {
+        Value::String(form) => names(form).iter().map(|name| format!("/{name}")).collect(),
+        json => outline(json).into_keys().filter(|pointer| !["", "*"].contains(&last(pointer))).collect(),
+    };
+    let query = names(exchange.url.split_once('?').map_or("", |(_, query)| query));
+    let headers = exchange
+        .headers
+        .keys()
+        .filter(|name| !["content-type", "accept", "cookie"].contains(&name.as_str()))
+        .cloned()
+        .collect();
+    [(Place::Body, body), (Place::Query, query), (Place::Header, headers)]
+        .into_iter()
+        .flat_map(|(place, all)| all.into_iter().map(move |name| (place, name)))
+        .collect()
+}
+
+pub(crate) fn sends(exchange: &Exchange, name: &str) -> bool {
+    sent(exchange).iter().any(|(_, own)| own == name)
+}
+
+pub(super) fn diagnose(scene: &Scene, exchange: &Exchange, reply: &Reply, diagnosis: &mut Diagnosis) {
+    let (sent, subject, mut text) = (sent(exchange), Subject::of_route(&exchange.route), said(&reply.body));
+    let logged = sent.iter().flat_map(|(_, name)| scene.logged(last(name))).filter(|line| RENAMING.is_match(line));
+    text.extend(logged.map(|line| format!(" {line}")));
+    if !WANTS.is_match(&text) && !RENAMING.is_match(&text) {
+        return;
+    }
+    let stated_default =
+        DEFAULT.captures(&text).and_then(|found| found.get(1).or(found.get(2))).map(|value| value.as_str());
+    let is_sent = |name: &str| {
+        sent.iter().any(|(place, own)| last(own) == name || *place == Place::Header && own.eq_ignore_ascii_case(name))
+    };
+    // One that passing requests had is another field, and no new name.
+    let was_sent =
+        |name: &str| scene.passed(exchange).is_some_and(|passed| passed.sent.iter().any(|own| last(own) == name));
+    let mut wanted: Vec<_> = NAMED
+        .iter()
+        .flat_map(|form| form.captures_iter(&text))
+        .filter_map(|found| found.get(1))
+        .map(|name| name.as_str())
+        .collect();
+    wanted.retain(|name| {
+        !PROSE.split_whitespace().any(|word| word.eq_ignore_ascii_case(name)) && !is_sent(name) && !was_sent(name)
+    });
+    wanted.retain(|name| {
+        Some(*name) != stated_default && !name.chars().all(|letter| letter.is_ascii_uppercase() || letter == '_')
+    });
+    wanted.sort_unstable();
+    wanted.dedup();
+
+    let reason = format!("the service answers {}: {}", reply.status, said(&reply.body));
+    let proposal =
+        |route: &str, change, confidence| Proposal::new(scene.failure.service(), route, change, confidence, &reason);
+    let target = |(place, from): &(Place, String), name: &str| match place {
+        Place::Body if name.contains('.') => format!("/{}", name.replace('.', "/")),
+        Place::Body => format!("{}/{name}", parent(from)),
+        _ => name.to_owned(),
+    };
+    let rename = |own: &(Place, String), name: &str, confidence| {
+        let names = Move::new(&own.1, target(own, name));
+        match own.0 {
+            Place::Body => proposal(&exchange.route, Change::Body(names), confidence),
+            Place::Query => proposal(&exchange.route, Change::Query(names), confidence),
+            Place::Header if scene.accepted.iter().any(|other| sends(other, &own.1)) => {
+                proposal(&exchange.route, Change::Header(names), confidence)
+            }
+            Place::Header => proposal(EVERY_ROUTE, Change::Header(names), confidence),
+        }
+    };
+    let says_header = text.to_lowercase().contains("header") || text.contains("请求头");
+    let named: Vec<_> =
+        sent.iter().filter(|(_, own)| mentions(&text.to_lowercase(), &last(own).to_lowercase())).collect();
+    for name in &wanted {
+        let is_a_header = says_header || name.to_lowercase().starts_with("x-");
+        let likeness = |own: &(Place, String)| match own.0 {
+            _ if (own.0 == Place::Header) != is_a_header => Likeness::None,
+            Place::Body if last(&own.1) == name.rsplit('.').next().unwrap_or_default() => Likeness::Same,
+            _ => subject.likeness(&own.1, &target(own, name)),
+        };
+        let best = sent.iter().map(likeness).fold(Likeness::None, |best, own| if own > best { own } else { best });
+        let alike: Vec<_> = sent.iter().filter(|own| best > Likeness::None && likeness(own) == best).collect();
+        let spec_default = scene.failure.step.and_then(|step| {
+            scene.plan.steps[step.id.index].skill.spec().input(name)?.shape.keyword("default").cloned()
+        });
+        let default = stated_default
+            .filter(|_| wanted.len() == 1)
+            .map(|text| text.parse().unwrap_or(Value::from(text)))
+            .or(spec_default);
+        match (&alike[..], &named[..], default) {
+            ([only], ..) if best.is_enough() => diagnosis.proposals.push(rename(only, name, best.confidence())),
+            (_, [only], None) if wanted.len() == 1 && (UNKNOWN.is_match(&text) || RENAMING.is_match(&text)) => {
+                diagnosis.proposals.push(rename(only, name, 0.85))
+            }
+            (.., Some(value)) => {
+                let change = match exchange.body {
+                    _ if is_a_header => Change::HeaderDefault { name: name.to_string(), value: plain(&value) },
+                    Value::Object(_) | Value::String(_) if !text.contains("query") => {
+                        Change::BodyDefault { field: format!("/{}", name.replace('.', "/")), value }
+                    }
+                    _ => Change::QueryDefault { name: name.to_string(), value: plain(&value) },
+                };
+                diagnosis.proposals.push(proposal(&exchange.route, change, 0.85));
+            }
+            _ if wanted.len() == 1
+                && exchange.body.is_object()
+                && words(name).len() == 1
+                && subject.is_a_holder(name) =>
+            {
+                diagnosis
+                    .proposals
+                    .push(proposal(&exchange.route, Change::Body(Move::new("", format!("/{name}"))), 0.75).guessed());
+            }
+            _ if wanted.len() == 1 => {
+                diagnosis.choices.extend(alike.iter().map(|own| (last(&own.1).to_owned(), rename(own, name, 0.5))));
+                diagnosis.kind = if diagnosis.kind == Kind::Undecided && scene.passed(exchange).is_some() {
+                    Kind::Drift
+                } else {
+                    diagnosis.kind
+                };
+                diagnosis.evidence.push(format!("the request lacks `{name}`, and nothing says what it should be"));
+            }
+            _ => {}
+        }
+    }
+    diagnosis.proposals.sort_by(|one, other| other.confidence.total_cmp(&one.confidence));
+    // A service that refuses unknown names would also refuse a wrong guess.
+    if let ([only], true) = (&named[..], wanted.is_empty() && UNKNOWN.is_match(&text)) {
+        let recased = [last(&only.1).to_lower_camel_case(), last(&only.1).to_snake_case()]
+            .into_iter()
+            .filter(|name| !is_sent(name));
+        diagnosis.proposals.extend(recased.map(|name| rename(only, &name, 0.75).guessed()));
+    }
+}
+
+/// A service that passes over an old name refuses nothing, and only a later value is wrong. A bug looks the same, so even
+/// with a changelog a person must choose.
+pub(super) fn passed_over(scene: &Scene, diagnosis: &mut Diagnosis) {
+    for step in scene.failure.recording.steps().filter(|step| !step.id.cleanup) {
+        let Some((service, exchange)) = step.id.service.as_ref().zip(step.exchanges.last()) else { continue };
+        for (place, old) in sent(exchange).into_iter().filter(|(place, _)| *place != Place::Header) {
+            for line in scene.logged(last(&old)) {
+                let renamed = RENAMING.find(line).filter(|verb| mentions(&line[..verb.start()], last(&old)));
+                let Some(new) = renamed.and_then(|verb| NAMED[0].captures(&line[verb.end()..])) else { continue };
+                let change = match place {
+                    Place::Body => Change::Body(Move::new(&old, format!("{}/{}", parent(&old), &new[1]))),
+                    _ => Change::Query(Move::new(&old, &new[1])),
+                };
+                let (route, name) = (&exchange.route, format!("{}.{}", step.id.skill, &new[1]));
+                let reason = format!("{route} may pass over `{}`, as the changelog says: {}", last(&old), line.trim());
+                diagnosis.choices.push((name, Proposal::new(service, route, change, 0.5, reason).guessed()));
+            }
+        }
+    }
+}

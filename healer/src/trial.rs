@@ -1,0 +1,244 @@
+//! The cases under healing, and the stages that a fix must pass on them.
+
+use std::collections::HashMap;
+
+use skillflow_project::{Recording, Recordings};
+use skillflow_registry::{Adapter, Change, Exchange, Service};
+use skillflow_runner::{Event, Outcome, RunOptions, Runner, Verdict};
+use skillflow_validator::ValidPlan;
+use tokio_util::sync::CancellationToken;
+
+use crate::HealError;
+use crate::failure::Failure;
+use crate::offline::replay;
+use crate::rules::Proposal;
+
+pub(crate) const CONFIDENCE: f64 = 0.75;
+
+pub(crate) struct Case {
+    pub plan: ValidPlan,
+    /// What the service last answered.
+    tape: Recording,
+    /// What comes of that with the fixes so far.
+    pub seen: Recording,
+}
+
+pub(crate) struct Trial<'t> {
+    runner: Runner,
+    /// With the fixes so far.
+    pub services: HashMap<String, Service>,
+    pub cases: Vec<Case>,
+    pub is_live: bool,
+    jobs: usize,
+    interrupt: &'t CancellationToken,
+}
+
+impl Case {
+    pub fn failure(&self) -> Option<Failure<'_>> {
+        Failure::of(&self.seen)
+    }
+
+    pub fn exchanges(&self, service: &str) -> impl Iterator<Item = &Exchange> {
+        exchanges(&self.seen, service)
+    }
+
+    pub fn calls(&self, adapter: &Adapter) -> bool {
+        exchanges(&self.tape, &adapter.service).any(|exchange| adapter.is_for(&exchange.route))
+    }
+
+    pub fn uses(&self, adapter: &Adapter) -> bool {
+        is_used(&self.seen, adapter)
+    }
+}
+
+fn exchanges<'r>(recording: &'r Recording, service: &str) -> impl Iterator<Item = &'r Exchange> {
+    let steps = recording.steps().filter(move |step| step.id.service.as_deref() == Some(service));
+    steps.flat_map(|step| &step.exchanges).map(|exchange| &**exchange)
+}
+
+fn is_used(recording: &Recording, adapter: &Adapter) -> bool {
+    exchanges(recording, &adapter.service)
+        .any(|exchange| adapter.is_for(&exchange.route) && exchange.adapted.contains(&adapter.change))
+}
+
+fn fingerprint(recording: &Recording) -> Option<String> {
+    Failure::of(recording).map(|failure| failure.fingerprint())
+}
+
+impl<'t> Trial<'t> {
+    /// Live, it runs every case. Otherwise it takes those that have a recording.
+    pub async fn begin(
+        runner: Runner,
+        plans: Vec<(ValidPlan, Option<Recording>)>,
+        is_live: bool,
+        jobs: usize,
+        interrupt: &'t CancellationToken,
+    ) -> Result<Self, HealError> {
+        let mut trial =
+            Self { services: runner.services().clone(), runner, cases: Vec::new(), is_live, jobs, interrupt };
+        let fits = |plan: &ValidPlan, recording: &Recording| {
+            recording
+                .steps()
+                .all(|step| plan.steps.get(step.id.index).is_some_and(|own| own.skill.spec().name == step.id.skill))
+        };
+        for (plan, recording) in plans.into_iter().filter(|(plan, _)| !plan.pending_review) {
+            let tape = recording.filter(|recording| fits(&plan, recording)).or(is_live.then(Recording::default));
+            trial.cases.extend(tape.map(|tape| Case { plan, seen: tape.clone(), tape }));
+        }
+        if is_live {
+            let all: Vec<_> = (0..trial.cases.len()).collect();
+            let recordings = trial.run(&all, &trial.services).await?;
+            trial.keep(recordings);
+        }
+        Ok(trial)
+    }
+
+    async fn run(
+        &self,
+        numbers: &[usize],
+        services: &HashMap<String, Service>,
+    ) -> Result<Vec<(usize, Recording)>, HealError> {
+        let (mut sorter, mut ended) = (Recordings::default(), Vec::new());
+        let plans: Vec<_> = numbers.iter().map(|number| self.cases[*number].plan.clone()).collect();
+        let keep = |event| ended.extend(sorter.add(event).map(|(at, recording)| (numbers[at], recording)));
+        let options = RunOptions { jobs: self.jobs, ..RunOptions::default() };
+        match self
+            .runner
+            .with_services(services.clone())
+            .run(plans.into_iter(), None, options, self.interrupt, keep)
+            .await
+        {
+            Outcome::Interrupted => Err(HealError::Interrupted),
+            _ => Ok(ended),
+        }
+    }
+
+    fn keep(&mut self, recordings: Vec<(usize, Recording)>) {
+        for (number, recording) in recordings {
+            if self.is_live {
+                self.cases[number].tape = recording.clone();
+            }
+            self.cases[number].seen = recording;
+        }
+    }
+
+    fn with(&self, adapter: &Adapter) -> HashMap<String, Service> {
+        let mut services = self.services.clone();
+        services.get_mut(&adapter.service).into_iter().for_each(|service| service.adapters.push(adapter.clone()));
+        services
+    }
+
+    /// Whether the recorded case gets past its failure with it. A changed request can only be shown to differ.
+    pub async fn holds_offline(&self, number: usize, adapter: &Adapter) -> bool {
+        let Case { plan, tape, .. } = &self.cases[number];
+        if adapter.mistake().is_some()
+            || self.services.get(&adapter.service).is_none_or(|service| {
+                service.adapters.iter().any(|own| own.change == adapter.change && own.route == adapter.route)
+            })
+        {
+            return false;
+        }
+        let after = replay(plan, tape, self.with(adapter)).await;
+        if !adapter.change.is_of_the_response() {
+            return is_used(&after, adapter);
+        }
+        let before = replay(plan, tape, self.services.clone()).await;
+        let progress = |recording| Failure::of(recording).map_or(usize::MAX, |failure| failure.progress);
+        fingerprint(&before).is_some()
+            && (progress(&after) > progress(&before)
+                || progress(&after) == progress(&before) && fingerprint(&after) != fingerprint(&before))
+    }
+
+    /// Keeps the fix and gives the cases that it helps, or else says why not.
+    pub async fn attempt(
+        &mut self,
+        number: usize,
+        proposal: &Proposal,
+    ) -> Result<Result<Vec<usize>, String>, HealError> {
+        let (adapter, services) = (&proposal.adapter, self.with(&proposal.adapter));
+        if proposal.confidence < CONFIDENCE {
+            return Ok(Err(format!("its confidence is under {CONFIDENCE}")));
+        } else if proposal.is_a_guess && !self.is_live {
+            return Ok(Err("only a live run could show that, which needs a `disposable` environment".into()));
+        }
+        let affected: Vec<_> = (0..self.cases.len()).filter(|own| self.cases[*own].calls(adapter)).collect();
+        let mut recordings = if self.is_live { self.run(&affected, &services).await? } else { Vec::new() };
+        for &own in affected.iter().filter(|_| !self.is_live) {
+            let case = &self.cases[own];
+            let mut replayed = replay(&case.plan, &case.tape, services.clone()).await;
+            // The recorded refusal was of the request as it was, so the recording ends before it.
+            let is_outdated = |failure: Failure| {
+                failure.refusal().is_some_and(|(exchange, _)| {
+                    Some(exchange.adapted.len())
+                        != Failure::of(&case.tape).and_then(|was| Some(was.last_exchange()?.adapted.len()))
+                })
+            };
+            if Failure::of(&replayed).is_some_and(is_outdated) {
+                replayed.events.retain(|event| matches!(event, Event::StepFinished(_)));
+                replayed.events.iter_mut().for_each(|event| {
+                    if let Event::StepFinished(step) = event {
+                        step.outcome = Verdict::Passed
+                    }
+                });
+            }
+            recordings.push((own, replayed));
+        }
+        for (own, recording) in &recordings {
+            let (before, Some(after)) = (self.cases[*own].failure(), Failure::of(recording)) else { continue };
+            let is_not_found = after.refusal().is_some_and(|(exchange, reply)| {
+                matches!(adapter.change, Change::Path(_) | Change::BasePath(_))
+                    && exchange.adapted.contains(&adapter.change)
+                    && matches!(reply.status, 404 | 405 | 410)
+            });
+            match before {
+                None => {
+                    return Ok(Err(format!(
+                        "{} passed, and then fails: {}",
+                        self.cases[*own].plan.name,
+                        after.summary()
+                    )));
+                }
+                Some(before)
+                    if *own == number
+                        && (before.fingerprint() == after.fingerprint()
+                            || is_not_found && after.progress <= before.progress) =>
+                {
+                    return Ok(Err(after.summary()));
+                }
+                Some(_) => {}
+            }
+        }
+        let is_helped = |(own, recording): &&(usize, Recording)| {
+            is_used(recording, adapter) && fingerprint(recording) != fingerprint(&self.cases[*own].seen)
+        };
+        let helped: Vec<_> = recordings.iter().filter(is_helped).map(|(own, _)| *own).collect();
+        if !helped.contains(&number) {
+            return Ok(Err("the case went another way, and did not use it".into()));
+        }
+        self.services = services;
+        self.keep(recordings);
+        Ok(Ok(helped))
+    }
+
+    /// The adapters without which the cases that call their routes pass all the same.
+    pub async fn unneeded(&self, adapters: &[Adapter]) -> Result<Vec<String>, HealError> {
+        let mut unneeded = Vec::new();
+        for adapter in adapters {
+            let callers: Vec<_> = (0..self.cases.len()).filter(|own| self.cases[*own].calls(adapter)).collect();
+            if callers.is_empty() || callers.iter().any(|own| self.cases[*own].failure().is_some()) {
+                continue;
+            }
+            let mut services = self.services.clone();
+            services.values_mut().for_each(|service| service.adapters.retain(|own| own != adapter));
+            let users: Vec<_> = callers.into_iter().filter(|own| self.cases[*own].uses(adapter)).collect();
+            // An answer's field is only moved where it is missing, so such an adapter that is used is needed.
+            if users.is_empty()
+                || !adapter.change.is_of_the_response()
+                    && self.run(&users, &services).await?.iter().all(|(_, own)| Failure::of(own).is_none())
+            {
+                unneeded.push(adapter.to_string());
+            }
+        }
+        Ok(unneeded)
+    }
+}

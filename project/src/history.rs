@@ -1,0 +1,121 @@
+//! What each route's exchanges looked like in passing cases: names and types, and no value.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use skillflow_registry::{Exchange, JsonType, is_slot, route_pattern};
+
+use crate::{Project, ProjectError, files};
+
+const VERSION: u64 = 1;
+const OUTLINES_KEPT: usize = 12;
+const FIELDS: usize = 1_000;
+const LEVELS: usize = 6;
+const ITEMS: usize = 20;
+
+/// The type at each JSON Pointer of a value, with `*` for the items of a list.
+pub type Outline = BTreeMap<String, String>;
+
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct History {
+    version: u64,
+    /// By service, then by route.
+    routes: BTreeMap<String, BTreeMap<String, Passed>>,
+}
+
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Passed {
+    pub skills: BTreeSet<String>,
+    /// As the skills got them, the latest last.
+    pub responses: Vec<Outline>,
+    pub response_headers: BTreeSet<String>,
+    /// The pointers of bodies, and the names of parameters.
+    pub sent: BTreeSet<String>,
+}
+
+pub fn outline(value: &Value) -> Outline {
+    let (mut outline, mut open) = (Outline::new(), std::collections::VecDeque::from([(String::new(), value, 0)]));
+    while let Some((pointer, value, level)) = open.pop_front().filter(|_| outline.len() < FIELDS) {
+        let fields = value
+            .as_object()
+            .into_iter()
+            .flatten()
+            .map(|(name, field)| (name.replace('~', "~0").replace('/', "~1"), field));
+        let items = value.as_array().into_iter().flatten().take(ITEMS).map(|item| ("*".to_owned(), item));
+        open.extend(
+            fields
+                .chain(items)
+                .filter(|_| level < LEVELS)
+                .map(|(name, inner)| (format!("{pointer}/{name}"), inner, level + 1)),
+        );
+        let kind = if value.is_number() { JsonType::Number } else { JsonType::of(value) };
+        let known = outline.entry(pointer).or_insert(kind.name().into());
+        if known == "null" {
+            *known = kind.name().into();
+        }
+    }
+    outline
+}
+
+/// The same for every way of naming its slots.
+pub fn route_key(route: &str) -> String {
+    route_pattern(route)
+        .split('/')
+        .map(|segment| if is_slot(segment) { "{}" } else { segment })
+        .collect::<Vec<_>>()
+        .join("/")
+}
+
+impl History {
+    pub fn of(&self, service: &str, route: &str) -> Option<&Passed> {
+        self.routes.get(service)?.get(&route_key(route))
+    }
+
+    /// Each with its service and route.
+    pub fn all(&self) -> impl Iterator<Item = (&str, &str, &Passed)> {
+        self.routes.iter().flat_map(|(service, routes)| {
+            routes.iter().map(move |(route, passed)| (service.as_str(), route.as_str(), passed))
+        })
+    }
+
+    /// Takes an exchange of a case that passed.
+    pub fn add(&mut self, service: &str, skill: &str, exchange: &Exchange) {
+        if exchange.route.is_empty() || exchange.response.as_ref().is_none_or(|reply| reply.status >= 300) {
+            return;
+        }
+        let passed = self.routes.entry(service.into()).or_default().entry(route_key(&exchange.route)).or_default();
+        passed.skills.insert(skill.into());
+        passed.response_headers.extend(exchange.adapted_headers().unwrap_or_default().into_keys());
+        if passed.sent.len() < FIELDS {
+            passed.sent.extend(outline(&exchange.body).into_keys());
+            passed.sent.extend(
+                url::Url::parse(&exchange.url)
+                    .iter()
+                    .flat_map(|url| url.query_pairs())
+                    .map(|(name, _)| name.into_owned()),
+            );
+        }
+        let response = outline(&exchange.adapted_body().unwrap_or_default());
+        if !passed.responses.contains(&response) {
+            passed.responses.push(response);
+            passed.responses.drain(..passed.responses.len().saturating_sub(OUTLINES_KEPT));
+        }
+    }
+}
+
+impl Project {
+    /// One that cannot be read is begun anew.
+    pub fn history(&self) -> History {
+        let read = std::fs::read(self.config.stored("runs").join("passed.json")).ok();
+        let history = read.and_then(|bytes| serde_json::from_slice::<History>(&bytes).ok());
+        history.filter(|own| own.version == VERSION).unwrap_or(History { version: VERSION, ..History::default() })
+    }
+
+    pub(crate) fn save_history(&self, history: &History) -> Result<(), ProjectError> {
+        files::save_ignored(
+            &self.config.stored("runs").join("passed.json"),
+            serde_json::json!(history).to_string().as_bytes(),
+        )
+    }
+}

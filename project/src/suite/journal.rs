@@ -1,0 +1,99 @@
+//! What a run keeps for `heal`: the events of the cases that failed, and the outlines of exchanges that passed. A folder
+//! that cannot be written only leaves `heal` with less to go on.
+
+use std::collections::{HashMap, HashSet};
+use std::fs;
+use std::path::PathBuf;
+
+use sha2::{Digest, Sha256};
+use skillflow_runner::{Event, Outcome};
+
+use super::Suite;
+use crate::{History, Project, Recording, Recordings, files};
+
+const FAILURES_KEPT: usize = 500;
+/// Of each skill, in one run.
+const STEPS_OUTLINED: usize = 50;
+
+pub struct Journal<'j> {
+    suite: &'j Suite<'j>,
+    recordings: Recordings,
+    history: History,
+    outlined: HashMap<String, usize>,
+    earlier: HashSet<PathBuf>,
+    failures: usize,
+}
+
+impl Suite<'_> {
+    pub fn journal(&self) -> Journal<'_> {
+        let earlier =
+            fs::read_dir(self.failures_folder()).into_iter().flatten().flatten().map(|file| file.path()).collect();
+        let (recordings, outlined, failures) = Default::default();
+        Journal { suite: self, history: self.project.history(), earlier, recordings, outlined, failures }
+    }
+
+    fn failures_folder(&self) -> PathBuf {
+        self.project.config.stored("runs").join("failures")
+    }
+
+    fn recording_file(&self, number: usize) -> PathBuf {
+        let key = format!("{:?} {}", self.project.config.env, self.cases[number].key());
+        self.failures_folder().join(format!("{}.json", hex::encode(&Sha256::digest(key)[..12])))
+    }
+
+    /// Of a case that failed when it last ran.
+    pub fn recording(&self, number: usize) -> Option<Recording> {
+        serde_json::from_slice(&fs::read(self.recording_file(number)).ok()?).ok()
+    }
+}
+
+impl Journal<'_> {
+    pub fn add(&mut self, event: &Event) {
+        let Some((number, recording)) = self.recordings.add(event.clone()) else { return };
+        let file = || self.suite.recording_file(number);
+        match recording.report().map(|report| report.outcome) {
+            Some(Outcome::Passed) => {
+                let is_wanted = |skill: &str| {
+                    let count = self.outlined.entry(skill.to_owned()).or_default();
+                    *count += 1;
+                    *count <= STEPS_OUTLINED
+                };
+                outline(&recording, &mut self.history, is_wanted);
+                if !self.earlier.is_empty() && self.earlier.contains(&file()) {
+                    let _ = fs::remove_file(file());
+                }
+            }
+            Some(Outcome::Interrupted | Outcome::NeedsReview) => {}
+            _ if self.failures < FAILURES_KEPT => {
+                self.failures += 1;
+                let _ = files::save_ignored(&file(), serde_json::json!(recording).to_string().as_bytes());
+            }
+            _ => drop(fs::remove_file(file())),
+        }
+    }
+
+    pub fn finish(self) {
+        if self.history != self.suite.project.history() {
+            let _ = self.suite.project.save_history(&self.history);
+        }
+    }
+}
+
+fn outline(passed: &Recording, history: &mut History, mut is_wanted: impl FnMut(&str) -> bool) {
+    for step in passed.steps().filter(|step| !step.exchanges.is_empty() && is_wanted(&step.id.skill)) {
+        let service = step.id.service.as_deref().unwrap_or_default();
+        step.exchanges.iter().for_each(|exchange| history.add(service, &step.id.skill, exchange));
+    }
+}
+
+impl Project {
+    /// For cases that passed outside a suite.
+    pub fn remember_passes(&self, passed: &[Recording]) {
+        let before = self.history();
+        let mut history = before.clone();
+        passed.iter().for_each(|recording| outline(recording, &mut history, |_| true));
+        if history != before {
+            let _ = self.save_history(&history);
+        }
+    }
+}

@@ -1,0 +1,135 @@
+//! The adapters of one request, at work.
+
+use http::header::CONTENT_TYPE;
+use http::{HeaderMap, HeaderName, HeaderValue};
+use serde_json::Value;
+use url::{Url, form_urlencoded};
+
+use super::{Adapter, Change, Move, moves, route};
+use crate::{Request, Response, Service, path, plain};
+
+#[derive(Clone, Default)]
+pub(crate) struct Adapting<'a> {
+    pub route: String,
+    adapters: Vec<&'a Adapter>,
+    pub used: Vec<&'a Adapter>,
+    /// Those for a response that already has what they would give it.
+    pub needless: Vec<&'a Adapter>,
+}
+
+impl Adapter {
+    pub fn is_for(&self, route: &str) -> bool {
+        route::matches(&self.route, route)
+    }
+}
+
+impl<'a> Adapting<'a> {
+    pub fn new(service: &'a Service, route: String) -> Self {
+        let adapters = service.adapters.iter().filter(|adapter| adapter.is_for(&route)).collect();
+        Self { route, adapters, ..Self::default() }
+    }
+
+    fn each(&mut self, mut apply: impl FnMut(&Change) -> bool) {
+        self.used.extend(self.adapters.iter().filter(|adapter| apply(&adapter.change)));
+    }
+
+    /// Of several moves, the latest counts.
+    pub fn url(&mut self, base: &Url, path: &str) -> Result<Url, String> {
+        if self.adapters.is_empty() {
+            return path::under(base, path);
+        }
+        let (mut base, mut target) = (base.clone(), path.to_owned());
+        for adapter in &self.adapters {
+            match &adapter.change {
+                Change::BasePath(new) => base.set_path(new),
+                Change::Path(new) => target = route::rewritten(&adapter.route, path, new),
+                _ => continue,
+            }
+            self.used.push(adapter);
+        }
+        path::under(&base, &target)
+    }
+
+    /// Before a signature is worked out.
+    pub fn content(&mut self, request: &mut Request) {
+        self.each(|change| match change {
+            Change::Query(_) | Change::QueryDefault { .. } => {
+                let query = pairs(request.url.query().unwrap_or_default().as_bytes(), change);
+                query.map(|query| request.url.set_query(Some(&query))).is_some()
+            }
+            Change::Body(_) | Change::BodyDefault { .. } => {
+                body(request, change).map(|body| request.body = body).is_some()
+            }
+            Change::HeaderDefault { name, value } => {
+                let header = HeaderName::try_from(name).ok().zip(HeaderValue::try_from(value).ok());
+                let header = header.filter(|(name, _)| !request.headers.contains_key(name));
+                header.map(|(name, value)| request.headers.insert(name, value)).is_some()
+            }
+            _ => false,
+        });
+    }
+
+    /// Last, so that a token or a signature can move too. `None` where nothing would.
+    pub fn headers(&mut self, request: &Request) -> Option<Request> {
+        self.adapters.iter().find(|adapter| matches!(adapter.change, Change::Header(_)))?;
+        let mut request = request.clone();
+        self.each(|change| matches!(change, Change::Header(names) if rename(&mut request.headers, names)));
+        Some(request)
+    }
+
+    pub fn response(&mut self, response: &mut Response) {
+        if !response.is_success() || self.adapters.is_empty() {
+            return;
+        }
+        self.each(|change| matches!(change, Change::ResponseHeader(names) if rename(&mut response.headers, names)));
+        let Ok(raw) = response.json::<Value>() else { return };
+        let mut body = raw.clone();
+        self.each(|change| matches!(change, Change::Response(fields) if fields.apply_to_response(&mut body)));
+        if body != raw {
+            response.body = body.to_string().into_bytes();
+        }
+        let has = |pointer: &str| raw.pointer(&pointer.replace("/*", "/0")).is_some();
+        let is_needless = |adapter: &&&Adapter| {
+            matches!(&adapter.change, Change::Response(Move { from, to, .. }) if has(to) && !has(from))
+                && !self.used.contains(adapter)
+        };
+        self.needless = self.adapters.iter().filter(is_needless).copied().collect();
+    }
+}
+
+fn rename(headers: &mut HeaderMap, Move { from, to, .. }: &Move) -> bool {
+    let to = HeaderName::try_from(to).ok().filter(|to| !headers.contains_key(to));
+    to.and_then(|to| headers.remove(from).map(|value| headers.insert(to, value))).is_some()
+}
+
+fn body(request: &Request, change: &Change) -> Option<Vec<u8>> {
+    if request.headers.get(CONTENT_TYPE)?.as_bytes().starts_with(b"application/x-www-form-urlencoded") {
+        return pairs(&request.body, change).map(String::into_bytes);
+    }
+    let mut body: Value = serde_json::from_slice(&request.body).ok()?;
+    let is_changed = match change {
+        Change::Body(fields) => fields.apply(&mut body),
+        Change::BodyDefault { field, value } => moves::put(&mut body, &moves::segments(field), value.clone()),
+        _ => false,
+    };
+    is_changed.then(|| body.to_string().into_bytes())
+}
+
+/// A query or a form, if the change does anything to it.
+fn pairs(encoded: &[u8], change: &Change) -> Option<String> {
+    let mut pairs: Vec<_> = form_urlencoded::parse(encoded).into_owned().collect();
+    let (from, to, value) = match change {
+        Change::Query(Move { from, to, .. }) | Change::Body(Move { from, to, .. }) => (Some(from), to, None),
+        Change::QueryDefault { name, value } => (None, name, Some(value.clone())),
+        Change::BodyDefault { field, value } => (None, field, Some(plain(value))),
+        _ => return None,
+    };
+    let (from, to) = (from.map(|from| from.trim_start_matches('/')), to.trim_start_matches('/'));
+    let has = |wanted| pairs.iter().any(|(name, _)| name == wanted);
+    if has(to) || from.is_some_and(|from| !has(from)) {
+        return None;
+    }
+    pairs.iter_mut().filter(|(name, _)| Some(name.as_str()) == from).for_each(|(name, _)| *name = to.to_owned());
+    pairs.extend(value.map(|value| (to.to_owned(), value)));
+    Some(form_urlencoded::Serializer::new(String::new()).extend_pairs(pairs).finish())
+}
