@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 use skillflow_registry::{JsonType, Shape};
+use skillflow_runner::AssertReport;
 
 const LEVELS: usize = 5;
 const FIELDS: usize = 5_000;
@@ -51,6 +52,14 @@ pub(crate) fn pointer_of(path: &str) -> String {
     let segment =
         |found: regex::Captures| format!("/{}", found.get(1).or(found.get(2)).map_or("*", |name| name.as_str()));
     SEGMENT.captures_iter(path).map(segment).collect()
+}
+
+/// The field of an output that an assert is about, down to where it differs.
+pub(crate) fn asserted(assert: &AssertReport) -> Option<String> {
+    let of_the_whole = assert.subject.strip_prefix("output").filter(|rest| rest.is_empty() || rest.starts_with('['));
+    let field = of_the_whole.unwrap_or(&assert.subject);
+    let within = assert.difference.as_ref().map_or("", |found| &found.path);
+    (!assert.subject.starts_with("headers")).then(|| pointer_of(&format!("{field}{within}")))
 }
 
 /// What the references and expressions in `text` read of the output `name`.

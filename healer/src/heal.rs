@@ -224,7 +224,10 @@ impl Work<'_> {
 
     async fn treat(&mut self, number: usize, fingerprint: &str, may_fix: bool) -> Result<Cause, HealError> {
         let (mut cause, diagnosis) = self.diagnose(number, fingerprint).await;
-        let answered = self.healer.answer(&cause, &diagnosis.choices)?;
+        // The answer may be for what is left once an envelope is off.
+        let is_settled = diagnosis.proposals.iter().any(|one| !one.is_a_guess);
+        let answered = self.healer.answer(&cause, &diagnosis.choices);
+        let answered = if is_settled { answered.unwrap_or(None) } else { answered? };
         let answered = answered.map(|chosen| Proposal { by: "answer".into(), confidence: 1.0, ..chosen.clone() });
         let (mut sure, mut guesses): (VecDeque<_>, VecDeque<_>) =
             answered.into_iter().chain(diagnosis.proposals.clone()).partition(|one| !one.is_a_guess);

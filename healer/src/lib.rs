@@ -1,6 +1,7 @@
 //! Sorts failures by their causes, and proposes verified fixes for those that are drift. A fix is data that cannot touch an
 //! expectation, and no rule or model that proposes one is shown an expected value.
 
+mod absence;
 mod cause;
 mod declared;
 mod deliver;

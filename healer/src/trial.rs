@@ -61,6 +61,11 @@ fn is_used(recording: &Recording, adapter: &Adapter) -> bool {
         .any(|exchange| adapter.is_for(&exchange.route) && exchange.adapted.contains(&adapter.change))
 }
 
+/// The same field may be missing after that, if it also has a new name.
+fn unwraps(adapter: &Adapter) -> bool {
+    matches!(&adapter.change, Change::Response(fields) if fields.to.is_empty())
+}
+
 fn fingerprint(recording: &Recording) -> Option<String> {
     Failure::of(recording).map(|failure| failure.fingerprint())
 }
@@ -139,7 +144,7 @@ impl<'t> Trial<'t> {
             return false;
         }
         let after = replay(plan, tape, self.with(adapter)).await;
-        if !adapter.change.is_of_the_response() {
+        if !adapter.change.is_of_the_response() || unwraps(adapter) {
             return is_used(&after, adapter);
         }
         let before = replay(plan, tape, self.services.clone()).await;
@@ -184,6 +189,9 @@ impl<'t> Trial<'t> {
             recordings.push((own, replayed));
         }
         for (own, recording) in &recordings {
+            if let Some(doubt) = crate::absence::in_doubt(recording).filter(|_| is_used(recording, adapter)) {
+                return Ok(Err(doubt));
+            }
             let (before, Some(after)) = (self.cases[*own].failure(), Failure::of(recording)) else { continue };
             let is_not_found = after.refusal().is_some_and(|(exchange, reply)| {
                 matches!(adapter.change, Change::Path(_) | Change::BasePath(_))
@@ -200,6 +208,7 @@ impl<'t> Trial<'t> {
                 }
                 Some(before)
                     if *own == number
+                        && !unwraps(adapter)
                         && (before.fingerprint() == after.fingerprint()
                             || is_not_found && after.progress <= before.progress) =>
                 {
@@ -209,7 +218,8 @@ impl<'t> Trial<'t> {
             }
         }
         let is_helped = |(own, recording): &&(usize, Recording)| {
-            is_used(recording, adapter) && fingerprint(recording) != fingerprint(&self.cases[*own].seen)
+            is_used(recording, adapter)
+                && (unwraps(adapter) || fingerprint(recording) != fingerprint(&self.cases[*own].seen))
         };
         let helped: Vec<_> = recordings.iter().filter(is_helped).map(|(own, _)| *own).collect();
         if !helped.contains(&number) {

@@ -100,9 +100,8 @@ pub(super) fn diagnose(scene: &Scene, exchange: &Exchange, reply: &Reply, diagno
     wanted.retain(|name| {
         !PROSE.split_whitespace().any(|word| word.eq_ignore_ascii_case(name)) && !is_sent(name) && !was_sent(name)
     });
-    wanted.retain(|name| {
-        Some(*name) != stated_default && !name.chars().all(|letter| letter.is_ascii_uppercase() || letter == '_')
-    });
+    wanted
+        .retain(|name| Some(*name) != stated_default && (name.contains(char::is_lowercase) || name.starts_with("X-")));
     wanted.sort_unstable();
     wanted.dedup();
 

@@ -8,7 +8,7 @@ use skillflow_runner::StepReport;
 
 use super::{Diagnosis, Proposal, Scene, envelope, mentions};
 use crate::Kind;
-use crate::declared::{declared, pointer_of, pointers_read, shown};
+use crate::declared::{asserted, declared, pointer_of, pointers_read, shown};
 use crate::names::{Likeness, Subject, counts, is_an_envelope_fact, is_qualified, last, parent};
 
 /// One response, beside what is known of earlier ones.
@@ -63,14 +63,7 @@ impl<'c> Comparison<'c> {
         let mut expected: Outline =
             fields.iter().map(|(pointer, field)| (pointer.clone(), field.kind().into())).collect();
         let mut read: Vec<_> = own.outputs_as.iter().flat_map(|name| pointers_read(&failure.text, name)).collect();
-        let asserted = failure
-            .assert
-            .filter(|assert| assert.step.as_ref() == Some(&step.id.step) && !assert.subject.starts_with("headers"));
-        read.extend(asserted.map(|assert| {
-            let is_whole = assert.subject == "output" || assert.subject.starts_with("output[");
-            let field = if is_whole { &assert.subject["output".len()..] } else { &assert.subject };
-            pointer_of(&format!("{field}{}", assert.difference.as_ref().map_or("", |found| &found.path)))
-        }));
+        read.extend(failure.assert.filter(|assert| assert.step.as_ref() == Some(&step.id.step)).and_then(asserted));
         // What a Rust skill could not read: "…expects: [0]: missing field `price`".
         if let Some((place, name)) =
             failure.text.split_once("expects: ").and_then(|(_, rest)| rest.split_once("missing field `"))

@@ -137,3 +137,18 @@ fn a_name_that_is_silently_passed_over_takes_a_changelog_and_a_person() {
     billing.heal(&["--apply", "--changelog", "CHANGES.md", "--answer", &answer]).exits(0);
     billing.run().exits(0);
 }
+
+#[test]
+fn a_field_that_must_be_absent_is_looked_for_under_its_new_name() {
+    let billing = Billing::disposable();
+    let mut checked: Value = plan("total", json!({"expected": 30})).parse().unwrap();
+    let absent = json!({"step": "get_invoice", "field": "card_number", "op": "absent"});
+    checked["asserts"].as_array_mut().unwrap().push(absent);
+    billing.write("plans/total.json", checked.to_string());
+    billing.answers(json!({"Id": 7, "Total": 30, "CardNumber": "4111"}));
+    billing.heal(&["--apply"]).exits(5).says("`card_number` must be absent, and the response has `CardNumber`");
+    billing
+        .answers(json!({"data": {"id": 7, "state": "open", "subtotal": 30, "totalAmount": 30, "card_number": "4111"}}));
+    billing.heal(&["--apply"]).exits(1);
+    assert!(!billing.has_adapters());
+}
