@@ -28,6 +28,7 @@ pub(crate) struct Reports {
 
 enum Screen {
     Json,
+    #[cfg_attr(not(feature = "cases"), expect(dead_code))]
     Silent,
     /// Each step of one case, as it happens.
     Steps,
@@ -89,6 +90,7 @@ impl Reports {
     }
 
     /// For a command that prints something else.
+    #[cfg(feature = "cases")]
     pub fn silent(self) -> Self {
         Self { screen: Screen::Silent, ..self }
     }

@@ -83,7 +83,9 @@ def answered(route: str, status: int, body: object = None, **headers: str) -> Ch
     return on(route, lambda _request, _forward: Response(status, body, headers))
 
 
-def wanted(route: str, place: Literal["body", "query", "headers"], old: str, new: str, status: int, says: object) -> Change:
+def wanted(
+    route: str, place: Literal["body", "query", "headers"], old: str, new: str, status: int, says: object
+) -> Change:
     """The service takes `new` in place of `old`, and refuses `old`."""
 
     def change(request: Request, forward: Forward) -> Response:

@@ -2,7 +2,26 @@
 
 from dataclasses import replace
 
-from changes import (Scenario, answered, camel, dropped, edited, given, gone, nested, not_found, on, pascal, recased, relocated, renamed, required, reshaped, wanted, without)
+from changes import (
+    Scenario,
+    answered,
+    camel,
+    dropped,
+    edited,
+    given,
+    gone,
+    nested,
+    not_found,
+    on,
+    pascal,
+    recased,
+    relocated,
+    renamed,
+    required,
+    reshaped,
+    wanted,
+    without,
+)
 from proxy import Forward, Request, Response
 
 CREATE_REPO, REPO, USER, LABEL = "POST .*/user/repos", "GET .*/repos/[^/]+/[^/]+", "GET .*/user", "POST .*/labels"
@@ -12,7 +31,9 @@ ISSUES, COMMENT = r"/issues(/\d+)?", "POST .*/comments"
 
 def count_header(request: Request, forward: Forward) -> Response:
     response = forward(request)
-    return replace(response, headers={name.replace("x-total", "total"): value for name, value in response.headers.items()})
+    return replace(
+        response, headers={name.replace("x-total", "total"): value for name, value in response.headers.items()}
+    )
 
 
 def ignoring_state(request: Request, forward: Forward) -> Response:
@@ -39,12 +60,43 @@ SCENARIOS = [
     Scenario("a list has an envelope", [reshaped(LIST, lambda items: {"results": items, "next": None})]),
     Scenario("an issue has attributes", [nested(ISSUE, "attributes", "title", "state", "body", "comments")]),
     Scenario("the count's header has no X-", [on(LIST, count_header)]),
-    Scenario("title is sent as subject", [wanted(OPEN, "body", "title", "subject", 422, {"message": "[Subject]: Required"})]),
-    Scenario("color is sent as colour", [wanted(LABEL, "body", "color", "colour", 422, {"errors": [{"field": "colour", "code": "missing_field"}]})]),
-    Scenario("body is sent as content", [wanted(COMMENT, "body", "body", "content", 400, {"message": "unknown field \"body\", expected \"content\""})]),
-    Scenario("state is asked for as status", [wanted(LIST, "query", "state", "status", 400, {"message": "the query parameter 'state' was renamed to 'status'"})]),
+    Scenario(
+        "title is sent as subject", [wanted(OPEN, "body", "title", "subject", 422, {"message": "[Subject]: Required"})]
+    ),
+    Scenario(
+        "color is sent as colour",
+        [wanted(LABEL, "body", "color", "colour", 422, {"errors": [{"field": "colour", "code": "missing_field"}]})],
+    ),
+    Scenario(
+        "body is sent as content",
+        [wanted(COMMENT, "body", "body", "content", 400, {"message": 'unknown field "body", expected "content"'})],
+    ),
+    Scenario(
+        "state is asked for as status",
+        [
+            wanted(
+                LIST,
+                "query",
+                "state",
+                "status",
+                400,
+                {"message": "the query parameter 'state' was renamed to 'status'"},
+            )
+        ],
+    ),
     Scenario("state is sent as status, unannounced", [on(EDIT, ignoring_state)]),
-    Scenario("a version header is required", [required(".", "headers", "x-api-version", 400, {"message": "header X-Api-Version is required; the default is 2024-01-01"})]),
+    Scenario(
+        "a version header is required",
+        [
+            required(
+                ".",
+                "headers",
+                "x-api-version",
+                400,
+                {"message": "header X-Api-Version is required; the default is 2024-01-01"},
+            )
+        ],
+    ),
     Scenario("v1 is gone", [relocated("/api/v1/", "/api/v2/", gone)]),
     Scenario("v1 is v2, unannounced", [relocated("/api/v1/", "/api/v2/", not_found)]),
     Scenario("issues are tickets", [relocated("/issues", "/tickets", gone)]),
@@ -61,6 +113,14 @@ SCENARIOS = [
     Scenario("an envelope and a wrong count", [ENVELOPE], [given(ISSUE, comments=0)]),
     Scenario("v2 and a lost description", [relocated("/api/v1/", "/api/v2/", gone)], [given(REPO, description="")]),
     Scenario("state is dropped, and requested_state holds it", bug=[renamed(ISSUE, "state", "requested_state")]),
-    Scenario("state is dropped, and a milestone's holds it", bug=[edited(ISSUE, lambda issue: without(issue, "state") | {"milestone": {"state": issue["state"]}})]),
-    Scenario("status is stuck, and previous_state holds it", bug=[edited(ISSUE, lambda issue: without(issue, "state") | {"status": "open", "previous_state": issue["state"]})]),
+    Scenario(
+        "state is dropped, and a milestone's holds it",
+        bug=[edited(ISSUE, lambda issue: without(issue, "state") | {"milestone": {"state": issue["state"]}})],
+    ),
+    Scenario(
+        "status is stuck, and previous_state holds it",
+        bug=[
+            edited(ISSUE, lambda issue: without(issue, "state") | {"status": "open", "previous_state": issue["state"]})
+        ],
+    ),
 ]

@@ -40,7 +40,9 @@ class Project:
 
     def run(self, *arguments: str) -> str:
         environment = os.environ | {"GITEA_URL": self.proxy.url}
-        ended = subprocess.run([*self.command, *arguments], cwd=self.folder, env=environment, capture_output=True, text=True)
+        ended = subprocess.run(
+            [*self.command, *arguments], cwd=self.folder, env=environment, capture_output=True, text=True
+        )
         if ended.returncode not in (0, 1, 4, 5):
             sys.exit(ended.stdout + ended.stderr)
         return ended.stdout
@@ -66,10 +68,14 @@ def project(api: str, options: Options) -> Iterator[Project]:
         shutil.copytree(ROOT / "plans", folder / "plans", ignore=shutil.ignore_patterns("checkout-matrix.json"))
         # A project with nothing but the demo shop is always disposable.
         (folder / "skillflow.toml").write_text(settings + 'services.unused.base_url = "http://127.0.0.1"')
-        with subprocess.Popen([program, "demo", "--listen", "127.0.0.1:0"], stdout=subprocess.PIPE, text=True) as server:
+        with subprocess.Popen(
+            [program, "demo", "--listen", "127.0.0.1:0"], stdout=subprocess.PIPE, text=True
+        ) as server:
             assert server.stdout
             try:
-                with Proxy(next(word for word in server.stdout.readline().split() if "://" in word).rstrip(",;.")) as proxy:
+                with Proxy(
+                    next(word for word in server.stdout.readline().split() if "://" in word).rstrip(",;.")
+                ) as proxy:
                     yield Project([program, f"--demo={proxy.url}"], folder, proxy)
                     proxy.shutdown()
             finally:

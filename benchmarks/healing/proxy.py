@@ -58,7 +58,9 @@ class Proxy(ThreadingHTTPServer):
         connection.request(request.method, target, encoded(request.body), request.headers)
         with connection.getresponse() as reply:
             text, is_json = reply.read().decode(), "json" in reply.getheader("content-type", "")
-            return Response(reply.status, json.loads(text) if is_json and text else text or None, kept(reply.getheaders()))
+            return Response(
+                reply.status, json.loads(text) if is_json and text else text or None, kept(reply.getheaders())
+            )
 
 
 class Handler(BaseHTTPRequestHandler):

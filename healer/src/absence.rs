@@ -1,24 +1,34 @@
 //! An `absent` assert passes all the more easily when its field has drifted too, and nothing would ever point at it.
 
 use skillflow_project::{Recording, outline};
+use skillflow_registry::Change;
 use skillflow_runner::{Event, Verdict};
 
 use crate::declared::{asserted, shown};
-use crate::names::{Likeness, Subject, last};
+use crate::names::{Likeness, Subject, last, parent};
 
 /// Of a case that has passed with adapters: a field that should be absent, and seems to be there by another name.
 pub(crate) fn in_doubt(recording: &Recording) -> Option<String> {
     if crate::failure::Failure::of(recording).is_some() {
         return None;
     }
+    let changes = recording.steps().flat_map(|step| &step.exchanges).flat_map(|exchange| &exchange.adapted);
+    let moves: Vec<_> =
+        changes.filter_map(|change| if let Change::Response(own) = change { Some(own) } else { None }).collect();
     recording.events.iter().find_map(|event| {
         let Event::Assert(assert) = event else { return None };
         let is_it = assert.op == "absent" && assert.outcome == Verdict::Passed;
         let step = recording.steps().find(|step| is_it && Some(&step.id.step) == assert.step.as_ref())?;
-        let exchange = step.exchanges.last().filter(|exchange| !exchange.adapted.is_empty())?;
+        let exchange = step.exchanges.last()?;
         let (subject, absent) = (Subject::of_route(&exchange.route), asserted(assert)?);
         let is_alike = |pointer: &String| {
-            last(pointer) != "*" && *pointer != absent && subject.likeness(&absent, pointer) > Likeness::Related
+            // A route that needed no adapter may have the rename that another got.
+            let is_renamed_elsewhere =
+                moves.iter().any(|own| (last(&own.from), last(&own.to)) == (last(pointer), last(&absent)));
+            let least = if exchange.adapted.is_empty() { Likeness::Same } else { Likeness::Synonym };
+            let is_renamed =
+                is_renamed_elsewhere && last(pointer) != last(&absent) && parent(pointer) == parent(&absent);
+            last(pointer) != "*" && *pointer != absent && (is_renamed || subject.likeness(&absent, pointer) >= least)
         };
         let alike = outline(&exchange.adapted_body()?).into_keys().find(is_alike)?;
         Some(format!("`{}` must be absent, and the response has `{}`", shown(&absent), shown(&alike)))

@@ -62,7 +62,7 @@ pub enum State {
 #[derive(Clone, Serialize)]
 pub struct Fix {
     pub description: String,
-    /// `None` where it renames something in plans.
+    /// `None` where it renames something in plans, or removes an adapter.
     pub adapter: Option<Adapter>,
     pub confidence: f64,
     /// `rule`, `answer`, or a model's name.

@@ -65,8 +65,11 @@ pub(crate) fn asserted(assert: &AssertReport) -> Option<String> {
 /// What the references and expressions in `text` read of the output `name`.
 pub(crate) fn pointers_read(text: &str, name: &str) -> Vec<String> {
     static PATH: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"([A-Za-z_]\w*)((?:\.\w+|\[[^\]]*\])+)").expect("a valid pattern"));
-    PATH.captures_iter(text).filter(|found| &found[1] == name).map(|found| pointer_of(&found[2])).collect()
+        LazyLock::new(|| Regex::new(r"([A-Za-z_]\w*)((?:\.\w+|\[[^\]]*\])+\(?)").expect("a valid pattern"));
+    // The last name before a bracket is a function's.
+    let field =
+        |path: &str| pointer_of(path.rsplit_once('.').filter(|_| path.ends_with('(')).map_or(path, |(own, _)| own));
+    PATH.captures_iter(text).filter(|found| &found[1] == name).map(|found| field(&found[2])).collect()
 }
 
 /// As a plan writes it.

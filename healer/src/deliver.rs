@@ -88,8 +88,13 @@ impl Healing {
             .collect();
         git(&["switch", "--create", &branch], &[])?;
         self.apply()?;
-        git(&["add", "--"], &paths)?;
-        git(&["commit", "--message", &format!("Follow the API's drift\n{reasons}"), "--only", "--"], &paths)?;
-        Ok(branch)
+        let message = format!("Follow the API's drift\n{reasons}");
+        match git(&["add", "--"], &paths).and_then(|_| git(&["commit", "--message", &message, "--only", "--"], &paths))
+        {
+            Ok(_) => Ok(branch),
+            Err(cause) => Err(ProjectError::Usage(format!(
+                "{cause}; the fix is written, and you are on the new branch {branch}: commit it there by hand"
+            ))),
+        }
     }
 }

@@ -3,12 +3,12 @@
 use std::sync::LazyLock;
 
 use regex::Regex;
-use serde_json::Value;
 use skillflow_project::{Recording, route_key};
 use skillflow_registry::{Exchange, Reply};
 use skillflow_runner::{AssertReport, Event, Outcome, StepReport, Verdict};
 
-const SAID_CHARS: usize = 2_000;
+use crate::refusal::said;
+
 /// Where in a list or a text a failure is says nothing of its cause.
 static PLACE: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"^item \d+: | at line \d+ column \d+").expect("a valid pattern"));
@@ -96,34 +96,4 @@ impl<'r> Failure<'r> {
         };
         format!("{} {} {what}", self.service(), route.unwrap_or_default())
     }
-}
-
-/// What a refusal says. A list of plain names is a field's place, and a message may be under its field.
-pub(crate) fn said(body: &Value) -> String {
-    let is_a_name = |item: &Value| item.as_str().is_some_and(|text| !text.contains(' '));
-    let member = |(name, value): (&String, &Value)| match name.as_str() {
-        "input" | "url" | "type" | "timestamp" => String::new(),
-        "field" | "param" | "parameter" | "loc" | "property" | "header" | "pointer" => format!("`{}`", said(value)),
-        name if crate::names::is_an_envelope_fact(name)
-            || ["detail", "title", "reason", "description"].contains(&name) =>
-        {
-            said(value)
-        }
-        _ => format!("`{name}` {}", said(value)),
-    };
-    let parts: Vec<_> = match body {
-        Value::Null => Vec::new(),
-        Value::Array(items)
-            if items.iter().all(is_a_name)
-                && items
-                    .first()
-                    .is_some_and(|first| ["body", "query", "header"].iter().any(|place| first == place)) =>
-        {
-            return items[1..].iter().map(said).collect::<Vec<_>>().join(".");
-        }
-        Value::Array(items) => items.iter().map(said).collect(),
-        Value::Object(members) => members.iter().map(member).collect(),
-        scalar => vec![skillflow_registry::plain(scalar)],
-    };
-    parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" ").chars().take(SAID_CHARS).collect()
 }

@@ -104,7 +104,9 @@ impl Healer<'_> {
         let mut earlier: Vec<Adapter> =
             runner.services().values().flat_map(|service| service.adapters.clone()).collect();
         earlier.sort_by_key(Adapter::to_string);
-        let trial = Trial::begin(runner, plans, self.project.is_disposable(), self.jobs, self.interrupt).await?;
+        let mut trial = Trial::begin(runner, plans, self.project.is_disposable(), self.jobs, self.interrupt).await?;
+        let (harmful, helped): (Vec<_>, Vec<_>) = trial.drop_harmful().await?.into_iter().unzip();
+        earlier.retain(|own| !harmful.contains(own));
         let mut changelog = self.changelog.clone();
         self.project.validator().variables.masker().mask_text(&mut changelog);
         let mut work = Work {
@@ -156,13 +158,29 @@ impl Healer<'_> {
             causes.extend((at == causes.len()).then(|| cause.clone()));
             causes[at].cases.push(name(case));
         }
-        let file = (!fixes.is_empty())
-            .then(|| FileChange::new(self.project.adapters_file(), self.project.adapters_text(&fixes)?));
-        let unneeded = if *is_live { work.trial.unneeded(&earlier).await? } else { Vec::new() };
+        causes.splice(
+            0..0,
+            harmful.iter().zip(helped).map(|(adapter, own)| removal(adapter, own.iter().map(|at| &cases[*at]))),
+        );
+        let file = (!fixes.is_empty() || !harmful.is_empty())
+            .then(|| FileChange::new(self.project.adapters_file(), self.project.adapters_text(&fixes, &harmful)?));
+        let mut unneeded = if *is_live { work.trial.unneeded(&earlier).await? } else { Vec::new() };
+        unneeded.extend(self.project.stray_adapters()?.iter().map(|own| format!("{own} (there is no such service)")));
         Ok((
             Healing { causes, files: file.transpose()?.into_iter().collect(), unneeded, is_live: *is_live },
             work.trial.cases,
         ))
+    }
+}
+
+fn removal<'c>(adapter: &Adapter, helped: impl Iterator<Item = &'c Case>) -> Cause {
+    let description = format!("remove the adapter {adapter}");
+    Cause {
+        state: State::Verified,
+        cases: helped.map(name).collect(),
+        evidence: vec!["the service takes the request as the skill sends it".into()],
+        fix: Some(Fix { description: description.clone(), adapter: None, confidence: 0.95, by: "rule".into() }),
+        ..Cause::new(&description, Kind::Drift, format!("{} is refused with its adapter", adapter.route))
     }
 }
 
@@ -217,7 +235,9 @@ impl Work<'_> {
             .filter(|_| diagnosis.kind != Kind::Environment);
         cause.source = spec.map(|spec| match spec.source {
             Some(source) => format!("`{}` at {}:{}", spec.name, source.file, source.line),
-            None => format!("`{}` in {}", spec.name, self.healer.project.config_file().display()),
+            None => {
+                format!("`{}`, from {} or its OpenAPI document", spec.name, self.healer.project.config_file().display())
+            }
         });
         (cause, diagnosis)
     }
@@ -269,6 +289,11 @@ impl Work<'_> {
             cause.choices = diagnosis.choices.iter().map(|(name, _)| name.clone()).collect();
             cause.evidence.extend(diagnosis.choices.iter().map(|(_, one)| one.adapter.reason.clone()));
             cause.evidence.dedup();
+            let all = cause.evidence.clone();
+            cause.evidence.retain(|own| {
+                own.strip_prefix("it says: ")
+                    .is_none_or(|said| all.iter().filter(|one| one.ends_with(said)).count() == 1)
+            });
         }
         Ok(cause)
     }

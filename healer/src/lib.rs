@@ -3,6 +3,7 @@
 
 mod absence;
 mod cause;
+mod changelog;
 mod declared;
 mod deliver;
 mod drift;
@@ -11,6 +12,7 @@ mod heal;
 mod model;
 mod names;
 mod offline;
+mod refusal;
 mod renames;
 mod rules;
 mod trial;

@@ -7,8 +7,8 @@ use skillflow_project::outline;
 use skillflow_registry::{Change, Move};
 
 use crate::declared::pointer_of;
-use crate::failure::said;
 use crate::names::last;
+use crate::refusal::said;
 use crate::rules::{Diagnosis, Proposal, Scene, mentions, sends};
 use crate::{Cause, Kind};
 

@@ -10,7 +10,7 @@ const SYNONYMS: &str = "status state|total amount amt sum|id identifier uuid|qua
     password pwd passwd passphrase|token authorization authentication auth jwt|item line entry|title subject headline|\
     method channel|repository repo|organization org|parameter param|reference ref|signature sign sig|limit size|\
     query q search keyword|get fetch read show retrieve view|create add new open|delete remove|update edit patch modify|\
-    created creation|updated modified|color colour|cancel cancelled canceled|address addr|price cost";
+    created creation|updated modified|color colour|cancel cancelled canceled|address addr|price cost|postcode postalcode zipcode zip";
 /// They hold things, and say nothing of them.
 const HOLDERS: &str = "data result payload response body item list record content resource detail info summary attribute \
     value entity object pricing price amount total auth session account meta envelope node row request input param";
@@ -27,9 +27,12 @@ const COMPANIONS: [&str; 9] = [
     "email address",
     "phone number",
 ];
+/// At the end of a name, they only say what its type already does.
+const TYPE_WORDS: &str = "amount code text string str list array flag date time timestamp";
+const UNITS: &str = "cent minor fen yuan usd ms milli second sec minute hour day kg gram lb percent pct";
 /// What is under one of these is not the thing as it is now.
 const QUALIFIERS: &str = "previous prev old expected original cached cache debug echo last initial before legacy history \
-    requested snapshot default example parent source draft target next backup shadow";
+    requested snapshot default example parent source draft target next backup shadow simulate simulated sandbox mock dry preview";
 /// Beside an envelope's content.
 const ENVELOPE_FACTS: &str = "code status message msg success ok error errno errcode errmsg meta link page pagination total \
     count size limit offset next cursor request trace id timestamp time version api has more per";
@@ -92,6 +95,14 @@ pub(crate) fn is_qualified(pointer: &str) -> bool {
     words(pointer).iter().any(|word| is_in(QUALIFIERS, word))
 }
 
+/// One name is the other with more words, and none of those changes what its value means.
+pub(crate) fn is_a_variant(old: &str, new: &str) -> bool {
+    let [before, after] = [old, new].map(words);
+    let is_within = |part: &[String], whole: &[String]| part.iter().all(|word| whole.contains(word));
+    let has_a_new_unit = after.iter().any(|word| is_in(UNITS, word) && !before.contains(word));
+    (is_within(&before, &after) || is_within(&after, &before)) && !has_a_new_unit && !is_qualified(new)
+}
+
 /// Such as `reply_count` for a number that was called `replies`.
 pub(crate) fn counts(new: &str, old: &str) -> bool {
     let (added, kept): (Vec<_>, Vec<_>) =
@@ -135,6 +146,16 @@ impl Subject {
         });
         if old.concat() == new.concat() {
             return Likeness::Same;
+        }
+        let is_typed = |long: &[String], short: &[String]| {
+            long.split_last().is_some_and(|(word, rest)| rest == short && is_in(TYPE_WORDS, word))
+        };
+        if is_typed(&old, &new) || is_typed(&new, &old) {
+            return Likeness::Extended;
+        }
+        let is_a_list = |side: &[String]| is_in("item result record row entry list", &side.concat());
+        if sense(&old.concat()) == sense(&new.concat()) || is_a_list(&old) && is_a_list(&new) {
+            return Likeness::Synonym;
         }
         let both = || old.iter().chain(&new);
         let is_a_companion = |word: &str| {

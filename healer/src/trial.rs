@@ -230,6 +230,42 @@ impl<'t> Trial<'t> {
         Ok(Ok(helped))
     }
 
+    /// Takes out adapters whose requests are refused, where a case then gets further and none less far. A service that has
+    /// gone back to its old ways would otherwise get a second adapter to undo the first.
+    pub async fn drop_harmful(&mut self) -> Result<Vec<(Adapter, Vec<usize>)>, HealError> {
+        let (mut dropped, mut tried) = (Vec::new(), Vec::new());
+        let progress = |recording: &Recording| Failure::of(recording).map_or(usize::MAX, |failure| failure.progress);
+        for number in 0..if self.is_live { self.cases.len() } else { 0 } {
+            let Some(failure) = self.cases[number].failure() else { continue };
+            let Some((exchange, _)) = failure.refusal().filter(|(_, reply)| reply.status < 500) else { continue };
+            let all = self.services.get(failure.service()).into_iter().flat_map(|service| &service.adapters);
+            let used: Vec<_> = all
+                .filter(|own| own.is_for(&exchange.route) && exchange.adapted.contains(&own.change))
+                .cloned()
+                .collect();
+            for suspects in used.chunks(1).chain(used.chunks(used.len().max(1))) {
+                if tried.iter().any(|own: &Vec<_>| own == suspects) {
+                    continue;
+                }
+                tried.push(suspects.to_vec());
+                let mut services = self.services.clone();
+                services.values_mut().for_each(|service| service.adapters.retain(|own| !suspects.contains(own)));
+                let is_a_caller = |own: &usize| suspects.iter().any(|adapter| self.cases[*own].calls(adapter));
+                let recordings =
+                    self.run(&(0..self.cases.len()).filter(is_a_caller).collect::<Vec<_>>(), &services).await?;
+                let change = |(own, after): &(usize, Recording)| progress(after).cmp(&progress(&self.cases[*own].seen));
+                let helped: Vec<_> = recordings.iter().filter(|one| change(one).is_gt()).map(|(own, _)| *own).collect();
+                if !helped.is_empty() && recordings.iter().all(|one| change(one).is_ge()) {
+                    dropped.extend(suspects.iter().map(|adapter| (adapter.clone(), helped.clone())));
+                    self.services = services;
+                    self.keep(recordings);
+                    break;
+                }
+            }
+        }
+        Ok(dropped)
+    }
+
     /// The adapters without which the cases that call their routes pass all the same.
     pub async fn unneeded(&self, adapters: &[Adapter]) -> Result<Vec<String>, HealError> {
         let mut unneeded = Vec::new();

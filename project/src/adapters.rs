@@ -31,7 +31,11 @@ fn load(config: &Config) -> Result<Vec<Adapter>, ProjectError> {
         return Err(mistake(format!("this skillflow reads `\"version\": {VERSION}`; set that, or upgrade skillflow")));
     }
     let File { adapters, .. } = typed(&written, "").map_err(mistake)?;
-    match (1..).zip(&adapters).find_map(|(number, adapter)| Some((number, adapter.mistake()?))) {
+    let fault = |adapter: &Adapter| {
+        let unknown = adapter.envs.iter().find(|env| !config.environments.contains(env));
+        unknown.map(|env| format!("the configuration has no [env.{env}]")).or(adapter.mistake().map(str::to_owned))
+    };
+    match (1..).zip(&adapters).find_map(|(number, adapter)| Some((number, fault(adapter)?))) {
         Some((number, cause)) => {
             Err(ProjectError::Read { path, cause: io::Error::other(format!("adapter {number}: {cause}")) })
         }
@@ -44,9 +48,18 @@ impl Project {
         self.config.path.with_file_name(FILE_NAME)
     }
 
-    /// What that file holds with `more`.
-    pub fn adapters_text(&self, more: &[Adapter]) -> Result<String, ProjectError> {
+    /// Those that name a service which the project does not have.
+    pub fn stray_adapters(&self) -> Result<Vec<Adapter>, ProjectError> {
+        Ok(load(&self.config)?
+            .into_iter()
+            .filter(|own| own.envs.is_empty() && !self.services.contains_key(&own.service))
+            .collect())
+    }
+
+    /// What that file holds with `more`, and without `fewer`.
+    pub fn adapters_text(&self, more: &[Adapter], fewer: &[Adapter]) -> Result<String, ProjectError> {
         let mut adapters = load(&self.config)?;
+        adapters.retain(|own| !fewer.contains(own));
         adapters.extend_from_slice(more);
         Ok(format!("{:#}\n", serde_json::json!(File { version: VERSION, adapters })))
     }

@@ -39,6 +39,11 @@ impl Config {
                 let others = if known.is_empty() { String::new() } else { format!("; it has {}", known.join(", ")) };
                 config.mistake(format!("there is no [env.{name}]{others}"))
             })?;
+            // What may be thrown away at one address says nothing of another.
+            let own = ["services", "databases"].iter().filter_map(|key| chosen.get(*key)?.as_table());
+            if own.flat_map(|all| all.values()).any(|one| one.get("base_url").or(one.get("url")).is_some()) {
+                table.remove("disposable");
+            }
             merge(&mut table, chosen);
         }
         config.model = table.remove("model");

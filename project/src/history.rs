@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use skillflow_registry::{Exchange, JsonType, is_slot, route_pattern};
+use skillflow_registry::{Exchange, JsonType, Masker, is_slot, route_pattern};
 
-use crate::{Project, ProjectError, files};
+use crate::{Project, ProjectError, Recording, files};
 
 const VERSION: u64 = 1;
 const OUTLINES_KEPT: usize = 12;
@@ -77,6 +77,29 @@ impl History {
         self.routes.iter().flat_map(|(service, routes)| {
             routes.iter().map(move |(route, passed)| (service.as_str(), route.as_str(), passed))
         })
+    }
+
+    /// Where a response has lost a secret field, any of its new values may be that secret under another name.
+    pub(crate) fn renamed_secrets(&self, recording: &Recording) -> Option<Masker> {
+        let mut masker: Option<Masker> = None;
+        for (step, exchange) in recording.steps().flat_map(|step| step.exchanges.iter().map(move |own| (step, own))) {
+            let passed = self.of(step.id.service.as_deref().unwrap_or_default(), &exchange.route);
+            let Some((known, body)) = passed.and_then(|own| own.responses.last()).zip(exchange.adapted_body()) else {
+                continue;
+            };
+            let (now, names) = (outline(&body), Masker::default());
+            let name = |pointer: &String| pointer.rsplit('/').next().unwrap_or_default().to_owned();
+            let is_lost = |pointer: &String| names.is_secret_field(&name(pointer)) && !now.contains_key(pointer);
+            if known.keys().any(is_lost) {
+                let is_new = |(pointer, kind): &(&String, &String)| {
+                    *kind == "string" && known.keys().all(|own| name(own) != name(pointer))
+                };
+                let new = now.iter().filter(is_new).map(|(pointer, _)| pointer);
+                new.filter_map(|pointer| body.pointer(pointer))
+                    .for_each(|value| masker.get_or_insert_default().add_all(value));
+            }
+        }
+        masker
     }
 
     /// Takes an exchange of a case that passed.

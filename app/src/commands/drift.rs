@@ -1,7 +1,7 @@
 use std::path::{Path, PathBuf};
 
 use skillflow_project::{Project, read_plans};
-use skillflow_report::inert;
+use skillflow_report::{inert, warning};
 
 use crate::exit::{Exit, Stop};
 use crate::output;
@@ -21,8 +21,9 @@ pub(super) fn drift(
         );
     }
     let plans = read_plans(&paths)?;
-    let breaks =
-        skillflow_healer::drift(old, new, &plans, &project.map(|project| project.history()).unwrap_or_default())?;
+    let (history, mut warnings) = (project.map(|project| project.history()).unwrap_or_default(), Vec::new());
+    let breaks = skillflow_healer::drift(old, new, &plans, &history, &mut warnings)?;
+    warnings.iter().for_each(|text| output::err(&warning(text)));
     let hitting = breaks.iter().filter(|one| !one.hits.is_empty()).count();
     if json {
         output::json(format_args!("{:#}", serde_json::json!(breaks)));
@@ -46,5 +47,6 @@ pub(super) fn drift(
         ));
         lines.iter().for_each(|line| output::out(&(inert(line) + "\n")));
     }
-    Ok(if hitting > 0 { Exit::Failed } else { Exit::Passed })
+    // With no plan to look at, nothing shows that a change is harmless.
+    Ok(if hitting > 0 || plans.is_empty() && !breaks.is_empty() { Exit::Failed } else { Exit::Passed })
 }

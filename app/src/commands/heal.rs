@@ -41,6 +41,13 @@ pub(super) async fn heal(project: &Project, arguments: &Heal) -> Result<Exit, St
     if is_written && branch.is_none() {
         healing.apply()?;
     }
+    let changes_a_request = |cause: &Cause| {
+        let adapter = cause.fix.as_ref().and_then(|fix| fix.adapter.as_ref());
+        cause.state.is_fixed() && adapter.is_some_and(|adapter| !adapter.change.is_of_the_response())
+    };
+    if !arguments.json && !project.environments().is_empty() && healing.causes.iter().any(changes_a_request) {
+        say("An adapter applies in every environment. If one has not drifted yet, give the adapter `envs`.".into());
+    }
     match &branch {
         _ if arguments.json => {
             let mut whole = json!(healing);

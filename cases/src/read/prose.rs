@@ -113,10 +113,7 @@ impl Reader<'_> {
                     !["priority", "notes", "note", "remarks", "tags", "优先级", "备注", "标签"]
                         .contains(&label.to_lowercase().as_str())
                 }
-                _ => {
-                    !is_apart && !self.variant.has(Section::Expected)
-                        || !is_apart && id_and_title(rest.trim()).is_none()
-                }
+                _ => !is_apart && (!self.variant.has(Section::Expected) || id_and_title(rest.trim()).is_none()),
             };
         match (field.filter(|_| !is_content), id_and_title(line).filter(|_| is_heading || is_apart && marks.is_empty()))
         {

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 use skillflow_connectors::Endpoint;
-use skillflow_registry::{Shape, SkillSpec};
+use skillflow_registry::{Shape, SkillSpec, plain};
 
 use super::Reach;
 use crate::declared::{Declared, declared, shown};
@@ -42,6 +42,14 @@ fn dropped(old: &Declared, new: &Declared) -> Vec<Value> {
 
 pub(super) fn compare(before: &Endpoint, after: &Endpoint, add: &mut impl FnMut(String, String, Reach)) {
     let subject = Subject::of_route(&before.path);
+    for input in before.spec.inputs() {
+        let place =
+            after.spec.input(input.name).map(|own| after.place(&own)).filter(|now| *now != before.place(&input));
+        if let Some(place) = place {
+            let change = format!("the input `{}` is now in the {}", input.name, plain(&json!(place)).replace('_', " "));
+            add(change, "use the new document".into(), Reach::Giving(format!("/{}", input.name), Vec::new()));
+        }
+    }
     let sides = [
         ("input", inputs(&before.spec), inputs(&after.spec)),
         ("response field", declared(before.spec.output()), declared(after.spec.output())),

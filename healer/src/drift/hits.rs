@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::{Hit, Reach};
 use crate::declared::{pointer_of, pointers_read};
-use crate::names::parent;
+use crate::names::{last, parent};
 use crate::rules::mentions;
 
 /// What a step's inputs have at a pointer. A reference may hold anything below it.
@@ -39,7 +39,9 @@ pub(super) fn of(file: &str, plan: &Value, skills: &[&String], reach: &Reach) ->
                 values.is_empty() || values.contains(own) || own.as_str().is_some_and(|own| own.starts_with('$'))
             }),
             Reach::Lacking(pointer) => {
-                given(&step["inputs"], pointer).is_empty() && !given(&step["inputs"], parent(pointer)).is_empty()
+                // A reference in its holder's place may lack it.
+                let holders = given(&step["inputs"], parent(pointer));
+                holders.iter().any(|holder| holder.get(last(pointer)).is_none())
             }
             Reach::Reading(pointer) => {
                 let (name, is_of_it) = (step["outputs_as"].as_str(), |one: &&Value| {

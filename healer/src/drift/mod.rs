@@ -43,17 +43,26 @@ enum Reach {
     Reading(String),
 }
 
-fn read(path: &Path) -> Result<(String, Vec<Endpoint>), ProjectError> {
+fn read(path: &Path, warnings: &mut Vec<String>) -> Result<(String, Vec<Endpoint>), ProjectError> {
     let document = Document::read(path)
         .map_err(|cause| ProjectError::Read { path: path.to_owned(), cause: std::io::Error::other(cause) })?;
     let server = document.server();
     let base = url::Url::parse(&server).map_or(server, |url| url.path().to_owned());
-    Ok((base.trim_end_matches('/').to_owned(), document.import("").endpoints))
+    let import = document.import("");
+    warnings.extend(import.warnings.iter().map(|warning| format!("{}: {}", path.display(), warning.message)));
+    Ok((base.trim_end_matches('/').to_owned(), import.endpoints))
 }
 
-/// `plans` are documents with their files. `history` tells which routes the skills in Rust call.
-pub fn drift(old: &Path, new: &Path, plans: &[(String, Value)], history: &History) -> Result<Vec<Break>, ProjectError> {
-    let ((old_base, old), (new_base, new), mut breaks) = (read(old)?, read(new)?, Vec::new());
+/// `plans` are documents with their files. `history` tells which routes the skills in Rust call. What could not be read
+/// of a document is added to `warnings`.
+pub fn drift(
+    old: &Path,
+    new: &Path,
+    plans: &[(String, Value)],
+    history: &History,
+    warnings: &mut Vec<String>,
+) -> Result<Vec<Break>, ProjectError> {
+    let ((old_base, old), (new_base, new), mut breaks) = (read(old, warnings)?, read(new, warnings)?, Vec::new());
     if old_base != new_base {
         let (change, fix) = (format!("the base path {old_base}/ is now {new_base}/"), "change `base_url`".into());
         breaks.push(Break {
@@ -91,9 +100,19 @@ pub fn drift(old: &Path, new: &Path, plans: &[(String, Value)], history: &Histor
             );
         }
         if route_key(&route(after)) != key {
+            let adapter = if after.method == before.method {
+                format!(", or an adapter to {}", after.path)
+            } else {
+                String::new()
+            };
+            add(format!("it is now {}", route(after)), format!("use the new document{adapter}"), Reach::All);
+        }
+        if let Some((was, now)) =
+            before.body.as_ref().zip(after.body.as_ref()).filter(|(was, now)| was.media_type != now.media_type)
+        {
             add(
-                format!("it is now {}", route(after)),
-                format!("use the new document, or an adapter to {}", after.path),
+                format!("its body is now {}, and not {}", now.media_type, was.media_type),
+                "use the new document".into(),
                 Reach::All,
             );
         }

@@ -110,7 +110,8 @@ impl Renamed {
         let quoted: Vec<_> = mistake.message.split('`').skip(1).step_by(2).collect();
         let (owner, old) = match (mistake.code, &quoted[..]) {
             (Code::UnknownSkill, [old]) => (None, *old),
-            (Code::UnknownInput, [owner, old]) => (Some(*owner), *old),
+            // One that comes from a matrix or a variable is not written at this place.
+            (Code::UnknownInput, [owner, old]) if crate::names::last(&mistake.pointer) == *old => (Some(*owner), *old),
             _ => return Ok(false),
         };
         let at = self
@@ -138,7 +139,16 @@ impl Renamed {
             match &chosen {
                 Some((new, confidence, by)) => {
                     let description = format!("in the plans, `{old}` becomes `{new}`");
-                    cause.evidence.push(format!("`{new}` alone has its route or a name of the same meaning"));
+                    cause.evidence.push(match owner {
+                        _ if *by == "answer" => format!("`{new}` was chosen"),
+                        Some(owner) => {
+                            format!("of the inputs of `{owner}`, only `{new}` has a name of the same meaning")
+                        }
+                        None if Subject::default().likeness(old, new).is_enough() => {
+                            format!("only `{new}` has a name of the same meaning")
+                        }
+                        None => format!("`{new}` has the route that `{old}` had in passing runs"),
+                    });
                     (cause.kind, cause.fix) = (
                         Kind::Drift,
                         Some(Fix { description, adapter: None, confidence: *confidence, by: by.to_string() }),

@@ -37,7 +37,13 @@ pub(super) fn propose(own: &Comparison, diagnosis: &mut Diagnosis) {
                 && levels.into_iter().all(is_alone);
         }
         earlier.filter(|outline| outline.get("") == now.get(*holder)).any(|outline| {
-            let (before, inside) = (members(outline, ""), members(now, holder));
+            let (before, mut inside) = (members(outline, ""), members(now, holder));
+            // As in JSON:API, an id may stand beside the holder of the other fields.
+            if before.contains(&"id") && !inside.contains(&"id") && members(now, parent(holder)).contains(&"id") {
+                return false;
+            } else if inside.contains(&"id") {
+                inside.extend(members(now, &format!("{holder}/attributes")));
+            }
             let found = before
                 .iter()
                 .filter(|name| inside.iter().any(|new| own.subject.likeness(name, new).is_enough()))

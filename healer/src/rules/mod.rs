@@ -15,16 +15,12 @@ use skillflow_validator::ValidPlan;
 
 pub(crate) use self::request::sends;
 use crate::Kind;
-use crate::failure::{Failure, said};
+use crate::changelog::{self, RENAMING};
+use crate::failure::Failure;
+use crate::refusal::said;
 
 static SIGNATURE: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"(?i)signature|\bsign\b|hmac|checksum|digest|签名").expect("a valid pattern"));
-static RENAMING: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(
-        r"(?i)renamed|is now|are now|becomes|became|replaced (by|with)|instead|moved|→|->|改名|更名|改为|重命名|迁移",
-    )
-    .expect("a valid pattern")
-});
 
 /// What the rules look at.
 pub(crate) struct Scene<'s> {
@@ -79,13 +75,8 @@ impl Scene<'_> {
         self.history.of(self.failure.service(), &exchange.route)
     }
 
-    /// The changelog's lines that have `name` as a word.
     pub fn logged(&self, name: &str) -> impl Iterator<Item = &str> {
-        self.changelog.lines().filter(move |line| mentions(line, name))
-    }
-
-    fn is_logged_as_renamed(&self, old: &str, new: &str) -> bool {
-        self.logged(old).any(|line| mentions(line, new) && RENAMING.is_match(line))
+        changelog::about(self.changelog, name)
     }
 }
 

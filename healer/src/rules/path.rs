@@ -8,11 +8,14 @@ use url::Url;
 
 use super::{Diagnosis, Proposal, Scene};
 use crate::Kind;
-use crate::failure::said;
-use crate::names::{Subject, words};
+use crate::names::{Subject, is_qualified, words};
+use crate::refusal::said;
 
 static ADDRESS: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r#"(?:^|[\s`'"<(：:])((?:https?://[\w.:-]+)?(?:/[\w.{}:%~-]*[\w}])+)"#).expect("a valid pattern")
+});
+static ENDED: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(?i)deprecated|retired|removed|sunset|no longer|now (at|under)|did you mean|successor|^(not found\W+)?use |废弃|下线").expect("a valid pattern")
 });
 static VERSION: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"/v([0-9]{1,4})\b").expect("a valid pattern"));
 
@@ -53,7 +56,13 @@ pub(super) fn diagnose(scene: &Scene, exchange: &Exchange, reply: &Reply, diagno
         .lines()
         .filter(|line| line.contains(start) && super::RENAMING.is_match(line))
         .map(str::to_owned);
-    for text in headers.chain([reply.body.to_string()]).chain(logged) {
+    let said = said(&reply.body);
+    // A page that is not found may name any other.
+    let tells_of_a_move =
+        !matches!(reply.status, 404 | 405) || super::RENAMING.is_match(&said) || ENDED.is_match(&said);
+    for (text, is_a_move) in
+        headers.chain(logged).map(|text| (text, true)).chain([(reply.body.to_string(), tells_of_a_move)])
+    {
         for address in ADDRESS.captures_iter(&text).map(|found| found[1].to_owned()) {
             let Ok(named) = url.join(&address) else { continue };
             if named.origin() != url.origin() {
@@ -87,17 +96,20 @@ pub(super) fn diagnose(scene: &Scene, exchange: &Exchange, reply: &Reply, diagno
                 || template.split('/').skip(1).any(|segment| whole.contains(segment))
                 || reply.status != 404;
             if is_new && is_alike {
-                diagnosis.proposals.extend(proposals(
-                    &whole,
-                    0.9,
-                    &format!("{route} answers {}, and {address} is named in its place", reply.status),
-                ));
+                let quoted = if said.is_empty() { String::new() } else { format!(": {said}") };
+                let found =
+                    proposals(&whole, 0.9, &format!("it answers {}, and names {address}{quoted}", reply.status));
+                match is_a_move && (!is_qualified(&whole) || is_qualified(url.path())) {
+                    true => diagnosis.proposals.extend(found),
+                    false => diagnosis.choices.extend(found.into_iter().map(|one| (whole.clone(), one))),
+                }
             }
         }
     }
 
-    let said = said(&reply.body);
-    if diagnosis.proposals.is_empty()
+    if let Some(methods) = reply.headers.get("allow").filter(|_| reply.status == 405) {
+        return diagnosis.evidence.push(format!("the path takes {methods}, and no adapter changes a method"));
+    } else if diagnosis.proposals.is_empty()
         && !values.is_empty()
         && !said.contains('/')
         && words(&said).iter().any(|word| Subject::of_route(&route).has(word))
@@ -128,7 +140,7 @@ pub(super) fn diagnose(scene: &Scene, exchange: &Exchange, reply: &Reply, diagno
     for guess in learnt
         .take(1)
         .chain(usual)
-        .filter(|guess| *guess != whole && diagnosis.proposals.is_empty())
+        .filter(|guess| *guess != whole && diagnosis.proposals.is_empty() && diagnosis.choices.is_empty())
         .collect::<Vec<_>>()
     {
         if scene.history.of(name, &format!("{method} {}", guess.strip_prefix(base).unwrap_or(&guess))).is_none() {

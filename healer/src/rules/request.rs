@@ -1,47 +1,14 @@
 //! A refusal that names what the request lacks.
 
-use std::sync::LazyLock;
-
 use heck::{ToLowerCamelCase, ToSnakeCase};
-use regex::Regex;
 use serde_json::Value;
 use skillflow_project::outline;
 use skillflow_registry::{Change, EVERY_ROUTE, Exchange, Move, Reply, plain};
 
 use super::{Diagnosis, Proposal, RENAMING, Scene, mentions};
 use crate::Kind;
-use crate::failure::said;
-use crate::names::{Likeness, Subject, last, parent, words};
-
-const LACKS: &str = r"(?i:required|missing|mandatory|must (?:not )?be (?:provided|present|blank|empty|null)|can(?:'t|not) be (?:blank|empty)|必填|缺少|缺失|不能为空)";
-const NAME: &str = r"[A-Za-z_](?:[A-Za-z0-9_.-]*[A-Za-z0-9])?";
-/// Words of a refusal that name nothing.
-const PROSE: &str = "a an the is are was in field fields parameter parameters param property header query body request \
-    required missing mandatory value key argument for or and not now e.g i.e one of default";
-
-fn pattern(text: &str) -> Regex {
-    Regex::new(text).expect("a valid pattern")
-}
-
-static WANTS: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(&format!("{LACKS}|(?i)unknown|unexpected|unrecogni|not allowed|not permitted|expected|未知|不支持"))
-});
-static UNKNOWN: LazyLock<Regex> =
-    LazyLock::new(|| pattern("(?i)unknown|unexpected|unrecogni|not allowed|not permitted|未知"));
-/// A name stands out by its quotes, by its spelling, or beside a word for lacking.
-static NAMED: LazyLock<[Regex; 4]> = LazyLock::new(|| {
-    [
-        pattern(&format!(r#"[`'"\[]/?({NAME})[`'"\]]"#)),
-        pattern(r"(?-u:\b)([A-Za-z][A-Za-z0-9]*(?:[_.-][A-Za-z0-9]+)+|[a-z]+[A-Z][A-Za-z0-9]*)"),
-        pattern(&format!(r"({NAME})(?: (?:field|header|parameter))?:? ?(?:is |are )?(?:a |now )?{LACKS}")),
-        pattern(&format!(
-            r"(?:{LACKS}|(?i:renamed to|is now|use))(?:[ :：]*(?i:required|request|query|field|header|parameter|param|property|参数|字段))*[ :：]*({NAME})"
-        )),
-    ]
-});
-static DEFAULT: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r#"(?i)(?:defaults?`?(?: value)?(?: is| to)?|默认值?为?)[ :=：]*(?:[`'"]([^`'"]+)|([\w.-]*\w))"#)
-});
+use crate::names::{Likeness, Subject, is_a_variant, last, parent, words};
+use crate::refusal::{self, QUOTED, UNKNOWN, WANTS, said};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Place {
@@ -83,33 +50,21 @@ pub(super) fn diagnose(scene: &Scene, exchange: &Exchange, reply: &Reply, diagno
     if !WANTS.is_match(&text) && !RENAMING.is_match(&text) {
         return;
     }
-    let stated_default =
-        DEFAULT.captures(&text).and_then(|found| found.get(1).or(found.get(2))).map(|value| value.as_str());
     let is_sent = |name: &str| {
         sent.iter().any(|(place, own)| last(own) == name || *place == Place::Header && own.eq_ignore_ascii_case(name))
     };
     // One that passing requests had is another field, and no new name.
     let was_sent =
         |name: &str| scene.passed(exchange).is_some_and(|passed| passed.sent.iter().any(|own| last(own) == name));
-    let mut wanted: Vec<_> = NAMED
-        .iter()
-        .flat_map(|form| form.captures_iter(&text))
-        .filter_map(|found| found.get(1))
-        .map(|name| name.as_str())
-        .collect();
-    wanted.retain(|name| {
-        !PROSE.split_whitespace().any(|word| word.eq_ignore_ascii_case(name)) && !is_sent(name) && !was_sent(name)
-    });
-    wanted
-        .retain(|name| Some(*name) != stated_default && (name.contains(char::is_lowercase) || name.starts_with("X-")));
-    wanted.sort_unstable();
-    wanted.dedup();
+    let wanted = refusal::wanted(&text, |name| !is_sent(name) && !was_sent(name));
 
     let reason = format!("the service answers {}: {}", reply.status, said(&reply.body));
     let proposal =
         |route: &str, change, confidence| Proposal::new(scene.failure.service(), route, change, confidence, &reason);
     let target = |(place, from): &(Place, String), name: &str| match place {
-        Place::Body if name.contains('.') => format!("/{}", name.replace('.', "/")),
+        Place::Body if name.contains('.') => {
+            name.split('.').map(|own| format!("/{}", if own.parse::<usize>().is_ok() { "*" } else { own })).collect()
+        }
         Place::Body => format!("{}/{name}", parent(from)),
         _ => name.to_owned(),
     };
@@ -139,12 +94,22 @@ pub(super) fn diagnose(scene: &Scene, exchange: &Exchange, reply: &Reply, diagno
         let spec_default = scene.failure.step.and_then(|step| {
             scene.plan.steps[step.id.index].skill.spec().input(name)?.shape.keyword("default").cloned()
         });
-        let default = stated_default
+        let default = refusal::stated_default(&text)
             .filter(|_| wanted.len() == 1)
             .map(|text| text.parse().unwrap_or(Value::from(text)))
             .or(spec_default);
+        // Some frameworks give the name that a field has in their code.
+        let respelt = |own| {
+            let spellings = [name.to_snake_case(), name.to_lower_camel_case()].into_iter();
+            let is_worth_a_try =
+                |other: &String| name.starts_with(char::is_uppercase) && !is_a_header && !is_sent(other);
+            spellings.filter(is_worth_a_try).map(|other| rename(own, &other, 0.75).guessed()).collect::<Vec<_>>()
+        };
         match (&alike[..], &named[..], default) {
-            ([only], ..) if best.is_enough() => diagnosis.proposals.push(rename(only, name, best.confidence())),
+            ([only], ..) if best.is_enough() => {
+                diagnosis.proposals.push(rename(only, name, best.confidence()));
+                diagnosis.proposals.extend(respelt(only));
+            }
             (_, [only], None) if wanted.len() == 1 && (UNKNOWN.is_match(&text) || RENAMING.is_match(&text)) => {
                 diagnosis.proposals.push(rename(only, name, 0.85))
             }
@@ -158,7 +123,14 @@ pub(super) fn diagnose(scene: &Scene, exchange: &Exchange, reply: &Reply, diagno
                 };
                 diagnosis.proposals.push(proposal(&exchange.route, change, 0.85));
             }
+            // The service asks for it, so a live run can bear out more than a response's name could.
+            ([only], ..) if is_a_variant(last(&only.1), last(&target(only, name))) && !subject.is_a_holder(name) => {
+                diagnosis.proposals.push(rename(only, name, 0.75).guessed());
+                diagnosis.proposals.extend(respelt(only));
+                diagnosis.choices.push((last(&only.1).to_owned(), rename(only, name, 0.5)));
+            }
             _ if wanted.len() == 1
+                && (alike.is_empty() || subject.has(name))
                 && exchange.body.is_object()
                 && words(name).len() == 1
                 && subject.is_a_holder(name) =>
@@ -167,16 +139,13 @@ pub(super) fn diagnose(scene: &Scene, exchange: &Exchange, reply: &Reply, diagno
                     .proposals
                     .push(proposal(&exchange.route, Change::Body(Move::new("", format!("/{name}"))), 0.75).guessed());
             }
-            _ if wanted.len() == 1 => {
-                diagnosis.choices.extend(alike.iter().map(|own| (last(&own.1).to_owned(), rename(own, name, 0.5))));
-                diagnosis.kind = if diagnosis.kind == Kind::Undecided && scene.passed(exchange).is_some() {
-                    Kind::Drift
-                } else {
-                    diagnosis.kind
-                };
+            ([], ..) if wanted.len() == 1 => {
+                if diagnosis.kind == Kind::Undecided && scene.passed(exchange).is_some() {
+                    diagnosis.kind = Kind::Drift;
+                }
                 diagnosis.evidence.push(format!("the request lacks `{name}`, and nothing says what it should be"));
             }
-            _ => {}
+            _ => diagnosis.choices.extend(alike.iter().map(|own| (last(&own.1).to_owned(), rename(own, name, 0.5)))),
         }
     }
     diagnosis.proposals.sort_by(|one, other| other.confidence.total_cmp(&one.confidence));
@@ -197,7 +166,7 @@ pub(super) fn passed_over(scene: &Scene, diagnosis: &mut Diagnosis) {
         for (place, old) in sent(exchange).into_iter().filter(|(place, _)| *place != Place::Header) {
             for line in scene.logged(last(&old)) {
                 let renamed = RENAMING.find(line).filter(|verb| mentions(&line[..verb.start()], last(&old)));
-                let Some(new) = renamed.and_then(|verb| NAMED[0].captures(&line[verb.end()..])) else { continue };
+                let Some(new) = renamed.and_then(|verb| QUOTED.captures(&line[verb.end()..])) else { continue };
                 let change = match place {
                     Place::Body => Change::Body(Move::new(&old, format!("{}/{}", parent(&old), &new[1]))),
                     _ => Change::Query(Move::new(&old, &new[1])),

@@ -7,9 +7,9 @@ use skillflow_registry::{Change, Exchange, Move};
 use skillflow_runner::StepReport;
 
 use super::{Diagnosis, Proposal, Scene, envelope, mentions};
-use crate::Kind;
 use crate::declared::{asserted, declared, pointer_of, pointers_read, shown};
 use crate::names::{Likeness, Subject, counts, is_an_envelope_fact, is_qualified, last, parent};
+use crate::{Kind, changelog};
 
 /// One response, beside what is known of earlier ones.
 pub(super) struct Comparison<'c> {
@@ -163,11 +163,10 @@ impl<'c> Comparison<'c> {
         if candidates.iter().any(|(pointer, own)| own.is_enough() && parent(pointer) != parent(wanted)) {
             candidates.retain(|(pointer, own)| *own > Likeness::None || !is_an_envelope_fact(last(pointer)));
         }
-        let is_logged =
-            |pointer: &str| scene.is_logged_as_renamed(last(wanted), last(pointer)) && last(wanted) != last(pointer);
+        let entry = |pointer: &str| changelog::renaming(scene.changelog, last(wanted), last(pointer));
         let logged: Vec<_> = candidates
             .iter()
-            .filter(|(pointer, _)| is_logged(pointer))
+            .filter(|(pointer, _)| entry(pointer).is_some())
             .map(|(pointer, _)| (*pointer, Likeness::Same))
             .collect();
         if logged.len() == 1 {
@@ -178,7 +177,13 @@ impl<'c> Comparison<'c> {
         let (name, route) = (shown(wanted), &self.exchange.route);
         let proposal = |from: &str, confidence: f64| {
             let history = if has_history { ", which passing runs never had beside it" } else { "" };
-            self.moving(from, wanted, confidence, format!("`{name}` is gone, and there is `{}`{history}", shown(from)))
+            let logged = entry(from).map(|entry| format!("; the changelog says: {entry}")).unwrap_or_default();
+            self.moving(
+                from,
+                wanted,
+                confidence,
+                format!("`{name}` is gone, and there is `{}`{history}{logged}", shown(from)),
+            )
         };
         match candidates[..] {
             [(only, own)] if own > Likeness::Synonym || own.is_enough() && (has_history || self.is_documented) => {

@@ -41,9 +41,12 @@ impl Suite<'_> {
         self.failures_folder().join(format!("{}.json", hex::encode(&Sha256::digest(key)[..12])))
     }
 
-    /// Of a case that failed when it last ran.
+    /// Of a case that failed when it last ran, unless the adapters have changed since.
     pub fn recording(&self, number: usize) -> Option<Recording> {
-        serde_json::from_slice(&fs::read(self.recording_file(number)).ok()?).ok()
+        let file = self.recording_file(number);
+        let [recorded, adapted] =
+            [&file, &self.project.adapters_file()].map(|path| fs::metadata(path).and_then(|own| own.modified()).ok());
+        serde_json::from_slice(&fs::read(&file).ok().filter(|_| recorded >= adapted)?).ok()
     }
 }
 
@@ -66,7 +69,9 @@ impl Journal<'_> {
             Some(Outcome::Interrupted | Outcome::NeedsReview) => {}
             _ if self.failures < FAILURES_KEPT => {
                 self.failures += 1;
-                let _ = files::save_ignored(&file(), serde_json::json!(recording).to_string().as_bytes());
+                let mut stored = serde_json::json!(recording);
+                self.history.renamed_secrets(&recording).inspect(|masker| masker.mask(&mut stored));
+                let _ = files::save_ignored(&file(), stored.to_string().as_bytes());
             }
             _ => drop(fs::remove_file(file())),
         }

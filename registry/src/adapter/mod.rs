@@ -81,7 +81,9 @@ impl Adapter {
         };
         let is_for_all = self.route == EVERY_ROUTE;
         match &self.change {
-            _ if !is_for_all && !self.route.contains(" /") => {
+            _ if !is_for_all
+                && self.route.split_once(" /").is_none_or(|(method, _)| method.contains(char::is_lowercase)) =>
+            {
                 Some("a route is a method and a path, as in GET /orders/{id}")
             }
             Change::Path(path) | Change::BasePath(path) if !is_a_path(path) => {

@@ -50,9 +50,11 @@ impl Move {
     }
 
     fn leaves_an_envelope(&self) -> bool {
-        let [from, to] = [&self.from, &self.to].map(|pointer| pointer.split('/').nth(1));
-        let is_content = |name: &str| CONTENT.iter().any(|own| own.eq_ignore_ascii_case(name));
-        to.is_none() || from != to && from.is_some_and(is_content) && self.from.matches('/').count() > 1
+        let [from, to] = [&self.from, &self.to].map(|pointer| pointer.split('/').nth(1).map(str::to_lowercase));
+        to.is_none()
+            || from != to
+                && from.is_some_and(|name| CONTENT.contains(&name.as_str()))
+                && self.from.matches('/').count() > 1
     }
 
     /// Whether anything moved.

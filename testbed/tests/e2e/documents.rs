@@ -1,6 +1,6 @@
 //! Public OpenAPI documents.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 use walkdir::WalkDir;
 
 use crate::{prepared, skillflow};
@@ -46,4 +46,18 @@ fn every_public_document_imports_with_all_its_operations() {
     }
     println!("{total} operations in {documents} documents");
     assert!(total > 0);
+}
+
+#[test]
+#[ignore = "run by e2e/run"]
+fn adyens_two_versions_differ_where_a_plan_gives_a_dropped_field() {
+    let [old, new] =
+        [70, 72].map(|version| format!("{}/adyen/CheckoutService-v{version}.json", prepared("E2E_OPENAPI_FOLDER")));
+    let plan = |input: &str| json!({"plan": [{"skill": "post_payments", "inputs": {input: "a"}}]}).to_string();
+    let sandbox = skillflow().file("plans/hit.json", plan("conversionId")).file("plans/safe.json", plan("reference"));
+    let breaks = sandbox.run(&["drift", &old, &new, "--json"]).exits(1).json();
+    let hitting = breaks.as_array().unwrap().iter().filter(|one| one["hits"] != json!([]));
+    let found: Vec<_> =
+        hitting.map(|one| (one["change"].as_str().unwrap(), one["hits"].as_array().unwrap().len())).collect();
+    assert_eq!(found, [("the base path /v70/ is now /v72/", 2), ("the input `conversionId` is gone", 1)]);
 }

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::{SNAPSHOTS, agreeable, project};
+use crate::{SNAPSHOTS, agreeable, project, skillflow};
 
 fn document(paths: Value) -> String {
     json!({"openapi": "3.0.3", "info": {"title": "Billing", "version": "1"}, "paths": paths}).to_string()
@@ -38,10 +38,24 @@ fn breaking_changes_are_named_with_the_steps_that_they_hit() {
     });
     let server = agreeable();
     let sandbox = project(&server, "openapi = \"old.json\"").file("old.json", old).file("new.json", new);
-    sandbox.run(&["drift", "old.json", "new.json"]).exits(0).says("hitting a plan: 0");
+    sandbox.run(&["drift", "old.json", "new.json"]).exits(1).says("Plans read: 0");
     let sandbox = sandbox.file("plans/create.json", create.to_string());
     sandbox.run(&["drift", "old.json", "new.json"]).exits(1).looks_like("drift", SNAPSHOTS);
     assert_eq!(sandbox.run(&["drift", "old.json", "old.json", "--json"]).exits(0).json(), json!([]));
     sandbox.run(&["drift", "old.json", "plans/create.json"]).exits(2).says("plans/create.json");
     assert!(server.lines().is_empty());
+}
+
+#[test]
+fn a_parameter_that_changes_its_place_hits_only_the_steps_that_give_it() {
+    let with = |place: &str| {
+        let mut list = operation("list", None, json!({"count": {"type": "number"}}));
+        list["parameters"] = json!([{"name": "tenant", "in": place, "schema": {"type": "string"}}]);
+        document(json!({"/invoices": {"get": list}}))
+    };
+    for (inputs, code) in [(json!({"tenant": "a"}), 1), (json!({}), 0)] {
+        let sandbox = skillflow().file("old.json", with("query")).file("new.json", with("header"));
+        let sandbox = sandbox.plan(json!({"plan": [{"skill": "list", "inputs": inputs}]}));
+        sandbox.run(&["drift", "old.json", "new.json", "plan.json"]).exits(code).says("`tenant` is now in the header");
+    }
 }

@@ -152,3 +152,28 @@ fn a_field_that_must_be_absent_is_looked_for_under_its_new_name() {
     billing.heal(&["--apply"]).exits(1);
     assert!(!billing.has_adapters());
 }
+
+#[test]
+fn a_rename_on_one_route_casts_doubt_on_an_absent_field_of_another() {
+    let billing = Billing::disposable();
+    let mut checked: Value = plan("total", json!({"expected": 30})).parse().unwrap();
+    checked["asserts"]
+        .as_array_mut()
+        .unwrap()
+        .push(json!({"step": "create_invoice", "field": "total", "op": "absent"}));
+    billing.write("plans/total.json", checked.to_string());
+    billing.answers(json!({"id": 7, "total_amount": 30}));
+    billing.heal(&["--apply"]).exits(5).says("`total` must be absent, and the response has `total_amount`");
+    assert!(!billing.has_adapters());
+}
+
+#[test]
+fn a_path_that_a_refusal_only_mentions_is_a_question() {
+    let billing = Billing::disposable();
+    billing.behaves(|request| match request.line.as_str() {
+        "POST /invoices" => reply(404, json!({"message": "Billing is down. To try things out, call /invoices/trial"})),
+        _ => reply(200, invoice()),
+    });
+    assert_eq!(billing.cause(5)["choices"], json!(["/invoices/trial"]));
+    assert!(!billing.has_adapters());
+}

@@ -150,6 +150,7 @@ fn nothing_is_sent_where_the_environment_is_not_disposable() {
     let sent = billing.server.lines().len();
     billing.heal(&["--apply"]).exits(0).says("verified offline only");
     assert_eq!(billing.server.lines().len(), sent);
+    billing.heal(&[]).exits(2).says("`run` them first");
     billing.run().exits(0);
 }
 
@@ -165,4 +166,40 @@ fn failures_are_sorted_by_kind() {
     billing.behaves(|_| Reply::HangUp);
     assert_eq!(billing.cause(4)["kind"], "environment");
     assert!(!billing.has_adapters());
+}
+
+#[test]
+fn an_adapter_that_the_service_no_longer_takes_is_removed() {
+    let billing = Billing::disposable();
+    for (name, words) in [("totalAmount", "send `amount` as `totalAmount`"), ("amount", "remove the adapter")] {
+        billing.behaves(move |request| match request.body.is_empty() || request.body.contains(name) {
+            true => reply(200, invoice()),
+            false => reply(422, json!({"message": format!("{name} is required")})),
+        });
+        billing.heal(&["--apply"]).exits(0).says(words).says("1 of 1");
+        billing.run().exits(0);
+    }
+    billing.run().never_says("adapter");
+}
+
+#[test]
+fn an_environment_with_its_own_address_does_not_inherit_disposable() {
+    let live = Server::start(|_| reply(404, json!({})));
+    let billing = Billing::new(&format!("disposable = true\nenv.live.services.billing.base_url = \"{}\"", live.url));
+    billing.project.run(&["run", "plans", "--env", "live"]).exits(1);
+    billing.heal(&["--env", "live"]).exits(5);
+    assert_eq!(live.lines().len(), 1);
+}
+
+#[test]
+fn a_token_under_a_new_name_is_not_stored() {
+    let billing = Billing::disposable();
+    billing.write("plans/total.json", plan("token", json!({"op": "exists"})));
+    billing.answers(json!({"token": "first-secret"}));
+    billing.run().exits(0);
+    billing.answers(json!({"sid": "second-secret"}));
+    billing.run().exits(1);
+    let file = std::fs::read_dir(billing.project.path().join(".skillflow/runs/failures")).unwrap();
+    let stored: String = file.map(|file| std::fs::read_to_string(file.unwrap().path()).unwrap()).collect();
+    assert!(stored.contains("sid") && !stored.contains("second-secret"), "{stored}");
 }
