@@ -23,8 +23,8 @@ pub(crate) fn in_doubt(recording: &Recording) -> Option<String> {
         let (subject, absent) = (Subject::of_route(&exchange.route), asserted(assert)?);
         let is_alike = |pointer: &String| {
             // A route that needed no adapter may have the rename that another got.
-            let is_renamed_elsewhere =
-                moves.iter().any(|own| (last(&own.from), last(&own.to)) == (last(pointer), last(&absent)));
+            let mut names = moves.iter().flat_map(|own| own.from.rsplit('/').zip(own.to.rsplit('/')));
+            let is_renamed_elsewhere = names.any(|pair| pair == (last(pointer), last(&absent)));
             let least = if exchange.adapted.is_empty() { Likeness::Same } else { Likeness::Synonym };
             let is_renamed =
                 is_renamed_elsewhere && last(pointer) != last(&absent) && parent(pointer) == parent(&absent);

@@ -37,7 +37,7 @@ const QUALIFIERS: &str = "previous prev old expected original cached cache debug
 const ENVELOPE_FACTS: &str = "code status message msg success ok error errno errcode errmsg meta link page pagination total \
     count size limit offset next cursor request trace id timestamp time version api has more per";
 
-#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Likeness {
     None,
     Related,

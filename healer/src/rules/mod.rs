@@ -17,6 +17,7 @@ pub(crate) use self::request::sends;
 use crate::Kind;
 use crate::changelog::{self, RENAMING};
 use crate::failure::Failure;
+use crate::names::last;
 use crate::refusal::said;
 
 static SIGNATURE: LazyLock<Regex> =
@@ -73,6 +74,15 @@ impl Diagnosis {
 impl Scene<'_> {
     pub fn passed(&self, exchange: &Exchange) -> Option<&Passed> {
         self.history.of(self.failure.service(), &exchange.route)
+    }
+
+    /// Whether an adapter of this service already has that, for a request or for another route.
+    fn is_renamed_elsewhere(&self, old: &str, new: &str) -> bool {
+        self.service.into_iter().flat_map(|service| &service.adapters).any(|adapter| match &adapter.change {
+            Change::Body(own) => (last(&own.from), last(&own.to)) == (old, new) && old != new,
+            Change::Response(own) => (last(&own.to), last(&own.from)) == (old, new) && old != new,
+            _ => false,
+        })
     }
 
     pub fn logged(&self, name: &str) -> impl Iterator<Item = &str> {

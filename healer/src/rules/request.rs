@@ -87,9 +87,10 @@ pub(super) fn diagnose(scene: &Scene, exchange: &Exchange, reply: &Reply, diagno
         let likeness = |own: &(Place, String)| match own.0 {
             _ if (own.0 == Place::Header) != is_a_header => Likeness::None,
             Place::Body if last(&own.1) == name.rsplit('.').next().unwrap_or_default() => Likeness::Same,
+            Place::Body if target(own, name).starts_with(&format!("{}/", own.1)) => Likeness::None,
             _ => subject.likeness(&own.1, &target(own, name)),
         };
-        let best = sent.iter().map(likeness).fold(Likeness::None, |best, own| if own > best { own } else { best });
+        let best = sent.iter().map(likeness).max().unwrap_or(Likeness::None);
         let alike: Vec<_> = sent.iter().filter(|own| best > Likeness::None && likeness(own) == best).collect();
         let spec_default = scene.failure.step.and_then(|step| {
             scene.plan.steps[step.id.index].skill.spec().input(name)?.shape.keyword("default").cloned()

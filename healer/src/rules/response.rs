@@ -141,11 +141,10 @@ impl<'c> Comparison<'c> {
                 && has_history
                 && !stood_beside(parent(pointer))
                 && others_gone.iter().any(is_a_sibling);
-            if moved_together && !is_qualified(pointer) || kind == Some("number") && counts(pointer, wanted) {
-                Likeness::Extended
-            } else {
-                self.subject.likeness(wanted, pointer)
-            }
+            let is_borne_out = moved_together && !is_qualified(pointer)
+                || kind == Some("number") && counts(pointer, wanted)
+                || parent(pointer) == parent(wanted) && scene.is_renamed_elsewhere(last(wanted), last(pointer));
+            self.subject.likeness(wanted, pointer).max(if is_borne_out { Likeness::Extended } else { Likeness::None })
         };
         let is_a_candidate = |(pointer, own): &(&String, Likeness)| {
             let is_anothers = others_gone.iter().any(|other| self.subject.likeness(other, pointer) > *own);
