@@ -1,7 +1,7 @@
 //! An `absent` assert passes all the more easily when its field has drifted too, and nothing would ever point at it.
 
 use skillflow_project::{Recording, outline};
-use skillflow_registry::Change;
+use skillflow_registry::{Adapter, Change};
 use skillflow_runner::{Event, Verdict};
 
 use crate::declared::{asserted, shown};
@@ -33,4 +33,23 @@ pub(crate) fn in_doubt(recording: &Recording) -> Option<String> {
         let alike = outline(&exchange.adapted_body()?).into_keys().find(is_alike)?;
         Some(format!("`{}` must be absent, and the response has `{}`", shown(&absent), shown(&alike)))
     })
+}
+
+/// A word for whoever reviews the fix, on each field that should be absent where this adapter moves another.
+pub(crate) fn to_check(recording: &Recording, adapter: &Adapter) -> Vec<String> {
+    let is_adapted = |name: &Option<String>| {
+        let steps = recording.steps().filter(|step| Some(&step.id.step) == name.as_ref());
+        steps
+            .flat_map(|step| &step.exchanges)
+            .any(|own| adapter.is_for(&own.route) && own.adapted.contains(&adapter.change))
+    };
+    let moves_a_field = matches!(&adapter.change, Change::Response(own) if !own.to.is_empty());
+    let note = |event: &Event| match event {
+        Event::Assert(own) if moves_a_field && own.op == "absent" && is_adapted(&own.step) => Some(format!(
+            "`{}` must be absent here; if that has a new name or place too, change the assert",
+            own.subject
+        )),
+        _ => None,
+    };
+    recording.events.iter().filter_map(note).collect()
 }

@@ -1,6 +1,6 @@
 //! One cause after another, until each is fixed or handed over.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::{BTreeSet, HashMap, VecDeque};
 
 use skillflow_planner::{Model, PlanError, Usage};
 use skillflow_project::{History, Project, ProjectError, Recording, Selection};
@@ -12,7 +12,7 @@ use tokio_util::sync::CancellationToken;
 use crate::failure::Failure;
 use crate::rules::{self, Diagnosis, Proposal, Scene};
 use crate::trial::{Case, Trial};
-use crate::{Cause, FileChange, Fix, Healing, Kind, Round, State, model, renames};
+use crate::{Cause, FileChange, Fix, Healing, Kind, Round, State, absence, model, renames};
 
 const ROUNDS: usize = 3;
 /// In one healing.
@@ -265,7 +265,14 @@ impl Work<'_> {
                 Ok(helped) => {
                     let Proposal { adapter, confidence, by, .. } = proposal;
                     let cases = helped.into_iter().map(|own| name(&self.trial.cases[own])).collect();
-                    let (evidence, description) = (vec![adapter.reason.clone()], adapter.to_string());
+                    let (mut evidence, description) = (vec![adapter.reason.clone()], adapter.to_string());
+                    evidence.extend(
+                        self.trial
+                            .cases
+                            .iter()
+                            .flat_map(|case| absence::to_check(&case.seen, &adapter))
+                            .collect::<BTreeSet<_>>(),
+                    );
                     let fix = Some(Fix {
                         description,
                         adapter: Some(adapter),
@@ -289,6 +296,7 @@ impl Work<'_> {
             cause.choices = diagnosis.choices.iter().map(|(name, _)| name.clone()).collect();
             cause.evidence.extend(diagnosis.choices.iter().map(|(_, one)| one.adapter.reason.clone()));
             cause.evidence.dedup();
+            cause.evidence.retain(|own| !own.contains("no new field of its type"));
             let all = cause.evidence.clone();
             cause.evidence.retain(|own| {
                 own.strip_prefix("it says: ")

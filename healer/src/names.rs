@@ -13,7 +13,7 @@ const SYNONYMS: &str = "status state|total amount amt sum|id identifier uuid|qua
     created creation|updated modified|color colour|cancel cancelled canceled|address addr|price cost|postcode postalcode zipcode zip";
 /// They hold things, and say nothing of them.
 const HOLDERS: &str = "data result payload response body item list record content resource detail info summary attribute \
-    value entity object pricing price amount total auth session account meta envelope node row request input param";
+    value entity object pricing price amount total auth session account meta envelope node row embedded request input param";
 const FILLERS: &str = "x is has current value at by the api v1 v2 v3";
 /// The first word is the same with any of the others.
 const COMPANIONS: [&str; 9] = [
@@ -72,7 +72,14 @@ pub(crate) fn words(name: &str) -> Vec<String> {
             .unwrap_or(word)
             .to_owned(),
     };
-    name.to_snake_case().split('_').filter(|word| !word.is_empty()).map(singular).collect()
+    let american = |word: String| {
+        let endings = [("our", "or"), ("isation", "ization"), ("ised", "ized"), ("lled", "led"), ("tre", "ter")];
+        let respelt = endings
+            .iter()
+            .find_map(|(own, other)| Some(word.strip_suffix(own).filter(|stem| stem.len() > 2)?.to_owned() + other));
+        respelt.unwrap_or(word)
+    };
+    name.to_snake_case().split('_').filter(|word| !word.is_empty()).map(singular).map(american).collect()
 }
 
 fn is_in(list: &str, word: &str) -> bool {

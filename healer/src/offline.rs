@@ -103,13 +103,14 @@ pub(crate) async fn replay(
                             ended: CancellationToken::new(),
                         })
                     });
-                    let (session, never) =
-                        (Session::new(tape.clone(), services.clone(), scheduler.vars()), CancellationToken::new());
-                    let Some(report) =
-                        tape.ended.run_until_cancelled(perform(&own.skill, &session, call, &never)).await
-                    else {
-                        break;
-                    };
+                    let session = Session::new(tape.clone(), services.clone(), scheduler.vars());
+                    let report = perform(&own.skill, &session, call, &tape.ended).await;
+                    if tape.ended.is_cancelled() {
+                        replayed
+                            .events
+                            .extend(as_far_as_it_got(scheduler.handle(Input::CallEnded { step, report }, now)));
+                        return replayed;
+                    }
                     report
                 };
                 let duration = Duration::from_secs_f64(was.duration_ms / 1e3 / was.calls as f64);
@@ -122,4 +123,15 @@ pub(crate) async fn replay(
         commands.into_iter().filter_map(|command| if let Command::Emit(event) = command { Some(event) } else { None }),
     );
     replayed
+}
+
+/// A step that asked for more than was recorded has not failed, and its exchanges show what the adapters did.
+fn as_far_as_it_got(commands: Vec<Command>) -> Option<Event> {
+    commands.into_iter().find_map(|command| match command {
+        Command::Emit(Event::StepFinished(mut step)) => {
+            step.outcome = Verdict::Passed;
+            Some(Event::StepFinished(step))
+        }
+        _ => None,
+    })
 }

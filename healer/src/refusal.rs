@@ -2,7 +2,8 @@
 
 use std::sync::LazyLock;
 
-use regex::Regex;
+use heck::ToSnakeCase;
+use regex::{Captures, Regex};
 use serde_json::Value;
 use skillflow_registry::plain;
 
@@ -10,8 +11,8 @@ use crate::names::words;
 
 const SAID_CHARS: usize = 2_000;
 const LACKS: &str = r"(?i:required|missing|mandatory|(?:is )?not (?:present|provided)|is empty|(?:must|should|may|can) ?(?:not |'t )?be (?:provided|present|specified|defined|set|blank|empty|null)|必填|必传|缺少|缺失|不能为空)";
-const STRANGE: &str = "(?i:unknown|unexpected|unrecogni|unpermitted|not allowed|not permitted|should not exist|未知)";
-const NAME: &str = r"[A-Za-z_](?:[A-Za-z0-9_.-]*[A-Za-z0-9])?";
+const STRANGE: &str = "(?i:unknown|unexpected|unrecogni|unpermitted|unsupported (?:query )?(?:param|field)|invalid (?:query )?(?:param|field|key)|not allowed|not permitted|should not exist|未知)";
+const NAME: &str = r"[A-Za-z_](?:[A-Za-z0-9_.-]*[A-Za-z0-9])?(?:\[[A-Za-z_]+\])?";
 /// Words of a refusal that name nothing.
 const PROSE: &str = "a an the is are was in field fields parameter parameters param property header query body request \
     value key argument for or and not now e.g i.e one of default have has be must";
@@ -35,6 +36,9 @@ static BARE: LazyLock<[Regex; 3]> = LazyLock::new(|| {
         )),
     ]
 });
+static INDEX: LazyLock<Regex> = LazyLock::new(|| pattern(r"(\w)\[([0-9]+)\]"));
+/// As in "Seat number can't be blank".
+static SPELT_OUT: LazyLock<Regex> = LazyLock::new(|| pattern("^([A-Z][a-z]+(?: [a-z]+){0,3}) (can't be blank)"));
 static DEFAULT: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r#"(?i)(?:defaults?(?: value)?(?: is| to| was)?|默认值?[为是]?)[ :=：]*(?:[`'"]([^`'"]+)|([\w.-]*\w))"#)
 });
@@ -46,7 +50,9 @@ fn member(name: &str, value: &Value) -> String {
         is_of("message msg error detail code status") || value.is_string() && is_of("error title reason description");
     match name {
         "input" | "url" | "timestamp" | "rejectedValue" => String::new(),
-        "field" | "param" | "parameter" | "property" | "header" | "pointer" if value.is_string() => format!("`{text}`"),
+        "field" | "param" | "parameter" | "property" | "header" | "pointer" if value.is_string() => {
+            format!("`{}`", text.trim_start_matches(['#', '/']).replace('/', "."))
+        }
         "loc" | "path" if value.is_array() => match text.split_once(' ') {
             Some((place @ ("body" | "query" | "header"), field)) => {
                 format!("in the {place}: `{}`", field.replace(' ', "."))
@@ -68,13 +74,24 @@ pub(crate) fn said(body: &Value) -> String {
         Value::Null => Vec::new(),
         Value::Array(items) => items.iter().map(said).collect(),
         Value::Object(members) => members.iter().map(|(name, value)| member(name, value)).collect(),
+        Value::String(text) => {
+            let field = |found: &Captures| format!("`{}` {}", found[1].to_snake_case(), &found[2]);
+            vec![SPELT_OUT.replace(&INDEX.replace_all(text, "$1.$2"), field).into_owned()]
+        }
         scalar => vec![plain(scalar)],
     };
     parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" ").chars().take(SAID_CHARS).collect()
 }
 
-pub(crate) fn stated_default(said: &str) -> Option<&str> {
-    DEFAULT.captures(said).and_then(|found| found.get(1).or(found.get(2))).map(|value| value.as_str())
+fn defaults(said: &str) -> impl Iterator<Item = &str> {
+    DEFAULT.captures_iter(said).filter_map(|found| found.get(1).or(found.get(2))).map(|value| value.as_str())
+}
+
+/// Of several wanted names, each has the default that comes between it and the next.
+pub(crate) fn stated_default<'s>(said: &'s str, name: &str, wanted: &[&str]) -> Option<&'s str> {
+    let rest = if wanted.len() == 1 { said } else { &said[said.find(name)? + name.len()..] };
+    let next = wanted.iter().filter(|other| **other != name).filter_map(|other| rest.find(other)).min();
+    defaults(&rest[..next.unwrap_or(rest.len())]).next()
 }
 
 /// The names that it asks for, of those that `is_new`.
@@ -83,7 +100,7 @@ pub(crate) fn wanted<'s>(said: &'s str, is_new: impl Fn(&str) -> bool) -> Vec<&'
         !PROSE.split_whitespace().any(|word| word.eq_ignore_ascii_case(name))
             && !words(name).iter().any(|own| FAULTS.split_whitespace().any(|word| word == own))
             && (name.contains(char::is_lowercase) || name.starts_with("X-"))
-            && Some(*name) != stated_default(said)
+            && defaults(said).all(|value| value != *name)
     };
     let by = |forms: &[Regex]| {
         let found = forms.iter().flat_map(|form| form.captures_iter(said)).filter_map(|found| found.get(1));
@@ -129,6 +146,9 @@ mod tests {
                 json!({"code": "MissingApiVersion", "message": "The Api-Version header is required. Default: v2"}),
                 "Api-Version",
             ),
+            (json!({"errors": ["Seat number can't be blank"]}), "seat_number"),
+            (json!({"message": "\"legs[0].seat\" is required"}), "legs.0.seat"),
+            (json!({"title": "Missing parameter", "source": {"parameter": "filter[seat]"}}), "filter[seat]"),
             (json!({"code": 40001, "msg": "参数seatNo不能为空"}), "seatNo"),
         ] {
             assert_eq!(wanted(&said(&body), |_| true), [name], "{body}");

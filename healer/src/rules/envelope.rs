@@ -44,6 +44,12 @@ pub(super) fn propose(own: &Comparison, diagnosis: &mut Diagnosis) {
             } else if inside.contains(&"id") {
                 inside.extend(members(now, &format!("{holder}/attributes")));
             }
+            let has_a_list = |outline: &Outline, holder: &str| {
+                outline.iter().any(|(own, kind)| kind == "array" && own.starts_with(holder))
+            };
+            if has_a_list(outline, "") && !has_a_list(now, holder) {
+                return false;
+            }
             let found = before
                 .iter()
                 .filter(|name| inside.iter().any(|new| own.subject.likeness(name, new).is_enough()))

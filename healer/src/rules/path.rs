@@ -60,10 +60,20 @@ pub(super) fn diagnose(scene: &Scene, exchange: &Exchange, reply: &Reply, diagno
     // A page that is not found may name any other.
     let tells_of_a_move =
         !matches!(reply.status, 404 | 405) || super::RENAMING.is_match(&said) || ENDED.is_match(&said);
-    for (text, is_a_move) in
-        headers.chain(logged).map(|text| (text, true)).chain([(reply.body.to_string(), tells_of_a_move)])
+    for (text, is_a_move) in headers
+        .chain(logged)
+        .map(|text| (text, true))
+        .chain([(reply.body.to_string().replace("</", "<"), tells_of_a_move)])
     {
-        for address in ADDRESS.captures_iter(&text).map(|found| found[1].to_owned()) {
+        let addresses: Vec<_> = ADDRESS.captures_iter(&text).map(|found| found[1].to_owned()).collect();
+        // "/a has moved to /b" also moves what is under /a.
+        let under = |old: &String| {
+            url.path().split_once(old.as_str()).map(|(_, rest)| rest).filter(|rest| rest.starts_with('/'))
+        };
+        let rest = addresses.iter().filter(|_| addresses.len() > 1).find_map(under).unwrap_or_default();
+        for address in
+            addresses.iter().map(|own| if own.ends_with(rest) { own.clone() } else { format!("{own}{rest}") })
+        {
             let Ok(named) = url.join(&address) else { continue };
             if named.origin() != url.origin() {
                 diagnosis.evidence.extend(
@@ -119,7 +129,14 @@ pub(super) fn diagnose(scene: &Scene, exchange: &Exchange, reply: &Reply, diagno
     let whole = format!("{base}{template}");
     let learnt = service.adapters.iter().rev().filter_map(|adapter| match &adapter.change {
         Change::BasePath(new) => Some(format!("{}{template}", new.trim_end_matches('/'))),
-        Change::Path(new) => Some(format!("{base}{}{template}", new.strip_suffix(adapter.route.split_once(' ')?.1)?)),
+        Change::Path(new) => {
+            let old = adapter.route.split_once(' ')?.1;
+            let prefixed = new.strip_suffix(old).map(|prefix| format!("{base}{prefix}{template}"));
+            prefixed.or(template
+                .strip_prefix(old)
+                .filter(|rest| rest.starts_with('/'))
+                .map(|rest| format!("{base}{new}{rest}")))
+        }
         _ => None,
     });
     let current = url

@@ -39,6 +39,11 @@ fn sent(exchange: &Exchange) -> Vec<(Place, String)> {
         .collect()
 }
 
+/// Of a name such as `lines.0.sku`.
+fn pointer(name: &str) -> String {
+    name.split('.').map(|own| format!("/{}", if own.parse::<usize>().is_ok() { "*" } else { own })).collect()
+}
+
 pub(crate) fn sends(exchange: &Exchange, name: &str) -> bool {
     sent(exchange).iter().any(|(_, own)| own == name)
 }
@@ -62,9 +67,7 @@ pub(super) fn diagnose(scene: &Scene, exchange: &Exchange, reply: &Reply, diagno
     let proposal =
         |route: &str, change, confidence| Proposal::new(scene.failure.service(), route, change, confidence, &reason);
     let target = |(place, from): &(Place, String), name: &str| match place {
-        Place::Body if name.contains('.') => {
-            name.split('.').map(|own| format!("/{}", if own.parse::<usize>().is_ok() { "*" } else { own })).collect()
-        }
+        Place::Body if name.contains('.') => pointer(name),
         Place::Body => format!("{}/{name}", parent(from)),
         _ => name.to_owned(),
     };
@@ -95,8 +98,7 @@ pub(super) fn diagnose(scene: &Scene, exchange: &Exchange, reply: &Reply, diagno
         let spec_default = scene.failure.step.and_then(|step| {
             scene.plan.steps[step.id.index].skill.spec().input(name)?.shape.keyword("default").cloned()
         });
-        let default = refusal::stated_default(&text)
-            .filter(|_| wanted.len() == 1)
+        let default = refusal::stated_default(&text, name, &wanted)
             .map(|text| text.parse().unwrap_or(Value::from(text)))
             .or(spec_default);
         // Some frameworks give the name that a field has in their code.
@@ -118,7 +120,7 @@ pub(super) fn diagnose(scene: &Scene, exchange: &Exchange, reply: &Reply, diagno
                 let change = match exchange.body {
                     _ if is_a_header => Change::HeaderDefault { name: name.to_string(), value: plain(&value) },
                     Value::Object(_) | Value::String(_) if !text.contains("query") => {
-                        Change::BodyDefault { field: format!("/{}", name.replace('.', "/")), value }
+                        Change::BodyDefault { field: pointer(name), value }
                     }
                     _ => Change::QueryDefault { name: name.to_string(), value: plain(&value) },
                 };

@@ -8,7 +8,7 @@ use skillflow_runner::StepReport;
 
 use super::{Diagnosis, Proposal, Scene, envelope, mentions};
 use crate::declared::{asserted, declared, pointer_of, pointers_read, shown};
-use crate::names::{Likeness, Subject, counts, is_an_envelope_fact, is_qualified, last, parent};
+use crate::names::{Likeness, Subject, counts, is_an_envelope_fact, is_qualified, last, parent, words};
 use crate::{Kind, changelog};
 
 /// One response, beside what is known of earlier ones.
@@ -121,7 +121,23 @@ impl<'c> Comparison<'c> {
         let known =
             || with_it.iter().copied().chain([&self.expected].into_iter().filter(|own| own.contains_key(wanted)));
         let kind = known().map(|outline| outline[wanted].as_str()).find(|kind| *kind != "null");
-        let stood_beside = |pointer: &str| known().any(|outline| outline.contains_key(pointer));
+        // With no history, any other object of this run that has both names shows that they are two fields.
+        let others: Vec<_> = scene
+            .accepted
+            .iter()
+            .filter(|_| !has_history)
+            .filter_map(|own| own.response.as_ref())
+            .map(|reply| outline(&reply.body))
+            .collect();
+        let has_both = |outline: &Outline, name: &str| {
+            outline
+                .keys()
+                .any(|own| last(own) == last(wanted) && outline.contains_key(&format!("{}/{name}", parent(own))))
+        };
+        let stood_beside = |pointer: &str| {
+            known().any(|outline| outline.contains_key(pointer))
+                || last(pointer) != last(wanted) && others.iter().any(|outline| has_both(outline, last(pointer)))
+        };
         let lists = |pointer: &'_ str| pointer.rfind("/*").map(|end| pointer[..end].to_owned());
         let fits = |(pointer, own): &(&String, &String)| {
             kind.is_none_or(|kind| kind == *own)
@@ -139,15 +155,19 @@ impl<'c> Comparison<'c> {
             };
             let moved_together = last(pointer) == last(wanted)
                 && has_history
-                && !stood_beside(parent(pointer))
+                && (!stood_beside(parent(pointer)) || !self.now.contains_key(parent(wanted)))
                 && others_gone.iter().any(is_a_sibling);
             let is_borne_out = moved_together && !is_qualified(pointer)
+                || kind == Some("array") && self.subject.is_a_holder(wanted) && self.subject.is_a_holder(pointer)
                 || kind == Some("number") && counts(pointer, wanted)
                 || parent(pointer) == parent(wanted) && scene.is_renamed_elsewhere(last(wanted), last(pointer));
             self.subject.likeness(wanted, pointer).max(if is_borne_out { Likeness::Extended } else { Likeness::None })
         };
         let is_a_candidate = |(pointer, own): &(&String, Likeness)| {
-            let is_anothers = others_gone.iter().any(|other| self.subject.likeness(other, pointer) > *own);
+            let has_its_name = |other: &str| words(last(other)) == words(last(pointer));
+            let is_anothers = others_gone.iter().any(|other| {
+                self.subject.likeness(other, pointer) > *own || has_its_name(other) && !has_its_name(wanted)
+            });
             !is_anothers
                 && (*own >= Likeness::Related
                     || (has_history || self.is_documented) && parent(pointer) == parent(wanted))
@@ -175,7 +195,11 @@ impl<'c> Comparison<'c> {
         }
         let (name, route) = (shown(wanted), &self.exchange.route);
         let proposal = |from: &str, confidence: f64| {
-            let history = if has_history { ", which passing runs never had beside it" } else { "" };
+            let history = if has_history {
+                ", which passing runs never had beside it"
+            } else {
+                "; no passing run shows whether that is new"
+            };
             let logged = entry(from).map(|entry| format!("; the changelog says: {entry}")).unwrap_or_default();
             self.moving(
                 from,

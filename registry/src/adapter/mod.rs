@@ -101,7 +101,7 @@ impl Adapter {
             }
             Change::Response(_) if is_for_all => Some("a response is adapted for one route"),
             Change::Response(fields) | Change::Body(fields) => fields.mistake(),
-            Change::BodyDefault { field, .. } if !field.starts_with('/') || field.contains('*') => {
+            Change::BodyDefault { field, .. } if !field.starts_with('/') => {
                 Some("a field is a JSON Pointer, as in /currency")
             }
             _ => None,

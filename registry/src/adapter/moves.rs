@@ -37,10 +37,8 @@ impl Move {
 
     /// Nothing is taken out of an envelope that reports a failure, since the plan would no longer see it.
     pub fn apply_to_response(&self, body: &mut Value) -> bool {
-        let is_allowed = match self.success.is_empty() {
-            true => self.unclear_verdicts(body).is_empty(),
-            false => self.success.iter().all(|(name, value)| body.get(name) == Some(value)),
-        };
+        let is_allowed = self.success.iter().all(|(name, value)| body.get(name) == Some(value))
+            && self.unclear_verdicts(body).keys().all(|name| self.success.contains_key(name));
         is_allowed && !(self.leaves_an_envelope() && verdict::reports_failure(body)) && self.apply(body)
     }
 
@@ -100,7 +98,14 @@ fn may_unwrap(envelope: &Value, inner: &Value, holder: &str) -> bool {
 
 /// False where something is there.
 pub(super) fn put(value: &mut Value, at: &[String], new: Value) -> bool {
+    if let (Value::Array(items), [each, rest @ ..]) = (&mut *value, at) {
+        return each == "*"
+            && items.iter_mut().map(|item| put(item, rest, new.clone())).filter(|done| *done).count() > 0;
+    }
     match (at, value.as_object_mut()) {
+        ([name, each, ..], Some(fields)) if each == "*" => {
+            fields.get_mut(name).is_some_and(|list| put(list, &at[1..], new))
+        }
         ([name], Some(fields)) if !fields.contains_key(name) => fields.insert(name.clone(), new).is_none(),
         ([name, rest @ ..], Some(fields)) if !rest.is_empty() => {
             put(fields.entry(name).or_insert(Map::new().into()), rest, new)

@@ -63,7 +63,13 @@ fn an_envelope_that_reports_a_failure_stays_shut() {
     let billing = Billing::disposable();
     billing.answers(json!({"code": 0, "data": invoice()}));
     billing.heal(&["--apply"]).exits(0);
-    for failure in [json!({"code": 5001}), json!({"success": false}), json!({"errors": ["late"]})] {
+    for failure in [
+        json!({"code": 5001}),
+        json!({"success": false}),
+        json!({"errors": ["late"]}),
+        json!({"committed": false}),
+        json!({"note": "rolled back"}),
+    ] {
         let mut body = failure;
         body["data"] = invoice();
         billing.answers(body);
