@@ -13,7 +13,7 @@ const SYNONYMS: &str = "status state|total amount amt sum|id identifier uuid|qua
     created creation|updated modified|color colour|cancel cancelled canceled|address addr|price cost|postcode postalcode zipcode zip";
 /// They hold things, and say nothing of them.
 const HOLDERS: &str = "data result payload response body item list record content resource detail info summary attribute \
-    value entity object pricing price amount total auth session account meta envelope node row embedded request input param";
+    value entity object pricing price amount total auth session account meta envelope node row embedded page paging pagination request input param";
 const FILLERS: &str = "x is has current value at by the api v1 v2 v3";
 /// The first word is the same with any of the others.
 const COMPANIONS: [&str; 9] = [
@@ -146,9 +146,10 @@ impl Subject {
     pub fn likeness(&self, old: &str, new: &str) -> Likeness {
         let shared = parent(old).split('/').zip(parent(new).split('/')).take_while(|(one, other)| one == other).count();
         let [old, new] = [old, new].map(|pointer| {
-            let own = parent(pointer).split('/').skip(shared).filter(|holder| {
-                !self.is_a_holder(holder) || self.is_a_holder(last(pointer)) && sense(last(pointer)) == "value"
-            });
+            let own = parent(pointer)
+                .split('/')
+                .skip(shared)
+                .filter(|holder| !self.is_a_holder(holder) || last(pointer).eq_ignore_ascii_case("value"));
             own.chain([last(pointer)]).flat_map(words).collect::<Vec<_>>()
         });
         if old.concat() == new.concat() {

@@ -89,7 +89,8 @@ fn defaults(said: &str) -> impl Iterator<Item = &str> {
 
 /// Of several wanted names, each has the default that comes between it and the next.
 pub(crate) fn stated_default<'s>(said: &'s str, name: &str, wanted: &[&str]) -> Option<&'s str> {
-    let rest = if wanted.len() == 1 { said } else { &said[said.find(name)? + name.len()..] };
+    let rest =
+        if wanted.len() == 1 && defaults(said).count() == 1 { said } else { &said[said.find(name)? + name.len()..] };
     let next = wanted.iter().filter(|other| **other != name).filter_map(|other| rest.find(other)).min();
     defaults(&rest[..next.unwrap_or(rest.len())]).next()
 }

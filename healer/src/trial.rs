@@ -61,9 +61,12 @@ fn is_used(recording: &Recording, adapter: &Adapter) -> bool {
         .any(|exchange| adapter.is_for(&exchange.route) && exchange.adapted.contains(&adapter.change))
 }
 
-/// The same field may be missing after that, if it also has a new name.
-fn unwraps(adapter: &Adapter) -> bool {
-    matches!(&adapter.change, Change::Response(fields) if fields.to.is_empty())
+/// The failure may read the same after it: a field may also have a new name, or a refusal ask for several.
+fn may_be_one_of_several(adapter: &Adapter) -> bool {
+    match &adapter.change {
+        Change::Response(fields) => fields.to.is_empty(),
+        change => matches!(change, Change::BodyDefault { .. } | Change::QueryDefault { .. }),
+    }
 }
 
 fn fingerprint(recording: &Recording) -> Option<String> {
@@ -144,7 +147,7 @@ impl<'t> Trial<'t> {
             return false;
         }
         let after = replay(plan, tape, self.with(adapter)).await;
-        if !adapter.change.is_of_the_response() || unwraps(adapter) {
+        if !adapter.change.is_of_the_response() || may_be_one_of_several(adapter) {
             return is_used(&after, adapter);
         }
         let before = replay(plan, tape, self.services.clone()).await;
@@ -208,7 +211,7 @@ impl<'t> Trial<'t> {
                 }
                 Some(before)
                     if *own == number
-                        && !unwraps(adapter)
+                        && !may_be_one_of_several(adapter)
                         && (before.fingerprint() == after.fingerprint()
                             || is_not_found && after.progress <= before.progress) =>
                 {
@@ -219,7 +222,7 @@ impl<'t> Trial<'t> {
         }
         let is_helped = |(own, recording): &&(usize, Recording)| {
             is_used(recording, adapter)
-                && (unwraps(adapter) || fingerprint(recording) != fingerprint(&self.cases[*own].seen))
+                && (may_be_one_of_several(adapter) || fingerprint(recording) != fingerprint(&self.cases[*own].seen))
         };
         let helped: Vec<_> = recordings.iter().filter(is_helped).map(|(own, _)| *own).collect();
         if !helped.contains(&number) {

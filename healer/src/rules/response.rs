@@ -157,7 +157,9 @@ impl<'c> Comparison<'c> {
                 && has_history
                 && (!stood_beside(parent(pointer)) || !self.now.contains_key(parent(wanted)))
                 && others_gone.iter().any(is_a_sibling);
-            let is_borne_out = moved_together && !is_qualified(pointer)
+            let went_the_same_way = |change: &Change| matches!(change, Change::Response(own) if (parent(&own.from), parent(&own.to)) == (parent(pointer), parent(wanted)));
+            let follows = last(pointer) == last(wanted) && self.exchange.adapted.iter().any(went_the_same_way);
+            let is_borne_out = (moved_together || follows) && !is_qualified(pointer)
                 || kind == Some("array") && self.subject.is_a_holder(wanted) && self.subject.is_a_holder(pointer)
                 || kind == Some("number") && counts(pointer, wanted)
                 || parent(pointer) == parent(wanted) && scene.is_renamed_elsewhere(last(wanted), last(pointer));
