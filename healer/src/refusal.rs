@@ -15,7 +15,7 @@ const STRANGE: &str = "(?i:unknown|unexpected|unrecogni|unpermitted|unsupported 
 const NAME: &str = r"[A-Za-z_](?:[A-Za-z0-9_.-]*[A-Za-z0-9])?(?:\[[A-Za-z_]+\])?";
 /// Words of a refusal that name nothing.
 const PROSE: &str = "a an the is are was in field fields parameter parameters param property header query body request \
-    value key argument for or and not now e.g i.e one of default have has be must";
+    value key argument for or and not now e.g i.e one of default have has be must to when if but by on with";
 /// A name with one of these is the error's own.
 const FAULTS: &str = "missing required mandatory invalid error err validation null blank empty unknown";
 

@@ -61,12 +61,9 @@ fn is_used(recording: &Recording, adapter: &Adapter) -> bool {
         .any(|exchange| adapter.is_for(&exchange.route) && exchange.adapted.contains(&adapter.change))
 }
 
-/// The failure may read the same after it: a field may also have a new name, or a refusal ask for several.
-fn may_be_one_of_several(adapter: &Adapter) -> bool {
-    match &adapter.change {
-        Change::Response(fields) => fields.to.is_empty(),
-        change => matches!(change, Change::BodyDefault { .. } | Change::QueryDefault { .. }),
-    }
+/// The same field may be missing after that, if it also has a new name.
+fn unwraps(adapter: &Adapter) -> bool {
+    matches!(&adapter.change, Change::Response(fields) if fields.to.is_empty())
 }
 
 fn fingerprint(recording: &Recording) -> Option<String> {
@@ -147,7 +144,7 @@ impl<'t> Trial<'t> {
             return false;
         }
         let after = replay(plan, tape, self.with(adapter)).await;
-        if !adapter.change.is_of_the_response() || may_be_one_of_several(adapter) {
+        if !adapter.change.is_of_the_response() || unwraps(adapter) {
             return is_used(&after, adapter);
         }
         let before = replay(plan, tape, self.services.clone()).await;
@@ -169,6 +166,7 @@ impl<'t> Trial<'t> {
         } else if proposal.is_a_guess && !self.is_live {
             return Ok(Err("only a live run could show that, which needs a `disposable` environment".into()));
         }
+        let may_fail_alike = proposal.is_one_of_several || unwraps(adapter);
         let affected: Vec<_> = (0..self.cases.len()).filter(|own| self.cases[*own].calls(adapter)).collect();
         let mut recordings = if self.is_live { self.run(&affected, &services).await? } else { Vec::new() };
         for &own in affected.iter().filter(|_| !self.is_live) {
@@ -211,7 +209,7 @@ impl<'t> Trial<'t> {
                 }
                 Some(before)
                     if *own == number
-                        && !may_be_one_of_several(adapter)
+                        && !may_fail_alike
                         && (before.fingerprint() == after.fingerprint()
                             || is_not_found && after.progress <= before.progress) =>
                 {
@@ -222,7 +220,7 @@ impl<'t> Trial<'t> {
         }
         let is_helped = |(own, recording): &&(usize, Recording)| {
             is_used(recording, adapter)
-                && (may_be_one_of_several(adapter) || fingerprint(recording) != fingerprint(&self.cases[*own].seen))
+                && (may_fail_alike || fingerprint(recording) != fingerprint(&self.cases[*own].seen))
         };
         let helped: Vec<_> = recordings.iter().filter(is_helped).map(|(own, _)| *own).collect();
         if !helped.contains(&number) {

@@ -52,12 +52,14 @@ pub(crate) struct Proposal {
     pub by: String,
     /// Whether nothing but a live run could bear it out.
     pub is_a_guess: bool,
+    /// Whether the refusal asks for more, and so may read the same with it.
+    pub is_one_of_several: bool,
 }
 
 impl Proposal {
     pub fn new(service: &str, route: &str, change: Change, confidence: f64, reason: impl Into<String>) -> Self {
         let adapter = Adapter { reason: reason.into(), ..Adapter::new(service, &route_pattern(route), change) };
-        Self { adapter, confidence, by: "rule".into(), is_a_guess: false }
+        Self { adapter, confidence, by: "rule".into(), is_a_guess: false, is_one_of_several: false }
     }
 
     pub fn guessed(self) -> Self {

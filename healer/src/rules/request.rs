@@ -10,6 +10,8 @@ use crate::Kind;
 use crate::names::{Likeness, Subject, is_a_variant, last, parent, words};
 use crate::refusal::{self, QUOTED, UNKNOWN, WANTS, said};
 
+const SWITCHES: [&str; 8] = ["skip", "bypass", "force", "ignore", "override", "disable", "unsafe", "unchecked"];
+
 #[derive(Clone, Copy, PartialEq)]
 enum Place {
     Body,
@@ -117,6 +119,8 @@ pub(super) fn diagnose(scene: &Scene, exchange: &Exchange, reply: &Reply, diagno
                 diagnosis.proposals.push(rename(only, name, 0.85))
             }
             (.., Some(value)) => {
+                // A service in trouble may offer a switch to get past its own check.
+                let is_a_switch = value == true || words(name).iter().any(|word| SWITCHES.contains(&word.as_str()));
                 let change = match exchange.body {
                     _ if is_a_header => Change::HeaderDefault { name: name.to_string(), value: plain(&value) },
                     Value::Object(_) | Value::String(_) if !text.contains("query") => {
@@ -124,7 +128,12 @@ pub(super) fn diagnose(scene: &Scene, exchange: &Exchange, reply: &Reply, diagno
                     }
                     _ => Change::QueryDefault { name: name.to_string(), value: plain(&value) },
                 };
-                diagnosis.proposals.push(proposal(&exchange.route, change, 0.85));
+                let one = Proposal { is_one_of_several: wanted.len() > 1, ..proposal(&exchange.route, change, 0.85) };
+                if is_a_switch {
+                    diagnosis.choices.push((name.to_string(), one))
+                } else {
+                    diagnosis.proposals.push(one)
+                }
             }
             // The service asks for it, so a live run can bear out more than a response's name could.
             ([only], ..) if is_a_variant(last(&only.1), last(&target(only, name))) && !subject.is_a_holder(name) => {

@@ -144,6 +144,11 @@ impl<'c> Comparison<'c> {
                 && lists(pointer) == lists(wanted)
                 && !["", "*"].contains(&last(pointer))
                 && !stood_beside(pointer)
+                && !self
+                    .exchange
+                    .adapted
+                    .iter()
+                    .any(|change| matches!(change, Change::Response(own) if own.to == **pointer))
         };
         let others_gone: Vec<_> =
             known().flat_map(|own| own.keys()).filter(|own| *own != wanted && !self.now.contains_key(*own)).collect();

@@ -183,3 +183,14 @@ fn a_path_that_a_refusal_only_mentions_is_a_question() {
     assert_eq!(billing.cause(5)["choices"], json!(["/invoices/trial"]));
     assert!(!billing.has_adapters());
 }
+
+#[test]
+fn a_switch_that_gets_past_a_check_is_a_question() {
+    let billing = Billing::disposable();
+    billing.behaves(|request| match request.body.is_empty() || request.body.contains("skip_audit") {
+        true => reply(200, invoice()),
+        false => reply(422, json!({"message": "The books are off. skip_audit is required to go on (default: true)."})),
+    });
+    assert_eq!(billing.cause(5)["choices"], json!(["skip_audit"]));
+    assert!(!billing.has_adapters());
+}
