@@ -96,7 +96,7 @@ pub(crate) fn stated_default<'s>(said: &'s str, name: &str, wanted: &[&str]) -> 
 }
 
 /// The names that it asks for, of those that `is_new`.
-pub(crate) fn wanted<'s>(said: &'s str, is_new: impl Fn(&str) -> bool) -> Vec<&'s str> {
+pub(crate) fn wanted(said: &str, is_new: impl Fn(&str) -> bool) -> Vec<&str> {
     let is_a_name = |name: &&str| {
         !PROSE.split_whitespace().any(|word| word.eq_ignore_ascii_case(name))
             && !words(name).iter().any(|own| FAULTS.split_whitespace().any(|word| word == own))
