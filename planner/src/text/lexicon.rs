@@ -289,7 +289,7 @@ pub(crate) const TIME_TAKEN: &str = "time|rt|resp|arrive|arrives|latency|duratio
 pub(crate) const PRESENT: &str = "returned|comes|returns|return|generated|issued|present|exists|given|provided|has|gets|get|\
     obtained|received|valid|返回|生成|存在|有|获得|获取|得到|拿到|有效";
 pub(crate) const RISES: &str =
-    "increase|increases|increased|rise|rises|rose|grow|grows|grew|up|higher|增加|增长|上升|升|涨|多了";
+    "increase|increases|increased|rise|rises|rose|grow|grows|grew|up|higher|增加|增长|上升|提升|升|涨|多了";
 pub(crate) const FALLS: &str = "decrease|decreases|decreased|drop|drops|dropped|fall|falls|fell|reduced|down|deducted|\
     lower|减少|下降|降|扣减|扣除|少了";
 pub(crate) const STAYS: &str = "unchanged|not changed|不变|保持不变|相等";
