@@ -39,9 +39,7 @@ pub(crate) fn in_doubt(recording: &Recording) -> Option<String> {
 pub(crate) fn to_check(recording: &Recording, adapter: &Adapter) -> Vec<String> {
     let is_adapted = |name: &Option<String>| {
         let steps = recording.steps().filter(|step| Some(&step.id.step) == name.as_ref());
-        steps
-            .flat_map(|step| &step.exchanges)
-            .any(|own| adapter.is_for(&own.route) && own.adapted.contains(&adapter.change))
+        steps.flat_map(|step| &step.exchanges).any(|own| adapter.was_used_in(own))
     };
     let moves_a_field = matches!(&adapter.change, Change::Response(own) if !own.to.is_empty());
     let note = |event: &Event| match event {

@@ -4,11 +4,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use crate::pattern;
 use crate::rules::mentions;
-
-fn pattern(text: &str) -> Regex {
-    Regex::new(text).expect("a valid pattern")
-}
 
 pub(crate) static RENAMING: LazyLock<Regex> = LazyLock::new(|| {
     pattern(

@@ -7,6 +7,8 @@ use regex::Regex;
 use skillflow_registry::{JsonType, Shape};
 use skillflow_runner::AssertReport;
 
+use crate::pattern;
+
 const LEVELS: usize = 5;
 const FIELDS: usize = 5_000;
 
@@ -47,8 +49,7 @@ pub(crate) fn declared(shape: Shape<'_>) -> BTreeMap<String, Declared<'_>> {
 
 /// Of a path such as `items[0].id` or `['a-b'].c`.
 pub(crate) fn pointer_of(path: &str) -> String {
-    static SEGMENT: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r#"\[['"]([^'"]*)['"]\]|\[[^\]]*\]|([\w-]+)"#).expect("a valid pattern"));
+    static SEGMENT: LazyLock<Regex> = LazyLock::new(|| pattern(r#"\[['"]([^'"]*)['"]\]|\[[^\]]*\]|([\w-]+)"#));
     let segment =
         |found: regex::Captures| format!("/{}", found.get(1).or(found.get(2)).map_or("*", |name| name.as_str()));
     SEGMENT.captures_iter(path).map(segment).collect()
@@ -64,8 +65,7 @@ pub(crate) fn asserted(assert: &AssertReport) -> Option<String> {
 
 /// What the references and expressions in `text` read of the output `name`.
 pub(crate) fn pointers_read(text: &str, name: &str) -> Vec<String> {
-    static PATH: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"([A-Za-z_]\w*)((?:\.\w+|\[[^\]]*\])+\(?)").expect("a valid pattern"));
+    static PATH: LazyLock<Regex> = LazyLock::new(|| pattern(r"([A-Za-z_]\w*)((?:\.\w+|\[[^\]]*\])+\(?)"));
     // The last name before a bracket is a function's.
     let field =
         |path: &str| pointer_of(path.rsplit_once('.').filter(|_| path.ends_with('(')).map_or(path, |(own, _)| own));

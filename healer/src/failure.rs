@@ -7,11 +7,11 @@ use skillflow_project::{Recording, route_key};
 use skillflow_registry::{Exchange, Reply};
 use skillflow_runner::{AssertReport, Event, Outcome, StepReport, Verdict};
 
+use crate::pattern;
 use crate::refusal::said;
 
 /// Where in a list or a text a failure is says nothing of its cause.
-static PLACE: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"^item \d+: | at line \d+ column \d+").expect("a valid pattern"));
+static PLACE: LazyLock<Regex> = LazyLock::new(|| pattern(r"^item \d+: | at line \d+ column \d+"));
 
 pub(crate) struct Failure<'r> {
     pub recording: &'r Recording,
@@ -84,8 +84,7 @@ impl<'r> Failure<'r> {
 
     /// The same for failures that have one cause, whatever their plans and ids.
     pub fn fingerprint(&self) -> String {
-        static VARYING: LazyLock<Regex> =
-            LazyLock::new(|| Regex::new(r"\b[0-9a-f-]*[0-9][0-9a-f-]*\b|\$\w+").expect("a valid pattern"));
+        static VARYING: LazyLock<Regex> = LazyLock::new(|| pattern(r"\b[0-9a-f-]*[0-9][0-9a-f-]*\b|\$\w+"));
         let run_id = self.recording.run_id().unwrap_or("\0");
         let steady = |text: &str| VARYING.replace_all(&text.replace(run_id, "0"), "0").into_owned();
         let route = self.last_exchange().map(|exchange| route_key(&exchange.route));

@@ -21,3 +21,7 @@ pub use cause::{Cause, Fix, Healing, Kind, Round, State};
 pub use deliver::FileChange;
 pub use drift::{Break, Hit, drift};
 pub use heal::{HealError, Healer};
+
+fn pattern(text: &str) -> regex::Regex {
+    regex::Regex::new(text).expect("a valid pattern")
+}

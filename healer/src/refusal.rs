@@ -8,6 +8,7 @@ use serde_json::Value;
 use skillflow_registry::plain;
 
 use crate::names::words;
+use crate::pattern;
 
 const SAID_CHARS: usize = 2_000;
 const LACKS: &str = r"(?i:required|missing|mandatory|(?:is )?not (?:present|provided)|is empty|(?:must|should|may|can) ?(?:not |'t )?be (?:provided|present|specified|defined|set|blank|empty|null)|必填|必传|缺少|缺失|不能为空)";
@@ -18,10 +19,6 @@ const PROSE: &str = "a an the is are was in field fields parameter parameters pa
     value key argument for or and not now e.g i.e one of default have has be must to when if but by on with";
 /// A name with one of these is the error's own.
 const FAULTS: &str = "missing required mandatory invalid error err validation null blank empty unknown";
-
-fn pattern(text: &str) -> Regex {
-    Regex::new(text).expect("a valid pattern")
-}
 
 pub(crate) static WANTS: LazyLock<Regex> = LazyLock::new(|| pattern(&format!("{LACKS}|{STRANGE}|(?i)expected|不支持")));
 pub(crate) static UNKNOWN: LazyLock<Regex> = LazyLock::new(|| pattern(STRANGE));

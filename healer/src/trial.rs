@@ -1,6 +1,7 @@
 //! The cases under healing, and the stages that a fix must pass on them.
 
 use std::collections::HashMap;
+use std::slice;
 
 use skillflow_project::{Recording, Recordings};
 use skillflow_registry::{Adapter, Change, Exchange, Service};
@@ -42,7 +43,7 @@ impl Case {
         exchanges(&self.seen, service)
     }
 
-    pub fn calls(&self, adapter: &Adapter) -> bool {
+    fn calls(&self, adapter: &Adapter) -> bool {
         exchanges(&self.tape, &adapter.service).any(|exchange| adapter.is_for(&exchange.route))
     }
 
@@ -57,8 +58,7 @@ fn exchanges<'r>(recording: &'r Recording, service: &str) -> impl Iterator<Item 
 }
 
 fn is_used(recording: &Recording, adapter: &Adapter) -> bool {
-    exchanges(recording, &adapter.service)
-        .any(|exchange| adapter.is_for(&exchange.route) && exchange.adapted.contains(&adapter.change))
+    exchanges(recording, &adapter.service).any(|exchange| adapter.was_used_in(exchange))
 }
 
 /// The same field may be missing after that, if it also has a new name.
@@ -68,6 +68,10 @@ fn unwraps(adapter: &Adapter) -> bool {
 
 fn fingerprint(recording: &Recording) -> Option<String> {
     Failure::of(recording).map(|failure| failure.fingerprint())
+}
+
+fn progress(recording: &Recording) -> usize {
+    Failure::of(recording).map_or(usize::MAX, |failure| failure.progress)
 }
 
 impl<'t> Trial<'t> {
@@ -133,6 +137,17 @@ impl<'t> Trial<'t> {
         services
     }
 
+    fn without(&self, adapters: &[Adapter]) -> HashMap<String, Service> {
+        let mut services = self.services.clone();
+        services.values_mut().for_each(|service| service.adapters.retain(|own| !adapters.contains(own)));
+        services
+    }
+
+    /// The cases that call a route of these.
+    fn callers(&self, adapters: &[Adapter]) -> Vec<usize> {
+        (0..self.cases.len()).filter(|own| adapters.iter().any(|adapter| self.cases[*own].calls(adapter))).collect()
+    }
+
     /// Whether the recorded case gets past its failure with it. A changed request can only be shown to differ.
     pub async fn holds_offline(&self, number: usize, adapter: &Adapter) -> bool {
         let Case { plan, tape, .. } = &self.cases[number];
@@ -148,7 +163,6 @@ impl<'t> Trial<'t> {
             return is_used(&after, adapter);
         }
         let before = replay(plan, tape, self.services.clone()).await;
-        let progress = |recording| Failure::of(recording).map_or(usize::MAX, |failure| failure.progress);
         fingerprint(&before).is_some()
             && (progress(&after) > progress(&before)
                 || progress(&after) == progress(&before) && fingerprint(&after) != fingerprint(&before))
@@ -167,7 +181,7 @@ impl<'t> Trial<'t> {
             return Ok(Err("only a live run could show that, which needs a `disposable` environment".into()));
         }
         let may_fail_alike = proposal.is_one_of_several || unwraps(adapter);
-        let affected: Vec<_> = (0..self.cases.len()).filter(|own| self.cases[*own].calls(adapter)).collect();
+        let affected = self.callers(slice::from_ref(adapter));
         let mut recordings = if self.is_live { self.run(&affected, &services).await? } else { Vec::new() };
         for &own in affected.iter().filter(|_| !self.is_live) {
             let case = &self.cases[own];
@@ -235,25 +249,21 @@ impl<'t> Trial<'t> {
     /// gone back to its old ways would otherwise get a second adapter to undo the first.
     pub async fn drop_harmful(&mut self) -> Result<Vec<(Adapter, Vec<usize>)>, HealError> {
         let (mut dropped, mut tried) = (Vec::new(), Vec::new());
-        let progress = |recording: &Recording| Failure::of(recording).map_or(usize::MAX, |failure| failure.progress);
-        for number in 0..if self.is_live { self.cases.len() } else { 0 } {
+        if !self.is_live {
+            return Ok(dropped);
+        }
+        for number in 0..self.cases.len() {
             let Some(failure) = self.cases[number].failure() else { continue };
             let Some((exchange, _)) = failure.refusal().filter(|(_, reply)| reply.status < 500) else { continue };
             let all = self.services.get(failure.service()).into_iter().flat_map(|service| &service.adapters);
-            let used: Vec<_> = all
-                .filter(|own| own.is_for(&exchange.route) && exchange.adapted.contains(&own.change))
-                .cloned()
-                .collect();
+            let used: Vec<_> = all.filter(|own| own.was_used_in(exchange)).cloned().collect();
             for suspects in used.chunks(1).chain(used.chunks(used.len().max(1))) {
                 if tried.iter().any(|own: &Vec<_>| own == suspects) {
                     continue;
                 }
                 tried.push(suspects.to_vec());
-                let mut services = self.services.clone();
-                services.values_mut().for_each(|service| service.adapters.retain(|own| !suspects.contains(own)));
-                let is_a_caller = |own: &usize| suspects.iter().any(|adapter| self.cases[*own].calls(adapter));
-                let recordings =
-                    self.run(&(0..self.cases.len()).filter(is_a_caller).collect::<Vec<_>>(), &services).await?;
+                let services = self.without(suspects);
+                let recordings = self.run(&self.callers(suspects), &services).await?;
                 let change = |(own, after): &(usize, Recording)| progress(after).cmp(&progress(&self.cases[*own].seen));
                 let helped: Vec<_> = recordings.iter().filter(|one| change(one).is_gt()).map(|(own, _)| *own).collect();
                 if !helped.is_empty() && recordings.iter().all(|one| change(one).is_ge()) {
@@ -271,12 +281,11 @@ impl<'t> Trial<'t> {
     pub async fn unneeded(&self, adapters: &[Adapter]) -> Result<Vec<String>, HealError> {
         let mut unneeded = Vec::new();
         for adapter in adapters {
-            let callers: Vec<_> = (0..self.cases.len()).filter(|own| self.cases[*own].calls(adapter)).collect();
+            let callers = self.callers(slice::from_ref(adapter));
             if callers.is_empty() || callers.iter().any(|own| self.cases[*own].failure().is_some()) {
                 continue;
             }
-            let mut services = self.services.clone();
-            services.values_mut().for_each(|service| service.adapters.retain(|own| own != adapter));
+            let services = self.without(slice::from_ref(adapter));
             let users: Vec<_> = callers.into_iter().filter(|own| self.cases[*own].uses(adapter)).collect();
             // An answer's field is only moved where it is missing, so such an adapter that is used is needed.
             if users.is_empty()

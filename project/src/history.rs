@@ -1,6 +1,7 @@
 //! What each route's exchanges looked like in passing cases: names and types, and no value.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -130,15 +131,16 @@ impl History {
 impl Project {
     /// One that cannot be read is begun anew.
     pub fn history(&self) -> History {
-        let read = std::fs::read(self.config.stored("runs").join("passed.json")).ok();
+        let read = std::fs::read(self.history_file()).ok();
         let history = read.and_then(|bytes| serde_json::from_slice::<History>(&bytes).ok());
         history.filter(|own| own.version == VERSION).unwrap_or(History { version: VERSION, ..History::default() })
     }
 
     pub(crate) fn save_history(&self, history: &History) -> Result<(), ProjectError> {
-        files::save_ignored(
-            &self.config.stored("runs").join("passed.json"),
-            serde_json::json!(history).to_string().as_bytes(),
-        )
+        files::save_ignored(&self.history_file(), serde_json::json!(history).to_string().as_bytes())
+    }
+
+    fn history_file(&self) -> PathBuf {
+        self.config.stored("runs").join("passed.json")
     }
 }

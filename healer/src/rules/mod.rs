@@ -18,10 +18,10 @@ use crate::Kind;
 use crate::changelog::{self, RENAMING};
 use crate::failure::Failure;
 use crate::names::last;
+use crate::pattern;
 use crate::refusal::said;
 
-static SIGNATURE: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"(?i)signature|\bsign\b|hmac|checksum|digest|签名").expect("a valid pattern"));
+static SIGNATURE: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)signature|\bsign\b|hmac|checksum|digest|签名"));
 
 /// What the rules look at.
 pub(crate) struct Scene<'s> {

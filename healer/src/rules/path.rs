@@ -9,15 +9,17 @@ use url::Url;
 use super::{Diagnosis, Proposal, Scene};
 use crate::Kind;
 use crate::names::{Subject, is_qualified, words};
+use crate::pattern;
 use crate::refusal::said;
 
-static ADDRESS: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r#"(?:^|[\s`'"<(：:])((?:https?://[\w.:-]+)?(?:/[\w.{}:%~-]*[\w}])+)"#).expect("a valid pattern")
-});
+static ADDRESS: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r#"(?:^|[\s`'"<(：:])((?:https?://[\w.:-]+)?(?:/[\w.{}:%~-]*[\w}])+)"#));
 static ENDED: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?i)deprecated|retired|removed|sunset|no longer|now (at|under)|did you mean|successor|^(not found\W+)?use |废弃|下线").expect("a valid pattern")
+    pattern(
+        r"(?i)deprecated|retired|removed|sunset|no longer|now (at|under)|did you mean|successor|^(not found\W+)?use |废弃|下线",
+    )
 });
-static VERSION: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"/v([0-9]{1,4})\b").expect("a valid pattern"));
+static VERSION: LazyLock<Regex> = LazyLock::new(|| pattern(r"/v([0-9]{1,4})\b"));
 
 pub(super) fn diagnose(scene: &Scene, exchange: &Exchange, reply: &Reply, diagnosis: &mut Diagnosis) {
     let (Some(service), Ok(url)) = (scene.service, Url::parse(&exchange.url)) else { return };

@@ -6,7 +6,7 @@ use serde_json::Value;
 use url::{Url, form_urlencoded};
 
 use super::{Adapter, Change, Move, moves, route};
-use crate::{Request, Response, Service, path, plain};
+use crate::{Exchange, Request, Response, Service, path, plain};
 
 #[derive(Clone, Default)]
 pub(crate) struct Adapting<'a> {
@@ -20,6 +20,10 @@ pub(crate) struct Adapting<'a> {
 impl Adapter {
     pub fn is_for(&self, route: &str) -> bool {
         route::matches(&self.route, route)
+    }
+
+    pub fn was_used_in(&self, exchange: &Exchange) -> bool {
+        self.is_for(&exchange.route) && exchange.adapted.contains(&self.change)
     }
 }
 
