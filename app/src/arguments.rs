@@ -80,6 +80,11 @@ pub(crate) enum Command {
     Mcp,
     /// Plan written test cases, keep their plans in step, and write results back
     Cases(Box<Cases>),
+    /// List the page library that browser steps are planned from, or add to it
+    Pages {
+        #[command(subcommand)]
+        command: Option<Pages>,
+    },
     /// Score the planner on a file of sentences and their right plans
     Eval {
         /// One JSON object a line: {"intent", "skills", "inputs", "expect", "expect_error"}
@@ -147,6 +152,35 @@ pub(crate) enum Command {
         /// Port 0 takes any free one
         #[arg(long, value_name = "ADDRESS", default_value = "127.0.0.1:7878")]
         listen: SocketAddr,
+    },
+}
+
+#[derive(Subcommand)]
+pub(crate) enum Pages {
+    /// Record a page's controls and its screenshot under pages/; with no arguments, every page again
+    #[command(group = ArgGroup::new("page").multiple(true))]
+    Capture {
+        /// On the service, such as /login or '/orders/${order.id}' [default: where --after ends]
+        #[arg(group = "page")]
+        path: Option<String>,
+        /// Run this plan first, to log in or to make what the page shows
+        #[arg(long, value_name = "PLAN", group = "page")]
+        after: Option<PathBuf>,
+        /// What testers call the page [default: the end of its path]
+        #[arg(long, requires = "page")]
+        name: Option<String>,
+        /// What it is for [default: its title]
+        #[arg(long, value_name = "TEXT", requires = "page")]
+        description: Option<String>,
+        /// Plans log in before they open it
+        #[arg(long, requires = "page")]
+        needs_login: bool,
+        /// The identity to open it as
+        #[arg(long = "as", value_name = "NAME", requires = "page")]
+        identity: Option<String>,
+        /// Where several have `browser = true`
+        #[arg(long, value_name = "NAME", requires = "page")]
+        service: Option<String>,
     },
 }
 

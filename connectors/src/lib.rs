@@ -1,5 +1,7 @@
-//! The outside world: the HTTP transport, and skills made from OpenAPI documents, requests, programs and SQL.
+//! The outside world: the HTTP transport, and skills made from OpenAPI documents, requests, programs, SQL and a browser.
 
+#[cfg(feature = "browser")]
+pub mod browser;
 mod command;
 mod conformance;
 mod endpoint;

@@ -3,10 +3,20 @@
 mod model;
 mod routes;
 mod shop;
+mod storefront;
 
 use std::io;
 
 use tokio::net::TcpListener;
+
+macro_rules! pages {
+    ($($name:literal),*) => {
+        [$((include_str!(concat!("../pages/", $name, ".json")), include_bytes!(concat!("../pages/", $name, ".jpg")))),*]
+    };
+}
+
+/// The storefront's page library: each page's file and its screenshot.
+pub const PAGES: [(&str, &[u8]); 6] = pages!("home", "guest-home", "login", "products", "cart", "order");
 
 /// Serves a fresh shop until the future is dropped.
 pub async fn serve(listener: TcpListener) -> io::Result<()> {

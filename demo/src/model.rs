@@ -14,6 +14,12 @@ impl Serialize for Cents {
     }
 }
 
+impl std::fmt::Display for Cents {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{}.{:02}", self.0 / 100, self.0 % 100)
+    }
+}
+
 /// A request that the shop's rules do not allow: the status and the reason.
 pub struct Refusal(pub u16, pub String);
 

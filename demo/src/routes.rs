@@ -15,10 +15,10 @@ use crate::shop::{Shop, USER_ID};
 type Answer<T> = Result<Json<T>, Refusal>;
 
 #[derive(Clone)]
-struct Shared(Arc<Mutex<Shop>>);
+pub struct Shared(Arc<Mutex<Shop>>);
 
 impl Shared {
-    fn open(&self) -> MutexGuard<'_, Shop> {
+    pub fn open(&self) -> MutexGuard<'_, Shop> {
         let mut shop = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         shop.settle();
         shop
@@ -42,6 +42,7 @@ pub fn router() -> Router {
         .route("/payments/{id}", get(payment))
         .route("/balance", get(balance))
         .route("/ledger", get(ledger))
+        .merge(crate::storefront::router())
         .with_state(Shared(Arc::new(Mutex::new(Shop::new()))))
 }
 

@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 use crate::model::*;
 
 pub const USER_ID: u64 = 1;
+pub const NICKNAME: &str = "qa-demo";
 const OPENING_BALANCE: Cents = Cents(1_000_000_000);
 const OPENING_STOCK: u32 = 10_000_000;
 const CARD_SETTLES_AFTER: Duration = Duration::from_millis(200);
@@ -74,7 +75,15 @@ impl Shop {
         self.sessions.contains_key(token)
     }
 
-    fn product(&mut self, id: u64) -> Outcome<&mut Product> {
+    pub fn log_out(&mut self, token: &str) {
+        self.sessions.remove(token);
+    }
+
+    pub fn cart(&mut self, token: &str) -> Option<&mut Cart> {
+        self.sessions.get_mut(token)?.as_mut()
+    }
+
+    pub fn product(&mut self, id: u64) -> Outcome<&mut Product> {
         self.products.iter_mut().find(|product| product.id == id).ok_or(Refusal(404, "no such product".into()))
     }
 

@@ -74,6 +74,7 @@ pub(crate) async fn replay(
                 replayed.events.push(event);
                 continue;
             }
+            Command::Look(_) => Input::Looked(recorded.report().map(|report| report.pages.clone()).unwrap_or_default()),
             Command::Sleep { step, duration } => {
                 now += duration;
                 Input::Woke { step }

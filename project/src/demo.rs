@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use skillflow_registry::page::Page;
 use skillflow_registry::{FunctionSkill, Service};
 use tokio::net::TcpListener;
 
@@ -28,6 +29,14 @@ pub(crate) async fn start(
     skills.iter_mut().for_each(|skill| skill.spec.service = Some(name.to_owned()));
     services.insert(name.to_owned(), Service::new(base_url));
     Ok(())
+}
+
+pub(crate) fn pages(service: &str) -> impl Iterator<Item = Page> {
+    skillflow_demo::PAGES.iter().map(move |(text, picture)| Page {
+        service: service.into(),
+        screenshot: Some((*picture).into()),
+        ..serde_json::from_str(text).expect("a captured page")
+    })
 }
 
 async fn serve() -> std::io::Result<url::Url> {

@@ -63,6 +63,11 @@ impl Project {
             let found = program.as_ref().map(|path| (Health::Fine, format!("it runs {}", path.display())));
             tell(format!("command {name}"), found.unwrap_or_else(|cause| (Health::Misconfigured, cause.clone())));
         }
+        if self.config.settings.services.values().any(|service| service.browser) {
+            let found =
+                crate::browsers::program(&self.config).map(|path| (Health::Fine, format!("it is {}", path.display())));
+            tell("browser".into(), found.unwrap_or_else(|cause| (Health::Misconfigured, cause)));
+        }
         tell("model".into(), self.model_health().await);
     }
 

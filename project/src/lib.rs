@@ -1,6 +1,8 @@
 //! A user's project: its configuration, its catalogue and its plan files.
 
 mod adapters;
+#[cfg_attr(not(feature = "browser"), path = "no_browsers.rs")]
+mod browsers;
 mod config;
 mod coverage;
 #[cfg_attr(not(feature = "sql"), path = "no_databases.rs")]
@@ -17,6 +19,7 @@ mod identities;
 pub mod init;
 mod model;
 mod output_file;
+mod pages;
 mod planning;
 mod project;
 mod recording;
@@ -35,6 +38,7 @@ pub use error::ProjectError;
 pub use files::{plan_text, read_plan, read_plans, save_plan};
 pub use history::{History, Outline, Passed, outline, route_key};
 pub use output_file::OutputFile;
+pub use pages::{Capture, Capturing};
 pub use project::{Options, Project};
 pub use recording::{Recording, Recordings};
 pub use schemas::config_schema;

@@ -1,8 +1,9 @@
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use skillflow_connectors::HttpTransport;
+use skillflow_registry::page::WEB_OPEN;
 use skillflow_registry::{Catalogue, FunctionSkill, Masker, Service, Transport, registered_rules, registered_skills};
 use skillflow_validator::{Step, Validator, Variables};
 use tokio::sync::Mutex;
@@ -12,7 +13,7 @@ use crate::config::Config;
 use crate::databases::Databases;
 use crate::formula::did_you_mean;
 use crate::skills::{self, Draft};
-use crate::{ChatSettings, ProjectError, files, services};
+use crate::{ChatSettings, ProjectError, browsers, files, services};
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
@@ -35,6 +36,8 @@ pub struct Project {
     pub(crate) programs: BTreeMap<String, Result<PathBuf, String>>,
     pub(crate) transport: Arc<dyn Transport>,
     pub(crate) last_model_request: Arc<Mutex<Option<Instant>>>,
+    /// Where the browser is, once a plan needs it.
+    browser: OnceLock<Result<PathBuf, String>>,
     validator: Validator,
     warnings: Vec<String>,
 }
@@ -57,8 +60,10 @@ impl Project {
             _ => None,
         });
         let programs = programs.collect();
-        let guests = guests.into_iter().map(|skill| Arc::new(skill) as _).collect();
-        let catalogue = Catalogue::with_guests(drafts.into_iter().map(Draft::finish).collect(), guests)?;
+        let [of_pages, of_demo_pages] = browsers::skills(&config, &services).map_err(mistake)?;
+        let guests = guests.into_iter().map(|skill| Arc::new(skill) as _).chain(of_demo_pages).collect();
+        let catalogue =
+            Catalogue::with_guests(drafts.into_iter().map(Draft::finish).chain(of_pages).collect(), guests)?;
 
         let identities = config.settings.services.iter();
         let validator = Validator {
@@ -79,6 +84,7 @@ impl Project {
             services,
             databases,
             programs,
+            browser: OnceLock::new(),
             warnings,
             last_model_request: Arc::default(),
             transport: Arc::new(HttpTransport::default()),
@@ -145,6 +151,12 @@ impl Project {
         let Some(service) = &spec.service else {
             return self.programs.get(&spec.name)?.as_ref().err().map(|cause| format!("for `{}`, {cause}", spec.name));
         };
+        if spec.name == WEB_OPEN
+            && spec.is_in_browser()
+            && let Err(cause) = self.browser.get_or_init(|| browsers::program(&self.config))
+        {
+            return Some(cause.clone());
+        }
         let identity = step.identity.as_ref().or(self.services.get(service)?.default_identity.as_ref())?;
         services::unset(&self.config, service, identity)
     }

@@ -27,6 +27,7 @@ pub(crate) struct Settings {
     pub aliases: BTreeMap<String, Vec<String>>,
     pub planner: PlannerSettings,
     pub chat: ChatSettings,
+    pub browser: BrowserSettings,
     /// Refuses every plan that has a write.
     pub read_only: bool,
     /// Marks an environment whose data may be spoilt.
@@ -60,6 +61,28 @@ pub(crate) struct ServiceSettings {
     pub proxy: Option<String>,
     /// Over all the cases of one run.
     pub requests_per_second: Option<f64>,
+    /// Adds `web_open`, `web_action` and `web_read`.
+    #[serde(default)]
+    pub browser: bool,
+    /// Where its pages are, if not under `base_url`.
+    pub pages_url: Option<String>,
+    /// The cookie in which its pages keep a login's token.
+    pub token_cookie: Option<String>,
+    /// Or the key of local storage.
+    pub token_storage: Option<String>,
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+#[cfg_attr(not(feature = "browser"), expect(dead_code))]
+pub(crate) struct BrowserSettings {
+    /// Chrome, Chromium or Edge: a name on PATH, or a path.
+    pub program: Option<String>,
+    pub arguments: Vec<String>,
+    /// Whether it has a window.
+    pub show: bool,
+    /// How long a step waits for its element, and for the asserts on it to hold.
+    pub wait: Option<Time>,
 }
 
 #[derive(Deserialize, JsonSchema)]

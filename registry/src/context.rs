@@ -12,9 +12,10 @@ use url::Url;
 use crate::adapter::Adapting;
 use crate::exchange::UNDER_WAY;
 use crate::gate::QueueTime;
+use crate::page::{Sighting, Snapshot, Witness};
 use crate::{
-    Effect, Error, ErrorKind, Exchange, Identity, Request, RequestBuilder, Response, Result, Service, SkillSpec,
-    Transport, TransportError, cookies,
+    Effect, Error, ErrorKind, Exchange, Identity, Kept, Masker, Request, RequestBuilder, Response, Result, Service,
+    SkillSpec, Transport, TransportError, cookies,
 };
 
 /// Of what a call logs, the end is kept.
@@ -29,6 +30,18 @@ pub struct Notes {
     pub warnings: Vec<String>,
     /// Such as a program's standard error.
     pub log: String,
+    /// Of a browser step.
+    pub sighting: Option<Box<Sighting>>,
+    /// Values that only the call knows to be secret, under the field that holds them where it is an input or an output.
+    pub secrets: Vec<(Option<&'static str>, String)>,
+}
+
+/// What a step asks of one call, beside its inputs.
+#[derive(Clone, Debug, Default)]
+pub struct Terms {
+    pub timeout: Duration,
+    /// The fields of its output that a browser step has asserts on.
+    pub asserted: Vec<String>,
 }
 
 /// What the steps of one plan run share.
@@ -37,6 +50,9 @@ pub struct Session {
     services: Arc<HashMap<String, Service>>,
     vars: Map<String, Value>,
     cookies: Mutex<HashMap<JarOwner, CookieStore>>,
+    witnesses: Mutex<Vec<Arc<dyn Witness>>>,
+    of_case: Kept,
+    of_run: Arc<Kept>,
 }
 
 impl Session {
@@ -45,7 +61,27 @@ impl Session {
         services: Arc<HashMap<String, Service>>,
         vars: Map<String, Value>,
     ) -> Arc<Self> {
-        Arc::new(Self { transport, services, vars, cookies: Mutex::default() })
+        Self::within(Arc::default(), transport, services, vars)
+    }
+
+    /// For one of the cases that share `of_run`.
+    pub fn within(
+        of_run: Arc<Kept>,
+        transport: Arc<dyn Transport>,
+        services: Arc<HashMap<String, Service>>,
+        vars: Map<String, Value>,
+    ) -> Arc<Self> {
+        let (cookies, witnesses, of_case) = Default::default();
+        Arc::new(Self { transport, services, vars, cookies, witnesses, of_case, of_run })
+    }
+
+    /// Of each page that the case has open.
+    pub async fn snapshots(&self, masker: &Masker) -> Vec<Snapshot> {
+        let (witnesses, mut snapshots) = (lock(&self.witnesses).clone(), Vec::new());
+        for witness in witnesses {
+            snapshots.extend(witness.snapshot(masker).await);
+        }
+        snapshots
     }
 
     /// The context for one call of a skill, as `identity` or else as the service's default.
@@ -59,6 +95,7 @@ impl Session {
             effect: spec.effect,
             idempotent: spec.idempotent,
             idempotency_key,
+            terms: Terms::default(),
             exchanges: Mutex::default(),
             notes: Mutex::default(),
             queue_time: QueueTime::default(),
@@ -101,6 +138,8 @@ pub struct Context {
     pub(crate) effect: Effect,
     pub(crate) idempotent: bool,
     idempotency_key: String,
+    #[doc(hidden)]
+    pub terms: Terms,
     exchanges: Mutex<Vec<Arc<Exchange>>>,
     notes: Mutex<Notes>,
     queue_time: QueueTime,
@@ -184,6 +223,46 @@ impl Context {
     #[doc(hidden)]
     pub fn scope(&self, inputs: &Map<String, Value>) -> Map<String, Value> {
         Map::from_iter([("vars".into(), self.session.vars.clone().into()), ("inputs".into(), inputs.clone().into())])
+    }
+
+    #[doc(hidden)]
+    pub fn note(&self, change: impl FnOnce(&mut Notes)) {
+        change(&mut lock(&self.notes));
+    }
+
+    /// What lasts as long as the case, and as long as the run.
+    #[doc(hidden)]
+    pub fn kept(&self) -> [&Kept; 2] {
+        [&self.session.of_case, &self.session.of_run]
+    }
+
+    #[doc(hidden)]
+    pub fn add_witness(&self, witness: Arc<dyn Witness>) {
+        lock(&self.session.witnesses).push(witness);
+    }
+
+    #[doc(hidden)]
+    pub fn identity_name(&self) -> Option<&String> {
+        self.identity.as_ref()
+    }
+
+    #[doc(hidden)]
+    pub fn adapters(&self) -> &[crate::Adapter] {
+        self.service().map(|service| &service.adapters[..]).unwrap_or_default()
+    }
+
+    /// Records a write that a page sent, and that got no answer.
+    #[doc(hidden)]
+    pub fn record_lost(&self, request: &Request, cause: &str) {
+        let lost = Exchange { error: Some(cause.into()), ..Exchange::begin(request, true, false) };
+        lock(&self.exchanges).push(lost.into());
+    }
+
+    /// Those that any service has set for this identity.
+    pub(crate) fn cookies(&self) -> Vec<cookie_store::Cookie<'static>> {
+        let jars = lock(&self.session.cookies);
+        let own = jars.iter().filter(|((identity, _), _)| *identity == self.identity);
+        own.flat_map(|(_, jar)| jar.iter_unexpired().cloned()).collect()
     }
 
     pub(crate) fn identity(&self) -> Result<Option<&Identity>> {

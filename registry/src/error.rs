@@ -26,6 +26,8 @@ pub enum ErrorKind {
     UnknownOutcome,
     /// The project does not configure what the skill needs.
     Misconfigured,
+    /// A page is not ready for the step, and nothing was done. The step looks again until its time is up.
+    NotYet,
     Other,
 }
 

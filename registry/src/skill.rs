@@ -30,6 +30,11 @@ pub trait Skill: Send + Sync {
     fn objection(&self, _input: &str, _value: &Value) -> Option<String> {
         None
     }
+
+    /// The same for inputs that do not go together. They are as the plan writes them, references and all.
+    fn objection_to_all(&self, _inputs: &Map<String, Value>) -> Option<String> {
+        None
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -109,9 +114,16 @@ pub struct SkillSpec {
     /// The skill that removes what this one makes.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cleanup: Option<String>,
+    /// Of a browser skill: how long a step waits for its element, and for the asserts on it to hold.
+    #[serde(skip)]
+    pub page_wait: Option<Duration>,
 }
 
 impl SkillSpec {
+    pub fn is_in_browser(&self) -> bool {
+        self.page_wait.is_some()
+    }
+
     pub fn inputs(&self) -> Vec<Field<'_>> {
         self.shape(&self.inputs).fields()
     }
@@ -156,6 +168,23 @@ impl SkillSpec {
     pub fn path_to(&self, entity: &str) -> Option<Vec<&str>> {
         let mut sources = self.output().sources().into_iter();
         sources.find(|source| source.entity == entity && !source.is_listed()).map(|source| source.path)
+    }
+
+    /// The path to the token in its output.
+    pub fn token(&self) -> Option<Vec<&str>> {
+        let is_a_token = |name: &str| {
+            ["token", "accesstoken", "jwt", "sessiontoken", "authtoken"]
+                .contains(&name.replace('_', "").to_lowercase().as_str())
+        };
+        self.output().fields().into_iter().find_map(|field| match is_a_token(field.name) {
+            true => Some(vec![field.name]),
+            false => field
+                .shape
+                .fields()
+                .into_iter()
+                .find(|inner| is_a_token(inner.name))
+                .map(|inner| vec![field.name, inner.name]),
+        })
     }
 
     /// Whether the skill yields `entity` without being given one.

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use skillflow_registry::Exchange;
+use skillflow_registry::page::WEB_OPEN;
 use skillflow_runner::{AssertReport, CaseReport, Event, Outcome, StepReport, Verdict};
 
 use crate::text::{BAD, FAINT, GOOD, OPEN, STRONG, count, inert, lines, paint};
@@ -35,13 +36,23 @@ pub(crate) fn time(millis: f64) -> String {
     if millis < 1000.0 { format!("{millis:.0} ms") } else { format!("{:.1} s", millis / 1000.0) }
 }
 
-fn detail(name: &str, text: impl std::fmt::Display) -> String {
+pub(crate) fn detail(name: &str, text: impl std::fmt::Display) -> String {
     format!("      {} {}", paint(FAINT, format!("{name:<9}")), inert(text))
+}
+
+/// Browser steps have three names between them, so each says what it is about.
+fn in_browser(step: &StepReport) -> String {
+    let element = step.element.as_ref().map(|element| &element.locator).filter(|locator| !locator.is_empty());
+    let path = step.inputs["path"].as_str().filter(|_| step.id.skill == WEB_OPEN);
+    let action = step.inputs["action"].as_str().filter(|_| step.element.is_some());
+    let parts = [path.or(action).map(str::to_owned), element.map(ToString::to_string)];
+    parts.into_iter().flatten().map(|part| format!(" {part}")).collect()
 }
 
 fn step_lines(step: &StepReport) -> Vec<String> {
     let skill = if step.id.step.ends_with(&step.id.skill) { String::new() } else { format!(" ({})", step.id.skill) };
     let identity = step.id.identity.as_ref().map(|name| format!(" as {name}")).unwrap_or_default();
+    let skill = skill + &in_browser(step);
     let name = format!("{}{}{skill}{identity}", if step.id.cleanup { "finally " } else { "" }, step.id.step);
     let title = format!("  {} {}", mark(step.outcome), inert(name));
     let message = step.message.as_deref().unwrap_or_default();
@@ -131,6 +142,7 @@ fn case_lines(case: &CaseReport) -> Vec<String> {
     lines.extend(
         case.unknown_writes.iter().map(|write| format!("  check by hand whether this took effect: {}", inert(write))),
     );
+    lines.extend(case.pages.iter().flat_map(crate::pages::snapshot_lines));
     lines.push(String::new());
     lines
 }

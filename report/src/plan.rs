@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 use skillflow_planner::{Lint, Planned, Question};
-use skillflow_registry::{Catalogue, MASK, is_secret_name};
+use skillflow_registry::{Catalogue, MASK, is_secret_name, is_secret_pair};
 use skillflow_validator::Template;
 
 use crate::text::{FAINT, OPEN, STRONG, inert, lines, paint};
@@ -19,11 +19,10 @@ pub fn plan(planned: &Planned, catalogue: &Catalogue) -> String {
     let call = |step: &Value| {
         let skill = text(&step["skill"]);
         let spec = catalogue.spec(&skill);
+        let is_a_pair = step["inputs"].as_object().is_some_and(is_secret_pair);
         let input = |(name, value): (&String, &Value)| {
-            format!(
-                " {name}={}",
-                written(value, spec.and_then(|spec| spec.input(name)).is_some_and(|input| input.is_secret()))
-            )
+            let is_secret = spec.and_then(|spec| spec.input(name)).is_some_and(|input| input.is_secret());
+            format!(" {name}={}", written(value, is_secret || is_a_pair && name == "value"))
         };
         let inputs: String = step["inputs"].as_object().into_iter().flatten().map(input).collect();
         let output = step["outputs_as"].as_str().map(|name| format!(" → ${name}")).unwrap_or_default();

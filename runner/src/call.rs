@@ -7,7 +7,7 @@ use std::time::Duration;
 use futures_util::FutureExt;
 use humantime::format_duration;
 use serde_json::{Map, Value};
-use skillflow_registry::{Effect, Error, ErrorKind, Exchange, Notes, Session, Skill};
+use skillflow_registry::{Effect, Error, ErrorKind, Exchange, Notes, Session, Skill, SkillSpec, Terms};
 use tokio::time::{Instant, sleep};
 use tokio_util::sync::CancellationToken;
 
@@ -24,6 +24,8 @@ pub struct Call {
     pub identity: Option<String>,
     pub idempotency_key: String,
     pub timeout: Duration,
+    /// The fields of its output that a browser step has asserts on.
+    pub asserted: Vec<String>,
 }
 
 #[derive(Clone, Debug)]
@@ -70,6 +72,11 @@ tokio::task_local! {
     static PANIC: Arc<OnceLock<String>>;
 }
 
+/// Whether a skill acts by other means than recorded requests, so that nothing shows how far it got.
+pub(crate) fn acts_unseen(spec: &SkillSpec) -> bool {
+    spec.service.is_none() || spec.is_in_browser()
+}
+
 pub async fn perform(
     skill: &Arc<dyn Skill>,
     session: &Arc<Session>,
@@ -77,9 +84,11 @@ pub async fn perform(
     abort: &CancellationToken,
 ) -> CallReport {
     capture_panics();
-    let cx = Arc::new(session.context(skill.spec(), call.identity, call.idempotency_key));
+    let mut cx = session.context(skill.spec(), call.identity, call.idempotency_key);
+    cx.terms = Terms { timeout: call.timeout, asserted: call.asserted };
+    let cx = Arc::new(cx);
     let is_write = skill.spec().effect == Effect::Write;
-    let (panic, started, has_service) = (Arc::new(OnceLock::new()), Instant::now(), skill.spec().service.is_some());
+    let (panic, started, acts_unseen) = (Arc::new(OnceLock::new()), Instant::now(), acts_unseen(skill.spec()));
     let spent = || started.elapsed().saturating_sub(cx.queue_time());
     let work = PANIC.scope(Arc::clone(&panic), {
         let (skill, cx) = (Arc::clone(skill), Arc::clone(&cx));
@@ -92,7 +101,7 @@ pub async fn perform(
     };
     let aborted = async {
         abort.cancelled().await;
-        if is_write && (!has_service || cx.exchanges().iter().any(|exchange| exchange.write)) {
+        if is_write && (acts_unseen || cx.exchanges().iter().any(|exchange| exchange.write)) {
             sleep(WRITE_GRACE).await;
         }
     };

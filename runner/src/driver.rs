@@ -19,7 +19,8 @@ impl Runner {
         emit: &impl Fn(Event),
     ) -> Box<CaseReport> {
         let mut scheduler = Scheduler::new(plan.clone(), run);
-        let session = Session::new(self.transport.clone(), self.services.clone(), scheduler.vars());
+        let session =
+            Session::within(self.kept.clone(), self.transport.clone(), self.services.clone(), scheduler.vars());
         let aborts: Vec<_> = plan.steps.iter().map(|_| CancellationToken::new()).collect();
         let perform = async |command| match command {
             Command::Call { step, call } => Input::CallEnded {
@@ -30,6 +31,7 @@ impl Runner {
                 tokio::time::sleep(duration).await;
                 Input::Woke { step }
             }
+            Command::Look(masker) => Input::Looked(session.snapshots(&masker).await),
             Command::Abort { .. } | Command::Emit(_) => unreachable!("these take no time"),
         };
         let (started, mut pending, mut input) = (Instant::now(), FuturesUnordered::new(), Input::Start);

@@ -3,6 +3,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use skillflow_registry::Exchange;
+use skillflow_registry::page::{Sighting, Snapshot};
 use skillflow_validator::{Difference, even_null};
 
 /// What happens in a run, between `RunStarted` and `RunFinished`. A case is skipped, or has one attempt or more. Each
@@ -143,6 +144,9 @@ pub struct StepReport {
     /// What the last call logged, such as a program's standard error.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub log: String,
+    /// What a browser step found when it last looked.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub element: Option<Box<Sighting>>,
     /// Whether the verdict is that of its `until` or `expect_error`, whose assert follows with the evidence.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub judged: bool,
@@ -214,6 +218,9 @@ pub struct CaseReport {
     pub asserts_passed: usize,
     /// Writes that may or may not have taken effect.
     pub unknown_writes: Vec<String>,
+    /// Those that it had open when it failed.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub pages: Vec<Snapshot>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

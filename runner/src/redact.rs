@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use serde_json::Value;
+use skillflow_registry::page::Sighting;
 use skillflow_registry::{Exchange, Masker};
 
 use crate::{AssertReport, Event};
@@ -16,14 +17,14 @@ pub(crate) fn redact(event: &mut Event, masker: &Masker) {
             texts.for_each(|text| masker.mask_text(text));
             std::iter::once(&mut step.inputs).chain(&mut step.output).for_each(|value| redact_value(value, masker));
             step.exchanges.iter_mut().for_each(|exchange| redact_exchange(exchange, masker));
+            step.element.iter_mut().for_each(|sighting| redact_sighting(sighting, masker));
         }
         Event::Assert(assert) => redact_assert(assert, masker),
-        Event::CaseFinished(case) | Event::AttemptFailed(case) => case
-            .cause
-            .iter_mut()
-            .chain(&mut case.unknown_writes)
-            .chain(&mut case.tags)
-            .for_each(|text| masker.mask_text(text)),
+        Event::CaseFinished(case) | Event::AttemptFailed(case) => {
+            let texts = case.cause.iter_mut().chain(&mut case.unknown_writes).chain(&mut case.tags);
+            texts.for_each(|text| masker.mask_text(text));
+            case.pages.iter_mut().for_each(|page| page.mask(masker));
+        }
         Event::RunStarted(_)
         | Event::CaseStarted { .. }
         | Event::StepStarted(_)
@@ -50,6 +51,12 @@ fn redact_assert(assert: &mut AssertReport, masker: &Masker) {
     }
     std::iter::once(&mut assert.subject).chain(&mut assert.message).for_each(|text| masker.mask_text(text));
     assert.exchanges.iter_mut().for_each(|exchange| redact_exchange(exchange, masker));
+}
+
+fn redact_sighting(sighting: &mut Sighting, masker: &Masker) {
+    let texts = sighting.locator.texts().into_iter().chain(sighting.neighbours.iter_mut().flatten());
+    texts.chain([&mut sighting.path]).for_each(|text| masker.mask_text(text));
+    sighting.others.retain(|other| masker.find(other).is_empty());
 }
 
 fn redact_exchange(exchange: &mut Arc<Exchange>, masker: &Masker) {

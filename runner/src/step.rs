@@ -7,10 +7,11 @@ use std::time::Duration;
 use humantime::format_duration;
 use serde_json::{Map, Value, json};
 use skillflow_registry::{Effect, ErrorKind, Exchange, JsonType, Notes};
-use skillflow_validator::{Of, Op, Step, limits};
+use skillflow_validator::{Check, Of, Op, Step, limits};
 
 use crate::asserts::{Answer, refusal_met};
 use crate::bus::View;
+use crate::call::acts_unseen;
 use crate::{AssertReport, Call, CallError, CallReport, CaseId, Outcome, Verdict};
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
@@ -31,6 +32,8 @@ pub(crate) struct Setting<'a> {
     pub now: Duration,
     /// For a clean-up step that begins: the items that its owners never made.
     pub unmade: Vec<Value>,
+    /// For a browser step: the asserts on its output, each with the bus as it reads it, if it is due when the step ends.
+    pub checks: Vec<(&'a Check, Option<View<'a>>)>,
 }
 
 pub(crate) enum Next {
@@ -78,6 +81,22 @@ pub(crate) struct StepRun {
     pub unknown_writes: Vec<String>,
     /// Whether it sent a write, accepted or not.
     pub wrote: bool,
+}
+
+impl Setting<'_> {
+    fn asserted(&self) -> Vec<String> {
+        let until = self.step.until.iter().map(|until| &until.check).filter(|_| self.step.skill.spec().is_in_browser());
+        let checks = self.checks.iter().map(|(check, _)| *check).chain(until);
+        checks
+            .map(|check| check.unprefixed.as_ref().unwrap_or(&check.field).first_name().unwrap_or_default().into())
+            .collect()
+    }
+
+    /// How long a browser step waits for its page.
+    fn page_wait(&self) -> Option<Duration> {
+        let usual = self.step.skill.spec().page_wait.filter(|wait| !wait.is_zero())?;
+        Some(self.step.until.as_ref().map(|until| until.within).or(self.step.timeout).unwrap_or(usual))
+    }
 }
 
 fn fail(message: impl Into<String>) -> Next {
@@ -180,7 +199,8 @@ impl StepRun {
             timeout = timeout.min((self.item_started + until.within).saturating_sub(at.now) + LAST_POLL);
         }
         let idempotency_key = format!("{}-{}-{}", at.run_id, at.index, self.current);
-        Next::Call(Call { inputs: self.inputs.clone(), identity: at.step.identity.clone(), idempotency_key, timeout })
+        let (inputs, identity) = (self.inputs.clone(), at.step.identity.clone());
+        Next::Call(Call { inputs, identity, idempotency_key, timeout, asserted: at.asserted() })
     }
 
     /// `None` once `within` has passed `since`, or the step's `until` has expired.
@@ -215,6 +235,11 @@ impl StepRun {
             Err(error) => error,
         };
         let (outcome, message) = error.describe();
+        if matches!(&error, CallError::Skill(error) if *error.kind() == ErrorKind::NotYet)
+            && let Some(next) = self.look_again(at)
+        {
+            return next;
+        }
         if let CallError::Skill(error) = &error
             && let ErrorKind::Refused { status, body, lookup } = error.kind()
             && let Some(next) = self.refused((*status, body, *lookup), &message, exchanges, at)
@@ -229,10 +254,8 @@ impl StepRun {
     fn record(&mut self, report: &CallReport, step: &Step) {
         let spec = step.skill.spec();
         let cut_off = matches!(report.result, Err(CallError::TimedOut(_) | CallError::Aborted));
-        let never_began =
-            matches!(&report.result, Err(CallError::Skill(error)) if *error.kind() == ErrorKind::Misconfigured);
-        // Such a skill acts by other means than requests, so nothing shows how far it got.
-        let unseen = spec.effect == Effect::Write && spec.service.is_none() && report.exchanges.is_empty();
+        let never_began = matches!(&report.result, Err(CallError::Skill(error)) if matches!(error.kind(), ErrorKind::Misconfigured | ErrorKind::NotYet));
+        let unseen = spec.effect == Effect::Write && acts_unseen(spec) && report.exchanges.is_empty();
         let crashed_on = |one: &Exchange| one.write && one.response.as_ref().is_some_and(|reply| reply.status >= 500);
         if report.result.is_ok()
             || (unseen && !never_began)
@@ -241,6 +264,7 @@ impl StepRun {
             self.made = self.current + 1;
         }
         self.wrote |= spec.effect == Effect::Write
+            && !(never_began && spec.is_in_browser())
             && (report.exchanges.is_empty() || report.exchanges.iter().any(|one| one.write && one.sent));
         self.item_spent += report.duration;
         if !spec.idempotent {
@@ -250,6 +274,7 @@ impl StepRun {
         }
         self.calls += 1;
         self.notes.log.clone_from(&report.notes.log);
+        self.notes.sighting.clone_from(&report.notes.sighting);
         for warning in &report.notes.warnings {
             if self.notes.warnings.len() < WARNINGS_KEPT && !self.notes.warnings.contains(warning) {
                 self.notes.warnings.push(warning.clone());
@@ -283,8 +308,22 @@ impl StepRun {
                 return next;
             }
         }
+        let is_unmet = |(check, bus): &(&Check, Option<View>)| {
+            let verdict = |bus| AssertReport::of_check(at.case, "", check).evaluate_check(check, &answer, bus).outcome;
+            bus.as_ref().map(verdict) == Some(Verdict::Failed)
+        };
+        if at.step.skill.spec().effect == Effect::Read
+            && at.checks.iter().any(is_unmet)
+            && let Some(next) = self.look_again(at)
+        {
+            return next;
+        }
         self.answers.push(answer);
         self.next_item(at)
+    }
+
+    fn look_again(&mut self, at: &Setting) -> Option<Next> {
+        self.pause(self.item_started, at.page_wait()?, at)
     }
 
     fn poll_again(&mut self, within: Duration, at: &Setting) -> Next {

@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap, HashSet, VecDeque};
 use std::sync::Arc;
 
-use skillflow_registry::{Service, Transport};
+use skillflow_registry::{Kept, Service, Transport};
 use skillflow_validator::ValidPlan;
 use tokio::sync::mpsc;
 use tokio::task::JoinSet;
@@ -25,6 +25,8 @@ pub struct Runner {
     pub(crate) services: Arc<HashMap<String, Service>>,
     /// Whether a case that wrote may be tried again.
     disposable: bool,
+    /// Of one run, so that its browser ends with it.
+    pub(crate) kept: Arc<Kept>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -67,7 +69,7 @@ impl<I: Iterator<Item = (usize, ValidPlan)>> Queue<I> {
 
 impl Runner {
     pub fn new(transport: Arc<dyn Transport>, services: HashMap<String, Service>, disposable: bool) -> Self {
-        Self { transport, services: Arc::new(services), disposable }
+        Self { transport, services: Arc::new(services), disposable, kept: Arc::default() }
     }
 
     pub fn services(&self) -> &HashMap<String, Service> {
@@ -96,7 +98,7 @@ impl Runner {
 
         let mut queue = Queue { unseen: plans.enumerate(), waiting: VecDeque::new(), held: BTreeSet::new() };
         let ((sender, mut events), mut running) = (mpsc::unbounded_channel(), JoinSet::new());
-        let mut called = HashSet::new();
+        let (mut called, this_run) = (HashSet::new(), Self { kept: Arc::default(), ..self.clone() });
         loop {
             let may_start = !(interrupt.is_cancelled() || options.fail_fast && run.outcome > Outcome::NeedsReview);
             while let Some((number, plan)) =
@@ -104,8 +106,9 @@ impl Runner {
             {
                 let skills = plan.steps.iter().map(|step| std::ptr::from_ref(step.skill.spec()).addr());
                 let is_sampled = skills.filter(|skill| called.insert(*skill)).count() > 0 || number < SAMPLED_CASES;
+                let is_sampled = is_sampled && options.evidence == Evidence::OfFailures;
                 let options = if is_sampled { RunOptions { evidence: Evidence::All, ..options } } else { options };
-                let (runner, interrupt, sender) = (self.clone(), interrupt.clone(), sender.clone());
+                let (runner, interrupt, sender) = (this_run.clone(), interrupt.clone(), sender.clone());
                 let emit = move |event| drop(sender.send(event));
                 running.spawn(async move { (runner.case(&plan, number, options, &interrupt, emit).await, plan) });
             }

@@ -22,6 +22,7 @@ export async function figures({ project }) {
   const [runs, passed] = [outcomes.reduce((sum, [, count]) => sum + count, 0), running.outcomes.passed ?? 0];
   const sources = new Map([
     ["extracted", say("Said in the sentence")],
+    ["screenshot_based", say("Read from a captured page")],
     ["context_based", say("Inferred from other steps")],
     ["common_sense", say("Guessed")],
     ["unknown", say("Unknown, and asked")],

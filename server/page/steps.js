@@ -19,8 +19,9 @@ function origin({ source, value, changed }) {
   switch (source?.source) {
     case "extracted":
       return [changed ? say("told") : say("said"), "plain"];
-    case "context_based":
     case "screenshot_based":
+      return [say("seen on the page"), "plain"];
+    case "context_based":
       return isReference(value) ? [say("linked"), "plain"] : [say("inferred"), "live"];
     case "common_sense":
       return [say("guessed"), "open"];

@@ -9,6 +9,7 @@ mod eval;
 mod heal;
 mod init;
 mod merge;
+mod pages;
 mod plan;
 mod run;
 mod skills;
@@ -44,6 +45,7 @@ pub(crate) async fn execute(arguments: Arguments) -> Result<Exit, Stop> {
         Command::Cases(arguments) => cases::cases(&project.await?, &arguments).await,
         #[cfg(not(feature = "cases"))]
         Command::Cases(_) => Err(Stop::without("cases")),
+        Command::Pages { command } => pages::pages(&project.await?, command).await,
         Command::Eval { file, run, json } => eval::eval(&project.await?, &file, run, json).await,
         Command::Plan { sentence, output, json } => plan::plan(&project.await?, &sentence, output, json).await,
         Command::Check { plans, json } => run::check(&project.await?, &plans.selection(), json),

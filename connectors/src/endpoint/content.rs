@@ -1,6 +1,6 @@
 //! Inputs that stand for bytes: a file to upload (`x-file`) and a base64 field (`x-base64`).
 
-use std::path::{Component, Path};
+use std::path::{Component, Path, PathBuf};
 
 use base64::Engine;
 use base64::alphabet::STANDARD;
@@ -74,7 +74,7 @@ impl Content {
 }
 
 /// Hidden files and the configuration are where a project keeps its secrets.
-fn may_send(inside: &Path, written: &str) -> Result<(), String> {
+pub(crate) fn may_send(inside: &Path, written: &str) -> Result<(), String> {
     for part in inside.components().filter(|part| *part != Component::CurDir) {
         let Component::Normal(name) = part else { return Err(outside(written)) };
         if name.as_encoded_bytes().starts_with(b".") || name.eq_ignore_ascii_case("skillflow.toml") {
@@ -89,6 +89,11 @@ fn outside(path: &str) -> String {
 }
 
 fn read(path: &str, folder: &Path) -> Result<Vec<u8>, String> {
+    std::fs::read(sendable(path, folder)?).map_err(|cause| format!("cannot read `{path}` in the project: {cause}"))
+}
+
+/// Where a file of the project really is, if it may be sent.
+pub(crate) fn sendable(path: &str, folder: &Path) -> Result<PathBuf, String> {
     let unreadable = |cause| format!("cannot read `{path}` in the project: {cause}");
     // A link may lead anywhere.
     let real = folder.join(path).canonicalize().map_err(unreadable)?;
@@ -97,7 +102,7 @@ fn read(path: &str, folder: &Path) -> Result<Vec<u8>, String> {
     if !facts.is_file() || facts.len() > MAX_FILE_MIB << 20 {
         return Err(format!("`{path}` must be a file of at most {MAX_FILE_MIB} MiB"));
     }
-    std::fs::read(real).map_err(unreadable)
+    Ok(real)
 }
 
 /// Many services store plain text as if it were base64, and the test then passes on garbage.

@@ -2,7 +2,7 @@
 //! there), `x-style` and `x-explode` (as in OpenAPI).
 
 mod body;
-mod content;
+pub(crate) mod content;
 mod reply;
 mod styles;
 

@@ -58,8 +58,9 @@ impl<'a> Vocabulary<'a> {
     pub fn new(catalogue: &'a Catalogue, aliases: &[Vec<String>]) -> Self {
         let dictionary = dictionary(catalogue, aliases);
         let (mut things, mut known_fields) = (things::Table::default(), fields::Cache::default());
-        let mut skills: Vec<_> =
-            catalogue.specs().map(|spec| SkillWords::new(spec, &dictionary, &mut things, &mut known_fields)).collect();
+        let mut skills: Vec<_> = api_skills(catalogue)
+            .map(|spec| SkillWords::new(spec, &dictionary, &mut things, &mut known_fields))
+            .collect();
         let things = things.describe(&mut skills, &dictionary);
         let mut vocabulary = Self {
             catalogue,
@@ -188,10 +189,15 @@ impl<'a> Vocabulary<'a> {
     }
 }
 
+/// Browser steps have a reader of their own.
+fn api_skills(catalogue: &Catalogue) -> impl Iterator<Item = &SkillSpec> {
+    catalogue.specs().filter(|spec| !spec.is_in_browser())
+}
+
 fn dictionary(catalogue: &Catalogue, aliases: &[Vec<String>]) -> Dictionary {
     let (mut dictionary, mut seen) = (Dictionary::new(aliases), HashSet::new());
     let mut shared = HashSet::new();
-    for spec in catalogue.specs() {
+    for spec in api_skills(catalogue) {
         spec.names().chain(spec.phrases.iter().map(String::as_str)).for_each(|name| dictionary.learn_skill_name(name));
         let mut learn = |text| {
             if seen.insert(text) {

@@ -6,6 +6,7 @@ use serde_json::Value;
 use url::{Url, form_urlencoded};
 
 use super::{Adapter, Change, Move, moves, route};
+use crate::page::{Locator, Page, Retarget};
 use crate::{Exchange, Request, Response, Service, path, plain};
 
 #[derive(Clone, Default)]
@@ -20,6 +21,13 @@ pub(crate) struct Adapting<'a> {
 impl Adapter {
     pub fn is_for(&self, route: &str) -> bool {
         route::matches(&self.route, route)
+    }
+
+    /// What to look for in place of `locator` on the page at `path`.
+    pub fn retarget(&self, path: &str, locator: &Locator) -> Option<&Retarget> {
+        let Change::Control(own) = &self.change else { return None };
+        let page = Page { path: self.route.trim_start_matches("GET ").into(), ..Page::default() };
+        (own.from == *locator && (self.route == route::EVERY_ROUTE || page.is_at(path))).then_some(own)
     }
 
     pub fn was_used_in(&self, exchange: &Exchange) -> bool {

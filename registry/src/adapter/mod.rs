@@ -15,6 +15,7 @@ use serde_json::Value;
 pub(crate) use self::apply::Adapting;
 pub use self::moves::Move;
 pub use self::route::{EVERY_ROUTE, is_slot, route_pattern};
+use crate::page::Retarget;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -56,6 +57,8 @@ pub enum Change {
         name: String,
         value: String,
     },
+    /// On the page whose path the route has.
+    Control(Box<Retarget>),
 }
 
 impl Adapter {
@@ -98,6 +101,14 @@ impl Adapter {
                 if steers(name) =>
             {
                 Some("that is no header which an adapter may set")
+            }
+            Change::Control(own)
+                if own.from.name.is_empty() && own.from.test_id.is_empty() || own.to.name.is_empty() =>
+            {
+                Some("a control is known by its `name`")
+            }
+            Change::Control(own) if !own.from.text.is_empty() => {
+                Some("`text` is what a page should show, and is never adapted")
             }
             Change::Response(_) if is_for_all => Some("a response is adapted for one route"),
             Change::Response(fields) | Change::Body(fields) => fields.mistake(),
@@ -146,6 +157,7 @@ impl fmt::Display for Change {
             Self::BodyDefault { field, value } => write!(f, "send {} = {value}", shown(field)),
             Self::QueryDefault { name, value } => write!(f, "send the parameter `{name}` = {value}"),
             Self::HeaderDefault { name, value } => write!(f, "send the header `{name}` = {value}"),
+            Self::Control(own) => write!(f, "take the {} for the {}", own.to, own.from),
         }
     }
 }

@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use percent_encoding::percent_decode_str;
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 pub use self::names::is_secret_name;
 use self::search::Search;
@@ -19,6 +19,12 @@ pub const MASK: &str = "***";
 
 /// Searching for anything shorter would mangle ordinary values.
 const SEARCHABLE_CHARS: usize = 8;
+
+/// Whether its `name` says that its `value` is a secret, as in a step that fills in a password.
+pub fn is_secret_pair(fields: &Map<String, Value>) -> bool {
+    let names = || ["name", "label", "test_id"].into_iter().filter_map(|key| fields.get(key)?.as_str());
+    fields.contains_key("value") && names().any(is_secret_name)
+}
 
 /// The secrets known so far.
 #[derive(Clone, Debug, Default)]
@@ -59,8 +65,15 @@ impl Masker {
         match value {
             Value::String(text) => self.learn_text(text),
             Value::Array(items) => items.iter().for_each(|item| self.learn(item)),
-            Value::Object(fields) => fields.iter().for_each(|(name, field)| self.learn_field(name, field)),
+            Value::Object(fields) => self.learn_fields(fields),
             _ => {}
+        }
+    }
+
+    pub fn learn_fields(&mut self, fields: &Map<String, Value>) {
+        fields.iter().for_each(|(name, field)| self.learn_field(name, field));
+        if is_secret_pair(fields) {
+            self.add_all(&fields["value"]);
         }
     }
 
@@ -149,8 +162,9 @@ impl Masker {
             Value::Number(number) if self.values.contains(&number.to_string()) => *value = MASK.into(),
             Value::Array(items) => items.iter_mut().for_each(|item| self.mask(item)),
             Value::Object(fields) => {
+                let is_a_pair = is_secret_pair(fields);
                 for (mut name, mut field) in std::mem::take(fields) {
-                    if self.is_secret_field(&name) {
+                    if self.is_secret_field(&name) || is_a_pair && name == "value" {
                         Self::mask_all(&mut field)
                     } else {
                         self.mask(&mut field)

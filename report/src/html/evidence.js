@@ -11,7 +11,10 @@
  * @typedef {{outcome: string, index?: number, step?: string, item?: number, subject: string, op: string, expected?: unknown, actual?: unknown,
  *   message?: string, difference?: {path: string}}} Assert
  * @typedef {{case: string, file: string, number: number, outcome: string, flaky: boolean, cause?: string, line?: number,
- *   case_id?: string, tags?: string[], started_at?: string, duration_ms: number, attempt: number, not_retried?: string, unknown_writes: string[]}} CaseReport
+ *   case_id?: string, tags?: string[], started_at?: string, duration_ms: number, attempt: number, not_retried?: string, unknown_writes: string[],
+ *   pages?: Page[]}} CaseReport
+ * @typedef {{url: string, title: string, as?: string, screenshot: string, console: string[],
+ *   requests: {method: string, url: string, status?: number, error?: string}[]}} Page
  * @typedef {Pick<Step, "index" | "step" | "cleanup" | "outcome" | "waits_for">} Node
  * @typedef {{report: CaseReport, steps: {step: Step, curls: string[]}[], asserts: Assert[]}} Attempt
  */
@@ -74,9 +77,21 @@ export function attempt({ report, steps, asserts }, hasGraph = true) {
     { class: "evidence" },
     notes.filter(Boolean).map((note) => make("p", { class: `cause ${toneOf(report.outcome)}` }, note)),
     asserts.length > 0 && [make("h3", {}, say("Asserts")), ...asserts.map(assertion)],
+    (report.pages ?? []).map(page),
     steps.length > 0 && hasGraph && [make("h3", {}, say("Graph")), graph(steps.map((one) => one.step), open)],
     steps.length > 0 && [make("h3", {}, say("Timeline and requests")), ...rows],
   );
+}
+
+/** @type {(one: Page) => Element[]} */
+function page(one) {
+  const requests = one.requests.map(({ method, url, status, error }) => [status ?? "—", method, url, error].filter(Boolean).join(" "));
+  return [
+    make("h3", {}, say("The page when it failed")),
+    make("p", {}, make("code", {}, [one.url, one.as && `as ${one.as}`].filter(Boolean).join(" "))),
+    one.screenshot && make("img", { class: "screenshot", alt: one.title, src: `data:image/jpeg;base64,${one.screenshot}` }),
+    make("div", { class: "pair" }, code("Console", one.console.join("\n")), code("The page's requests", requests.join("\n"))),
+  ];
 }
 
 /** @type {(one: Assert) => Element} */

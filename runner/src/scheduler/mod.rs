@@ -3,12 +3,14 @@
 
 mod cleanup;
 mod outbox;
+mod pages;
 mod verdicts;
 
 use std::time::Duration;
 
 use serde_json::{Map, Value, json};
 use skillflow_registry::Masker;
+use skillflow_registry::page::Snapshot;
 use skillflow_validator::{Origin, Scope, Step, ValidPlan};
 
 pub use self::outbox::Evidence;
@@ -34,6 +36,7 @@ pub enum Input {
     Start,
     CallEnded { step: usize, report: CallReport },
     Woke { step: usize },
+    Looked(Vec<Snapshot>),
     Interrupt,
 }
 
@@ -45,6 +48,8 @@ pub enum Command {
     Sleep { step: usize, duration: Duration },
     /// End the step's call early. It is still answered.
     Abort { step: usize },
+    /// Answer with [`Input::Looked`]: the pages that the case has open, with these secrets hidden.
+    Look(Box<Masker>),
     /// After [`Event::CaseFinished`] nothing follows.
     Emit(Event),
 }
@@ -77,6 +82,7 @@ pub struct Scheduler {
     commands: Vec<Command>,
     /// Unmasked events that wait for the outcome.
     held: Option<Vec<Event>>,
+    pages: pages::Pages,
 }
 
 impl Scheduler {
@@ -98,9 +104,11 @@ impl Scheduler {
             bus.publish(SHARED, "vars", vars.clone().into());
         }
         masker.learn(&vars.into());
+        // A screenshot needs every secret before the case ends.
+        let has_pages = plan.steps.iter().any(|step| step.skill.spec().is_in_browser());
         Self {
             case: CaseId::masked(&plan, run.number, &masker),
-            held: (run.evidence == Evidence::OfFailures).then(Vec::new),
+            held: (run.evidence == Evidence::OfFailures && !has_pages).then(Vec::new),
             run,
             bus,
             masker,
@@ -114,6 +122,7 @@ impl Scheduler {
             finished: false,
             now: Duration::ZERO,
             commands: Vec::new(),
+            pages: pages::Pages::Unseen,
             plan,
         }
     }
@@ -130,10 +139,11 @@ impl Scheduler {
             _ if self.finished => {}
             Input::Start => self.emit(Event::CaseStarted { case: self.case.clone(), run_id: self.run.id.clone() }),
             Input::CallEnded { step, report } if self.states[step] == State::Calling => {
-                self.learn(step, &report.exchanges, report.result.as_ref().ok());
+                self.learn(step, &report);
                 self.drive(step, |run, at| run.call_ended(report, at));
             }
             Input::Woke { step } if self.states[step] == State::Sleeping => self.drive(step, |run, at| run.call(at)),
+            Input::Looked(snapshots) => self.pages = pages::Pages::Seen(snapshots),
             Input::Interrupt if !self.interrupted => {
                 self.interrupted = true;
                 self.cause.get_or_insert((Outcome::Interrupted, "the run was stopped".into()));
@@ -170,6 +180,9 @@ impl Scheduler {
         if self.asserts_passed == 0 {
             self.cause.get_or_insert((Outcome::Failed, "no assert was evaluated, so the case shows nothing".into()));
         }
+        if self.is_looking() {
+            return false;
+        }
         match (main.end..plan.steps.len()).find(|&step| !self.has_ended(step)) {
             Some(step) if self.states[step] != State::Waiting => return false,
             Some(step) => match self.reason_not_to_clean(&plan.steps[step]) {
@@ -205,7 +218,8 @@ impl Scheduler {
         let owners = if step.cleanup && self.states[index] == State::Waiting { self.owners(step) } else { Vec::new() };
         let unmade = owners.into_iter().flat_map(|owner| self.runs[owner].unmade_items()).cloned().collect();
         let bus = &self.bus.view(step.part);
-        let at = Setting { case: &self.case, step, run_id: &self.run.id, index, bus, now: self.now, unmade };
+        let checks = pages::checks(&self.plan, index, &self.states, &self.bus);
+        let at = Setting { case: &self.case, step, run_id: &self.run.id, index, bus, now: self.now, unmade, checks };
         let next = match act(&mut self.runs[index], &at) {
             Next::Call(_) | Next::Sleep(_) if self.cause.is_some() && !step.cleanup => Next::End(Ending::Cancelled),
             next => next,
@@ -264,6 +278,7 @@ impl Scheduler {
             exchanges_dropped: run.exchanges_dropped,
             warnings: std::mem::take(&mut run.notes.warnings),
             log: std::mem::take(&mut run.notes.log),
+            element: run.notes.sighting.take(),
             judged: own_assert.is_some(),
         };
         self.states[index] = State::Ended(outcome);
@@ -282,6 +297,7 @@ impl Scheduler {
     fn finish(&mut self) {
         let (outcome, cause) = self.cause.clone().unzip();
         self.finished = true;
+        let pages = self.pages.take();
         self.emit(Event::CaseFinished(Box::new(CaseReport {
             case: self.case.clone(),
             outcome: if self.interrupted { Outcome::Interrupted } else { outcome.unwrap_or(Outcome::Passed) },
@@ -297,6 +313,7 @@ impl Scheduler {
             steps_passed: self.states.iter().filter(|state| **state == State::Ended(Verdict::Passed)).count(),
             asserts_passed: self.asserts_passed,
             unknown_writes: self.runs.iter().flat_map(|run| run.unknown_writes.clone()).collect(),
+            pages,
         })));
     }
 

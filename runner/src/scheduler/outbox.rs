@@ -8,7 +8,7 @@ use skillflow_validator::{Plan, Step, Template};
 
 use super::Scheduler;
 use crate::redact::redact;
-use crate::{CaseId, Command, Event, Outcome};
+use crate::{CallReport, CaseId, Command, Event, Outcome};
 
 /// Which cases' steps and asserts are reported.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -18,6 +18,8 @@ pub enum Evidence {
     All,
     /// Those of a case that does not pass or has a warning, when it ends. Masking is most of a quick case's work.
     OfFailures,
+    /// Those of every case, and its pages even where it passes.
+    WithPages,
 }
 
 impl CaseId {
@@ -49,17 +51,21 @@ fn learn(
     exchanges: &[Arc<Exchange>],
     output: Option<&Value>,
 ) {
-    inputs.into_iter().flatten().for_each(|(name, value)| masker.learn_field(name, value));
+    inputs.into_iter().for_each(|inputs| masker.learn_fields(inputs));
     exchanges.iter().for_each(|exchange| masker.learn_exchange(exchange));
     output.into_iter().for_each(|output| masker.learn(output));
 }
 
 impl Scheduler {
     /// The event of a step with one call holds all of it, so its secrets can be learnt if the event is ever shown.
-    pub(super) fn learn(&mut self, index: usize, exchanges: &[Arc<Exchange>], output: Option<&Value>) {
+    pub(super) fn learn(&mut self, index: usize, report: &CallReport) {
         let Step { for_each, until, retry, .. } = &self.plan.steps[index];
         if self.held.is_none() || for_each.is_some() || until.is_some() || retry.is_some() {
-            learn(&mut self.masker, Some(&self.runs[index].inputs), exchanges, output);
+            learn(&mut self.masker, Some(&self.runs[index].inputs), &report.exchanges, report.result.as_ref().ok());
+        }
+        for (field, secret) in &report.notes.secrets {
+            field.iter().for_each(|field| self.masker.add_field(field));
+            self.masker.add_value(secret);
         }
     }
 

@@ -46,7 +46,16 @@ impl<'a> Checker<'a> {
         if let Some(spec) = spec.filter(|_| step.get("inputs").is_none_or(|inputs| inputs.is_object())) {
             self.missing_inputs(spec, &inputs, step, site.sees);
         }
+        if let Some(skill) = skill.filter(|skill| skill.spec().is_in_browser()) {
+            let written = inputs.iter().map(|(name, value)| (name.clone(), value.written())).collect();
+            skill.objection_to_all(&written).inspect(|objection| self.refuse(objection, &at));
+        }
         inputs
+    }
+
+    fn refuse(&mut self, objection: &str, place: &Place) {
+        let (message, help) = objection.rsplit_once("; ").unwrap_or((objection, "change the value"));
+        self.findings.add(Code::BadValue, place, message, help);
     }
 
     fn input(
@@ -69,10 +78,7 @@ impl<'a> Checker<'a> {
         let Some((skill, field)) = of.filter(|_| self.findings.0.len() == found_before) else { return template };
         match (&template, field.shape.keyword("x-literal").and_then(Value::as_str)) {
             (Template::Literal(value), _) => {
-                if let Some(objection) = skill.objection(name, value) {
-                    let (message, help) = objection.rsplit_once("; ").unwrap_or((&objection, "change the value"));
-                    self.findings.add(Code::BadValue, place, message, help);
-                }
+                drop(skill.objection(name, value).inspect(|objection| self.refuse(objection, place)))
             }
             (_, Some(help)) => {
                 self.findings.add(Code::BadValue, place, format!("`{name}` cannot hold a reference"), help)

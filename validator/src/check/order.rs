@@ -1,5 +1,5 @@
 //! Which steps each step waits for. A write waits for every earlier step, a read for every earlier write, and each
-//! for what it references; `after` replaces the first two rules.
+//! for what it references; `after` replaces the first two rules. Browser steps share a page, so they keep their order.
 
 use skillflow_registry::Effect;
 
@@ -24,6 +24,8 @@ impl Checker<'_> {
             }
             if !head.cleanup && !head.has("after") {
                 waits_for.extend((barrier..index).filter(|&earlier| is_write[index] || is_write[earlier]));
+                let is_in_browser = |step: &usize| self.heads[*step].spec().is_some_and(|spec| spec.is_in_browser());
+                waits_for.extend(is_in_browser(&index).then(|| (barrier..index).rfind(is_in_browser)).flatten());
                 barrier = if is_write[index] { index } else { barrier };
             }
             waits_for.extend(&draft.reads);

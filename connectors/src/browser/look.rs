@@ -1,0 +1,149 @@
+//! One look for a step's element, and `web_read`.
+
+use std::sync::LazyLock;
+use std::time::Duration;
+
+use regex::Regex;
+use serde_json::{Map, Value, json};
+use skillflow_registry::page::{Locator, Sighting};
+use skillflow_registry::{Context, Error, ErrorKind, Result, plain};
+use tokio::time::Instant;
+
+use super::locate::find;
+use super::tab::{STILL, Tab};
+use super::tree::{TEXT, Tree, squeezed};
+
+/// A check that something is not there cannot be waited for, so the page has to be still for longer first.
+const STILL_FOR_ABSENCE: Duration = Duration::from_millis(500);
+/// The outputs that any number of matches have.
+const OF_ALL_MATCHES: [&str; 3] = ["count", "visible", "texts"];
+
+pub(super) fn locator(inputs: &Map<String, Value>) -> Result<Locator> {
+    let text = |name: &str| match inputs.get(name).map(plain) {
+        Some(text) if text.trim().is_empty() => {
+            Err(Error::msg(format!("`{name}` is empty, so it would match anything")))
+        }
+        text => Ok(text.unwrap_or_default()),
+    };
+    Ok(Locator {
+        role: text("role")?,
+        name: text("name")?,
+        text: text("text")?,
+        test_id: text("test_id")?,
+        within: text("within")?,
+    })
+}
+
+pub(super) struct Look {
+    pub tree: Tree,
+    pub found: Vec<usize>,
+}
+
+impl Tab {
+    pub(super) async fn look(&self, cx: &Context, locator: &Locator, is_to_act: bool) -> Result<Look> {
+        let (path, url) = (self.path(), self.activity().url.clone());
+        if !self.site.may_be_used(&url) {
+            let message = format!("the page is at {url}, which is no configured service; add it under [services]");
+            return Err(Error::new(ErrorKind::NotYet, message));
+        }
+        let tree = self.tree().await?;
+        let mut sighting = Sighting { path: path.clone(), locator: locator.clone(), ..Sighting::default() };
+        let mut found = find(&self.page, &tree, locator).await?;
+        for (adapter, retarget) in cx.adapters().iter().filter_map(|one| Some((one, one.retarget(&path, locator)?))) {
+            if found.is_empty() {
+                found = find(&self.page, &tree, &retarget.to).await?;
+                sighting.adapted = (!found.is_empty()).then(|| retarget.clone());
+                sighting.adapted.iter().for_each(|_| cx.warn(format!("an adapter was used: {adapter}")));
+            }
+        }
+        let found = if is_to_act { tree.acted_on(found) } else { found };
+        let nodes: Vec<_> = tree.controls().collect();
+        if let Some(at) = nodes.iter().position(|node| found == [*node]) {
+            sighting = sighting.among(&nodes.iter().map(|node| tree.control(*node)).collect::<Vec<_>>(), at);
+        }
+        cx.note(|notes| notes.sighting = Some(Sighting { matches: found.len(), ..sighting }.into()));
+        Ok(Look { tree, found })
+    }
+
+    pub(super) async fn read(&self, cx: &Context, inputs: &Map<String, Value>, began: Instant) -> Result<Value> {
+        let (locator, visit) = (locator(inputs)?, self.turn.lock().await);
+        self.settle(cx, began, visit.acted_at, STILL).await?;
+        if locator.is_empty() {
+            let mut output = self.whereabouts(&visit).await;
+            let url = self.activity().url.clone();
+            if self.site.may_be_used(&url) {
+                output["text"] = squeezed(&plain(&self.evaluate("document.body?.innerText ?? ''").await?)).into();
+            }
+            return Ok(output);
+        }
+        let mut look = self.look(cx, &locator, false).await?;
+        let is_of_all = |field: &String| OF_ALL_MATCHES.contains(&field.as_str());
+        let takes_any_number = !cx.terms.asserted.is_empty() && cx.terms.asserted.iter().all(is_of_all);
+        if look.found.is_empty() && takes_any_number {
+            self.settle(cx, began, visit.acted_at, STILL_FOR_ABSENCE).await?;
+            look = self.look(cx, &locator, false).await?;
+            self.refuse_empty_absence(&look, &locator)?;
+        }
+        let (Look { tree, found }, mut output) = (&look, self.whereabouts(&visit).await);
+        output["texts"] = found.iter().map(|at| tree.text(*at)).collect();
+        (output["count"], output["visible"]) = (found.len().into(), (!found.is_empty()).into());
+        if takes_any_number && found.len() != 1 {
+            return Ok(output);
+        }
+        let at = look.only(&locator, &self.path())?;
+        let (node, read) = (&tree.0[at], self.on(&tree.0[at].element, "read", "").await?);
+        let text = squeezed(if node.role == TEXT { &node.name } else { read["text"].as_str().unwrap_or_default() });
+        if read["isSecret"] == true {
+            cx.note(|notes| notes.secrets.extend(["text", "value", "number"].map(|field| (Some(field), text.clone()))));
+        }
+        let value = read["value"].as_str().unwrap_or(if node.value.is_empty() { &text } else { &node.value });
+        (output["value"], output["enabled"]) = (value.into(), (!node.is_disabled).into());
+        number(&text).into_iter().for_each(|number| output["number"] = number);
+        node.is_checked.into_iter().for_each(|is_checked| output["checked"] = is_checked.into());
+        output["text"] = text.into();
+        Ok(output)
+    }
+
+    /// Nothing is on an error page, or within what is not there itself.
+    fn refuse_empty_absence(&self, look: &Look, locator: &Locator) -> Result<()> {
+        let status = self.activity().status;
+        let why = match status {
+            _ if !look.found.is_empty() => return Ok(()),
+            Some(status @ 500..) => format!("answered {status}"),
+            _ if look.tree.0.len() <= 1 => "is blank".into(),
+            _ if !locator.within.is_empty() && look.tree.called(&locator.within).is_empty() => {
+                format!("has no \"{}\"", locator.within)
+            }
+            _ => return Ok(()),
+        };
+        Err(Error::new(
+            ErrorKind::NotYet,
+            format!("{} {why}, so it shows nothing that the {locator} is missing", self.path()),
+        ))
+    }
+}
+
+impl Look {
+    pub fn only(&self, locator: &Locator, path: &str) -> Result<usize> {
+        match self.found[..] {
+            [only] => Ok(only),
+            _ => Err(Error::new(ErrorKind::NotYet, self.tree.complaint(locator, &self.found, path))),
+        }
+    }
+}
+
+/// The one number in a text such as "$1,299.00". A decimal comma makes two.
+fn number(text: &str) -> Option<Value> {
+    static NUMBER: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"^[^0-9]*?([-−]?)\p{Sc}?([0-9]{1,3}(?:,[0-9]{3})+|[0-9]+)(\.[0-9]+)?(?:[^0-9A-Za-z][^0-9]*)?$")
+            .expect("a valid pattern")
+    });
+    let parts = NUMBER.captures(text)?;
+    let digits = format!(
+        "{}{}{}",
+        if parts[1].is_empty() { "" } else { "-" },
+        parts[2].replace(',', ""),
+        parts.get(3).map_or("", |part| part.as_str())
+    );
+    Some(digits.parse::<i64>().map_or(json!(digits.parse::<f64>().ok()?), Value::from))
+}

@@ -1,0 +1,120 @@
+//! The browser's process: found, started with a profile of its own, and ended however skillflow ends.
+
+use std::io::{BufRead, BufReader};
+use std::path::PathBuf;
+use std::process::{Child, Command, Stdio};
+
+use chromiumoxide::detection::{DetectionOptions, default_executable};
+use tempfile::TempDir;
+use tokio::sync::oneshot;
+
+/// No updates, sign-in or other traffic of the browser's own.
+const QUIET: [&str; 12] = [
+    "--disable-background-networking",
+    "--disable-backgrounding-occluded-windows",
+    "--disable-breakpad",
+    "--disable-component-update",
+    "--disable-dev-shm-usage",
+    "--disable-extensions",
+    "--disable-features=Translate,OptimizationHints,MediaRouter,BackForwardCache,AutofillServerCommunication",
+    "--disable-quic",
+    "--disable-sync",
+    "--no-first-run",
+    "--password-store=basic",
+    "--use-mock-keychain",
+];
+/// Its input ends when skillflow does, even by `kill -9`. It then ends the browser and removes the profile.
+#[cfg(unix)]
+const WATCHER: &str = r#"profile=$1; shift; "$@" </dev/null & exec 2>/dev/null
+read -r _; kill -9 $!; wait; command -p rm -rf "$profile" || { command -p sleep 1; command -p rm -rf "$profile"; }; kill -9 0"#;
+const LAST_WORDS: usize = 3;
+
+/// How to start the user's browser.
+#[derive(Clone, Debug, Default)]
+pub struct Launch {
+    /// Looked for in the usual places when `None`.
+    pub program: Option<String>,
+    pub arguments: Vec<String>,
+    pub is_shown: bool,
+    /// The project's.
+    pub folder: PathBuf,
+}
+
+pub(super) struct Process {
+    child: Child,
+    _profile: TempDir,
+}
+
+impl Launch {
+    pub fn locate(&self) -> Result<PathBuf, String> {
+        let find = |name: &str| which::which_in(name, std::env::var_os("PATH"), &self.folder).ok();
+        match &self.program {
+            Some(program) => find(program).ok_or_else(|| {
+                format!(
+                    "there is no program `{program}`; install Chrome or Chromium, or correct `program` under [browser]"
+                )
+            }),
+            None => {
+                let usual = default_executable(DetectionOptions::default()).ok().filter(|path| path.is_file());
+                usual.or_else(|| find("google-chrome")).ok_or_else(|| {
+                    "no browser was found; install Chrome or Chromium (on Debian, `apt install chromium`), \
+                     or set `program` under [browser]"
+                        .into()
+                })
+            }
+        }
+    }
+
+    /// Gives the address of its debugging protocol.
+    pub(super) async fn start(&self) -> Result<(Process, String), String> {
+        let program = self.locate()?;
+        let failed = |cause: String| format!("{} did not start: {cause}; check it, or [browser]", program.display());
+        let profile = TempDir::with_prefix("skillflow-browser-").map_err(|cause| failed(cause.to_string()))?;
+        let mut command = watched(&program, &profile);
+        command.args(QUIET).args(["--remote-debugging-port=0", "--no-startup-window"]);
+        command.arg(format!("--user-data-dir={}", profile.path().display())).env("TMPDIR", profile.path());
+        command.args(["--headless", "--disable-gpu"].iter().filter(|_| !self.is_shown)).args(&self.arguments);
+        let spawned = command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::piped()).spawn();
+        let mut process = Process { child: spawned.map_err(|cause| failed(cause.to_string()))?, _profile: profile };
+
+        let (log, (sender, said)) = (process.child.stderr.take().expect("it is piped"), oneshot::channel());
+        std::thread::spawn(move || {
+            let (mut lines, mut before) = (BufReader::new(log).split(b'\n').map_while(Result::ok), Vec::new());
+            let address = lines.find_map(|line| {
+                before.push(String::from_utf8_lossy(&line).trim().to_owned());
+                before.last()?.strip_prefix("DevTools listening on ").map(str::to_owned)
+            });
+            let _ = sender.send(address.ok_or_else(|| before[before.len().saturating_sub(LAST_WORDS)..].join(" ")));
+            // A full pipe would block the browser.
+            lines.for_each(drop);
+        });
+        let address =
+            said.await.unwrap_or(Err(String::new())).map_err(|words| failed(format!("it ended with {words:?}")))?;
+        Ok((process, address))
+    }
+}
+
+#[cfg(unix)]
+fn watched(program: &std::path::Path, profile: &TempDir) -> Command {
+    use std::os::unix::process::CommandExt;
+    let mut command = Command::new("/bin/sh");
+    // In a group of its own, Ctrl-C leaves it running for the clean-up steps.
+    command.args(["-c", WATCHER, "skillflow-browser"]).arg(profile.path()).arg(program).process_group(0);
+    // As root it refuses to start with its sandbox.
+    command.args(rustix::process::geteuid().is_root().then_some("--no-sandbox"));
+    command
+}
+
+#[cfg(not(unix))]
+fn watched(program: &std::path::Path, _: &TempDir) -> Command {
+    Command::new(program)
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        #[cfg(not(unix))]
+        let _ = self.child.kill();
+        // Waiting closes its input first.
+        let _ = self.child.wait();
+    }
+}

@@ -1,0 +1,197 @@
+//! One page in a browser context of its own, for one case.
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use serde_json::{Value, json};
+use skillflow_registry::page::Cookie;
+use skillflow_registry::{Context, Error, ErrorKind, Request, Result, plain};
+use tokio::time::{Instant, sleep, timeout_at};
+
+use super::Site;
+use super::activity::Activity;
+use super::process::Process;
+use super::protocol::Protocol;
+use super::tree::Tree;
+
+const WINDOW: (u32, u32) = (1280, 800);
+const POLL: Duration = Duration::from_millis(10);
+/// How long a page has to be still to count as settled.
+pub(super) const STILL: Duration = Duration::from_millis(100);
+/// A clock or an animation never is.
+const RESTLESS: Duration = Duration::from_millis(1_500);
+/// Of a call's time, what is kept for saying what went wrong.
+const MARGIN: Duration = Duration::from_millis(300);
+const WATCH_CHANGES: &str = r#"new MutationObserver(() => { globalThis[Symbol.for("skillflow")] = performance.now() })
+    .observe(document, {subtree: true, childList: true, characterData: true, attributes: true})"#;
+const STILL_FOR: &str = r#"performance.now() - (globalThis[Symbol.for("skillflow")] ?? 0)"#;
+
+pub(super) struct Browser {
+    pub protocol: Protocol,
+    pub _process: Process,
+}
+
+pub(super) struct Tab {
+    pub site: Arc<Site>,
+    pub identity: Option<String>,
+    pub page: Protocol,
+    activity: Arc<Mutex<Activity>>,
+    /// One step at a time has it.
+    pub turn: tokio::sync::Mutex<Visit>,
+    context: Value,
+    browser: Arc<Browser>,
+}
+
+/// What the steps so far have done.
+pub(super) struct Visit {
+    /// Each is handed over once, so that a logout on the page lasts.
+    pub cookies: Vec<Cookie>,
+    pub token: Option<String>,
+    pub load_time: Duration,
+    pub acted_at: Instant,
+}
+
+impl Tab {
+    pub async fn open(browser: Arc<Browser>, site: Arc<Site>, identity: Option<String>) -> Result<Self> {
+        let root = &browser.protocol;
+        let context =
+            root.send("Target.createBrowserContext", json!({"disposeOnDetach": true})).await?["browserContextId"]
+                .take();
+        let refuse_downloads =
+            root.send("Browser.setDownloadBehavior", json!({"behavior": "deny", "browserContextId": context}));
+        let target = root
+            .send("Target.createTarget", json!({"url": "about:blank", "browserContextId": context}))
+            .await?["targetId"]
+            .take();
+        let attached = root.send("Target.attachToTarget", json!({"targetId": target, "flatten": true})).await?;
+        let activity = Arc::new(Mutex::new(Activity::new(&plain(&target), &site.url)));
+        let heard = Arc::clone(&activity);
+        let listener = move |event: &str, with| heard.lock().unwrap_or_else(PoisonError::into_inner).hear(event, with);
+        let page = root.of_page(&plain(&attached["sessionId"]), Box::new(listener));
+        let window = json!({"width": WINDOW.0, "height": WINDOW.1, "deviceScaleFactor": 1, "mobile": false});
+        let set_up = ["Page.enable", "Network.enable", "Runtime.enable", "Inspector.enable", "DOM.enable"]
+            .map(|method| (method, json!({})));
+        let set_up = set_up.into_iter().chain([
+            ("Emulation.setDeviceMetricsOverride", window),
+            ("Emulation.setFocusEmulationEnabled", json!({"enabled": true})),
+            ("Page.setInterceptFileChooserDialog", json!({"enabled": true})),
+            ("Page.addScriptToEvaluateOnNewDocument", json!({"source": WATCH_CHANGES})),
+        ]);
+        let sent: Vec<_> =
+            set_up.map(|(method, parameters)| page.send(method, parameters)).chain([refuse_downloads]).collect();
+        let turn =
+            Visit { cookies: Vec::new(), token: None, load_time: Duration::ZERO, acted_at: Instant::now() }.into();
+        let tab = Self { site, identity, page, activity, turn, context, browser };
+        for answer in sent {
+            answer.await?;
+        }
+        Ok(tab)
+    }
+
+    pub fn activity(&self) -> MutexGuard<'_, Activity> {
+        self.activity.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// As `web_open` would take it.
+    pub fn path(&self) -> String {
+        let url = self.activity().url.clone();
+        self.site.path_of(&url).map_or(url, |path| path.split(['?', '#']).next().unwrap_or_default().to_owned())
+    }
+
+    pub async fn evaluate(&self, expression: &str) -> Result<Value> {
+        let mut answer =
+            self.page.send("Runtime.evaluate", json!({"expression": expression, "returnByValue": true})).await?;
+        Ok(answer["result"]["value"].take())
+    }
+
+    pub async fn tree(&self) -> Result<Tree> {
+        Ok(Tree::new(&self.page.send("Accessibility.getFullAXTree", json!({})).await?))
+    }
+
+    /// Does a task of `element.js`.
+    pub async fn on(&self, element: &Value, task: &str, value: &str) -> Result<Value> {
+        let object = self.page.send("DOM.resolveNode", json!({"backendNodeId": element})).await?;
+        let call = json!({
+            "objectId": object["object"]["objectId"],
+            "functionDeclaration": include_str!("element.js"),
+            "arguments": [{"value": task}, {"value": value}],
+            "awaitPromise": true,
+            "returnByValue": true,
+        });
+        let mut answer = self.page.send("Runtime.callFunctionOn", call).await?;
+        match answer["exceptionDetails"]["exception"]["description"].as_str() {
+            Some(thrown) => {
+                Err(Error::msg(format!("the element cannot be used: {}", thrown.lines().next().unwrap_or_default())))
+            }
+            None => Ok(answer["result"]["value"].take()),
+        }
+    }
+
+    /// Until nothing loads, and nothing has changed for `still`, counted from `since` at the earliest.
+    async fn settled(&self, since: Instant, still: Duration) {
+        let mut idle_since = None;
+        while !self.activity().has_crashed && !self.page.is_lost() {
+            let (is_busy, loaded_at) = {
+                let activity = self.activity();
+                (activity.is_busy(self.site.wait), activity.loaded_at.max(since))
+            };
+            idle_since = idle_since.or(Some(Instant::now())).filter(|_| !is_busy);
+            if !is_busy && loaded_at.elapsed() >= still {
+                let is_still = self
+                    .evaluate(STILL_FOR)
+                    .await
+                    .is_ok_and(|millis| millis.as_f64() >= Some(still.as_secs_f64() * 1e3));
+                let is_restless = idle_since.is_some_and(|idle| idle.elapsed() > RESTLESS);
+                if (is_still || is_restless) && !self.activity().is_busy(self.site.wait) {
+                    return;
+                }
+            }
+            sleep(POLL).await;
+        }
+    }
+
+    /// Waits for the page, and tells the step what it did meanwhile.
+    pub async fn settle(&self, cx: &Context, began: Instant, since: Instant, still: Duration) -> Result<()> {
+        let is_late =
+            timeout_at(began + cx.terms.timeout.saturating_sub(MARGIN), self.settled(since, still)).await.is_err();
+        let mut activity = self.activity();
+        activity.warnings.drain(..).for_each(|warning| cx.warn(warning));
+        cx.note(|notes| notes.secrets.extend(activity.secrets.iter().map(|secret| (None, secret.clone()))));
+        for lost in activity.lost_writes(is_late) {
+            if let Ok(url) = lost.url.parse() {
+                let (method, headers, body) = (lost.method.parse().unwrap_or_default(), Default::default(), Vec::new());
+                cx.record_lost(
+                    &Request { method, url, headers, body },
+                    lost.error.as_deref().unwrap_or("no answer came in time"),
+                );
+            }
+        }
+        match &activity.failure {
+            _ if activity.has_crashed => Err(Error::msg("the page has crashed")),
+            _ if self.page.is_lost() => Err(Error::new(ErrorKind::Unreachable, "the browser has ended")),
+            Some(failure) => Err(Error::new(ErrorKind::Unreachable, failure)),
+            None if is_late => Err(Error::msg("the page did not finish loading in time; raise the step's `timeout`")),
+            None => Ok(()),
+        }
+    }
+
+    /// What every browser skill gives.
+    pub async fn whereabouts(&self, visit: &Visit) -> Value {
+        let (title, path) = (self.evaluate("document.title").await.unwrap_or_default(), self.path());
+        let activity = self.activity();
+        json!({"url": activity.url, "path": path, "title": title, "status": activity.status, "load_ms": visit.load_time.as_millis() as u64})
+    }
+}
+
+impl Visit {
+    /// A step that loads nothing leaves the time of the last that did.
+    pub fn time_load(&mut self, tab: &Tab) {
+        self.load_time = tab.activity().loaded_at.checked_duration_since(self.acted_at).unwrap_or(self.load_time);
+    }
+}
+
+impl Drop for Tab {
+    fn drop(&mut self) {
+        drop(self.browser.protocol.send("Target.disposeBrowserContext", json!({"browserContextId": self.context})));
+    }
+}
