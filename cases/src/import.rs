@@ -262,7 +262,11 @@ impl<'i> Importer<'i> {
             let mut change = None;
             for (draft, planned) in reading.drafts.iter_mut().filter(|_| rounds.len() < trial::ROUNDS) {
                 let Some(refusal) = &refusal else { break };
-                change = draft.learn(refusal.step, &refusal.message).await.map_err(ImportError::Plan)?.or(change);
+                let learnt = match refusal.missed.as_ref().zip(refusal.page.as_ref()) {
+                    Some((missed, page)) => draft.learn_page(missed, page).await,
+                    None => draft.learn(refusal.step, &refusal.message).await,
+                };
+                change = learnt.map_err(ImportError::Plan)?.or(change);
                 *planned = draft.planned();
                 while draft.accept_recommended(planned) {
                     *planned = draft.planned();

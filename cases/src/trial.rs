@@ -3,6 +3,7 @@
 use serde::Serialize;
 use serde_json::Value;
 use skillflow_project::{Project, ProjectError};
+use skillflow_registry::page::{Locator, Snapshot};
 use skillflow_runner::{Event, Outcome, RunOptions};
 use tokio_util::sync::CancellationToken;
 
@@ -35,9 +36,13 @@ pub struct Round {
     pub because: String,
 }
 
+#[derive(Default)]
 pub(crate) struct Refusal {
     pub step: usize,
     pub message: String,
+    /// Of a browser step: the element that it did not find, and the page that it looked on.
+    pub missed: Option<Locator>,
+    pub page: Option<Snapshot>,
 }
 
 pub(crate) async fn run(
@@ -58,10 +63,19 @@ pub(crate) async fn run(
             refusal = reply.map(|reply| Refusal {
                 step: step.id.index,
                 message: words(&reply.body).chars().take(MESSAGE_CHARS).collect(),
+                ..Refusal::default()
             });
+            if let Some(miss) =
+                step.element.filter(|own| own.matches == 0 && !own.locator.name.is_empty() && !step.id.cleanup)
+            {
+                refusal = Some(Refusal { step: step.id.index, missed: Some(miss.locator), ..Refusal::default() });
+            }
         }
         Event::Assert(assert) => has_failed |= assert.outcome == skillflow_runner::Verdict::Failed,
-        Event::CaseFinished(report) => cause = cause.take().or(report.cause),
+        Event::CaseFinished(mut report) => {
+            refusal.iter_mut().for_each(|refusal: &mut Refusal| refusal.page = report.pages.pop());
+            cause = cause.take().or(report.cause);
+        }
         _ => {}
     };
     let verdict = match suite.runner()?.run(suite.valid_plans(), None, RunOptions::default(), interrupt, watch).await {

@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use regex::Regex;
-use skillflow_project::{Recording, route_key};
+use skillflow_project::{Recording, page_pattern, route_key};
 use skillflow_registry::{Exchange, Reply};
 use skillflow_runner::{AssertReport, Event, Outcome, StepReport, Verdict};
 
@@ -88,6 +88,16 @@ impl<'r> Failure<'r> {
         let run_id = self.recording.run_id().unwrap_or("\0");
         let steady = |text: &str| VARYING.replace_all(&text.replace(run_id, "0"), "0").into_owned();
         let route = self.last_exchange().map(|exchange| route_key(&exchange.route));
+        if let Some(miss) =
+            self.step.and_then(|step| step.element.as_ref()).filter(|own| own.matches == 0 && self.assert.is_none())
+        {
+            return format!(
+                "{} {} has no {}",
+                self.service(),
+                page_pattern(&miss.path, run_id),
+                steady(&miss.locator.to_string())
+            );
+        }
         let what = match self.refusal() {
             _ if self.is_unanswered() => return format!("{} gives no answer", self.service()),
             Some((_, reply)) => format!("{} {}", reply.status, steady(&said(&reply.body))),

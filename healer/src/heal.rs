@@ -5,6 +5,7 @@ use std::collections::{BTreeSet, HashMap, VecDeque};
 use skillflow_planner::{Model, PlanError, Usage};
 use skillflow_project::{History, Project, ProjectError, Recording, Selection};
 use skillflow_registry::Adapter;
+use skillflow_registry::page::Page;
 use skillflow_runner::Runner;
 use skillflow_validator::ValidPlan;
 use tokio_util::sync::CancellationToken;
@@ -46,6 +47,7 @@ struct Work<'w> {
     healer: &'w Healer<'w>,
     trial: Trial<'w>,
     history: History,
+    pages: Vec<Page>,
     changelog: String,
     /// Read when the first is needed, so that the rules need no key.
     models: Option<Vec<Model>>,
@@ -113,6 +115,7 @@ impl Healer<'_> {
             healer: self,
             trial,
             history: self.project.history(),
+            pages: self.project.pages()?,
             changelog,
             models: None,
             usage: Usage::default(),
@@ -195,6 +198,7 @@ impl Work<'_> {
             plan: &self.trial.cases[number].plan,
             failure,
             history: &self.history,
+            pages: &self.pages,
             changelog: &self.changelog,
             service: self.trial.services.get(failure.service()),
             accepted: all
@@ -232,7 +236,7 @@ impl Work<'_> {
         let spec = failure
             .step
             .map(|step| case.plan.steps[step.id.index].skill.spec())
-            .filter(|_| diagnosis.kind != Kind::Environment);
+            .filter(|spec| diagnosis.kind != Kind::Environment && !spec.is_in_browser());
         cause.source = spec.map(|spec| match spec.source {
             Some(source) => format!("`{}` at {}:{}", spec.name, source.file, source.line),
             None => {
@@ -254,6 +258,11 @@ impl Work<'_> {
         sure.extend(guesses.pop_front());
         let (mut asked, is_unsettled) =
             (0, diagnosis.kind == Kind::Undecided || !diagnosis.choices.is_empty() || !sure.is_empty());
+        // A model is shown exchanges, of which a browser step has none.
+        let is_unsettled = is_unsettled
+            && self.trial.cases[number].failure().is_some_and(|failure| {
+                failure.step.is_none_or(|step| !self.scene(number, &failure).is_in_browser(step))
+            });
         while may_fix && cause.rounds.len() < ROUNDS {
             let mut next = sure.pop_front();
             while next.is_none() && is_unsettled && asked < self.models()?.len() && self.usage.calls < MODEL_CALLS {

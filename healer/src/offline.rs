@@ -7,8 +7,8 @@ use std::time::Duration;
 use async_trait::async_trait;
 use serde_json::Value;
 use skillflow_project::Recording;
-use skillflow_registry::{Exchange, Gate, Request, Response, Service, Session, Transport, TransportError};
-use skillflow_runner::{CallReport, Command, Event, Input, RunInfo, Scheduler, Verdict, perform};
+use skillflow_registry::{Exchange, Gate, Notes, Request, Response, Service, Session, Transport, TransportError};
+use skillflow_runner::{CallReport, Command, Event, Input, RunInfo, Scheduler, StepReport, Verdict, perform};
 use skillflow_validator::ValidPlan;
 use tokio_util::sync::CancellationToken;
 
@@ -82,7 +82,12 @@ pub(crate) async fn replay(
             Command::Call { step, call } => {
                 let own = &plan.steps[step];
                 let Some(was) = recorded.steps().find(|was| was.id.index == step && was.calls > 0) else { break };
-                let report = if was.exchanges.is_empty() {
+                let is_in_browser = own.skill.spec().is_in_browser();
+                if is_in_browser && was.outcome == Verdict::Failed {
+                    replayed.events.push(Event::StepFinished(retargeted(was, recorded, &services).into()));
+                    return replayed;
+                }
+                let report = if was.exchanges.is_empty() || is_in_browser {
                     let Some(output) =
                         was.output.clone().filter(|_| was.outcome == Verdict::Passed && own.for_each.is_none())
                     else {
@@ -91,7 +96,7 @@ pub(crate) async fn replay(
                     CallReport {
                         result: Ok(output),
                         exchanges: Vec::new(),
-                        notes: Default::default(),
+                        notes: Notes { sighting: was.element.clone(), ..Notes::default() },
                         duration: Duration::ZERO,
                     }
                 } else {
@@ -124,6 +129,21 @@ pub(crate) async fn replay(
         commands.into_iter().filter_map(|command| if let Command::Emit(event) = command { Some(event) } else { None }),
     );
     replayed
+}
+
+/// A browser step that failed gets past that if an adapter finds one control on the recorded page. No more can be shown.
+fn retargeted(was: &StepReport, recorded: &Recording, services: &HashMap<String, Service>) -> StepReport {
+    let (mut step, service) = (was.clone(), was.id.service.as_deref().unwrap_or_default());
+    let pages = recorded.report().into_iter().flat_map(|report| &report.pages).filter(|page| page.service == service);
+    let controls: Vec<_> = pages.flat_map(|page| &page.controls).collect();
+    if let Some(sighting) = step.element.as_mut().filter(|sighting| sighting.matches == 0) {
+        let adapters = services.get(service).into_iter().flat_map(|service| &service.adapters);
+        let mut retargets = adapters.filter_map(|adapter| adapter.retarget(&sighting.path, &sighting.locator));
+        sighting.adapted =
+            retargets.find(|own| controls.iter().filter(|control| own.to.fits(control)).count() == 1).cloned();
+        step.outcome = if sighting.adapted.is_some() { Verdict::Passed } else { step.outcome };
+    }
+    step
 }
 
 /// A step that asked for more than was recorded has not failed, and its exchanges show what the adapters did.

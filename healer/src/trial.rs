@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::slice;
 
 use skillflow_project::{Recording, Recordings};
+use skillflow_registry::page::Sighting;
 use skillflow_registry::{Adapter, Change, Exchange, Service};
 use skillflow_runner::{Event, Outcome, RunOptions, Runner, Verdict};
 use skillflow_validator::ValidPlan;
@@ -45,6 +46,7 @@ impl Case {
 
     fn calls(&self, adapter: &Adapter) -> bool {
         exchanges(&self.tape, &adapter.service).any(|exchange| adapter.is_for(&exchange.route))
+            || sightings(&self.tape, &adapter.service).any(|one| adapter.retarget(&one.path, &one.locator).is_some())
     }
 
     pub fn uses(&self, adapter: &Adapter) -> bool {
@@ -57,8 +59,18 @@ fn exchanges<'r>(recording: &'r Recording, service: &str) -> impl Iterator<Item 
     steps.flat_map(|step| &step.exchanges).map(|exchange| &**exchange)
 }
 
+fn sightings<'r>(recording: &'r Recording, service: &str) -> impl Iterator<Item = &'r Sighting> {
+    recording
+        .steps()
+        .filter(move |step| step.id.service.as_deref() == Some(service))
+        .filter_map(|step| step.element.as_deref())
+}
+
 fn is_used(recording: &Recording, adapter: &Adapter) -> bool {
+    let is_retargeted =
+        |one: &Sighting| one.adapted.is_some() && adapter.retarget(&one.path, &one.locator) == one.adapted.as_ref();
     exchanges(recording, &adapter.service).any(|exchange| adapter.was_used_in(exchange))
+        || sightings(recording, &adapter.service).any(is_retargeted)
 }
 
 /// The same field may be missing after that, if it also has a new name.
@@ -290,6 +302,7 @@ impl<'t> Trial<'t> {
             // An answer's field is only moved where it is missing, so such an adapter that is used is needed.
             if users.is_empty()
                 || !adapter.change.is_of_the_response()
+                    && !matches!(adapter.change, Change::Control(_))
                     && self.run(&users, &services).await?.iter().all(|(_, own)| Failure::of(own).is_none())
             {
                 unneeded.push(adapter.to_string());

@@ -6,8 +6,10 @@ use std::ops::Range;
 use serde::Serialize;
 use serde_json::{Value, json};
 use skillflow_registry::Catalogue;
+use skillflow_registry::page::{Locator, Snapshot};
 
 use crate::answers::{Answers, READING, REVIEW, Stored, YES, clause_id};
+use crate::browse::{self, Advice};
 use crate::job::Job;
 use crate::lessons::Lesson;
 use crate::link::{Document, link};
@@ -26,6 +28,7 @@ pub struct Draft<'p, 'a> {
     earlier: Option<Value>,
     answers: Vec<Stored>,
     opinion: Option<Opinion>,
+    advice: Option<Advice>,
     lessons: Vec<Lesson>,
 }
 
@@ -74,7 +77,16 @@ impl<'p, 'a> Draft<'p, 'a> {
     pub(crate) fn new(planner: &'p Planner<'a>, sentence: &str, earlier: Option<Value>) -> Self {
         let mut redacted = Redacted::default();
         let sentence = redacted.add(sentence, false, &planner.words, &planner.validator.variables);
-        Self { planner, redacted, sentence, earlier, answers: Vec::new(), opinion: None, lessons: Vec::new() }
+        Self {
+            planner,
+            redacted,
+            sentence,
+            earlier,
+            answers: Vec::new(),
+            opinion: None,
+            advice: None,
+            lessons: Vec::new(),
+        }
     }
 
     fn job(&self) -> Job<'_, 'a> {
@@ -87,10 +99,15 @@ impl<'p, 'a> Draft<'p, 'a> {
             sentence: self.sentence.clone(),
             answers,
             lessons: &self.lessons,
+            pages: &self.planner.settings.pages,
         }
     }
 
     pub(crate) async fn consult(&mut self, model: &Model) -> Result<(), PlanError> {
+        if let Some((_, questions)) = browse::plan(&self.job(), None) {
+            self.advice = Advice::ask(model, &self.job(), &questions).await?;
+            return Ok(());
+        }
         // Most of a written case is set-up that it leaves open, on which two readers need not agree.
         if crate::text::lines(&self.redacted.text, self.sentence.clone()).is_none()
             || !self.planned().questions.is_empty()
@@ -119,7 +136,8 @@ impl<'p, 'a> Draft<'p, 'a> {
                 }
             }
         }
-        let Some(model) = self.planner.model().filter(|_| changes.is_empty()) else {
+        let is_for_the_model = changes.is_empty() && browse::plan(&self.job(), None).is_none();
+        let Some(model) = self.planner.model().filter(|_| is_for_the_model) else {
             return Ok((!changes.is_empty()).then(|| changes.join(", and ")));
         };
         let refusal = format!("In a trial run, the service refused `{}` with: {message:?}", words.name(skill));
@@ -130,6 +148,18 @@ impl<'p, 'a> Draft<'p, 'a> {
             return Ok(None);
         }
         Ok(Some(format!("the model `{}` read the case anew", model.name)))
+    }
+
+    /// The same for a browser step that found no element on `page`.
+    pub async fn learn_page(&mut self, missed: &Locator, page: &Snapshot) -> Result<Option<String>, PlanError> {
+        let steps = |draft: &Self| draft.planned().plan.unwrap_or_default()["plan"].take();
+        let (before, lesson) = (steps(self), Lesson::Page(page.path.clone(), missed.clone(), page.controls.clone()));
+        let change = lesson.describe(&self.planner.words);
+        self.lessons.push(lesson);
+        if let Some(model) = self.planner.model() {
+            self.consult(model).await?;
+        }
+        Ok((steps(self) != before).then_some(change))
     }
 
     pub(crate) fn catalogue(&self) -> &'a Catalogue {
@@ -153,11 +183,19 @@ impl<'p, 'a> Draft<'p, 'a> {
 
     /// What the model made of the sentence, for [`Planner::resume`]. It holds no secret.
     pub fn opinion(&self) -> Option<Value> {
-        self.opinion.as_ref().map(|opinion| json!(opinion))
+        self.opinion
+            .as_ref()
+            .map(|opinion| json!(opinion))
+            .or(self.advice.as_ref().map(|advice| json!({"pages": advice})))
     }
 
-    pub(crate) fn with_opinion(self, opinion: Option<Opinion>) -> Self {
-        Self { opinion, ..self }
+    pub(crate) fn with_opinion(self, stored: Option<Value>) -> serde_json::Result<Self> {
+        Ok(match stored {
+            Some(mut stored) if stored.get("pages").is_some() => {
+                Self { advice: serde_json::from_value(stored["pages"].take())?, ..self }
+            }
+            _ => Self { opinion: stored.map(serde_json::from_value).transpose()?, ..self },
+        })
     }
 
     /// Answers one of the open questions. What no person answered leaves the plan pending review.
@@ -225,6 +263,24 @@ impl<'p, 'a> Draft<'p, 'a> {
 
     pub fn planned(&self) -> Planned {
         let job = self.job();
+        if let Some((document, questions)) =
+            self.earlier.is_none().then(|| browse::plan(&job, self.advice.as_ref())).flatten()
+        {
+            let planned_by = match &self.advice {
+                Some(advice) if advice.is_used() => PlannedBy::Model { name: advice.name.clone() },
+                advice => {
+                    let because = |advice: &Advice| {
+                        Some(format!(
+                            "the model `{}` gave no usable answer ({})",
+                            advice.name,
+                            advice.mistake.as_ref()?
+                        ))
+                    };
+                    PlannedBy::BuiltIn { because: advice.as_ref().and_then(because) }
+                }
+            };
+            return self.finish(document, questions, planned_by);
+        }
         let tokens = read::tokens(&job);
         let mut planned_by = PlannedBy::BuiltIn { because: None };
         let (document, questions) = match (&self.earlier, every::plan(&job), &self.opinion) {
@@ -295,7 +351,8 @@ impl<'p, 'a> Draft<'p, 'a> {
                 .for_each(|text| *text = self.redacted.mask(text));
             self.recall(question);
         }
-        let usage = self.opinion.as_ref().map(|opinion| opinion.usage);
+        let usage =
+            self.opinion.as_ref().map(|opinion| opinion.usage).or(self.advice.as_ref().map(|advice| advice.usage));
         Planned { plan, questions, completeness, confidence, planned_by, added: document.added, usage }
     }
 

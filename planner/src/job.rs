@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use skillflow_registry::page::Page;
 use skillflow_validator::Validator;
 
 use crate::answers::Answers;
@@ -16,4 +17,5 @@ pub(crate) struct Job<'j, 'a> {
     pub sentence: Range<usize>,
     pub answers: Answers<'j>,
     pub lessons: &'j [Lesson],
+    pub pages: &'j [Page],
 }

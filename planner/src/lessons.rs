@@ -4,6 +4,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 use serde_json::Value;
+use skillflow_registry::page::{Control, Locator, Page};
 use skillflow_validator::plain;
 
 use crate::link::status_of;
@@ -26,6 +27,8 @@ pub(crate) enum Lesson {
     Needs(SkillId, usize),
     /// The skill needs its thing in this state.
     State(SkillId, Value),
+    /// The page at this path has not that control, and has these.
+    Page(String, Locator, Vec<Control>),
 }
 
 impl Lesson {
@@ -52,6 +55,23 @@ impl Lesson {
         lessons
     }
 
+    pub fn correct(&self, page: &mut Page) {
+        let Self::Page(path, missed, seen) = self else { return };
+        let Some(at) = page.controls.iter().position(|control| missed.fits(control)).filter(|_| page.is_at(path))
+        else {
+            return;
+        };
+        let old = page.controls.remove(at);
+        let is_new = |control: &&Control| {
+            page.controls.iter().all(|own| (&own.role, &own.name) != (&control.role, &control.name))
+        };
+        let new = seen.iter().filter(is_new).map(|control| match control.role == old.role {
+            true => Control { form: old.form, default: old.default.clone(), unique: old.unique, ..control.clone() },
+            false => control.clone(),
+        });
+        page.controls.splice(at..at, new.collect::<Vec<_>>());
+    }
+
     pub fn state_for(&self, skill: SkillId) -> Option<&Value> {
         match self {
             Self::State(own, state) if *own == skill => Some(state),
@@ -66,6 +86,9 @@ impl Lesson {
             }
             Self::State(skill, state) => {
                 format!("`{}` now comes after a step that leads to {}", words.name(*skill), plain(state))
+            }
+            Self::Page(path, missed, _) => {
+                format!("the step now names what {path} has in place of the {missed}; capture the page again")
             }
         }
     }

@@ -1,6 +1,7 @@
 //! Turns a sentence into a plan, or into questions. It never calls a skill, and never drops a clause.
 
 mod answers;
+mod browse;
 mod draft;
 mod eval;
 mod every;

@@ -1,6 +1,7 @@
 use std::collections::BTreeMap;
 
 use serde_json::Value;
+use skillflow_registry::page::Page;
 use skillflow_validator::Validator;
 
 use crate::secrets::Redacted;
@@ -29,6 +30,7 @@ pub struct Settings {
     pub past_answers: BTreeMap<String, String>,
     /// A plan of less confidence needs review.
     pub min_confidence: f64,
+    pub pages: Vec<Page>,
 }
 
 #[derive(Clone, Debug)]
@@ -74,8 +76,7 @@ impl<'a> Planner<'a> {
 
     /// Reads a sentence again with the [`Draft::opinion`] of its first reading, and calls no model.
     pub fn resume(&self, sentence: &str, opinion: Option<Value>) -> Result<Draft<'_, 'a>, PlanError> {
-        let opinion = opinion.map(serde_json::from_value).transpose().map_err(|_| PlanError::BadOpinion)?;
-        Ok(Draft::new(self, self.checked(sentence)?, None).with_opinion(opinion))
+        Draft::new(self, self.checked(sentence)?, None).with_opinion(opinion).map_err(|_| PlanError::BadOpinion)
     }
 
     /// A sentence or an answer that may be kept. `stand_in` gives a [`STAND_IN`](crate::STAND_IN) for each secret.

@@ -134,7 +134,7 @@ impl Spotter<'_, '_> {
         let ends_it =
             |at: &usize| !word[at + 1..].split([',', ';']).next().is_some_and(|more| more.contains(char::is_numeric));
         let word = &word[..word.match_indices([',', ';']).map(|(at, _)| at).find(ends_it).unwrap_or(word.len())];
-        let word = word.trim_end_matches('.');
+        let word = word.trim_end_matches(['.', ':']);
         let word = if word.contains('(') { word } else { word.trim_end_matches(')') };
         let end = token.span.end.max(token.span.start + word.len());
         (token.span.start..end, self.line[token.span.start..end].to_owned())
@@ -142,6 +142,7 @@ impl Spotter<'_, '_> {
 
     /// "Password X", "change the password to X", and "X as the password".
     fn is_named_secret(&self, at: usize) -> bool {
+        let own = at;
         let is_word = |at: &usize| {
             let token = &self.tokens[*at];
             !matches!(
@@ -151,11 +152,14 @@ impl Spotter<'_, '_> {
                     | Role::Article(_)
                     | Role::Lead(Lead::To | Lead::As | Lead::Of)
                     | Role::Soft
-            ) && !token.meaning.is(sense::UPDATE)
+            ) && !(*at > own && token.is_one_of("in|into")) && !token.meaning.is(sense::UPDATE)
                 // A quote that is never closed.
                 && (token.role().is_joint() || token.text.contains(char::is_alphanumeric))
         };
-        let is_before_as = self.tokens.get(at + 1).is_some_and(|next| next.role() == Role::Lead(Lead::As));
+        let is_before_as = self
+            .tokens
+            .get(at + 1)
+            .is_some_and(|next| next.role() == Role::Lead(Lead::As) || next.is_one_of("in|into"));
         let name_behind = (at + 1..self.tokens.len()).find(is_word).filter(|_| is_before_as);
         (0..at).rfind(is_word).into_iter().chain(name_behind).any(|name| self.is_secret_name(&self.tokens[name]))
     }
@@ -171,6 +175,8 @@ impl Spotter<'_, '_> {
         let token = &self.tokens[at];
         match token.role() {
             Role::Literal => !token.text.starts_with("$vars."),
+            // "The password field" is on a page.
+            Role::Word if token.is_one_of("field|box|input|textbox|page|link|button|blank|mismatch") => false,
             Role::Word => token.text.starts_with(|first: char| first.is_ascii_alphabetic()) && !token.is_known,
             role => role == Role::Number,
         }
@@ -191,7 +197,8 @@ impl Spotter<'_, '_> {
             let secret = rest.split(|letter: char| !letter.is_ascii_graphic()).next()?;
             let is_a_word =
                 self.words.tokens(secret, 0..secret.len()).iter().all(|token| token.is_known || token.role().is_glue());
-            (!is_a_word && !user.ends_with(" w"))
+            let is_a_path = user.ends_with([' ', '(', '（']) && !self.line[start + user.len()..].starts_with("/ ");
+            (!is_a_word && !is_a_path && !user.ends_with(" w"))
                 .then(|| (end - rest.len()..end - rest.len() + secret.len(), secret.to_owned()))
         })
     }

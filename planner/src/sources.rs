@@ -4,13 +4,15 @@ use std::ops::Range;
 
 use serde::Serialize;
 
-/// From the weakest to the strongest. `screenshot_based` is kept for readers that are shown a picture.
+/// From the weakest to the strongest.
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Source {
     Unknown,
     CommonSense,
     ContextBased,
+    /// From a captured page.
+    ScreenshotBased,
     Extracted,
 }
 
@@ -48,7 +50,7 @@ impl Origin {
     pub fn weight(&self) -> f64 {
         match self.source {
             _ if self.is_certain => 1.0,
-            Source::Extracted | Source::ContextBased => 0.75,
+            Source::Extracted | Source::ScreenshotBased | Source::ContextBased => 0.75,
             Source::CommonSense => 0.5,
             Source::Unknown => 0.0,
         }

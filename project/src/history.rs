@@ -1,10 +1,12 @@
-//! What each route's exchanges looked like in passing cases: names and types, and no value.
+//! What each route's exchanges looked like in passing cases: names and types, and no value. And where pages had their
+//! controls.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use skillflow_registry::page::{Locator, Sighting};
 use skillflow_registry::{Exchange, JsonType, Masker, is_slot, route_pattern};
 
 use crate::{Project, ProjectError, Recording, files};
@@ -23,6 +25,30 @@ pub struct History {
     version: u64,
     /// By service, then by route.
     routes: BTreeMap<String, BTreeMap<String, Passed>>,
+    /// By service, then by locator, then by page.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    controls: BTreeMap<String, BTreeMap<String, BTreeMap<String, Surroundings>>>,
+}
+
+/// What stood around a control that a step found.
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Surroundings {
+    pub neighbours: [String; 2],
+    /// Those of its role or its name.
+    pub others: BTreeSet<String>,
+}
+
+impl Surroundings {
+    pub fn of(sighting: Sighting) -> Option<Self> {
+        Some(Self { neighbours: sighting.neighbours?, others: sighting.others })
+    }
+}
+
+/// With a slot for each id, and for each name that differs by run.
+pub fn page_pattern(path: &str, run_id: &str) -> String {
+    route_pattern(
+        &path.split('/').map(|part| if part.contains(run_id) { "{id}" } else { part }).collect::<Vec<_>>().join("/"),
+    )
 }
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -71,6 +97,22 @@ pub fn route_key(route: &str) -> String {
 impl History {
     pub fn of(&self, service: &str, route: &str) -> Option<&Passed> {
         self.routes.get(service)?.get(&route_key(route))
+    }
+
+    /// The pages on which `locator` found a control, if it ever did.
+    pub fn pages_with(&self, service: &str, locator: &Locator) -> Option<&BTreeMap<String, Surroundings>> {
+        self.controls.get(service)?.get(&locator.to_string())
+    }
+
+    /// Takes a browser step of a case that passed.
+    pub(crate) fn add_sighting(&mut self, service: &str, sighting: &Sighting, run_id: &str) {
+        let (key, mut own) = (sighting.locator.to_string(), sighting.clone());
+        own.others.retain(|other| !other.contains(run_id));
+        own.neighbours.iter_mut().flatten().for_each(|other| *other = other.replace(run_id, ""));
+        if let Some(surroundings) = Surroundings::of(own).filter(|_| !key.contains(run_id)) {
+            let pages = self.controls.entry(service.into()).or_default().entry(key).or_default();
+            pages.insert(page_pattern(&sighting.path, run_id), surroundings);
+        }
     }
 
     /// Each with its service and route.

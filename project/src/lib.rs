@@ -36,7 +36,7 @@ pub use coverage::{Coverage, Share, Untouched};
 pub use doctor::{Finding, Health};
 pub use error::ProjectError;
 pub use files::{plan_text, read_plan, read_plans, save_plan};
-pub use history::{History, Outline, Passed, outline, route_key};
+pub use history::{History, Outline, Passed, Surroundings, outline, page_pattern, route_key};
 pub use output_file::OutputFile;
 pub use pages::{Capture, Capturing};
 pub use project::{Options, Project};

@@ -27,6 +27,9 @@ pub(crate) struct ModelSettings {
     timeout: Option<Time>,
     requests_per_minute: Option<NonZeroU32>,
     cache: Option<bool>,
+    /// Whether it is sent the screenshots of the pages that a case may mean.
+    #[serde(default)]
+    images: bool,
     /// For `heal`, when the first finds no fix.
     stronger: Option<Box<ModelSettings>>,
 }
@@ -68,5 +71,16 @@ fn made(
     let cache = settings.cache.unwrap_or(true).then(|| Box::new(Replies::of(config)) as _);
     let (provider, name) = (settings.provider, settings.name);
     let (transport, last_request) = (Arc::clone(transport), Arc::clone(last_model_request));
-    Ok(Model { provider, name, base_url, api_key, timeout, interval, transport, cache, last_request })
+    Ok(Model {
+        provider,
+        name,
+        base_url,
+        api_key,
+        takes_images: settings.images,
+        timeout,
+        interval,
+        transport,
+        cache,
+        last_request,
+    })
 }

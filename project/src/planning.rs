@@ -52,7 +52,14 @@ impl Project {
         let examples = model.iter().flat_map(|_| files::examples(self.plans_folder())).collect();
         Ok(Planner::new(
             self.validator(),
-            Settings { model, examples, aliases: self.aliases(), past_answers: self.past_answers()?, min_confidence },
+            Settings {
+                model,
+                examples,
+                aliases: self.aliases(),
+                past_answers: self.past_answers()?,
+                min_confidence,
+                pages: self.pages()?,
+            },
         ))
     }
 

@@ -20,6 +20,14 @@ impl Recording {
         if let Some(Event::CaseStarted { run_id, .. }) = self.events.first() { Some(run_id) } else { None }
     }
 
+    pub(crate) fn without_screenshots(&self) -> Self {
+        let mut bare = self.clone();
+        if let Some(Event::CaseFinished(report)) = bare.events.last_mut() {
+            report.pages.iter_mut().for_each(|page| page.screenshot.clear());
+        }
+        bare
+    }
+
     pub fn steps(&self) -> impl DoubleEndedIterator<Item = &StepReport> {
         self.events.iter().filter_map(|event| if let Event::StepFinished(step) = event { Some(&**step) } else { None })
     }

@@ -43,7 +43,11 @@ pub(super) async fn heal(project: &Project, arguments: &Heal) -> Result<Exit, St
     }
     let changes_a_request = |cause: &Cause| {
         let adapter = cause.fix.as_ref().and_then(|fix| fix.adapter.as_ref());
-        cause.state.is_fixed() && adapter.is_some_and(|adapter| !adapter.change.is_of_the_response())
+        cause.state.is_fixed()
+            && adapter.is_some_and(|adapter| {
+                !adapter.change.is_of_the_response()
+                    && !matches!(adapter.change, skillflow_registry::Change::Control(_))
+            })
     };
     if !arguments.json && !project.environments().is_empty() && healing.causes.iter().any(changes_a_request) {
         say("An adapter applies in every environment. If one has not drifted yet, give the adapter `envs`.".into());

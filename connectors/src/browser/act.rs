@@ -127,6 +127,11 @@ impl Tab {
 
     async fn press(&self, name: &str) -> Result<()> {
         let (key, modifiers) = key(name).map_err(Error::msg)?;
+        if key.key == "F5" {
+            // A reload would send a form's POST again, so this asks for the address anew.
+            let url = self.activity().url.split('#').next().unwrap_or_default().to_owned();
+            return self.page.send("Page.navigate", json!({"url": url})).await.map(drop);
+        }
         let types = Some(key.key).filter(|own| own.len() == 1).or(key.text).filter(|_| modifiers & !8 == 0);
         let mut event =
             json!({"key": key.key, "code": key.code, "windowsVirtualKeyCode": key.key_code, "modifiers": modifiers});

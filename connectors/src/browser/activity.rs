@@ -150,7 +150,8 @@ impl Activity {
     fn begin(&mut self, with: &Value, is_main: bool) {
         let [id, method, url] = [&with["requestId"], &with["request"]["method"], &with["request"]["url"]].map(plain);
         with.get("redirectResponse").inspect(|response| self.answered(&id, response));
-        if !url.starts_with("http") {
+        // A worker's script has no loader, and only the worker hears of its end.
+        if !url.starts_with("http") || with["loaderId"] == "" {
             return;
         }
         self.learn(&with["request"]["headers"]);

@@ -68,7 +68,11 @@ async fn with_test_id(page: &Protocol, tree: &Tree, id: &str) -> Result<Vec<usiz
 impl Tree {
     fn has_role(&self, at: usize, role: &str) -> bool {
         let own = self.0[at].role.as_str();
-        role.is_empty() || own == role || matches!((role, own), ("img", "image") | ("textbox", "searchbox"))
+        // People count the rows under the headers.
+        let is_a_header = || role == "row" && self.under(at).any(|cell| self.0[cell].role == "columnheader");
+        role.is_empty()
+            || own == role && !is_a_header()
+            || matches!((role, own), ("img", "image") | ("textbox", "searchbox"))
     }
 
     /// Each, or else the nearest around it that has the role.

@@ -1,5 +1,6 @@
 //! What a failure's evidence says, by rule.
 
+mod control;
 mod envelope;
 mod path;
 mod request;
@@ -9,8 +10,9 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 use skillflow_project::{History, Passed};
+use skillflow_registry::page::Page;
 use skillflow_registry::{Adapter, Change, Exchange, Reply, Service, route_pattern};
-use skillflow_runner::Outcome;
+use skillflow_runner::{Outcome, StepReport};
 use skillflow_validator::ValidPlan;
 
 pub(crate) use self::request::sends;
@@ -29,6 +31,7 @@ pub(crate) struct Scene<'s> {
     pub failure: &'s Failure<'s>,
     pub history: &'s History,
     pub changelog: &'s str,
+    pub pages: &'s [Page],
     /// Of the failing step, with the adapters so far.
     pub service: Option<&'s Service>,
     /// Those that the service accepted, over all the cases.
@@ -74,6 +77,10 @@ impl Diagnosis {
 }
 
 impl Scene<'_> {
+    pub fn is_in_browser(&self, step: &StepReport) -> bool {
+        self.plan.steps[step.id.index].skill.spec().is_in_browser()
+    }
+
     pub fn passed(&self, exchange: &Exchange) -> Option<&Passed> {
         self.history.of(self.failure.service(), &exchange.route)
     }
@@ -105,6 +112,7 @@ pub(crate) fn diagnose(scene: &Scene) -> Diagnosis {
     let is_misconfigured = failure.recording.report().is_some_and(|report| report.outcome == Outcome::Misconfigured);
     match (failure.refusal(), failure.assert) {
         _ if failure.is_unanswered() || is_misconfigured => Diagnosis::new(Kind::Environment, None),
+        _ if let Some(step) = failure.step.filter(|step| scene.is_in_browser(step)) => control::diagnose(scene, step),
         (Some((exchange, reply)), _) => refused(scene, exchange, reply),
         // Making a request bad enough to be refused would hide this.
         (None, Some(assert)) if assert.op == "expect_error" => Diagnosis::new(Kind::Bug, None),

@@ -8,7 +8,7 @@ use crate::answers::{READING, YES};
 use crate::sketch::{Datum, Expectation, Place, Step, Test};
 use crate::sources::Origin;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Document {
     pub matrix: Map<String, Value>,
     pub steps: Vec<Value>,
@@ -21,6 +21,8 @@ pub(crate) struct Document {
     pub places: Vec<Place>,
     /// Of each skill choice, value and expectation.
     pub weights: Vec<f64>,
+    /// The names of steps that are still to join it.
+    pub reserved: Vec<String>,
 }
 
 impl Linking<'_, '_> {

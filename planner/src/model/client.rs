@@ -26,6 +26,7 @@ pub struct Model {
     /// All that comes before `/chat/completions`.
     pub base_url: Url,
     pub api_key: Option<String>,
+    pub takes_images: bool,
     /// For each request.
     pub timeout: Duration,
     /// The least time between the starts of two requests.
@@ -78,7 +79,7 @@ impl Model {
     }
 
     /// All that decides the reply.
-    pub(super) fn cache_key(&self, messages: &[Value], schema: &Value) -> String {
+    pub(crate) fn cache_key(&self, messages: &[Value], schema: &Value) -> String {
         format!("{} {}", self.base_url, self.provider.chat(&self.name, messages, schema).1)
     }
 

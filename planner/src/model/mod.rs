@@ -21,7 +21,7 @@ use crate::sketch::{Sketch, What};
 use crate::text::Token;
 use crate::{Example, PlanError, PlannedBy, Question, QuestionKind, read, retrieve};
 
-const REPAIRS: usize = 3;
+pub(crate) const REPAIRS: usize = 3;
 const SAME_ERROR: usize = 3;
 /// Of a wrong answer, when it is shown to the model again.
 const ECHOED_CHARS: usize = 2_000;
@@ -219,6 +219,6 @@ fn outline(job: &Job, sketch: &Sketch) -> Vec<String> {
     parts
 }
 
-fn message(role: &str, content: &str) -> Value {
+pub(crate) fn message(role: &str, content: &str) -> Value {
     json!({"role": role, "content": content})
 }

@@ -61,6 +61,19 @@ impl Provider {
         }
     }
 
+    /// A user's message, with a caption and a JPEG in base64 for each picture.
+    pub(crate) fn with_pictures(self, text: &str, pictures: &[(String, String)]) -> Value {
+        let words = |text: &str| json!({"type": "text", "text": text});
+        let picture = |data: &str| match self {
+            Self::Anthropic => {
+                json!({"type": "image", "source": {"type": "base64", "media_type": "image/jpeg", "data": data}})
+            }
+            _ => json!({"type": "image_url", "image_url": {"url": format!("data:image/jpeg;base64,{data}")}}),
+        };
+        let parts = pictures.iter().flat_map(|(caption, data)| [words(caption), picture(data)]).chain([words(text)]);
+        json!({"role": "user", "content": if pictures.is_empty() { text.into() } else { parts.collect::<Value>() }})
+    }
+
     /// The path and the body of a request. The first message is the system's.
     pub(super) fn chat(self, model: &str, messages: &[Value], schema: &Value) -> (&'static str, Value) {
         let by_schema =

@@ -25,6 +25,7 @@ mod weights;
 
 use std::collections::BTreeMap;
 
+pub(crate) use self::case::beside_pages::{Stretch, beside_pages};
 pub(crate) use self::case::likeliest;
 use self::costs::TIE;
 pub(crate) use self::costs::is_idle;
@@ -51,15 +52,20 @@ struct Reading {
     is_claim: bool,
 }
 
-/// The sentence as its answers have reworded it, in the order in which things happen.
-pub(crate) fn tokens(job: &Job) -> Vec<Token> {
-    let mut reword = |clause| {
+/// The other words that an answer has for a clause.
+fn rewording<'j>(job: &'j Job) -> impl FnMut(usize) -> Option<Vec<Token>> + 'j {
+    |clause| {
         let is_wording = |text: &str| {
             ![YES, EXISTS].iter().any(|word| text.eq_ignore_ascii_case(word)) && job.words.find(text).is_none()
         };
         let answer = job.answers.find(clause, is_wording)?;
         Some(if answer.text.eq_ignore_ascii_case(SKIP) { Vec::new() } else { job.words.tokens(job.text, answer.span) })
-    };
+    }
+}
+
+/// The sentence as its answers have reworded it, in the order in which things happen.
+pub(crate) fn tokens(job: &Job) -> Vec<Token> {
+    let mut reword = rewording(job);
     if let Some(lines) = crate::text::lines(job.text, job.sentence.clone()) {
         return case::tokens(job, lines, &mut reword);
     }

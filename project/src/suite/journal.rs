@@ -69,7 +69,7 @@ impl Journal<'_> {
             Some(Outcome::Interrupted | Outcome::NeedsReview) => {}
             _ if self.failures < FAILURES_KEPT => {
                 self.failures += 1;
-                let mut stored = serde_json::json!(recording);
+                let mut stored = serde_json::json!(recording.without_screenshots());
                 self.history.renamed_secrets(&recording).inspect(|masker| masker.mask(&mut stored));
                 let _ = files::save_ignored(&file(), stored.to_string().as_bytes());
             }
@@ -85,6 +85,9 @@ impl Journal<'_> {
 }
 
 fn outline(passed: &Recording, history: &mut History, mut is_wanted: impl FnMut(&str) -> bool) {
+    for (step, sighting) in passed.steps().filter_map(|step| Some((step, step.element.as_ref()?))) {
+        history.add_sighting(step.id.service.as_deref().unwrap_or_default(), sighting, passed.run_id().unwrap_or("\0"));
+    }
     for step in passed.steps().filter(|step| !step.exchanges.is_empty() && is_wanted(&step.id.skill)) {
         let service = step.id.service.as_deref().unwrap_or_default();
         step.exchanges.iter().for_each(|exchange| history.add(service, &step.id.skill, exchange));

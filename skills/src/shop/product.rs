@@ -14,13 +14,13 @@ pub struct CartId(pub u64);
 #[derive(Clone, Copy)]
 #[serde(rename_all = "lowercase")]
 pub enum ProductType {
-    /// Regular, ordinary, standard. 普通。
+    /// Regular, ordinary, standard, notebook. 普通。
     Normal,
-    /// Member, membership. 会员。
+    /// Member, membership, tea set. 会员。
     Vip,
-    /// Digital. 虚拟。
+    /// Digital, e-book. 虚拟。
     Virtual,
-    /// Pre-sale. 预售。
+    /// Pre-sale, calendar. 预售。
     Presale,
 }
 

@@ -1,6 +1,7 @@
 //! Reads a written case. Preconditions become set-up, test data joins the steps that take it, and each expected
 //! result is placed behind the step that it is about. The reader of sentences does the rest.
 
+pub(super) mod beside_pages;
 mod data;
 mod placement;
 mod preconditions;
