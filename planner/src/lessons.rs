@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 use serde_json::Value;
-use skillflow_registry::page::{Control, Locator, Page};
+use skillflow_registry::page::{Control, Locator, Page, Wording};
 use skillflow_validator::plain;
 
 use crate::link::status_of;
@@ -69,7 +69,12 @@ impl Lesson {
             true => Control { form: old.form, default: old.default.clone(), unique: old.unique, ..control.clone() },
             false => control.clone(),
         });
-        page.controls.splice(at..at, new.collect::<Vec<_>>());
+        let new: Vec<_> = new.collect();
+        // What stood beside it is not it, however like its name.
+        let words = Wording::of(&old.name.to_lowercase());
+        page.controls.retain(|own| own.role != old.role || !words.is_in(&own.name) || words.is(&own.name));
+        let at = at.min(page.controls.len());
+        page.controls.splice(at..at, new);
     }
 
     pub fn state_for(&self, skill: SkillId) -> Option<&Value> {

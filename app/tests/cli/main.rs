@@ -1,6 +1,7 @@
 //! The stock binary, on the demo shop.
 #![recursion_limit = "256"]
 
+mod browser;
 mod cases;
 mod chat;
 mod commands;

@@ -17,7 +17,16 @@ pub(super) async fn find(page: &Protocol, tree: &Tree, locator: &Locator) -> Res
     let mut found = match (locator.name.as_str(), locator.test_id.as_str(), locator.text.as_str()) {
         ("", "", "") if locator.role.is_empty() => tree.called(&locator.within),
         ("", "", "") => tree.inside(all().filter(|at| tree.has_role(*at, &locator.role)).collect(), &locator.within),
-        ("", "", text) => narrowed(tree.showing(&Wording::of(text))),
+        ("", "", text) => {
+            let is_named_so = |at: &usize| {
+                ACTED_ON.contains(&locator.role.as_str())
+                    && tree.0[*at].role == locator.role
+                    && Wording::of(text).is_in(&tree.0[*at].name)
+            };
+            return Ok(narrowed(
+                tree.showing(&Wording::of(text)).into_iter().chain(all().filter(is_named_so)).collect(),
+            ));
+        }
         ("", id, _) => narrowed(with_test_id(page, tree, id).await?),
         _ => {
             let of_role = || all().filter(|at| tree.0[*at].role != TEXT && tree.has_role(*at, &locator.role));

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use regex::Regex;
 use serde_json::{Map, Value, json};
-use skillflow_registry::page::{Locator, Sighting};
+use skillflow_registry::page::{Locator, Sighting, Wording};
 use skillflow_registry::{Context, Error, ErrorKind, Result, plain};
 use tokio::time::Instant;
 
@@ -15,6 +15,9 @@ use super::tree::{TEXT, Tree, squeezed};
 
 /// A check that something is not there cannot be waited for, so the page has to be still for longer first.
 const STILL_FOR_ABSENCE: Duration = Duration::from_millis(500);
+/// The text that is shown, and kept from the accessibility tree.
+const SEEN_ONLY: &str = r#"[...document.querySelectorAll("[aria-hidden=true], [inert]")]
+    .filter((one) => one.checkVisibility({opacityProperty: true, visibilityProperty: true})).map((one) => one.innerText).join("\n")"#;
 /// The outputs that any number of matches have.
 const OF_ALL_MATCHES: [&str; 3] = ["count", "visible", "texts"];
 
@@ -55,6 +58,9 @@ impl Tab {
                 sighting.adapted = (!found.is_empty()).then(|| retarget.clone());
                 sighting.adapted.iter().for_each(|_| cx.warn(format!("an adapter was used: {adapter}")));
             }
+        }
+        if found.is_empty() && !is_to_act && (Locator { text: String::new(), ..locator.clone() }).is_empty() {
+            found.extend(Wording::of(&locator.text).is_in(&plain(&self.evaluate(SEEN_ONLY).await?)).then_some(0));
         }
         let found = if is_to_act { tree.acted_on(found) } else { found };
         let nodes: Vec<_> = tree.controls().collect();

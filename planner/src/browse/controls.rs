@@ -111,15 +111,16 @@ impl<'w> Walk<'w, '_> {
         if !wish.roles.contains(&control.role.as_str()) || wish.is_in_the_top_bar && !is_in_the_top_bar {
             return None;
         }
-        let named = |name: &String| {
-            // What stands in brackets explains a name.
-            let name = self.phrase(name.split(" (").next().unwrap_or_default());
+        let named = |name: &str| {
+            let name = self.phrase(name);
             phrase.take(
                 &name,
                 wish.may_be_partial && (phrase.starts_like(&name) || !CLICKED.contains(&control.role.as_str())),
             )
         };
-        let names = std::iter::once(&control.name).chain(&control.aliases).filter_map(named);
+        // What stands in brackets explains a name.
+        let names = [&control.name, control.name.split(" (").next().unwrap_or_default()].into_iter();
+        let names = names.chain(control.aliases.iter().map(String::as_str)).filter_map(named);
         let (mut cost, mut left) = names.min_by(|one, other| one.0.total_cmp(&other.0))?;
         cost += match (wish.kind, control.role.as_str()) {
             (Some("tab"), _) if is_in_the_top_bar => 0.3,

@@ -80,6 +80,14 @@ impl<'w> Walk<'w, '_> {
     pub fn fill(&mut self, text: &str) -> Reading {
         let found = FILL.captures(text).ok_or(Doubt::Unread)?;
         let rest = group(&found, &["rest", "value"]).unwrap_or_default();
+        if let Some((first, second)) =
+            rest.split_once(" and ").filter(|(first, second)| first.contains(" in ") && !second.contains(" in "))
+        {
+            let value = first.split(" in ").next().unwrap_or_default();
+            return self
+                .fill(&format!("enter {first}"))
+                .and_then(|()| self.fill(&format!("enter {value} in {second}")));
+        }
         // "The name X and password Y" was kept whole in case it was a login's.
         if let Some((first, second)) = rest.split_once(" and ") {
             let described = DESCRIBED

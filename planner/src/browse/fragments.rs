@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use skillflow_registry::page::Page;
 
-use super::phrases::{BY_API, INSEPARABLE, JOINT, LABEL, LEAD_IN, NOISE, QUOTATION, without};
+use super::phrases::{BY_API, HAS_OPENED, INSEPARABLE, JOINT, LABEL, LEAD_IN, NOISE, QUOTATION, without};
 use crate::answers::{EXPECT, SKIP, YES};
 use crate::job::Job;
 use crate::text::{Number, Part, Section, lines};
@@ -82,7 +82,10 @@ pub(super) fn fragments(job: &Job, library: &[Page]) -> Vec<Fragment> {
     let answers: Vec<_> = job.answers.all(EXPECT).map(|answer| plain(answer.span, Section::Expected)).collect();
     all.extend(answers.into_iter().rev());
     let count = |section| all.iter().filter(|(part, _)| part.section == section && part.number.is_some()).count();
-    let is_one_for_each = count(Section::Steps) == count(Section::Expected);
+    // Results may be as many as the steps by chance. Where they go with them, the first says that a page has opened.
+    let first = all.iter().find(|(part, _)| part.section == Section::Expected).map(|(_, span)| &job.text[span.clone()]);
+    let is_one_for_each =
+        count(Section::Steps) == count(Section::Expected) && first.is_some_and(|words| HAS_OPENED.is_match(words));
 
     // Each with the number of the step that it is, or that it follows.
     let (mut placed, mut number): (Vec<(Option<usize>, Fragment)>, _) = (Vec::new(), 0);

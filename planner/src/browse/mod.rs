@@ -168,7 +168,7 @@ impl Walk<'_, '_> {
             ABOUT_PAGES.is_match(&without(&PAGING, &text))
                 || opens.is_some_and(|found| is_only_a_page(&found["page"]))
                 || self.names_a_page(&text)
-                || BY_API.is_match(&text)
+                || (fragment.is_by_api || BY_API.is_match(&text))
                     && fragments.iter().any(|other| OPEN.is_match(&self.job.text[other.span.clone()]))
         })
     }
@@ -238,7 +238,7 @@ impl Walk<'_, '_> {
         verb.clear();
         match doubt {
             _ if is_expected => self.attempt(|walk| walk.expected(&text)).map_err(|_| doubt),
-            _ if VERIFY.is_match(&text) => {
+            _ if VERIFY.is_match(&text) && text.to_lowercase().starts_with("wait") => {
                 self.attempt(|walk| walk.expected(&VERIFY.replace(&text, ""))).map_err(|_| doubt)
             }
             Doubt::Unread => self.attempt(|walk| walk.bare(&text)),

@@ -38,10 +38,14 @@ impl Phrase {
         for term in &name.0 {
             let said = |token: &Token| match token.text.to_lowercase() == term.text.to_lowercase() {
                 true => Some(0.0),
-                // A Chinese noun has no number.
-                false => term.meaning.said_by(token).map(|loosely| {
-                    loosely + INFLECTED * if token.is_chinese() && term.is_plural() { 2.0 } else { 1.0 }
-                }),
+                // What an English word only hints at is another control: Reopen is not Open. A Chinese noun has no number.
+                false => term
+                    .meaning
+                    .said_by(token)
+                    .filter(|_| token.is_chinese() || token.meaning.keys().any(|key| term.meaning.is(key)))
+                    .map(|loosely| {
+                        loosely + INFLECTED * if token.is_chinese() && term.is_plural() { 2.0 } else { 1.0 }
+                    }),
             };
             let closest = left
                 .0

@@ -40,12 +40,12 @@ patterns! {
     /// Its groups are the joints that end a sentence, that list things, and that only order them.
     JOINT = r"([;；。！]|[.!](?:\s|$))|(,? and\b(?: then\b)?|、|,\s|，|以及|和|与|及)|(,? \bthen\b|->|→|=>| [-–—]+ |——|，?(?:然后|接着|随后|之后|以后|并且|并|且|但是?|后)|,? \bbut\b)";
     /// These hold a joint's word, and join nothing.
-    INSEPARABLE = r"\([^()]*\)|（[^（）]*）|后台|后端|最后|后退|合并|后面|(?:user ?name|e-?mail|account|\bas)(?: \S+)? and <THE>?(?:<RIGHT> |<WRONG> )?password|(?:用|以)[^，。；]{0,30}(?:和|与)[^，。；]{0,8}密码[^，。；]{0,30}登[录陆]";
+    INSEPARABLE = r"\([^()]*\)|（[^（）]*）|\bin both [^,.;]+? and|后台|后端|最后|后退|合并|后面|(?:user ?name|e-?mail|account|\bas)(?: \S+)? and <THE>?(?:<RIGHT> |<WRONG> )?password|(?:用|以)[^，。；]{0,30}(?:和|与)[^，。；]{0,8}密码[^，。；]{0,30}登[录陆]";
     LEAD_IN = r"^(?:[-*•] *|(?:and|then|next|now|first|finally|afterwards|after that|please|just|try to|try|attempt to|so|also|i|you|we|(?:the )?user)\b,? *|再|先|最后|尝试|直接|请)+";
     /// Of a line that is no section of a written case. Its groups are for a precondition and for a result.
     LABEL = r"^(?:(given|set-?up|data|arrange|background|准备(?:数据)?|数据准备)|(then|result|check|assert|结果)|when|actions?|act|操作) ?(?P<note>[(（][^)）]*[)）])? ?[:：] *";
     /// These change nothing that happens on a page.
-    NOISE = r"\b(?:as well|too|straight|directly|right away|in (?:the|that|this) same (?:session|browser|tab)|(?:in|with|via|through|from) the (?:browser|ui|web ui))\b|直接|用?同一个?(?:登录态|会话)下?|在?浏览器[中里]|一下";
+    NOISE = r"\b(?:as well|too|both|straight|directly|right away|in (?:the|that|this) same (?:session|browser|tab)|(?:in|with|via|through|from) the (?:browser|ui|web ui))\b|直接|用?同一个?(?:登录态|会话)下?|在?浏览器[中里]|一下";
     /// Any of these makes a sentence one about pages.
     ABOUT_PAGES = r"<PAGE>|\b(?:click|tap|hover|browser|button|redirected|top bar|nav ?bar|navigation bar)|\b(?:open|visit|go to|navigate to) /|点击|单击|按钮|浏览器|跳转|悬停|(?:打开|访问) ?/";
     /// A page of an API's results.
@@ -58,12 +58,12 @@ patterns! {
     WHILE_LOGGED_IN = r"\b(?:(?:while|when|once) <LOG_IN>|(?:logged|signed)[ -]in)(?: as (?P<user>\S+))?|\bas (?P<name>\S+)$|^as (?P<first>\S+)|(?:在)?已?登录状态下";
     LOGS_IN = r"^(?P<before>.*?)<LOG_IN>(?P<after>.*)$";
     PASSWORD = r"(?:\b(?:with|using|and) |和|与|、|用|使用)?<THE>?(?:(?P<wrong><WRONG>) ?|<RIGHT> ?)?(?:password|密码|credentials)(?: ?[:：=为是])? ?(?P<value>[^\s\p{Han}]+)?|/ ?(?P<paired>\S+)";
-    AROUND_A_USER = r"\b(?:as|with|using|the|an?|user ?name|user|account|is|are|am|already|has|been|and|successfully|to the site|in the (?:browser|ui)|via the ui|from|again|unknown|non-?existent)\b|<RIGHT>|不存在的|已经?|身份|使用|用户名?|账号|帐号|用|以|的|成功|网页|浏览器|在|和";
+    AROUND_A_USER = r"\b(?:(?:on|from|at|via) the <LOG_IN> (?:<PAGE>|form)|as|with|using|the|an?|user ?name|user|account|is|are|am|already|has|been|and|successfully|to the site|in the (?:browser|ui)|via the ui|from|again|unknown|non-?existent)\b|<RIGHT>|不存在的|已经?|身份|使用|用户名?|账号|帐号|用|以|的|成功|网页|浏览器|在|和";
     IS_REGISTERED = r"^(?:<THE>?(?:test )?(?:user|account) )?(?:\S+ )?(?:(?:is|has|has been)(?: already)? registered)(?: (?:with|under|as) <THE>?(?:\w+ )?\S+)?$|^(?:用户|账号|帐号)[^，]{0,20}?(?:已经?注册|已?存在)|^已注册|^(?:其|用户)?昵称(?:为|是)";
 
     STARTS_THE_BROWSER = r"^(?:open|start|launch) <THE>?browser$|^(?:打开|启动)浏览器$";
     /// Where an action takes place, before it or behind it.
-    ON_A_PAGE = r"^(?:on|in|from|at) (?P<page>.+?<PAGE>),? ?(?P<rest>.*)$|^(?P<first>.+?) (?:on|in|from) (?P<behind><THE>.+?<PAGE>)$";
+    ON_A_PAGE = r"^(?:on|in|from|at) (?P<page>.+?<PAGE>),? ?(?P<rest>.*)$|^(?P<first>.+?) (?:on|in|from) (?P<behind><THE>.*?<PAGE>)$";
     OPEN = r"^(?:(?:opens?|reopen|visits?|views?|load|browse(?: to)?|access|(?:go(?:es)?|navigates?|head|return|go back|come back) to|(?:is|am|are) on|on) |(?:重新)?(?:打开|进入|访问|前往|回到|返回|来到|查看|浏览|位于|已在))(?P<page>.+)$";
     RELOAD = r"^(?:reload|refresh)(?: <THE>?(?:\w+ )?page| it)?$|^(?:刷新|重新加载)(?:.{0,4}页面?)?$";
     KEY = r"^(?:press(?:es)?|hits?|按下?|敲|点击?)? ?(?:the )?(?P<key>enter|return|回车|tab|escape|esc)(?: key|键)?(?:搜索|提交)?$";
@@ -81,7 +81,7 @@ patterns! {
 
     /// What makes a claim of a fragment, and says nothing else.
     VERIFY = r"^(?:(?:check|verify|confirm|assert|ensure|make sure|expect|observe|see|wait until|wait for)(?: that| whether)? |(?:检查|验证|确认|校验|预期|期望|等待)[:：]?)";
-    ADVERB = r"\b(?:should|must|will|shall|still|now|also|again|then|automatically|immediately|both|exactly|afterwards|does|do|can|eventually)\b|仍然|仍旧|仍|依然|依旧|应该|应当|应|将会|会|自动|同时|也|都|均|能够?|可以|此时|重新";
+    ADVERB = r"\b(?:should|must|will|shall|still|now|also|again|then|automatically|immediately|exactly|afterwards|does|do|can|eventually)\b|仍然|仍旧|仍|依然|依旧|应该|应当|应|将会|会|自动|同时|也|都|均|能够?|可以|此时|重新";
     LOAD_TIME = r"^(?:(?P<page>.*?) ?(?:(?:finishes |is )?load(?:s|ed|ing)?|opens?|renders?|appears?) |load(?:ing)? time <IS> )(?:with)?(?:in )?(?:under |less than |at most |below )?(?P<time>[\d.]+) ?(?P<unit>s|secs?|seconds?|ms|milliseconds)$|^(?P<named>.*?)(?:的)?(?:加载(?:时间|耗时)(?:不超过|小于|少于|在)|在)? ?(?P<amount>[\d.]+|[一两二三五十]) ?(?P<measure>秒|s|毫秒|ms)钟? ?(?:以?之?内)?(?:完成加载|加载(?:完成|完毕|出来)?|打开)?$";
     ADDRESS = r"^<THE>?(?:page |current |browser )?(?:url|address|path)(?: bar)? (?:(?P<part>contains?|includes?|has)|(?P<end>ends? (?:with|in))|<IS>|becomes?|changes? to|equals?|shows?) (?P<value>\S+)$|^(?:页面|当前|浏览器)?的? ?(?:url|地址栏?|网址|路径) ?(?:(?P<some>中?包含)|(?P<last>以)|为|是|变为|变成|停留在|保持为?) ?(?P<text>[^\s\p{Han}]+) ?(?:结尾)?$";
     TITLE = r"^<THE>?(?:page|browser|tab|window)(?:'s)?(?: tab)? title (?:(?P<part>contains?|includes?)|<IS>|reads?|equals?) (?P<value>.+)$|^(?:页面|浏览器|网页)的?标题 ?(?:(?P<some>中?包含)|为|是) ?(?P<text>.+)$";
@@ -89,6 +89,7 @@ patterns! {
     /// Only as an expected result do these tell where the browser is.
     IS_THERE = r"^(?:on |(?:<WHO>|页面)?(?:成功)?(?:进入|回到|返回|打开|在))(?P<page>.+)$";
     OPENS = r"^(?P<page>.+?) ?(?:opens?|loads?|<IS> (?:open(?:ed)?|loaded|<SHOWN>)|appears?|comes? up|正常?打开)$";
+    HAS_OPENED = r"^[^,;，；\x22“]*<PAGE> ?(?:opens|loads|appears|is (?:open(?:ed)?|loaded|shown|displayed)|正常?(?:打开|显示|加载|展示))\W*$|^(?:成功)?(?:进入|打开|显示).*<PAGE>\W*$";
     STATE = r"^(?P<target>.+?) ?(?:<IS> ?(?P<not><NOT>)? |(?:处于|为|是)?(?P<un>未|不|没有?)?(?:已|被)*)(?P<state>checked|ticked|unchecked|unticked|enabled|disabled|empty|blank|勾选|选中|可用|可点击|禁用|置灰|空)(?:状态)?$";
     CHANGES = r"^(?P<target>.+?) ?(?:(?:goes|changes|drops|falls|rises|went|turns) from |从|由)(?P<from>.+?) ?(?:to |变为|变成|降为|降到|升到)(?P<value>.+)$";
     EQUALS = r"^(?P<target>.+?)(?: (?:<IS>|equals?|becomes?|(?:changes?|drops?|goes|updates?|turns?|<IS> set) to|shows?|reads?|displays?|says|holds?|keeps?) ?(?P<not><NOT>)? |(?P<un>不再?)?(?:显示为|变更?为|变成|更新为|保持为?|等于|显示|还是|为|是)| ?[=:：])(?P<value>.+)$";

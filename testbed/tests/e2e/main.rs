@@ -1,6 +1,7 @@
 //! What needs a download, a server or an optimised build. `e2e/run` prepares those, names them in the environment, and runs this.
 
 mod accuracy;
+mod browser;
 mod databases;
 mod documents;
 mod examples;

@@ -1,0 +1,202 @@
+//! Browser steps as far as they need no browser: plans, the page library and the planner.
+
+use serde_json::{Value, json};
+
+use crate::model::{self, completion};
+use crate::support::server::Server;
+use crate::{SUITE, skillflow};
+
+const CASE: &str = "Precondition: the user is registered with the nickname qa-demo. 1. Open the login page. 2. Enter the correct \
+    username and password. 3. Click Log in. Expected: the home page shows the nickname qa-demo and loads within 2 seconds";
+const IN_CHINESE: &str = "前置条件：用户已注册，昵称为qa-demo。1. 打开登录页面。2. 输入正确的用户名和密码。3. 点击登录。\
+    预期结果：首页显示昵称qa-demo，并且在2秒内加载完成";
+
+fn planned(sentence: &str, code: i32) -> Value {
+    skillflow().run(&["--demo", "plan", "--json", sentence]).exits(code).json()
+}
+
+/// Each browser step's inputs with its asserts, and each other step's skill.
+fn outline(planned: &Value) -> Vec<String> {
+    let words = |value: &Value| skillflow_registry::plain(value);
+    let line = |step: &Value| {
+        let inputs = step["inputs"]
+            .as_object()
+            .unwrap()
+            .values()
+            .map(words)
+            .filter(|_| words(&step["skill"]).starts_with("web_"));
+        let asserts =
+            planned["plan"]["asserts"].as_array().unwrap().iter().filter(|one| one["step"] == step["outputs_as"]);
+        let asserts = asserts.map(|one| {
+            format!("[{} {} {}]", words(&one["field"]), one["op"].as_str().unwrap_or("eq"), words(&one["expected"]))
+        });
+        [words(&step["skill"])].into_iter().chain(inputs).chain(asserts).collect::<Vec<_>>().join(" ")
+    };
+    planned["plan"]["plan"].as_array().unwrap().iter().map(line).collect()
+}
+
+#[test]
+fn a_written_case_plans_alike_in_both_languages() {
+    let steps = [
+        "web_open /shop/login true",
+        "web_action fill textbox Username tester",
+        "web_action fill textbox Password 123",
+        "web_action click button Log in",
+        "web_read [path eq /shop]",
+        "web_read status Nickname [text eq qa-demo]",
+        "web_read [load_ms le 2000]",
+    ];
+    for case in [CASE, IN_CHINESE] {
+        let planned = planned(case, 0);
+        assert_eq!(outline(&planned), steps);
+        assert_eq!(planned["plan"]["plan"][3]["sources"]["inputs.name"]["source"], "screenshot_based");
+        assert!(planned["plan"]["assumes"].to_string().contains("qa-demo"));
+    }
+}
+
+#[test]
+fn api_steps_set_up_and_a_compound_step_is_taken_apart() {
+    let paid = outline(&planned("order and pay by API, open the order page, it shows PAID", 0));
+    assert_eq!(
+        paid[4..],
+        [
+            "web_open /shop/orders/${order.id} $login.token [path eq /shop/orders/${order.id}]",
+            "web_read PAID [visible eq true]"
+        ]
+    );
+    let found =
+        outline(&planned(r#"open the products page, search for "book" and filter by Virtual, 1 product is listed"#, 0));
+    let atomic = [
+        "fill searchbox Search products book",
+        "press searchbox Search products Enter",
+        "select combobox Type Virtual",
+        "click button Search",
+    ];
+    assert_eq!(found[1..5], atomic.map(|step| format!("web_action {step}")));
+    assert_eq!(found[5], "web_read listitem Products [count eq 1]");
+}
+
+#[test]
+fn a_login_on_the_page_never_has_that_of_the_api_behind_it() {
+    let sentence = "create an order by API, open the login page, enter the correct username and password, click Log in, the nickname is qa-demo";
+    assert!(outline(&planned(sentence, 0)).contains(&"web_open /shop/login true".to_owned()));
+}
+
+#[test]
+fn results_go_with_their_steps_only_where_the_first_says_so() {
+    let last = |results: &str| {
+        outline(&planned(&format!("Steps: 1. Open the home page. 2. Click Cart.\nExpected: {results}"), 0))
+    };
+    assert_eq!(last(r#"1. "Oops" is not shown. 2. It shows "Log in"."#)[1], "web_action click link Cart");
+    assert_eq!(last(r#"1. The home page opens. 2. It shows "Log in"."#)[1], "web_read [path eq /shop]");
+}
+
+#[test]
+fn doubt_is_a_question_and_its_choices_settle_it() {
+    let sentence = r#"log in, open the products page, click Add to cart, it shows "Added""#;
+    let question = planned(sentence, 5)["questions"][0].take();
+    assert_eq!(question["choices"].as_array().unwrap().len(), 4);
+    let answer = format!("{}={}", question["id"].as_str().unwrap(), question["choices"][2].as_str().unwrap());
+    let settled = skillflow().run(&["--demo", "plan", "--json", sentence, "--answer", &answer]).exits(0).json();
+    assert!(outline(&settled).contains(&"web_action click button Add to cart E-book".to_owned()));
+
+    let doubts = [
+        ("click Checkout, it shows \"x\"", "No captured page has such a control"),
+        ("click Place order, it shows \"x\"", "The page that is open has no such control"),
+        ("wait 2 seconds, it shows \"x\"", "no sleep"),
+        ("an error is shown", "What exactly"),
+        ("the Checkout button is not shown", "What exactly"),
+        ("it shows \"x\" in red", "What exactly"),
+        ("enter a very long name in Username, it shows \"x\"", ""),
+        ("click Log in", "What should the page show"),
+    ];
+    for (rest, words) in doubts {
+        let asked = planned(&format!("open the login page, {rest}"), 5)["questions"].to_string();
+        assert!(asked.contains(words), "{rest}: {asked}");
+    }
+}
+
+#[test]
+fn a_typed_password_is_only_an_input() {
+    for step in [
+        "enter hunter2-x9 in the password field",
+        "enter the password hunter2-x9",
+        "log in as tester with password hunter2-x9",
+    ] {
+        let sentence = format!("open the login page, {step}, it shows \"x\"");
+        assert_eq!(planned(&sentence, 0).to_string().matches("hunter2").count(), 1, "{step}");
+        skillflow().run(&["--demo", "plan", &sentence]).exits(0).never_says("hunter2");
+    }
+}
+
+#[test]
+fn a_model_sees_a_few_pages_and_cannot_invent_a_control() {
+    let step = |name: &str| {
+        json!({"steps": [{"part": "clause-web2", "action": "click", "page": "products", "role": "button", "name": name, "within": "E-book"}]}).to_string()
+    };
+    let sentence = r#"open the products page, grab the downloadable one, it shows "Log in""#;
+    let ask = |answers: Vec<String>, provider: &str, images: bool| {
+        let server = Server::start(move |request| completion(&answers[request.repeats.min(answers.len() - 1)]));
+        let sandbox = model::project(&server.url, provider);
+        let config = format!("{}\nimages = {images}", sandbox.read("skillflow.toml"));
+        let ended = sandbox.file("skillflow.toml", config).run(&["--demo", "plan", "--json", sentence]);
+        (ended, server.received().into_iter().map(|request| request.body).collect::<Vec<_>>())
+    };
+    let (ended, requests) = ask(vec![step("Add to cart")], "openai", true);
+    let planned = ended.exits(5).json();
+    assert_eq!(
+        (&planned["questions"][0]["kind"], &outline(&planned)[1]),
+        (&json!("confirm"), &"web_action click button Add to cart E-book".to_owned())
+    );
+    assert_eq!((requests.len(), requests[0].matches("data:image/jpeg;base64,/9j/").count()), (1, 3));
+
+    let (ended, requests) = ask(vec![step("Download")], "openai", false);
+    let planned = ended.exits(5).json();
+    assert_eq!(planned["questions"][0]["kind"], "not_understood");
+    assert!(!planned["plan"].to_string().contains("Download"));
+    assert!(requests.len() == 3 && requests[1].contains("has none of the button") && !requests[0].contains("base64"));
+
+    let (_, requests) = ask(vec![String::new()], "anthropic", true);
+    assert!(requests[0].contains(r#""source":{"type":"base64","media_type":"image/jpeg","data":"/9j/"#));
+}
+
+#[test]
+fn the_validator_refuses_what_a_browser_step_cannot_mean() {
+    let refused = [
+        ("web_open", json!({"path": "https://example.com/"}), "must stay on the service"),
+        ("web_open", json!({"path": "//example.com/"}), "must stay on the service"),
+        ("web_read", json!({"name": "//div[1]"}), "no XPath"),
+        ("web_read", json!({"role": "buton"}), "button"),
+        ("web_action", json!({"action": "sleep", "value": 1}), "click"),
+        ("web_action", json!({"action": "fill", "name": "A"}), "needs a `value`"),
+        ("web_action", json!({"action": "click"}), "needs an element"),
+        ("web_action", json!({"action": "press", "value": "Entre"}), "there is no key"),
+    ];
+    for (skill, inputs, words) in refused {
+        let plan = json!({"plan": [{"skill": skill, "inputs": inputs}], "asserts": [{"step": skill, "field": "title", "expected": "x"}]});
+        skillflow().plan(plan).run(&["--demo", "check", "plan.json"]).exits(3).says(words);
+    }
+}
+
+#[test]
+fn only_a_plan_with_a_browser_step_needs_a_browser() {
+    let sandbox = skillflow().file("skillflow.toml", "[browser]\nprogram = \"no-such-browser\"");
+    sandbox.run(&["--demo", "run", &format!("{SUITE}/refund.json")]).exits(0);
+    sandbox.run(&["--demo", "ask", CASE]).exits(2).says("install Chrome or Chromium");
+}
+
+#[test]
+fn a_library_file_is_read_as_people_save_it_or_refused_by_name() {
+    let page = r#"{"version": 1, "name": "start", "service": "web", "path": "/", "controls": [{"role": "button", "name": "Go"}]}"#;
+    let project = |text: String| {
+        skillflow()
+            .file("skillflow.toml", "[services.web]\nbase_url = \"http://127.0.0.1:1\"\nbrowser = true")
+            .file("pages/start.json", text)
+    };
+    project(format!("\u{feff}{}", page.replace(", ", ",\r\n")))
+        .run(&["plan", "click Go, it shows \"Done\""])
+        .exits(0)
+        .says("path=\"/\"");
+    project(page.replace("role", "rol")).run(&["pages"]).exits(2).says("start.json").says("unknown field `rol`");
+    project(page.replace(": 1", ": 2")).run(&["pages"]).exits(2).says("upgrade");
+}
