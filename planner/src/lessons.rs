@@ -61,17 +61,30 @@ impl Lesson {
         else {
             return;
         };
-        let old = page.controls.remove(at);
-        let is_new = |control: &&Control| {
+        let (neighbours, old) = (Control::neighbours(&page.controls, at), page.controls.remove(at));
+        let is_new = |(_, control): &(usize, &Control)| {
             page.controls.iter().all(|own| (&own.role, &own.name) != (&control.role, &control.name))
         };
-        let new = seen.iter().filter(is_new).map(|control| match control.role == old.role {
-            true => Control { form: old.form, default: old.default.clone(), unique: old.unique, ..control.clone() },
+        // What stands between the same neighbours answers to the old names.
+        let aliases = |at: usize, control: &Control| {
+            let is_it = Control::neighbours(seen, at) == neighbours && !control.is_contrary_to(&old.name);
+            old.aliases.iter().chain([&old.name]).filter(|_| is_it).cloned().collect()
+        };
+        let new = seen.iter().enumerate().filter(is_new).filter(|(_, control)| !control.has_a_broken_name());
+        let new = new.map(|(at, control)| match control.role == old.role {
+            true => Control {
+                form: old.form,
+                default: old.default.clone(),
+                unique: old.unique,
+                aliases: aliases(at, control),
+                ..control.clone()
+            },
             false => control.clone(),
         });
-        let new: Vec<_> = new.collect();
-        // What stood beside it is not it, however like its name.
         let words = Wording::of(&old.name.to_lowercase());
+        let new: Vec<_> =
+            new.filter(|control| !(words.is_in(&control.name) && control.is_contrary_to(&old.name))).collect();
+        // What stood beside it is not it, however like its name.
         page.controls.retain(|own| own.role != old.role || !words.is_in(&own.name) || words.is(&own.name));
         let at = at.min(page.controls.len());
         page.controls.splice(at..at, new);

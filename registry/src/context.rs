@@ -42,6 +42,8 @@ pub struct Terms {
     pub timeout: Duration,
     /// The fields of its output that a browser step has asserts on.
     pub asserted: Vec<String>,
+    /// Whether one of those asserts rules a value out.
+    pub denies: bool,
 }
 
 /// What the steps of one plan run share.

@@ -23,9 +23,7 @@ pub struct Call {
     pub inputs: Map<String, Value>,
     pub identity: Option<String>,
     pub idempotency_key: String,
-    pub timeout: Duration,
-    /// The fields of its output that a browser step has asserts on.
-    pub asserted: Vec<String>,
+    pub terms: Terms,
 }
 
 #[derive(Clone, Debug)]
@@ -85,7 +83,7 @@ pub async fn perform(
 ) -> CallReport {
     capture_panics();
     let mut cx = session.context(skill.spec(), call.identity, call.idempotency_key);
-    cx.terms = Terms { timeout: call.timeout, asserted: call.asserted };
+    cx.terms = call.terms.clone();
     let cx = Arc::new(cx);
     let is_write = skill.spec().effect == Effect::Write;
     let (panic, started, acts_unseen) = (Arc::new(OnceLock::new()), Instant::now(), acts_unseen(skill.spec()));
@@ -95,7 +93,7 @@ pub async fn perform(
         AssertUnwindSafe(async move { skill.call(&cx, call.inputs).await }).catch_unwind().map(Result::ok)
     });
     let timed_out = async {
-        while let Some(left) = call.timeout.checked_sub(spent()).filter(|left| !left.is_zero()) {
+        while let Some(left) = call.terms.timeout.checked_sub(spent()).filter(|left| !left.is_zero()) {
             sleep(left).await;
         }
     };
@@ -114,11 +112,11 @@ pub async fn perform(
         biased;
         ended = work => match ended {
             // A skill that blocks its thread can end late without the timer ever being seen.
-            Some(Ok(_)) if spent() > call.timeout => Err(CallError::TimedOut(call.timeout)),
+            Some(Ok(_)) if spent() > call.terms.timeout => Err(CallError::TimedOut(call.terms.timeout)),
             Some(result) => result.map_err(CallError::Skill),
             None => Err(CallError::Panicked(panic.get().cloned().unwrap_or_default())),
         },
-        () = timed_out => Err(CallError::TimedOut(call.timeout)),
+        () = timed_out => Err(CallError::TimedOut(call.terms.timeout)),
         () = aborted => Err(CallError::Aborted),
     };
     let duration = spent();

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use humantime::format_duration;
 use serde_json::{Map, Value, json};
-use skillflow_registry::{Effect, ErrorKind, Exchange, JsonType, Notes};
+use skillflow_registry::{Effect, ErrorKind, Exchange, JsonType, Notes, Terms};
 use skillflow_validator::{Check, Of, Op, Step, limits};
 
 use crate::asserts::{Answer, refusal_met};
@@ -84,12 +84,16 @@ pub(crate) struct StepRun {
 }
 
 impl Setting<'_> {
-    fn asserted(&self) -> Vec<String> {
+    fn terms(&self, timeout: Duration) -> Terms {
         let until = self.step.until.iter().map(|until| &until.check).filter(|_| self.step.skill.spec().is_in_browser());
         let checks = self.checks.iter().map(|(check, _)| *check).chain(until);
-        checks
-            .map(|check| check.unprefixed.as_ref().unwrap_or(&check.field).first_name().unwrap_or_default().into())
-            .collect()
+        let field =
+            |check: &Check| check.unprefixed.as_ref().unwrap_or(&check.field).first_name().unwrap_or_default().into();
+        Terms {
+            timeout,
+            asserted: checks.clone().map(field).collect(),
+            denies: checks.into_iter().any(|check| check.op == Op::Ne),
+        }
     }
 
     /// How long a browser step waits for its page.
@@ -200,7 +204,7 @@ impl StepRun {
         }
         let idempotency_key = format!("{}-{}-{}", at.run_id, at.index, self.current);
         let (inputs, identity) = (self.inputs.clone(), at.step.identity.clone());
-        Next::Call(Call { inputs, identity, idempotency_key, timeout, asserted: at.asserted() })
+        Next::Call(Call { inputs, identity, idempotency_key, terms: at.terms(timeout) })
     }
 
     /// `None` once `within` has passed `since`, or the step's `until` has expired.

@@ -108,6 +108,10 @@ fn doubt_is_a_question_and_its_choices_settle_it() {
         ("the Checkout button is not shown", "What exactly"),
         ("it shows \"x\" in red", "What exactly"),
         ("enter a very long name in Username, it shows \"x\"", ""),
+        ("it shows \"x\" once", "What exactly"),
+        ("Username is not negative", ""),
+        ("Username is not Ada or Bob", ""),
+        ("enter 200 characters in Username, it shows \"x\"", ""),
         ("click Log in", "What should the page show"),
     ];
     for (rest, words) in doubts {
@@ -183,6 +187,7 @@ fn only_a_plan_with_a_browser_step_needs_a_browser() {
     let sandbox = skillflow().file("skillflow.toml", "[browser]\nprogram = \"no-such-browser\"");
     sandbox.run(&["--demo", "run", &format!("{SUITE}/refund.json")]).exits(0);
     sandbox.run(&["--demo", "ask", CASE]).exits(2).says("install Chrome or Chromium");
+    skillflow().env("CHROME", "no-such-browser").run(&["--demo", "ask", CASE]).exits(2).says("correct $CHROME");
 }
 
 #[test]

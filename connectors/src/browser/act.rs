@@ -71,10 +71,15 @@ impl Tab {
             false => look.tree.0[look.only(&locator, &self.path())?].element.clone(),
         };
         let before = Instant::now();
+        self.activity().alerts.clear();
+        self.activity().is_acted_on = true;
         let ready =
             if element.is_null() { Value::Null } else { self.ready(&element, &locator, &action, &value).await? };
         if ready["isSecret"] == true && action == "fill" && !is_secret_pair(inputs) {
             cx.note(|notes| notes.secrets.push((Some("value"), value.clone())));
+        }
+        if let Some(most) = ready["takes"].as_u64().filter(|most| value.encode_utf16().count() as u64 > *most) {
+            cx.warn(format!("the {locator} takes {most} characters, and cuts off the rest"));
         }
 
         visit.acted_at = if action == "select" { before } else { Instant::now() };

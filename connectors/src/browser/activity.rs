@@ -1,6 +1,6 @@
 //! What a page does by itself: its navigations, requests, console and dialogs.
 
-use std::collections::{BTreeMap, HashMap, VecDeque};
+use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
 use std::time::Duration;
 
 use serde_json::{Value, json};
@@ -12,11 +12,14 @@ use url::{Origin, Url};
 const REQUESTS_KEPT: usize = 200;
 const LINES_KEPT: usize = 100;
 const TEXT_CHARS: usize = 2_000;
+/// What a page posts by itself and waits this long for is a long poll, whenever it comes again.
+const LONG_POLL: Duration = Duration::from_secs(3);
 
+#[derive(Default)]
 pub(super) struct Activity {
     /// The main frame's id.
     frame: String,
-    origin: Origin,
+    origin: Option<Origin>,
     /// Added to the requests to that origin.
     pub headers: BTreeMap<String, String>,
     pub url: String,
@@ -27,12 +30,20 @@ pub(super) struct Activity {
     /// Why the latest document did not come.
     pub failure: Option<String>,
     /// When a document or data last came, or the address changed.
-    pub loaded_at: Instant,
+    pub loaded_at: Option<Instant>,
     pub requests: VecDeque<(String, PageRequest)>,
     pub console: VecDeque<String>,
     pending: HashMap<String, Pending>,
     /// Writes to the origin that got no answer.
     lost: Vec<PageRequest>,
+    /// Whether a step has acted on this document. Until then, no request is a step's write.
+    pub is_acted_on: bool,
+    /// By their paths.
+    polls: HashSet<String>,
+    /// The document's requests for scripts and data that have failed, and not succeeded since.
+    pub failed: Vec<PageRequest>,
+    /// What alerts have said since the last step began.
+    pub alerts: Vec<String>,
     /// What the page's own requests give away, for the case to mask.
     pub secrets: Vec<String>,
     pub warnings: Vec<String>,
@@ -49,28 +60,11 @@ struct Pending {
 
 impl Activity {
     pub fn new(frame: &str, site: &Url) -> Self {
-        let (headers, url, status, failure, requests, console, pending, lost, secrets, warnings, chooser) =
-            Default::default();
-        let (frame, origin, loaded_at, is_loading, has_crashed) =
-            (frame.into(), site.origin(), Instant::now(), false, false);
-        Self {
-            frame,
-            origin,
-            headers,
-            url,
-            is_loading,
-            has_crashed,
-            status,
-            failure,
-            loaded_at,
-            requests,
-            console,
-            pending,
-            lost,
-            secrets,
-            warnings,
-            chooser,
-        }
+        Self { frame: frame.into(), origin: Some(site.origin()), ..Self::default() }
+    }
+
+    pub fn loaded_since(&self, since: Instant) -> Option<Duration> {
+        self.loaded_at?.checked_duration_since(since)
     }
 
     /// A read that is older than `patience` is taken for a long poll.
@@ -89,19 +83,21 @@ impl Activity {
         let (text, is_main) = (|value: &Value| cut(&plain(value)), with["frameId"] == self.frame);
         match event {
             "Page.frameRequestedNavigation" if is_main && with["disposition"] == "currentTab" => {
-                self.loaded_at = Instant::now()
+                self.loaded_at = Some(Instant::now())
             }
             "Page.frameStartedLoading" if is_main => self.is_loading = true,
-            "Page.frameStoppedLoading" if is_main => (self.is_loading, self.loaded_at) = (false, Instant::now()),
+            "Page.frameStoppedLoading" if is_main => (self.is_loading, self.loaded_at) = (false, Some(Instant::now())),
             "Page.frameNavigated" if with["frame"]["id"] == self.frame => self.navigated(&with["frame"]),
             "Page.navigatedWithinDocument" if is_main => {
-                (self.url, self.loaded_at) = (plain(&with["url"]), Instant::now())
+                (self.url, self.loaded_at) = (plain(&with["url"]), Some(Instant::now()))
             }
             "Page.windowOpen" => self
                 .warnings
                 .push(format!("the page opened {} in a new window, which no step sees", text(&with["url"]))),
             "Page.fileChooserOpened" => self.chooser = Some(with["backendNodeId"].clone()),
             "Page.javascriptDialogOpening" => {
+                self.alerts.push(text(&with["message"]));
+                self.alerts.drain(..self.alerts.len().saturating_sub(LINES_KEPT));
                 self.log(format!("{} dialog, accepted: {}", text(&with["type"]), text(&with["message"])));
                 return Some((
                     "Page.handleJavaScriptDialog",
@@ -136,6 +132,7 @@ impl Activity {
         self.url = plain(url) + frame["urlFragment"].as_str().unwrap_or_default();
         // Nothing more is heard of the last document's requests.
         self.pending.retain(|id, _| frame["loaderId"] == *id);
+        (self.failed, self.is_acted_on) = Default::default();
     }
 
     fn log(&mut self, line: String) {
@@ -144,7 +141,7 @@ impl Activity {
     }
 
     fn is_own(&self, url: &str) -> bool {
-        Url::parse(url).is_ok_and(|url| url.origin() == self.origin)
+        Url::parse(url).is_ok_and(|url| Some(url.origin()) == self.origin)
     }
 
     fn begin(&mut self, with: &Value, is_main: bool) {
@@ -161,8 +158,9 @@ impl Activity {
             (self.status, self.failure) = (None, None);
         }
         if is_document || ["XHR", "Fetch", "Script"].contains(&kind.as_str()) && is_main {
+            let is_a_steps = self.is_acted_on && self.is_own(&url) && !self.polls.contains(without_query(&url));
             let is_write =
-                !["GET", "HEAD", "OPTIONS"].contains(&request.method.as_str()) && (is_document || self.is_own(&url));
+                !["GET", "HEAD", "OPTIONS"].contains(&request.method.as_str()) && (is_document || is_a_steps);
             self.pending
                 .insert(id.clone(), Pending { request: request.clone(), since: Instant::now(), is_write, is_document });
         }
@@ -186,10 +184,18 @@ impl Activity {
     fn end(&mut self, with: &Value) {
         let (id, error) = (plain(&with["requestId"]), with["errorText"].as_str().map(str::to_owned));
         self.listed(&id).into_iter().for_each(|request| request.error.clone_from(&error));
-        let Some(Pending { request, is_write, is_document, .. }) = self.pending.remove(&id) else { return };
-        self.loaded_at = Instant::now();
+        let Some(Pending { request, is_write, is_document, since }) = self.pending.remove(&id) else { return };
+        self.loaded_at = Some(Instant::now());
+        if !is_write && request.method == "POST" && since.elapsed() > LONG_POLL {
+            self.polls.insert(without_query(&request.url).into());
+        }
         // The page may call off a request itself.
-        let Some(error) = error.filter(|_| request.status.is_none() && with["canceled"] != true) else { return };
+        let error = error.filter(|_| request.status.is_none() && with["canceled"] != true);
+        self.failed.retain(|earlier| earlier.url != request.url);
+        if !is_document && (error.is_some() || request.status >= Some(400)) && self.failed.len() < REQUESTS_KEPT {
+            self.failed.push(PageRequest { error: error.clone(), ..request.clone() });
+        }
+        let Some(error) = error else { return };
         if is_document {
             self.failure = Some(format!("{} {}: {error}", request.method, request.url));
         }
@@ -225,6 +231,10 @@ impl Activity {
         }
         answer
     }
+}
+
+fn without_query(url: &str) -> &str {
+    url.split('?').next().unwrap_or_default()
 }
 
 /// Between words, as the start of a secret could not be recognised.

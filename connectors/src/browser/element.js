@@ -19,6 +19,16 @@ async function onElement(task, value) {
     const isField = node.matches("input, select, textarea");
     return { text: isField ? shown : (node.innerText ?? node.textContent), value: isField ? shown : null, isSecret };
   }
+  if (task === "seen") {
+    // A styled field is transparent itself.
+    for (let one = node.matches("input, select") ? node.parentElement : node; one && one !== document.body; one = one.parentElement) {
+      const { opacity, overflowX, overflowY, display, position } = getComputedStyle(one);
+      const isFolded = (overflowY !== "visible" && one.clientHeight === 0) || (overflowX !== "visible" && one.clientWidth === 0);
+      if (opacity === "0" || (isFolded && !["inline", "contents"].includes(display) && one.offsetParent)) return { isSeen: false };
+      if (position === "fixed") break;
+    }
+    return { isSeen: true };
+  }
   if (task === "checked") return { isChecked: field.checked ?? node.ariaChecked === "true" };
   if (!node.isConnected) return { problem: "it has left the page" };
   if (field.matches(":disabled") || node.closest("[aria-disabled=true]")) {
@@ -66,5 +76,5 @@ async function onElement(task, value) {
   // A case has one tab.
   const opener = node.closest("a[target=_blank]") ?? node.form;
   if (task === "click" && opener?.target === "_blank") opener.target = "_self";
-  return { x, y, isSecret };
+  return { x, y, isSecret, takes: task === "fill" ? field.maxLength : null };
 }

@@ -100,21 +100,23 @@ impl Tree {
         };
         let is_an_icon =
             |at: usize| self.0[at].role == "image" && self.above(at).skip(1).any(|other| found.contains(&other));
-        found.iter().copied().filter(|at| !holds_another(*at) && !is_an_icon(*at)).collect()
+        let names_a_value = |at: usize| self.value_of(at).is_some_and(|value| found.contains(&value));
+        found.iter().copied().filter(|at| !holds_another(*at) && !is_an_icon(*at) && !names_a_value(*at)).collect()
     }
 
     /// The smallest nodes that show these words.
     fn showing(&self, wanted: &Wording) -> Vec<usize> {
-        let of_piece = |piece: usize| Wording::of(&self.0[piece].name).0.into_iter().map(move |word| (word, piece));
-        let (words, pieces): (Vec<_>, Vec<_>) =
-            self.0.first().into_iter().flat_map(|_| self.pieces(0)).flat_map(of_piece).unzip();
+        let of_run =
+            |(text, ends): (String, [usize; 2])| Wording::of(&text).0.into_iter().map(move |word| (word, ends));
+        let (words, ends): (Vec<_>, Vec<_>) =
+            self.0.first().into_iter().flat_map(|_| self.runs(0)).flat_map(of_run).unzip();
         let around = |at: usize| {
-            self.above(pieces[at]).find(|node| self.under(*node).contains(&pieces[at + wanted.0.len() - 1]))
+            self.above(ends[at][0]).find(|node| self.under(*node).contains(&ends[at + wanted.0.len() - 1][1]))
         };
         (0..words.len()).filter(|at| wanted.starts(&words[*at..])).filter_map(around).collect()
     }
 
-    /// The containers of that name or role, or else the nearest around that text.
+    /// The containers of that name or role, or else the item that has that text, or the form or region that it heads.
     pub(super) fn called(&self, within: &str) -> Vec<usize> {
         let wanted = Wording::of(within);
         let all = || (0..self.0.len()).filter(|at| self.containers(*at).next() == Some(*at));
@@ -124,7 +126,7 @@ impl Tree {
         }
         if found.is_empty() {
             let said = (0..self.0.len()).filter(|at| wanted.is(&self.0[*at].name));
-            found.extend(said.filter_map(|at| self.containers(at).next()));
+            found.extend(said.filter_map(|at| self.containers(at).next().filter(|around| self.is_about(*around, at))));
             found.dedup();
         }
         found

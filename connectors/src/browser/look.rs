@@ -1,22 +1,22 @@
 //! One look for a step's element, and `web_read`.
 
-use std::sync::LazyLock;
 use std::time::Duration;
 
-use regex::Regex;
-use serde_json::{Map, Value, json};
-use skillflow_registry::page::{Locator, Sighting, Wording};
+use futures_util::future::join_all;
+use serde_json::{Map, Value};
+use skillflow_registry::page::{Locator, PageRequest, Sighting, Wording};
 use skillflow_registry::{Context, Error, ErrorKind, Result, plain};
 use tokio::time::Instant;
 
 use super::locate::find;
+use super::number::number;
 use super::tab::{STILL, Tab};
 use super::tree::{TEXT, Tree, squeezed};
 
-/// A check that something is not there cannot be waited for, so the page has to be still for longer first.
+/// A check that something is not there, or that there is no more, cannot be waited for, so the page has to be still for longer first.
 const STILL_FOR_ABSENCE: Duration = Duration::from_millis(500);
 /// The text that is shown, and kept from the accessibility tree.
-const SEEN_ONLY: &str = r#"[...document.querySelectorAll("[aria-hidden=true], [inert]")]
+const SEEN_ONLY: &str = r#"[...document.querySelectorAll("[aria-hidden=true], [inert], body:has(:modal)")]
     .filter((one) => one.checkVisibility({opacityProperty: true, visibilityProperty: true})).map((one) => one.innerText).join("\n")"#;
 /// The outputs that any number of matches have.
 const OF_ALL_MATCHES: [&str; 3] = ["count", "visible", "texts"];
@@ -59,10 +59,12 @@ impl Tab {
                 sighting.adapted.iter().for_each(|_| cx.warn(format!("an adapter was used: {adapter}")));
             }
         }
-        if found.is_empty() && !is_to_act && (Locator { text: String::new(), ..locator.clone() }).is_empty() {
-            found.extend(Wording::of(&locator.text).is_in(&plain(&self.evaluate(SEEN_ONLY).await?)).then_some(0));
+        let mut found = if is_to_act { tree.acted_on(found) } else { self.seen(&tree, found).await };
+        if found.is_empty() && !is_to_act && is_only_text(locator) {
+            let mut texts = self.activity().alerts.clone();
+            texts.push(plain(&self.evaluate(SEEN_ONLY).await?));
+            found.extend(texts.iter().any(|text| Wording::of(&locator.text).is_in(text)).then_some(0));
         }
-        let found = if is_to_act { tree.acted_on(found) } else { found };
         let nodes: Vec<_> = tree.controls().collect();
         if let Some(at) = nodes.iter().position(|node| found == [*node]) {
             sighting = sighting.among(&nodes.iter().map(|node| tree.control(*node)).collect::<Vec<_>>(), at);
@@ -71,9 +73,18 @@ impl Tab {
         Ok(Look { tree, found })
     }
 
+    /// Without what is transparent or folded away.
+    async fn seen(&self, tree: &Tree, found: Vec<usize>) -> Vec<usize> {
+        let answers = join_all(found.iter().map(|at| self.on(&tree.0[*at].element, "seen", ""))).await;
+        let is_hidden = |answer: &Result<Value>| answer.as_ref().is_ok_and(|answer| answer["isSeen"] == false);
+        found.into_iter().zip(answers).filter(|(_, answer)| !is_hidden(answer)).map(|(at, _)| at).collect()
+    }
+
     pub(super) async fn read(&self, cx: &Context, inputs: &Map<String, Value>, began: Instant) -> Result<Value> {
         let (locator, visit) = (locator(inputs)?, self.turn.lock().await);
-        self.settle(cx, began, visit.acted_at, STILL).await?;
+        let is_of_no_more =
+            cx.terms.denies || cx.terms.asserted.iter().any(|field| field == "count" || field == "texts");
+        self.settle(cx, began, visit.acted_at, if is_of_no_more { STILL_FOR_ABSENCE } else { STILL }).await?;
         if locator.is_empty() {
             let mut output = self.whereabouts(&visit).await;
             let url = self.activity().url.clone();
@@ -88,7 +99,7 @@ impl Tab {
         if look.found.is_empty() && takes_any_number {
             self.settle(cx, began, visit.acted_at, STILL_FOR_ABSENCE).await?;
             look = self.look(cx, &locator, false).await?;
-            self.refuse_empty_absence(&look, &locator)?;
+            self.refuse_empty_absence(cx, &look, &locator)?;
         }
         let (Look { tree, found }, mut output) = (&look, self.whereabouts(&visit).await);
         output["texts"] = found.iter().map(|at| tree.text(*at)).collect();
@@ -110,12 +121,30 @@ impl Tab {
         Ok(output)
     }
 
-    /// Nothing is on an error page, or within what is not there itself.
-    fn refuse_empty_absence(&self, look: &Look, locator: &Locator) -> Result<()> {
-        let status = self.activity().status;
+    /// Nothing is on an error page, in data that did not come, behind a dialog, or within what is not there itself.
+    fn refuse_empty_absence(&self, cx: &Context, look: &Look, locator: &Locator) -> Result<()> {
+        if !look.found.is_empty() {
+            return Ok(());
+        }
+        let activity = self.activity();
+        let (status, mut failed) = (activity.status, activity.failed.clone());
+        drop(activity);
+        failed.retain(|request| self.site.may_be_used(&request.url));
+        let told = |request: &PageRequest| {
+            let answer = request.status.map_or("no answer".into(), |status| status.to_string());
+            format!("got {answer} for {} {}", request.method, request.url)
+        };
+        // A guest's page gets these when all is well.
+        let (refused, broken): (Vec<_>, Vec<_>) =
+            failed.iter().partition(|request| matches!(request.status, Some(400..=428)));
+        refused
+            .first()
+            .inspect(|request| cx.warn(format!("the {locator} may be missing because the page {}", told(request))));
+        let is_in_a_dialog = look.tree.0.iter().any(|node| node.is_modal);
         let why = match status {
-            _ if !look.found.is_empty() => return Ok(()),
-            Some(status @ 500..) => format!("answered {status}"),
+            Some(status @ (404 | 500..)) => format!("answered {status}"),
+            _ if !broken.is_empty() => told(broken[0]),
+            _ if is_in_a_dialog && locator.within.is_empty() && !is_only_text(locator) => "is behind a dialog".into(),
             _ if look.tree.0.len() <= 1 => "is blank".into(),
             _ if !locator.within.is_empty() && look.tree.called(&locator.within).is_empty() => {
                 format!("has no \"{}\"", locator.within)
@@ -138,18 +167,6 @@ impl Look {
     }
 }
 
-/// The one number in a text such as "$1,299.00". A decimal comma makes two.
-fn number(text: &str) -> Option<Value> {
-    static NUMBER: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"^[^0-9]*?([-−]?)\p{Sc}?([0-9]{1,3}(?:,[0-9]{3})+|[0-9]+)(\.[0-9]+)?(?:[^0-9A-Za-z][^0-9]*)?$")
-            .expect("a valid pattern")
-    });
-    let parts = NUMBER.captures(text)?;
-    let digits = format!(
-        "{}{}{}",
-        if parts[1].is_empty() { "" } else { "-" },
-        parts[2].replace(',', ""),
-        parts.get(3).map_or("", |part| part.as_str())
-    );
-    Some(digits.parse::<i64>().map_or(json!(digits.parse::<f64>().ok()?), Value::from))
+fn is_only_text(locator: &Locator) -> bool {
+    Locator { text: String::new(), ..locator.clone() }.is_empty()
 }

@@ -5,6 +5,7 @@ mod act;
 mod activity;
 mod locate;
 mod look;
+mod number;
 mod open;
 mod process;
 mod protocol;

@@ -36,6 +36,7 @@ impl Tab {
             self.page.send("Fetch.enable", json!({"patterns": [{"urlPattern": pattern}]})).await?;
         }
         self.activity().headers = login.headers;
+        self.activity().alerts.clear();
 
         visit.acted_at = Instant::now();
         // It answers only once the document does.

@@ -48,11 +48,10 @@ pub(super) struct Process {
 impl Launch {
     pub fn locate(&self) -> Result<PathBuf, String> {
         let find = |name: &str| which::which_in(name, std::env::var_os("PATH"), &self.folder).ok();
-        match &self.program {
-            Some(program) => find(program).ok_or_else(|| {
-                format!(
-                    "there is no program `{program}`; install Chrome or Chromium, or correct `program` under [browser]"
-                )
+        let named = std::env::var("CHROME").ok().filter(|name| !name.is_empty()).map(|name| (name, "$CHROME"));
+        match self.program.clone().map(|program| (program, "`program` under [browser]")).or(named) {
+            Some((program, place)) => find(&program).ok_or_else(|| {
+                format!("there is no program `{program}`; install Chrome or Chromium, or correct {place}")
             }),
             None => {
                 let usual = default_executable(DetectionOptions::default()).ok().filter(|path| path.is_file());

@@ -105,7 +105,19 @@ impl Tab {
     }
 
     pub async fn tree(&self) -> Result<Tree> {
-        Ok(Tree::new(&self.page.send("Accessibility.getFullAXTree", json!({})).await?))
+        let mut tree = Tree::new(&self.page.send("Accessibility.getFullAXTree", json!({})).await?);
+        let boxes = |at: usize| self.page.send("DOM.getContentQuads", json!({"backendNodeId": tree.0[at].element}));
+        let asked: Vec<_> = tree.seams().into_iter().map(|seam| (seam, seam.map(boxes))).collect();
+        for (seam, [first, second]) in asked {
+            let (Ok(first), Ok(second)) = (first.await, second.await) else { continue };
+            let end = first["quads"].as_array().and_then(|quads| quads.last()).and_then(|quad| quad[2].as_f64());
+            let gap = end.zip(second["quads"][0][0].as_f64()).map(|(end, start)| (start - end).abs());
+            // A highlight is often padded.
+            let is_marked = seam.iter().any(|at| tree.above(*at).any(|other| tree.0[other].role == "mark"));
+            tree.0[seam[1]].is_a_suffix = gap.is_some_and(|pixels| pixels < if is_marked { 8.0 } else { 1.5 });
+        }
+        tree.name_values();
+        Ok(tree)
     }
 
     /// Does a task of `element.js`.
@@ -133,7 +145,7 @@ impl Tab {
         while !self.activity().has_crashed && !self.page.is_lost() {
             let (is_busy, loaded_at) = {
                 let activity = self.activity();
-                (activity.is_busy(self.site.wait), activity.loaded_at.max(since))
+                (activity.is_busy(self.site.wait), since + activity.loaded_since(since).unwrap_or_default())
             };
             idle_since = idle_since.or(Some(Instant::now())).filter(|_| !is_busy);
             if !is_busy && loaded_at.elapsed() >= still {
@@ -186,7 +198,7 @@ impl Tab {
 impl Visit {
     /// A step that loads nothing leaves the time of the last that did.
     pub fn time_load(&mut self, tab: &Tab) {
-        self.load_time = tab.activity().loaded_at.checked_duration_since(self.acted_at).unwrap_or(self.load_time);
+        self.load_time = tab.activity().loaded_since(self.acted_at).unwrap_or(self.load_time);
     }
 }
 

@@ -49,6 +49,10 @@ const AREAS: [&str; 16] = [
     "table",
     "list",
 ];
+/// Without a name, these go by their first text too.
+const HEADED: [&str; 6] = ["form", "group", "radiogroup", "dialog", "alertdialog", "tabpanel"];
+/// Text runs on through these.
+const INLINE: [&str; 9] = [TEXT, "mark", "strong", "emphasis", "code", "insertion", "deletion", "time", "superscript"];
 const CONTROLS_KEPT: usize = 1_000;
 const NAME_CHARS: usize = 200;
 
@@ -67,6 +71,9 @@ pub(super) struct Node {
     pub value: String,
     pub is_checked: Option<bool>,
     pub is_disabled: bool,
+    pub is_modal: bool,
+    /// Whether it is a piece of text that goes on with the word before it, as the end of `Note<b>book</b>` does.
+    pub is_a_suffix: bool,
     url: String,
 }
 
@@ -95,6 +102,8 @@ impl Node {
             value: text(&raw["value"]),
             is_checked: property("checked").map(|checked| checked == "true"),
             is_disabled: property("disabled").is_some_and(|disabled| disabled == "true"),
+            is_modal: property("modal").is_some_and(|modal| modal == "true"),
+            is_a_suffix: false,
             url: property("url").unwrap_or_default(),
             role,
         }
@@ -134,21 +143,23 @@ impl Tree {
                 nodes[parent].end = nodes[parent].end.max(nodes[at].end);
             }
         }
-        let mut tree = Self(nodes);
-        tree.name_values();
-        tree
+        Self(nodes)
+    }
+
+    pub fn name_values(&mut self) {
+        for at in 0..self.0.len() {
+            if let Some(value) = self.value_of(at) {
+                self.0[value].name = self.text(at);
+                self.0[value].labels = vec![self.text(at)];
+            }
+        }
     }
 
     /// A definition goes by its term, and a cell by the header of its row.
-    fn name_values(&mut self) {
-        for at in 0..self.0.len() {
-            let next = self.0[at].end;
-            let roles = (self.0[at].role.as_str(), self.0.get(next).map_or("", |next| &next.role));
-            if matches!(roles, ("term", "definition") | ("rowheader", "cell")) {
-                self.0[next].name = self.text(at);
-                self.0[next].labels = vec![self.text(at)];
-            }
-        }
+    pub fn value_of(&self, at: usize) -> Option<usize> {
+        let next = self.0[at].end;
+        let roles = (self.0[at].role.as_str(), self.0.get(next)?.role.as_str());
+        matches!(roles, ("term", "definition") | ("rowheader", "cell")).then_some(next)
     }
 
     /// It and its descendants.
@@ -167,7 +178,41 @@ impl Tree {
     }
 
     pub fn text(&self, at: usize) -> String {
-        squeezed(&self.pieces(at).map(|piece| self.0[piece].name.as_str()).collect::<Vec<_>>().join(" "))
+        squeezed(&self.runs(at).into_iter().map(|(text, _)| text).collect::<Vec<_>>().join(" "))
+    }
+
+    /// Its text in parts that end between words, each with its first and last piece.
+    pub fn runs(&self, at: usize) -> Vec<(String, [usize; 2])> {
+        let mut runs = Vec::<(String, [usize; 2])>::new();
+        for piece in self.pieces(at) {
+            match runs.last_mut().filter(|_| self.0[piece].is_a_suffix) {
+                Some((text, [_, last])) => {
+                    text.push_str(&self.0[piece].name);
+                    *last = piece;
+                }
+                None => runs.push((self.0[piece].name.clone(), [piece; 2])),
+            }
+        }
+        runs
+    }
+
+    /// The neighbouring pieces of one line with no space between them. Only their places tell whether they are one word.
+    pub fn seams(&self) -> Vec<[usize; 2]> {
+        let pieces: Vec<_> = self.0.first().into_iter().flat_map(|_| self.pieces(0)).collect();
+        let line = |piece: usize| self.above(piece).find(|at| !INLINE.contains(&self.0[*at].role.as_str()));
+        let is_a_seam = |[first, second]: &[usize; 2]| {
+            !self.0[*first].name.ends_with(char::is_whitespace)
+                && !self.0[*second].name.starts_with(char::is_whitespace)
+                && line(*first) == line(*second)
+        };
+        pieces.windows(2).map(|pair| [pair[0], pair[1]]).filter(is_a_seam).collect()
+    }
+
+    /// Whether a container is that of the text at `at`. A text somewhere in `main` says nothing of a button in `main`.
+    pub fn is_about(&self, container: usize, at: usize) -> bool {
+        let role = self.0[container].role.as_str();
+        let is_first = self.pieces(container).next().is_some_and(|first| self.under(at).contains(&first));
+        ITEMS.contains(&role) || HEADED.contains(&role) && is_first
     }
 
     /// The rows, items, forms and regions around it or that it is, the nearest first.
@@ -178,7 +223,7 @@ impl Tree {
     /// What a step would call a container.
     pub fn title(&self, at: usize) -> Option<String> {
         let Node { role, name, .. } = &self.0[at];
-        let first = || self.pieces(at).map(|piece| squeezed(&self.0[piece].name)).find(|text| !text.is_empty());
+        let first = || self.runs(at).into_iter().map(|(text, _)| squeezed(&text)).find(|text| !text.is_empty());
         match role.as_str() {
             role if ITEMS.contains(&role) => first(),
             // Its name is often the page's title.
@@ -190,7 +235,15 @@ impl Tree {
     }
 
     pub fn control(&self, at: usize) -> Control {
-        let (node, name) = (&self.0[at], self.0[at].steady_name());
+        let (node, whole, name) = (&self.0[at], squeezed(&self.0[at].name), self.0[at].steady_name());
+        // In "Room 12" beside "Room 13", the number is no count.
+        let is_a_twin = |other: &Node| {
+            other.role == node.role
+                && other.url != node.url
+                && other.steady_name() == name
+                && ![&name, &whole].contains(&&squeezed(&other.name))
+        };
+        let name = if whole != name && self.0.iter().any(is_a_twin) { whole } else { name };
         let mut titles = self.containers(at).filter(|other| *other != at).filter_map(|other| self.title(other));
         let options = self.under(at).skip(1).filter(|other| self.0[*other].role == "option");
         Control {

@@ -25,9 +25,6 @@ const SYNONYMS: [&str; 12] = [
     "ok|confirm|确定|确认",
     "next|continue|下一步|继续",
 ];
-/// A name that gains one of these does something else.
-const CONTRARY: &str =
-    "cancel|delete|remove|discard|reset|clear|back|skip|later|not|no|out|undo|all|draft|取消|删除|不|退出|返回|跳过";
 /// Those that a page may swap for each other.
 const FAMILIES: [&[&str]; 3] = [
     &["button", "link", "menuitem", "tab"],
@@ -165,7 +162,10 @@ impl Miss<'_> {
                 && (role.is_empty() && self.is_an_action || roles.contains(&role.as_str()))
         };
         let was_there = self.known.as_ref().is_some_and(|known| known.others.contains(&control.locator().to_string()));
-        if was_there || !(control.role == *role || FAMILIES.into_iter().any(is_of_its_kind)) {
+        if was_there
+            || control.has_a_broken_name()
+            || !(control.role == *role || FAMILIES.into_iter().any(is_of_its_kind))
+        {
             return None;
         }
         let neighbours = self.known.iter().flat_map(|known| known.neighbours.iter().zip(Control::neighbours(all, at)));
@@ -173,8 +173,6 @@ impl Miss<'_> {
         let says = |text: &str, list: &str| list.split('|').any(|word| Wording::of(text).is(word));
         let is_a_synonym = SYNONYMS.iter().any(|list| says(name, list) && says(&control.name, list))
             || Subject::default().likeness(name, &control.name).is_enough();
-        let is_contrary =
-            CONTRARY.split('|').map(Wording::of).any(|word| word.is_in(&control.name) != word.is_in(name));
         let shares_words = Wording::of(&name.to_lowercase()).is_in(&control.name)
             || Wording::of(&control.name.to_lowercase()).is_in(name);
         if !self.is_in_place(control) {
@@ -193,7 +191,7 @@ impl Miss<'_> {
         Some(match () {
             _ if old.is(&control.name) && self.known.is_some() => Likeness::SameName,
             _ if is_a_synonym && is_comparable => Likeness::Synonym,
-            _ if !self.is_an_action || is_contrary || !is_comparable || self.known.is_none() => {
+            _ if !self.is_an_action || control.is_contrary_to(name) || !is_comparable || self.known.is_none() => {
                 (shared == 2 || shares_words).then_some(Likeness::Doubtful)?
             }
             _ if shares_words && shared > 0 => Likeness::SharedWords,

@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 use skillflow_registry::page::{Locator, WEB_ACTION};
+use skillflow_validator::Template;
 
 use super::controls::{Bound, CLICKED, FILLED, TICKED, VALUED};
 use super::pages::page_at;
@@ -9,6 +10,7 @@ use super::phrases::*;
 use super::walk::{Doubt, Position, Reading, Walk, asks};
 use crate::text::is_han;
 
+const CURRENCIES: [&str; 4] = ["€", "£", "¥￥", "$"];
 const NUMERALS: [&str; 6] = ["one|a single|一", "two|两|二", "three|三", "four|四", "five|五", "six|六"];
 
 pub(super) fn number(text: &str) -> Option<f64> {
@@ -18,7 +20,7 @@ pub(super) fn number(text: &str) -> Option<f64> {
             .position(|words| words.split('|').any(|word| word.eq_ignore_ascii_case(text)))
             .map(|at| at as f64 + 1.0)
     };
-    text.trim_start_matches(['$', '¥', '￥', '€', '£'])
+    text.trim_start_matches(|sign| CURRENCIES.iter().any(|signs| signs.contains(sign)))
         .trim_end_matches('元')
         .trim()
         .parse()
@@ -230,23 +232,34 @@ impl<'w> Walk<'w, '_> {
     pub fn has_value(&mut self, target: &str, words: &str, is_denied: bool) -> Reading {
         let bound = self.subject(target, VALUED)?;
         let words = words.trim().trim_start_matches("as ").trim_start_matches("at ");
+        let words = words.trim_end_matches(" anymore").trim_end_matches(" any more");
         let is_foreign = words.contains(is_han) && !bound.control.name.contains(is_han) && number(words).is_none();
         let is_a_state = IS_SHOWN.is_match(&format!("it is {words}")) || STATE.is_match(&format!("it is {words}"));
-        let is_one_value = self.literal(words).is_some()
-            || !words.contains(' ')
-            || number(words).is_some()
-            || words.starts_with(char::is_uppercase);
+        let is_one_value = match () {
+            _ if self.literal(words).is_some() || number(words).is_some() => true,
+            // Any words that are misread would not be the value, and so pass.
+            _ if is_denied => words.split(' ').all(|word| word.starts_with(char::is_uppercase)),
+            _ => (!words.contains(' ') || words.starts_with(char::is_uppercase)) && !GOES_ON.is_match(words),
+        };
         let said =
             self.plain_words(words).filter(|_| !is_foreign && !is_a_state && is_one_value).ok_or(Doubt::Unread)?;
         let (op, is_a_field) = (if is_denied { "ne" } else { "eq" }, FILLED.contains(&bound.control.role.as_str()));
         match number(&said).filter(|_| !said.contains(char::is_alphabetic) || said.ends_with('元')) {
-            Some(number) => self.expect(&bound.locator, "number", op, json_number(number)),
+            Some(number) => {
+                self.expect(&bound.locator, "number", op, json_number(number));
+                if !is_denied && said.starts_with(|sign| CURRENCIES.iter().any(|signs| signs.contains(sign))) {
+                    let others = CURRENCIES.iter().filter(|signs| !said.starts_with(|sign| signs.contains(sign)));
+                    let pattern = format!("^[^{}]*$", others.copied().collect::<String>());
+                    self.expect(&bound.locator, "text", "matches", Template::escape(&pattern).into());
+                }
+            }
             // People write "paid" for PAID, and then neither case may decide.
-            None if !self.quotes.are_in(words)
-                && said.chars().all(|letter| letter.is_ascii_lowercase())
-                && !is_a_field =>
+            None if !is_a_field
+                && (is_denied
+                    || !self.quotes.are_in(words) && said.chars().all(|letter| letter.is_ascii_lowercase())) =>
             {
-                self.expect(&Locator { text: said, ..bound.locator.clone() }, "visible", "eq", (!is_denied).into());
+                let text = Some(self.written(&said)).filter(|text| *text != said).unwrap_or(said.to_lowercase());
+                self.expect(&Locator { text, ..bound.locator.clone() }, "visible", "eq", (!is_denied).into());
                 if is_denied {
                     self.expect(&bound.locator, "visible", "eq", true.into());
                 }

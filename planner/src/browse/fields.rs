@@ -56,6 +56,7 @@ impl<'w> Walk<'w, '_> {
             || ["一个", "一些", "任意", "超过", "该"].iter().any(|lead| text.starts_with(lead));
         let is_plain = words.len() <= VALUE_WORDS
             && !is_described
+            && !NO_VALUE.is_match(text.trim())
             && !self.quotes.are_in(text)
             && !DESCRIBED.captures(text).is_some_and(|found| !found["field"].is_empty());
         self.literal(text).or_else(|| is_plain.then(|| text.trim().into()))

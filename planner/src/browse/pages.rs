@@ -258,6 +258,8 @@ impl<'w> Walk<'w, '_> {
     /// A page that leads elsewhere, as to a login, would lack anything.
     pub fn expect_no_detour(&mut self) {
         let path = self.opened.take().map(|path| plain(&path).split('?').next().unwrap_or_default().to_owned());
+        // A guest is meant to be turned away.
+        let path = path.filter(|_| !(self.is_a_guest && self.page.is_some_and(|page| page.needs_login)));
         let opener = self.document.steps.iter().rposition(|step| step["skill"] == self.skill(WEB_OPEN));
         if let Some((path, at)) = path.zip(opener) {
             self.check(at, "page", "path", "eq", path.into(), Origin::follows("what is checked must be on this page"));

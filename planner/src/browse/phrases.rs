@@ -114,6 +114,12 @@ patterns! {
     /// In "the new order's page", it is the order that is new.
     OF_A_NEW_THING = r"\b(?:new(?:ly created)?|created) (?P<thing>\w+)(?:'s|’s)|(?:新建的|新创建的|刚创建的)(?P<made>.)";
     PATH = r"(?:^|\b(?:at|path|url) |\(|（| )(?P<path>/[^\s\p{Han}()（）]*)[)）]?";
+    /// Words about a value, which are not the value.
+    NO_VALUE = r"^(?:(?:un)?changed|empty|blank|spaces?|whitespace|zero|negative|positive|different|emoji|空|负数|正数|不变)$|\b(?:characters|chars|letters|digits|spaces)$|字符|空格|空白|超长";
+    /// After a value, these go on with the sentence.
+    GOES_ON = r"\b(?:or|nor|after|before|when|until|if|than|again|yet)\b|或";
+    /// A check that something is shown tells neither where in a list it is nor how often.
+    RANK = r"\b(?:once|twice|first|last|at the (?:top|bottom|end))\b|一次|第一|最[上下前后]";
     /// How a value is described that the case does not give.
     DESCRIBED = r"^<THE>?(?:(?P<right><RIGHT>)|(?P<wrong><WRONG>)|(?P<same>same|相同的?|同样的?)|(?:一个)?(?:unique|random|new|fresh|any|some|唯一的?|随机的?|任意的?)) ?(?P<field>.*)$";
 }

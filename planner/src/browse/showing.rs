@@ -54,6 +54,9 @@ impl<'w> Walk<'w, '_> {
 
     /// A page that the words name must be the open one.
     fn place(&mut self, words: &str, mut showing: Showing) -> Reading<Showing> {
+        if RANK.is_match(words) && self.page_called(words).is_err() {
+            return Err(Doubt::Unread);
+        }
         let is_someone = ["you", "i", "we", "the user", "user", "用户"].contains(&words.to_lowercase().as_str());
         let rest = without(&WORDS_FOR_TEXT, &without(&TOP_BAR, &without(&PAGE_WORD, &without(&LISTING, words))));
         let is_of_this_page =
@@ -96,7 +99,8 @@ impl<'w> Walk<'w, '_> {
             .flat_map(|page| &page.controls)
             .filter(|one| super::controls::VALUED.contains(&one.role.as_str()));
         let mut all = labels.chain(fields.map(|one| &one.name));
-        left.is_spent() || all.any(|label| left.less(&self.phrase(label)).is_spent())
+        left.is_spent() && !RANK.is_match(words)
+            || !left.is_spent() && all.any(|label| left.less(&self.phrase(label)).is_spent())
     }
 
     fn shown(&mut self, words: &str, mut showing: Showing) -> Reading {

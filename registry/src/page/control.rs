@@ -6,6 +6,9 @@ use serde::{Deserialize, Serialize};
 use super::Wording;
 
 const OTHERS_KEPT: usize = 200;
+/// A name that gains or loses one of these does something else.
+const CONTRARY: &str = "cancel|delete|remove|discard|reset|clear|back|skip|later|not|no|don't|never|without|out|undo|all|draft|\
+    close|stop|disable|reject|decline|pay|buy|purchase|publish|取消|删除|不|退出|返回|跳过|关闭|拒绝|支付|购买|发布";
 
 /// Something on a page that a step can act on or read, as the accessibility tree has it.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -81,6 +84,22 @@ impl Control {
     pub fn locator(&self) -> Locator {
         let [role, name, within] = [&self.role, &self.name, &self.within].map(String::clone);
         Locator { role, name, within, ..Locator::default() }
+    }
+
+    /// Whether its name says that it does something else than a control called `name`.
+    pub fn is_contrary_to(&self, name: &str) -> bool {
+        let has =
+            |text: &str, word: &str| if word.is_ascii() { Wording::of(word).is_in(text) } else { text.contains(word) };
+        CONTRARY.split('|').any(|word| has(&self.name, word) != has(name, word))
+    }
+
+    /// Whether its name is what a page shows when it fails to find a text: a bug, and no new name.
+    pub fn has_a_broken_name(&self) -> bool {
+        let is_a_key =
+            !self.name.contains(' ') && self.name.is_ascii() && self.name.trim_matches('.').contains(['.', '_']);
+        is_a_key
+            || ["{", "[object", "%s"].iter().any(|mark| self.name.contains(mark))
+            || self.name.split(' ').any(|word| ["undefined", "null", "NaN"].contains(&word))
     }
 
     /// The fewest words that tell it from the rest of `all`, if any do.

@@ -3,6 +3,9 @@
 /// Inside a word these belong to it, so that `qa-demo` is not found in `qa-demo-2`, nor 25 in 25.50.
 const JOINERS: &str = "-_.@'";
 
+/// Each belongs to the character after it, so that 支付 is not found in 未支付.
+const NEGATIONS: &str = "未不没无非";
+
 #[derive(Clone, Debug, Default)]
 pub struct Wording(pub Vec<String>);
 
@@ -10,7 +13,7 @@ impl Wording {
     pub fn of(text: &str) -> Self {
         let letters: Vec<_> = text.replace('’', "'").chars().collect();
         let is_in_a_word = |letter: &char| letter.is_alphanumeric() && !is_written_unspaced(*letter);
-        let (mut words, mut word) = (Vec::new(), String::new());
+        let (mut words, mut word) = (Vec::<String>::new(), String::new());
         for (at, letter) in letters.iter().enumerate() {
             let next = letters.get(at + 1);
             let joins = !word.is_empty() && JOINERS.contains(*letter) && next.is_some_and(is_in_a_word);
@@ -20,7 +23,11 @@ impl Wording {
                 continue;
             }
             words.extend((!word.is_empty()).then(|| std::mem::take(&mut word)));
-            words.extend((!is_silent(*letter)).then(|| letter.to_string()));
+            let is_negated = is_written_unspaced(*letter) && at > 0 && NEGATIONS.contains(letters[at - 1]);
+            match words.last_mut().filter(|_| is_negated) {
+                Some(negation) => negation.push(*letter),
+                None => words.extend((!is_silent(*letter)).then(|| letter.to_string())),
+            }
         }
         words.extend((!word.is_empty()).then_some(word));
         // A button may be called ">".

@@ -73,16 +73,21 @@ impl Batch {
 
 impl Search {
     pub fn add(&mut self, secret: &str) {
-        if self.contains(secret) {
+        // It may be known only as another secret in capitals.
+        if self.contains(secret) && secret != secret.to_uppercase() {
             return;
         }
-        let mut spellings = vec![secret.to_owned(), secret.replace(' ', "+")];
+        // A page's style may put it in capitals.
+        let mut spellings = vec![secret.to_owned(), secret.replace(' ', "+"), secret.to_uppercase()];
         // Inside longer Base64 text a secret looks one of three ways, by where it starts in a group of three bytes.
         for bytes in (0..3).filter_map(|offset| secret.as_bytes().get(offset..)) {
             let groups = &bytes[..bytes.len() / 3 * 3];
             spellings.extend([BASE64_STANDARD_NO_PAD.encode(groups), BASE64_URL_SAFE_NO_PAD.encode(groups)]);
         }
         spellings.retain(|spelling| self.spellings.insert(spelling.clone()));
+        if spellings.is_empty() {
+            return;
+        }
         let open = self.batches.pop_if(|last| last.automaton.get().is_none() || last.spellings.len() < LARGE_BATCH);
         let mut batch = open.unwrap_or_default().spellings;
         batch.append(&mut spellings);

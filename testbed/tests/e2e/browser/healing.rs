@@ -43,12 +43,13 @@ fn a_renamed_or_moved_control_heals_and_a_missing_one_is_a_bug() {
         verified(json!({"role": "button", "name": "File it", "within": "main"}))
     );
     assert_eq!(
-        target(heals(&format!("<div role=dialog aria-label=Tools>{SAVE}</div>"), 0)),
+        target(heals(&format!("</main><div role=dialog aria-label=Tools>{SAVE}</div><main>"), 0)),
         verified(json!({"role": "button", "name": "Save"}))
     );
     // "Save draft" would pass the assert, and was always there.
     assert_eq!(heals("", 1)["kind"], "bug");
-    assert_eq!(heals(&SAVE.replace("Save", "Discard"), 5)["state"], "question");
+    assert_eq!(heals(&SAVE.replace("Save", "undefined"), 1)["kind"], "bug");
+    assert_eq!(heals(&SAVE.replace("Save", "Don’t save"), 5)["state"], "question");
     assert_eq!(heals("<button>Save changes</button>", 1)["state"], "held_back");
 
     change(&SAVE.replace("Save", "Save changes"));
@@ -97,8 +98,8 @@ fn a_trial_run_mends_a_step_from_a_stale_library() {
         !sandbox.read("plans/cases/T1.json").contains("Save draft"),
         "a control that was always there is not the missing one"
     );
-    change(&SAVE.replace("Save", "Save ticket"));
+    change(&SAVE.replace("Save", "Submit"));
     sandbox.run(&["cases", "--verify", "--overwrite", "T1", "cases.csv"]).says("capture the page again");
     let mended: Value = serde_json::from_str(&sandbox.read("plans/cases/T1.json")).unwrap();
-    assert_eq!([&mended["plan"][2]["inputs"]["name"], &mended["review"]], ["Save ticket", "pending"]);
+    assert_eq!([&mended["plan"][2]["inputs"]["name"], &mended["review"]], ["Submit", "pending"]);
 }

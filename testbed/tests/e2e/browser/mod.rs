@@ -4,6 +4,7 @@ mod healing;
 mod lifetime;
 mod logins;
 mod steps;
+mod traps;
 
 use serde_json::{Value, json};
 
