@@ -18,6 +18,8 @@ const STILL_FOR_ABSENCE: Duration = Duration::from_millis(500);
 /// The text that is shown, and kept from the accessibility tree.
 const SEEN_ONLY: &str = r#"[...document.querySelectorAll("[aria-hidden=true], [inert], body:has(:modal)")]
     .filter((one) => one.checkVisibility({opacityProperty: true, visibilityProperty: true})).map((one) => one.innerText).join("\n")"#;
+/// The tree's root stands for a text that is in no node of it.
+const PAGE: usize = 0;
 /// The outputs that any number of matches have.
 const OF_ALL_MATCHES: [&str; 3] = ["count", "visible", "texts"];
 
@@ -63,7 +65,7 @@ impl Tab {
         if found.is_empty() && !is_to_act && is_only_text(locator) {
             let mut texts = self.activity().alerts.clone();
             texts.push(plain(&self.evaluate(SEEN_ONLY).await?));
-            found.extend(texts.iter().any(|text| Wording::of(&locator.text).is_in(text)).then_some(0));
+            found.extend(texts.iter().any(|text| Wording::of(&locator.text).is_in(text)).then_some(PAGE));
         }
         let nodes: Vec<_> = tree.controls().collect();
         if let Some(at) = nodes.iter().position(|node| found == [*node]) {
@@ -104,7 +106,7 @@ impl Tab {
         let (Look { tree, found }, mut output) = (&look, self.whereabouts(&visit).await);
         output["texts"] = found.iter().map(|at| tree.text(*at)).collect();
         (output["count"], output["visible"]) = (found.len().into(), (!found.is_empty()).into());
-        if takes_any_number && found.len() != 1 {
+        if takes_any_number && found.len() != 1 || found[..] == [PAGE] {
             return Ok(output);
         }
         let at = look.only(&locator, &self.path())?;

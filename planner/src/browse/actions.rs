@@ -1,6 +1,6 @@
 //! What a fragment does on a page, as atomic steps.
 
-use skillflow_registry::page::{Control, Locator, Wording};
+use skillflow_registry::page::{Control, Locator, Page, Wording};
 
 use super::controls::{Bound, CLICKED, FILLED, TICKED};
 use super::pages::page_at;
@@ -328,15 +328,23 @@ impl<'w> Walk<'w, '_> {
         let found = SELECT.captures(text).ok_or(Doubt::Unread)?;
         let words =
             group(&found, &["rest"]).map_or_else(|| format!("{} {}", &found["field"], &found["value"]), str::to_owned);
-        self.first_of(&words, &[Self::choose, |walk, text| walk.click_on(text, false)])
-            .map_err(|doubt| self.unfound(doubt, &["combobox", "radio"], ""))
+        // A button would act, where the words only choose.
+        let pick = |walk: &mut Self, text: &str| match walk.control_called(text, CLICKED, false, "") {
+            Ok(bound) if bound.control.role == "button" && !walk.says(text, &bound.control.name) => Err(Doubt::Unread),
+            _ => walk.click_on(text, false),
+        };
+        self.first_of(&words, &[Self::choose, pick]).map_err(|doubt| self.unfound(doubt, &["combobox", "radio"], ""))
     }
 
     /// The words name an option, and perhaps its list.
     pub fn choose(&mut self, text: &str) -> Reading {
         let phrase = self.phrase(&without(&KIND, text));
+        let may_have_it = |page: &&Page| {
+            let mut options = page.controls.iter().flat_map(|control| &control.options);
+            self.position == Position::There || options.any(|option| phrase.take(&self.phrase(option), false).is_some())
+        };
         let pages = Some(self.here())
-            .filter(|pages| !pages.is_empty() && self.position != Position::LoggedIn)
+            .filter(|pages| pages.iter().any(may_have_it) && self.position != Position::LoggedIn)
             .unwrap_or(self.library.iter().collect());
         let mut scored = Vec::new();
         for (page, control) in

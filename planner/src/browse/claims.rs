@@ -230,7 +230,7 @@ impl<'w> Walk<'w, '_> {
     }
 
     pub fn has_value(&mut self, target: &str, words: &str, is_denied: bool) -> Reading {
-        let bound = self.subject(target, VALUED)?;
+        let bound = self.subject(&THE_VALUE_OF.replace(target.trim(), ""), VALUED)?;
         let words = words.trim().trim_start_matches("as ").trim_start_matches("at ");
         let words = words.trim_end_matches(" anymore").trim_end_matches(" any more");
         let is_foreign = words.contains(is_han) && !bound.control.name.contains(is_han) && number(words).is_none();

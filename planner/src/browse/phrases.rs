@@ -58,7 +58,7 @@ patterns! {
     WHILE_LOGGED_IN = r"\b(?:(?:while|when|once) <LOG_IN>|(?:logged|signed)[ -]in)(?: as (?P<user>\S+))?|\bas (?P<name>\S+)$|^as (?P<first>\S+)|(?:在)?已?登录状态下";
     LOGS_IN = r"^(?P<before>.*?)<LOG_IN>(?P<after>.*)$";
     PASSWORD = r"(?:\b(?:with|using|and) |和|与|、|用|使用)?<THE>?(?:(?P<wrong><WRONG>) ?|<RIGHT> ?)?(?:password|密码|credentials)(?: ?[:：=为是])? ?(?P<value>[^\s\p{Han}]+)?|/ ?(?P<paired>\S+)";
-    AROUND_A_USER = r"\b(?:(?:on|from|at|via) the <LOG_IN> (?:<PAGE>|form)|as|with|using|the|an?|user ?name|user|account|is|are|am|already|has|been|and|successfully|to the site|in the (?:browser|ui)|via the ui|from|again|unknown|non-?existent)\b|<RIGHT>|不存在的|已经?|身份|使用|用户名?|账号|帐号|用|以|的|成功|网页|浏览器|在|和";
+    AROUND_A_USER = r"\b(?:(?:on|from|at|via) the <LOG_IN> (?:<PAGE>|form)|as|with|using|the|an?|user ?name|user|account|is|are|am|already|has|been|and|successfully|to the site|on the page|in the (?:browser|ui)|via the ui|from|again|unknown|non-?existent)\b|<RIGHT>|不存在的|已经?|身份|使用|用户名?|账号|帐号|用|以|的|成功|网页上?|页面上?|浏览器|在|和";
     IS_REGISTERED = r"^(?:<THE>?(?:test )?(?:user|account) )?(?:\S+ )?(?:(?:is|has|has been)(?: already)? registered)(?: (?:with|under|as) <THE>?(?:\w+ )?\S+)?$|^(?:用户|账号|帐号)[^，]{0,20}?(?:已经?注册|已?存在)|^已注册|^(?:其|用户)?昵称(?:为|是)";
 
     STARTS_THE_BROWSER = r"^(?:open|start|launch) <THE>?browser$|^(?:打开|启动)浏览器$";
@@ -110,6 +110,9 @@ patterns! {
     LISTING = r"\b(?:(?:search )?results?|list(?:ing)?|table|listed)\b|(?:搜索)?结果|列表|表格";
     /// Words that only say that something is text.
     WORDS_FOR_TEXT = r"\b(?:(?:error|success|confirmation|warning|flash|validation|empty[- ]state|welcome) )?(?:message|error|text|notice|banner|alert|notification|warning|words?|hint|note|greeting|counter|badge|toast|entry|heading|line)s?\b(?: ?:| saying| reading| that says)?|(?:错误|成功)?(?:提示|消息|信息|文案|文字|文本|字样)[:：]?|错误|报错";
+    /// Here "list" is no verb.
+    THE_LIST_SHOWS = r"\blist( +(?:<NOT> )?<SHOWS> )";
+    THE_VALUE_OF = r"^(?:the )?(?:value|content|text) (?:of|in) |(?:'s value|的值|的内容)$";
     PAGE_WORD = r"<PAGE>|\b(?:tab|form)\b";
     /// In "the new order's page", it is the order that is new.
     OF_A_NEW_THING = r"\b(?:new(?:ly created)?|created) (?P<thing>\w+)(?:'s|’s)|(?:新建的|新创建的|刚创建的)(?P<made>.)";

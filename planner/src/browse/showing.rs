@@ -24,6 +24,7 @@ impl<'w> Walk<'w, '_> {
             spaced.split(' ').any(|word| word == "only"),
             spaced.split(' ').filter(|word| *word != "only" && !word.is_empty()).collect::<Vec<_>>().join(" "),
         );
+        let text = THE_LIST_SHOWS.replace(&text, "listing$1").into_owned();
         let it_is = ["it is ", "which is ", "即", "是", "为"]
             .iter()
             .find_map(|lead| text.strip_prefix(lead))

@@ -61,6 +61,7 @@ static SURE_MARKER: LazyLock<Regex> = LazyLock::new(|| {
 const NOTHING: [&str; 9] = ["", "无", "暂无", "none", "n/a", "na", "-", "/", "—"];
 
 /// `None` for a plain sentence. A case has expected results, and steps or preconditions, each under its label.
+/// Numbered steps at its start need none.
 pub(crate) fn lines(text: &str, within: Range<usize>) -> Option<Vec<(Part, Range<usize>)>> {
     const SECTIONS: [Section; 5] =
         [Section::Title, Section::Precondition, Section::Steps, Section::Data, Section::Expected];
@@ -71,7 +72,8 @@ pub(crate) fn lines(text: &str, within: Range<usize>) -> Option<Vec<(Part, Range
         stretches.push((section, within.start + found.get(0)?.end()..within.end));
     }
     let has = |wanted| stretches[1..].iter().any(|(section, _)| *section == wanted);
-    if !has(Section::Expected) || !has(Section::Steps) && !has(Section::Precondition) {
+    let starts_a_list = MARKER.find(text[within.clone()].trim_start()).is_some_and(|marker| marker.start() == 0);
+    if !has(Section::Expected) || !has(Section::Steps) && !has(Section::Precondition) && !starts_a_list {
         return None;
     }
     let (mut lines, steps_are_labelled) = (Vec::new(), has(Section::Steps));

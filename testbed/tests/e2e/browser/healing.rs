@@ -95,11 +95,11 @@ fn a_trial_run_mends_a_step_from_a_stale_library() {
     change("");
     sandbox.run(&["cases", "--verify", "cases.csv"]).says(r#"shows no button "Save""#);
     assert!(
-        !sandbox.read("plans/cases/T1.json").contains("Save draft"),
+        !sandbox.read("plans/T1.json").contains("Save draft"),
         "a control that was always there is not the missing one"
     );
     change(&SAVE.replace("Save", "Submit"));
     sandbox.run(&["cases", "--verify", "--overwrite", "T1", "cases.csv"]).says("capture the page again");
-    let mended: Value = serde_json::from_str(&sandbox.read("plans/cases/T1.json")).unwrap();
+    let mended: Value = serde_json::from_str(&sandbox.read("plans/T1.json")).unwrap();
     assert_eq!([&mended["plan"][2]["inputs"]["name"], &mended["review"]], ["Submit", "pending"]);
 }
