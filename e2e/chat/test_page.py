@@ -1,4 +1,5 @@
 import json
+import os
 import re
 
 from playwright.sync_api import expect
@@ -164,3 +165,14 @@ def test_a_failed_run_is_healed(page, project, notes):
     click(page, "Run again")
     expect(page.locator(".outcome")).to_contain_text("passed")
     assert notes.received == ["POST /notes"] * 2
+
+
+def test_a_failed_browser_step_shows_its_page(page, project):
+    page.goto(project.chat("--demo", PATH=os.environ["PATH"]))
+    say(page, "order by API, open the order page, it shows PAID")
+    expect(page.locator(".status")).to_contain_text("The plan is ready")
+    click(page, "Run")
+    expect(page.locator(".outcome").first).to_contain_text("failed")
+    expect(page.locator("img.screenshot")).to_be_visible()
+    expect(page.locator("img.screenshot")).to_have_js_property("naturalWidth", 1280)
+    expect(page.locator(".evidence")).to_contain_text(re.compile("200 GET http://.*/shop/orders/"))

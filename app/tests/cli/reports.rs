@@ -145,7 +145,9 @@ fn coverage_lists_what_no_plan_touches() {
     let sandbox = skillflow();
     sandbox.run(&["--demo", "coverage", &format!("{SUITE}/totals.json")]).exits(0).looks_like("coverage", SNAPSHOTS);
     let whole = sandbox.run(&["--demo", "coverage", SUITE, "--json"]).exits(0).json();
-    assert_eq!(whole["skills"]["untouched"], json!([]));
+    // The suite needs no browser.
+    let on_pages = ["web_action", "web_open", "web_read"].map(|skill| json!({"skill": skill}));
+    assert_eq!(whole["skills"]["untouched"], json!(on_pages));
     let sandbox = mixed(&agreeable()).file("plans/lost.json", probe("send", "a", json!({"review": "pending"})));
     let untouched =
         json!([{"skill": "enrol", "operation": "POST /people"}, {"skill": "send", "operation": "POST /{name}"}]);

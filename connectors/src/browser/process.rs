@@ -3,6 +3,8 @@
 use std::io::{BufRead, BufReader};
 use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
+use std::sync::{Mutex, mpsc};
+use std::time::Duration;
 
 use chromiumoxide::detection::{DetectionOptions, default_executable};
 use tempfile::TempDir;
@@ -28,6 +30,7 @@ const QUIET: [&str; 12] = [
 const WATCHER: &str = r#"profile=$1; shift; "$@" </dev/null & exec 2>/dev/null
 read -r _; kill -9 $!; wait; command -p rm -rf "$profile" || { command -p sleep 1; command -p rm -rf "$profile"; }; kill -9 0"#;
 const LAST_WORDS: usize = 3;
+const TIME_TO_END: Duration = Duration::from_secs(5);
 
 /// How to start the user's browser.
 #[derive(Clone, Debug, Default)]
@@ -42,6 +45,8 @@ pub struct Launch {
 
 pub(super) struct Process {
     child: Child,
+    /// Closes with the browser's log, which each of its processes holds open.
+    has_ended: Mutex<mpsc::Receiver<()>>,
     _profile: TempDir,
 }
 
@@ -74,7 +79,8 @@ impl Launch {
         command.arg(format!("--user-data-dir={}", profile.path().display())).env("TMPDIR", profile.path());
         command.args(["--headless", "--disable-gpu"].iter().filter(|_| !self.is_shown)).args(&self.arguments);
         let spawned = command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::piped()).spawn();
-        let mut process = Process { child: spawned.map_err(|cause| failed(cause.to_string()))?, _profile: profile };
+        let (child, (lives, has_ended)) = (spawned.map_err(|cause| failed(cause.to_string()))?, mpsc::channel());
+        let mut process = Process { child, has_ended: has_ended.into(), _profile: profile };
 
         let (log, (sender, said)) = (process.child.stderr.take().expect("it is piped"), oneshot::channel());
         std::thread::spawn(move || {
@@ -86,6 +92,7 @@ impl Launch {
             let _ = sender.send(address.ok_or_else(|| before[before.len().saturating_sub(LAST_WORDS)..].join(" ")));
             // A full pipe would block the browser.
             lines.for_each(drop);
+            drop(lives);
         });
         let address =
             said.await.unwrap_or(Err(String::new())).map_err(|words| failed(format!("it ended with {words:?}")))?;
@@ -115,5 +122,6 @@ impl Drop for Process {
         let _ = self.child.kill();
         // Waiting closes its input first.
         let _ = self.child.wait();
+        let _ = self.has_ended.get_mut().map(|log| log.recv_timeout(TIME_TO_END));
     }
 }

@@ -47,6 +47,14 @@ impl<'w> Walk<'w, '_> {
 
     pub fn is_shown(&mut self, text: &str) -> Reading {
         let found = IS_SHOWN.captures(text).ok_or(Doubt::Unread)?;
+        // In "X is not red", red is no place.
+        if found
+            .name("not")
+            .zip(found.name("where"))
+            .is_some_and(|(not, rest)| not.end() == rest.start() && !rest.is_empty())
+        {
+            return Err(Doubt::Unread);
+        }
         let is_denied = group(&found, &["not", "gone", "went", "un", "away"]).is_some();
         let showing = Showing { is_denied, is_a_listing: LISTING.is_match(text), ..Showing::default() };
         let showing = self.place(group(&found, &["where", "place"]).unwrap_or_default(), showing)?;

@@ -3,6 +3,7 @@
 mod healing;
 mod lifetime;
 mod logins;
+mod shop;
 mod steps;
 mod traps;
 
