@@ -63,7 +63,7 @@ def set_up(folder: Path) -> None:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("program", type=Path)
-    parser.add_argument("--cases", type=Path, default=ROOT / "evals/browser/cases.jsonl")
+    parser.add_argument("--cases", type=Path, default=ROOT / "evals/browser/first.jsonl")
     parser.add_argument("--only", default="", help="a part of a case's id")
     parser.add_argument("--replays", type=int, default=0, help="how often to replay each plan that passed")
     parser.add_argument("--verbose", action="store_true", help="show the plans that pass too")

@@ -1,7 +1,5 @@
 //! One look for a step's element, and `web_read`.
 
-use std::time::Duration;
-
 use futures_util::future::join_all;
 use serde_json::{Map, Value};
 use skillflow_registry::page::{Locator, PageRequest, Sighting, Wording};
@@ -13,8 +11,6 @@ use super::number::number;
 use super::tab::{STILL, Tab};
 use super::tree::{TEXT, Tree, squeezed};
 
-/// A check that something is not there, or that there is no more, cannot be waited for, so the page has to be still for longer first.
-const STILL_FOR_ABSENCE: Duration = Duration::from_millis(500);
 /// The text that is shown, and kept from the accessibility tree.
 const SEEN_ONLY: &str = r#"[...document.querySelectorAll("[aria-hidden=true], [inert], body:has(:modal)")]
     .filter((one) => one.checkVisibility({opacityProperty: true, visibilityProperty: true})).map((one) => one.innerText).join("\n")"#;
@@ -86,7 +82,8 @@ impl Tab {
         let (locator, visit) = (locator(inputs)?, self.turn.lock().await);
         let is_of_no_more =
             cx.terms.denies || cx.terms.asserted.iter().any(|field| field == "count" || field == "texts");
-        self.settle(cx, began, visit.acted_at, if is_of_no_more { STILL_FOR_ABSENCE } else { STILL }).await?;
+        while is_of_no_more && !self.is_at_rest(cx, began, visit.acted_at).await? {}
+        self.settle(cx, began, visit.acted_at, STILL).await?;
         if locator.is_empty() {
             let mut output = self.whereabouts(&visit).await;
             let url = self.activity().url.clone();
@@ -98,10 +95,13 @@ impl Tab {
         let mut look = self.look(cx, &locator, false).await?;
         let is_of_all = |field: &String| OF_ALL_MATCHES.contains(&field.as_str());
         let takes_any_number = !cx.terms.asserted.is_empty() && cx.terms.asserted.iter().all(is_of_all);
-        if look.found.is_empty() && takes_any_number {
-            self.settle(cx, began, visit.acted_at, STILL_FOR_ABSENCE).await?;
+        while look.found.is_empty() && takes_any_number {
+            let is_at_rest = self.is_at_rest(cx, began, visit.acted_at).await?;
             look = self.look(cx, &locator, false).await?;
-            self.refuse_empty_absence(cx, &look, &locator)?;
+            if is_at_rest {
+                self.refuse_empty_absence(cx, &look, &locator)?;
+                break;
+            }
         }
         let (Look { tree, found }, mut output) = (&look, self.whereabouts(&visit).await);
         output["texts"] = found.iter().map(|at| tree.text(*at)).collect();

@@ -18,13 +18,13 @@ const WINDOW: (u32, u32) = (1280, 800);
 const POLL: Duration = Duration::from_millis(10);
 /// How long a page has to be still to count as settled.
 pub(super) const STILL: Duration = Duration::from_millis(100);
+const AT_REST: Duration = Duration::from_millis(500);
 /// A clock or an animation never is.
 const RESTLESS: Duration = Duration::from_millis(1_500);
 /// Of a call's time, what is kept for saying what went wrong.
 const MARGIN: Duration = Duration::from_millis(300);
-const WATCH_CHANGES: &str = r#"new MutationObserver(() => { globalThis[Symbol.for("skillflow")] = performance.now() })
-    .observe(document, {subtree: true, childList: true, characterData: true, attributes: true})"#;
-const STILL_FOR: &str = r#"performance.now() - (globalThis[Symbol.for("skillflow")] ?? 0)"#;
+/// What `watch.js` keeps.
+const WATCH: &str = r#"globalThis[Symbol.for("skillflow")]"#;
 
 pub(super) struct Browser {
     pub protocol: Protocol,
@@ -75,7 +75,7 @@ impl Tab {
             ("Emulation.setDeviceMetricsOverride", window),
             ("Emulation.setFocusEmulationEnabled", json!({"enabled": true})),
             ("Page.setInterceptFileChooserDialog", json!({"enabled": true})),
-            ("Page.addScriptToEvaluateOnNewDocument", json!({"source": WATCH_CHANGES})),
+            ("Page.addScriptToEvaluateOnNewDocument", json!({"source": include_str!("watch.js")})),
         ]);
         let sent: Vec<_> =
             set_up.map(|(method, parameters)| page.send(method, parameters)).chain([refuse_downloads]).collect();
@@ -150,7 +150,7 @@ impl Tab {
             idle_since = idle_since.or(Some(Instant::now())).filter(|_| !is_busy);
             if !is_busy && loaded_at.elapsed() >= still {
                 let is_still = self
-                    .evaluate(STILL_FOR)
+                    .evaluate(&format!("{WATCH}?.stillFor() ?? performance.now()"))
                     .await
                     .is_ok_and(|millis| millis.as_f64() >= Some(still.as_secs_f64() * 1e3));
                 let is_restless = idle_since.is_some_and(|idle| idle.elapsed() > RESTLESS);
@@ -185,6 +185,18 @@ impl Tab {
             None if is_late => Err(Error::msg("the page did not finish loading in time; raise the step's `timeout`")),
             None => Ok(()),
         }
+    }
+
+    /// For a check that cannot be waited for: whether the page has no timer or refresh coming, or has had its time.
+    pub async fn is_at_rest(&self, cx: &Context, began: Instant, since: Instant) -> Result<bool> {
+        self.settle(cx, began, since, AT_REST).await?;
+        let has_plans = self.evaluate(&format!("{WATCH}?.hasPlans()")).await;
+        let end = (since + self.site.wait).min(began + cx.terms.timeout / 2);
+        if Instant::now() >= end || has_plans.is_ok_and(|has| has != true) {
+            return Ok(true);
+        }
+        sleep(STILL).await;
+        Ok(false)
     }
 
     /// What every browser skill gives.

@@ -12,13 +12,14 @@ const TEXTS: &str = r#"<main><p>Note<mark style="padding: 3px">book</mark></p><p
     <button onclick="alert('Oops')">Warn</button><button onclick="sure.showModal()">Ask</button><a href="/gone">Leave</a>
     <dialog id="sure"><button>Yes</button></dialog>
     <dl><dt>Minus<dd>- $20.00<dt>Brackets<dd>($20.00)<dt>Comma<dd>0,500 €<dt>Phase<dd id="phase">Waiting</dl>
-    <button onclick="setTimeout(() => { phase.textContent = 'Failed' }, 350)">Start</button></main>"#;
+    <button onclick="setTimeout(() => { phase.textContent = 'Failed' }, 900)">Start</button></main>"#;
 
 fn answer(request: &Received) -> Reply {
     match request.line.as_str() {
         "GET /" => html(TEXTS),
         "GET /list" => html("<h1>Tickets</h1><script>fetch('/data')</script>"),
         "GET /live" => html("<h1>Live</h1><script>fetch('/poll', {method: 'POST'})</script>"),
+        "GET /wait" => html("<meta http-equiv='refresh' content='1; url=/'><h1>Waiting</h1>"),
         "GET /data" => Reply::Raw(503, Vec::new(), String::new()),
         "POST /poll" => Reply::Stall,
         _ => Reply::Raw(404, Vec::new(), "Not here".into()),
@@ -68,6 +69,7 @@ fn what_only_seems_so_fails() {
         (vec![click("Ask"), lacks(json!({"name": "Buy"}))], "is behind a dialog"),
         (vec![read(json!({"name": "Brackets"}), "number", 20)], "number"),
         (vec![read(json!({"name": "Comma"}), "number", 500)], "number"),
+        (vec![open("/wait"), lacks(json!({"text": "UNPAID"}))], "visible"),
         (vec![click("Start"), not_failed], "Failed"),
     ];
     for (steps, words) in traps {
