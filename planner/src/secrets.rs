@@ -152,7 +152,7 @@ impl Spotter<'_, '_> {
                     | Role::Article(_)
                     | Role::Lead(Lead::To | Lead::As | Lead::Of)
                     | Role::Soft
-            ) && !(*at > own && token.is_one_of("in|into")) && !token.meaning.is(sense::UPDATE)
+            ) && (*at <= own || !token.is_one_of("in|into")) && !token.meaning.is(sense::UPDATE)
                 // A quote that is never closed.
                 && (token.role().is_joint() || token.text.contains(char::is_alphanumeric))
         };

@@ -92,7 +92,7 @@ impl Walk<'_, '_> {
                     Channel::Neither
                 }
                 _ if is_taken_over => Channel::Neither,
-                _ if is_by_api && !(is_of_a_page && !BY_API.is_match(&text)) && !is_usual => Channel::Api,
+                _ if is_by_api && (!is_of_a_page || BY_API.is_match(&text)) && !is_usual => Channel::Api,
                 _ if is_of_a_page || login.is_some() || fragment.section == Section::Data || is_open && !is_given => {
                     Channel::Page
                 }

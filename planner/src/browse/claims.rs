@@ -156,7 +156,8 @@ impl<'w> Walk<'w, '_> {
         let agrees = self.phrase(&without(&PAGE_WORD, &rest)).is_spent() || self.page_called(&rest)?.page.is_at(&path);
         self.needs_a_page()?;
         if agrees {
-            Ok(self.expect_address(&path, "eq"))
+            self.expect_address(&path, "eq");
+            Ok(())
         } else {
             asks("The page that this names is not at this path. Which is meant?")
         }

@@ -67,9 +67,8 @@ impl<'w> Walk<'w, '_> {
         let phrases = [(0.0, self.phrase(text)), (0.01, self.phrase(&without(&TOP_BAR, &without(&KIND, text))))];
         let on = |pages: &[&'w Page]| {
             let all = pages.iter().flat_map(|page| page.controls.iter().map(move |control| (*page, control)));
-            let scored = all.flat_map(|(page, control)| {
-                phrases.iter().filter_map(move |(extra, phrase)| Some((*extra, page, control, phrase)))
-            });
+            let scored = all
+                .flat_map(|(page, control)| phrases.iter().map(move |(extra, phrase)| (*extra, page, control, phrase)));
             best(
                 scored
                     .filter_map(|(extra, page, control, phrase)| {

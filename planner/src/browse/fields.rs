@@ -58,7 +58,7 @@ impl<'w> Walk<'w, '_> {
             && !is_described
             && !NO_VALUE.is_match(text.trim())
             && !self.quotes.are_in(text)
-            && !DESCRIBED.captures(text).is_some_and(|found| !found["field"].is_empty());
+            && DESCRIBED.captures(text).is_none_or(|found| found["field"].is_empty());
         self.literal(text).or_else(|| is_plain.then(|| text.trim().into()))
     }
 

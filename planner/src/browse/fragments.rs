@@ -36,7 +36,8 @@ impl Quotes {
     pub fn mark(&mut self, text: &str) -> String {
         let marked = QUOTATION.replace_all(text, |found: &regex::Captures| {
             let mut inner = found[0].chars();
-            (inner.next(), inner.next_back());
+            inner.next();
+            inner.next_back();
             format!(" {} ", self.add(inner.as_str()))
         });
         bare(&without(&NOISE, &marked))
