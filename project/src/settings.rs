@@ -74,7 +74,6 @@ pub(crate) struct ServiceSettings {
 
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
-#[cfg_attr(not(feature = "browser"), expect(dead_code))]
 pub(crate) struct BrowserSettings {
     /// Chrome, Chromium or Edge: a name on PATH, or a path.
     pub program: Option<String>,
