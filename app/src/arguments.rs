@@ -106,6 +106,15 @@ pub(crate) enum Command {
     },
     /// Validate saved plans, then replay them with no model
     Run(Run),
+    /// Carry out the cases that `run --temporal` submits
+    #[command(mut_arg("address", |address| address.required(true)))]
+    Worker {
+        #[command(flatten)]
+        temporal: Temporal,
+        /// How many steps run at once
+        #[arg(short, long, value_name = "N", default_value_t = 64, value_parser = clap::value_parser!(u16).range(1..=1024))]
+        jobs: u16,
+    },
     /// Sort failures by cause, and propose verified fixes where the API has drifted
     Heal(Heal),
     /// Name what a new OpenAPI document breaks, and the plans that it hits; sends nothing
@@ -234,7 +243,26 @@ pub(crate) struct Run {
     #[arg(long, value_name = "N", default_value_t = 0, value_parser = clap::value_parser!(u32).range(..=20))]
     pub retries: u32,
     #[command(flatten)]
+    pub temporal: Temporal,
+    /// Go on with the run that this same command began, and report all of it
+    #[arg(long, value_name = "RUN_ID", requires = "address", help_heading = "Temporal")]
+    pub attach: Option<String>,
+    #[command(flatten)]
     pub reports: ReportOptions,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Temporal")]
+pub(crate) struct Temporal {
+    /// The Temporal server through which cases reach the workers, such as localhost:7233
+    #[arg(long = "temporal", value_name = "ADDRESS")]
+    pub address: Option<String>,
+    /// [default: that of [temporal], or "default"]
+    #[arg(long, value_name = "NAME", requires = "address")]
+    pub namespace: Option<String>,
+    /// [default: that of [temporal], or "skillflow"]
+    #[arg(long, value_name = "NAME", requires = "address")]
+    pub task_queue: Option<String>,
 }
 
 #[derive(Args)]
@@ -388,6 +416,21 @@ impl Sentence {
 }
 
 impl Arguments {
+    fn check_temporal(&self, submits: bool) -> Result<(), Stop> {
+        let is_worker = matches!(self.command, Command::Worker { .. });
+        if !submits && !is_worker {
+            Ok(())
+        } else if !cfg!(feature = "temporal") {
+            Err(Stop::without("temporal"))
+        } else if self.demo == Some(None) {
+            Err(Stop::usage("each process would start a shop of its own; run `skillflow demo`, and pass --demo=URL"))
+        } else if is_worker && !self.vars.is_empty() {
+            Err(Stop::usage("--var belongs to a run; pass it to `skillflow run`"))
+        } else {
+            Ok(())
+        }
+    }
+
     pub fn project_options(&self) -> Result<Options, Stop> {
         let vars = pairs(&self.vars, "--var takes NAME=VALUE")?
             .into_iter()
@@ -403,7 +446,10 @@ impl Arguments {
                 | Command::Chat { .. }
                 | Command::Mcp
         );
+        let submits = matches!(&self.command, Command::Run(run) if run.temporal.address.is_some());
+        self.check_temporal(submits)?;
         Ok(Options {
+            without_secrets: submits,
             config: self.config.clone(),
             env: self.env.clone(),
             vars,

@@ -48,7 +48,6 @@ impl Stop {
         Self { exit: Exit::Usage, message: message.to_string() }
     }
 
-    #[allow(dead_code, reason = "a build with every feature lacks none")]
     pub fn without(feature: &str) -> Self {
         Self::usage(format!(
             "this program was built without skillflow's `{feature}` feature; build it with `--features {feature}`"

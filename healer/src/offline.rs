@@ -94,10 +94,8 @@ pub(crate) async fn replay(
                         break;
                     };
                     CallReport {
-                        result: Ok(output),
-                        exchanges: Vec::new(),
                         notes: Notes { sighting: was.element.clone(), ..Notes::default() },
-                        duration: Duration::ZERO,
+                        ..CallReport::of(Ok(output))
                     }
                 } else {
                     let tape = tapes.entry(step).or_insert_with(|| {

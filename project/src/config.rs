@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use crate::ProjectError;
 use crate::environment::{Taken, expand, unset_among};
 use crate::settings::Settings;
+use crate::{Options, ProjectError};
 
 pub(crate) const FILE_NAME: &str = "skillflow.toml";
 
@@ -21,11 +21,16 @@ pub(crate) struct Config {
     pub settings: Settings,
     /// Read only for planning, so that a replay needs none of its variables.
     pub model: Option<toml::Value>,
+    /// Likewise, read only for Temporal.
+    pub temporal: Option<toml::Value>,
+    /// The rest of the file, before `${NAME}` is filled in.
+    pub written: toml::Table,
     pub from_environment: Vec<Taken>,
 }
 
 impl Config {
-    pub fn load(path: Option<&Path>, env: Option<&str>) -> Result<Self, ProjectError> {
+    pub fn load(options: &Options) -> Result<Self, ProjectError> {
+        let (path, env) = (options.config.as_deref(), options.env.as_deref());
         let found = path.map(Path::to_owned).or_else(nearest);
         let mut config =
             Self { path: found.clone().unwrap_or(FILE_NAME.into()), env: env.map(str::to_owned), ..Self::default() };
@@ -47,9 +52,10 @@ impl Config {
             merge(&mut table, chosen);
         }
         config.model = table.remove("model");
-        let mut taken = Vec::new();
-        config.settings = config.parse(&table.into(), &[], &mut taken)?;
-        config.from_environment = taken;
+        config.temporal = table.remove("temporal");
+        let may_lack = |one: &Taken| one.identity().is_some() || options.without_secrets && one.is_credential();
+        let (settings, taken) = config.parse_lacking(&table.clone().into(), &[], may_lack)?;
+        (config.settings, config.from_environment, config.written) = (settings, taken, table);
         Ok(config)
     }
 
@@ -70,19 +76,24 @@ impl Config {
         })
     }
 
-    /// Reads the part of the file under `key`, with `${NAME}` filled in. An identity's variable may be missing
-    /// until a plan needs it.
-    pub fn parse<T: DeserializeOwned>(
+    /// Reads the table `key`, with `${NAME}` filled in.
+    pub fn parse<T: DeserializeOwned>(&self, value: &toml::Value, key: &str) -> Result<T, ProjectError> {
+        Ok(self.parse_lacking(value, &[key.into()], |_| false)?.0)
+    }
+
+    /// An identity's variable may be missing until a plan needs it, and any credential where no plan is run.
+    fn parse_lacking<T: DeserializeOwned>(
         &self,
         value: &toml::Value,
         key: &[String],
-        taken: &mut Vec<Taken>,
-    ) -> Result<T, ProjectError> {
-        let expanded = expand(value, key, taken).map_err(|message| self.mistake(message))?;
-        if let Some(unset) = unset_among(taken.iter().filter(|one| one.identity().is_none())) {
+        may_lack: impl Fn(&Taken) -> bool,
+    ) -> Result<(T, Vec<Taken>), ProjectError> {
+        let mut taken = Vec::new();
+        let expanded = expand(value, key, &mut taken).map_err(|message| self.mistake(message))?;
+        if let Some(unset) = unset_among(taken.iter().filter(|one| !may_lack(one))) {
             return Err(self.mistake(format!("{unset}, or write $${{ for the text ${{")));
         }
-        typed(&expanded, &key.join(".")).map_err(|message| self.mistake(message))
+        Ok((typed(&expanded, &key.join(".")).map_err(|message| self.mistake(message))?, taken))
     }
 
     /// Where skillflow keeps `name` for the project.

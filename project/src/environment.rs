@@ -15,8 +15,8 @@ static PLACEHOLDER: LazyLock<Regex> =
 /// One `${NAME}`.
 pub(crate) struct Taken {
     pub key: Vec<String>,
-    name: String,
-    value: Option<String>,
+    pub name: String,
+    pub value: Option<String>,
 }
 
 impl Taken {
@@ -36,17 +36,23 @@ impl Taken {
         is_missing.then(|| format!("`{}` needs the environment variable {}", self.key.join("."), self.name))
     }
 
-    /// What a header or a secret takes is a credential whatever it is called, and is hidden where it stands alone too.
+    fn header(&self) -> Option<&String> {
+        self.key.iter().skip(2).skip_while(|part| *part != "headers").nth(1)
+    }
+
+    /// What a header or a secret takes is one whatever it is called.
+    pub fn is_credential(&self) -> bool {
+        self.header().is_some()
+            || self.key[0] == "secrets"
+            || is_secret_name(&self.name)
+            || self.key.last().is_some_and(|last| is_secret_name(last))
+    }
+
+    /// A credential is hidden where it stands alone too.
     pub fn teach(&self, masker: &mut Masker) {
-        let header = self.key.iter().skip(2).skip_while(|part| *part != "headers").nth(1);
-        header.inspect(|header| masker.add_field(header));
+        self.header().inspect(|header| masker.add_field(header));
         self.value.iter().for_each(|value| hide_password(value, masker));
-        let is_secret = header.is_some() || self.key[0] == "secrets" || is_secret_name(&self.name);
-        if let Some(value) =
-            self.value.as_ref().filter(|_| is_secret || self.key.last().is_some_and(|last| is_secret_name(last)))
-        {
-            masker.add_value(value);
-        }
+        self.value.iter().filter(|_| self.is_credential()).for_each(|value| masker.add_value(value));
     }
 }
 

@@ -48,7 +48,7 @@ impl Project {
 }
 
 fn settings(Project { config, .. }: &Project) -> Result<Option<ModelSettings>, ProjectError> {
-    config.model.as_ref().map(|table| config.parse(table, &["model".into()], &mut Vec::new())).transpose()
+    config.model.as_ref().map(|table| config.parse(table, "model")).transpose()
 }
 
 fn made(

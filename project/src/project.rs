@@ -4,8 +4,11 @@ use std::sync::{Arc, OnceLock};
 
 use skillflow_connectors::HttpTransport;
 use skillflow_registry::page::WEB_OPEN;
-use skillflow_registry::{Catalogue, FunctionSkill, Masker, Service, Transport, registered_rules, registered_skills};
-use skillflow_validator::{Step, Validator, Variables};
+use skillflow_registry::{
+    Catalogue, FunctionSkill, Masker, Service, SkillSpec, Transport, registered_rules, registered_skills,
+};
+use skillflow_runner::Runner;
+use skillflow_validator::{Validator, Variables};
 use tokio::sync::Mutex;
 use tokio::time::Instant;
 
@@ -26,6 +29,8 @@ pub struct Options {
     pub demo_url: Option<String>,
     /// Whether `query_database` is described with its tables, which takes a connection.
     pub with_tables: bool,
+    /// Whether credentials may be unset, because workers run the plans.
+    pub without_secrets: bool,
 }
 
 pub struct Project {
@@ -44,7 +49,7 @@ pub struct Project {
 
 impl Project {
     pub async fn open(options: Options) -> Result<Self, ProjectError> {
-        let config = Config::load(options.config.as_deref(), options.env.as_deref())?;
+        let config = Config::load(&options)?;
         let (mut credentials, mut warnings) = (Masker::default(), Vec::new());
         let mistake = |message| config.mistake(message);
         config.from_environment.iter().for_each(|taken| taken.teach(&mut credentials));
@@ -141,13 +146,17 @@ impl Project {
         files::ignore(&folder).map(|()| folder)
     }
 
+    /// With the adapters that the project has now. [`Suite::runner`](crate::Suite::runner) also checks what its cases need.
+    pub fn runner(&self) -> Result<Runner, ProjectError> {
+        Ok(Runner::new(Arc::clone(&self.transport), self.adapted_services()?, self.config.settings.disposable))
+    }
+
     pub(crate) fn has_service(&self, name: &str) -> bool {
         self.services.contains_key(name) || self.config.settings.databases.contains_key(name)
     }
 
     /// The credential or the program that a step needs and would not find.
-    pub(crate) fn lack(&self, step: &Step) -> Option<String> {
-        let spec = step.skill.spec();
+    pub fn lack(&self, spec: &SkillSpec, identity: Option<&String>) -> Option<String> {
         let Some(service) = &spec.service else {
             return self.programs.get(&spec.name)?.as_ref().err().map(|cause| format!("for `{}`, {cause}", spec.name));
         };
@@ -157,7 +166,7 @@ impl Project {
         {
             return Some(cause.clone());
         }
-        let identity = step.identity.as_ref().or(self.services.get(service)?.default_identity.as_ref())?;
+        let identity = identity.or(self.services.get(service)?.default_identity.as_ref())?;
         services::unset(&self.config, service, identity)
     }
 }
@@ -198,7 +207,10 @@ fn variables(
         return Err(config.mistake(format!("`{name}` is under both [vars] and [secrets]; keep one")));
     }
     values.extend(secrets.clone());
-    Ok(Variables { values, secrets: secrets.keys().cloned().collect(), overrides, credentials })
+    let unset = config.from_environment.iter().filter(|taken| taken.value.is_none());
+    let of_variables = unset.filter(|taken| ["vars", "secrets"].contains(&taken.key[0].as_str()));
+    let absent = of_variables.filter_map(|taken| taken.key.get(1).cloned()).collect();
+    Ok(Variables { values, secrets: secrets.keys().cloned().collect(), absent, overrides, credentials })
 }
 
 /// A limit on a misspelt group would guard nothing.

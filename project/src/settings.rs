@@ -32,10 +32,13 @@ pub(crate) struct Settings {
     pub read_only: bool,
     /// Marks an environment whose data may be spoilt.
     pub disposable: bool,
-    // Listed so that an unknown key's error names them; both are taken out before.
+    // Listed so that an unknown key's error names them; they are taken out before.
     #[serde(rename = "model")]
     #[schemars(with = "crate::model::ModelSettings")]
     _model: (),
+    #[serde(rename = "temporal")]
+    #[schemars(with = "crate::TemporalSettings")]
+    _temporal: (),
     /// Each is chosen with `--env NAME`, and overrides any other key.
     #[serde(rename = "env")]
     #[schemars(with = "BTreeMap<String, Settings>")]

@@ -2,30 +2,29 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use cookie_store::{CookieStore, RawCookie};
+use cookie_store::RawCookie;
 use http::header::SET_COOKIE;
 use http::{HeaderMap, Method};
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use url::Url;
 
 use crate::adapter::Adapting;
 use crate::exchange::UNDER_WAY;
 use crate::gate::QueueTime;
+use crate::jars::{JarOwner, Jars};
 use crate::page::{Sighting, Snapshot, Witness};
 use crate::{
-    Effect, Error, ErrorKind, Exchange, Identity, Kept, Masker, Request, RequestBuilder, Response, Result, Service,
-    SkillSpec, Transport, TransportError, cookies,
+    Cookies, Effect, Error, ErrorKind, Exchange, Identity, Kept, Masker, Request, RequestBuilder, Response, Result,
+    Service, SkillSpec, Transport, TransportError, cookies,
 };
 
 /// Of what a call logs, the end is kept.
 const LOG_BYTES: usize = 64 << 10;
 
-/// An identity and a port. Cookies ignore ports, but two services on one host are strangers.
-type JarOwner = (Option<String>, Option<u16>);
-
 /// What a call has to say beside its result.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Notes {
     pub warnings: Vec<String>,
     /// Such as a program's standard error.
@@ -33,11 +32,11 @@ pub struct Notes {
     /// Of a browser step.
     pub sighting: Option<Box<Sighting>>,
     /// Values that only the call knows to be secret, under the field that holds them where it is an input or an output.
-    pub secrets: Vec<(Option<&'static str>, String)>,
+    pub secrets: Vec<(Option<String>, String)>,
 }
 
 /// What a step asks of one call, beside its inputs.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Terms {
     pub timeout: Duration,
     /// The fields of its output that a browser step has asserts on.
@@ -51,7 +50,7 @@ pub struct Session {
     transport: Arc<dyn Transport>,
     services: Arc<HashMap<String, Service>>,
     vars: Map<String, Value>,
-    cookies: Mutex<HashMap<JarOwner, CookieStore>>,
+    cookies: Mutex<Jars>,
     witnesses: Mutex<Vec<Arc<dyn Witness>>>,
     of_case: Kept,
     of_run: Arc<Kept>,
@@ -75,6 +74,14 @@ impl Session {
     ) -> Arc<Self> {
         let (cookies, witnesses, of_case) = Default::default();
         Arc::new(Self { transport, services, vars, cookies, witnesses, of_case, of_run })
+    }
+
+    pub fn cookies(&self) -> Cookies {
+        Cookies::of(&lock(&self.cookies))
+    }
+
+    pub fn set_cookies(&self, cookies: &Cookies) {
+        *lock(&self.cookies) = cookies.jars();
     }
 
     /// Of each page that the case has open.

@@ -4,9 +4,10 @@ use std::borrow::Cow;
 use std::sync::Arc;
 use std::time::Duration;
 
+use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 use skillflow_registry::Exchange;
-use skillflow_validator::{Check, Expression, Of, Op, Path, Refusal, Scope, Template};
+use skillflow_validator::{Check, Expression, Of, Op, Path, Refusal, Scope, Template, even_null};
 
 use crate::bus::View;
 use crate::event::millis;
@@ -14,7 +15,9 @@ use crate::operators::{self, Mismatch};
 use crate::{AssertReport, CaseId, Verdict};
 
 /// What a step gave for one item, or for its only call.
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Answer {
+    #[serde(default, deserialize_with = "even_null", skip_serializing_if = "Option::is_none")]
     pub item: Option<Value>,
     pub output: Value,
     pub duration: Duration,

@@ -1,5 +1,6 @@
 //! The data bus: what references read.
 
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use skillflow_validator::Scope;
 
@@ -7,7 +8,7 @@ use skillflow_validator::Scope;
 pub(crate) const SHARED: usize = usize::MAX;
 
 /// Values by their part of the plan and their name.
-#[derive(Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Bus {
     values: Vec<(usize, String, Value)>,
 }

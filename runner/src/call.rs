@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use futures_util::FutureExt;
 use humantime::format_duration;
+use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use skillflow_registry::{Effect, Error, ErrorKind, Exchange, Notes, Session, Skill, SkillSpec, Terms};
 use tokio::time::{Instant, sleep};
@@ -18,7 +19,7 @@ const WRITE_GRACE: Duration = Duration::from_secs(2);
 /// How long a call that was cut off may take to let go of what it holds, such as a child process.
 const DROP_GRACE: Duration = Duration::from_millis(200);
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Call {
     pub inputs: Map<String, Value>,
     pub identity: Option<String>,
@@ -26,25 +27,41 @@ pub struct Call {
     pub terms: Terms,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct CallReport {
     pub result: Result<Value, CallError>,
     pub exchanges: Vec<Arc<Exchange>>,
     pub notes: Notes,
     pub duration: Duration,
+    /// Of a call on another machine, which may begin late: the time since the case started.
+    pub began: Option<Duration>,
+    /// Whether it was begun before, by a worker that was lost.
+    pub repeated: bool,
 }
 
-#[derive(Clone, Debug)]
+impl CallReport {
+    /// With no record of how it came about.
+    pub fn of(result: Result<Value, CallError>) -> Self {
+        let (exchanges, notes, duration, began, repeated) = Default::default();
+        Self { result, exchanges, notes, duration, began, repeated }
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum CallError {
     Skill(Error),
     TimedOut(Duration),
     Panicked(String),
     Aborted,
+    /// It is known not to have begun.
+    Withheld(Outcome, String),
+    /// It may have begun, and nothing more is known.
+    Lost(String),
 }
 
 impl CallError {
     /// What it means for the case, and in words.
-    pub(crate) fn describe(&self) -> (Outcome, String) {
+    pub fn describe(&self) -> (Outcome, String) {
         match self {
             Self::Skill(error) => {
                 let outcome = match error.kind() {
@@ -61,6 +78,8 @@ impl CallError {
             ),
             Self::Panicked(message) => (Outcome::Failed, format!("the skill panicked: {message}")),
             Self::Aborted => (Outcome::Interrupted, "interrupted".into()),
+            Self::Withheld(outcome, cause) => (*outcome, cause.clone()),
+            Self::Lost(cause) => (Outcome::Unreachable, cause.clone()),
         }
     }
 }
@@ -124,7 +143,7 @@ pub async fn perform(
         task.abort();
         let _ = tokio::time::timeout(DROP_GRACE, task).await;
     }
-    CallReport { result, exchanges: cx.exchanges(), notes: cx.notes(), duration }
+    CallReport { exchanges: cx.exchanges(), notes: cx.notes(), duration, ..CallReport::of(result) }
 }
 
 /// The standard hook would print a skill's panic as it is, secrets and all.

@@ -1,26 +1,74 @@
-//! One attempt at one case: carries out the scheduler's commands on tokio.
+//! Cases in this process: carries out the scheduler's commands on tokio.
 
-use chrono::{SecondsFormat, Utc};
+use std::collections::HashMap;
+use std::sync::Arc;
+
 use futures_util::stream::{FuturesUnordered, StreamExt};
-use skillflow_registry::Session;
+use serde_json::{Map, Value};
+use skillflow_registry::{Kept, Service, Session, Transport};
 use skillflow_validator::ValidPlan;
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
-use crate::{CaseReport, Command, Event, Evidence, Input, RunInfo, Runner, Scheduler, call};
+use crate::{
+    CaseReport, Command, Event, Input, Outcome, RunInfo, RunOptions, Scheduler, Shard, Venue, call, run_suite,
+};
+
+#[derive(Clone)]
+pub struct Runner {
+    transport: Arc<dyn Transport>,
+    services: Arc<HashMap<String, Service>>,
+    disposable: bool,
+    /// Of one run, so that its browser ends with it.
+    kept: Arc<Kept>,
+}
 
 impl Runner {
-    /// Emits every event but the last, whose report it gives.
-    pub(crate) async fn attempt(
+    pub fn new(transport: Arc<dyn Transport>, services: HashMap<String, Service>, disposable: bool) -> Self {
+        Self { transport, services: Arc::new(services), disposable, kept: Arc::default() }
+    }
+
+    pub fn services(&self) -> &HashMap<String, Service> {
+        &self.services
+    }
+
+    pub fn with_services(&self, services: HashMap<String, Service>) -> Self {
+        Self { services: Arc::new(services), ..self.clone() }
+    }
+
+    /// [`run_suite`] in this process.
+    pub async fn run(
+        &self,
+        plans: impl ExactSizeIterator<Item = ValidPlan>,
+        shard: Option<Shard>,
+        options: RunOptions,
+        interrupt: &CancellationToken,
+        emit: impl FnMut(Event),
+    ) -> Outcome {
+        run_suite(Self { kept: Arc::default(), ..self.clone() }, plans, shard, options, interrupt, emit).await
+    }
+
+    /// What the steps of one case share. Its browser lives as long as `of_run`.
+    pub fn session(&self, of_run: Arc<Kept>, vars: Map<String, Value>) -> Arc<Session> {
+        Session::within(of_run, self.transport.clone(), self.services.clone(), vars)
+    }
+}
+
+impl Venue for Runner {
+    fn is_disposable(&self) -> bool {
+        self.disposable
+    }
+
+    async fn attempt(
         &self,
         plan: &ValidPlan,
         run: RunInfo,
+        _: u32,
         interrupt: &CancellationToken,
-        emit: &impl Fn(Event),
+        emit: &(impl Fn(Event) + Sync),
     ) -> Box<CaseReport> {
         let mut scheduler = Scheduler::new(plan.clone(), run);
-        let session =
-            Session::within(self.kept.clone(), self.transport.clone(), self.services.clone(), scheduler.vars());
+        let session = self.session(self.kept.clone(), scheduler.vars());
         let aborts: Vec<_> = plan.steps.iter().map(|_| CancellationToken::new()).collect();
         let perform = async |command| match command {
             Command::Call { step, call } => Input::CallEnded {
@@ -53,10 +101,4 @@ impl Runner {
             interrupted |= matches!(input, Input::Interrupt);
         }
     }
-}
-
-pub(crate) fn new_run(number: usize, evidence: Evidence) -> RunInfo {
-    // Starts with a letter, so that it is a valid name in most services.
-    let id = std::iter::once(fastrand::lowercase()).chain((0..9).map(|_| fastrand::digit(36))).collect();
-    RunInfo { id, now: Utc::now().to_rfc3339_opts(SecondsFormat::Secs, true), number, evidence }
 }

@@ -184,8 +184,8 @@ pub struct AssertReport {
     /// On failure, the exchanges behind the value.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub exchanges: Vec<Arc<Exchange>>,
-    /// Whether both sides are masked whole.
-    #[serde(skip)]
+    /// Whether both sides are yet to be masked whole.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub(crate) secret: bool,
 }
 

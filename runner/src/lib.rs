@@ -1,8 +1,9 @@
 //! Runs a [`ValidPlan`](skillflow_validator::ValidPlan) and emits [`Event`]s, already masked. It prints nothing.
 //!
-//! [`Scheduler`] makes every decision and touches nothing; [`Runner`] chooses the cases, and carries their
-//! commands out on tokio.
+//! [`Scheduler`] makes every decision and touches nothing; [`run_suite`] chooses the cases, and a [`Venue`] carries
+//! their commands out: [`Runner`] does so in this process.
 
+mod allowance;
 mod asserts;
 mod bus;
 mod call;
@@ -16,9 +17,11 @@ mod suite;
 #[cfg(test)]
 mod tests;
 
+pub use allowance::Allowance;
 pub use call::{Call, CallError, CallReport, perform};
+pub use driver::Runner;
 pub use event::{
     AssertReport, CaseId, CaseReport, Event, Outcome, RunReport, RunStart, Shard, StepId, StepReport, Verdict,
 };
-pub use scheduler::{Command, Evidence, Input, RunInfo, Scheduler};
-pub use suite::{RunOptions, Runner};
+pub use scheduler::{Command, Evidence, Input, Progress, RunInfo, Scheduler};
+pub use suite::{RunOptions, Venue, run_suite};

@@ -49,6 +49,7 @@ fn redact_assert(assert: &mut AssertReport, masker: &Masker) {
     for side in assert.expected.iter_mut().chain(&mut assert.actual) {
         if assert.secret { Masker::mask_all(side) } else { redact_value(side, masker) }
     }
+    assert.secret = false;
     std::iter::once(&mut assert.subject).chain(&mut assert.message).for_each(|text| masker.mask_text(text));
     assert.exchanges.iter_mut().for_each(|exchange| redact_exchange(exchange, masker));
 }

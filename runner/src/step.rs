@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use humantime::format_duration;
+use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 use skillflow_registry::{Effect, ErrorKind, Exchange, JsonType, Notes, Terms};
 use skillflow_validator::{Check, Of, Op, Step, limits};
@@ -42,7 +43,7 @@ pub(crate) enum Next {
     End(Ending),
 }
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) enum Ending {
     Passed,
     Skipped(String),
@@ -50,10 +51,16 @@ pub(crate) enum Ending {
     Failed(Outcome, String),
 }
 
-#[derive(Default)]
+/// One of a `for_each`, which may be null.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Item {
+    pub value: Value,
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct StepRun {
     /// One `None` for a step with no `for_each`.
-    items: Vec<Option<Value>>,
+    items: Vec<Option<Item>>,
     /// Whether `when` held, so that an empty `for_each` gives an empty list.
     listed: bool,
     /// The position of the item in hand.
@@ -61,6 +68,7 @@ pub(crate) struct StepRun {
     item_started: Duration,
     /// The item's calls and pauses, without the time that the scheduler was busy elsewhere.
     item_spent: Duration,
+    last_began: Option<Duration>,
     /// When the refusals to retry on began.
     refused_since: Option<Duration>,
     /// Of a clean-up step, which goes on to its other items.
@@ -132,7 +140,7 @@ impl StepRun {
                 ));
             }
             Some(Ok(Value::Array(items))) => {
-                items.into_iter().filter(|item| !at.unmade.contains(item)).map(Some).collect()
+                items.into_iter().filter(|item| !at.unmade.contains(item)).map(|value| Some(Item { value })).collect()
             }
             Some(Ok(other)) => {
                 return fail(format!("`for_each` is {}, not a list", JsonType::of(&other).with_article()));
@@ -145,11 +153,11 @@ impl StepRun {
 
     pub fn unmade_items(&self) -> impl Iterator<Item = &Value> {
         let (made, others) = self.items.split_at(self.made);
-        others.iter().filter(|item| !made.contains(item)).flatten()
+        others.iter().filter(|item| !made.contains(item)).flatten().map(|item| &item.value)
     }
 
     fn item(&self) -> Option<&Value> {
-        self.items.get(self.current)?.as_ref()
+        Some(&self.items.get(self.current)?.as_ref()?.value)
     }
 
     /// The position of the item in hand, for a step with `for_each`.
@@ -235,7 +243,9 @@ impl StepRun {
         }
         let error = match result {
             Ok(output) => return self.answered(output, exchanges, at),
-            Err(CallError::Aborted) => return Next::End(Ending::Cancelled),
+            Err(CallError::Aborted | CallError::Withheld(Outcome::Interrupted, _)) => {
+                return Next::End(Ending::Cancelled);
+            }
             Err(error) => error,
         };
         let (outcome, message) = error.describe();
@@ -257,9 +267,14 @@ impl StepRun {
 
     fn record(&mut self, report: &CallReport, step: &Step) {
         let spec = step.skill.spec();
-        let cut_off = matches!(report.result, Err(CallError::TimedOut(_) | CallError::Aborted));
+        if matches!(report.result, Err(CallError::Withheld(..))) && !report.repeated {
+            return;
+        }
+        let is_lost = matches!(report.result, Err(CallError::Lost(_)));
+        let cut_off = is_lost || matches!(report.result, Err(CallError::TimedOut(_) | CallError::Aborted));
         let never_began = matches!(&report.result, Err(CallError::Skill(error)) if matches!(error.kind(), ErrorKind::Misconfigured | ErrorKind::NotYet));
-        let unseen = spec.effect == Effect::Write && acts_unseen(spec) && report.exchanges.is_empty();
+        let unseen = spec.effect == Effect::Write
+            && (is_lost || report.repeated || acts_unseen(spec) && report.exchanges.is_empty());
         let crashed_on = |one: &Exchange| one.write && one.response.as_ref().is_some_and(|reply| reply.status >= 500);
         if report.result.is_ok()
             || (unseen && !never_began)
@@ -269,8 +284,9 @@ impl StepRun {
         }
         self.wrote |= spec.effect == Effect::Write
             && !(never_began && spec.is_in_browser())
-            && (report.exchanges.is_empty() || report.exchanges.iter().any(|one| one.write && one.sent));
+            && (unseen || report.exchanges.is_empty() || report.exchanges.iter().any(|one| one.write && one.sent));
         self.item_spent += report.duration;
+        self.last_began = report.began;
         if !spec.idempotent {
             let lost = report.exchanges.iter().filter(|one| one.is_unanswered_write());
             self.unknown_writes.extend(lost.map(|one| format!("{} {}", one.method, one.url)));
@@ -311,6 +327,10 @@ impl StepRun {
                 self.answers.extend(matches!(next, Next::End(_)).then_some(answer));
                 return next;
             }
+            if let Some(failure) = self.polled_too_late(until.within) {
+                self.answers.push(answer);
+                return failure;
+            }
         }
         let is_unmet = |(check, bus): &(&Check, Option<View>)| {
             let verdict = |bus| AssertReport::of_check(at.case, "", check).evaluate_check(check, &answer, bus).outcome;
@@ -324,6 +344,17 @@ impl StepRun {
         }
         self.answers.push(answer);
         self.next_item(at)
+    }
+
+    /// What a poll sees after an outage may have come about at any time in it.
+    fn polled_too_late(&mut self, within: Duration) -> Option<Next> {
+        let after = self.last_began?.saturating_sub(self.item_started);
+        (after > within + LAST_POLL).then(|| {
+            self.own_assert = None;
+            let [after, within] = [Duration::from_secs(after.as_secs()), within].map(format_duration);
+            let message = format!("no worker was free to poll until {after} had passed, so nothing shows that `until` was met within {within}");
+            Next::End(Ending::Failed(Outcome::Unreachable, message))
+        })
     }
 
     fn look_again(&mut self, at: &Setting) -> Option<Next> {

@@ -136,10 +136,7 @@ fn simulate(seed: u64, validator: &Validator) -> Outcome {
         };
         stopped |= result.as_ref().map_or(true, |output| nodes[step].asserted && *output == false);
         seen[step] = if result.is_ok() { Seen::Answered } else { Seen::Errored };
-        input = Input::CallEnded {
-            step,
-            report: CallReport { result, exchanges: Vec::new(), notes: Default::default(), duration: Duration::ZERO },
-        };
+        input = Input::CallEnded { step, report: CallReport::of(result) };
     }
 }
 

@@ -1,6 +1,6 @@
 //! A plan with the files that it names, each read once for all its cases.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use serde_json::Value;
@@ -28,7 +28,7 @@ pub(crate) struct Document {
     pub source: Arc<Source>,
     pub value: Option<Value>,
     /// The document that each of its `use` paths means.
-    pub uses: HashMap<String, usize>,
+    pub uses: BTreeMap<String, usize>,
 }
 
 /// The plan comes first.
@@ -71,7 +71,7 @@ impl Documents {
         let value = source.parse(bytes, &Place::root(at), findings);
         let steps = value.iter().filter_map(|plan| plan["plan"].as_array()).flatten().enumerate();
         let paths: Vec<_> = steps.filter_map(|(step, one)| Some((step, one["use"].as_str()?.to_owned()))).collect();
-        self.list.push(Document { source: Arc::new(source), value, uses: HashMap::new() });
+        self.list.push(Document { source: Arc::new(source), value, uses: BTreeMap::new() });
         users.push(at);
         for (step, path) in paths.into_iter().take(limits::STEPS) {
             match self.sub_plan(file, &path, files, users, findings) {

@@ -5,11 +5,12 @@ use std::ops::Deref;
 use std::sync::Arc;
 use std::time::Duration;
 
+use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use skillflow_registry::{Masker, Skill};
 
 use crate::diagnostic::Place;
-use crate::source::Source;
+use crate::portable::Texts;
 use crate::{Expression, Op, Path, Template};
 
 /// One case of a plan that passed every check. It holds its skills and variables, so running it needs no catalogue.
@@ -49,7 +50,7 @@ pub struct Plan {
     /// The steps of `plan`, then those of `finally`. Other fields name steps by their position here.
     pub steps: Vec<Step>,
     pub asserts: Vec<Assert>,
-    pub(crate) source: Arc<Source>,
+    pub(crate) texts: Arc<Texts>,
 }
 
 impl Plan {
@@ -61,7 +62,7 @@ impl Plan {
     }
 
     pub fn file(&self) -> &str {
-        &self.source.file
+        &self.texts.plan().file
     }
 
     /// From 1.
@@ -71,12 +72,12 @@ impl Plan {
             Origin::Assert(at) => ("asserts", at),
             Origin::Cleanup(at) => ("finally", at),
         };
-        self.source.line(&Place::default().join(list).join(at))
+        self.texts.plan().line(&Place::default().join(list).join(at))
     }
 }
 
 /// An item of the plan's file. What a sub-plan holds has that of the step that uses it.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub enum Origin {
     Step(usize),
     Assert(usize),

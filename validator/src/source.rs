@@ -17,7 +17,7 @@ const FOUND_CHARS: usize = 80;
 
 pub(crate) struct Source {
     pub file: String,
-    text: Arc<str>,
+    pub text: Arc<str>,
     /// Where reading stopped, when it did.
     broken_at: Option<usize>,
     /// By pointer. The cases of a large matrix tend to fail on the same few.

@@ -10,6 +10,8 @@ pub struct Variables {
     pub values: Map<String, Value>,
     /// Which of them are secrets.
     pub secrets: BTreeSet<String>,
+    /// The secrets whose values only the workers have.
+    pub absent: BTreeSet<String>,
     /// Text from the command line. It wins over the project and the plan.
     pub overrides: BTreeMap<String, String>,
     /// Secrets that are no variables: the credentials of services.

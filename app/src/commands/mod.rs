@@ -13,6 +13,8 @@ mod pages;
 mod plan;
 mod run;
 mod skills;
+#[cfg(feature = "temporal")]
+mod temporal;
 
 use skillflow_project::init::Api;
 use skillflow_project::{Options, Project, config_schema};
@@ -50,6 +52,10 @@ pub(crate) async fn execute(arguments: Arguments) -> Result<Exit, Stop> {
         Command::Plan { sentence, output, json } => plan::plan(&project.await?, &sentence, output, json).await,
         Command::Check { plans, json } => run::check(&project.await?, &plans.selection(), json),
         Command::Run(run) => run::run(&project.await?, &run).await,
+        #[cfg(feature = "temporal")]
+        Command::Worker { temporal, jobs } => temporal::worker(project.await?, &temporal, jobs).await,
+        #[cfg(not(feature = "temporal"))]
+        Command::Worker { .. } => Err(Stop::without("temporal")),
         Command::Heal(arguments) => heal::heal(&project.await?, &arguments).await,
         Command::Drift { old, new, paths, json } => drift::drift(project.await, &old, &new, paths, json),
         Command::Report { files, reports } => merge::merge(&files, &reports),

@@ -59,14 +59,18 @@ pub(super) async fn run(project: &Project, run: &Run) -> Result<Exit, Stop> {
         evidence: reports.evidence(),
     };
     let (mut passed, mut journal) = (vec![false; suite.cases.len()], suite.journal());
-    let outcome = replay(&suite, options, &interrupt, |event| {
+    let emit = |event| {
         if let Event::CaseFinished(report) = &event {
             passed[report.case.number] = report.outcome == Outcome::Passed;
         }
         journal.add(&event);
         reports.add(event);
+    };
+    let exit = Exit::from(match run.temporal.address {
+        #[cfg(feature = "temporal")]
+        Some(_) => super::temporal::submit(project, &suite, run, options, &interrupt, emit).await?,
+        _ => replay(&suite, options, &interrupt, emit).await?,
     });
-    let exit = Exit::from(outcome.await?);
     journal.finish();
     if let Err(error) = suite.remember(&passed) {
         output::err(&report::warning(format!("--rerun-failed will not know of this run: {error}")));
@@ -81,10 +85,14 @@ pub(super) async fn replay(
     interrupt: &CancellationToken,
     emit: impl FnMut(Event),
 ) -> Result<Outcome, Stop> {
+    warn_of_unknown_overrides(suite);
+    Ok(suite.runner()?.run(suite.valid_plans(), suite.shard.clone(), options, interrupt, emit).await)
+}
+
+pub(super) fn warn_of_unknown_overrides(suite: &Suite) {
     for name in suite.unknown_overrides() {
         output::err(&report::warning(format!("--var sets `{name}`, which no plan uses; is it spelt right?")));
     }
-    Ok(suite.runner()?.run(suite.valid_plans(), suite.shard.clone(), options, interrupt, emit).await)
 }
 
 fn list(suite: &Suite, json: bool) -> Result<Exit, Stop> {

@@ -76,7 +76,7 @@ impl Tab {
         let ready =
             if element.is_null() { Value::Null } else { self.ready(&element, &locator, &action, &value).await? };
         if ready["isSecret"] == true && action == "fill" && !is_secret_pair(inputs) {
-            cx.note(|notes| notes.secrets.push((Some("value"), value.clone())));
+            cx.note(|notes| notes.secrets.push((Some("value".into()), value.clone())));
         }
         if let Some(most) = ready["takes"].as_u64().filter(|most| value.encode_utf16().count() as u64 > *most) {
             cx.warn(format!("the {locator} takes {most} characters, and cuts off the rest"));

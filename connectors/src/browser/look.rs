@@ -113,7 +113,9 @@ impl Tab {
         let (node, read) = (&tree.0[at], self.on(&tree.0[at].element, "read", "").await?);
         let text = squeezed(if node.role == TEXT { &node.name } else { read["text"].as_str().unwrap_or_default() });
         if read["isSecret"] == true {
-            cx.note(|notes| notes.secrets.extend(["text", "value", "number"].map(|field| (Some(field), text.clone()))));
+            cx.note(|notes| {
+                notes.secrets.extend(["text", "value", "number"].map(|field| (Some(field.into()), text.clone())))
+            });
         }
         let value = read["value"].as_str().unwrap_or(if node.value.is_empty() { &text } else { &node.value });
         (output["value"], output["enabled"]) = (value.into(), (!node.is_disabled).into());

@@ -216,6 +216,11 @@ impl<'p> Suite<'p> {
         self.needs.runner(self.project)
     }
 
+    /// For cases that workers run, who have credentials and programs of their own.
+    pub fn runner_of_services(&self) -> Result<Runner, ProjectError> {
+        self.needs.runner_of_services(self.project)
+    }
+
     /// The names given with `--var` that neither the project nor any selected plan knows. A skill may still read one.
     pub fn unknown_overrides(&self) -> Vec<&String> {
         self.needs.unknown_overrides(&self.project.validator().variables)

@@ -1,7 +1,6 @@
 //! What the selected cases need of the project, so that a lack is found before the first request.
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
 
 use skillflow_runner::Runner;
 use skillflow_validator::{Plan, Variables};
@@ -21,7 +20,7 @@ impl Needs {
     pub fn add(&mut self, plan: &Plan, project: &Project) {
         self.variables.extend(plan.variables_named.iter().cloned());
         for step in &plan.steps {
-            self.lack = self.lack.take().or_else(|| project.lack(step));
+            self.lack = self.lack.take().or_else(|| project.lack(step.skill.spec(), step.identity.as_ref()));
             match &step.skill.spec().service {
                 Some(service) if project.has_service(service) => self.reaches_a_service = true,
                 Some(service) => drop(self.unconfigured.get_or_insert((step.label.clone(), service.clone()))),
@@ -36,10 +35,15 @@ impl Needs {
         if let Some(lack) = &self.lack {
             return Err(project.config.mistake(lack));
         }
+        self.runner_of_services(project)
+    }
+
+    /// Leaves credentials and programs to whoever runs the steps.
+    pub fn runner_of_services(&self, project: &Project) -> Result<Runner, ProjectError> {
         if let Some((skill, service)) = self.unconfigured.clone().filter(|_| self.reaches_a_service) {
             return Err(ProjectError::NoService { skill, service });
         }
-        Ok(Runner::new(Arc::clone(&project.transport), project.adapted_services()?, project.config.settings.disposable))
+        project.runner()
     }
 
     pub fn unknown_overrides<'v>(&self, Variables { values, overrides, .. }: &'v Variables) -> Vec<&'v String> {

@@ -8,6 +8,7 @@ use std::ops::Range;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use percent_encoding::percent_decode_str;
+use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 pub use self::names::is_secret_name;
@@ -33,7 +34,27 @@ pub struct Masker {
     fields: BTreeSet<String>,
 }
 
+/// What one masker knows beyond another.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Learnt {
+    spellings: Vec<String>,
+    fields: Vec<String>,
+}
+
 impl Masker {
+    pub fn beyond(&self, other: &Self) -> Learnt {
+        Learnt {
+            spellings: self.values.spellings.difference(&other.values.spellings).cloned().collect(),
+            fields: self.fields.difference(&other.fields).cloned().collect(),
+        }
+    }
+
+    pub fn with(mut self, learnt: Learnt) -> Self {
+        self.values.add_spellings(learnt.spellings);
+        self.fields.extend(learnt.fields);
+        self
+    }
+
     pub fn add_value(&mut self, secret: &str) {
         if secret.chars().count() >= SEARCHABLE_CHARS {
             self.values.add(secret);

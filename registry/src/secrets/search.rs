@@ -32,7 +32,7 @@ static ESCAPES: LazyLock<[(Regex, Unescape); 3]> = LazyLock::new(|| {
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Search {
-    spellings: BTreeSet<String>,
+    pub spellings: BTreeSet<String>,
     batches: Vec<Batch>,
 }
 
@@ -84,6 +84,10 @@ impl Search {
             let groups = &bytes[..bytes.len() / 3 * 3];
             spellings.extend([BASE64_STANDARD_NO_PAD.encode(groups), BASE64_URL_SAFE_NO_PAD.encode(groups)]);
         }
+        self.add_spellings(spellings);
+    }
+
+    pub fn add_spellings(&mut self, mut spellings: Vec<String>) {
         spellings.retain(|spelling| self.spellings.insert(spelling.clone()));
         if spellings.is_empty() {
             return;

@@ -4,23 +4,26 @@
 mod cleanup;
 mod outbox;
 mod pages;
+mod progress;
 mod verdicts;
 
 use std::time::Duration;
 
+use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 use skillflow_registry::Masker;
 use skillflow_registry::page::Snapshot;
 use skillflow_validator::{Origin, Scope, Step, ValidPlan};
 
 pub use self::outbox::Evidence;
+pub use self::progress::Progress;
 use crate::bus::{Bus, SHARED};
 use crate::event::millis;
 use crate::step::{Ending, Next, Setting, StepRun};
 use crate::{AssertReport, Call, CallReport, CaseId, CaseReport, Event, Outcome, StepId, StepReport, Verdict};
 
 /// One attempt at a case.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct RunInfo {
     /// `$run.id`.
     pub id: String,
@@ -54,7 +57,7 @@ pub enum Command {
     Emit(Event),
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 enum State {
     Waiting,
     Calling,
@@ -295,10 +298,24 @@ impl Scheduler {
     }
 
     fn finish(&mut self) {
-        let (outcome, cause) = self.cause.clone().unzip();
         self.finished = true;
-        let pages = self.pages.take();
-        self.emit(Event::CaseFinished(Box::new(CaseReport {
+        let report = self.report();
+        self.emit(Event::CaseFinished(report));
+    }
+
+    /// For a case that ran elsewhere or nowhere, and gave no events. With [`Outcome::Unknown`], it may have written.
+    pub fn unseen(mut self, outcome: Outcome, mut cause: String) -> Box<CaseReport> {
+        self.masker.mask_text(&mut cause);
+        self.cause = Some((outcome, cause));
+        let mut report = self.report();
+        report.wrote = outcome == Outcome::Unknown;
+        report.unknown_writes.extend(report.wrote.then(|| "any write of the case".into()));
+        report
+    }
+
+    fn report(&mut self) -> Box<CaseReport> {
+        let (outcome, cause) = self.cause.clone().unzip();
+        Box::new(CaseReport {
             case: self.case.clone(),
             outcome: if self.interrupted { Outcome::Interrupted } else { outcome.unwrap_or(Outcome::Passed) },
             cause,
@@ -313,8 +330,8 @@ impl Scheduler {
             steps_passed: self.states.iter().filter(|state| **state == State::Ended(Verdict::Passed)).count(),
             asserts_passed: self.asserts_passed,
             unknown_writes: self.runs.iter().flat_map(|run| run.unknown_writes.clone()).collect(),
-            pages,
-        })));
+            pages: self.pages.take(),
+        })
     }
 
     fn step_id(&self, index: usize) -> StepId {

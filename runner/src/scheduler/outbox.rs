@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use skillflow_registry::{Exchange, Masker};
 use skillflow_validator::{Plan, Step, Template};
@@ -11,7 +12,7 @@ use crate::redact::redact;
 use crate::{CallReport, CaseId, Command, Event, Outcome};
 
 /// Which cases' steps and asserts are reported.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub enum Evidence {
     /// Those of every case, as they happen.
     #[default]

@@ -1,11 +1,13 @@
 //! What browser steps add to a case: the asserts that a read waits for, and a look at the pages when the case fails.
 
+use serde::{Deserialize, Serialize};
 use skillflow_registry::page::Snapshot;
 use skillflow_validator::{Check, Claim, Of, Plan};
 
 use super::{Command, Evidence, Scheduler, State};
 use crate::bus::{Bus, View};
 
+#[derive(Clone, Serialize, Deserialize)]
 pub(super) enum Pages {
     Unseen,
     Awaited,

@@ -29,9 +29,10 @@ pub use self::parts::is_sub_plan;
 use self::values::{Site, Want};
 use crate::diagnostic::{Findings, Place};
 use crate::documents::Documents;
-use crate::matrix::{self, Matrix};
+use crate::matrix::{self, Axis, Matrix};
+use crate::portable::Texts;
 use crate::variables::typed_like;
-use crate::{Code, Files, Invalid, Plan, Sampling, Template, ValidPlan, Variables, limits};
+use crate::{Code, Files, Invalid, Plan, Portable, Sampling, Template, ValidPlan, Variables, limits};
 
 const VERSION: u64 = 1;
 const KEYS: [&str; 18] = [
@@ -100,6 +101,25 @@ impl Validator {
         Err(documents.locate(findings, &masker))
     }
 
+    /// The case that another process checked, with this one's skills, variables and secrets.
+    pub fn validate_portable(&self, case: &Portable) -> Result<ValidPlan, Invalid> {
+        let variables = Variables { overrides: case.overrides.clone(), ..self.variables.clone() };
+        let (mut findings, mut masker) = (Findings::default(), variables.masker());
+        let documents = case.documents(&mut findings);
+        let values = case.matrix.as_object().into_iter().flatten();
+        let axes: Vec<_> =
+            values.map(|(name, value)| Axis::of_one(name, value, documents.rows.contains_key(name))).collect();
+        let picks = axes.iter().map(|axis| Pick { axis, value: &axis.values[0], is_read: false }).collect();
+        let mut checker = Checker::new(self, &variables, &documents, picks, &mut findings, &mut masker);
+        let document = documents.list.first().and_then(|document| document.value.as_ref());
+        match document.and_then(|document| checker.plan(document, Texts::of(&documents))) {
+            Some(plan) if findings.0.is_empty() => {
+                Ok(ValidPlan(Arc::new(plan.into_case(case.combination.clone(), masker))))
+            }
+            _ => Err(documents.locate(findings, &masker)),
+        }
+    }
+
     /// Each mistake is noted once, with the first case that has it. `masker` becomes that of the mistaken cases.
     fn cases(
         &self,
@@ -111,13 +131,13 @@ impl Validator {
     ) -> Vec<ValidPlan> {
         let Some(matrix) = Matrix::read(&document["matrix"], &documents.rows, findings) else { return Vec::new() };
         let (mut cases, mut seen, mut unread) = (Vec::new(), HashSet::new(), vec![true; matrix.axes.len()]);
-        let combinations = matrix.combinations(sampling, findings);
+        let (combinations, texts) = (matrix.combinations(sampling, findings), Texts::of(documents));
         for combination in &combinations {
             let picks = matrix.axes.iter().zip(&combination.picks);
             let picks = picks.map(|(axis, &at)| Pick { axis, value: &axis.values[at], is_read: false }).collect();
             let (mut found, mut own_masker) = (Findings::default(), masker.clone());
-            let mut checker = Checker::new(self, documents, picks, &mut found, &mut own_masker);
-            let plan = checker.plan(document);
+            let mut checker = Checker::new(self, &self.variables, documents, picks, &mut found, &mut own_masker);
+            let plan = checker.plan(document, Arc::clone(&texts));
             unread.iter_mut().zip(&checker.picks).for_each(|(unread, pick)| *unread &= !pick.is_read);
             if plan
                 .as_ref()
@@ -156,6 +176,7 @@ impl Validator {
 /// Checks one case. A method that gives `None` has noted why.
 struct Checker<'a> {
     validator: &'a Validator,
+    variables: &'a Variables,
     documents: &'a Documents,
     picks: Vec<Pick<'a>>,
     findings: &'a mut Findings,
@@ -172,22 +193,24 @@ struct Checker<'a> {
 impl<'a> Checker<'a> {
     fn new(
         validator: &'a Validator,
+        variables: &'a Variables,
         documents: &'a Documents,
         picks: Vec<Pick<'a>>,
         findings: &'a mut Findings,
         masker: &'a mut Masker,
     ) -> Self {
         let (parts, part, heads, vars, variables_named) = Default::default();
-        Self { validator, documents, picks, findings, masker, parts, part, heads, vars, variables_named }
+        Self { validator, variables, documents, picks, findings, masker, parts, part, heads, vars, variables_named }
     }
 
-    fn plan(&mut self, document: &'a Value) -> Option<Plan> {
+    fn plan(&mut self, document: &'a Value, texts: Arc<Texts>) -> Option<Plan> {
         self.version(document, 0)?;
         let root = Object::open(document, Place::default(), "a plan", &KEYS, self.findings)?;
         let [name, _, case] = ["name", "intent", "case"].map(|key| root.text(key, self.findings));
         let tags = root.texts("tags", self.findings).into_iter().map(|(tag, _)| tag.to_owned()).collect();
-        let mut project_vars = self.validator.variables.resolved();
+        let mut project_vars = self.variables.resolved();
         self.vars = project_vars.iter().map(|(name, value)| (name.clone(), Kind::Value(value.clone()))).collect();
+        self.vars.extend(self.variables.absent.iter().map(|name| (name.clone(), Kind::ANY)));
 
         self.read_heads(&root)?;
         let (mut locks, mut pending_review) = (BTreeSet::new(), false);
@@ -206,9 +229,8 @@ impl<'a> Checker<'a> {
         for (step, waits_for) in steps.into_iter().zip(waits) {
             finished.push(step.finish(waits_for)?);
         }
-        let source = Arc::clone(&self.documents.list[0].source);
         Some(Plan {
-            name: name.filter(|name| !name.is_empty()).unwrap_or(&source.file).to_owned(),
+            name: name.filter(|name| !name.is_empty()).unwrap_or(&texts.plan().file).to_owned(),
             combination: String::new(),
             case: case.map(str::to_owned),
             tags,
@@ -221,7 +243,7 @@ impl<'a> Checker<'a> {
             masker: Masker::default(),
             steps: finished,
             asserts,
-            source,
+            texts,
         })
     }
 
@@ -244,7 +266,7 @@ impl<'a> Checker<'a> {
         let mut own = Vec::new();
         for (name, value) in root.entries("vars", self.findings) {
             self.variables_named.insert(name.clone());
-            if let Some(text) = self.validator.variables.overrides.get(name) {
+            if let Some(text) = self.variables.overrides.get(name) {
                 let value = typed_like(text, Some(value));
                 self.vars.insert(name.clone(), Kind::Value(value.clone()));
                 fixed.insert(name.clone(), value);

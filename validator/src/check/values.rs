@@ -193,7 +193,7 @@ impl<'a> Checker<'a> {
     /// The command line has only text, so there a variable takes the type that its place wants.
     fn typed_override(&self, name: &str, path: &Path, want: &Want<'a>) -> Option<Value> {
         let variable = path.names().next().filter(|_| name == "vars" && path.hops().count() == 1)?;
-        let text = self.validator.variables.overrides.get(variable)?;
+        let text = self.variables.overrides.get(variable)?;
         serde_json::from_str(text).ok().filter(|_| !want.kind.may_be(&[JsonType::String]))
     }
 

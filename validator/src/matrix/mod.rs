@@ -167,6 +167,10 @@ impl<'a> Matrix<'a> {
 }
 
 impl<'a> Axis<'a> {
+    pub fn of_one(name: &'a str, value: &'a Value, is_from_file: bool) -> Self {
+        Self { name, values: std::slice::from_ref(value), is_from_file, has_labels: false }
+    }
+
     fn read(
         name: &'a str,
         written: &'a Value,

@@ -55,7 +55,12 @@ pub(super) fn context() -> Context<'static, 'static> {
             if items == 0 && name == EACH_OF_SOME {
                 return Err(failure("`all` was given an empty list, so it would check nothing".into()));
             }
-            spent.charge(items, &range).map(|()| range)
+            spent.charge(items, &range)?;
+            let Cel::Map(fields) = range else { return Ok(range) };
+            // cel's own order differs from one process to the next.
+            let mut keys: Vec<_> = fields.map.keys().collect();
+            keys.sort();
+            Ok(Cel::List(Arc::new(keys.into_iter().map(Cel::from).collect())))
         };
         context.add_function(name, function).expect("a name that CEL does not use");
     }

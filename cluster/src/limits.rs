@@ -1,0 +1,22 @@
+//! Sizes are of sealed bytes. Temporal takes 2 MB in a payload, 4 MB in a message, and 51,200 events or 50 MB in a history.
+
+use std::time::Duration;
+
+pub(crate) const PAYLOAD_BYTES: usize = 1_500_000;
+/// Of the calls that a case has under way, which may leave in one message.
+pub(crate) const MESSAGE_BYTES: usize = 3_000_000;
+/// Of what one call gives, which comes in pieces if it is over a payload.
+pub(crate) const ANSWER_BYTES: usize = 16_000_000;
+/// Past these only clean-up is sent, for which they leave room.
+pub(crate) const HISTORY_BYTES: usize = 32_000_000;
+pub(crate) const HISTORY_EVENTS: u32 = 40_000;
+
+pub(crate) const HEARTBEAT: Duration = Duration::from_secs(1);
+/// After so long with no heartbeat, a worker counts as lost.
+pub(crate) const SILENCE: Duration = Duration::from_secs(10);
+/// How many workers are given a call that may be repeated.
+pub(crate) const ATTEMPTS: u32 = 5;
+
+pub(crate) fn megabytes(bytes: usize) -> String {
+    format!("{:.1} MB", bytes as f64 / 1e6)
+}

@@ -1,0 +1,194 @@
+//! What a workflow can ask of a worker. Whatever goes wrong is in the answer, so Temporal repeats only what was lost.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+use std::time::{Duration, Instant, SystemTime};
+
+use serde_json::{Map, Value};
+use skillflow_registry::page::Snapshot;
+use skillflow_registry::{Kept, Learnt, Lookup, Session};
+use skillflow_runner::{CallError, CallReport, Outcome, perform};
+use temporalio_client::errors::WorkflowGetResultError;
+use temporalio_common::data_converters::RawValue;
+use temporalio_macros::activities;
+use temporalio_sdk::activities::{ActivityContext, ActivityError};
+use tokio::runtime::Handle;
+use tokio::time::sleep;
+use tokio_util::sync::CancellationToken;
+
+use super::Site;
+use crate::limits::{HEARTBEAT, PAYLOAD_BYTES};
+use crate::messages::{Delivery, Errand, Performed, Reply};
+use crate::seal::Sealed;
+use crate::workflow::CaseWorkflow;
+
+/// How long a large answer waits to be fetched.
+const HELD_FOR: Duration = Duration::from_secs(300);
+
+#[derive(Clone)]
+pub struct Activities {
+    site: Arc<Site>,
+    own_queue: String,
+    skills: Handle,
+    held: Arc<Mutex<Held>>,
+}
+
+#[derive(Default)]
+struct Held {
+    /// Of the cases that stay here, by workflow.
+    sessions: HashMap<String, Arc<Session>>,
+    /// Their browser, which ends with the last of them.
+    browser: Weak<Kept>,
+    answers: HashMap<u64, Sealed>,
+}
+
+#[activities]
+impl Activities {
+    #[activity(name = "skillflow.call")]
+    pub async fn call(self: Arc<Self>, ctx: ActivityContext, request: RawValue) -> Result<RawValue, ActivityError> {
+        Ok(self.with_heartbeats(&ctx, Self::carry_out(self.clone(), ctx.clone(), request.into())).await?.into())
+    }
+
+    /// Keeps a session for the case until it ends, and gives the queue that leads to it.
+    #[activity(name = "skillflow.host")]
+    pub async fn host(self: Arc<Self>, ctx: ActivityContext, request: RawValue) -> Result<RawValue, ActivityError> {
+        let hosted = self.site.admit(request.into()).map(|vars| {
+            self.keep_session(ctx, vars);
+            self.site.party.seal.close(&Reply::Ok(&self.own_queue))
+        });
+        Ok(hosted.unwrap_or_else(|refusal| refusal).into())
+    }
+
+    #[activity(name = "skillflow.look")]
+    pub async fn look(self: Arc<Self>, ctx: ActivityContext, request: RawValue) -> Result<RawValue, ActivityError> {
+        Ok(self.with_heartbeats(&ctx, Self::snapshots(self.clone(), ctx.clone(), request.into())).await?.into())
+    }
+
+    #[activity(name = "skillflow.piece")]
+    pub async fn piece(self: Arc<Self>, _ctx: ActivityContext, place: (u64, usize)) -> Result<RawValue, ActivityError> {
+        let ((ticket, from), mut held) = (place, self.held());
+        let rest = held.answers.get(&ticket).and_then(|Sealed(bytes)| bytes.get(from..)).unwrap_or_default();
+        let piece = Sealed(rest[..rest.len().min(PAYLOAD_BYTES)].to_vec());
+        if rest.len() <= PAYLOAD_BYTES {
+            held.answers.remove(&ticket);
+        }
+        Ok(piece.into())
+    }
+}
+
+impl Activities {
+    pub(super) fn new(site: Arc<Site>, queue: &str, skills: Handle) -> Self {
+        let own_queue = format!("{queue} {} {:08x}", site.name, fastrand::u32(..));
+        Self { site, own_queue, skills, held: Arc::default() }
+    }
+
+    pub fn own_queue(&self) -> &str {
+        &self.own_queue
+    }
+
+    fn held(&self) -> MutexGuard<'_, Held> {
+        self.held.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn hosted(&self, ctx: &ActivityContext) -> Option<Arc<Session>> {
+        self.held().sessions.get(ctx.info().workflow_id.as_ref()?).cloned()
+    }
+
+    /// `work` gives its answer, or a refusal.
+    async fn with_heartbeats(
+        &self,
+        ctx: &ActivityContext,
+        work: impl Future<Output = Result<Sealed, Sealed>> + Send + 'static,
+    ) -> Result<Sealed, ActivityError> {
+        let mut task = self.skills.spawn(work);
+        loop {
+            match tokio::time::timeout(HEARTBEAT, &mut task).await {
+                Ok(ended) => return Ok(ended?.unwrap_or_else(|refusal| refusal)),
+                Err(_) => ctx.record_heartbeat(()).await?,
+            }
+        }
+    }
+
+    fn session(&self, browser: Arc<Kept>, changed: Map<String, Value>) -> Arc<Session> {
+        let mut vars = self.site.project.validator().variables.values.clone();
+        vars.extend(changed);
+        self.site.runner.session(browser, vars)
+    }
+
+    fn keep_session(self: &Arc<Self>, ctx: ActivityContext, vars: Map<String, Value>) {
+        let (id, mut held) = (ctx.info().workflow_id.clone().unwrap_or_default(), self.held());
+        let browser = held.browser.upgrade().unwrap_or_default();
+        held.browser = Arc::downgrade(&browser);
+        held.sessions.insert(id.clone(), self.session(browser, vars));
+        let (this, case) = (self.clone(), ctx.client().get_workflow_handle::<CaseWorkflow>(&id));
+        self.skills.spawn(async move {
+            while let Err(WorkflowGetResultError::Rpc(_)) = case.get_result(Default::default()).await {
+                sleep(HEARTBEAT).await;
+            }
+            this.held().sessions.remove(&id);
+        });
+    }
+
+    async fn carry_out(self: Arc<Self>, ctx: ActivityContext, request: Sealed) -> Result<Sealed, Sealed> {
+        let (arrived, site) = (Instant::now(), &self.site);
+        let Errand { skill, call, pause, vars, cookies } = site.admit(request)?;
+        let Lookup::Found(skill) = site.project.validator().catalogue.find(&skill) else {
+            return Err(site.refuse(format!("it has no skill `{skill}`")));
+        };
+        if let Some(lack) = site.project.lack(skill.spec(), call.identity.as_ref()) {
+            return Err(site.refuse(lack));
+        }
+        let session = self.hosted(&ctx).filter(|_| ctx.info().task_queue == self.own_queue).unwrap_or_else(|| {
+            let session = self.session(Arc::default(), vars);
+            session.set_cookies(&cookies);
+            session
+        });
+        let (before, abort) = (session.cookies(), CancellationToken::new());
+        let now = || ctx.info().started_time.unwrap_or(SystemTime::UNIX_EPOCH) + arrived.elapsed();
+        let is_stopped = !pause.is_zero() && tokio::time::timeout(pause, ctx.cancelled()).await.is_ok();
+        let began = now();
+        let mut report = if is_stopped {
+            CallReport::of(Err(CallError::Withheld(Outcome::Interrupted, "interrupted".into())))
+        } else {
+            let relay = async {
+                ctx.cancelled().await;
+                abort.cancel();
+                std::future::pending().await
+            };
+            tokio::select! { report = perform(skill, &session, call, &abort) => report, never = relay => never }
+        };
+        report.repeated = ctx.info().attempt > 1;
+        let cookie_changes = session.cookies().changes_since(&before);
+        Ok(self.deliver(Performed { report, cookie_changes, began, ended: now() }))
+    }
+
+    fn deliver(self: &Arc<Self>, performed: Performed) -> Sealed {
+        let seal = &self.site.party.seal;
+        let whole = seal.close(&Reply::Ok(Delivery::Whole(performed.into())));
+        let (bytes, ticket, this) = (whole.0.len(), fastrand::u64(..), self.clone());
+        if bytes <= PAYLOAD_BYTES {
+            return whole;
+        }
+        self.held().answers.insert(ticket, whole);
+        tokio::spawn(async move {
+            sleep(HELD_FOR).await;
+            this.held().answers.remove(&ticket);
+        });
+        seal.close(&Reply::Ok(Delivery::Held { queue: self.own_queue.clone(), ticket, bytes }))
+    }
+
+    async fn snapshots(self: Arc<Self>, ctx: ActivityContext, request: Sealed) -> Result<Sealed, Sealed> {
+        let learnt: Learnt = self.site.admit(request)?;
+        let masker = self.site.project.validator().variables.masker().with(learnt);
+        let mut pages: Vec<Snapshot> = Vec::new();
+        if let Some(session) = self.hosted(&ctx) {
+            pages = session.snapshots(&masker).await;
+        }
+        loop {
+            let sealed = self.site.party.seal.close(&Reply::Ok(&pages));
+            if sealed.0.len() <= PAYLOAD_BYTES / 2 || pages.pop().is_none() {
+                return Ok(sealed);
+            }
+        }
+    }
+}

@@ -1,0 +1,154 @@
+//! Gets a workflow's requests to a worker, and says what is known when no answer comes.
+
+use std::cell::Cell;
+use std::rc::Rc;
+use std::sync::Arc;
+use std::time::{Duration, SystemTime};
+
+use serde::de::DeserializeOwned;
+use skillflow_registry::page::Snapshot;
+use skillflow_runner::{CallError, Outcome};
+use temporalio_common::data_converters::RawValue;
+use temporalio_common::{ActivityDefinition, RetryPolicy};
+use temporalio_sdk::{
+    ActivityCancellationType, ActivityExecutionError, ActivityOptions, TimeoutType, WorkflowCancellationToken,
+    WorkflowContext,
+};
+
+use super::CaseWorkflow;
+use crate::limits::{ANSWER_BYTES, ATTEMPTS, HISTORY_BYTES, SILENCE, megabytes};
+use crate::messages::{Delivery, NoReply, Performed};
+use crate::seal::Sealed;
+use crate::worker::{Activities, Site};
+
+/// A call keeps its own time limit, which leaves out its wait for `requests_per_second`. This only backs that up.
+const LONGEST_CALL: Duration = Duration::from_secs(31 * 24 * 3600);
+/// How often a request is offered while workers refuse it. A case that is under way should get to clean up.
+const OFFERS: usize = 8;
+
+#[derive(Clone)]
+pub(super) struct Courier {
+    pub ctx: WorkflowContext<CaseWorkflow>,
+    pub site: Arc<Site>,
+    /// Of the payloads in this history.
+    pub bytes: Rc<Cell<usize>>,
+}
+
+pub(super) struct Route {
+    /// The queue of the one worker that it is for.
+    pub host: Option<String>,
+    pub may_repeat: bool,
+    /// What Temporal's pages show.
+    pub summary: String,
+    /// Its own, as clean-up must outlive the workflow's.
+    pub abort: WorkflowCancellationToken,
+}
+
+impl Route {
+    pub fn to(host: Option<String>, summary: &str) -> Self {
+        Self { may_repeat: host.is_none(), host, summary: summary.into(), abort: WorkflowCancellationToken::new() }
+    }
+
+    fn options(&self) -> ActivityOptions {
+        let attempts = if self.may_repeat { ATTEMPTS } else { 1 };
+        ActivityOptions::with_start_to_close_timeout(LONGEST_CALL)
+            .heartbeat_timeout(SILENCE)
+            .retry_policy(RetryPolicy::builder().maximum_attempts(attempts).backoff_coefficient(1.0).build())
+            .maybe_task_queue(self.host.clone())
+            .maybe_schedule_to_start_timeout(self.host.as_ref().map(|_| SILENCE))
+            .cancellation_token(self.abort.clone())
+            .cancellation_type(ActivityCancellationType::WaitCancellationCompleted)
+            .summary(&self.summary)
+            .build()
+    }
+}
+
+impl Courier {
+    pub async fn call(&self, errand: Sealed, route: &Route) -> Result<Performed, CallError> {
+        let mut delivery = self.offer(|| Activities::call, errand, route).await?;
+        loop {
+            let (queue, ticket, bytes) = match delivery {
+                Delivery::Whole(performed) => return Ok(*performed),
+                Delivery::Held { queue, ticket, bytes } => (queue, ticket, bytes),
+            };
+            let room = ANSWER_BYTES.min(HISTORY_BYTES.saturating_sub(self.bytes.get()));
+            if bytes > room {
+                let [bytes, room] = [bytes, room].map(megabytes);
+                let cause =
+                    format!("its answer is {bytes} when compressed, and Temporal's history has room for {room}");
+                return Err(CallError::Lost(format!("{cause}; ask for less, or run this plan without --temporal")));
+            }
+            self.count(bytes);
+            let whole = self.fetch(Route::to(Some(queue), "a piece of the answer"), ticket, bytes).await;
+            delivery = whole.and_then(|whole| self.site.party.reply(whole).ok()).ok_or_else(lost)?;
+        }
+    }
+
+    async fn fetch(&self, route: Route, ticket: u64, bytes: usize) -> Option<Sealed> {
+        let mut whole = Vec::with_capacity(bytes);
+        while whole.len() < bytes {
+            let piece = self.ctx.execute_activity(Activities::piece, (ticket, whole.len()), route.options()).await;
+            whole.extend(Some(Sealed::from(piece.ok()?).0).filter(|piece| !piece.is_empty())?);
+        }
+        Some(Sealed(whole))
+    }
+
+    /// The queue of the worker that keeps the case.
+    pub async fn find_host(&self, vars: Sealed) -> Result<String, CallError> {
+        self.offer(|| Activities::host, vars, &Route::to(None, "find a browser")).await
+    }
+
+    pub async fn look(&self, secrets: Sealed, host: String) -> Vec<Snapshot> {
+        self.offer(|| Activities::look, secrets, &Route::to(Some(host), "look at the pages")).await.unwrap_or_default()
+    }
+
+    async fn offer<T: DeserializeOwned, A: ActivityDefinition<Input = RawValue, Output = RawValue>>(
+        &self,
+        activity: impl Fn() -> A,
+        request: Sealed,
+        route: &Route,
+    ) -> Result<T, CallError> {
+        let mut refusal = String::new();
+        for _ in 0..OFFERS {
+            self.count(request.0.len());
+            let reply = self.ctx.execute_activity(activity(), request.clone(), route.options()).await;
+            let reply = Sealed::from(reply.map_err(what_is_known)?);
+            self.count(reply.0.len());
+            match self.site.party.reply(reply) {
+                Ok(body) => return Ok(body),
+                Err(NoReply::Refused(latest)) => refusal = latest,
+                Err(unreadable) => return Err(CallError::Lost(unreadable.message())),
+            }
+        }
+        Err(CallError::Withheld(Outcome::Misconfigured, refusal))
+    }
+
+    pub fn time(&self) -> SystemTime {
+        self.ctx.workflow_time().unwrap_or(SystemTime::UNIX_EPOCH)
+    }
+
+    fn count(&self, bytes: usize) {
+        self.bytes.update(|before| before + bytes);
+    }
+}
+
+fn what_is_known(error: ActivityExecutionError) -> CallError {
+    match (&error, error.as_timeout().map(|timeout| timeout.timeout_type())) {
+        // One that has begun answers even when it is cancelled.
+        (ActivityExecutionError::Cancelled(_), _) => interrupted(),
+        (_, Some(TimeoutType::ScheduleToStart)) => host_is_gone(),
+        _ => lost(),
+    }
+}
+
+pub(super) fn interrupted() -> CallError {
+    CallError::Withheld(Outcome::Interrupted, "interrupted".into())
+}
+
+pub(super) fn host_is_gone() -> CallError {
+    CallError::Withheld(Outcome::Unreachable, "the worker that had its browser is gone".into())
+}
+
+fn lost() -> CallError {
+    CallError::Lost("its worker stopped answering".into())
+}
