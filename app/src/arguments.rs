@@ -109,11 +109,11 @@ pub(crate) enum Command {
     /// Carry out the cases that `run --temporal` submits
     #[command(mut_arg("address", |address| address.required(true)))]
     Worker {
-        #[command(flatten)]
-        temporal: Temporal,
         /// How many steps run at once
         #[arg(short, long, value_name = "N", default_value_t = 64, value_parser = clap::value_parser!(u16).range(1..=1024))]
         jobs: u16,
+        #[command(flatten)]
+        temporal: Temporal,
     },
     /// Sort failures by cause, and propose verified fixes where the API has drifted
     Heal(Heal),

@@ -5,8 +5,9 @@ use std::time::Duration;
 
 use skillflow_project::{Project, TemporalSettings};
 use temporalio_client::errors::ClientConnectError;
-use temporalio_client::tonic::{Code, Status};
+use temporalio_client::tonic::{Code, Request, Status};
 use temporalio_client::{Client, ClientOptions, ClientTlsOptions, Connection, ConnectionOptions, TlsOptions};
+use temporalio_common::protos::temporal::api::workflowservice::v1::DescribeNamespaceRequest;
 use url::Url;
 
 use crate::ClusterError;
@@ -49,15 +50,18 @@ impl Server {
                 "cannot reach {name}: {cause}; check the address, and TLS under [temporal]"
             ))
         };
+        let failure = |status: Status| {
+            if may_pass(&status) { out_of_reach(root_cause(&status)) } else { refusal(&name, &status) }
+        };
         let connection = match tokio::time::timeout(CONNECT_TIMEOUT, Connection::connect(options)).await {
             Ok(Ok(connection)) => connection,
-            Ok(Err(ClientConnectError::SystemInfoCallError(status))) if !may_pass(&status) => {
-                return Err(refusal(&name, &status));
-            }
+            Ok(Err(ClientConnectError::SystemInfoCallError(status))) => return Err(failure(status)),
             Ok(Err(error)) => return Err(out_of_reach(root_cause(&error))),
             Err(_) => return Err(out_of_reach("no answer came".into())),
         };
         let namespace = target.namespace.or(settings.namespace.clone()).unwrap_or("default".into());
+        let question = DescribeNamespaceRequest { namespace: namespace.clone(), ..Default::default() };
+        connection.workflow_service().describe_namespace(Request::new(question)).await.map_err(failure)?;
         let client = Client::new(connection, ClientOptions::new(&namespace).build());
         Ok(Self {
             client: client.map_err(|error| ClusterError::Usage(error.to_string()))?,
@@ -85,7 +89,8 @@ pub(crate) fn may_pass(status: &Status) -> bool {
 pub(crate) fn refusal(server: &str, status: &Status) -> ClusterError {
     let key =
         if matches!(status.code(), Code::PermissionDenied | Code::Unauthenticated) { "api_key" } else { "namespace" };
-    let cause = status.message().trim_end_matches('.');
+    let cause = if status.message().is_empty() { status.code().description() } else { status.message() };
+    let cause = cause.trim_end_matches('.');
     ClusterError::Usage(format!("{server} refuses: {cause}; check the address, and `{key}` under [temporal]"))
 }
 

@@ -1,4 +1,5 @@
 use skillflow_project::ProjectError;
+use temporalio_client::tonic::Status;
 
 #[derive(Debug, thiserror::Error)]
 pub enum ClusterError {
@@ -13,5 +14,6 @@ pub enum ClusterError {
 
 /// The innermost error: gRPC's outer ones only say "transport error".
 pub(crate) fn root_cause(error: &(dyn std::error::Error + 'static)) -> String {
-    std::iter::successors(Some(error), |error| error.source()).last().unwrap_or(error).to_string()
+    let root = std::iter::successors(Some(error), |error| error.source()).last().unwrap_or(error);
+    root.downcast_ref::<Status>().map_or_else(|| root.to_string(), |status| status.message().into())
 }

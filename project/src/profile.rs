@@ -64,7 +64,7 @@ impl Profile {
 
 impl Project {
     pub fn profile(&self) -> Result<Profile, ProjectError> {
-        let env = self.config.env.as_ref().map_or("not given".into(), |name| format!("`{name}`"));
+        let env = self.config.env.as_ref().map_or("none".into(), |name| format!("`{name}`"));
         let mut parts = BTreeMap::from([
             ("version of skillflow".into(), Part::Shown(env!("CARGO_PKG_VERSION").into())),
             ("--env".into(), Part::Shown(env)),

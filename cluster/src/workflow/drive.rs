@@ -70,7 +70,7 @@ pub(super) struct Drive {
     scheduler: Scheduler,
     vars: Map<String, Value>,
     state: State,
-    /// For the scheduler, each with its time.
+    /// For the scheduler, each with its time. Zero leaves its clock as it is.
     inputs: VecDeque<(Input, Duration)>,
     /// By step: the wait that goes with its next call.
     pauses: BTreeMap<usize, Duration>,
@@ -189,6 +189,10 @@ impl Drive {
     fn obey(&mut self, command: Command) {
         match command {
             Command::Emit(event) => self.state.events.push(event),
+            Command::Call { step, call } if self.plan.steps[step].only_passes_values() => {
+                let report = CallReport::of(Ok(call.inputs.into()));
+                self.inputs.push_back((Input::CallEnded { step, report }, Duration::ZERO));
+            }
             Command::Call { step, call } => {
                 let pause = self.pauses.remove(&step).unwrap_or_default();
                 self.state.unsent.push_back(Job { step, call, pause, repeated: false });

@@ -10,6 +10,7 @@ mod own_crate;
 mod page;
 #[path = "../../../app/tests/support/mod.rs"]
 mod support;
+mod temporal;
 mod tls;
 
 use std::process::Stdio;
@@ -25,6 +26,15 @@ fn prepared(name: &str) -> String {
 
 fn skillflow() -> Sandbox {
     Sandbox::new(&prepared("E2E_BINARY"))
+}
+
+/// A process that is killed, as by `kill -9`, when this is dropped.
+struct Running(std::process::Child);
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        self.0.kill().and_then(|()| self.0.wait()).unwrap();
+    }
 }
 
 /// What another program prints. It must succeed.

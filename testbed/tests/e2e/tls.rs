@@ -1,17 +1,25 @@
 //! A private certificate authority and a client certificate, against OpenSSL's server.
 
 use std::io::{BufRead, BufReader};
-use std::process::{Child, Command, Stdio};
+use std::process::{Command, Stdio};
 
 use serde_json::json;
 
-use crate::{output, skillflow};
+use crate::support::Sandbox;
+use crate::{Running, output, skillflow};
 
-struct Running(Child);
+fn openssl(sandbox: &Sandbox, arguments: &str) -> Command {
+    let mut command = Command::new("openssl");
+    command.current_dir(sandbox.path()).args(arguments.split(' '));
+    command
+}
 
-impl Drop for Running {
-    fn drop(&mut self) {
-        self.0.kill().and_then(|()| self.0.wait()).unwrap();
+/// `ca` issues `server` and `client`, and `other` nothing. Each is a `.pem` and a `.key`.
+pub fn make_certificates(sandbox: &Sandbox) {
+    let issued = " -CA ca.pem -CAkey ca.key -addext basicConstraints=CA:FALSE -addext subjectAltName=IP:127.0.0.1";
+    for (name, rest) in [("ca", ""), ("other", ""), ("server", issued), ("client", issued)] {
+        let files = format!("-subj /CN={name} -keyout {name}.key -out {name}.pem");
+        output(&mut openssl(sandbox, &format!("req -x509 -newkey rsa:2048 -nodes {files}{rest}")));
     }
 }
 
@@ -19,18 +27,9 @@ impl Drop for Running {
 #[ignore = "run by e2e/run"]
 fn a_private_authority_and_a_client_certificate_are_used() {
     let sandbox = skillflow();
-    let openssl = |arguments: &str| {
-        let mut command = Command::new("openssl");
-        command.current_dir(sandbox.path()).args(arguments.split(' '));
-        command
-    };
-    let issued = " -CA ca.pem -CAkey ca.key -addext basicConstraints=CA:FALSE -addext subjectAltName=IP:127.0.0.1";
-    for (name, rest) in [("ca", ""), ("other", ""), ("server", issued), ("client", issued)] {
-        let files = format!("-subj /CN={name} -keyout {name}.key -out {name}.pem");
-        output(&mut openssl(&format!("req -x509 -newkey rsa:2048 -nodes {files}{rest}")));
-    }
+    make_certificates(&sandbox);
     let serve = "s_server -accept 127.0.0.1:0 -www -cert server.pem -key server.key -CAfile ca.pem -Verify 1 -verify_return_error";
-    let mut server = Running(openssl(serve).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap());
+    let mut server = Running(openssl(&sandbox, serve).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap());
     let mut lines = BufReader::new(server.0.stdout.as_mut().unwrap()).lines().map(Result::unwrap);
     let address = lines.find_map(|line| Some(line.strip_prefix("ACCEPT ")?.to_owned())).unwrap();
 

@@ -52,6 +52,13 @@ impl Skill for Pass {
     }
 }
 
+impl crate::Step {
+    /// Whether it stands for a sub-plan's inputs or outputs, so that its output is its inputs.
+    pub fn only_passes_values(&self) -> bool {
+        Arc::ptr_eq(&self.skill, &PASS)
+    }
+}
+
 pub fn is_sub_plan(document: &Value) -> bool {
     ["inputs", "outputs"].iter().any(|key| document[key].is_object())
 }

@@ -13,13 +13,13 @@ use crate::support::Sandbox;
 use crate::support::server::{Received, Reply, Server};
 use crate::{prepared, skillflow};
 
-fn html(body: &str) -> Reply {
+pub fn html(body: &str) -> Reply {
     let headers = vec![("content-type", "text/html; charset=utf-8".into())];
     Reply::Raw(200, headers, format!("<!doctype html><title>Desk</title>{body}"))
 }
 
 /// With a temporary folder of its own, by which its browser's processes are known.
-fn with_a_browser() -> Sandbox {
+pub fn with_a_browser() -> Sandbox {
     let sandbox = skillflow().env("PATH", &prepared("PATH")).file("tmp/.keep", "");
     let folder = sandbox.path().join("tmp");
     sandbox.env("TMPDIR", &folder.to_string_lossy())
