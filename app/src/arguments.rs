@@ -1,6 +1,7 @@
 use std::net::SocketAddr;
 use std::path::PathBuf;
 
+use clap::builder::NonEmptyStringValueParser;
 use clap::{ArgGroup, Args, Parser, Subcommand, ValueEnum};
 use skillflow_project::{Options, Selection};
 use skillflow_validator::Sampling;
@@ -258,10 +259,10 @@ pub(crate) struct Temporal {
     #[arg(long = "temporal", value_name = "ADDRESS")]
     pub address: Option<String>,
     /// [default: that of [temporal], or "default"]
-    #[arg(long, value_name = "NAME", requires = "address")]
+    #[arg(long, value_name = "NAME", requires = "address", value_parser = NonEmptyStringValueParser::new())]
     pub namespace: Option<String>,
     /// [default: that of [temporal], or "skillflow"]
-    #[arg(long, value_name = "NAME", requires = "address")]
+    #[arg(long, value_name = "NAME", requires = "address", value_parser = NonEmptyStringValueParser::new())]
     pub task_queue: Option<String>,
 }
 

@@ -5,11 +5,16 @@ use std::time::Duration;
 pub(crate) const PAYLOAD_BYTES: usize = 1_500_000;
 /// Of the calls that a case has under way, which may leave in one message.
 pub(crate) const MESSAGE_BYTES: usize = 3_000_000;
-/// Of what one call gives, which comes in pieces if it is over a payload.
+/// Of what one call gives.
 pub(crate) const ANSWER_BYTES: usize = 16_000_000;
 /// Past these only clean-up is sent, for which they leave room.
 pub(crate) const HISTORY_BYTES: usize = 32_000_000;
 pub(crate) const HISTORY_EVENTS: u32 = 40_000;
+
+/// Of JSON, what a workflow can surely read and mask within Temporal's usual 10 s for a task, even in a debug build.
+pub(crate) const LIGHT_BYTES: usize = 1_000_000;
+/// For the tasks of a case that is heavier. Not for every case, as one whose worker dies in a task waits that long.
+pub(crate) const LONG_TASK: Duration = Duration::from_secs(120);
 
 pub(crate) const HEARTBEAT: Duration = Duration::from_secs(1);
 /// After so long with no heartbeat, a worker counts as lost.

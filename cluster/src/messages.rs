@@ -19,7 +19,7 @@ use crate::workflow::Renewal;
 pub(crate) struct Party {
     pub seal: Seal,
     pub profile: Profile,
-    /// Of the profile and the key.
+    /// Of the profile.
     pub signature: String,
 }
 
@@ -69,14 +69,25 @@ pub(crate) struct Errand {
 }
 
 #[derive(Serialize, Deserialize)]
-pub(crate) enum Delivery {
+pub(crate) struct Delivery {
+    /// The answer's size as JSON, by which it costs the workflow time.
+    pub weight: usize,
+    pub answer: Answer,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) enum Answer {
     Whole(Box<Performed>),
-    /// Too large for one payload, so the worker of this queue gives it in pieces.
-    Held {
-        queue: String,
-        ticket: u64,
-        bytes: usize,
-    },
+    Held(Ticket),
+}
+
+/// For a large answer, which the worker of this queue gives in pieces.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Ticket {
+    pub queue: String,
+    pub number: u64,
+    pub bytes: usize,
+    pub weight: usize,
 }
 
 #[derive(Serialize, Deserialize)]

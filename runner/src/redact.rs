@@ -9,6 +9,7 @@ use skillflow_registry::{Exchange, Masker};
 use crate::{AssertReport, Event};
 
 const VALUE_BYTES: usize = 64 << 10;
+const START_BYTES: usize = 3 * VALUE_BYTES;
 
 pub(crate) fn redact(event: &mut Event, masker: &Masker) {
     match event {
@@ -61,19 +62,79 @@ fn redact_sighting(sighting: &mut Sighting, masker: &Masker) {
 }
 
 fn redact_exchange(exchange: &mut Arc<Exchange>, masker: &Masker) {
-    let exchange = Arc::make_mut(exchange);
-    masker.mask_exchange(exchange);
-    std::iter::once(&mut exchange.body).chain(exchange.response.as_mut().map(|reply| &mut reply.body)).for_each(cut);
+    masker.mask_exchange(Arc::make_mut(exchange), |body| redact_value(body, masker));
 }
 
 fn redact_value(value: &mut Value, masker: &Masker) {
+    let cut =
+        |text: String, bytes| format!("{}… ({bytes} bytes in all)", &text[..text.floor_char_boundary(VALUE_BYTES)]);
+    // Masking megabytes takes long, and only their start is kept.
+    if size(value) > 2 * START_BYTES {
+        let mut start = start_of(value);
+        masker.mask(&mut start);
+        // Otherwise masking has shrunk it so much that a secret which was cut in two could come into view.
+        if let Some(text) = Some(start.to_string()).filter(|text| text.len() > START_BYTES - VALUE_BYTES) {
+            *value = cut(text, value.to_string().len()).into();
+            return;
+        }
+    }
     masker.mask(value);
-    cut(value);
+    let text = value.to_string();
+    let bytes = text.len();
+    if bytes > VALUE_BYTES {
+        *value = cut(text, bytes).into();
+    }
 }
 
-fn cut(value: &mut Value) {
-    let text = value.to_string();
-    if text.len() > VALUE_BYTES {
-        *value = format!("{}… ({} bytes in all)", &text[..text.floor_char_boundary(VALUE_BYTES)], text.len()).into();
+/// No more than that of its JSON.
+fn size(value: &Value) -> usize {
+    match value {
+        Value::String(text) => text.len() + 2,
+        Value::Array(items) => items.iter().map(size).sum::<usize>() + 2,
+        Value::Object(fields) => fields.iter().map(|(name, field)| name.len() + 3 + size(field)).sum::<usize>() + 2,
+        _ => 1,
+    }
+}
+
+/// Long texts and lists lose their ends. Objects keep every field, as one may say that another is secret.
+fn start_of(value: &Value) -> Value {
+    let mut taken = 0;
+    let has_room = |item: &&Value| {
+        let before = taken;
+        taken += size(item);
+        before < START_BYTES
+    };
+    match value {
+        Value::String(text) => text[..text.floor_char_boundary(START_BYTES)].into(),
+        Value::Array(items) => items.iter().take_while(has_room).map(start_of).collect(),
+        Value::Object(fields) => fields.iter().map(|(name, field)| (name.clone(), start_of(field))).collect(),
+        other => other.clone(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_large_value_starts_as_if_all_of_it_had_been_masked() {
+        let (mut masker, secret) = (Masker::default(), "s3cret-".repeat(20));
+        masker.add_value(&secret);
+        let (rows, filler) =
+            (vec![json!({"id": 1, "token": "abc", "note": secret}); 3_000], "x".repeat(3 * START_BYTES));
+        for mut value in [
+            json!({"rows": rows}),
+            json!(format!("{}{secret}{filler}", &filler[..VALUE_BYTES - 30])),
+            json!([secret.repeat(4_000), filler]),
+            json!({"value": filler, "name": "password"}),
+        ] {
+            let mut whole = value.clone();
+            masker.mask(&mut whole);
+            redact_value(&mut value, &masker);
+            let shown = value.as_str().map_or(value.to_string(), |text| text.split_once('…').unwrap().0.into());
+            assert!(whole.to_string().starts_with(&shown) && shown.len() == whole.to_string().len().min(VALUE_BYTES));
+        }
     }
 }

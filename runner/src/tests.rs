@@ -1,5 +1,5 @@
-//! Random plans, with calls that end in any order and any way, checked against the rules of order as the manual
-//! states them.
+//! Random plans, with calls that end in any order and any way and a scheduler that is saved and resumed at any time,
+//! checked against the rules of order as the manual states them.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use skillflow_registry::{Catalogue, Context, Error, Result, registered_skills, skill};
 use skillflow_validator::Validator;
 
-use crate::{CallError, CallReport, Command, Event, Input, Outcome, RunInfo, Scheduler, Verdict};
+use crate::{Allowance, CallError, CallReport, Command, Event, Input, Outcome, RunInfo, Scheduler, Verdict};
 
 const SEEDS: u64 = 1_500;
 
@@ -80,7 +80,7 @@ fn simulate(seed: u64, validator: &Validator) -> Outcome {
     let mut rng = Rng::with_seed(seed);
     let nodes = random_nodes(&mut rng);
     let plan = validator.validate("", document(&nodes).to_string()).unwrap().remove(0);
-    let mut scheduler = Scheduler::new(plan, RunInfo::default());
+    let mut scheduler = Scheduler::new(plan.clone(), RunInfo::default());
     let (mut seen, mut finished) = (vec![Seen::NotCalled; nodes.len()], vec![0; nodes.len()]);
     let (mut input, mut stopped, mut interrupted) = (Input::Start, false, false);
     let main = || (0..nodes.len()).filter(|&step| !nodes[step].cleanup);
@@ -119,6 +119,10 @@ fn simulate(seed: u64, validator: &Validator) -> Outcome {
                 }
                 _ => {}
             }
+        }
+        if rng.u8(..8) == 0 {
+            let saved = json!(scheduler.progress(rng.choice(Allowance::ALL).unwrap()));
+            scheduler = Scheduler::resume(plan.clone(), RunInfo::default(), serde_json::from_value(saved).unwrap());
         }
         let kept_waiting = main().find(|&step| !stopped && seen[step] == Seen::NotCalled && is_ready(&seen, step));
         assert_eq!(kept_waiting, None, "seed {seed}");

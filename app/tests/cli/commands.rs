@@ -87,6 +87,14 @@ fn the_demos_skills_exist_only_under_the_flag() {
 }
 
 #[test]
+#[cfg(not(feature = "temporal"))]
+fn a_build_without_temporal_says_how_to_get_it() {
+    for command in [&["run", "no-such-plan.json"][..], &["worker"]] {
+        skillflow().run(&[command, &["--temporal", "127.0.0.1:1"]].concat()).exits(2).says("--features temporal");
+    }
+}
+
+#[test]
 fn the_catalogue_is_listed_and_described() {
     let sandbox = skillflow();
     sandbox.run(&["--demo", "skills"]).exits(0).looks_like("skills", SNAPSHOTS);

@@ -32,7 +32,11 @@ impl Venue for Submitter {
         let (id, run) = (self.case_id(run.number, attempt), RunInfo { evidence: Evidence::All, ..run });
         let events = async {
             self.start(&id, plan, &run).await?;
-            tokio::select! { events = self.events(&id) => events, never = self.cancel_after(interrupt, &id) => never }
+            tokio::select! {
+                events = self.events(&id) => events,
+                never = self.cancel_after(interrupt, &id) => never,
+                never = self.watch_case(&id) => never,
+            }
         };
         let (outcome, cause) = match events.await {
             Ok((events, report)) => {

@@ -16,6 +16,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::connection::Server;
 use crate::messages::Party;
+use crate::seal::KEY_VARIABLE;
 use crate::workflow::CaseWorkflow;
 use crate::{ClusterError, Target};
 
@@ -57,7 +58,8 @@ impl Submitter {
         let signature = &party.seal.sign(&(&party.signature, &cases, options.retries))[..SIGNATURE_CHARS];
         if let Some(id) = attach.filter(|id| !id.ends_with(signature)) {
             return Err(ClusterError::Usage(format!(
-                "`{id}` is no run of these cases; attach with the command, plans, configuration and key that began it"
+                "`{id}` is no run of these cases; check the id, and keep its plans, selection, --var, --retries, \
+                 configuration and {KEY_VARIABLE} as they were"
             )));
         }
         let mut submitter = Self {

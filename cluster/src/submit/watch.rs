@@ -13,13 +13,14 @@ use super::Submitter;
 use crate::ClusterError;
 use crate::connection::{may_pass, refusal};
 use crate::error::root_cause;
-use crate::workflow::RunWorkflow;
+use crate::workflow::{CaseWorkflow, RunWorkflow};
 
 const WAIT_TO_BEGIN: Duration = Duration::from_secs(20);
 /// Long enough for the workers to be deployed anew.
 const WAIT_TO_GO_ON: Duration = Duration::from_secs(600);
 /// How long a worker has to answer before the submitter speaks up, and the time between two questions.
 const PATIENCE: Duration = Duration::from_secs(5);
+const QUESTIONS: usize = 10;
 
 impl Submitter {
     /// Makes the run's record. A case that waited in the queue could start long after its submitter had given up.
@@ -95,22 +96,37 @@ impl Submitter {
     /// Temporal's own list of pollers keeps a dead one for minutes, so a worker is asked.
     async fn absence(&self) -> Option<String> {
         let record = self.server.client.get_workflow_handle::<RunWorkflow>(self.record_id());
-        let ask = async || timeout(PATIENCE, record.query(RunWorkflow::signature, (), Default::default())).await;
-        // The first question may go to the one worker that has just died.
-        let answer = match ask().await {
-            Err(_) => ask().await,
-            answer => answer,
-        };
-        match answer {
-            Ok(Ok(signature)) if signature == self.party.signature => None,
-            Ok(Ok(_)) => Some("the worker that answers has another catalogue, environment or key".into()),
-            // The run has outlasted its record.
-            Ok(Err(WorkflowQueryError::NotFound(_))) => None,
-            _ => Some(match timeout(PATIENCE, record.describe(Default::default())).await {
-                Ok(Ok(_)) => self.no_worker(),
-                _ => format!("{} does not answer", self.server.name),
-            }),
+        let (mut refusal, mut silences) = (None, 0);
+        // One question may go to a worker that has just died, and some to one that differs among others that agree.
+        for _ in 0..QUESTIONS {
+            let question = record.query(RunWorkflow::greet, self.party.request(()).into(), Default::default());
+            match timeout(PATIENCE, question).await {
+                Ok(Ok(reply)) => refusal = Some(self.party.reply::<()>(reply.into()).err()?.message()),
+                // The run has outlasted its record.
+                Ok(Err(WorkflowQueryError::NotFound(_))) => return None,
+                _ if silences > 0 => break,
+                _ => silences += 1,
+            }
         }
+        let is_up = async || matches!(timeout(PATIENCE, record.describe(Default::default())).await, Ok(Ok(_)));
+        Some(match refusal {
+            Some(refusal) => refusal,
+            None if is_up().await => self.no_worker(),
+            None => format!("{} does not answer", self.server.name),
+        })
+    }
+
+    /// Speaks up for a case that every worker hands back. It never ends.
+    pub(super) async fn watch_case<T>(&self, id: &str) -> T {
+        let case = self.server.client.get_workflow_handle::<CaseWorkflow>(id);
+        let attempts =
+            async || Some(case.describe(Default::default()).await.ok()?.raw().pending_workflow_task.as_ref()?.attempt);
+        sleep(WAIT_TO_BEGIN).await;
+        while attempts().await.is_none_or(|attempts| attempts < 3) {
+            sleep(WAIT_TO_BEGIN).await;
+        }
+        (self.say)(&format!("Waiting: no worker has been able to go on with {id}. Their logs say why"));
+        std::future::pending().await
     }
 
     fn no_worker(&self) -> String {

@@ -6,9 +6,10 @@ use std::time::{Duration, Instant, SystemTime};
 
 use serde_json::{Map, Value};
 use skillflow_registry::page::Snapshot;
-use skillflow_registry::{Kept, Learnt, Lookup, Session};
+use skillflow_registry::{Effect, Kept, Learnt, Lookup, Session};
 use skillflow_runner::{CallError, CallReport, Outcome, perform};
-use temporalio_client::errors::WorkflowGetResultError;
+use temporalio_client::ActivityIdentifier;
+use temporalio_client::errors::{AsyncActivityError, WorkflowGetResultError};
 use temporalio_common::data_converters::RawValue;
 use temporalio_macros::activities;
 use temporalio_sdk::activities::{ActivityContext, ActivityError};
@@ -17,13 +18,13 @@ use tokio::time::sleep;
 use tokio_util::sync::CancellationToken;
 
 use super::Site;
-use crate::limits::{HEARTBEAT, PAYLOAD_BYTES};
-use crate::messages::{Delivery, Errand, Performed, Reply};
-use crate::seal::Sealed;
+use crate::limits::{ANSWER_BYTES, HEARTBEAT, LIGHT_BYTES, PAYLOAD_BYTES};
+use crate::messages::{Answer, Delivery, Errand, Performed, Reply, Ticket};
+use crate::seal::{Sealed, json};
 use crate::workflow::CaseWorkflow;
 
 /// How long a large answer waits to be fetched.
-const HELD_FOR: Duration = Duration::from_secs(300);
+const HELD_FOR: Duration = Duration::from_secs(3_600);
 
 #[derive(Clone)]
 pub struct Activities {
@@ -86,6 +87,14 @@ impl Activities {
         &self.own_queue
     }
 
+    /// Ends when it holds no case and no answer.
+    pub async fn emptied(&self) {
+        let is_empty = |held: MutexGuard<Held>| held.sessions.is_empty() && held.answers.is_empty();
+        while !is_empty(self.held()) {
+            sleep(HEARTBEAT).await;
+        }
+    }
+
     fn held(&self) -> MutexGuard<'_, Held> {
         self.held.lock().unwrap_or_else(PoisonError::into_inner)
     }
@@ -135,9 +144,7 @@ impl Activities {
         let Lookup::Found(skill) = site.project.validator().catalogue.find(&skill) else {
             return Err(site.refuse(format!("it has no skill `{skill}`")));
         };
-        if let Some(lack) = site.project.lack(skill.spec(), call.identity.as_ref()) {
-            return Err(site.refuse(lack));
-        }
+        site.equip(skill.spec(), call.identity.as_ref())?;
         let session = self.hosted(&ctx).filter(|_| ctx.info().task_queue == self.own_queue).unwrap_or_else(|| {
             let session = self.session(Arc::default(), vars);
             session.set_cookies(&cookies);
@@ -146,6 +153,7 @@ impl Activities {
         let (before, abort) = (session.cookies(), CancellationToken::new());
         let now = || ctx.info().started_time.unwrap_or(SystemTime::UNIX_EPOCH) + arrived.elapsed();
         let is_stopped = !pause.is_zero() && tokio::time::timeout(pause, ctx.cancelled()).await.is_ok();
+        let is_stopped = is_stopped || skill.spec().effect == Effect::Write && !is_still_wanted(&ctx).await;
         let began = now();
         let mut report = if is_stopped {
             CallReport::of(Err(CallError::Withheld(Outcome::Interrupted, "interrupted".into())))
@@ -163,18 +171,20 @@ impl Activities {
     }
 
     fn deliver(self: &Arc<Self>, performed: Performed) -> Sealed {
-        let seal = &self.site.party.seal;
-        let whole = seal.close(&Reply::Ok(Delivery::Whole(performed.into())));
-        let (bytes, ticket, this) = (whole.0.len(), fastrand::u64(..), self.clone());
-        if bytes <= PAYLOAD_BYTES {
-            return whole;
+        let (seal, weight) = (&self.site.party.seal, json(&performed).len());
+        if weight <= LIGHT_BYTES {
+            return seal.close(&Reply::Ok(Delivery { weight, answer: Answer::Whole(performed.into()) }));
         }
-        self.held().answers.insert(ticket, whole);
+        let (whole, number, this) = (seal.close(&performed), fastrand::u64(..), self.clone());
+        let ticket = Ticket { queue: self.own_queue.clone(), number, bytes: whole.0.len(), weight };
+        if ticket.bytes <= ANSWER_BYTES {
+            self.held().answers.insert(number, whole);
+        }
         tokio::spawn(async move {
             sleep(HELD_FOR).await;
-            this.held().answers.remove(&ticket);
+            this.held().answers.remove(&number);
         });
-        seal.close(&Reply::Ok(Delivery::Held { queue: self.own_queue.clone(), ticket, bytes }))
+        seal.close(&Reply::Ok(Delivery { weight, answer: Answer::Held(ticket) }))
     }
 
     async fn snapshots(self: Arc<Self>, ctx: ActivityContext, request: Sealed) -> Result<Sealed, Sealed> {
@@ -189,6 +199,20 @@ impl Activities {
             if sealed.0.len() <= PAYLOAD_BYTES / 2 || pages.pop().is_none() {
                 return Ok(sealed);
             }
+        }
+    }
+}
+
+/// A worker that was frozen or cut off may hold a write that its case has given up on, and has cleaned up after.
+async fn is_still_wanted(ctx: &ActivityContext) -> bool {
+    let task = ActivityIdentifier::from_task_token(ctx.info().task_token.clone().into());
+    let task = ctx.client().get_async_activity_handle(task);
+    loop {
+        match task.heartbeat(None::<()>, Default::default()).await {
+            Ok(answer) => return !answer.cancel_requested,
+            Err(AsyncActivityError::NotFound(_)) => return false,
+            Err(_) if ctx.is_cancelled() => return false,
+            Err(_) => sleep(HEARTBEAT).await,
         }
     }
 }

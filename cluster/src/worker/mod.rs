@@ -24,6 +24,8 @@ use crate::{ClusterError, Target};
 const SLOTS: usize = 2_048;
 /// How long a case waits for the worker that has it in memory, before another reads its history.
 const STICKINESS: Duration = Duration::from_secs(3);
+/// How long a worker that is stopping goes on with the cases whose browser it has.
+const FAREWELL: Duration = Duration::from_secs(25);
 
 /// Carries out at most `jobs` calls at once. After `stop` it takes no more, and ends when those have.
 pub async fn work(
@@ -79,6 +81,12 @@ async fn poll(
         stop_shared();
         Ok(())
     };
-    tokio::try_join!(async { shared.run().await.map(|()| stop_own()) }, own.run(), stopping)?;
+    let sharing = async {
+        shared.run().await?;
+        let _ = tokio::time::timeout(FAREWELL, activities.emptied()).await;
+        stop_own();
+        Ok(())
+    };
+    tokio::try_join!(sharing, own.run(), stopping)?;
     Ok(())
 }

@@ -2,13 +2,14 @@
 
 use serde::de::DeserializeOwned;
 use skillflow_project::Project;
+use skillflow_registry::SkillSpec;
 use skillflow_runner::Runner;
 use skillflow_validator::{Portable, ValidPlan};
 
 use crate::ClusterError;
 use crate::connection::process_name;
 use crate::messages::{Party, Reason, Refusal, Reply, Request};
-use crate::seal::{KEY_VARIABLE, Sealed, Unopened};
+use crate::seal::{KEY_VARIABLE, Sealed};
 
 pub(crate) struct Site {
     pub project: Project,
@@ -31,13 +32,21 @@ impl Site {
 
     /// The request's body, or the sealed refusal.
     pub fn admit<T: DeserializeOwned>(&self, request: Sealed) -> Result<T, Sealed> {
-        let what = match self.party.seal.open::<Request<T>>(request) {
-            Ok(Request { signature, body }) if signature == self.party.signature => return Ok(body),
-            Err(Unopened::OtherKey) => KEY_VARIABLE,
-            _ => "catalogue or environment; that run says how they differ",
-        };
-        (self.say)(&format!("Refused work from a run with another {what}"));
-        Err(self.sealed_refusal(Reason::Differs(self.party.profile.clone())))
+        self.read(request).inspect_err(|_| {
+            (self.say)(&format!("Refused work from a run with another catalogue, environment or {KEY_VARIABLE}"));
+        })
+    }
+
+    fn read<T: DeserializeOwned>(&self, request: Sealed) -> Result<T, Sealed> {
+        match self.party.seal.open::<Request<T>>(request) {
+            Ok(Request { signature, body }) if signature == self.party.signature => Ok(body),
+            _ => Err(self.sealed_refusal(Reason::Differs(self.party.profile.clone()))),
+        }
+    }
+
+    /// Whether it would take work from the sender.
+    pub fn greet(&self, request: Sealed) -> Sealed {
+        self.read(request).map_or_else(|refusal| refusal, |()| self.party.seal.close_masked(&Reply::Ok(())))
     }
 
     pub fn refuse(&self, mut cause: String) -> Sealed {
@@ -50,13 +59,16 @@ impl Site {
         self.party.seal.close_masked(&Reply::<()>::Err(Refusal { worker: self.name.clone(), reason }))
     }
 
-    /// The case with this worker's skills and secrets, if it has all that the steps need.
+    /// The case with this worker's skills and secrets.
     pub fn check(&self, case: &Portable) -> Result<ValidPlan, Sealed> {
-        let plan = self.project.validator().validate_portable(case).map_err(|invalid| {
+        self.project.validator().validate_portable(case).map_err(|invalid| {
             let first = invalid.diagnostics.first().map(|one| format!(", at line {}: {}", one.line, one.message));
             self.refuse(format!("the plan is invalid there{}", first.unwrap_or_default()))
-        })?;
-        let lack = plan.steps.iter().find_map(|step| self.project.lack(step.skill.spec(), step.identity.as_ref()));
-        lack.map_or(Ok(plan), |lack| Err(self.refuse(lack)))
+        })
+    }
+
+    /// Refuses a step that needs a credential or a program which is not here.
+    pub fn equip(&self, spec: &SkillSpec, identity: Option<&String>) -> Result<(), Sealed> {
+        self.project.lack(spec, identity).map_or(Ok(()), |lack| Err(self.refuse(lack)))
     }
 }

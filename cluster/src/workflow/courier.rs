@@ -16,8 +16,8 @@ use temporalio_sdk::{
 };
 
 use super::CaseWorkflow;
-use crate::limits::{ANSWER_BYTES, ATTEMPTS, HISTORY_BYTES, SILENCE, megabytes};
-use crate::messages::{Delivery, NoReply, Performed};
+use crate::limits::{ATTEMPTS, SILENCE};
+use crate::messages::{Answer, Delivery, NoReply, Ticket};
 use crate::seal::Sealed;
 use crate::worker::{Activities, Site};
 
@@ -64,33 +64,21 @@ impl Route {
 }
 
 impl Courier {
-    pub async fn call(&self, errand: Sealed, route: &Route) -> Result<Performed, CallError> {
-        let mut delivery = self.offer(|| Activities::call, errand, route).await?;
-        loop {
-            let (queue, ticket, bytes) = match delivery {
-                Delivery::Whole(performed) => return Ok(*performed),
-                Delivery::Held { queue, ticket, bytes } => (queue, ticket, bytes),
-            };
-            let room = ANSWER_BYTES.min(HISTORY_BYTES.saturating_sub(self.bytes.get()));
-            if bytes > room {
-                let [bytes, room] = [bytes, room].map(megabytes);
-                let cause =
-                    format!("its answer is {bytes} when compressed, and Temporal's history has room for {room}");
-                return Err(CallError::Lost(format!("{cause}; ask for less, or run this plan without --temporal")));
-            }
-            self.count(bytes);
-            let whole = self.fetch(Route::to(Some(queue), "a piece of the answer"), ticket, bytes).await;
-            delivery = whole.and_then(|whole| self.site.party.reply(whole).ok()).ok_or_else(lost)?;
-        }
+    pub async fn call(&self, errand: Sealed, route: &Route) -> Result<Delivery, CallError> {
+        self.offer(|| Activities::call, errand, route).await
     }
 
-    async fn fetch(&self, route: Route, ticket: u64, bytes: usize) -> Option<Sealed> {
-        let mut whole = Vec::with_capacity(bytes);
+    pub async fn collect(&self, Ticket { queue, number, bytes, weight }: Ticket) -> Result<Delivery, CallError> {
+        self.count(bytes);
+        let (route, mut whole) = (Route::to(Some(queue), "a piece of the answer"), Vec::with_capacity(bytes));
         while whole.len() < bytes {
-            let piece = self.ctx.execute_activity(Activities::piece, (ticket, whole.len()), route.options()).await;
-            whole.extend(Some(Sealed::from(piece.ok()?).0).filter(|piece| !piece.is_empty())?);
+            let piece = self.ctx.execute_activity(Activities::piece, (number, whole.len()), route.options()).await;
+            whole.extend(
+                piece.ok().map(|piece| Sealed::from(piece).0).filter(|piece| !piece.is_empty()).ok_or_else(lost)?,
+            );
         }
-        Some(Sealed(whole))
+        let performed = self.site.party.seal.open(Sealed(whole)).map_err(|_| lost())?;
+        Ok(Delivery { weight, answer: Answer::Whole(performed) })
     }
 
     /// The queue of the worker that keeps the case.
@@ -150,5 +138,5 @@ pub(super) fn host_is_gone() -> CallError {
 }
 
 fn lost() -> CallError {
-    CallError::Lost("its worker stopped answering".into())
+    CallError::Lost("Temporal stopped hearing from its worker".into())
 }

@@ -2,17 +2,18 @@
 
 mod courier;
 mod drive;
+mod fit;
 
 use std::sync::Arc;
 
-use serde::de::IgnoredAny;
 use temporalio_common::data_converters::RawValue;
 use temporalio_macros::{workflow, workflow_methods};
-use temporalio_sdk::{WorkflowContext, WorkflowContextView, WorkflowResult};
+use temporalio_sdk::{ContinueAsNewOptions, WorkflowContext, WorkflowContextView, WorkflowResult};
 
 pub(crate) use self::drive::Renewal;
 use self::drive::{Drive, End};
-use crate::messages::{Case, Reply};
+use crate::limits::LONG_TASK;
+use crate::messages::Case;
 use crate::worker::Site;
 
 /// The record of a run. It ends at once, which shows that a worker is there and agrees.
@@ -23,15 +24,13 @@ pub(crate) struct RunWorkflow(pub Arc<Site>);
 impl RunWorkflow {
     #[run(name = "skillflow.run")]
     pub async fn run(ctx: &mut WorkflowContext<Self>, request: RawValue) -> WorkflowResult<RawValue> {
-        let site = ctx.state(|this| this.0.clone());
-        let agreed = site.admit(request.into()).map(|IgnoredAny| site.party.seal.close_masked(&Reply::Ok(())));
-        Ok(agreed.unwrap_or_else(|refusal| refusal).into())
+        Ok(ctx.state(|this| this.0.greet(request.into())).into())
     }
 
     /// Any worker answers it, also once the workflow has ended, and it adds nothing to the history.
-    #[query(name = "signature")]
-    pub fn signature(&self, _ctx: &WorkflowContextView) -> String {
-        self.0.party.signature.clone()
+    #[query(name = "greet")]
+    pub fn greet(&self, _ctx: &WorkflowContextView, request: RawValue) -> RawValue {
+        self.0.greet(request.into()).into()
     }
 }
 
@@ -44,11 +43,17 @@ impl CaseWorkflow {
     #[run(name = "skillflow.case")]
     pub async fn run(ctx: &mut WorkflowContext<Self>, request: RawValue) -> WorkflowResult<RawValue> {
         let site = ctx.state(|this| this.0.clone());
-        let admitted = site.admit(request.into()).and_then(|case: Case| Ok((site.check(&case.plan)?, case)));
+        let is_under_way = ctx.is_replaying() || ctx.info().continued_from_run_id().is_some();
+        let admitted = site.admit(request.into()).and_then(|case: Case| {
+            let plan = site.check(&case.plan)?;
+            let mut steps = plan.steps.iter().filter(|_| !is_under_way);
+            steps.try_for_each(|step| site.equip(step.skill.spec(), step.identity.as_ref()))?;
+            Ok((plan, case))
+        });
         let (plan, case) = match admitted {
             Ok(admitted) => admitted,
-            // It is under way and may have something to clean up, so it waits for a worker that agrees.
-            Err(_) if ctx.is_replaying() || ctx.info().continued_from_run_id().is_some() => {
+            // It may have something to clean up, so it waits for a worker that agrees.
+            Err(_) if is_under_way => {
                 ctx.force_task_fail(format!("the worker {} differs from the one that began this case", site.name));
                 std::future::pending().await
             }
@@ -56,7 +61,10 @@ impl CaseWorkflow {
         };
         match Drive::run(ctx.clone(), site, plan, case).await {
             End::Finished(events) => Ok(events.into()),
-            End::Renewed(case) => match ctx.continue_as_new(case.into(), Default::default())? {},
+            End::Renewed(case) => {
+                let options = ContinueAsNewOptions::builder().task_timeout(LONG_TASK).build();
+                match ctx.continue_as_new(case.into(), options)? {}
+            }
         }
     }
 }

@@ -211,15 +211,15 @@ impl Masker {
         }
     }
 
-    pub fn mask_exchange(&self, exchange: &mut Exchange) {
+    pub fn mask_exchange(&self, exchange: &mut Exchange, mask_body: impl Fn(&mut Value)) {
         self.mask_text(&mut exchange.url);
         self.mask_text(&mut exchange.route);
         self.mask_headers(&mut exchange.headers);
-        self.mask(&mut exchange.body);
+        mask_body(&mut exchange.body);
         exchange.error.iter_mut().for_each(|error| self.mask_text(error));
         if let Some(reply) = &mut exchange.response {
             self.mask_headers(&mut reply.headers);
-            self.mask(&mut reply.body);
+            mask_body(&mut reply.body);
         }
     }
 

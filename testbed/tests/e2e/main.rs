@@ -1,12 +1,11 @@
 //! What needs a download, a server or an optimised build. `e2e/run` prepares those, names them in the environment, and runs this.
 
-mod accuracy;
 mod browser;
+mod builds;
 mod databases;
 mod documents;
 mod examples;
 mod gherkin;
-mod own_crate;
 mod page;
 #[path = "../../../app/tests/support/mod.rs"]
 mod support;
@@ -43,27 +42,6 @@ fn output(command: &mut std::process::Command) -> String {
     ended.exits(0).stdout.trim().to_owned()
 }
 
-#[test]
-#[ignore = "run by e2e/run"]
-fn optimised_builds_keep_the_skills_and_rules_of_other_crates() {
-    let close = json!({"skill": "close_ticket", "inputs": {"ticket_id": 1}, "expect_error": {"status": 404}});
-    let echo =
-        json!({"plan": [{"skill": "echo", "inputs": {"value": 1}}], "asserts": [{"step": "echo", "expected": 1}]});
-    let catalogues = ["E2E_INVENTORY_BINARY", "E2E_LINKME_BINARY"].map(|binary| {
-        let sandbox = Sandbox::new(&prepared(binary))
-            .file("twice.json", json!({"plan": [close, close]}).to_string())
-            .plan(echo.clone());
-        sandbox.run(&["run", "plan.json"]).exits(0);
-        sandbox.run(&["check", "twice.json"]).exits(3).says("close-once");
-        sandbox.run(&["--demo", "ask", "log in by phone, buy a VIP product, pay by card"]).exits(0);
-        sandbox.run(&["--demo", "skills", "--json"]).exits(0).json()
-    });
-    assert_eq!(catalogues[0], catalogues[1]);
-    let uses_linkme =
-        |binary| String::from_utf8_lossy(&std::fs::read(prepared(binary)).unwrap()).contains("linkme_SKILLFLOW");
-    assert_eq!(["E2E_INVENTORY_BINARY", "E2E_LINKME_BINARY"].map(uses_linkme), [false, true]);
-}
-
 /// The smallest model cannot be expected to plan well. It shows that a real server takes the request and holds the
 /// answer to the schema, and that whatever comes back ends as a valid plan or a question.
 #[test]
@@ -72,7 +50,10 @@ fn a_real_model_gives_a_valid_plan_or_a_question() {
     let (ollama, (answers, answered)) = (prepared("E2E_OLLAMA_URL"), std::sync::mpsc::channel());
     let recorder = Server::start(move |request| {
         let url = format!("{ollama}{}", request.line.trim_start_matches("POST "));
-        let curl = ["--silent", "--noproxy", "*", "--write-out", "\n%{http_code}", "--json", &request.body, &url];
+        // It may ramble to the limit, which takes minutes on two cores.
+        let mut body: Value = request.body.parse().unwrap();
+        body["max_tokens"] = body["max_tokens"].as_u64().unwrap().min(200).into();
+        let curl = ["--silent", "--noproxy", "*", "--write-out", "\n%{http_code}", "--json", &body.to_string(), &url];
         let output = String::from_utf8(std::process::Command::new("curl").args(curl).output().unwrap().stdout).unwrap();
         let (body, status) = output.rsplit_once('\n').unwrap();
         answers.send(body.to_owned()).unwrap();

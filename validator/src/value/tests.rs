@@ -102,6 +102,7 @@ fn expressions_count_as_a_tester_does() {
         ("a.n == 2.0 && a.n < a.price && a.none == null && a.text != null", json!(true)),
         ("a.n in [1, 2.0] && 'n' in a && !(3 in a.list)", json!(true)),
         ("ids.filter(x, x < 9 && x > 0).map(x, x * 2)", json!([10])),
+        ("a.map(key, key)", json!(["id", "list", "max", "n", "none", "price", "text", "}"])),
         ("a.text + string(a.n)", json!("x2")),
         ("timestamp(run.now) + duration('48h')", json!("2026-01-03T00:00:00Z")),
         ("a.text.startsWith('x') && a.text.matches('^x$') && size(a.list) == int('0') && has(a.n)", json!(true)),

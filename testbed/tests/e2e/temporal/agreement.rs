@@ -62,7 +62,7 @@ fn a_case_under_way_outlasts_a_worker_that_differs() {
     drop(first);
     let other = project(&stranger, "");
     let mut differing = temporal.worker(&other, &[]);
-    super::wait_for_line(&mut run, "has another catalogue, environment or key");
+    super::wait_for_line(&mut run, "refuses: its `services.api.base_url` is");
     (0..2).for_each(|_| drop(super::wait_for_line(&mut differing.0, "Refused work")));
     crate::support::send_signal(&differing.0, "TERM", 1);
     differing.0.wait().unwrap();

@@ -7,9 +7,9 @@ use serde_json::{Value, json};
 use skillflow_validator::Template;
 
 use super::{Temporal, is_ok, project, run_id, step};
-use crate::Document;
 use crate::support::server::{Reply, Server, reply};
 use crate::support::{Ended, Sandbox, send_signal};
+use crate::{Document, Running};
 
 /// Stalls on the first request to `/stall`.
 fn stalling() -> Server {
@@ -43,8 +43,10 @@ fn a_lost_write_is_not_repeated_and_the_case_cleans_up() {
     let sandbox = project(&server, "")
         .plan(json!({"plan": [step("send", "stall")], "asserts": [is_ok("stall")], "finally": [undo]}));
     let ended = with_a_kill(&temporal, [&sandbox; 3], &server, "POST /stall");
-    let ended =
-        ended.exits(4).says("outcome unknown: `stall` may have taken effect").says("its worker stopped answering");
+    let ended = ended
+        .exits(4)
+        .says("outcome unknown: `stall` may have taken effect")
+        .says("Temporal stopped hearing from its worker");
     assert_eq!(server.lines(), ["POST /stall", "POST /undo"]);
     let history = temporal.history(&run_id(&ended.stderr), 1).to_string();
     assert!(history.contains("TIMEOUT_TYPE_HEARTBEAT") && history.contains(r#""heartbeatTimeout":"10s""#), "{history}");
@@ -148,4 +150,41 @@ fn a_worker_that_is_asked_to_stop_finishes_its_write() {
     let _second = temporal.worker(&sandbox, &[]);
     Ended::of(run).exits(0);
     assert_eq!(server.lines(), ["POST /slow"]);
+}
+
+#[test]
+#[ignore = "run by e2e/run"]
+fn a_worker_that_was_frozen_does_not_send_a_write_that_its_case_gave_up_on() {
+    let (temporal, server) = (Temporal::start(), stalling());
+    let mut stall = step("look", "stall");
+    stall["timeout"] = "5m".into();
+    let sandbox = project(&server, "[temporal]\nwait = \"2m\"")
+        .plan(json!({"plan": [step("send", "pay")], "asserts": [is_ok("pay")]}))
+        .file("busy.json", json!({"plan": [stall], "asserts": [is_ok("stall")]}).to_string());
+    let _busy = (temporal.worker(&sandbox, &["--jobs=1"]), Running(temporal.spawn(&sandbox, &["run", "busy.json"])));
+    server.wait_for("GET /stall");
+    let frozen = temporal.worker(&sandbox, &[]);
+    // Its first step shows that it is polling.
+    temporal.run(&sandbox, &["plan.json"]).exits(0);
+    send_signal(&frozen.0, "STOP", 1);
+    temporal.run(&sandbox, &["plan.json"]).exits(4).says("outcome unknown");
+    send_signal(&frozen.0, "CONT", 1);
+    temporal.run(&sandbox, &["plan.json"]).exits(0);
+    assert_eq!(server.lines(), ["GET /stall", "POST /pay", "POST /pay"]);
+}
+
+#[test]
+#[ignore = "run by e2e/run"]
+fn a_worker_that_takes_over_without_a_credential_says_so_and_cleans_up() {
+    let (temporal, server) = (Temporal::start(), stalling());
+    let [mut as_ann, mut undo] = ["pay", "undo"].map(|name| step("send", name));
+    (as_ann["as"], undo["after"]) = ("ann".into(), json!(["make"]));
+    let steps = json!([step("send", "make"), step("look", "stall"), as_ann]);
+    let config = "identities.ann.bearer = \"${ANN}\"";
+    let without = project(&server, config).plan(json!({"plan": steps, "asserts": [is_ok("pay")], "finally": [undo]}));
+    let with = project(&server, config).env("ANN", "the-token-of-ann");
+    with_a_kill(&temporal, [&without, &with, &without], &server, "GET /stall")
+        .exits(2)
+        .says("environment variable ANN");
+    assert_eq!(server.lines(), ["POST /make", "GET /stall", "GET /stall", "POST /undo"]);
 }

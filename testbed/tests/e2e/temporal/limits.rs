@@ -1,5 +1,6 @@
 //! Large bodies and long cases. The server's limits on a history are lowered, so that a short test passes them.
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::json;
 use sha2::{Digest, Sha256};
 
@@ -8,7 +9,7 @@ use crate::support::server::{Reply, Server, reply};
 
 /// Text that compresses to no less than `bytes`.
 fn noise(bytes: usize) -> String {
-    (0..bytes / 32).map(|block| hex::encode(Sha256::digest(block.to_be_bytes()))).collect()
+    BASE64_STANDARD.encode(Vec::from_iter((0..bytes / 32).flat_map(|block| Sha256::digest(block.to_be_bytes()))))
 }
 
 #[test]
@@ -17,9 +18,9 @@ fn bodies_over_a_payload_arrive_whole_and_polls_of_them_fill_no_history() {
     let blob = noise(2_200_000);
     let end = blob[blob.len() - 64..].to_owned();
     let server = Server::start(move |request| {
-        Reply::Raw(200, Vec::new(), format!(r#"{{"blob": "{blob}", "ok": {}}}"#, request.repeats >= 4))
+        Reply::Raw(200, Vec::new(), format!(r#"{{"blob": "{blob}", "ok": {}}}"#, request.repeats >= 3))
     });
-    let temporal = Temporal::with_limits(&["limit.historySize.error=8000000"]);
+    let temporal = Temporal::with_limits(&["limit.historySize.error=7500000"]);
     let mut poll = step("look", "big");
     (poll["until"], poll["outputs_as"]) = (json!({"field": "ok", "expected": true, "within": "5m"}), "big".into());
     let whole = json!({"step": "big", "field": "blob", "op": "contains", "expected": end});
@@ -29,9 +30,9 @@ fn bodies_over_a_payload_arrive_whole_and_polls_of_them_fill_no_history() {
         .file("back.json", json!({"plan": [poll, pass_on], "asserts": [is_ok("send")]}).to_string());
     let _worker = temporal.worker(&sandbox, &[]);
     temporal.run(&sandbox, &["plan.json"]).exits(0);
-    assert_eq!(server.lines(), ["GET /big"; 5]);
+    assert_eq!(server.lines(), ["GET /big"; 4]);
     temporal.run(&sandbox, &["back.json"]).exits(2).says("over the limit of 1.5 MB; run this plan without --temporal");
-    assert_eq!(server.lines(), ["GET /big"; 6]);
+    assert_eq!(server.lines(), ["GET /big"; 5]);
 }
 
 #[test]

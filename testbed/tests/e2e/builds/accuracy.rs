@@ -7,7 +7,7 @@ use crate::{Sandbox, prepared};
 #[ignore = "run by e2e/run"]
 fn the_built_in_reader_keeps_its_accuracy() {
     let sandbox =
-        Sandbox::new(&prepared("E2E_INVENTORY_BINARY")).env("OPENAPI_DOCUMENTS", &prepared("E2E_OPENAPI_FOLDER"));
+        Sandbox::new(&prepared("E2E_LINKME_BINARY")).env("OPENAPI_DOCUMENTS", &prepared("E2E_OPENAPI_FOLDER"));
     for (api, drafts, silently_wrong) in [
         ("gitea", 104, 3),
         ("hotel", 83, 2),

@@ -1,0 +1,29 @@
+//! What needs a build of its own.
+
+mod accuracy;
+mod own_crate;
+
+use serde_json::json;
+
+use crate::{Sandbox, prepared};
+
+#[test]
+#[ignore = "run by e2e/run"]
+fn optimised_builds_keep_the_skills_and_rules_of_other_crates() {
+    let close = json!({"skill": "close_ticket", "inputs": {"ticket_id": 1}, "expect_error": {"status": 404}});
+    let echo =
+        json!({"plan": [{"skill": "echo", "inputs": {"value": 1}}], "asserts": [{"step": "echo", "expected": 1}]});
+    let catalogues = ["E2E_INVENTORY_BINARY", "E2E_LINKME_BINARY"].map(|binary| {
+        let sandbox = Sandbox::new(&prepared(binary))
+            .file("twice.json", json!({"plan": [close, close]}).to_string())
+            .plan(echo.clone());
+        sandbox.run(&["run", "plan.json"]).exits(0);
+        sandbox.run(&["check", "twice.json"]).exits(3).says("close-once");
+        sandbox.run(&["--demo", "ask", "log in by phone, buy a VIP product, pay by card"]).exits(0);
+        sandbox.run(&["--demo", "skills", "--json"]).exits(0).json()
+    });
+    assert_eq!(catalogues[0], catalogues[1]);
+    let uses_linkme =
+        |binary| String::from_utf8_lossy(&std::fs::read(prepared(binary)).unwrap()).contains("linkme_SKILLFLOW");
+    assert_eq!(["E2E_INVENTORY_BINARY", "E2E_LINKME_BINARY"].map(uses_linkme), [false, true]);
+}
