@@ -98,10 +98,10 @@ def measure(bench: Bench) -> None:
     for count in (1, 2, 3):
         workers = bench.on_workers(count, STEPS_AT_ONCE, cases_at_once=2 * count * STEPS_AT_ONCE)
         shards = bench.in_shards(count, STEPS_AT_ONCE)
-        print(f"slow service, {count}: workers {workers:.1f} steps/s, shards {shards:.1f}, ratio {workers / shards:.2f}")
+        print(f"slow service, {count}: workers {workers:.1f}/s, shards {shards:.1f}/s, ratio {workers / shards:.2f}")
     bench.write_suite("quick", cases=200, steps=4)
     workers, shards = bench.on_workers(3, 16, cases_at_once=48), bench.in_shards(3, 16)
-    print(f"quick service, 3: workers {workers:.0f} steps/s, shards {shards:.0f}, ratio {workers / shards:.3f}")
+    print(f"quick service, 3: workers {workers:.0f}/s, shards {shards:.0f}/s, ratio {workers / shards:.3f}")
     bench.write_suite("quick", cases=1, steps=100)
     remote, local = 1000 / bench.on_workers(1, 1, cases_at_once=1), 1000 / bench.in_shards(1, 1)
     print(f"one step after another: {remote:.1f} ms on a worker, {local:.1f} ms locally")
