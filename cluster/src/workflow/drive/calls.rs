@@ -53,7 +53,8 @@ impl Drive {
         }
         self.calling.insert(job.step, (WorkflowCancellationToken::new(), 0));
         let courier = self.courier.clone();
-        let collected = async move { Done::Called { job, was_hosted: false, result: courier.collect(ticket).await } };
+        let collected =
+            async move { Done::Called { job: job.into(), was_hosted: false, result: courier.collect(ticket).await } };
         self.pending.push(collected.boxed_local());
     }
 
@@ -75,7 +76,7 @@ impl Drive {
         self.calling.insert(job.step, (route.abort.clone(), errand.0.len()));
         let called = async move {
             let result = courier.call(errand, &route).await;
-            Done::Called { job, was_hosted: route.host.is_some(), result }
+            Done::Called { job: job.into(), was_hosted: route.host.is_some(), result }
         };
         self.pending.push(called.boxed_local());
     }

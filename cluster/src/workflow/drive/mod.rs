@@ -49,7 +49,7 @@ struct State {
 }
 
 enum Done {
-    Called { job: Job, was_hosted: bool, result: Result<Delivery, CallError> },
+    Called { job: Box<Job>, was_hosted: bool, result: Result<Delivery, CallError> },
     Woke { step: usize },
     Looked(Vec<Snapshot>),
     Cancelled,
@@ -148,7 +148,7 @@ impl Drive {
             while !self.wants_renewal() && self.send_next() {}
             if self.inputs.is_empty() {
                 match self.next_done().await {
-                    Done::Called { job, was_hosted, result } => self.call_ended(job, was_hosted, result),
+                    Done::Called { job, was_hosted, result } => self.call_ended(*job, was_hosted, result),
                     Done::Woke { step } => {
                         self.state.alarms.remove(&step);
                         self.tell(Input::Woke { step });
