@@ -31,6 +31,7 @@ class Service(BaseHTTPRequestHandler):
         self.served.append(self.path)
         time.sleep(SLOW_SECONDS if self.path == "/slow" else 0)
         self.send_response(200)
+        self.send_header("content-type", "application/json")
         self.send_header("content-length", "4")
         self.end_headers()
         self.wfile.write(b"true")
