@@ -192,7 +192,7 @@ paths:
               required: [revision]
               properties:
                 revision: {$ref: "#/components/schemas/Revision"}
-                environment: {type: string, description: By default the one that the chat was started with.}
+                env: {type: string, description: By default the one that the chat was started with.}
       responses:
         "200": {$ref: "#/components/responses/Conversation"}
         default: {$ref: "#/components/responses/Refusal"}
@@ -327,7 +327,7 @@ paths:
     get:
       operationId: searchSkills
       summary: List or search the skills
-      parameters: [{name: q, in: query, schema: {type: string, maxLength: 200}}]
+      parameters: [{name: query, in: query, schema: {type: string, maxLength: 200}}]
       responses:
         "200":
           description: The best match first.
@@ -476,7 +476,7 @@ components:
         value: {}
         source: {type: [object, "null"], description: "`source`, `quote` and `reason`."}
         first: {type: [object, "null"], description: The `value` and `source` of the first guess.}
-        changed: {type: [object, "null"], description: "Who changed it last (`by`), in which `entry`, and whether it `is_edit`."}
+        changed: {type: [object, "null"], description: "Who changed it last (`by`), in which `entry`, and whether it was `edited` there, not planned."}
     Graph:
       type: array
       description: The steps of the first case.
@@ -491,12 +491,12 @@ components:
           pointer: {type: string}
     Run:
       type: object
-      required: [id, conversation, title, environment, by, started_at, cases, outcome, passed, duration_ms, flaky]
+      required: [id, conversation, title, env, by, started_at, cases, outcome, passed, duration_ms, flaky]
       properties:
         id: {type: string}
         conversation: {type: string}
         title: {type: string}
-        environment: {type: [string, "null"]}
+        env: {type: [string, "null"]}
         by: {type: string}
         started_at: {type: string, format: date-time}
         cases: {type: integer}
@@ -507,7 +507,7 @@ components:
         graph: {$ref: "#/components/schemas/Graph"}
     Healing:
       type: object
-      required: [causes, files, unneeded, is_live, proposal]
+      required: [causes, files, unneeded, live, proposal]
       properties:
         causes:
           type: array
@@ -527,15 +527,15 @@ components:
               rounds: {type: array, items: {type: object, properties: {tried: {type: string}, result: {type: string}}}}
         files: {type: array, items: {type: object, required: [path, diff], properties: {path: {type: string}, diff: {type: string}}}}
         unneeded: {type: array, items: {type: string}, description: Adapters that the plan passes without.}
-        is_live: {type: boolean}
+        live: {type: boolean}
         proposal: {type: [string, "null"], description: The id to apply. It is null where no file changes.}
     Project:
       type: object
-      required: [name, environment, environments, model, examples, keep_days]
+      required: [name, env, envs, model, examples, keep_days]
       properties:
         name: {type: [string, "null"]}
-        environment: {type: [string, "null"]}
-        environments: {type: array, items: {type: string}}
+        env: {type: [string, "null"]}
+        envs: {type: array, items: {type: string}}
         model: {type: [string, "null"]}
         examples: {type: array, items: {type: string}}
         keep_days: {type: integer}
@@ -551,7 +551,7 @@ components:
         details: {type: string, description: "Its inputs and outputs, for people to read."}
     SavedPlan:
       type: object
-      required: [file, name, intent, tags, steps, confidence, pending, valid]
+      required: [file, name, intent, tags, steps, confidence, pending_review, valid]
       properties:
         file: {type: string}
         name: {type: [string, "null"]}
@@ -559,7 +559,7 @@ components:
         tags: {type: array, items: {type: string}}
         steps: {type: [integer, "null"], description: Null where the file is no plan.}
         confidence: {type: [number, "null"]}
-        pending: {type: boolean}
+        pending_review: {type: boolean}
         valid: {type: boolean}
     Review:
       type: object

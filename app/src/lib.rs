@@ -36,12 +36,11 @@ mod reports;
 use std::process::ExitCode;
 
 use clap::Parser;
-/// What the attributes expand to.
 #[doc(hidden)]
-pub use skillflow_registry::{__private, FunctionSkill, Rule, SourceLine, Success};
+pub use skillflow_registry::__private;
 pub use skillflow_registry::{
-    Context, Effect, Error, ErrorKind, RequestBuilder, Response, Result, RuleStep, SkillSpec, Value, Violation, data,
-    entity, json, rule, skill, testing,
+    Context, Effect, Error, ErrorKind, RequestBuilder, Response, Result, RuleStep, Value, Violation, data, entity,
+    json, rule, skill, testing,
 };
 
 /// Runs the command line with every skill and rule that is linked into the program.

@@ -5,8 +5,8 @@ use std::path::Path;
 
 use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::json;
-use skillflow_project::OutputFile;
-use skillflow_report::{self as report, Annotations, CaseRecord, Junit, Recorder, Summary, html};
+use skillflow_project::{CaseRecord, OutputFile, Recorder};
+use skillflow_report::{self as report, Annotations, Junit, Summary, html};
 use skillflow_runner::{Event, Evidence, RunReport};
 use skillflow_validator::Invalid;
 
@@ -112,7 +112,8 @@ impl Reports {
         }
     }
 
-    pub fn add(&mut self, event: Event) {
+    /// Gives the case that the event ends.
+    pub fn add(&mut self, event: Event) -> Option<CaseRecord> {
         self.events.iter_mut().for_each(|file| file.write(format!("{}\n", json!(event))));
         match (&self.screen, &event) {
             (Screen::Json, _) => output::json(json!(event)),
@@ -126,9 +127,9 @@ impl Reports {
         }
         if let Event::RunFinished(run) = event {
             self.run = Some(run);
-        } else if let Some(record) = self.recorder.add(event) {
-            self.add_case(&record);
+            return None;
         }
+        self.recorder.add(event).inspect(|record| self.add_case(record))
     }
 
     fn add_case(&mut self, record: &CaseRecord) {

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde::Serialize;
 use serde_json::{Value, json};
 use skillflow_planner::{Draft, PlanError, Planned, Planner, Question, QuestionKind};
-use skillflow_project::{Project, ProjectError, Waiting, plan_text, read_plan, save_plan};
+use skillflow_project::{Project, ProjectError, Waiting, plan_text, read_json, save_plan};
 use tokio_util::sync::CancellationToken;
 
 use crate::case::{Case, Problem, fingerprint};
@@ -39,6 +39,7 @@ pub struct Imported {
     pub title: String,
     pub state: State,
     pub plan: Option<PathBuf>,
+    #[serde(rename = "pending_review")]
     pub is_pending: bool,
     pub questions: Vec<Asked>,
     pub assumes: Vec<String>,
@@ -69,6 +70,7 @@ pub struct Asked {
     /// The cell or the line.
     pub place: String,
     /// Whether it is an expected result that cannot be checked.
+    #[serde(rename = "vague")]
     pub is_vague: bool,
 }
 
@@ -138,7 +140,7 @@ impl<'i> Importer<'i> {
             let new = reading.ok().and_then(|reading| plan.unwrap_or_default().or(reading.drafts[0].1.plan.clone()));
             return Ok(Imported {
                 state: State::Conflict,
-                diff: Some(diff_of(read_plan(path)?, new.unwrap_or_default())),
+                diff: Some(diff_of(read_json(path)?, new.unwrap_or_default())),
                 ..done
             });
         }
@@ -317,13 +319,13 @@ impl<'i> Importer<'i> {
         let Some(path) = self.ledger.plan_of(case).filter(|_| self.ledger.standing(case) != Standing::InStep) else {
             return Ok(());
         };
-        let mut plan = read_plan(&path)?;
+        let mut plan = read_json(&path)?;
         (plan["review"], plan["imported"]["case"]) = ("pending".into(), "".into());
         save_plan(&path, &plan)
     }
 
     fn keep(&self, case: &Case, path: PathBuf, stamp: Stamp, done: Imported) -> Result<Imported, ImportError> {
-        let plan = self.ledger.stamped(read_plan(&path)?, case, Stamp { edited: true, ..stamp });
+        let plan = self.ledger.stamped(read_json(&path)?, case, Stamp { edited: true, ..stamp });
         save_plan(&path, &plan)?;
         self.project.set_waiting(&case.id, None)?;
         Ok(Imported { state: State::Kept, plan: Some(path), is_pending: plan["review"] == "pending", ..done })

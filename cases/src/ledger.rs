@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use skillflow_project::{Project, ProjectError, read_plan};
+use skillflow_project::{Project, ProjectError, read_json};
 
 use crate::case::{Case, fingerprint};
 use crate::read::CaseFile;
@@ -69,7 +69,7 @@ impl Ledger {
         let (folder, mut saved, mut unclaimed) = (project.plans_folder(), HashMap::<_, Saved>::new(), HashMap::new());
         for name in project.saved_names()? {
             // A plan that cannot be read may be a case's, with a person's work in it.
-            let plan = read_plan(&folder.join(&name))?;
+            let plan = read_json(&folder.join(&name))?;
             let Some(id) = plan["case"].as_str() else {
                 unclaimed.extend(plan["intent"].as_str().map(|intent| (intent.to_owned(), name)));
                 continue;

@@ -106,7 +106,7 @@ impl Transport for HttpTransport {
             }
             body.extend_from_slice(&chunk);
         }
-        Ok(Response { status, headers, body })
+        Ok(Response::new(status, headers, body))
     }
 }
 

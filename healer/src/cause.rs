@@ -14,6 +14,7 @@ pub struct Healing {
     /// The adapters that the plans pass without.
     pub unneeded: Vec<String>,
     /// Whether the plans were run, and not only replayed against their recordings.
+    #[serde(rename = "live")]
     pub is_live: bool,
 }
 

@@ -3,7 +3,8 @@
 use std::sync::LazyLock;
 
 use regex::Regex;
-use skillflow_project::{Recording, page_pattern, route_key};
+use skillflow_project::{Recording, page_pattern};
+use skillflow_registry::route_key;
 use skillflow_registry::{Exchange, Reply};
 use skillflow_runner::{AssertReport, Event, Outcome, StepReport, Verdict};
 

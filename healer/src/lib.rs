@@ -15,6 +15,7 @@ mod offline;
 mod refusal;
 mod renames;
 mod rules;
+mod treatment;
 mod trial;
 
 pub use cause::{Cause, Fix, Healing, Kind, Round, State};

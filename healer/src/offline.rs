@@ -40,7 +40,7 @@ impl Transport for Tape {
             Value::String(text) if !reply.headers.get("content-type").is_some_and(|kind| kind.contains("json")) => text,
             other => other.to_string(),
         };
-        Ok(Response { status: reply.status, headers: headers.collect(), body: body.into_bytes() })
+        Ok(Response::new(reply.status, headers.collect(), body.into_bytes()))
     }
 }
 

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::slice;
 
-use skillflow_project::{Recording, Recordings};
+use skillflow_project::{CaseRecord, Recorder, Recording};
 use skillflow_registry::page::Sighting;
 use skillflow_registry::{Adapter, Change, Exchange, Service};
 use skillflow_runner::{Event, Outcome, RunOptions, Runner, Verdict};
@@ -119,9 +119,12 @@ impl<'t> Trial<'t> {
         numbers: &[usize],
         services: &HashMap<String, Service>,
     ) -> Result<Vec<(usize, Recording)>, HealError> {
-        let (mut sorter, mut ended) = (Recordings::default(), Vec::new());
+        let (mut recorder, mut ended) = (Recorder::default(), Vec::new());
         let plans: Vec<_> = numbers.iter().map(|number| self.cases[*number].plan.clone()).collect();
-        let keep = |event| ended.extend(sorter.add(event).map(|(at, recording)| (numbers[at], recording)));
+        let keep = |event| {
+            let last = recorder.add(event).and_then(CaseRecord::last_attempt);
+            ended.extend(last.map(|(at, recording)| (numbers[at], recording)));
+        };
         let options = RunOptions { jobs: self.jobs, ..RunOptions::default() };
         match self
             .runner

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use skillflow_registry::{Adapter, Service};
 
 use crate::config::{Config, typed};
-use crate::{Project, ProjectError, files};
+use crate::{Project, ProjectError};
 
 const FILE_NAME: &str = "skillflow.adapters.json";
 const VERSION: u64 = 1;
@@ -26,7 +26,7 @@ fn load(config: &Config) -> Result<Vec<Adapter>, ProjectError> {
     if !fs::exists(&path).unwrap_or(true) {
         return Ok(Vec::new());
     }
-    let (written, mistake) = (files::read_plan(&path)?, |message| ProjectError::Config { path: path.clone(), message });
+    let (written, mistake) = (crate::read_json(&path)?, |message| ProjectError::Config { path: path.clone(), message });
     if written["version"] != VERSION {
         return Err(mistake(format!("this skillflow reads `\"version\": {VERSION}`; set that, or upgrade skillflow")));
     }

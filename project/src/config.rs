@@ -7,9 +7,11 @@ use serde_json::Value;
 
 use crate::environment::{Taken, expand, unset_among};
 use crate::settings::Settings;
-use crate::{Options, ProjectError};
+use crate::{Options, ProjectError, read_text};
 
 pub(crate) const FILE_NAME: &str = "skillflow.toml";
+pub(crate) const FILE_BYTES: usize = 4 << 20;
+const VERSION: i64 = 1;
 
 #[derive(Default)]
 pub(crate) struct Config {
@@ -35,6 +37,11 @@ impl Config {
         let mut config =
             Self { path: found.clone().unwrap_or(FILE_NAME.into()), env: env.map(str::to_owned), ..Self::default() };
         let mut table = if found.is_some() { config.read()? } else { toml::Table::new() };
+        if table.remove("version").is_some_and(|version| version.as_integer() != Some(VERSION)) {
+            return Err(
+                config.mistake(format!("this skillflow reads `version = {VERSION}`; set that, or upgrade skillflow"))
+            );
+        }
         let environments = table.remove("env");
         let known = environments.iter().filter_map(toml::Value::as_table).flat_map(|all| all.keys());
         config.environments = known.cloned().collect();
@@ -64,10 +71,7 @@ impl Config {
     }
 
     fn read(&self) -> Result<toml::Table, ProjectError> {
-        let text = std::fs::read_to_string(&self.path).map_err(|cause| match cause.kind() {
-            std::io::ErrorKind::InvalidData => self.mistake("it is not UTF-8 text; save it as UTF-8"),
-            _ => ProjectError::Read { path: self.path.clone(), cause },
-        })?;
+        let text = read_text(&self.path, FILE_BYTES)?;
         // The error's own display quotes the line, which may hold a secret.
         text.parse().map_err(|error: toml::de::Error| {
             let line =

@@ -1,18 +1,16 @@
 //! Plan files: which ones a path means, and reading and writing them.
 
 use std::collections::HashSet;
-use std::fs::File;
-use std::io::{self, Read};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 use serde_json::Value;
 use skillflow_planner::Example;
-use skillflow_validator::limits;
 use walkdir::{DirEntry, WalkDir};
 
-use crate::{OutputFile, ProjectError};
+use crate::{OutputFile, ProjectError, read_json};
 
 #[derive(Clone, Default)]
 pub(crate) struct PlanPath {
@@ -58,17 +56,10 @@ pub(crate) fn select(paths: &[PathBuf]) -> Result<Vec<PlanPath>, ProjectError> {
     Ok(selected)
 }
 
-/// Stops one byte past the limit, which is enough for the validator to refuse it.
-pub(crate) fn read(path: &Path) -> Result<Vec<u8>, ProjectError> {
-    let mut bytes = Vec::with_capacity(8 << 10);
-    let read = File::open(path).and_then(|file| file.take(limits::PLAN_BYTES as u64 + 1).read_to_end(&mut bytes));
-    read.map(|_| bytes).map_err(|cause| ProjectError::Read { path: path.to_owned(), cause })
-}
-
 /// The approved plans under `folder` that say where they came from.
 pub(crate) fn examples(folder: PathBuf) -> Vec<Example> {
     let example = |path: &PlanPath| {
-        let plan = read_plan(&path.given).ok().filter(|plan| plan["review"] != "pending")?;
+        let plan = read_json(&path.given).ok().filter(|plan| plan["review"] != "pending")?;
         let skills = plan["plan"]
             .as_array()?
             .iter()
@@ -81,14 +72,7 @@ pub(crate) fn examples(folder: PathBuf) -> Vec<Example> {
 
 /// Every plan that the paths name, with its file, as it is written.
 pub fn read_plans(paths: &[PathBuf]) -> Result<Vec<(String, Value)>, ProjectError> {
-    select(paths)?.iter().map(|path| Ok((path.given.display().to_string(), read_plan(&path.given)?))).collect()
-}
-
-/// The document as it is written, unchecked.
-pub fn read_plan(path: &Path) -> Result<Value, ProjectError> {
-    let bytes = read(path)?;
-    let parsed = serde_json::from_slice(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes));
-    parsed.map_err(|cause| ProjectError::Read { path: path.to_owned(), cause: cause.into() })
+    select(paths)?.iter().map(|path| Ok((path.given.display().to_string(), read_json(&path.given)?))).collect()
 }
 
 pub fn save_plan(path: &Path, plan: &Value) -> Result<(), ProjectError> {

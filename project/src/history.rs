@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use skillflow_registry::page::{Locator, Sighting};
-use skillflow_registry::{Exchange, JsonType, Masker, is_slot, route_pattern};
+use skillflow_registry::{Exchange, JsonType, Masker, route_key, route_pattern};
 
 use crate::{Project, ProjectError, Recording, files};
 
@@ -83,15 +83,6 @@ pub fn outline(value: &Value) -> Outline {
         }
     }
     outline
-}
-
-/// The same for every way of naming its slots.
-pub fn route_key(route: &str) -> String {
-    route_pattern(route)
-        .split('/')
-        .map(|segment| if is_slot(segment) { "{}" } else { segment })
-        .collect::<Vec<_>>()
-        .join("/")
 }
 
 impl History {

@@ -1,6 +1,7 @@
 //! A user's project: its configuration, its catalogue and its plan files.
 
 mod adapters;
+mod answers;
 #[cfg_attr(not(feature = "browser"), path = "no_browsers.rs")]
 mod browsers;
 mod config;
@@ -17,6 +18,7 @@ mod formula;
 mod history;
 mod identities;
 pub mod init;
+mod intents;
 mod model;
 mod output_file;
 mod pages;
@@ -24,6 +26,7 @@ mod planning;
 mod profile;
 mod project;
 mod recording;
+mod replies;
 mod saved;
 mod schemas;
 mod services;
@@ -31,23 +34,25 @@ mod settings;
 mod skills;
 mod suite;
 mod temporal;
+mod text_file;
 mod waiting;
 mod webhook;
 
 pub use coverage::{Coverage, Share, Untouched};
 pub use doctor::{Finding, Health};
 pub use error::ProjectError;
-pub use files::{plan_text, read_plan, read_plans, save_plan};
-pub use history::{History, Outline, Passed, Surroundings, outline, page_pattern, route_key};
+pub use files::{plan_text, read_plans, save_plan};
+pub use history::{History, Outline, Passed, Surroundings, outline, page_pattern};
 pub use output_file::OutputFile;
 pub use pages::{Capture, Capturing};
 pub use profile::Profile;
 pub use project::{Options, Project};
-pub use recording::{Recording, Recordings};
+pub use recording::{CaseRecord, Recorder, Recording};
 pub use schemas::config_schema;
 pub use settings::ChatSettings;
 pub use suite::{Case, Journal, Selection, Suite};
 pub use temporal::TemporalSettings;
+pub use text_file::{read_json, read_text};
 pub use waiting::Waiting;
 pub use webhook::Webhook;
 

@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use skillflow_planner::{Model, Provider};
 
-use crate::planning::Replies;
+use crate::replies::Replies;
 use crate::services::base_url;
 use crate::settings::Time;
 use crate::{Project, ProjectError};

@@ -1,11 +1,11 @@
 //! The plans under `plans/`, by their names there. A name may come from anyone, and never leads out of the folder.
 
-use std::io;
 use std::path::PathBuf;
 
 use serde_json::Value;
+use skillflow_validator::limits;
 
-use crate::{OutputFile, Project, ProjectError, files};
+use crate::{OutputFile, Project, ProjectError, files, read_text};
 
 const NAME_BYTES: usize = 200;
 
@@ -26,13 +26,7 @@ impl Project {
 
     /// Of one of the [`saved_names`](Self::saved_names).
     pub fn saved_text(&self, name: &str) -> Result<String, ProjectError> {
-        let path = self.plans_folder().join(name);
-        match String::from_utf8(files::read(&path)?) {
-            Ok(text) => Ok(text.trim_start_matches('\u{feff}').to_owned()),
-            Err(_) => {
-                Err(ProjectError::Read { path, cause: io::Error::other("it is not UTF-8 text; save it as UTF-8") })
-            }
-        }
+        read_text(&self.plans_folder().join(name), limits::PLAN_BYTES)
     }
 
     /// The name with its `.json`, if it is one that every system can store.

@@ -33,6 +33,9 @@ pub(crate) struct Settings {
     /// Marks an environment whose data may be spoilt.
     pub disposable: bool,
     // Listed so that an unknown key's error names them; they are taken out before.
+    #[serde(rename = "version")]
+    #[schemars(with = "u8", range(min = 1, max = 1))]
+    _version: (),
     #[serde(rename = "model")]
     #[schemars(with = "crate::model::ModelSettings")]
     _model: (),

@@ -24,12 +24,13 @@ impl Webhook {
             headers.insert(AUTHORIZATION, format!("Bearer {token}").try_into().map_err(unfit)?);
         }
         let url = http_url(url, "--webhook").map_err(ProjectError::Usage)?;
-        Ok(Self(Request { method: Method::POST, url, headers, body: Vec::new() }))
+        Ok(Self(Request::new(Method::POST, url, headers, Vec::new())))
     }
 
     /// Once, as the other side may count each call.
     pub async fn send(self, body: &Value) -> Result<(), String> {
-        let request = Request { body: body.to_string().into_bytes(), ..self.0 };
+        let mut request = self.0;
+        request.body = body.to_string().into_bytes();
         let cause = match tokio::time::timeout(PATIENCE, HttpTransport::default().send(&request)).await {
             Ok(Ok(response)) if response.is_success() => return Ok(()),
             Ok(Ok(response)) => format!("answered with status {}", response.status),

@@ -1,23 +1,18 @@
-use std::collections::HashMap;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use cookie_store::RawCookie;
-use http::header::SET_COOKIE;
-use http::{HeaderMap, Method};
+use http::Method;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
-use url::Url;
 
 use crate::adapter::Adapting;
 use crate::exchange::UNDER_WAY;
 use crate::gate::QueueTime;
-use crate::jars::{JarOwner, Jars};
-use crate::page::{Sighting, Snapshot, Witness};
+use crate::page::{Sighting, Witness};
 use crate::{
-    Cookies, Effect, Error, ErrorKind, Exchange, Identity, Kept, Masker, Request, RequestBuilder, Response, Result,
-    Service, SkillSpec, Transport, TransportError, cookies,
+    Effect, Error, ErrorKind, Exchange, Identity, Kept, Request, RequestBuilder, Response, Result, Service, Session,
+    SkillSpec, TransportError, lock,
 };
 
 /// Of what a call logs, the end is kept.
@@ -45,54 +40,24 @@ pub struct Terms {
     pub denies: bool,
 }
 
-/// What the steps of one plan run share.
-pub struct Session {
-    transport: Arc<dyn Transport>,
-    services: Arc<HashMap<String, Service>>,
-    vars: Map<String, Value>,
-    cookies: Mutex<Jars>,
-    witnesses: Mutex<Vec<Arc<dyn Witness>>>,
-    of_case: Kept,
-    of_run: Arc<Kept>,
+/// A skill's way to its service, the plan's variables and its idempotency key.
+pub struct Context {
+    session: Arc<Session>,
+    service: Option<String>,
+    identity: Option<String>,
+    /// Whether the step names its identity.
+    pub(crate) identity_is_chosen: bool,
+    pub(crate) effect: Effect,
+    pub(crate) idempotent: bool,
+    idempotency_key: String,
+    #[doc(hidden)]
+    pub terms: Terms,
+    exchanges: Mutex<Vec<Arc<Exchange>>>,
+    notes: Mutex<Notes>,
+    queue_time: QueueTime,
 }
 
 impl Session {
-    pub fn new(
-        transport: Arc<dyn Transport>,
-        services: Arc<HashMap<String, Service>>,
-        vars: Map<String, Value>,
-    ) -> Arc<Self> {
-        Self::within(Arc::default(), transport, services, vars)
-    }
-
-    /// For one of the cases that share `of_run`.
-    pub fn within(
-        of_run: Arc<Kept>,
-        transport: Arc<dyn Transport>,
-        services: Arc<HashMap<String, Service>>,
-        vars: Map<String, Value>,
-    ) -> Arc<Self> {
-        let (cookies, witnesses, of_case) = Default::default();
-        Arc::new(Self { transport, services, vars, cookies, witnesses, of_case, of_run })
-    }
-
-    pub fn cookies(&self) -> Cookies {
-        Cookies::of(&lock(&self.cookies))
-    }
-
-    pub fn set_cookies(&self, cookies: &Cookies) {
-        *lock(&self.cookies) = cookies.jars();
-    }
-
-    /// Of each page that the case has open.
-    pub async fn snapshots(&self, masker: &Masker) -> Vec<Snapshot> {
-        let (witnesses, mut snapshots) = (lock(&self.witnesses).clone(), Vec::new());
-        for witness in witnesses {
-            snapshots.extend(witness.snapshot(masker).await);
-        }
-        snapshots
-    }
-
     /// The context for one call of a skill, as `identity` or else as the service's default.
     pub fn context(self: &Arc<Self>, spec: &SkillSpec, identity: Option<String>, idempotency_key: String) -> Context {
         let by_default = || self.service(spec.service.as_ref()?)?.default_identity.clone();
@@ -110,48 +75,6 @@ impl Session {
             queue_time: QueueTime::default(),
         }
     }
-
-    /// There are few, and each request asks several times.
-    fn service(&self, name: &str) -> Option<&Service> {
-        self.services.iter().find(|(own, _)| *own == name).map(|(_, service)| service)
-    }
-
-    /// What the service has set replaces a `configured` cookie, and not one that the skill sends.
-    fn with_cookies(&self, owner: &JarOwner, request: &Request, configured: Option<&HeaderMap>) -> Option<Request> {
-        let jars = lock(&self.cookies);
-        let (jar, mut request) = (jars.get(owner)?, request.clone());
-        let configured = configured.map(cookies::pairs).unwrap_or_default();
-        let kept = jar.get_request_values(&request.url).map(|(name, value)| format!("{name}={value}")).collect();
-        let (configured, own) =
-            cookies::pairs(&request.headers).into_iter().partition(|pair| configured.contains(pair));
-        cookies::set(&mut request.headers, [configured, kept, own]);
-        Some(request)
-    }
-
-    fn keep_cookies(&self, owner: JarOwner, url: &Url, response: &Response) {
-        let values = response.headers.get_all(SET_COOKIE).iter();
-        let cookies = values.filter_map(|value| RawCookie::parse(value.to_str().ok()?.to_owned()).ok());
-        if response.headers.contains_key(SET_COOKIE) {
-            lock(&self.cookies).entry(owner).or_default().store_response_cookies(cookies, url);
-        }
-    }
-}
-
-/// A skill's way to its service, the plan's variables and its idempotency key.
-pub struct Context {
-    session: Arc<Session>,
-    service: Option<String>,
-    identity: Option<String>,
-    /// Whether the step names its identity.
-    pub(crate) identity_is_chosen: bool,
-    pub(crate) effect: Effect,
-    pub(crate) idempotent: bool,
-    idempotency_key: String,
-    #[doc(hidden)]
-    pub terms: Terms,
-    exchanges: Mutex<Vec<Arc<Exchange>>>,
-    notes: Mutex<Notes>,
-    queue_time: QueueTime,
 }
 
 impl Context {
@@ -353,9 +276,4 @@ impl Context {
         adapting.needless.iter().for_each(|adapter| self.warn(format!("an adapter was not needed: {adapter}")));
         result
     }
-}
-
-/// A skill that panics must not take the record of its requests with it.
-pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

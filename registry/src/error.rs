@@ -11,10 +11,12 @@ pub struct Error {
     message: String,
 }
 
+/// What a failure says about the service.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum ErrorKind {
     /// The service answered with a status outside 2xx.
+    #[non_exhaustive]
     Refused {
         status: u16,
         body: String,
@@ -29,7 +31,9 @@ pub enum ErrorKind {
     /// The project does not configure what the skill needs.
     Misconfigured,
     /// A page is not ready for the step, and nothing was done. The step looks again until its time is up.
+    #[doc(hidden)]
     NotYet,
+    /// Such as a reply that cannot be read, or [`Error::msg`].
     Other,
 }
 
@@ -42,6 +46,12 @@ impl Error {
     #[doc(hidden)]
     pub fn new(kind: ErrorKind, message: impl fmt::Display) -> Self {
         Self { kind, message: message.to_string() }
+    }
+
+    /// Of the skill's own request.
+    #[doc(hidden)]
+    pub fn refused(status: u16, body: String, message: impl fmt::Display) -> Self {
+        Self::new(ErrorKind::Refused { status, body, lookup: false }, message)
     }
 
     pub fn kind(&self) -> &ErrorKind {

@@ -6,7 +6,7 @@ use std::time::Duration;
 use tokio::sync::{Semaphore, SemaphorePermit};
 use tokio::time::Instant;
 
-use crate::context::lock;
+use crate::lock;
 
 /// Keeps the open connections well under the usual limits on file descriptors.
 const OPEN_REQUESTS: usize = 128;

@@ -3,7 +3,7 @@
 use std::any::Any;
 use std::sync::{Arc, Mutex};
 
-use crate::context::lock;
+use crate::lock;
 
 /// One value of each type.
 #[derive(Default)]

@@ -48,17 +48,20 @@ mod request;
 mod rule;
 mod secrets;
 mod service;
+mod session;
 mod shape;
 mod skill;
 mod suggest;
 pub mod testing;
 mod transport;
 
-pub use adapter::{Adapter, Change, EVERY_ROUTE, Move, is_slot, route_pattern};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+pub use adapter::{Adapter, Change, EVERY_ROUTE, Move, is_slot, route_key, route_pattern};
 pub use catalogue::{Catalogue, CatalogueError, Lookup};
 pub use collect::{registered_rules, registered_skills};
 pub use computed::REQUEST_FIELDS;
-pub use context::{Context, Notes, Session, Terms};
+pub use context::{Context, Notes, Terms};
 pub use entities::{EACH_ITEM, Source, bare_type_name, thing_of};
 pub use envelope::{HANDLES, envelope_content};
 pub use error::{Error, ErrorKind, Result};
@@ -75,6 +78,7 @@ pub use rule::{Rule, RuleStep, Violation};
 pub use secrets::{Learnt, MASK, Masker, is_secret_name, is_secret_pair};
 pub use serde_json::{Value, json};
 pub use service::{Formula, Identity, Service};
+pub use session::Session;
 pub use shape::{Choice, Field, JsonType, Shape};
 pub use skill::{Effect, RetryRule, Skill, SkillSpec, SourceLine, Success};
 pub use skillflow_macros::{data, entity, rule, skill};
@@ -86,5 +90,11 @@ pub use transport::{Request, Response, Transport, TransportError};
 pub mod __private {
     pub use crate::collect::*;
     pub use crate::function::{Arguments, InputDecl, InputsBuilder, SkillInput, SkillOutput, SkillReturn};
+    pub use crate::{FunctionSkill, Rule, SkillSpec, SourceLine, Success};
     pub use {schemars, serde, serde_json};
+}
+
+/// A skill that panics must not take the record of its requests with it.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -1,6 +1,6 @@
 use serde_json::{Map, Value};
 
-use crate::SkillSpec;
+use crate::{Effect, SkillSpec};
 
 /// A project's own check on every plan, made from a `#[rule]` function.
 #[derive(Clone, Copy, Debug)]
@@ -12,10 +12,15 @@ pub struct Rule {
 
 /// A step as a rule sees it. Clean-up steps come last.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct RuleStep<'a> {
     /// The position among the steps given to the rule.
     pub index: usize,
-    pub skill: &'a SkillSpec,
+    /// Its skill's own name, whatever the plan calls it.
+    pub skill: &'a str,
+    pub service: Option<&'a str>,
+    pub group: Option<&'a str>,
+    pub effect: Effect,
     /// Under their canonical names, with references as they are written.
     pub inputs: &'a Map<String, Value>,
     pub expects_error: bool,
@@ -25,11 +30,21 @@ pub struct RuleStep<'a> {
     pub cleanup: bool,
 }
 
+impl<'a> RuleStep<'a> {
+    #[doc(hidden)]
+    pub fn new(index: usize, spec: &'a SkillSpec, inputs: &'a Map<String, Value>) -> Self {
+        let (service, group) = (spec.service.as_deref(), spec.group.as_deref());
+        let (expects_error, repeats, cleanup) = Default::default();
+        Self { index, skill: &spec.name, service, group, effect: spec.effect, inputs, expects_error, repeats, cleanup }
+    }
+}
+
 /// How a plan breaks a rule.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Violation {
     pub message: String,
+    /// The [`index`](RuleStep::index) of the step at fault.
     pub step: Option<usize>,
 }
 

@@ -37,6 +37,7 @@ pub trait Skill: Send + Sync {
     }
 }
 
+// Whatever may change something is a write, so there will be no third.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Effect {
@@ -136,6 +137,11 @@ impl SkillSpec {
     pub fn input(&self, name: &str) -> Option<Field<'_>> {
         let by_alias = || self.inputs().into_iter().find(|input| input.shape.aliases().contains(&name));
         self.shape(&self.inputs).field(name).or_else(by_alias)
+    }
+
+    /// Whether the input of this name or alias is masked.
+    pub fn is_secret_input(&self, name: &str) -> bool {
+        self.input(name).is_some_and(|input| input.is_secret()) || self.secret_fields.iter().any(|field| field == name)
     }
 
     pub fn output(&self) -> Shape<'_> {

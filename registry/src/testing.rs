@@ -6,8 +6,8 @@ use std::sync::{Arc, Mutex};
 use async_trait::async_trait;
 use serde_json::{Map, Value};
 
-use crate::context::lock;
-use crate::{Context, Request, Response, Service, Session, SkillSpec, Transport, TransportError};
+pub use crate::Request;
+use crate::{Context, Response, Service, Session, SkillSpec, Transport, TransportError, lock};
 
 /// A service that gives prepared replies in order and keeps the requests it got.
 #[derive(Clone, Default)]
@@ -43,6 +43,7 @@ impl FakeService {
         self
     }
 
+    /// Sets what [`Context::var`] reads.
     pub fn var(mut self, name: &str, value: impl Into<Value>) -> Self {
         self.vars.insert(name.to_owned(), value.into());
         self
@@ -60,11 +61,13 @@ impl FakeService {
         )
     }
 
+    /// Those that it got, in order.
     pub fn requests(&self) -> Vec<Request> {
         lock(&self.requests).clone()
     }
 }
 
+#[doc(hidden)]
 #[async_trait]
 impl Transport for FakeService {
     async fn send(&self, request: &Request) -> Result<Response, TransportError> {

@@ -12,7 +12,9 @@ pub trait Transport: Send + Sync {
     async fn send(&self, request: &Request) -> Result<Response, TransportError>;
 }
 
+/// A request as it is sent.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Request {
     pub method: Method,
     pub url: Url,
@@ -20,7 +22,9 @@ pub struct Request {
     pub body: Vec<u8>,
 }
 
+/// A service's answer.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Response {
     pub status: u16,
     pub headers: HeaderMap,
@@ -39,11 +43,25 @@ pub enum TransportError {
     TooLarge { status: u16, limit_mib: usize },
 }
 
+impl Request {
+    #[doc(hidden)]
+    pub fn new(method: Method, url: Url, headers: HeaderMap, body: Vec<u8>) -> Self {
+        Self { method, url, headers, body }
+    }
+}
+
 impl Response {
+    #[doc(hidden)]
+    pub fn new(status: u16, headers: HeaderMap, body: Vec<u8>) -> Self {
+        Self { status, headers, body }
+    }
+
+    /// Whether the status is 2xx.
     pub fn is_success(&self) -> bool {
         (200..300).contains(&self.status)
     }
 
+    /// The first of that name, in any case, if it is ASCII.
     pub fn header(&self, name: &str) -> Option<&str> {
         self.headers.get(name)?.to_str().ok()
     }

@@ -60,8 +60,7 @@ pub fn skill_details(spec: &SkillSpec, catalogue: &Catalogue, masker: &Masker) -
         let mut notes = vec![type_of(&input)];
         let default = spec.defaults.get(input.name).or(input.shape.keyword("default")).cloned().map(|mut value| {
             masker.mask(&mut value);
-            let is_secret = input.is_secret() || spec.secret_fields.iter().any(|name| name == input.name);
-            if is_secret { format!("default {MASK}") } else { format!("default {value}") }
+            if spec.is_secret_input(input.name) { format!("default {MASK}") } else { format!("default {value}") }
         });
         notes.extend(default.or((!input.required).then(|| "optional".into())));
         notes.extend(input.shape.aliases().iter().map(|alias| format!("also `{alias}`")));

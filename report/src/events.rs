@@ -146,3 +146,8 @@ fn case_lines(case: &CaseReport) -> Vec<String> {
     lines.push(String::new());
     lines
 }
+
+/// The steps and asserts as a terminal shows them.
+pub(crate) fn story(events: &[Event]) -> String {
+    events.iter().map(event).collect()
+}

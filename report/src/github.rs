@@ -1,10 +1,10 @@
 //! GitHub Actions' workflow commands, which put each failure on its line in a pull request.
 
+use skillflow_project::CaseRecord;
 use skillflow_runner::Outcome;
 use skillflow_validator::Invalid;
 
-use crate::CaseRecord;
-use crate::record::story;
+use crate::events::story;
 use crate::text::{inert, unstyled};
 
 /// GitHub shows ten of each level for a step.

@@ -4,10 +4,10 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use skillflow_project::CaseRecord;
 use skillflow_runner::{CaseReport, Event, Outcome, RunReport};
 
-use crate::CaseRecord;
-use crate::record::story;
+use crate::events::story;
 use crate::text::{inert, name_of, unstyled};
 
 #[derive(Default)]

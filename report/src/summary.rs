@@ -2,11 +2,11 @@
 
 use std::collections::HashSet;
 
+use skillflow_project::CaseRecord;
 use skillflow_runner::{CaseId, Outcome, RunReport};
 
-use crate::CaseRecord;
+use crate::events::story;
 use crate::events::{outcome, time};
-use crate::record::story;
 use crate::text::{BAD, FAINT, GOOD, OPEN, STRONG, count, inert, paint};
 
 const FAILURES_SHOWN: usize = 50;

@@ -255,7 +255,7 @@ impl StepRun {
             return next;
         }
         if let CallError::Skill(error) = &error
-            && let ErrorKind::Refused { status, body, lookup } = error.kind()
+            && let ErrorKind::Refused { status, body, lookup, .. } = error.kind()
             && let Some(next) = self.refused((*status, body, *lookup), &message, exchanges, at)
         {
             return next;

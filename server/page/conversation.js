@@ -55,7 +55,7 @@ export async function conversation({ project, argument, signal }) {
   const box = composer(shown.id, (text) => act("messages", { text }));
   const text = /** @type {HTMLTextAreaElement} */ (box.querySelector("textarea"));
 
-  const healer = button(say("Find the cause"), () => heal(shown, () => act("run", { environment: environment() }).catch(complain)), { "data-key": "heal" });
+  const healer = button(say("Find the cause"), () => heal(shown, () => act("run", { env: environment() }).catch(complain)), { "data-key": "heal" });
 
   const drawProgress = () => {
     const nodes = progress?.nodes(shown.graph) ?? outline(shown).map((node) => ({ ...node, outcome: "waiting" }));
@@ -113,7 +113,7 @@ function toolbar(shown, project, act, isJson, switchTo) {
   const isPending = isWhole(shown) && shown.plan?.review === "pending";
   const tab = (/** @type {string} */ label, /** @type {boolean} */ json) => button(label, () => switchTo(json), { "aria-pressed": json === isJson, "data-key": label });
   const cancel = () => call(`conversations/${shown.id}/cancel`, {}).catch(complain);
-  const run = (/** @type {Event} */ event) => /** @type {MouseEvent} */ (event).detail < 2 && act("run", { environment: environment() }).catch(complain);
+  const run = (/** @type {Event} */ event) => /** @type {MouseEvent} */ (event).detail < 2 && act("run", { env: environment() }).catch(complain);
   const remove = () =>
     confirm(say("Delete this conversation and its runs? Saved plans stay.")) &&
     call(`conversations/${shown.id}?revision=${shown.revision}`, undefined, "DELETE").catch(complain);

@@ -24,7 +24,7 @@ export function opener(label, file, kind, runs = false) {
     await call("conversations", { id, file });
     /** @type {(refusal: {code: string}) => unknown} */
     const unlessRunning = (refusal) => refusal.code === "stale" || Promise.reject(refusal);
-    if (runs) await call(`conversations/${id}/run`, { revision: 1, environment: environment() }).catch(unlessRunning);
+    if (runs) await call(`conversations/${id}/run`, { revision: 1, env: environment() }).catch(unlessRunning);
     location.hash = `#/conversation/${id}`;
   };
   return button(label, () => open().catch(complainOfFile), { class: kind });
@@ -42,7 +42,7 @@ export async function skills() {
   };
   const search = async () => {
     const query = box.value;
-    const found = await call(`skills?q=${encodeURIComponent(query)}`);
+    const found = await call(`skills?query=${encodeURIComponent(query)}`);
     if (query === box.value) redraw(list, found.length ? found.map(row) : make("p", { class: "empty" }, say("No skill matches.")));
   };
   let timer = 0;
@@ -59,7 +59,7 @@ export async function plans({ project }) {
   /** @type {[SavedPlan[], Element]} */
   const [all, list] = [await call("plans"), make("div", {})];
   /** @type {(plan: SavedPlan) => unknown[]} */
-  const row = ({ file, name, intent, tags, steps, pending, valid }) => [
+  const row = ({ file, name, intent, tags, steps, pending_review: pending, valid }) => [
     [opener(name ?? intent ?? file, file, "link"), make("small", {}, file)],
     [tags.map((tag) => badge(tag)), pending && badge(say("Needs review"), "open"), !valid && badge(say("Invalid"), "bad")],
     `${steps ?? ""}`,
@@ -81,7 +81,7 @@ export async function history({ project, argument }) {
   const runs = await call(`runs?offset=${offset}`);
   /** @type {(run: Run) => unknown[]} */
   const row = (run) => [
-    [make("a", { href: `#/run/${run.id}` }, run.title), make("small", {}, [when(run.started_at), run.by, run.environment].filter(Boolean).join(" · "))],
+    [make("a", { href: `#/run/${run.id}` }, run.title), make("small", {}, [when(run.started_at), run.by, run.env].filter(Boolean).join(" · "))],
     [mark(run.outcome), " ", words(run.outcome), " ", run.flaky && badge(words("flaky"), "open")],
     run.passed !== null && `${run.passed} / ${run.cases}`,
     run.duration_ms !== null && time(run.duration_ms),

@@ -101,11 +101,11 @@ export const environment = () => /** @type {HTMLSelectElement | null} */ (docume
 
 /** @type {(project: Project) => unknown} */
 export function environmentPicker(project) {
-  const names = project.environment ? project.environments : ["", ...project.environments];
+  const names = project.env ? project.envs : ["", ...project.envs];
   const change = () => sessionStorage.setItem("environment", picker.value);
   const options = names.map((name) => make("option", { value: name }, name || say("Default environment")));
   const picker = make("select", { id: "environment", "aria-label": say("Environment"), "data-key": "environment", change }, options);
-  picker.value = names.find((name) => name === sessionStorage.getItem("environment")) ?? project.environment ?? "";
+  picker.value = names.find((name) => name === sessionStorage.getItem("environment")) ?? project.env ?? "";
   return names.length > 1 && picker;
 }
 

@@ -83,7 +83,7 @@ export class Progress {
     const [run, shown, all] = [this.#run, this.#shown(), [...this.#cases.values()]];
     const [outcome, isCut] = [run?.outcome ?? "running", run?.duration_ms === null];
     const passed = all.filter((one) => one.report?.outcome === "passed").length;
-    const facts = [this.#total > 1 && say("{0} of {1} cases passed", passed, this.#total), run?.duration_ms && time(run.duration_ms), run?.environment];
+    const facts = [this.#total > 1 && say("{0} of {1} cases passed", passed, this.#total), run?.duration_ms && time(run.duration_ms), run?.env];
     /** @type {(one: Case, at: number) => Element} */
     const tile = (one, at) => {
       const choose = () => {

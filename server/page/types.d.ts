@@ -50,7 +50,7 @@ export type Run = {
   id: string;
   conversation: string;
   title: string;
-  environment: string | null;
+  env: string | null;
   by: string;
   started_at: string;
   cases: number;
@@ -74,9 +74,9 @@ export type Cause = {
 };
 export type Healing = { causes: Cause[]; files: { diff: string }[]; proposal: string | null };
 
-export type Project = { name: string; environment: string | null; environments: string[]; model: string | null; examples: string[]; keep_days: number };
+export type Project = { name: string; env: string | null; envs: string[]; model: string | null; examples: string[]; keep_days: number };
 export type Skill = { name: string; description: string; effect: string; service: string | null; group: string | null };
-export type SavedPlan = { file: string; name: string | null; intent: string | null; tags: string[]; steps: number | null; pending: boolean; valid: boolean };
+export type SavedPlan = { file: string; name: string | null; intent: string | null; tags: string[]; steps: number | null; pending_review: boolean; valid: boolean };
 export type Review = { file?: string; conversation?: string; case_file?: string; sentence?: string | null; title: string; confidence: number | null };
 
 /** Changes the conversation that is shown. It rejects with a Refusal. */

@@ -40,13 +40,8 @@ impl Concealer<'_> {
     fn item(&mut self, item: &mut Value) {
         let spec = item["skill"].as_str().and_then(|skill| self.catalogue.spec(skill));
         let is_a_pair = item["inputs"].as_object().is_some_and(skillflow_registry::is_secret_pair);
-        let is_secret_input = |name: &str| {
-            is_a_pair && name == "value"
-                || spec.is_some_and(|spec| {
-                    spec.input(name).is_some_and(|input| input.is_secret())
-                        || spec.secret_fields.iter().any(|field| field == name)
-                })
-        };
+        let is_secret_input =
+            |name: &str| is_a_pair && name == "value" || spec.is_some_and(|spec| spec.is_secret_input(name));
         let mut path = item["field"].as_str().unwrap_or_default().split(['.', '[', ']', '"', '\'']);
         let expects_a_secret =
             path.any(|name| self.masker.is_secret_field(name)) && item["op"] != "type" && item["op"] != "length";

@@ -34,6 +34,7 @@ pub(crate) struct Change {
     pub by: String,
     /// The position of the conversation's entry.
     pub entry: usize,
+    #[serde(rename = "edited")]
     pub is_edit: bool,
 }
 

@@ -41,7 +41,7 @@ pub async fn close_ticket(cx: &Context, ticket_id: TicketId) -> Result<Ticket> {
 
 #[rule]
 fn close_once(steps: &[RuleStep]) -> Result<(), Violation> {
-    match steps.iter().filter(|step| step.skill.name == "close_ticket").nth(1) {
+    match steps.iter().filter(|step| step.skill == "close_ticket").nth(1) {
         Some(second) => Err(Violation::at(second, "a plan closes one ticket at most")),
         None => Ok(()),
     }

@@ -16,6 +16,7 @@ mod skills;
 #[cfg(feature = "temporal")]
 mod temporal;
 
+use clap::CommandFactory;
 use skillflow_project::init::Api;
 use skillflow_project::{Options, Project, config_schema};
 use skillflow_report as report;
@@ -36,7 +37,7 @@ pub(crate) async fn execute(arguments: Arguments) -> Result<Exit, Stop> {
                 .await
         }
         Command::Doctor => Ok(doctor::doctor(&Project::open(options).await?).await),
-        Command::Ask { sentence, save } => plan::ask(&project.await?, &sentence, save).await,
+        Command::Ask(sentence) => plan::ask(&project.await?, &sentence).await,
         #[cfg(feature = "chat")]
         Command::Chat { listen } => chat::chat(project.await?, options, listen).await,
         #[cfg(feature = "chat")]
@@ -49,7 +50,7 @@ pub(crate) async fn execute(arguments: Arguments) -> Result<Exit, Stop> {
         Command::Cases(_) => Err(Stop::without("cases")),
         Command::Pages { command } => pages::pages(&project.await?, command).await,
         Command::Eval { file, run, json } => eval::eval(&project.await?, &file, run, json).await,
-        Command::Plan { sentence, output, json } => plan::plan(&project.await?, &sentence, output, json).await,
+        Command::Plan { sentence, json } => plan::plan(&project.await?, &sentence, json).await,
         Command::Check { plans, json } => run::check(&project.await?, &plans.selection(), json),
         Command::Run(run) => run::run(&project.await?, &run).await,
         #[cfg(feature = "temporal")]
@@ -66,6 +67,12 @@ pub(crate) async fn execute(arguments: Arguments) -> Result<Exit, Stop> {
                 Document::Config => config_schema(),
             };
             output::json(format_args!("{schema:#}"));
+            Ok(Exit::Passed)
+        }
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Arguments::command(), "skillflow", &mut script);
+            output::out(&String::from_utf8_lossy(&script));
             Ok(Exit::Passed)
         }
         Command::Skills { lint: true, json, .. } => skills::lint(&project.await?, json),

@@ -1,10 +1,10 @@
 //! `ask` and `plan`.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use serde_json::{Value, json};
 use skillflow_planner::{Draft, PlanError, Planned, Planner, Question};
-use skillflow_project::{Project, Selection, Suite, read_plan, save_plan};
+use skillflow_project::{Project, Selection, Suite, read_json, save_plan};
 use skillflow_report as report;
 use skillflow_runner::RunOptions;
 use tokio_util::sync::CancellationToken;
@@ -15,34 +15,29 @@ use crate::exit::{Exit, Stop};
 use crate::reports::Reports;
 use crate::{interrupt, output, prompt};
 
-pub(super) async fn plan(
-    project: &Project,
-    sentence: &Sentence,
-    file: Option<PathBuf>,
-    json: bool,
-) -> Result<Exit, Stop> {
+pub(super) async fn plan(project: &Project, sentence: &Sentence, json: bool) -> Result<Exit, Stop> {
     let interrupt = interrupt::listen().map_err(Stop::usage)?;
     let planned = settle(project, sentence, !json, &interrupt).await?;
     if json {
         output::json(format_args!("{:#}", json!(planned)));
     }
-    let file = file.or(sentence.edit.clone());
+    let file = sentence.file();
     match planned.plan.as_ref().filter(|_| planned.questions.is_empty()) {
-        Some(plan) => save(plan, file.as_deref()).map(|()| Exit::Passed),
+        Some(plan) => save(plan, file).map(|()| Exit::Passed),
         None => Ok(needs_answers(&planned, if file.is_some() { "Nothing was saved. " } else { "" })),
     }
 }
 
-pub(super) async fn ask(project: &Project, sentence: &Sentence, file: Option<PathBuf>) -> Result<Exit, Stop> {
+pub(super) async fn ask(project: &Project, sentence: &Sentence) -> Result<Exit, Stop> {
     let interrupt = interrupt::listen().map_err(Stop::usage)?;
     let planned = settle(project, sentence, true, &interrupt).await?;
     let Some(plan) = planned.plan.as_ref().filter(|_| planned.questions.is_empty()) else {
         return Ok(needs_answers(&planned, "Nothing ran. "));
     };
-    save(plan, file.or(sentence.edit.clone()).as_deref())?;
+    save(plan, sentence.file())?;
     let suite = runnable(project, plan)?;
     let mut reports = Reports::open(&ReportOptions::default(), suite.cases.len(), |_| false)?;
-    Ok(replay(&suite, RunOptions::default(), &interrupt, |event| reports.add(event)).await?.into())
+    Ok(replay(&suite, RunOptions::default(), &interrupt, |event| drop(reports.add(event))).await?.into())
 }
 
 /// For one run now, even where it is saved as pending.
@@ -115,7 +110,7 @@ async fn read<'p, 'a>(
     if let Some(file) = &sentence.edit {
         let selection = Selection { paths: vec![file.clone()], ..Selection::default() };
         show_invalid(&project.suite(&selection)?, ", so it cannot be edited")?;
-        return Ok(planner.follow_up(read_plan(file)?, &sentence.sentence)?);
+        return Ok(planner.follow_up(read_json(file)?, &sentence.sentence)?);
     }
     if let Some(model) = planner.model() {
         output::err(&format!("Asking {}…\n", model.name.escape_debug()));

@@ -60,11 +60,10 @@ pub(super) async fn run(project: &Project, run: &Run) -> Result<Exit, Stop> {
     };
     let (mut passed, mut journal) = (vec![false; suite.cases.len()], suite.journal());
     let emit = |event| {
-        if let Event::CaseFinished(report) = &event {
-            passed[report.case.number] = report.outcome == Outcome::Passed;
+        if let Some(record) = reports.add(event) {
+            passed[record.id.number] = record.passed();
+            journal.add(record);
         }
-        journal.add(&event);
-        reports.add(event);
     };
     let exit = Exit::from(match run.temporal.address {
         #[cfg(feature = "temporal")]

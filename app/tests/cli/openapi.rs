@@ -174,7 +174,7 @@ phrases = ["return", "还书"]
 inputs.state.enum = { open = "", returned = "还书" }
 [skills.pay_fine]
 group = "payment"
-retry = { status = 409, message = "busy" }
+retry = { on = { status = 409, message = "busy" } }
 [skills.embed_cover]
 effect = "read"
 inputs.data.required = true

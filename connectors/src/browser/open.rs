@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value, json};
 use skillflow_registry::page::Cookie;
-use skillflow_registry::{Context, Error, ErrorKind, Result, plain};
+use skillflow_registry::{Context, Error, Result, plain};
 use tokio::time::Instant;
 
 use super::TokenPlace;
@@ -52,7 +52,7 @@ impl Tab {
             Some(status @ 400..) => {
                 let body = plain(&self.evaluate("document.body?.innerText ?? ''").await?);
                 let message = format!("GET {} was refused with status {status}", self.path());
-                Err(Error::new(ErrorKind::Refused { status, body, lookup: false }, message))
+                Err(Error::refused(status, body, message))
             }
             _ if self.activity().url.starts_with("about:") => {
                 Err(Error::msg(format!("{} is no page, but a download or empty", url.path())))

@@ -173,7 +173,7 @@ impl Tab {
             if let Ok(url) = lost.url.parse() {
                 let (method, headers, body) = (lost.method.parse().unwrap_or_default(), Default::default(), Vec::new());
                 cx.record_lost(
-                    &Request { method, url, headers, body },
+                    &Request::new(method, url, headers, body),
                     lost.error.as_deref().unwrap_or("no answer came in time"),
                 );
             }

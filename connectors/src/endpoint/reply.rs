@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
-use skillflow_registry::{Context, Error, ErrorKind, Response, Result, SkillSpec};
+use skillflow_registry::{Context, Error, Response, Result, SkillSpec};
 
 use crate::conformance::Conformance;
 
@@ -97,8 +97,7 @@ pub(super) fn graphql_data(response: &Response) -> Result<Value> {
             .filter_map(Value::as_object_mut)
             .for_each(|error| drop(error.shift_remove("path")));
         let first = errors[0]["message"].as_str().map_or_else(|| errors.to_string(), str::to_owned);
-        let kind = ErrorKind::Refused { status: response.status, body: errors.to_string(), lookup: false };
-        return Err(Error::new(kind, format!("the reply has errors: {first}")));
+        return Err(Error::refused(response.status, errors.to_string(), format!("the reply has errors: {first}")));
     }
     let data = reply.get_mut("data").map(Value::take).filter(|data| !data.is_null());
     data.ok_or_else(|| {

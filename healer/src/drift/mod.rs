@@ -9,7 +9,8 @@ use serde::Serialize;
 use serde_json::Value;
 use skillflow_connectors::Endpoint;
 use skillflow_connectors::openapi::Document;
-use skillflow_project::{History, ProjectError, route_key};
+use skillflow_project::{History, ProjectError};
+use skillflow_registry::route_key;
 
 use crate::names::Subject;
 

@@ -5,8 +5,9 @@ mod text;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use skillflow_project::{History, ProjectError, Selection, Suite, route_key};
+use skillflow_project::{History, ProjectError, Selection, Suite};
 use skillflow_registry::Catalogue;
+use skillflow_registry::route_key;
 use skillflow_validator::{Code, Diagnostic};
 
 use crate::names::{Likeness, Subject, words};
@@ -123,7 +124,7 @@ impl Renamed {
             let mut cause = Cause::new(&mistake.message, Kind::Undecided, mistake.message.clone());
             let mut choices = candidates(&healer.project.validator().catalogue, history, owner, old);
             let given = |name: &str| {
-                skillflow_project::read_plan(Path::new(&mistake.file)).is_ok_and(|plan| {
+                skillflow_project::read_json(Path::new(&mistake.file)).is_ok_and(|plan| {
                     plan.pointer(&format!("{}/{name}", crate::names::parent(&mistake.pointer))).is_some()
                 })
             };

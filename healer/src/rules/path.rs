@@ -25,9 +25,9 @@ pub(super) fn diagnose(scene: &Scene, exchange: &Exchange, reply: &Reply, diagno
     let (Some(service), Ok(url)) = (scene.service, Url::parse(&exchange.url)) else { return };
     let (route, name) = (route_pattern(&exchange.route), scene.failure.service());
     let (method, template) = route.split_once(' ').unwrap_or_default();
-    let key = skillflow_project::route_key(&route);
+    let key = skillflow_registry::route_key(&route);
     // Where the route answers others, what is missing is one thing.
-    if scene.accepted.iter().any(|other| skillflow_project::route_key(&other.route) == key) && reply.status >= 400 {
+    if scene.accepted.iter().any(|other| skillflow_registry::route_key(&other.route) == key) && reply.status >= 400 {
         diagnosis.kind = Kind::Bug;
         return diagnosis.evidence.push("the route answers other requests, so it has not moved".into());
     }

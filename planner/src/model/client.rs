@@ -131,7 +131,7 @@ impl Model {
         let base = Some(self.base_url.path().trim_end_matches('/'))
             .filter(|base| !base.is_empty() || self.provider != Provider::Anthropic);
         url.set_path(&format!("{}/{path}", base.unwrap_or("/v1")));
-        Ok(Request { method, url, headers, body })
+        Ok(Request::new(method, url, headers, body))
     }
 
     async fn send(&self, request: &Request) -> Result<Response, PlanError> {

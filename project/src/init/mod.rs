@@ -3,6 +3,7 @@
 mod credentials;
 mod download;
 mod openapi;
+mod origin;
 mod payments;
 mod rust;
 

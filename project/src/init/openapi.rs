@@ -115,8 +115,7 @@ fn existing(config: &Path, service: &str) -> Result<String, ProjectError> {
     if !config.exists() {
         return Ok(String::new());
     }
-    let text =
-        std::fs::read_to_string(config).map_err(|cause| ProjectError::Read { path: config.to_owned(), cause })?;
+    let text = crate::read_text(config, crate::config::FILE_BYTES)?;
     let text = format!("{}\n\n", text.trim_end());
     match format!("{text}[services.{service}]").parse::<toml::Table>() {
         Ok(_) => Ok(text),

@@ -4,7 +4,8 @@ use std::path::Path;
 
 use heck::ToKebabCase;
 
-use super::{Started, config_path, quoted};
+use super::origin::origin;
+use super::{Started, config_path};
 use crate::ProjectError;
 
 const MAIN: &str = include_str!("templates/main.rs.txt");
@@ -22,10 +23,7 @@ pub fn rust(config: Option<&Path>, source: &Path) -> Result<Started, ProjectErro
         std::path::absolute(config).ok().and_then(|path| Some(path.parent()?.file_name()?.to_str()?.to_kebab_case()));
     let folder = folder
         .filter(|name| name.is_ascii() && name.starts_with(char::is_alphabetic) && !name.starts_with("skillflow"));
-    let origin = match source.to_str().filter(|_| source.join("Cargo.toml").exists()) {
-        Some(path) => format!("path = {}", quoted(path)),
-        None => format!("version = \"{}\"", env!("CARGO_PKG_VERSION")),
-    };
+    let origin = origin(source);
     let uses_sql = std::fs::read_to_string(config).is_ok_and(|text| text.contains("[databases"));
     let manifest = format!(
         "[package]\nname = \"{}-skills\"\nversion = \"0.1.0\"\nedition = \"2024\"\npublish = false\n\n[dependencies]\n\

@@ -69,7 +69,7 @@ impl Project {
         let mut plan = capture
             .after
             .as_ref()
-            .map_or(Ok(json!({"plan": []})), |file| files::read_plan(&self.folder().join(file)))?;
+            .map_or(Ok(json!({"plan": []})), |file| crate::read_json(&self.folder().join(file)))?;
         let Some(steps) = plan.get("plan").and_then(Value::as_array).filter(|_| plan.get("matrix").is_none()) else {
             return Err(ProjectError::Usage("--after takes a plan with no matrix".into()));
         };

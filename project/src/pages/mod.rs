@@ -9,7 +9,7 @@ use skillflow_registry::page::{Page, WEB_OPEN};
 
 pub use self::capture::{Capture, Capturing};
 use crate::config::typed;
-use crate::{Project, ProjectError, files};
+use crate::{Project, ProjectError};
 
 const VERSION: u64 = 1;
 const PAGES: usize = 2_000;
@@ -60,7 +60,7 @@ impl Project {
 }
 
 fn read(path: PathBuf) -> Result<Page, ProjectError> {
-    let (written, mistake) = (files::read_plan(&path)?, |message| ProjectError::Config { path: path.clone(), message });
+    let (written, mistake) = (crate::read_json(&path)?, |message| ProjectError::Config { path: path.clone(), message });
     if written["version"] != VERSION {
         return Err(mistake(format!(
             "this skillflow reads pages of `\"version\": {VERSION}`; upgrade it, or capture the page again"

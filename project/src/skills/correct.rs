@@ -72,12 +72,14 @@ fn facts(spec: &mut SkillSpec, settings: &SkillSettings, key: &str) -> Result<()
     spec.idempotent = settings.idempotent.unwrap_or(spec.idempotent);
     spec.timeout = settings.timeout.map(|time| time.0).or(spec.timeout);
     if let Some(retry) = &settings.retry {
-        if !(300..600).contains(&retry.status) || retry.message.as_deref() == Some("") {
-            return Err(format!("`{key}.retry` needs a `status` from 300 to 599, and a `message` that is not empty"));
+        if !(300..600).contains(&retry.on.status) || retry.on.message.as_deref() == Some("") {
+            return Err(format!(
+                "`{key}.retry.on` needs a `status` from 300 to 599, and a `message` that is not empty"
+            ));
         }
         spec.retry = Some(RetryRule {
-            status: retry.status,
-            message: retry.message.clone(),
+            status: retry.on.status,
+            message: retry.on.message.clone(),
             within: retry.within.map(|time| time.0),
         });
     }

@@ -59,9 +59,15 @@ pub(crate) enum Rows {
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct RetrySettings {
+    pub on: Refusal,
+    pub within: Option<Time>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Refusal {
     pub status: u16,
     pub message: Option<String>,
-    pub within: Option<Time>,
 }
 
 #[derive(Default, Deserialize, JsonSchema)]

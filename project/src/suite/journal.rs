@@ -6,10 +6,10 @@ use std::fs;
 use std::path::PathBuf;
 
 use sha2::{Digest, Sha256};
-use skillflow_runner::{Event, Outcome};
+use skillflow_runner::Outcome;
 
 use super::Suite;
-use crate::{History, Project, Recording, Recordings, files};
+use crate::{CaseRecord, History, Project, Recording, files};
 
 const FAILURES_KEPT: usize = 500;
 /// Of each skill, in one run.
@@ -17,7 +17,6 @@ const STEPS_OUTLINED: usize = 50;
 
 pub struct Journal<'j> {
     suite: &'j Suite<'j>,
-    recordings: Recordings,
     history: History,
     outlined: HashMap<String, usize>,
     earlier: HashSet<PathBuf>,
@@ -28,8 +27,8 @@ impl Suite<'_> {
     pub fn journal(&self) -> Journal<'_> {
         let earlier =
             fs::read_dir(self.failures_folder()).into_iter().flatten().flatten().map(|file| file.path()).collect();
-        let (recordings, outlined, failures) = Default::default();
-        Journal { suite: self, history: self.project.history(), earlier, recordings, outlined, failures }
+        let (outlined, failures) = Default::default();
+        Journal { suite: self, history: self.project.history(), earlier, outlined, failures }
     }
 
     fn failures_folder(&self) -> PathBuf {
@@ -51,8 +50,8 @@ impl Suite<'_> {
 }
 
 impl Journal<'_> {
-    pub fn add(&mut self, event: &Event) {
-        let Some((number, recording)) = self.recordings.add(event.clone()) else { return };
+    pub fn add(&mut self, record: CaseRecord) {
+        let Some((number, recording)) = record.last_attempt() else { return };
         let file = || self.suite.recording_file(number);
         match recording.report().map(|report| report.outcome) {
             Some(Outcome::Passed) => {

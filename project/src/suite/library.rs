@@ -4,9 +4,10 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use skillflow_validator::Files;
+use skillflow_validator::{Files, limits};
 
-use crate::{ProjectError, files};
+use crate::ProjectError;
+use crate::text_file::read_bytes;
 
 /// Each file is read once, so a run sees what was checked.
 #[derive(Default)]
@@ -29,7 +30,9 @@ impl Library {
     }
 
     pub fn text(&self, given: &Path, real: &Path) -> Result<Vec<u8>, ProjectError> {
-        self.drafts.get(real).map_or_else(|| files::read(given), |draft| Ok(draft.clone().into_bytes()))
+        self.drafts
+            .get(real)
+            .map_or_else(|| read_bytes(given, limits::PLAN_BYTES), |draft| Ok(draft.clone().into_bytes()))
     }
 
     pub fn has(&self, real: &Path) -> bool {

@@ -195,7 +195,7 @@ impl<'p> Suite<'p> {
         let is_read = |real: PathBuf| self.library.has(&real) || self.plans.iter().any(|plan| plan.path.real == real);
         path.is_file()
             && (path.canonicalize().is_ok_and(is_read)
-                || files::read_plan(path).is_ok_and(|file| file["plan"].is_array()))
+                || crate::read_json(path).is_ok_and(|file| file["plan"].is_array()))
     }
 
     /// The selected cases, in order.

@@ -45,6 +45,6 @@ fn our_crate() -> Ident {
         FoundCrate::Name(name) => Some(name),
         FoundCrate::Itself => Some(package.replace('-', "_")),
     };
-    let found = name("skillflow-registry").or_else(|| name("skillflow"));
+    let found = name("skillflow").or_else(|| name("skillflow-registry"));
     Ident::new(found.as_deref().unwrap_or("skillflow"), Span::call_site())
 }

@@ -53,16 +53,16 @@ fn register(options: TokenStream, function: &ItemFn) -> Result<TokenStream> {
     let effect = if options.read { quote!(Read) } else { quote!(Write) };
     let (service, group, timeout) = (options.service.iter(), options.group.iter(), options.timeout_ms.iter());
     let success = options.success.iter().map(
-        |(field, expected)| quote!(::#krate::Success { field: #field.into(), expected: ::#krate::json!(#expected) }),
+        |(field, expected)| quote!(::#krate::__private::Success { field: #field.into(), expected: ::#krate::json!(#expected) }),
     );
     let line = quote_spanned!(ident.span()=> ::core::line!());
     Ok(quote! {
         const _: () = {
-            fn __skillflow_build() -> ::#krate::FunctionSkill {
+            fn __skillflow_build() -> ::#krate::__private::FunctionSkill {
                 #[allow(unused_mut)]
                 let mut #schema = ::#krate::__private::InputsBuilder::default();
                 #(#declarations)*
-                let mut #spec = ::#krate::SkillSpec::default();
+                let mut #spec = ::#krate::__private::SkillSpec::default();
                 #spec.name = #name.into();
                 #spec.description = #description.into();
                 #spec.effect = ::#krate::Effect::#effect;
@@ -76,12 +76,12 @@ fn register(options: TokenStream, function: &ItemFn) -> Result<TokenStream> {
                 #(#spec.group = Some(#group.into());)*
                 #(#spec.timeout = Some(::core::time::Duration::from_millis(#timeout));)*
                 #(#spec.success = Some(#success);)*
-                #spec.source = Some(::#krate::SourceLine {
+                #spec.source = Some(::#krate::__private::SourceLine {
                     module: ::core::module_path!(),
                     file: ::core::file!(),
                     line: #line,
                 });
-                ::#krate::FunctionSkill {
+                ::#krate::__private::FunctionSkill {
                     spec: #spec,
                     call: |#cx, #[allow(unused_mut, unused_variables)] mut #arguments| {
                         ::std::boxed::Box::pin(async move { #returns::into_json(#ident(#cx, #(#values),*).await) })

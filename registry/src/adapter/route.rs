@@ -15,11 +15,17 @@ pub fn route_pattern(route: &str) -> String {
     route.split('/').map(|segment| if is_an_id(segment) { "{id}" } else { segment }).collect::<Vec<_>>().join("/")
 }
 
-/// The names of slots do not count.
+/// The same for every way of naming its slots.
+pub fn route_key(route: &str) -> String {
+    with_plain_slots(&route_pattern(route)).collect::<Vec<_>>().join("/")
+}
+
 pub(super) fn matches(pattern: &str, route: &str) -> bool {
-    let route = route_pattern(route);
-    let plain = |segment| if is_slot(segment) { "{}" } else { segment };
-    pattern == EVERY_ROUTE || pattern.split('/').map(plain).eq(route.split('/').map(plain))
+    pattern == EVERY_ROUTE || with_plain_slots(pattern).eq(with_plain_slots(&route_pattern(route)))
+}
+
+fn with_plain_slots(route: &str) -> impl Iterator<Item = &str> {
+    route.split('/').map(|segment| if is_slot(segment) { "{}" } else { segment })
 }
 
 /// `template` with the values that `path` has in the slots of `pattern`.

@@ -2,9 +2,9 @@
 //! opened, so thousands cost little.
 
 use serde_json::{Value, json};
+use skillflow_project::CaseRecord;
 use skillflow_runner::{Event, RunReport};
 
-use crate::CaseRecord;
 use crate::curl::curl;
 
 /// A module that draws what a case did. The chat's page uses it too.

@@ -24,8 +24,8 @@ impl Chat {
         self.look(move |project| {
             Ok(json!({
                 "name": project.folder().file_name().map(|name| name.to_string_lossy()),
-                "environment": environment,
-                "environments": project.environments(),
+                "env": environment,
+                "envs": project.environments(),
                 "model": model,
                 "examples": examples(project, of_demo),
                 "keep_days": project.chat_settings().keep_days,
@@ -86,8 +86,13 @@ impl Chat {
             let title = [&plan["name"], &plan["intent"], &plan["file"]].into_iter().find(|text| text.is_string());
             json!({"file": plan["file"], "title": title, "confidence": plan["confidence"]})
         };
-        let mut queue: Vec<_> =
-            self.look(saved_plans).await?.into_iter().filter(|plan| plan["pending"] == true).map(entry).collect();
+        let mut queue: Vec<_> = self
+            .look(saved_plans)
+            .await?
+            .into_iter()
+            .filter(|plan| plan["pending_review"] == true)
+            .map(entry)
+            .collect();
         queue.extend(self.look(waiting_cases).await?);
         queue.extend(self.store().awaiting_review().await?);
         let confidence = |entry: &Value| entry["confidence"].as_f64().unwrap_or_default();
@@ -131,7 +136,7 @@ fn listed(file: String, plan: &Value, masker: &Masker) -> Value {
         "tags": tags,
         "steps": plan["plan"].as_array().map(Vec::len),
         "confidence": plan["confidence"].as_f64(),
-        "pending": plan["review"] == "pending",
+        "pending_review": plan["review"] == "pending",
     });
     let mut masker = masker.clone();
     masker.learn(plan);
@@ -142,7 +147,8 @@ fn listed(file: String, plan: &Value, masker: &Masker) -> Value {
 /// The sentences of approved plans, and then descriptions: first of the skills that the project has phrases for.
 fn examples(project: &Project, of_demo: &[&str]) -> Vec<String> {
     let saved = saved_plans(project).unwrap_or_default();
-    let intents = saved.iter().filter(|plan| plan["pending"] == false).filter_map(|plan| plan["intent"].as_str());
+    let intents =
+        saved.iter().filter(|plan| plan["pending_review"] == false).filter_map(|plan| plan["intent"].as_str());
     let mut specs: Vec<_> = project.validator().catalogue.specs().collect();
     specs.sort_by_cached_key(|spec| {
         (spec.phrases.is_empty(), spec.success.is_none(), spec.inputs().iter().filter(|input| input.required).count())

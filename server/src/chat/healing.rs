@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 use skillflow_healer::{HealError, Healer, Healing};
-use skillflow_project::{Recording, Recordings};
+use skillflow_project::{Recorder, Recording};
 use tokio::sync::Mutex;
 
 use super::running::JOBS;
@@ -25,7 +25,7 @@ impl Chat {
         let unfailed = || Code::WrongState.because("this plan's last run did not fail; run it first");
         let id = desk.conversation.run.clone().ok_or_else(unfailed)?;
         let run = Some(self.store().run(&id).await?).filter(|run| run["outcome"] != "passed").ok_or_else(unfailed)?;
-        desk.project = self.environment(&run["environment"].as_str().map(str::to_owned)).await?;
+        desk.project = self.environment(&run["env"].as_str().map(str::to_owned)).await?;
         let (desk, (runner, cases)) = desk.work(|desk| desk.runnable()).await?;
         let (mut recordings, chat) = (self.recordings(&id).await?, self.clone());
         self.surely(async move {
@@ -60,12 +60,14 @@ impl Chat {
     }
 
     async fn recordings(&self, run: &str) -> Result<HashMap<usize, Recording>> {
-        let (mut sorter, mut ended, mut after) = (Recordings::default(), HashMap::new(), 0);
+        let (mut recorder, mut ended, mut after) = (Recorder::default(), HashMap::new(), 0);
         loop {
             let events = self.store().events(run, after).await?;
             let Some((last, _)) = events.last() else { return Ok(ended) };
             after = *last;
-            ended.extend(events.iter().filter_map(|(_, event)| sorter.add(serde_json::from_str(event).ok()?)));
+            ended.extend(
+                events.iter().filter_map(|(_, event)| recorder.add(serde_json::from_str(event).ok()?)?.last_attempt()),
+            );
         }
     }
 }

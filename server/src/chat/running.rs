@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
-use skillflow_project::{Options, Project, Recordings};
+use skillflow_project::{Options, Project, Recorder};
 use skillflow_registry::Masker;
-use skillflow_runner::{Event, Outcome, RunOptions, Runner};
+use skillflow_runner::{Event, RunOptions, Runner};
 use skillflow_validator::ValidPlan;
 use tokio::sync::mpsc;
 
@@ -69,14 +69,14 @@ impl Chat {
             runner.run(cases.into_iter(), None, options, &cancelled, move |event| drop(sender.send(event))).await
         });
         let (mut batch, mut unstored, mut report) = (Vec::new(), Vec::new(), None);
-        let (mut recordings, mut passed) = (Recordings::default(), Vec::new());
+        let (mut recorder, mut passed) = (Recorder::default(), Vec::new());
         while report.is_none() && events.recv_many(&mut batch, EVENTS_AT_ONCE).await > 0 {
             if let Some(Event::RunFinished(last)) = batch.last() {
                 report = Some(last.clone());
             }
             unstored.extend(batch.iter().map(|event| shown(event, has_secrets.then_some(&masker))));
-            let ended = batch.drain(..).filter_map(|event| recordings.add(event)).map(|(_, recording)| recording);
-            passed.extend(ended.filter(|own| own.report().is_some_and(|report| report.outcome == Outcome::Passed)));
+            let ended = batch.drain(..).filter_map(|event| recorder.add(event));
+            passed.extend(ended.filter(|case| case.passed()).filter_map(|case| Some(case.last_attempt()?.1)));
             passed.truncate(PASSES_KEPT);
             // What cannot be stored now is tried again with the next events, as the run must go on to its clean-up.
             if report.is_none() && self.store().append(&id, &unstored).await.is_ok() {

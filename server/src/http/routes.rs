@@ -26,7 +26,7 @@ struct Page {
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 struct Search {
-    q: String,
+    query: String,
 }
 
 #[derive(Deserialize)]
@@ -93,7 +93,7 @@ pub(super) fn routes() -> Router<Chat> {
         .route("/plan", put(turn!(replace, plan_text: String, #[serde(default)] drop_questions: bool)))
         .route("/approve", post(turn!(approve)))
         .route("/back", post(turn!(go_back, keep: usize)))
-        .route("/run", post(turn!(run, environment: Option<String>)))
+        .route("/run", post(turn!(run, env: Option<String>)))
         .route("/cancel", post(async |State(chat): State<Chat>, Path(id): Id| shown(&chat, chat.cancel(&id).await)))
         .route("/heal", post(heal))
         .route("/save", post(turn!(save, name: String, #[serde(default)] overwrite: bool)));
@@ -103,7 +103,10 @@ pub(super) fn routes() -> Router<Chat> {
         .route("/proposals/{id}/apply", post(apply))
         .route("/check", post(check))
         .route("/project", get(async |State(chat): State<Chat>| chat.overview().await.map(Json)))
-        .route("/skills", get(async |State(chat): State<Chat>, Asked(Search { q })| chat.skills(q).await.map(Json)))
+        .route(
+            "/skills",
+            get(async |State(chat): State<Chat>, Asked(Search { query })| chat.skills(query).await.map(Json)),
+        )
         .route("/skills/{name}", get(async |State(chat): State<Chat>, Path(name): Id| chat.skill(name).await.map(Json)))
         .route("/plans", get(async |State(chat): State<Chat>| chat.plans().await.map(Json)))
         .route("/reviews", get(async |State(chat): State<Chat>| chat.review_queue().await.map(Json)))

@@ -25,7 +25,7 @@ macro_rules! with_flaky {
 
 macro_rules! run {
     () => {
-        "json_object('id', id, 'conversation', conversation, 'title', title, 'environment', environment, 'by', started_by,
+        "json_object('id', id, 'conversation', conversation, 'title', title, 'env', environment, 'by', started_by,
             'started_at', started_at, 'cases', cases, 'outcome', coalesce(outcome, 'running'), 'passed', passed,
             'duration_ms', duration_ms, 'flaky', json(iif(digest IN flaky, 'true', 'false')))"
     };

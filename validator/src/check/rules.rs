@@ -42,13 +42,12 @@ impl<'a> Checker<'a> {
             .map(|step| step.inputs.iter().map(|(name, value)| (name.clone(), value.written())).collect())
             .collect();
         let seen: Vec<_> = (steps.iter().zip(&inputs).enumerate())
-            .map(|(index, (step, inputs))| RuleStep {
-                index,
-                skill: step.skill.spec(),
-                inputs,
-                expects_error: step.expect_error.is_some(),
-                repeats: step.for_each.is_some(),
-                cleanup: step.cleanup,
+            .map(|(index, (step, inputs))| {
+                let mut seen = RuleStep::new(index, step.skill.spec(), inputs);
+                seen.expects_error = step.expect_error.is_some();
+                seen.repeats = step.for_each.is_some();
+                seen.cleanup = step.cleanup;
+                seen
             })
             .collect();
         for rule in validator.rules.iter().filter(|rule| applies(rule.name)) {

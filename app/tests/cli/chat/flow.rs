@@ -155,12 +155,12 @@ fn a_run_is_checked_in_and_sent_to_the_chosen_environment() {
         format!("[env.staging]\nservices.api.base_url = \"{}\"\n[env.live]\nread_only = true", staging.url);
     let sandbox = probes(&usual, &environments).file("plans/a.json", probe("send", "it", json!({})));
     let chat = Chat::start(&sandbox, &[]);
-    assert_eq!(chat.get("project")["environments"], json!(["staging", "live"]));
+    assert_eq!(chat.get("project")["envs"], json!(["staging", "live"]));
     let opened = chat.begin("file", "a.json");
-    chat.try_to(&opened, "run", json!({"environment": "live"})).refused(422, "read-only");
-    chat.try_to(&opened, "run", json!({"environment": "moon"})).refused(400, "there is no [env.moon]");
-    let run = chat.run_of(&chat.act(&opened, "run", json!({"environment": "staging"})));
-    assert_eq!(json!([run["outcome"], run["environment"], run["title"]]), json!(["passed", "staging", "a.json"]));
+    chat.try_to(&opened, "run", json!({"env": "live"})).refused(422, "read-only");
+    chat.try_to(&opened, "run", json!({"env": "moon"})).refused(400, "there is no [env.moon]");
+    let run = chat.run_of(&chat.act(&opened, "run", json!({"env": "staging"})));
+    assert_eq!(json!([run["outcome"], run["env"], run["title"]]), json!(["passed", "staging", "a.json"]));
     assert_eq!((usual.lines().len(), staging.lines()), (0, vec!["POST /it".to_owned()]));
 }
 

@@ -1,0 +1,198 @@
+//! One failure: its diagnosis, and rounds of fixes from the rules, an answer or a model.
+
+use std::collections::{BTreeSet, VecDeque};
+
+use skillflow_planner::{Model, Usage};
+use skillflow_project::{History, ProjectError};
+use skillflow_registry::page::Page;
+
+use crate::failure::Failure;
+use crate::heal::name;
+use crate::rules::{self, Diagnosis, Proposal, Scene};
+use crate::trial::Trial;
+use crate::{Cause, Fix, HealError, Healer, Kind, Round, State, absence, model};
+
+const ROUNDS: usize = 3;
+/// In one healing.
+const MODEL_CALLS: u64 = 20;
+
+pub(crate) struct Treatment<'w> {
+    healer: &'w Healer<'w>,
+    pub trial: Trial<'w>,
+    history: History,
+    pages: Vec<Page>,
+    changelog: String,
+    /// Read when the first is needed, so that the rules need no key.
+    models: Option<Vec<Model>>,
+    usage: Usage,
+}
+
+impl<'w> Treatment<'w> {
+    pub fn new(healer: &'w Healer<'w>, trial: Trial<'w>) -> Result<Self, ProjectError> {
+        let (project, mut changelog) = (healer.project, healer.changelog.clone());
+        project.validator().variables.masker().mask_text(&mut changelog);
+        let (history, pages) = (project.history(), project.pages()?);
+        Ok(Self { healer, trial, history, pages, changelog, models: None, usage: Usage::default() })
+    }
+
+    fn scene<'s>(&'s self, number: usize, failure: &'s Failure<'s>) -> Scene<'s> {
+        let all = self.trial.cases.iter().flat_map(|case| case.exchanges(failure.service()));
+        Scene {
+            plan: &self.trial.cases[number].plan,
+            failure,
+            history: &self.history,
+            pages: &self.pages,
+            changelog: &self.changelog,
+            service: self.trial.services.get(failure.service()),
+            accepted: all
+                .filter(|exchange| exchange.response.as_ref().is_some_and(|reply| reply.status < 300))
+                .collect(),
+        }
+    }
+
+    /// With only those fixes that would get the recorded case past its failure.
+    async fn diagnose(&self, number: usize, fingerprint: &str) -> (Cause, Diagnosis) {
+        let case = &self.trial.cases[number];
+        let failure = case.failure().expect("only a failed case is treated");
+        let mut diagnosis = rules::diagnose(&self.scene(number, &failure));
+        for proposal in std::mem::take(&mut diagnosis.proposals) {
+            let is_new = diagnosis.proposals.iter().all(|own| own.adapter.to_string() != proposal.adapter.to_string());
+            if is_new && self.trial.holds_offline(number, &proposal.adapter).await {
+                diagnosis.proposals.push(proposal);
+            }
+        }
+        for choice in std::mem::take(&mut diagnosis.choices) {
+            let is_new = diagnosis.choices.iter().all(|(name, _)| *name != choice.0);
+            if is_new && self.trial.holds_offline(number, &choice.1.adapter).await {
+                diagnosis.choices.push(choice);
+            }
+        }
+        let mut cause = Cause::new(fingerprint, diagnosis.kind, failure.summary());
+        cause.evidence.clone_from(&diagnosis.evidence);
+        if let Some(assert) = failure.assert.filter(|assert| assert.op != "expr" && diagnosis.proposals.is_empty()) {
+            let values = match &assert.difference {
+                Some(found) => found.expected.as_ref().zip(found.actual.as_ref()),
+                None => assert.expected.as_ref().zip(assert.actual.as_ref()),
+            };
+            cause.evidence.extend(values.map(|(expected, actual)| format!("expected {expected}, and got {actual}")));
+        }
+        let spec = failure
+            .step
+            .map(|step| case.plan.steps[step.id.index].skill.spec())
+            .filter(|spec| diagnosis.kind != Kind::Environment && !spec.is_in_browser());
+        cause.source = spec.map(|spec| match spec.source {
+            Some(source) => format!("`{}` at {}:{}", spec.name, source.file, source.line),
+            None => {
+                format!("`{}`, from {} or its OpenAPI document", spec.name, self.healer.project.config_file().display())
+            }
+        });
+        (cause, diagnosis)
+    }
+
+    pub async fn treat(&mut self, number: usize, fingerprint: &str, may_fix: bool) -> Result<Cause, HealError> {
+        let (mut cause, diagnosis) = self.diagnose(number, fingerprint).await;
+        // The answer may be for what is left once an envelope is off.
+        let is_settled = diagnosis.proposals.iter().any(|one| !one.is_a_guess);
+        let answered = self.healer.answer(&cause, &diagnosis.choices);
+        let answered = if is_settled { answered.unwrap_or(None) } else { answered? };
+        let answered = answered.map(|chosen| Proposal { by: "answer".into(), confidence: 1.0, ..chosen.clone() });
+        let (mut sure, mut guesses): (VecDeque<_>, VecDeque<_>) =
+            answered.into_iter().chain(diagnosis.proposals.clone()).partition(|one| !one.is_a_guess);
+        sure.extend(guesses.pop_front());
+        let (mut asked, is_unsettled) =
+            (0, diagnosis.kind == Kind::Undecided || !diagnosis.choices.is_empty() || !sure.is_empty());
+        // A model is shown exchanges, of which a browser step has none.
+        let is_unsettled = is_unsettled
+            && self.trial.cases[number].failure().is_some_and(|failure| {
+                failure.step.is_none_or(|step| !self.scene(number, &failure).is_in_browser(step))
+            });
+        while may_fix && cause.rounds.len() < ROUNDS {
+            let mut next = sure.pop_front();
+            while next.is_none() && is_unsettled && asked < self.models()?.len() && self.usage.calls < MODEL_CALLS {
+                next = self.consult(asked, number, &diagnosis, &mut cause).await?;
+                asked += if cause.kind == diagnosis.kind { 1 } else { ROUNDS };
+            }
+            let Some(proposal) = next.or_else(|| guesses.pop_front()) else { break };
+            match self.trial.attempt(number, &proposal).await? {
+                Ok(helped) => {
+                    let Proposal { adapter, confidence, by, .. } = proposal;
+                    let cases = helped.into_iter().map(|own| name(&self.trial.cases[own])).collect();
+                    let (mut evidence, description) = (vec![adapter.reason.clone()], adapter.to_string());
+                    evidence.extend(
+                        self.trial
+                            .cases
+                            .iter()
+                            .flat_map(|case| absence::to_check(&case.seen, &adapter))
+                            .collect::<BTreeSet<_>>(),
+                    );
+                    let fix = Some(Fix {
+                        description,
+                        adapter: Some(adapter),
+                        confidence: (confidence * 100.0).round() / 100.0,
+                        by,
+                    });
+                    return Ok(Cause { kind: Kind::Drift, fix, cases, evidence, source: None, ..cause });
+                }
+                Err(result) => cause.rounds.push(Round { tried: proposal.adapter.change.to_string(), result }),
+            }
+        }
+        if cause.rounds.len() == ROUNDS {
+            let is_stuck = cause.rounds.iter().all(|round| round.result == cause.rounds[0].result);
+            cause.evidence.push(if is_stuck {
+                format!("the same error came back {ROUNDS} times")
+            } else {
+                format!("{ROUNDS} rounds found no fix")
+            });
+        } else if !diagnosis.choices.is_empty() {
+            (cause.kind, cause.state) = (Kind::Undecided, State::Question);
+            cause.choices = diagnosis.choices.iter().map(|(name, _)| name.clone()).collect();
+            cause.evidence.extend(diagnosis.choices.iter().map(|(_, one)| one.adapter.reason.clone()));
+            cause.evidence.dedup();
+            cause.evidence.retain(|own| !own.contains("no new field of its type"));
+            let all = cause.evidence.clone();
+            cause.evidence.retain(|own| {
+                own.strip_prefix("it says: ")
+                    .is_none_or(|said| all.iter().filter(|one| one.ends_with(said)).count() == 1)
+            });
+        }
+        Ok(cause)
+    }
+
+    fn models(&mut self) -> Result<&[Model], ProjectError> {
+        if self.models.is_none() {
+            self.models = Some(self.healer.project.models()?);
+        }
+        Ok(self.models.as_deref().unwrap_or_default())
+    }
+
+    /// Adds what it says to the cause's evidence.
+    async fn consult(
+        &mut self,
+        which: usize,
+        number: usize,
+        diagnosis: &Diagnosis,
+        cause: &mut Cause,
+    ) -> Result<Option<Proposal>, HealError> {
+        let (model, mut usage) = (&self.models.as_deref().unwrap_or_default()[which], self.usage);
+        let failure = self.trial.cases[number].failure().expect("only a failed case is treated");
+        let scene = self.scene(number, &failure);
+        let asked =
+            self.healer.interrupt.run_until_cancelled(model::ask(model, &scene, diagnosis, cause, &mut usage)).await;
+        let proposal = asked.ok_or(HealError::Interrupted)?.map_err(HealError::Model)?.and_then(|opinion| {
+            cause.evidence.push(opinion.summary(model));
+            cause.kind = opinion.verdict().unwrap_or(cause.kind);
+            Ok(opinion.proposal(model, &scene, diagnosis)?)
+        });
+        let proposal = match proposal {
+            Ok(one) if !self.trial.holds_offline(number, &one.adapter).await => {
+                Err(one.adapter.mistake().unwrap_or("it changes nothing in the recorded case").into())
+            }
+            other => other,
+        };
+        cause.evidence.extend(
+            proposal.as_ref().err().map(|why: &String| format!("nothing is taken from `{}`: {why}", model.name)),
+        );
+        self.usage = usage;
+        Ok(proposal.ok())
+    }
+}

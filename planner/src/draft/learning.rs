@@ -1,0 +1,55 @@
+//! What a trial run teaches a draft.
+
+use skillflow_registry::page::{Locator, Snapshot};
+
+use super::Draft;
+use crate::lessons::Lesson;
+use crate::model::Opinion;
+use crate::{PlanError, browse};
+
+impl Draft<'_, '_> {
+    /// Takes in that a service refused the step at `position` of the plan with `message`, and says what that changes.
+    /// `None` where neither the rules nor the model see anything to change. A plan changed so is pending review.
+    pub async fn learn(&mut self, position: usize, message: &str) -> Result<Option<String>, PlanError> {
+        let (words, before) = (&self.planner.words, self.planned().plan.unwrap_or_default());
+        let step = &before["plan"][position];
+        let Some(skill) = step["skill"].as_str().and_then(|name| words.find(name)) else { return Ok(None) };
+        let steps = |draft: &Self| draft.planned().plan.unwrap_or_default()["plan"].take();
+        let (mut changes, mut latest) = (Vec::new(), before["plan"].clone());
+        for lesson in Lesson::all(words, skill, &step["inputs"], message) {
+            let change = lesson.describe(words);
+            self.lessons.push(lesson);
+            match steps(self) {
+                same if same == latest => drop(self.lessons.pop()),
+                other => {
+                    latest = other;
+                    changes.push(change);
+                }
+            }
+        }
+        let is_for_the_model = changes.is_empty() && browse::plan(&self.job(), None).is_none();
+        let Some(model) = self.planner.model().filter(|_| is_for_the_model) else {
+            return Ok((!changes.is_empty()).then(|| changes.join(", and ")));
+        };
+        let refusal = format!("In a trial run, the service refused `{}` with: {message:?}", words.name(skill));
+        let opinion = Opinion::ask(model, &self.job(), &self.planner.settings.examples, Some(&refusal)).await?;
+        let earlier = self.opinion.replace(opinion);
+        if steps(self) == latest {
+            self.opinion = earlier;
+            return Ok(None);
+        }
+        Ok(Some(format!("the model `{}` read the case anew", model.name)))
+    }
+
+    /// The same for a browser step that found no element on `page`.
+    pub async fn learn_page(&mut self, missed: &Locator, page: &Snapshot) -> Result<Option<String>, PlanError> {
+        let steps = |draft: &Self| draft.planned().plan.unwrap_or_default()["plan"].take();
+        let (before, lesson) = (steps(self), Lesson::Page(page.path.clone(), missed.clone(), page.controls.clone()));
+        let change = lesson.describe(&self.planner.words);
+        self.lessons.push(lesson);
+        if let Some(model) = self.planner.model() {
+            self.consult(model).await?;
+        }
+        Ok((steps(self) != before).then_some(change))
+    }
+}

@@ -1,0 +1,38 @@
+//! What people have answered, by the topic of the question.
+
+use std::collections::BTreeMap;
+use std::io;
+use std::sync::{Mutex, PoisonError};
+
+use serde_json::json;
+
+use crate::{Project, ProjectError, files, read_json};
+
+const FILE_NAME: &str = "answers.json";
+const VERSION: u64 = 1;
+
+impl Project {
+    pub(crate) fn past_answers(&self) -> Result<BTreeMap<String, String>, ProjectError> {
+        let path = self.config.stored(FILE_NAME);
+        let file = match read_json(&path) {
+            Err(ProjectError::Read { cause, .. }) if cause.kind() == io::ErrorKind::NotFound => {
+                return Ok(BTreeMap::new());
+            }
+            file => file.ok().filter(|file| file["version"] == VERSION),
+        };
+        file.and_then(|mut file| serde_json::from_value(file["answers"].take()).ok()).ok_or_else(|| {
+            let fault = "it is not a file of answers of version 1; mend it, or delete it to forget them";
+            ProjectError::Read { path, cause: io::Error::other(fault) }
+        })
+    }
+
+    /// Makes `answer` the recommendation for later questions on `topic`.
+    pub fn remember(&self, topic: &str, answer: &str) -> Result<(), ProjectError> {
+        static WRITING: Mutex<()> = Mutex::new(());
+        let _writing = WRITING.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut answers = self.past_answers()?;
+        answers.insert(topic.to_owned(), answer.to_owned());
+        let file = json!({"version": VERSION, "answers": answers});
+        files::save(&self.config.stored(FILE_NAME), format!("{file:#}\n").as_bytes())
+    }
+}
