@@ -18,6 +18,7 @@ SKILLFLOW = str(Path(sys.argv[1]).resolve())
 MIB = 1 << 20
 MEMORY_CAP = 1024 * MIB
 SECONDS_CAP = 120
+ASSERT = {"step": "one", "of": "status", "expected": 200}
 
 
 class Service(BaseHTTPRequestHandler):
@@ -47,6 +48,7 @@ CONFIG = f"""
 [services.api]
 base_url = "http://127.0.0.1:{SERVICE.server_port}"
 [skills.get]
+service = "api"
 method = "GET"
 path = "/{{kind}}/{{size}}"
 inputs = {{ kind = "string", size = "integer" }}
@@ -73,7 +75,7 @@ def get(kind: str = "items", size: object = 1, **more: object) -> dict[str, obje
 
 def plan(command: str = "check", files: Mapping[str, str | bytes] | None = None, **keys: object) -> Call:
     """A sound plan, with `keys` in place of its own."""
-    sound = {"plan": [get(id="one", outputs_as="got")], "asserts": [{"step": "one", "op": "exists"}]}
+    sound = {"plan": [get(id="one", outputs_as="got")], "asserts": [ASSERT]}
     return Call([command, "plan.json"], {"plan.json": json.dumps(sound | keys), **(files or {})})
 
 

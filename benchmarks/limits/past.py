@@ -8,7 +8,7 @@ import sys
 import zipfile
 from collections.abc import Iterator
 
-from harness import CONFIG, MIB, Call, get, plan, run, started
+from harness import ASSERT, CONFIG, MIB, Call, get, plan, run, started
 
 Trial = tuple[str, Call, int, str]
 
@@ -27,14 +27,14 @@ def configured(text: str, call: Call) -> Call:
 
 
 def calling(skill: str, **inputs: object) -> Call:
-    return plan("run", plan=[{"skill": skill, "id": "one", "inputs": inputs}])
+    return plan("run", plan=[{"skill": skill, "id": "one", "inputs": inputs}], asserts=[{"step": "one", "expected": {}}])
 
 
 def plans() -> Iterator[Trial]:
     yield "a plan's size", plan(name="a" * 4 * MIB), 3, "4 MiB"
     yield "steps", plan(plan=[get(id="one"), *[get()] * 1000]), 3, "1000"
-    yield "asserts", plan(asserts=[{"step": "one", "op": "exists"}] * 10_001), 3, "10000"
-    yield "nesting", plan(vars={"deep": json.loads("[" * 63 + "]" * 63)}), 3, "64"
+    yield "asserts", plan(asserts=[ASSERT] * 10_001), 3, "10000"
+    yield "nesting", plan(vars={"deep": json.loads("[" * 63 + "0" + "]" * 63)}), 3, "64"
     yield "for_each", plan("run", plan=[get(size=10_001, outputs_as="got"), get(id="one", for_each="$got")]), 1, "10000"
     yield "cases of a matrix", matrix({"a": list(range(20_001))}), 3, "20000"
     yield "steps of a matrix", matrix({"a": list(range(401))}, steps=999), 3, "400000"
@@ -59,7 +59,7 @@ def projects() -> Iterator[Trial]:
     skills, past = Call(["skills"]), 32 * MIB + 1
     yield "skillflow.toml", configured("#" * 4 * MIB, skills), 2, "4 MiB"
     yield "a time in it", configured('timeout = "24h 1s"', skills), 2, "a day"
-    yield "adapters", Call(["skills"], {"skillflow.adapters.json": " " * (4 * MIB + 1)}), 2, "4 MiB"
+    yield "adapters", plan("run", {"skillflow.adapters.json": " " * (4 * MIB + 1)}), 2, "4 MiB"
     document = '[services.other]\nbase_url = "http://127.0.0.1:1"\nopenapi = "api.json"'
     yield "OpenAPI's size", configured(document, Call(["skills"], {"api.json": " " * (64 * MIB + 1)})), 2, "64 MiB"
     files = {f"{at}.json": json.dumps({"properties": {"next": {"$ref": f"{at + 1}.json"}}}) for at in range(10_000)}
@@ -70,7 +70,7 @@ def projects() -> Iterator[Trial]:
     yield "redirects", plan("run", plan=[get("hops", 11, id="one")]), 1, "10 times"
     upload = calling("send", file="big")
     upload.files = {**upload.files, "big": "a" * past}
-    yield "an upload", configured('[skills.send]\nmethod = "POST"\npath = "/"\ninputs.file = "file"', upload), 3, "32 MiB"
+    yield "an upload", configured('[skills.send]\nmethod = "POST"\npath = "/"\ninputs.file = "file"', upload), 1, "32 MiB"
     script = f'[skills.talk]\neffect = "read"\ncommand = ["head", "-c", "{past}", "/dev/zero"]'
     yield "a script's output", configured(script, calling("talk")), 1, "32 MiB"
     query = calling("look")
@@ -82,7 +82,7 @@ def projects() -> Iterator[Trial]:
     yield "its clauses", Call(["plan", ", ".join(["get it"] * 41)]), 2, "40"
     yield "eval's file", Call(["eval", "a.jsonl"], {"a.jsonl": " " * (16 * MIB + 1)}), 2, "16 MiB"
     yield "a changelog", Call(["heal", "plan.json", "--changelog=a"], {"a": " " * (MIB + 1)}), 2, "1 MiB"
-    yield "pages", Call(["pages"], {f"pages/{at}.json": "{}" for at in range(2001)}), 2, "2000"
+    yield "pages", Call(["--demo", "pages"], {f"pages/{at}.json": "{}" for at in range(2001)}), 2, "2000"
 
 
 def written_cases() -> Iterator[Trial]:

@@ -13,7 +13,11 @@ pub(crate) const EXAMPLES: usize = 500;
 pub(crate) const CASE_BYTES: usize = 64 << 10;
 
 pub(crate) fn too_large() -> String {
-    format!("unpacked, it is larger than the limit of {} MiB; split it", FILE_BYTES >> 20)
+    format!("unpacked or filled in, it is larger than the limit of {} MiB; split it", FILE_BYTES >> 20)
+}
+
+pub(crate) fn case_too_long() -> String {
+    format!("the case is longer than the limit of {} KiB; split it", CASE_BYTES >> 10)
 }
 
 pub(crate) fn too_long() -> String {

@@ -130,7 +130,7 @@ fn blocks(text: &str) -> Result<Vec<Block>, String> {
 /// `stem` starts the ids of scenarios that have none.
 pub(super) fn read(text: &str, stem: &str, found: &mut Found) -> Result<(), String> {
     let (blocks, mut taken) = (blocks(text)?, HashMap::<String, usize>::new());
-    let mut around = Vec::<&Block>::new();
+    let (mut around, mut budget) = (Vec::<&Block>::new(), limits::FILE_BYTES as usize);
     for (at, block) in blocks.iter().enumerate() {
         match block.kind {
             Keyword::Feature => around.clear(),
@@ -156,12 +156,17 @@ pub(super) fn read(text: &str, stem: &str, found: &mut Found) -> Result<(), Stri
             tagged.map(|id| (id, block.name.as_str())).or(id_and_title(&block.name)).unwrap_or(("", &block.name));
         let id = if id.is_empty() { derived_id(stem, title, &mut taken) } else { id.to_owned() };
         let all = || around.iter().copied().chain([block]);
-        let too_many =
-            examples.iter().map(|table| table.rows.len().saturating_sub(1)).sum::<usize>() > limits::EXAMPLES;
-        let too_long = all().flat_map(|own| &own.steps).take(1_000).count() == 1_000;
-        let over_limit = (too_many || too_long).then(|| {
-            (block.line, format!("it has over {} examples, or far too many steps; split it", limits::EXAMPLES))
-        });
+        let count = examples.iter().map(|table| table.rows.len().saturating_sub(1)).sum::<usize>();
+        let size = filled_size(all(), &examples);
+        let over_limit = match size {
+            None => Some(limits::case_too_long()),
+            _ if count > limits::EXAMPLES => Some(format!("it has over {} examples; split it", limits::EXAMPLES)),
+            _ => None,
+        };
+        let over_limit = over_limit.map(|message| (block.line, message));
+        // A background is repeated in every scenario, and an outline for every example.
+        let total = if over_limit.is_some() { limits::CASE_BYTES } else { size.unwrap_or_default() * count.max(1) };
+        budget = budget.checked_sub(total).ok_or_else(limits::too_large)?;
         if let Some((line, message)) =
             all().chain(examples.iter().copied()).find_map(|own| own.mistake.clone()).or(over_limit)
         {
@@ -188,6 +193,18 @@ pub(super) fn read(text: &str, stem: &str, found: &mut Found) -> Result<(), Stri
         });
     }
     Ok(())
+}
+
+/// The most that a scenario comes to with an example's values in it. `None` is past the limit.
+fn filled_size<'b>(blocks: impl Iterator<Item = &'b Block>, examples: &[&Block]) -> Option<usize> {
+    let longest = examples.iter().flat_map(|table| table.rows.iter().flatten()).map(String::len).max().unwrap_or(0);
+    let mut texts = blocks.flat_map(|block| {
+        let steps = block.steps.iter().flat_map(|step| step.rows.iter().flatten().chain(&step.document).chain([&step.text]));
+        steps.chain(&block.tags).chain([&block.name])
+    });
+    texts.try_fold(0, |size, text| {
+        Some(size + 1 + text.len() + text.matches('<').count() * longest).filter(|size| *size <= limits::CASE_BYTES)
+    })
 }
 
 fn derived_id(stem: &str, title: &str, taken: &mut HashMap<String, usize>) -> String {

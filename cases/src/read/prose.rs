@@ -9,6 +9,7 @@ use super::headings::{Field, Headings, id_and_title, tags};
 use super::sheet::Sheet;
 use super::{Found, table};
 use crate::case::{Case, Section, Variant, tidy};
+use crate::limits;
 
 /// Emphasis, and the marks that start a heading, a quotation or a list item.
 static MARKS: LazyLock<Regex> =
@@ -161,7 +162,9 @@ impl Reader<'_> {
 
     fn end_case(&mut self) {
         let (case, variant) = (std::mem::take(&mut self.case), std::mem::take(&mut self.variant));
-        if !variant.lines.is_empty() || !case.id.is_empty() {
+        if variant.lines.iter().map(|line| line.text.len()).sum::<usize>() > limits::CASE_BYTES {
+            self.found.problem(case.place, Some(case.id), limits::case_too_long());
+        } else if !variant.lines.is_empty() || !case.id.is_empty() {
             self.found.cases.push(Case { variants: vec![Variant { title: case.title.clone(), ..variant }], ..case });
         }
         self.field = None;

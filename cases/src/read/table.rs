@@ -230,7 +230,7 @@ fn variant(
         let (text, place) = (sheet.text(row, column), sheet.cell_name(own.0, own.1));
         bytes += text.len();
         if bytes > limits::CASE_BYTES {
-            return Err((place, "the case is far too long; split it".into()));
+            return Err((place, limits::case_too_long()));
         } else if text.starts_with('#') && (text.ends_with(['!', '?']) && !text.contains(' ') || text == "#N/A") {
             return Err((place, format!("the cell shows the error {text}; format it as text, and type it again")));
         }
