@@ -240,6 +240,7 @@ export const PLANNER = {
   "With which HTTP status should `{0}` be refused?": "`{0}` 应以哪个 HTTP 状态码被拒绝？",
   "What should be true after `{0}`?": "`{0}` 之后应当满足什么？",
   "By its description, `{0}` needs a step before it. Which, or `{1}`?": "根据描述，`{0}` 之前还需要一步。是哪一步？不需要则选 `{1}`。",
+  "What cannot be done must be tried. Can you say the step, and the status that refuses it?": "不能做的事需要实际试一次。请说出这一步，以及被拒绝时的状态码。",
   "`{0}` cannot have two values at once. Which is meant?": "`{0}` 不能同时取两个值。指的是哪一个？",
   "This goes back to an earlier step. Can you say the steps in their order?": "这里回到了之前的步骤。能按顺序说一遍吗？",
   "What should `{0}` change?": "`{0}` 要修改什么？",

@@ -1,6 +1,6 @@
 //! The built-in reader. The sentences and their plans are model-labelled.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::{HEADLINE, SNAPSHOTS, skillflow};
 
@@ -126,6 +126,8 @@ fn what_is_unclear_is_asked_and_never_dropped() {
             "log in by email, buy a VIP product, pay by card, then pay by card successfully",
             "log in by phone, buy a VIP product and a virtual product, pay by card",
             "手机号登录，买会员商品，微信支付，取消退款",
+            "log in by email, buy a VIP product, pay by card, the order cannot be refunded",
+            "log in by email, buy a VIP product, cancel it, make sure it's gone",
             "hello",
         ],
         5,
@@ -172,4 +174,22 @@ fn a_state_that_is_claimed_beside_a_value_is_checked_too() {
             && planned.contains("check_order_status.total eq 99.9"),
         "{planned}"
     );
+}
+
+#[test]
+fn a_wrong_password_is_sent_as_the_password() {
+    let sentence = "log in by email with a wrong password, it must fail with 401";
+    let planned = skillflow().run(&["--demo", "plan", "--json", sentence]).exits(0).json();
+    assert_eq!(planned["plan"]["plan"][0]["inputs"], json!({"password": "wrong-${run.id}"}));
+}
+
+#[test]
+fn a_plan_is_saved_where_a_suite_finds_it_and_over_nothing() {
+    let sandbox = skillflow().file("mine.json", "by hand");
+    let save = |flags: &[&str]| sandbox.run(&[&["--demo", "plan", crate::HEADLINE, "--save"], flags].concat());
+    save(&["plans/checkout"]).exits(2).says(".json");
+    save(&["mine.json"]).exits(2).says("--overwrite");
+    assert_eq!(sandbox.read("mine.json"), "by hand");
+    save(&["mine.json", "--overwrite"]).exits(0);
+    assert!(sandbox.read("mine.json").contains("pay_balance"));
 }

@@ -239,6 +239,17 @@ impl Parse<'_, '_> {
                 What::Unsure(format!("this is expected, though no step does `{}`", words.name(skill))),
             );
         }
+        // That it is not refunded does not show that it cannot be.
+        let is_unable = |token: &crate::text::Token| {
+            token.role() == Role::Cannot
+                || self.job.text.get(token.span.clone()).is_some_and(|word| {
+                    matches!(word.to_lowercase().replace('’', "'").as_str(), "can" | "can't" | "cannot")
+                })
+        };
+        if tokens.iter().any(is_unable) && !output.kind.is_numeric() {
+            let text = "What cannot be done must be tried. Can you say the step, and the status that refuses it?";
+            sketch.doubt(self.place, What::Reword(text.into()));
+        }
         let mut expectation = Expectation { field: output.path.to_string(), test: statement.test, expected };
         // "Not false" says more than "not equal".
         if let (Test::Value(Op::Ne), Some(truth)) =

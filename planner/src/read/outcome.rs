@@ -10,7 +10,7 @@ use super::negation::Negation;
 use super::parse::{Parse, Span};
 use crate::job::Job;
 use crate::link::succeeds;
-use crate::sketch::{Expectation, Given, Sketch, Step, Test};
+use crate::sketch::{Expectation, Given, Sketch, Step, Target, Test};
 use crate::sources::Origin;
 use crate::text::lexicon::MESSAGE;
 use crate::text::{Article, Joint, Marks, Role, Section, Token, marks, positions, sense};
@@ -130,6 +130,15 @@ pub(super) fn read(job: &Job, sketch: &Sketch, span: &Span) -> Option<Reading> {
     if status.is_none()
         && tokens.iter().any(|token| token.meaning.is(sense::STATUS))
         && parse.mentions.iter().any(|found| found.marks != 0)
+    {
+        parse.doubts.push(crate::sketch::What::Strained);
+    }
+    // "Cancel it, it is gone" does not say that the cancelling is refused.
+    if gone != 0
+        && status.is_none()
+        && parse.skill.is_write()
+        && last.operands.iter().any(|(_, target)| matches!(target, Target::Step(_)))
+        && !sketch.steps.iter().any(|step| words[step.skill].is(sense::DELETE))
     {
         parse.doubts.push(crate::sketch::What::Strained);
     }

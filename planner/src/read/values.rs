@@ -33,7 +33,14 @@ pub(super) fn commands(tokens: &[Token], at: usize) -> bool {
 impl<'a> Parse<'_, 'a> {
     pub fn take_values(&mut self) {
         let (words, tokens) = (self.job.words, self.tokens);
-        let literals = literals::find(tokens, self.free() & !self.used, self.job.text);
+        let mut literals = literals::find(tokens, self.free() & !self.used, self.job.text);
+        // In "a wrong password", the name of one input is no value for another.
+        literals.retain(|literal| {
+            let names =
+                |slot: &Slot| slot.words.named_at(tokens, literal.at, self.free()).is_some_and(|said| said.cost < 0.3);
+            let is_judged = literal.at > 0 && matches!(tokens[literal.at - 1].role(), Role::Correct | Role::Wrong);
+            !(is_judged && literal.form != Form::Quoted && self.skill.slots.iter().any(names))
+        });
         let mut ties = Vec::new();
         for (at, slot) in self.skill.slots.iter().enumerate().filter(|(_, slot)| slot.thing.is_none()) {
             self.tie_slot(self.skill, at, slot, Goal::Own(at), &literals, &mut ties);

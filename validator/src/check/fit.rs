@@ -23,7 +23,10 @@ impl<'a> Checker<'a> {
         place: &Place,
         want: &Want<'a>,
     ) -> Option<Kind<'a>> {
-        if !kind.is(|one| one == JsonType::Object) || !want.kind.is(JsonType::is_scalar) {
+        // Many documents list properties and leave out the type.
+        let is_an_object =
+            kind.is(|one| one == JsonType::Object) || kind.types().is_empty() && !kind.field_names().is_empty();
+        if !is_an_object || !want.kind.is(JsonType::is_scalar) {
             return Some(kind);
         }
         let (wanted, sources) = (want.kind.shape(), kind.shape().sources());
