@@ -32,7 +32,7 @@ paths:
               type: object
               description: One of `sentence`, `file` and `plan_text`.
               properties:
-                id: {type: string, description: "8 to 64 letters, digits and `-`. Where it is taken, that conversation is the answer."}
+                id: {type: string, description: "8 to 64 letters, digits and `-`. The same request again gets the same conversation; another is refused as `exists`."}
                 sentence: {type: string, maxLength: 2000}
                 file: {type: string, description: A path under `plans/`.}
                 plan_text: {type: string}
@@ -525,7 +525,7 @@ components:
               choices: {type: array, items: {type: string}}
               source: {type: [string, "null"], description: Where the skill is written.}
               rounds: {type: array, items: {type: object, properties: {tried: {type: string}, result: {type: string}}}}
-        files: {type: array, items: {type: object, required: [path, diff], properties: {path: {type: string}, diff: {type: string}}}}
+        files: {type: array, items: {type: object, required: [file, diff], properties: {file: {type: string}, diff: {type: string}}}}
         unneeded: {type: array, items: {type: string}, description: Adapters that the plan passes without.}
         live: {type: boolean}
         proposal: {type: [string, "null"], description: The id to apply. It is null where no file changes.}

@@ -1,7 +1,8 @@
 //! Hands each event of a run to every report that is asked for.
 
-use std::io::IsTerminal;
-use std::path::Path;
+use std::fs::File;
+use std::io::{IsTerminal, Read};
+use std::path::{Path, PathBuf};
 
 use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::json;
@@ -159,6 +160,19 @@ impl Reports {
         });
         Ok(finished.collect::<Vec<_>>().into_iter().collect::<Result<(), _>>()?)
     }
+}
+
+/// So that an earlier run's report cannot pass for that of a command which stops early. Any other file may be a plan.
+pub(crate) fn remove_earlier(options: &ReportOptions) {
+    let is_a_report = |path: &&PathBuf| {
+        let mut start = Vec::new();
+        let _ = File::open(path).and_then(|file| file.take(64).read_to_end(&mut start));
+        [Junit::START, html::START, r#"{"event":"run_started""#]
+            .iter()
+            .any(|own| start.starts_with(&own.as_bytes()[..own.len().min(64)]))
+    };
+    let files = [&options.junit, &options.html, &options.events].into_iter().flatten().filter(|path| path.is_file());
+    files.filter(is_a_report).for_each(|path| drop(OutputFile::replace(path)));
 }
 
 pub(crate) fn progress_bar(cases: usize) -> Option<ProgressBar> {

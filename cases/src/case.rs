@@ -47,6 +47,7 @@ pub(crate) enum Section {
 pub struct Problem {
     pub file: String,
     pub place: Option<String>,
+    #[serde(rename = "case_id")]
     pub case: Option<String>,
     pub message: String,
 }
@@ -62,6 +63,12 @@ impl fmt::Display for Problem {
 impl Case {
     pub fn is_manual(&self) -> bool {
         is_manual(&self.tags)
+    }
+
+    /// Its lines under their labels, as the planner gets them. Of an outline, those of the first example.
+    pub fn parts(&self) -> impl Iterator<Item = String> {
+        let text = self.variants.first().map(|variant| Variant { title: String::new(), ..variant.clone() }.text().0);
+        text.unwrap_or_default().lines().map(str::to_owned).collect::<Vec<_>>().into_iter()
     }
 
     /// Changes with all that its plan is made from.

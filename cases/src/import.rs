@@ -38,6 +38,7 @@ pub struct Imported {
     pub id: String,
     pub title: String,
     pub state: State,
+    #[serde(rename = "plan_file")]
     pub plan: Option<PathBuf>,
     #[serde(rename = "pending_review")]
     pub is_pending: bool,

@@ -11,6 +11,7 @@ use crate::Healing;
 
 #[derive(Serialize)]
 pub struct FileChange {
+    #[serde(rename = "file")]
     pub path: PathBuf,
     pub diff: String,
     #[serde(skip)]

@@ -20,6 +20,8 @@ pub(crate) struct Config {
     /// The chosen environment.
     pub env: Option<String>,
     pub environments: Vec<String>,
+    /// The services and databases that only the chosen environment has, each with those of its kind that all have.
+    pub additions: Vec<(&'static str, String, Vec<String>)>,
     pub settings: Settings,
     /// Read only for planning, so that a replay needs none of its variables.
     pub model: Option<toml::Value>,
@@ -55,6 +57,14 @@ impl Config {
             let own = ["services", "databases"].iter().filter_map(|key| chosen.get(*key)?.as_table());
             if own.flat_map(|all| all.values()).any(|one| one.get("base_url").or(one.get("url")).is_some()) {
                 table.remove("disposable");
+            }
+            for kind in ["services", "databases"] {
+                let [shared, own] = [&table, chosen].map(|table| {
+                    let all = table.get(kind).and_then(toml::Value::as_table);
+                    all.into_iter().flat_map(|all| all.keys().cloned()).collect::<Vec<_>>()
+                });
+                let added = own.into_iter().filter(|name| !shared.is_empty() && !shared.contains(name));
+                config.additions.extend(added.map(|name| (kind, name, shared.clone())));
             }
             merge(&mut table, chosen);
         }

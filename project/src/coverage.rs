@@ -35,7 +35,7 @@ pub struct Share {
 pub struct Untouched {
     pub skill: String,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub operation: Option<String>,
+    pub route: Option<String>,
     /// Such as `inputs.type` or `output.status`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub field: Option<String>,
@@ -55,8 +55,7 @@ impl Project {
         for skill in catalogue.skills() {
             let (spec, touched) = (skill.spec(), used.get(&skill.spec().qualified_name()));
             let name = catalogue.canonical_name(spec);
-            let whole =
-                || Untouched { skill: name.clone(), operation: skill.operation(), field: None, values: Vec::new() };
+            let whole = || Untouched { skill: name.clone(), route: skill.operation(), field: None, values: Vec::new() };
             coverage.skills.add(1, usize::from(touched.is_some()), whole());
             if skill.operation().is_some() {
                 coverage.operations.add(1, usize::from(touched.is_some()), whole());

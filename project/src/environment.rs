@@ -40,10 +40,11 @@ impl Taken {
         self.key.iter().skip(2).skip_while(|part| *part != "headers").nth(1)
     }
 
-    /// What a header or a secret takes is one whatever it is called.
+    /// What a header, a secret or a script takes is one whatever it is called.
     pub fn is_credential(&self) -> bool {
         self.header().is_some()
             || self.key[0] == "secrets"
+            || self.key[0] == "skills" && self.key.get(2).is_some_and(|key| key == "env")
             || is_secret_name(&self.name)
             || self.key.last().is_some_and(|last| is_secret_name(last))
     }

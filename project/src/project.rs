@@ -29,7 +29,7 @@ pub struct Options {
     pub demo_url: Option<String>,
     /// Whether `query_database` is described with its tables, which takes a connection.
     pub with_tables: bool,
-    /// Whether credentials may be unset, because workers run the plans.
+    /// Whether credentials may be unset, because no plan runs here.
     pub without_secrets: bool,
 }
 
@@ -70,6 +70,7 @@ impl Project {
         let catalogue =
             Catalogue::with_guests(drafts.into_iter().map(Draft::finish).chain(of_pages).collect(), guests)?;
 
+        refuse_idle_additions(&config, &catalogue)?;
         let identities = config.settings.services.iter();
         let validator = Validator {
             variables: variables(&config, options.vars, credentials)?,
@@ -211,6 +212,14 @@ fn variables(
     let of_variables = unset.filter(|taken| ["vars", "secrets"].contains(&taken.key[0].as_str()));
     let absent = of_variables.filter_map(|taken| taken.key.get(1).cloned()).collect();
     Ok(Variables { values, secrets: secrets.keys().cloned().collect(), absent, overrides, credentials })
+}
+
+/// Under a misspelt name, an environment's address would leave the plans at the default one.
+fn refuse_idle_additions(config: &Config, catalogue: &Catalogue) -> Result<(), ProjectError> {
+    let is_used = |name: &String| catalogue.specs().any(|spec| spec.service.as_ref() == Some(name));
+    let Some((kind, name, shared)) = config.additions.iter().find(|(_, name, _)| !is_used(name)) else { return Ok(()) };
+    let (env, shared) = (config.env.as_deref().unwrap_or_default(), shared.join(", "));
+    Err(config.mistake(format!("no skill uses `env.{env}.{kind}.{name}`; the {kind} to override are {shared}")))
 }
 
 /// A limit on a misspelt group would guard nothing.

@@ -9,14 +9,14 @@ pub fn coverage(coverage: &Coverage) -> String {
         format!("{} {} of {}{rest}", paint(STRONG, name), share.touched, share.total)
     };
     let mut shown = vec![title("Skills", &coverage.skills)];
-    let skills = coverage.skills.untouched.iter().filter(|one| one.operation.is_none());
+    let skills = coverage.skills.untouched.iter().filter(|one| one.route.is_none());
     shown.extend(skills.map(|one| format!("  {}", inert(&one.skill))));
     if coverage.operations.total > 0 {
         shown.extend((!coverage.operations.untouched.is_empty()).then(|| "  those of the operations below".into()));
         shown.push(title("Operations", &coverage.operations));
     }
     for one in &coverage.operations.untouched {
-        shown.push(format!("  {}  {}", inert(one.operation.as_deref().unwrap_or_default()), paint(FAINT, &one.skill)));
+        shown.push(format!("  {}  {}", inert(one.route.as_deref().unwrap_or_default()), paint(FAINT, &one.skill)));
     }
     shown.push(title("Enum values of the skills in use", &coverage.enum_values));
     for one in &coverage.enum_values.untouched {

@@ -62,8 +62,15 @@ impl Annotations {
 
 fn command(level: &str, file: &str, line: usize, title: &str, message: &str) -> String {
     let data = |text: &str| text.replace('%', "%25").replace('\n', "%0A");
+    let file = within_workspace(file).unwrap_or(file.to_owned());
     let [file, title] =
         [file.trim_start_matches("./"), title].map(|text| data(&inert(text)).replace(':', "%3A").replace(',', "%2C"));
     let message = data(&message.chars().take(MESSAGE_CHARS).collect::<String>());
     format!("::{level} file={file},line={line},title={title}::{message}\n")
+}
+
+/// GitHub looks for a file from the repository's root, wherever the job runs.
+fn within_workspace(file: &str) -> Option<String> {
+    let [file, root] = [file.into(), std::env::var_os("GITHUB_WORKSPACE")?].map(std::fs::canonicalize);
+    Some(file.ok()?.strip_prefix(root.ok()?).ok()?.to_str()?.replace('\\', "/"))
 }

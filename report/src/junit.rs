@@ -26,6 +26,8 @@ struct Suite {
 }
 
 impl Junit {
+    pub const START: &str = "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"skillflow\"";
+
     pub fn add(&mut self, record: &CaseRecord) {
         let (suite, mut body) = (self.suites.entry(Arc::clone(&record.id.file)).or_default(), properties(record));
         for (report, events) in record.attempts().filter(|(report, _)| report.outcome != Outcome::Passed) {
@@ -74,7 +76,8 @@ impl Junit {
     pub fn finish(self, run: &RunReport) -> String {
         let sum = |count: fn(&Suite) -> usize| self.suites.values().map(count).sum::<usize>();
         let mut xml = format!(
-            "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"skillflow\" tests=\"{}\" failures=\"{}\" errors=\"{}\" time=\"{}\">\n",
+            "{} tests=\"{}\" failures=\"{}\" errors=\"{}\" time=\"{}\">\n",
+            Self::START,
             sum(|suite| suite.cases.len()),
             sum(|suite| suite.failures),
             sum(|suite| suite.errors),
@@ -121,5 +124,6 @@ fn attribute(text: &str) -> String {
 }
 
 fn seconds(millis: f64) -> String {
-    format!("{:.3}", millis / 1000.0)
+    // A sum of nothing is -0.
+    format!("{:.3}", millis.abs() / 1000.0)
 }

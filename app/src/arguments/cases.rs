@@ -5,6 +5,7 @@ use clap::{ArgGroup, Args};
 use super::ReportOptions;
 
 #[derive(Args)]
+#[command(mut_arg("json", |json| json.help(r#"Print {"cases": […], "problems": […], …}"#)))]
 #[command(group = ArgGroup::new("reading").args(["check", "list"]).conflicts_with_all([
     "answers", "review", "keep", "overwrite", "verify", "run", "results", "webhook", "junit", "html", "events",
 ]))]

@@ -19,7 +19,7 @@ pub(crate) struct Heal {
     #[arg(long, value_name = "FILE")]
     pub changelog: Option<PathBuf>,
     /// Choose for the cause that has this id
-    #[arg(long = "answer", value_name = "ID=CHOICE")]
+    #[arg(long = "answer", value_name = "ID=VALUE")]
     answers: Vec<String>,
     /// How many cases run at once
     #[arg(short, long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u16).range(1..=1024))]
@@ -31,6 +31,6 @@ pub(crate) struct Heal {
 
 impl Heal {
     pub fn answers(&self) -> Result<Vec<(&str, &str)>, Stop> {
-        pairs(&self.answers, "--answer takes ID=CHOICE")
+        pairs(&self.answers, "--answer takes ID=VALUE")
     }
 }

@@ -37,7 +37,7 @@ pub(crate) struct Arguments {
     #[arg(long, global = true, help_heading = "Project", value_name = "NAME")]
     env: Option<String>,
     /// Set a variable, over the project's and the plan's
-    #[arg(long = "var", global = true, help_heading = "Project", value_name = "K=V")]
+    #[arg(long = "var", global = true, help_heading = "Project", value_name = "NAME=VALUE")]
     vars: Vec<String>,
     /// Add the demo shop's skills, and start it on a free port unless it is at this URL
     #[arg(long, global = true, help_heading = "Project", value_name = "URL", require_equals = true)]
@@ -141,8 +141,8 @@ pub(crate) enum Command {
     },
     /// List the skills, operations and enum values that no plan touches
     Coverage {
-        /// Plans, or folders of them
-        #[arg(default_value = "plans", value_name = "PATH")]
+        /// Plans, or folders of them [default: the project's]
+        #[arg(value_name = "PATH")]
         paths: Vec<PathBuf>,
         /// Print {"skills": …, "operations": …, "enum_values": …}
         #[arg(long)]
@@ -217,8 +217,15 @@ impl Arguments {
         );
         let submits = matches!(&self.command, Command::Run(run) if run.temporal.address.is_some());
         self.check_temporal(submits)?;
+        let only_reads = matches!(
+            self.command,
+            Command::Check { .. }
+                | Command::Coverage { .. }
+                | Command::Schema { .. }
+                | Command::Run(Run { list: true, .. })
+        );
         Ok(Options {
-            without_secrets: submits,
+            without_secrets: submits || only_reads,
             config: self.config.clone(),
             env: self.env.clone(),
             vars,

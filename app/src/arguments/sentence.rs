@@ -21,12 +21,28 @@ pub(crate) struct Sentence {
     /// Write the plan to this file
     #[arg(short = 'o', long, value_name = "FILE")]
     save: Option<PathBuf>,
+    /// Replace that file if it exists
+    #[arg(long, requires = "save")]
+    overwrite: bool,
 }
 
 impl Sentence {
     /// Where its plan goes.
     pub fn file(&self) -> Option<&Path> {
         self.save.as_deref().or(self.edit.as_deref())
+    }
+
+    /// Comes before planning, so that no answer is given in vain.
+    pub fn check_file(&self) -> Result<(), Stop> {
+        // A device or a pipe takes anything.
+        let Some(file) = self.save.as_ref().filter(|file| file.is_file() || !file.exists()) else { return Ok(()) };
+        if !file.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("json")) {
+            Err(Stop::usage(format!("a suite would pass over {}; end its name with .json", file.display())))
+        } else if file.exists() && !self.overwrite && self.save != self.edit {
+            Err(Stop::usage(format!("{} exists; choose another name, or pass --overwrite", file.display())))
+        } else {
+            Ok(())
+        }
     }
 
     pub fn answers(&self) -> Result<Vec<(&str, &str)>, Stop> {

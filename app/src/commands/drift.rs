@@ -37,7 +37,9 @@ pub(super) fn drift(
             });
             for one in of_one {
                 lines.push(format!("  {} {}; {}", if one.hits.is_empty() { '·' } else { '✗' }, one.change, one.fix));
-                lines.extend(one.hits.iter().map(|hit| format!("      {} at {} ({})", hit.plan, hit.step, hit.skill)));
+                lines.extend(
+                    one.hits.iter().map(|hit| format!("      {} at {} ({})", hit.file, hit.pointer, hit.skill)),
+                );
             }
         }
         lines.push(format!(

@@ -14,8 +14,13 @@ pub(super) fn merge(files: &[PathBuf], options: &ReportOptions) -> Result<Exit, 
     let real: Vec<_> = files.iter().filter_map(|file| file.canonicalize().ok()).collect();
     let mut reports =
         Reports::open(options, usize::MAX, |path| path.canonicalize().is_ok_and(|path| real.contains(&path)))?;
-    let runs: Vec<_> = files.iter().map(|file| whole_run(file)).collect::<Result<_, _>>()?;
+    let mut attempts = Vec::new();
+    let runs: Vec<_> = files.iter().map(|file| whole_run(file, &mut attempts)).collect::<Result<_, _>>()?;
     refuse_gaps(&runs.iter().map(|(start, _)| start.shard.as_ref()).collect::<Vec<_>>())?;
+    attempts.sort();
+    if let Some([(_, one), (_, other)]) = attempts.array_windows().find(|[one, next]| one.0 == next.0) {
+        return Err(Stop::usage(format!("{} and {} hold the same run; give it once", one.display(), other.display())));
+    }
 
     let total = runs.iter().map(|(_, end)| end.clone()).reduce(RunReport::merged).ok_or(Stop::usage("name a file"))?;
     let mut start = RunStart::default();
@@ -54,10 +59,11 @@ fn each_event(file: &Path, mut take: impl FnMut(Event)) -> Result<(), Stop> {
 }
 
 /// A shard that was killed must not pass for a small one.
-fn whole_run(file: &Path) -> Result<(RunStart, RunReport), Stop> {
+fn whole_run<'f>(file: &'f Path, attempts: &mut Vec<(String, &'f Path)>) -> Result<(RunStart, RunReport), Stop> {
     let (mut starts, mut ends, mut cases) = (Vec::new(), Vec::new(), 0);
     each_event(file, |event| match event {
         Event::RunStarted(start) => starts.push(start),
+        Event::CaseStarted { case, run_id } => attempts.push((format!("{run_id} {}", case.name), file)),
         Event::RunFinished(end) => ends.push(end),
         Event::CaseFinished(_) | Event::CaseSkipped(_) => cases += 1,
         _ => {}
@@ -75,8 +81,11 @@ fn refuse_gaps(shards: &[Option<&Shard>]) -> Result<(), Stop> {
             shards.iter().filter(|other| (other.number, &other.of, &other.suite) == (number, of, suite)).count()
         };
         if let Some(number) = (1..=*of).find(|number| count(*number) != 1) {
-            let fault =
-                if count(number) > 1 { "is given twice" } else { "is missing, or ran other plans than the rest" };
+            let fault = if count(number) > 1 {
+                "is given twice"
+            } else {
+                "is missing, or ran other plans or another --env than the rest"
+            };
             return Err(Stop::usage(format!("shard {number}/{of} {fault}")));
         }
     }

@@ -24,11 +24,16 @@ use skillflow_validator::plan_schema;
 
 use crate::arguments::{Arguments, Command, Document};
 use crate::exit::{Exit, Stop};
-use crate::output;
+use crate::{output, reports};
 
 const WARNINGS_SHOWN: usize = 5;
 
 pub(crate) async fn execute(arguments: Arguments) -> Result<Exit, Stop> {
+    match &arguments.command {
+        Command::Run(run) => reports::remove_earlier(&run.reports),
+        Command::Cases(cases) => reports::remove_earlier(&cases.reports),
+        _ => {}
+    }
     let options = arguments.project_options()?;
     let project = open(options.clone());
     match arguments.command {

@@ -58,6 +58,7 @@ async fn settle(
     is_shown: bool,
     interrupt: &CancellationToken,
 ) -> Result<Planned, Stop> {
+    sentence.check_file()?;
     let planner = project.planner()?;
     let mut draft = read(project, &planner, sentence, interrupt).await?;
     let mut given = sentence.answers()?;

@@ -29,6 +29,7 @@ pub(super) fn check(project: &Project, selection: &Selection, json: bool) -> Res
 }
 
 pub(super) fn coverage(project: &Project, paths: Vec<PathBuf>, json: bool) -> Result<Exit, Stop> {
+    let paths = if paths.is_empty() { vec![project.plans_folder()] } else { paths };
     let suite = open(project, &Selection { paths, ..Selection::default() })?;
     show_invalid(&suite, "")?;
     let coverage = project.coverage(&suite);
@@ -100,7 +101,7 @@ fn list(suite: &Suite, json: bool) -> Result<Exit, Stop> {
         let id = CaseId::of(&plan, number);
         if json {
             output::json(
-                json!({"case": id.name, "file": id.file, "tags": plan.tags, "pending_review": plan.pending_review}),
+                json!({"case": id.name, "case_id": id.written, "file": id.file, "tags": plan.tags, "pending_review": plan.pending_review}),
             );
         } else {
             output::out(&format!(

@@ -120,3 +120,10 @@ fn the_shop_is_served_alone() {
     let document: Value = serde_json::from_str(response.split_once("\r\n\r\n").unwrap().1).unwrap();
     assert!(document["paths"]["/orders/{id}/pay"]["post"].is_object(), "{document}");
 }
+
+#[test]
+fn each_shell_gets_its_completions() {
+    for shell in ["bash", "zsh", "fish", "powershell", "elvish"] {
+        skillflow().run(&["completions", shell]).exits(0).says("rerun-failed");
+    }
+}

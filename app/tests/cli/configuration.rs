@@ -38,6 +38,7 @@ fn a_mistake_in_the_file_is_named_and_its_secrets_are_not() {
         ("[services.a]\nbase_url = \"http://a.test\"\nheaders = \"hunter2\"", "`services.a.headers` must be a table"),
         ("[services.a]\nbase_url = \"http://a.test\"\nheaders.X = \"hunter2\\n\"", "holds a line break"),
         ("[groups.logn]\nmax = 1", "did you mean `login`?"),
+        ("version = 2\nnew_key = 1", "upgrade skillflow"),
         ("[groups.payment]\nmax = 2", "single-payment"),
         ("vars.a = 1\nsecrets.a = \"hunter2\"", "under both"),
     ] {
@@ -72,4 +73,22 @@ fn a_projects_own_shop_is_not_the_demos() {
         .plan(order_of("$vars.n", 25))
         .run(&["--demo", "run", "plan.json"])
         .exits(0);
+}
+
+#[test]
+fn a_misspelt_service_in_an_environment_sends_nothing_to_the_default_one() {
+    let server = crate::agreeable();
+    let sandbox = crate::probes(&server, "[env.staging]\nservices.apii.base_url = \"http://127.0.0.1:1\"");
+    let config = sandbox.read("skillflow.toml").replace("method =", "service = \"api\"\nmethod =");
+    let sandbox = sandbox.file("skillflow.toml", config).file("a.json", crate::probe("look", "a", json!({})));
+    sandbox.run(&["run", "a.json", "--env=staging"]).exits(2).says("no skill uses `env.staging.services.apii`");
+    assert!(server.lines().is_empty());
+}
+
+#[test]
+fn plans_are_checked_without_the_secrets() {
+    let sandbox = crate::probes(&crate::agreeable(), "[secrets]\nname = \"${NOT_SET}\"");
+    let sandbox = sandbox.file("a.json", crate::probe("look", "$vars.name", json!({})));
+    sandbox.run(&["check", "a.json"]).exits(0);
+    sandbox.run(&["run", "a.json"]).exits(2).says("NOT_SET");
 }

@@ -10,7 +10,10 @@ mod diagnostics;
 mod eval;
 mod faults;
 mod healing;
+mod hostile;
 mod identities;
+#[cfg(unix)]
+mod manual;
 mod matrix;
 mod model;
 mod openapi;
@@ -19,6 +22,8 @@ mod programs;
 mod providers;
 mod questions;
 mod reading;
+#[cfg(unix)]
+mod released;
 mod reports;
 mod requests;
 mod schemas;

@@ -143,7 +143,9 @@ fn a_follow_up_edits_a_saved_plan() {
     let sandbox = sandbox.plan(plan);
     let edit = |(sentence, code): (&str, i32)| {
         let edited =
-            demo(&sandbox, &["plan", "--json", sentence, "--edit", "plan.json", "-o", "b.json"]).exits(code).json();
+            demo(&sandbox, &["plan", "--json", sentence, "--edit", "plan.json", "-o", "b.json", "--overwrite"])
+                .exits(code)
+                .json();
         assert!(edited["plan"]["tags"] == json!(["by-hand"]) && edited["plan"]["plan"].to_string().contains("9s"));
         demo(&sandbox, &["run", "b.json"]).exits(0);
         format!("{sentence}\n{}", outline(&edited))

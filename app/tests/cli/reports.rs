@@ -49,6 +49,10 @@ fn annotations_point_at_the_line_that_failed() {
     ended
         .says(&format!("\n::error file=plans/wrong.json,line={line},title="))
         .says("\n::warning file=plans/shaky.json,");
+    let (outer, own) = (sandbox.path().parent().unwrap().to_owned(), sandbox.path().file_name().unwrap().to_owned());
+    let nested = sandbox.env("GITHUB_WORKSPACE", outer.to_str().unwrap());
+    nested.run(&["run", "plans"]).says(&format!("\n::error file={}/plans/wrong.json,", own.display()));
+    let sandbox = nested.env("GITHUB_WORKSPACE", "");
     let sandbox = sandbox.file("plans/broken.json", "{\n\"plan\": [,]}");
     sandbox.run(&["run", "plans"]).exits(3).says("\n::error file=plans/broken.json,line=2,title=invalid-json::");
 }
@@ -149,7 +153,33 @@ fn coverage_lists_what_no_plan_touches() {
     let on_pages = ["web_action", "web_open", "web_read"].map(|skill| json!({"skill": skill}));
     assert_eq!(whole["skills"]["untouched"], json!(on_pages));
     let sandbox = mixed(&agreeable()).file("plans/lost.json", probe("send", "a", json!({"review": "pending"})));
-    let untouched =
-        json!([{"skill": "enrol", "operation": "POST /people"}, {"skill": "send", "operation": "POST /{name}"}]);
+    let untouched = json!([{"skill": "enrol", "route": "POST /people"}, {"skill": "send", "route": "POST /{name}"}]);
     assert_eq!(sandbox.run(&["coverage", "--json"]).exits(0).json()["operations"]["untouched"], untouched);
+}
+
+#[test]
+fn only_the_parts_of_one_run_are_merged() {
+    let sandbox = probes(&crate::agreeable(), "[env.other]").file("a.json", probe("look", "a", json!({})));
+    let merged = |sandbox: &Sandbox, more: &[&str]| {
+        sandbox.run(&[&["run", "a.json", "--shard=2/2", "--events=2.jsonl"], more].concat());
+        sandbox.run(&["report", "1.jsonl", "2.jsonl", "--events=all.jsonl"])
+    };
+    sandbox.run(&["run", "a.json", "--shard=1/2", "--events=1.jsonl"]).exits(0);
+    merged(&sandbox, &["--env=other"]).exits(2).says("another --env");
+    let on_windows = sandbox.read("a.json").replace('\n', "\r\n");
+    let sandbox = sandbox.file("a.json", on_windows);
+    merged(&sandbox, &[]).exits(0);
+    sandbox.run(&["report", "1.jsonl", "2.jsonl", "all.jsonl"]).exits(2).says("the same run");
+    merged(&sandbox.file("a.json", probe("look", "b", json!({}))), &[]).exits(2).says("other plans");
+}
+
+#[test]
+fn a_run_that_never_starts_leaves_no_earlier_report() {
+    let sandbox = probes(&crate::agreeable(), "").file("a.json", probe("look", "a", json!({}))).file("notes", "mine");
+    let run = ["run", "a.json", "--junit=xml", "--html=html", "--events=events"];
+    sandbox.run(&run).exits(0);
+    sandbox.run(&[&run[..], &["--env=none"]].concat()).exits(2);
+    assert_eq!(["xml", "html", "events"].map(|name| sandbox.path().join(name).exists()), [false; 3]);
+    sandbox.run(&["run", "none.json", "--junit=notes"]).exits(2);
+    assert_eq!(sandbox.read("notes"), "mine");
 }

@@ -51,7 +51,7 @@ fn a_sub_plans_failure_stops_the_case_and_its_review_holds_it() {
     pending["review"] = "pending".into();
     let sandbox = sandbox.file("shared/maker.json", pending.to_string());
     sandbox.run(&["run", "."]).exits(5);
-    sandbox.run(&["run", "shared"]).exits(2).says("is a sub-plan");
+    sandbox.run(&["run", "shared"]).exits(2).says("makes it a sub-plan");
     assert_eq!(server.lines(), ["POST /v1/make-a"]);
 }
 

@@ -89,7 +89,7 @@ fn what_failed_or_never_ran_is_run_again_until_it_passes() {
         }
     });
     let sandbox = probes(&server, "[env.other]").file("a.json", each("look", 4, json!([])));
-    sandbox.run(&["run", ".", "--rerun-failed"]).exits(2).says("none of these cases failed");
+    sandbox.run(&["run", ".", "--rerun-failed"]).exits(2).says("no failure of these cases");
     sandbox.run(&["run", ".", "--fail-fast"]).exits(1).says("1 of 4 cases passed, 2 not run");
     sandbox.run(&["run", ".", "--rerun-failed", "--env", "other"]).exits(2);
     sandbox.run(&["run", "a.json", "--rerun-failed"]).exits(1).says("2 of 3 cases passed");
@@ -154,4 +154,13 @@ fn a_replay_asks_no_model_and_changes_no_plan() {
     sandbox.run(&["run", ".", "--retries=2", "--fail-fast"]).exits(5).says("1 of 2 cases passed");
     sandbox.run(&["run", "--junit", "a.json", "b.json"]).exits(2).says("would overwrite");
     assert_eq!((sandbox.read("a.json"), server.lines().len(), model.lines().len()), (plan, 1, 0));
+}
+
+#[test]
+fn a_stray_key_cannot_take_a_test_out_of_the_suite() {
+    let sandbox = probes(&agreeable(), "").file("a.json", probe("look", "a", json!({})));
+    let sandbox = sandbox.file("b.json", probe("look", "b", json!({"inputs": {"name": "b"}})));
+    sandbox.run(&["run", "."]).exits(2).says("b.json would never run");
+    let unused = json!({"inputs": {}, "plan": [{"skill": "look", "inputs": {"name": "b"}}]});
+    sandbox.file("b.json", unused.to_string()).run(&["run", "."]).exits(0).says("none of these plans uses");
 }

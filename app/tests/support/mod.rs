@@ -40,6 +40,15 @@ impl Sandbox {
         self
     }
 
+    /// A copy of the folder `original`, as `name`.
+    pub fn folder(self, name: &str, original: &str) -> Self {
+        let files = walkdir::WalkDir::new(original).into_iter().map(Result::unwrap).filter(|one| one.path().is_file());
+        files.fold(self, |sandbox, file| {
+            let path = Path::new(name).join(file.path().strip_prefix(original).unwrap());
+            sandbox.file(path.to_str().unwrap(), std::fs::read(file.path()).unwrap())
+        })
+    }
+
     pub fn read(&self, name: &str) -> String {
         std::fs::read_to_string(self.path().join(name)).unwrap()
     }

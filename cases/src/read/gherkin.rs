@@ -199,7 +199,8 @@ pub(super) fn read(text: &str, stem: &str, found: &mut Found) -> Result<(), Stri
 fn filled_size<'b>(blocks: impl Iterator<Item = &'b Block>, examples: &[&Block]) -> Option<usize> {
     let longest = examples.iter().flat_map(|table| table.rows.iter().flatten()).map(String::len).max().unwrap_or(0);
     let mut texts = blocks.flat_map(|block| {
-        let steps = block.steps.iter().flat_map(|step| step.rows.iter().flatten().chain(&step.document).chain([&step.text]));
+        let steps =
+            block.steps.iter().flat_map(|step| step.rows.iter().flatten().chain(&step.document).chain([&step.text]));
         steps.chain(&block.tags).chain([&block.name])
     });
     texts.try_fold(0, |size, text| {

@@ -82,11 +82,19 @@ impl Header {
                         ),
                     )));
                 }
+                [(.., one), (_, 0, other), ..] if is_text => {
+                    let [one, other] = [one, other].map(|column| tidy(sheet.text(row, *column)));
+                    let name = wanted.name();
+                    return Some(Err((row, format!("one column holds the {name}; join \"{one}\" and \"{other}\""))));
+                }
                 _ => columns.extend(used.first().copied().or(all.first()).map(|(.., column)| (wanted, *column))),
             }
         }
-        let is_unknown = |(column, _): &(&u32, &String)| {
-            known.iter().all(|(.., own)| own != *column) && below(**column).next().is_some()
+        // A usual heading that --column has displaced is unread too.
+        let is_unknown = |(column, _): &(&u32, &String)| match known.iter().find(|(.., own)| own == *column) {
+            Some((Field::Text(_), ..)) => columns.iter().all(|(_, own)| own != *column) && says_more(**column),
+            Some(_) => false,
+            None => below(**column).next().is_some(),
         };
         let unknown: Vec<_> =
             sheet.rows[&row].iter().filter(is_unknown).map(|(_, text)| format!("\"{}\"", tidy(text))).collect();

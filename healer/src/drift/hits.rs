@@ -68,7 +68,7 @@ pub(super) fn of(file: &str, plan: &Value, skills: &[&String], reach: &Reach) ->
                         .any(|own| is_within(own, pointer) || is_within(own, &prefixed) || is_within(pointer, own))
             }
         };
-        is_hit.then(|| Hit { plan: file.into(), step: place, skill: skill.to_string() })
+        is_hit.then(|| Hit { file: file.into(), pointer: place, skill: skill.to_string() })
     };
     items("plan").chain(items("finally")).filter_map(hit).collect()
 }

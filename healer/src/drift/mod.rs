@@ -28,9 +28,9 @@ pub struct Break {
 
 #[derive(Serialize)]
 pub struct Hit {
-    pub plan: String,
-    /// As a JSON Pointer, and by its skill.
-    pub step: String,
+    pub file: String,
+    /// To the step.
+    pub pointer: String,
     pub skill: String,
 }
 

@@ -35,6 +35,10 @@ impl Library {
             .map_or_else(|| read_bytes(given, limits::PLAN_BYTES), |draft| Ok(draft.clone().into_bytes()))
     }
 
+    pub fn texts(&self) -> Vec<Arc<[u8]>> {
+        self.read.lock().unwrap_or_else(PoisonError::into_inner).values().cloned().collect()
+    }
+
     pub fn has(&self, real: &Path) -> bool {
         self.read.lock().unwrap_or_else(PoisonError::into_inner).contains_key(real)
     }

@@ -9,6 +9,7 @@ mod selection;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use serde_json::Value;
 use sha2::{Digest, Sha256};
 use skillflow_runner::{Runner, Shard};
 use skillflow_validator::{Invalid, Sampling, ValidPlan};
@@ -33,6 +34,8 @@ pub struct Suite<'p> {
     sampling: Sampling,
     needs: Needs,
     plans: Vec<PlanFile>,
+    /// Of each plan's text, where shards must agree on it.
+    digests: BTreeSet<String>,
     pub cases: Vec<Case>,
     pub shard: Option<Shard>,
     pub invalid: Vec<Invalid>,
@@ -88,6 +91,7 @@ impl Project {
                     (Ok(cases), text) if !cases.is_empty() => {
                         let within = path.real.strip_prefix(&folder).unwrap_or(&path.given);
                         suite.add_cases(&cases, &within.to_string_lossy().replace('\\', "/"), &mut filter);
+                        suite.digests.extend(selection.shard.map(|_| selection::digest(&text)));
                         checked += cases.len();
                         let kept =
                             if checked <= CASES_KEPT { Kept::Cases(cases) } else { Kept::Text(text.as_slice().into()) };
@@ -101,6 +105,13 @@ impl Project {
         for (path, invalid) in others.into_iter().filter(|(path, _)| !suite.library.has(&path.real)) {
             match invalid {
                 Some(invalid) => suite.invalid.push(invalid),
+                None if crate::read_json(&path.given).is_ok_and(|plan| expects(&plan)) => {
+                    return Err(ProjectError::Usage(format!(
+                        "{} would never run: `inputs` or `outputs` makes it a sub-plan, and none of these plans uses it; \
+                         for a test, remove them, and put its variables under `vars`",
+                        path.given.display()
+                    )));
+                }
                 None => suite.unused_sub_plans.push(path.given),
             }
         }
@@ -126,6 +137,11 @@ impl Project {
     }
 }
 
+fn expects(plan: &Value) -> bool {
+    let mut steps = plan["plan"].as_array().into_iter().flatten();
+    !plan["asserts"][0].is_null() || steps.any(|step| step.get("until").or(step.get("expect_error")).is_some())
+}
+
 fn on_every_core<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
     let share = items.len().div_ceil(std::thread::available_parallelism().map_or(1, usize::from));
     let all = |items: &[T]| items.iter().map(&work).collect::<Vec<_>>();
@@ -141,8 +157,8 @@ fn on_every_core<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -
 
 impl<'p> Suite<'p> {
     fn new(project: &'p Project, library: Library, sampling: Sampling) -> Self {
-        let (needs, plans, cases, shard, invalid, unused_sub_plans) = Default::default();
-        Self { project, library, sampling, needs, plans, cases, shard, invalid, unused_sub_plans }
+        let (needs, plans, digests, cases, shard, invalid, unused_sub_plans) = Default::default();
+        Self { project, library, sampling, needs, plans, digests, cases, shard, invalid, unused_sub_plans }
     }
 
     fn validate(&self, path: &PlanPath, text: &[u8]) -> Result<Vec<ValidPlan>, Invalid> {
@@ -176,12 +192,17 @@ impl<'p> Suite<'p> {
         };
         if selection.only_failed && !self.cases.is_empty() {
             failures::keep_failed(&self.project.config, &mut self.cases)?;
-            reason = "none of these cases failed when it last ran";
+            reason = "no failure of these cases is recorded for this environment";
         }
         if self.cases.is_empty() {
             return Err(ProjectError::NothingSelected(reason.into()));
         }
-        self.shard = selection.shard.map(|shard| selection::keep_shard(&mut self.cases, shard));
+        if let Some(shard) = selection.shard {
+            let named = self.library.texts().into_iter().map(|text| selection::digest(&text));
+            let facts =
+                std::mem::take(&mut self.digests).into_iter().chain(named).chain(self.project.config.env.clone());
+            self.shard = Some(selection::keep_shard(&mut self.cases, shard, facts));
+        }
         Ok(())
     }
 

@@ -84,10 +84,20 @@ impl<'a> Filter<'a> {
     }
 }
 
-/// Keeps the cases of one shard. A case's shard depends on its key alone, so it stays as other plans come and go.
-/// Locks hold within one process, so the cases that they join go by a lock's name instead.
-pub(super) fn keep_shard(cases: &mut Vec<Case>, (number, of): (u64, u64)) -> Shard {
-    let mut keys: Vec<_> = cases.iter().map(Case::key).collect();
+/// The same however a checkout ends its lines.
+pub(super) fn digest(text: &[u8]) -> String {
+    hex::encode(text.split(|byte| *byte == b'\r').fold(Sha256::new(), Sha256::chain_update).finalize())
+}
+
+/// Keeps the cases of one shard, whose fellows must have the same cases and `facts`. A case's shard depends on its
+/// key alone, so it stays as other plans come and go. Locks hold within one process, so the cases that they join go by a
+/// lock's name instead.
+pub(super) fn keep_shard(
+    cases: &mut Vec<Case>,
+    (number, of): (u64, u64),
+    facts: impl Iterator<Item = String>,
+) -> Shard {
+    let mut keys: Vec<_> = cases.iter().map(Case::key).chain(facts).collect();
     keys.sort_unstable();
     let suite = hex::encode(&Sha256::digest(keys.join("\n"))[..8]);
     let mut leaders: BTreeMap<String, String> =

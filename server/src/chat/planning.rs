@@ -9,6 +9,7 @@ use super::{Chat, Desk, Turn};
 use crate::conversation::{Actor, Conversation, Entry, Said, Version, new_id};
 use crate::limits;
 use crate::refusal::{Code, Result};
+use crate::vault::{Vault, masked};
 
 pub(crate) enum Start {
     Sentence(String),
@@ -40,7 +41,7 @@ impl Chat {
         let mut watch = self.watch(&id);
         loop {
             if let Some(begun) = self.store().find(&id).await? {
-                return Ok(begun);
+                return self.repeated(begun, start, by).await;
             }
             let desk = self.desk_for(Conversation { id: id.clone(), ..Conversation::default() }, by.clone());
             let begun = match &start {
@@ -52,6 +53,25 @@ impl Chat {
                 Err(refusal) if refusal.code == Code::Stale => watch.changed().await,
                 other => return other,
             }
+        }
+    }
+
+    /// A caller that sent other words under a taken id must not get an earlier plan for its own.
+    async fn repeated(&self, begun: Conversation, start: Start, by: Actor) -> Result<Conversation> {
+        let scratch = Desk { secrets: Vault::default().of(""), ..self.desk_for(Conversation::default(), by) };
+        let (_, wanted) = scratch
+            .work(move |desk| {
+                match start {
+                    Start::Sentence(text) => desk.take_down(&text)?,
+                    Start::File(file) => desk.add(Said::Opened { file }, None)?,
+                    Start::Json(text) => desk.replace(&text, false)?,
+                }
+                Ok(beginning(&desk.conversation))
+            })
+            .await?;
+        match beginning(&begun) == wanted {
+            true => Ok(begun),
+            false => Err(Code::Exists.because("a conversation that began otherwise has this `id`; choose another")),
         }
     }
 
@@ -93,6 +113,15 @@ impl Chat {
         })
         .await
     }
+}
+
+/// Its secrets aside.
+fn beginning(conversation: &Conversation) -> Option<String> {
+    let first = conversation.entries.first()?;
+    Some(masked(&match &first.said {
+        Said::Sentence { text, .. } | Said::Opened { file: text } => text.clone(),
+        _ => first.version.as_ref()?.plan.as_ref()?.to_string(),
+    }))
 }
 
 /// What a follow-up changes. One that is still asked about is passed over.

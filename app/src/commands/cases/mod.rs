@@ -48,6 +48,9 @@ pub(super) async fn cases(project: &Project, arguments: &Cases) -> Result<Exit, 
     let imported = import(&importer, &cases, arguments, &screen).await?;
     let orphans = ledger.orphans(&files);
     screen.summary(&imported, &orphans, problems.len());
+    if arguments.verify && outputs.is_none() && imported.iter().any(|case| case.state == State::Unchanged) {
+        output::err(&report::warning("--verify tries only new plans; --run also runs the unchanged ones"));
+    }
     exit = imported.iter().map(exit_for).fold(exit, Exit::or);
     let mut whole =
         json!({"cases": imported, "problems": problems, "orphans": orphans, "summary": show::counts(&imported)});
@@ -66,7 +69,7 @@ fn check(files: &[CaseFile], cases: &[&Case], ledger: &Ledger, screen: &Screen) 
     screen.drift(&standings, &orphans);
     let entries: Vec<_> = standings
         .iter()
-        .map(|(case, standing)| json!({"id": case.id, "standing": standing, "plan": ledger.plan_of(case)}))
+        .map(|(case, standing)| json!({"id": case.id, "standing": standing, "plan_file": ledger.plan_of(case)}))
         .collect();
     let problems: Vec<_> = files.iter().flat_map(|file| &file.problems).collect();
     screen.json(json!({"cases": entries, "problems": problems, "orphans": orphans}));

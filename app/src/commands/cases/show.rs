@@ -47,7 +47,10 @@ impl Screen {
     }
 
     pub fn list(&self, cases: &[&Case]) {
-        cases.iter().for_each(|case| self.line(format!("{} {}  ({}, {})", case.id, case.title, case.file, case.place)));
+        for case in cases {
+            self.line(format!("{} {}  ({}, {})", case.id, case.title, case.file, case.place));
+            case.parts().for_each(|part| self.line(format!("    {part}")));
+        }
     }
 
     pub fn heading(&self, case: &Case, place: &str) {
@@ -144,7 +147,8 @@ impl Screen {
             parts.join(", ")
         ));
         if imported.iter().any(|case| case.trial.is_some()) {
-            let [planned, ran, passed, bugs] = ["planned", "ran", "passed", "possible_bugs"].map(|key| &counts[key]);
+            let [ran, passed, bugs] = ["ran", "passed", "possible_bugs"].map(|key| &counts["trial"][key]);
+            let planned = &counts["planned"];
             self.line(format!("Trial: {planned} planned, {ran} ran, {passed} passed, {bugs} found a possible bug"));
         }
         if counts["waiting"] != 0 {
@@ -188,8 +192,10 @@ pub(super) fn counts(imported: &[Imported]) -> Value {
         "edited": states(&[State::Edited, State::Conflict]),
         "manual": states(&[State::Manual]),
         "unusable": states(&[State::Unusable]),
-        "ran": verdicts(&[Verdict::Passed, Verdict::PossibleBug]),
-        "passed": verdicts(&[Verdict::Passed]),
-        "possible_bugs": verdicts(&[Verdict::PossibleBug]),
+        "trial": {
+            "ran": verdicts(&[Verdict::Passed, Verdict::PossibleBug]),
+            "passed": verdicts(&[Verdict::Passed]),
+            "possible_bugs": verdicts(&[Verdict::PossibleBug]),
+        },
     })
 }

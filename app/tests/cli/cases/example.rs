@@ -37,10 +37,10 @@ fn no_case_is_planned_wrongly_and_a_wrong_total_is_found() {
     let imported = sandbox.run(&["--demo", "cases", WORKBOOK, "--verify", "--json"]).exits(5).json();
     let labels = LABELS.lines().map(|line| line.parse::<Value>().unwrap());
     for (case, label) in items(&imported["cases"]).zip(labels).filter(|(case, _)| case["state"] == "planned") {
-        let plan = sandbox.read(case["plan"].as_str().unwrap()).parse().unwrap();
+        let plan = sandbox.read(case["plan_file"].as_str().unwrap()).parse().unwrap();
         assert!(case["id"] == label["id"] && label["vague"] == false && is_right(&plan, &label), "{label}: {plan:#}");
     }
-    assert!(imported["summary"]["passed"].as_u64() >= Some(15), "{}", imported["summary"]);
+    assert!(imported["summary"]["trial"]["passed"].as_u64() >= Some(15), "{}", imported["summary"]);
 
     let shop = Shop::start(&sandbox);
     let buggy = shop.behind(|_, body| body.get_mut("total").into_iter().for_each(|total| *total = 1.into()));

@@ -110,3 +110,12 @@ fn a_workbook_that_unpacks_past_the_limit_is_refused() {
     let sandbox = skillflow().file("a.xlsx", archive.finish().unwrap().into_inner());
     sandbox.run(&["cases", "a.xlsx"]).exits(2).says("larger than the limit of 64 MiB");
 }
+
+#[test]
+fn a_second_column_of_results_is_never_dropped_unsaid() {
+    let sandbox = skillflow().file("a.csv", "ID,Steps,Expected,More\nC1,log in,it succeeds,the total is 5\n");
+    let list = |flags: &[&str]| sandbox.run(&[&["cases", "--list", "a.csv"], flags].concat());
+    list(&[]).says("no case reads \"More\"").says("it succeeds");
+    list(&["--column=expected=More"]).says("no case reads \"Expected\"").says("the total is 5");
+    list(&["--column=expected=More", "--column=expected=Expected"]).exits(2).says("join");
+}

@@ -33,9 +33,12 @@ fn the_model_is_called_once_whatever_is_repeated_undone_or_killed() {
 
     let chat = Chat::demo(&sandbox);
     assert_eq!(chat.post("conversations", beginning).ok(), ready);
+    chat.post("conversations", json!({"id": "sent-twice", "sentence": crate::HEADLINE})).refused(409, "exists");
     let again = chat.act(&chat.act(&ready, "back", json!({"keep": 1})), "answers", answer("reading", "yes"));
     assert_eq!((&again["plan"], &again["plan"]["plan"][2]["skill"]), (&ready["plan"], &json!("pay_card")));
     assert_eq!((model.lines().len(), chat.get("conversations").as_array().unwrap().len()), (1, 1));
+    let with_a_secret = json!({"id": "typed-twice", "sentence": "log in by email with password hunter2-hunter2"});
+    at_once(2, |_| chat.post("conversations", with_a_secret.clone()).ok());
 }
 
 #[test]

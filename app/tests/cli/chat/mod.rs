@@ -14,7 +14,7 @@ use serde_json::{Value, json};
 
 use crate::support::Sandbox;
 
-struct Chat {
+pub struct Chat {
     child: Child,
     address: String,
 }
@@ -37,7 +37,7 @@ impl Chat {
         }
     }
 
-    fn demo(sandbox: &Sandbox) -> Self {
+    pub fn demo(sandbox: &Sandbox) -> Self {
         Self::start(sandbox, &["--demo"])
     }
 
@@ -69,7 +69,7 @@ impl Chat {
     }
 
     #[track_caller]
-    fn get(&self, route: &str) -> Value {
+    pub fn get(&self, route: &str) -> Value {
         self.request(&format!("GET /api/{route}"), "", "").ok()
     }
 
@@ -104,11 +104,11 @@ impl Chat {
     }
 
     #[track_caller]
-    fn act(&self, conversation: &Value, action: &str, fields: Value) -> Value {
+    pub fn act(&self, conversation: &Value, action: &str, fields: Value) -> Value {
         self.at_rest(&self.try_to(conversation, action, fields).ok())
     }
 
-    fn run_of(&self, conversation: &Value) -> Value {
+    pub fn run_of(&self, conversation: &Value) -> Value {
         self.get(&run_path(conversation))
     }
 }
