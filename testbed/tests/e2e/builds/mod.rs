@@ -1,11 +1,25 @@
 //! What needs a build of its own.
 
 mod accuracy;
+mod installs;
 mod own_crate;
+
+use std::path::Path;
+use std::process::Command;
 
 use serde_json::json;
 
 use crate::{Sandbox, prepared};
+
+const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/..");
+
+/// With the workspace's folder for builds and its profile, so that what it has built serves again.
+fn cargo(folder: &Path, command: &str) -> Command {
+    let mut cargo = Command::new("cargo");
+    cargo.current_dir(folder).env("CARGO_TARGET_DIR", prepared("E2E_USER_TARGET")).args([command, "--quiet"]);
+    cargo.args(["--config=profile.dev.debug=false", "--config=profile.dev.package.'*'.debug-assertions=false"]);
+    cargo
+}
 
 #[test]
 #[ignore = "run by e2e/run"]

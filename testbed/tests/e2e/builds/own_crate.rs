@@ -1,8 +1,11 @@
-//! `init --rust`, outside the workspace.
+//! Users' crates, outside the workspace and without its lock file.
 
-use std::process::Command;
+use super::{ROOT, cargo};
+use crate::{Sandbox, output, prepared, skillflow};
 
-use crate::{output, prepared, skillflow};
+fn run(sandbox: &Sandbox, arguments: &[&str]) -> String {
+    output(cargo(sandbox.path(), "run").arg("--").args(arguments))
+}
 
 #[test]
 #[ignore = "run by e2e/run"]
@@ -10,15 +13,27 @@ fn a_new_crate_builds_and_is_the_whole_command_line() {
     let sandbox = skillflow();
     sandbox.run(&["init", "--rust"]).exits(0).says("cargo run -- run plans/order-total.json");
     sandbox.run(&["init", "--rust"]).exits(2).says("Cargo.toml exists");
-    let run = |arguments: &[&str]| {
-        let mut cargo = Command::new("cargo");
-        cargo.env("CARGO_TARGET_DIR", prepared("E2E_USER_TARGET")).env("CARGO_PROFILE_DEV_DEBUG", "false");
-        output(cargo.current_dir(sandbox.path()).args(["run", "--quiet", "--"]).args(arguments))
-    };
-    assert!(run(&["run", "plans/order-total.json"]).contains("PASSED"));
-    assert!(run(&["doctor"]).contains("skills: 1"));
-    let document = concat!(env!("CARGO_MANIFEST_DIR"), "/../app/tests/cli/library/openapi.yaml");
-    run(&["init", "--openapi", document]);
-    let skills = run(&["skills"]);
+    assert!(run(&sandbox, &["run", "plans/order-total.json"]).contains("PASSED"));
+    assert!(run(&sandbox, &["doctor"]).contains("skills: 1"));
+    run(&sandbox, &["init", "--openapi", &format!("{ROOT}/app/tests/cli/library/openapi.yaml")]);
+    let skills = run(&sandbox, &["skills"]);
     assert!(skills.contains("order_total") && skills.contains("create_shelf"), "{skills}");
+
+    let manual = std::fs::read_to_string(format!("{ROOT}/docs/skills.md")).unwrap();
+    let blocks = |language| manual.split("```").filter_map(|block| block.strip_prefix(language)).collect::<String>();
+    let sandbox = sandbox.file("src/main.rs", blocks("rust\n")).file("skillflow.toml", blocks("toml\n"));
+    assert!(output(&mut cargo(sandbox.path(), "test")).contains("1 passed"));
+    assert!(run(&sandbox, &["plan", "open a ticket, then close it"]).contains("close_ticket"));
+}
+
+#[test]
+#[ignore = "run by e2e/run"]
+fn the_crate_of_release_0_1_builds_and_works() {
+    let sandbox = Sandbox::new(&format!("{}/debug/released-skills", prepared("E2E_USER_TARGET")))
+        .folder("", &format!("{ROOT}/app/tests/released/0.1/skills"))
+        .file(".cargo/config.toml", format!("patch.crates-io.skillflow.path = '{ROOT}/app'"));
+    assert!(output(&mut cargo(sandbox.path(), "test")).contains("1 passed"));
+    assert!(run(&sandbox, &["run", "plan.json"]).contains("a warning"));
+    let shouting = sandbox.read("plan.json").replace("hello", "HELLO");
+    sandbox.file("plan.json", shouting).run(&["check", "plan.json"]).exits(3).says("do not shout");
 }

@@ -1,0 +1,107 @@
+//! What release 0.1 stored must open whole, and mean the same.
+
+use serde_json::{Value, json};
+
+use crate::chat::Chat;
+use crate::skillflow;
+use crate::support::Sandbox;
+use crate::support::server::{Reply, Server};
+
+const RELEASE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/released/0.1");
+
+fn desk() -> Server {
+    Server::start(|request| {
+        let ticket = json!({"id": 7, "state": "open", "hours": 1.5, "labels": ["new", "urgent"]});
+        let (status, body) = match request.line.as_str() {
+            line if line.contains("/404") => (404, json!({"message": "no such ticket"})),
+            line if line.ends_with("/token") => (200, json!({"access_token": "granted-token"})),
+            line if line.ends_with("/graphql") => (200, json!({"data": {"viewer": {"name": "Ada"}}})),
+            line if line.starts_with("GET") => (200, json!({"code": 10000, "ticket": ticket})),
+            _ => (200, ticket),
+        };
+        let headers = vec![("content-type", "application/json".into()), ("x-version", "3".into())];
+        Reply::Raw(status, headers, body.to_string())
+    })
+}
+
+fn project(desk: &Server) -> Sandbox {
+    let sandbox = skillflow().folder("", &format!("{RELEASE}/project"));
+    sandbox.env("DESK_URL", &desk.url).env("DESK_TOKEN", "not-a-real-token")
+}
+
+/// A later release may add fields.
+#[track_caller]
+fn assert_holds(now: &Value, then: &Value, at: &str) {
+    match then {
+        Value::Object(fields) => {
+            fields.iter().for_each(|(key, then)| assert_holds(&now[key], then, &format!("{at}/{key}")))
+        }
+        Value::Array(items) if now.as_array().is_some_and(|now| now.len() == items.len()) => {
+            (0..).zip(items).for_each(|(index, then)| assert_holds(&now[index], then, &format!("{at}/{index}")))
+        }
+        _ => assert_eq!(now, then, "{at}"),
+    }
+}
+
+#[test]
+fn its_plans_pass_and_send_the_same_requests_also_as_windows_saves_them() {
+    let sent = |start: &str, line_end: &str| {
+        let desk = desk();
+        let names = "skillflow.toml skillflow.adapters.json desk.yaml plans/ticket.json plans/shared/opened.json plans/rows.csv";
+        let sandbox = names.split(' ').fold(project(&desk), |sandbox, name| {
+            let text = format!("{start}{}", sandbox.read(name).replace('\n', line_end));
+            sandbox.file(name, text)
+        });
+        let ended = sandbox.run(&["--demo", "run", "--json", "plans"]).exits(0);
+        assert_eq!(ended.events("run_finished")[0]["passed"], 4);
+        let requests = desk.received().into_iter().map(|request| {
+            let names = ["authorization", "cookie", "x-key", "x-kind", "x-request", "x-signature", "x-tenant"];
+            let headers = names.map(|name| request.headers.get(name).map(|value| format!("  {name}: {value}\n")));
+            format!("{} {}\n{}", request.line, request.body, headers.into_iter().flatten().collect::<String>())
+        });
+        requests.collect::<String>()
+    };
+    for (start, line_end) in [("", "\n"), ("\u{feff}", "\r\n")] {
+        assert_eq!(sent(start, line_end), std::fs::read_to_string(format!("{RELEASE}/requests.txt")).unwrap());
+    }
+}
+
+#[test]
+fn its_environments_cases_pages_and_records_are_read() {
+    let sandbox = project(&desk());
+    sandbox.run(&["--env=staging", "check", "plans/ticket.json"]).exits(3).says("read-only");
+    sandbox.run(&["--env=staging", "skills", "--lint"]).never_says("skillflow.toml");
+    sandbox
+        .run(&["--env=certified", "skills"])
+        .exits(2)
+        .says("cannot read the file that `services.desk.ca_cert` names");
+    sandbox.run(&["--demo", "cases", "cases.csv", "--check"]).exits(0);
+    sandbox.run(&["pages"]).exits(0).says("New ticket");
+    sandbox.run(&["report", "events.jsonl"]).exits(1).says("ticket_state");
+    assert_eq!(crate::listed(&sandbox, &["drifted.json", "--rerun-failed"]), ["drifted.json"]);
+    // A record must be newer than the adapters.
+    let sandbox = sandbox.folder(".skillflow/runs", &format!("{RELEASE}/project/.skillflow/runs"));
+    sandbox.run(&["--demo", "heal", "drifted.json"]).exits(0).says("read `ticket_state` as `state`");
+
+    let answers = || sandbox.read(".skillflow/answers.json").parse::<Value>().unwrap();
+    let before = answers();
+    sandbox.run(&["--demo", "plan", "log in by phone, buy a VIP product, pay", "--answer=clause3=pay_card"]).exits(0);
+    assert_ne!(answers(), before);
+    assert_holds(&answers(), &before, "answers");
+}
+
+#[test]
+fn its_history_opens_whole_and_goes_on() {
+    let sandbox = project(&desk());
+    let chat = Chat::demo(&sandbox);
+    let history: Value = std::fs::read_to_string(format!("{RELEASE}/history.json")).unwrap().parse().unwrap();
+    for (route, answer) in history.as_object().unwrap() {
+        assert_holds(&chat.get(route), answer, route);
+    }
+    let answer = json!({"question": "clause1", "answer": "login_email"});
+    for conversation in
+        [chat.get("conversations/finished"), chat.act(&chat.get("conversations/is-waiting"), "answers", answer)]
+    {
+        assert_eq!(chat.run_of(&chat.act(&conversation, "run", json!({})))["outcome"], "passed");
+    }
+}
