@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 
 use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::json;
-use skillflow_project::{CaseRecord, OutputFile, Recorder};
+use skillflow_project::OutputFile;
 use skillflow_report::{self as report, Annotations, Junit, Summary, html};
-use skillflow_runner::{Event, Evidence, RunReport};
+use skillflow_runner::{CaseRecord, Event, Evidence, Recorder, RunReport};
 use skillflow_validator::Invalid;
 
 use crate::arguments::ReportOptions;
@@ -49,17 +49,16 @@ impl Drop for Github {
 }
 
 impl Reports {
-    /// Fails now if a file cannot be written, or `is_input` says that the command reads it.
-    pub fn open(options: &ReportOptions, cases: usize, is_input: impl Fn(&Path) -> bool) -> Result<Self, Stop> {
-        let paths = [&options.junit, &options.html, &options.events];
+    /// Fails now if a file cannot be written, or holds something else: `--junit plans/*.json` would take the first plan.
+    pub fn open(options: &ReportOptions, cases: usize) -> Result<Self, Stop> {
+        let paths = options.files();
         let mut given: Vec<_> = paths.into_iter().flatten().filter_map(|path| std::path::absolute(path).ok()).collect();
         given.sort();
-        if let Some(path) = given
-            .iter()
-            .find(|path| is_input(path))
-            .or(given.array_windows().find(|[one, next]| one == next).map(|[one, _]| one))
-        {
-            return Err(Stop::usage(format!("a report would overwrite {}; give it a file of its own", path.display())));
+        let is_taken =
+            |path: &&PathBuf| path.metadata().is_ok_and(|own| own.is_file() && own.len() > 0) && !is_a_report(path);
+        let twice = given.array_windows().find(|[one, next]| one == next).map(|[one, _]| one);
+        if let Some(path) = given.iter().find(is_taken).or(twice) {
+            return Err(overwriting(path));
         }
         let [junit, html, events] = paths.map(|path| path.as_deref().map(OutputFile::replace).transpose());
         let (junit, mut html, events) = (junit?.map(|file| (Junit::default(), file)), html?, events?);
@@ -162,17 +161,23 @@ impl Reports {
     }
 }
 
-/// So that an earlier run's report cannot pass for that of a command which stops early. Any other file may be a plan.
-pub(crate) fn remove_earlier(options: &ReportOptions) {
-    let is_a_report = |path: &&PathBuf| {
-        let mut start = Vec::new();
-        let _ = File::open(path).and_then(|file| file.take(64).read_to_end(&mut start));
-        [Junit::START, html::START, r#"{"event":"run_started""#]
-            .iter()
-            .any(|own| start.starts_with(&own.as_bytes()[..own.len().min(64)]))
-    };
-    let files = [&options.junit, &options.html, &options.events].into_iter().flatten().filter(|path| path.is_file());
-    files.filter(is_a_report).for_each(|path| drop(OutputFile::replace(path)));
+pub(crate) fn overwriting(path: &Path) -> Stop {
+    Stop::usage(format!("a report would overwrite {}; give it a file of its own", path.display()))
+}
+
+fn is_a_report(path: &Path) -> bool {
+    let mut start = Vec::new();
+    let _ = File::open(path).and_then(|file| file.take(1024).read_to_end(&mut start));
+    let start = String::from_utf8_lossy(&start);
+    start.starts_with(Junit::START)
+        || start.starts_with(r#"{"event":"run_started""#)
+        || start.starts_with("<!doctype html>") && start.contains(html::TITLE)
+}
+
+/// So that an earlier run's report cannot pass for that of a command which stops early.
+pub(crate) fn remove_earlier(files: &[&Option<PathBuf>]) {
+    let earlier = files.iter().copied().flatten().filter(|path| path.is_file() && is_a_report(path));
+    earlier.for_each(|path| drop(OutputFile::replace(path)));
 }
 
 pub(crate) fn progress_bar(cases: usize) -> Option<ProgressBar> {

@@ -7,6 +7,7 @@ import re
 import sys
 import zipfile
 from collections.abc import Iterator
+from contextlib import suppress
 
 from harness import ASSERT, CONFIG, MIB, Call, get, plan, run, started
 
@@ -111,7 +112,9 @@ def chat() -> Iterator[tuple[str, bool]]:
         def ask(line: str, **body: object) -> tuple[int, str]:
             method, route = line.split()
             connection = http.client.HTTPConnection(address)
-            connection.request(method, f"/api/{route}", json.dumps(body), {"content-type": "application/json"})
+            # A refusal may come before all is sent.
+            with suppress(ConnectionError):
+                connection.request(method, f"/api/{route}", json.dumps(body), {"content-type": "application/json"})
             answer = connection.getresponse()
             return answer.status, answer.read().decode()
 

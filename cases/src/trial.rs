@@ -50,9 +50,10 @@ pub(crate) async fn run(
     plan: &Value,
     interrupt: &CancellationToken,
 ) -> Result<(Trial, Option<Refusal>), ProjectError> {
-    let mut plan = plan.clone();
-    plan["review"] = Value::Null;
-    let suite = project.suite_of(project.validator().validate("", plan.to_string()).unwrap_or_default());
+    let suite = project.suite_of_draft(plan).map_err(|invalid| {
+        let first = invalid.diagnostics.first().map_or("", |one| &one.message);
+        ProjectError::Usage(format!("a trial's plan is invalid: {first}"))
+    })?;
     let (mut cause, mut refusal, mut has_failed) = (None, None, false);
     let watch = |event| match event {
         Event::StepFinished(step)

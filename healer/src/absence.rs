@@ -1,8 +1,8 @@
 //! An `absent` assert passes all the more easily when its field has drifted too, and nothing would ever point at it.
 
-use skillflow_project::{Recording, outline};
+use skillflow_project::outline;
 use skillflow_registry::{Adapter, Change};
-use skillflow_runner::{Event, Verdict};
+use skillflow_runner::{Event, Recording, Verdict};
 
 use crate::declared::{asserted, shown};
 use crate::names::{Likeness, Subject, last, parent};

@@ -3,10 +3,10 @@
 use std::sync::LazyLock;
 
 use regex::Regex;
-use skillflow_project::{Recording, page_pattern};
+use skillflow_project::page_pattern;
 use skillflow_registry::route_key;
 use skillflow_registry::{Exchange, Reply};
-use skillflow_runner::{AssertReport, Event, Outcome, StepReport, Verdict};
+use skillflow_runner::{AssertReport, Event, Outcome, Recording, StepReport, Verdict};
 
 use crate::pattern;
 use crate::refusal::said;

@@ -3,9 +3,9 @@
 use std::collections::HashMap;
 
 use skillflow_planner::PlanError;
-use skillflow_project::{Project, ProjectError, Recording, Selection};
+use skillflow_project::{Project, ProjectError, Selection};
 use skillflow_registry::Adapter;
-use skillflow_runner::Runner;
+use skillflow_runner::{Recording, Runner};
 use skillflow_validator::ValidPlan;
 use tokio_util::sync::CancellationToken;
 

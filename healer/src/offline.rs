@@ -6,9 +6,10 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use serde_json::Value;
-use skillflow_project::Recording;
 use skillflow_registry::{Exchange, Gate, Notes, Request, Response, Service, Session, Transport, TransportError};
-use skillflow_runner::{CallReport, Command, Event, Input, RunInfo, Scheduler, StepReport, Verdict, perform};
+use skillflow_runner::{
+    CallReport, Command, Event, Input, Recording, RunInfo, Scheduler, StepReport, Verdict, perform,
+};
 use skillflow_validator::ValidPlan;
 use tokio_util::sync::CancellationToken;
 

@@ -3,10 +3,9 @@
 use std::collections::HashMap;
 use std::slice;
 
-use skillflow_project::{CaseRecord, Recorder, Recording};
 use skillflow_registry::page::Sighting;
 use skillflow_registry::{Adapter, Change, Exchange, Service};
-use skillflow_runner::{Event, Outcome, RunOptions, Runner, Verdict};
+use skillflow_runner::{CaseRecord, Event, Outcome, Recorder, Recording, RunOptions, Runner, Verdict};
 use skillflow_validator::ValidPlan;
 use tokio_util::sync::CancellationToken;
 

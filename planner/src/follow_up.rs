@@ -17,7 +17,8 @@ use crate::{Question, QuestionKind};
 /// Readings this close are equally good.
 const TIE: f32 = 0.12;
 
-const BY_HAND: &str = "A sentence cannot change a plan with a sub-plan, or with skills in its matrix. Edit the file.";
+const BY_HAND: &str =
+    "A sentence cannot change a plan with a sub-plan or a file of rows, or with skills in its matrix. Edit the file.";
 
 enum Change {
     Remove(usize),
@@ -40,7 +41,8 @@ pub(crate) fn apply(job: &Job, tokens: &[Token], plan: &Value) -> (Document, Vec
         ..Document::default()
     };
     let old = lift(job, &document.steps);
-    let is_editable = old.steps.len() == document.steps.len();
+    let has_rows = plan["matrix"].as_object().into_iter().flatten().any(|(_, axis)| axis.get("file").is_some());
+    let is_editable = old.steps.len() == document.steps.len() && !has_rows;
     let questions = match if is_editable { change(job, tokens, &old) } else { Err(BY_HAND) } {
         Ok(Change::Remove(at)) => {
             remove(job, &mut document, &old, at);

@@ -2,6 +2,7 @@
 
 mod answers;
 mod browse;
+mod describe;
 mod draft;
 mod eval;
 mod every;

@@ -5,8 +5,9 @@ use std::ops::Range;
 use serde::Serialize;
 
 use crate::answers::{EXISTS, SKIP, YES, clause_id, maker_id};
+use crate::describe::describe;
 use crate::job::Job;
-use crate::link::{claims_about, describe};
+use crate::link::claims_about;
 use crate::sketch::{Doubt, Place, Sketch, What};
 
 #[derive(Clone, Debug, PartialEq, Serialize)]

@@ -6,7 +6,7 @@ use std::sync::{Mutex, PoisonError};
 
 use serde_json::json;
 
-use crate::{Project, ProjectError, files, read_json};
+use crate::{Project, ProjectError, output_file, read_json};
 
 const FILE_NAME: &str = "answers.json";
 const VERSION: u64 = 1;
@@ -33,6 +33,6 @@ impl Project {
         let mut answers = self.past_answers()?;
         answers.insert(topic.to_owned(), answer.to_owned());
         let file = json!({"version": VERSION, "answers": answers});
-        files::save(&self.config.stored(FILE_NAME), format!("{file:#}\n").as_bytes())
+        output_file::save(&self.config.stored(FILE_NAME), format!("{file:#}\n").as_bytes())
     }
 }

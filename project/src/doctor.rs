@@ -78,6 +78,9 @@ impl Project {
             count if self.config.path.exists() => (Health::Fine, format!("{path} is valid; skills: {count}")),
             count => (Health::Fine, format!("there is no {path}; skills: {count}")),
         }];
+        // The linker leaves out the rules of a crate that nothing names.
+        let rules: Vec<_> = self.validator().rules.iter().map(|rule| rule.name).collect();
+        verdicts.extend((!rules.is_empty()).then(|| (Health::Fine, format!("your own rules: {}", rules.join(", ")))));
         verdicts.extend(self.warnings().iter().map(|warning| (Health::Doubtful, warning.clone())));
         let missing: BTreeSet<_> =
             specs.iter().filter_map(|spec| spec.service.as_ref()).filter(|name| !self.has_service(name)).collect();

@@ -10,7 +10,7 @@ use serde_json::Value;
 use skillflow_planner::Example;
 use walkdir::{DirEntry, WalkDir};
 
-use crate::{OutputFile, ProjectError, read_json};
+use crate::{ProjectError, output_file, read_json};
 
 #[derive(Clone, Default)]
 pub(crate) struct PlanPath {
@@ -76,7 +76,7 @@ pub fn read_plans(paths: &[PathBuf]) -> Result<Vec<(String, Value)>, ProjectErro
 }
 
 pub fn save_plan(path: &Path, plan: &Value) -> Result<(), ProjectError> {
-    save(path, plan_text(plan).as_bytes())
+    output_file::save(path, plan_text(plan).as_bytes())
 }
 
 /// Each source takes one line, so that the steps stay easy to read.
@@ -89,21 +89,4 @@ pub fn plan_text(plan: &Value) -> String {
         format!("{{{}}}", parts.iter().skip(1).flatten().map(|part| part.as_str()).collect::<Vec<_>>().join(" "))
     };
     SOURCE.replace_all(&format!("{plan:#}\n"), one_line).into_owned()
-}
-
-/// Writes the whole file, or leaves what was there.
-pub(crate) fn save(path: &Path, content: &[u8]) -> Result<(), ProjectError> {
-    let mut file = OutputFile::create(path)?;
-    file.write(content);
-    file.finish()
-}
-
-/// Saves it in a folder that git passes over.
-pub(crate) fn save_ignored(path: &Path, content: &[u8]) -> Result<(), ProjectError> {
-    ignore(&path.with_file_name(""))?;
-    save(path, content)
-}
-
-pub(crate) fn ignore(folder: &Path) -> Result<(), ProjectError> {
-    save(&folder.join(".gitignore"), b"*\n")
 }

@@ -8,8 +8,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use skillflow_registry::page::{Locator, Sighting};
 use skillflow_registry::{Exchange, JsonType, Masker, route_key, route_pattern};
+use skillflow_runner::Recording;
 
-use crate::{Project, ProjectError, Recording, files};
+use crate::{Project, ProjectError, output_file};
 
 const VERSION: u64 = 1;
 const OUTLINES_KEPT: usize = 12;
@@ -170,7 +171,7 @@ impl Project {
     }
 
     pub(crate) fn save_history(&self, history: &History) -> Result<(), ProjectError> {
-        files::save_ignored(&self.history_file(), serde_json::json!(history).to_string().as_bytes())
+        output_file::save_ignored(&self.history_file(), serde_json::json!(history).to_string().as_bytes())
     }
 
     fn history_file(&self) -> PathBuf {

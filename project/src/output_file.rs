@@ -71,3 +71,20 @@ impl OutputFile {
         kept.map_err(|cause| ProjectError::Write { path, cause })
     }
 }
+
+/// Writes the whole file, or leaves what was there.
+pub(crate) fn save(path: &Path, content: &[u8]) -> Result<(), ProjectError> {
+    let mut file = OutputFile::create(path)?;
+    file.write(content);
+    file.finish()
+}
+
+/// Saves it in a folder that git passes over.
+pub(crate) fn save_ignored(path: &Path, content: &[u8]) -> Result<(), ProjectError> {
+    ignore(&path.with_file_name(""))?;
+    save(path, content)
+}
+
+pub(crate) fn ignore(folder: &Path) -> Result<(), ProjectError> {
+    save(&folder.join(".gitignore"), b"*\n")
+}

@@ -16,7 +16,7 @@ use crate::config::Config;
 use crate::databases::Databases;
 use crate::formula::did_you_mean;
 use crate::skills::{self, Draft};
-use crate::{ChatSettings, ProjectError, browsers, files, services};
+use crate::{ChatSettings, ProjectError, browsers, output_file, services};
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
@@ -144,7 +144,7 @@ impl Project {
     /// Makes the folder for the chat's state, which git passes over.
     pub fn chat_folder(&self) -> Result<PathBuf, ProjectError> {
         let folder = self.config.stored("chat");
-        files::ignore(&folder).map(|()| folder)
+        output_file::ignore(&folder).map(|()| folder)
     }
 
     /// With the adapters that the project has now. [`Suite::runner`](crate::Suite::runner) also checks what its cases need.

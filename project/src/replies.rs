@@ -7,7 +7,7 @@ use sha2::{Digest, Sha256};
 use skillflow_planner::ReplyCache;
 
 use crate::config::Config;
-use crate::files;
+use crate::output_file;
 
 /// A cache that cannot be read or written only costs another call.
 pub(crate) struct Replies(PathBuf);
@@ -28,6 +28,6 @@ impl ReplyCache for Replies {
     }
 
     fn put(&self, request: &str, reply: &str) {
-        let _ = files::save_ignored(&self.file(request), reply.as_bytes());
+        let _ = output_file::save_ignored(&self.file(request), reply.as_bytes());
     }
 }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
-use crate::{Project, ProjectError, files};
+use crate::{Project, ProjectError, output_file};
 
 #[derive(Serialize, Deserialize)]
 pub struct Waiting {
@@ -41,7 +41,7 @@ impl Project {
     pub fn set_waiting(&self, id: &str, waiting: Option<&Waiting>) -> Result<(), ProjectError> {
         let path = self.waiting_file(id);
         match waiting {
-            Some(waiting) => files::save_ignored(&path, format!("{:#}\n", serde_json::json!(waiting)).as_bytes()),
+            Some(waiting) => output_file::save_ignored(&path, format!("{:#}\n", serde_json::json!(waiting)).as_bytes()),
             None => match fs::remove_file(&path) {
                 Err(cause) if cause.kind() != io::ErrorKind::NotFound => Err(ProjectError::Write { path, cause }),
                 _ => Ok(()),

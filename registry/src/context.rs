@@ -83,24 +83,40 @@ impl Context {
         RequestBuilder::new(self, Method::from_bytes(method.as_bytes()), path)
     }
 
+    /// Starts a GET [`request`](Self::request).
     pub fn get(&self, path: &str) -> RequestBuilder<'_> {
         self.request("GET", path)
     }
 
+    /// Starts a POST [`request`](Self::request).
     pub fn post(&self, path: &str) -> RequestBuilder<'_> {
         self.request("POST", path)
     }
 
+    /// Starts a PUT [`request`](Self::request).
     pub fn put(&self, path: &str) -> RequestBuilder<'_> {
-        self.request("PUT", path)
+        self.write("PUT", path)
     }
 
+    /// Starts a PATCH [`request`](Self::request).
     pub fn patch(&self, path: &str) -> RequestBuilder<'_> {
-        self.request("PATCH", path)
+        self.write("PATCH", path)
     }
 
+    /// Starts a DELETE [`request`](Self::request).
     pub fn delete(&self, path: &str) -> RequestBuilder<'_> {
-        self.request("DELETE", path)
+        self.write("DELETE", path)
+    }
+
+    /// A read is repeated, and runs where `read_only` is set, so a `read` left in by mistake must not send these.
+    fn write(&self, method: &str, path: &str) -> RequestBuilder<'_> {
+        let request = self.request(method, path);
+        match self.effect {
+            Effect::Write => request,
+            Effect::Read => request.mistaken(format!(
+                "the skill is marked `read`; remove that, or use `cx.request(\"{method}\", …)` if this changes nothing"
+            )),
+        }
     }
 
     /// Reads a variable or a secret of the plan or the project.

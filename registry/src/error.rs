@@ -2,9 +2,10 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+/// What a skill returns.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// Why a skill failed. Any standard error converts to it with `?`.
+/// Why a skill failed. An error type converts to it with `?`, and a boxed one with [`Error::msg`].
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Error {
     kind: ErrorKind,
@@ -54,6 +55,7 @@ impl Error {
         Self::new(ErrorKind::Refused { status, body, lookup: false }, message)
     }
 
+    /// What it says about the service.
     pub fn kind(&self) -> &ErrorKind {
         &self.kind
     }

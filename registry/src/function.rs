@@ -46,7 +46,8 @@ impl Arguments {
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be the input of a skill",
     label = "needs a JSON form",
-    note = "mark the type #[data] or #[entity], and take it by value"
+    note = "mark the type #[data] or #[entity], and take it by value",
+    note = "another crate's type needs its `serde` feature, and a feature of `schemars` 1 such as `uuid1`"
 )]
 pub trait SkillInput: Sized {
     fn declare(inputs: &mut InputsBuilder, input: InputDecl<Self>);
@@ -87,7 +88,8 @@ impl<T: Serialize + DeserializeOwned + JsonSchema> SkillInput for T {
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be the output of a skill",
     label = "needs a JSON form",
-    note = "mark the type #[data] or #[entity]"
+    note = "mark the type #[data] or #[entity]",
+    note = "another crate's type needs its `serde` feature, and a feature of `schemars` 1 such as `uuid1`"
 )]
 pub trait SkillOutput {
     fn schema() -> Value;

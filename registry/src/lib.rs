@@ -41,6 +41,7 @@ mod jars;
 mod kept;
 mod oauth;
 pub mod page;
+mod parameters;
 mod path;
 mod plain;
 mod redirect;

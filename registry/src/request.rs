@@ -1,4 +1,3 @@
-use std::fmt::Display;
 use std::time::Duration;
 
 use http::header::{AUTHORIZATION, CONTENT_TYPE, COOKIE};
@@ -7,9 +6,10 @@ use http::{HeaderMap, HeaderName, HeaderValue, Method};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
-use url::{Url, form_urlencoded};
+use url::Url;
 
 use crate::adapter::Adapting;
+use crate::parameters::{form, texts};
 use crate::redirect::{self, MAX_REDIRECTS};
 use crate::{
     Context, Effect, Error, ErrorKind, Formula, Identity, Request, Response, Result, Service, TransportError, computed,
@@ -55,38 +55,51 @@ impl<'a> RequestBuilder<'a> {
         }
     }
 
-    fn mistaken(mut self, message: String) -> Self {
+    pub(crate) fn mistaken(mut self, message: String) -> Self {
         self.mistake.get_or_insert(message);
         self
     }
 
+    /// Hands `add` the texts of a value, or notes why it has none.
+    fn with_texts(self, name: &str, value: impl Serialize, add: impl FnOnce(Self, Vec<String>) -> Self) -> Self {
+        match texts(name, value) {
+            Ok(texts) => add(self, texts),
+            Err(mistake) => self.mistaken(mistake),
+        }
+    }
+
     /// Fills `{name}` in the path, percent-encoded.
-    pub fn path(mut self, name: &str, value: impl Display) -> Self {
-        let (slot, value) = (format!("{{{name}}}"), value.to_string());
+    pub fn path(self, name: &str, value: impl Serialize) -> Self {
+        let slot = format!("{{{name}}}");
         if !self.path.contains(&slot) {
             return self.mistaken(format!("the path has no {slot}"));
         }
-        match path::path_value(name, &value) {
-            Ok(encoded) => self.path = self.path.replace(&slot, &encoded),
-            Err(mistake) => return self.mistaken(mistake),
-        }
-        self
+        self.with_texts(name, value, |request, texts| match path::path_value(name, &texts.join(",")) {
+            Ok(encoded) => Self { path: request.path.replace(&slot, &encoded), ..request },
+            Err(mistake) => request.mistaken(mistake),
+        })
     }
 
-    pub fn query(mut self, name: &str, value: impl Display) -> Self {
-        self.query.push((name.to_owned(), value.to_string()));
-        self
+    /// Adds a parameter: none for `None`, and one for each item of a list.
+    pub fn query(self, name: &str, value: impl Serialize) -> Self {
+        self.with_texts(name, value, |mut request, texts| {
+            request.query.extend(texts.into_iter().map(|text| (name.to_owned(), text)));
+            request
+        })
     }
 
-    /// Sets a header, in place of the service's own of that name.
-    pub fn header(mut self, name: &str, value: impl Display) -> Self {
-        match (HeaderName::try_from(name), HeaderValue::try_from(value.to_string())) {
-            (Ok(name), Ok(value)) => {
-                self.headers.insert(name, value);
-                self
+    /// Sets a header, in place of the service's own of that name. `None` sets none.
+    pub fn header(self, name: &str, value: impl Serialize) -> Self {
+        self.with_texts(name, value, |mut request, texts| {
+            match (HeaderName::try_from(name), HeaderValue::try_from(texts.join(", "))) {
+                _ if texts.is_empty() => request,
+                (Ok(name), Ok(value)) => {
+                    request.headers.insert(name, value);
+                    request
+                }
+                _ => request.mistaken(format!("the header `{name}` holds a line break or another forbidden character")),
             }
-            _ => self.mistaken(format!("the header `{name}` holds a line break or another forbidden character")),
-        }
+        })
     }
 
     #[doc(hidden)]
@@ -99,15 +112,20 @@ impl<'a> RequestBuilder<'a> {
         Self { computed_headers: headers.to_vec(), inputs, ..self }
     }
 
-    pub fn bearer(self, token: impl Display) -> Self {
-        self.header(AUTHORIZATION.as_str(), format_args!("Bearer {token}"))
+    /// Sets `Authorization: Bearer TOKEN`. `None` sets nothing.
+    pub fn bearer(self, token: impl Serialize) -> Self {
+        self.with_texts("the token", token, |request, texts| {
+            request.header(AUTHORIZATION.as_str(), texts.first().map(|token| format!("Bearer {token}")))
+        })
     }
 
+    /// Sends these bytes.
     pub fn body(mut self, content_type: &str, body: impl Into<Vec<u8>>) -> Self {
         self.body = body.into();
         self.header(CONTENT_TYPE.as_str(), content_type)
     }
 
+    /// Sends this as JSON.
     pub fn json(self, body: &impl Serialize) -> Self {
         match serde_json::to_vec(body) {
             Ok(bytes) => self.body("application/json", bytes),
@@ -115,9 +133,12 @@ impl<'a> RequestBuilder<'a> {
         }
     }
 
-    pub fn form(self, fields: &[(&str, &str)]) -> Self {
-        let body = form_urlencoded::Serializer::new(String::new()).extend_pairs(fields).finish();
-        self.body("application/x-www-form-urlencoded", body)
+    /// Sends a struct, a map or a list of pairs as a form. Its values are written as in a [`query`](Self::query).
+    pub fn form(self, fields: &(impl Serialize + ?Sized)) -> Self {
+        match form(fields) {
+            Ok(body) => self.body("application/x-www-form-urlencoded", body),
+            Err(mistake) => self.mistaken(mistake),
+        }
     }
 
     /// Marks a request that has no effect and only supports the skill's own: a token fetch, a search, a poll.

@@ -151,3 +151,31 @@ fn secrets_are_found_by_name_and_in_every_encoding() {
         assert_eq!(text, masked);
     }
 }
+
+#[test]
+fn values_are_sent_in_their_json_form_without_quotes() {
+    let service = FakeService::new().reply(200, json!({}));
+    let (cx, none) = (service.context(), None::<u8>);
+    let request = cx.post("/{kind}").path("kind", json!("a b")).query("id", [1, 2]).query("page", none).bearer(none);
+    block_on(request.form(&json!({"on": true, "tags": ["x", "y&"], "note": null})).send()).unwrap();
+    let sent = &service.requests()[0];
+    assert_eq!(
+        (sent.url.as_str(), &sent.body[..]),
+        ("http://service.test/a%20b?id=1&id=2", &b"on=true&tags=x&tags=y%26"[..])
+    );
+    assert!(!sent.headers.contains_key("authorization"));
+    assert!(block_on(cx.get("/{id}").path("id", none).send()).unwrap_err().to_string().contains("`id`"));
+    assert!(block_on(cx.get("/").query("q", json!({"a": 1})).send()).unwrap_err().to_string().contains("JSON body"));
+}
+
+#[test]
+fn a_skill_that_is_marked_read_deletes_nothing() {
+    let service = FakeService::new();
+    let services = [("api".to_owned(), skillflow_registry::Service::new("http://service.test".parse().unwrap()))];
+    let session =
+        skillflow_registry::Session::new(Arc::new(service.clone()), Arc::new(services.into()), Default::default());
+    let mut spec = skillflow_registry::SkillSpec::default();
+    (spec.service, spec.effect) = (Some("api".into()), skillflow_registry::Effect::Read);
+    let refused = block_on(session.context(&spec, None, String::new()).delete("/a").send()).unwrap_err();
+    assert!(refused.to_string().contains("marked `read`") && service.requests().is_empty());
+}

@@ -1,7 +1,6 @@
 //! GitHub Actions' workflow commands, which put each failure on its line in a pull request.
 
-use skillflow_project::CaseRecord;
-use skillflow_runner::Outcome;
+use skillflow_runner::{CaseRecord, Outcome};
 use skillflow_validator::Invalid;
 
 use crate::events::story;

@@ -4,8 +4,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use skillflow_project::CaseRecord;
-use skillflow_runner::{CaseReport, Event, Outcome, RunReport};
+use skillflow_runner::{CaseRecord, CaseReport, Event, Outcome, RunReport};
 
 use crate::events::story;
 use crate::text::{inert, name_of, unstyled};

@@ -2,8 +2,7 @@
 
 use std::collections::HashSet;
 
-use skillflow_project::CaseRecord;
-use skillflow_runner::{CaseId, Outcome, RunReport};
+use skillflow_runner::{CaseId, CaseRecord, Outcome, RunReport};
 
 use crate::events::story;
 use crate::events::{outcome, time};

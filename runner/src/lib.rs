@@ -10,6 +10,7 @@ mod call;
 mod driver;
 mod event;
 mod operators;
+mod recording;
 mod redact;
 mod scheduler;
 mod step;
@@ -23,5 +24,6 @@ pub use driver::Runner;
 pub use event::{
     AssertReport, CaseId, CaseReport, Event, Outcome, RunReport, RunStart, Shard, StepId, StepReport, Verdict,
 };
+pub use recording::{CaseRecord, Recorder, Recording};
 pub use scheduler::{Command, Evidence, Input, Progress, RunInfo, Scheduler};
 pub use suite::{RunOptions, Venue, run_suite};

@@ -107,3 +107,9 @@ impl Run {
         Selection { tags, names, uses, shard: self.shard, only_failed: self.rerun_failed, ..self.plans.selection() }
     }
 }
+
+impl ReportOptions {
+    pub fn files(&self) -> [&Option<PathBuf>; 3] {
+        [&self.junit, &self.html, &self.events]
+    }
+}

@@ -35,10 +35,12 @@ impl Sentence {
     /// Comes before planning, so that no answer is given in vain.
     pub fn check_file(&self) -> Result<(), Stop> {
         // A device or a pipe takes anything.
-        let Some(file) = self.save.as_ref().filter(|file| file.is_file() || !file.exists()) else { return Ok(()) };
+        let is_plain = |file: &&PathBuf| (file.is_file() || !file.exists()) && !file.starts_with("/dev");
+        let Some(file) = self.save.as_ref().filter(is_plain) else { return Ok(()) };
+        let [saved, edited] = [&self.save, &self.edit].map(|file| file.as_ref()?.canonicalize().ok());
         if !file.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("json")) {
             Err(Stop::usage(format!("a suite would pass over {}; end its name with .json", file.display())))
-        } else if file.exists() && !self.overwrite && self.save != self.edit {
+        } else if saved.is_some() && saved != edited && !self.overwrite {
             Err(Stop::usage(format!("{} exists; choose another name, or pass --overwrite", file.display())))
         } else {
             Ok(())

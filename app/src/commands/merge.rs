@@ -8,12 +8,14 @@ use skillflow_runner::{Event, RunReport, RunStart, Shard};
 
 use crate::arguments::ReportOptions;
 use crate::exit::{Exit, Stop};
-use crate::reports::Reports;
+use crate::reports::{Reports, overwriting};
 
 pub(super) fn merge(files: &[PathBuf], options: &ReportOptions) -> Result<Exit, Stop> {
     let real: Vec<_> = files.iter().filter_map(|file| file.canonicalize().ok()).collect();
-    let mut reports =
-        Reports::open(options, usize::MAX, |path| path.canonicalize().is_ok_and(|path| real.contains(&path)))?;
+    let is_read = |path: &&PathBuf| path.canonicalize().is_ok_and(|path| real.contains(&path));
+    if let Some(path) = options.files().into_iter().flatten().find(is_read) {
+        return Err(overwriting(path));
+    }
     let mut attempts = Vec::new();
     let runs: Vec<_> = files.iter().map(|file| whole_run(file, &mut attempts)).collect::<Result<_, _>>()?;
     refuse_gaps(&runs.iter().map(|(start, _)| start.shard.as_ref()).collect::<Vec<_>>())?;
@@ -23,7 +25,7 @@ pub(super) fn merge(files: &[PathBuf], options: &ReportOptions) -> Result<Exit, 
     }
 
     let total = runs.iter().map(|(_, end)| end.clone()).reduce(RunReport::merged).ok_or(Stop::usage("name a file"))?;
-    let mut start = RunStart::default();
+    let (mut reports, mut start) = (Reports::open(options, usize::MAX)?, RunStart::default());
     start.cases = total.cases;
     reports.add(Event::RunStarted(start));
     let mut earlier = 0;

@@ -30,8 +30,10 @@ const WARNINGS_SHOWN: usize = 5;
 
 pub(crate) async fn execute(arguments: Arguments) -> Result<Exit, Stop> {
     match &arguments.command {
-        Command::Run(run) => reports::remove_earlier(&run.reports),
-        Command::Cases(cases) => reports::remove_earlier(&cases.reports),
+        Command::Run(run) => reports::remove_earlier(&run.reports.files()),
+        Command::Cases(cases) => reports::remove_earlier(&cases.reports.files()),
+        // Its --events may be a shard's, by mistake.
+        Command::Report { reports: own, .. } => reports::remove_earlier(&[&own.junit, &own.html]),
         _ => {}
     }
     let options = arguments.project_options()?;

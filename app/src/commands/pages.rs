@@ -1,6 +1,6 @@
-use skillflow_project::{Capture, Project, Recording};
+use skillflow_project::{Capture, Project};
 use skillflow_report::{self as report, inert};
-use skillflow_runner::{Evidence, Outcome, RunOptions};
+use skillflow_runner::{Evidence, Outcome, Recording, RunOptions};
 use tokio_util::sync::CancellationToken;
 
 use super::run::replay;

@@ -36,16 +36,12 @@ pub(super) async fn ask(project: &Project, sentence: &Sentence) -> Result<Exit, 
     };
     save(plan, sentence.file())?;
     let suite = runnable(project, plan)?;
-    let mut reports = Reports::open(&ReportOptions::default(), suite.cases.len(), |_| false)?;
+    let mut reports = Reports::open(&ReportOptions::default(), suite.cases.len())?;
     Ok(replay(&suite, RunOptions::default(), &interrupt, |event| drop(reports.add(event))).await?.into())
 }
 
-/// For one run now, even where it is saved as pending.
 pub(super) fn runnable<'p>(project: &'p Project, plan: &Value) -> Result<Suite<'p>, Stop> {
-    let mut plan = plan.clone();
-    plan["review"] = Value::Null;
-    plan["name"] = "Run".into();
-    project.validator().validate("", plan.to_string()).map(|cases| project.suite_of(cases)).map_err(|invalid| {
+    project.suite_of_draft(plan).map_err(|invalid| {
         output::err(&report::diagnostics(&invalid));
         Stop { exit: Exit::Invalid, message: "the plan is invalid, so nothing ran".into() }
     })
@@ -68,11 +64,12 @@ async fn settle(
             Some((at, planned.questions.iter().find(|question| question.id == *id)?))
         };
         if let Some((at, question)) = given.iter().enumerate().find_map(open) {
-            answer(project, &mut draft, question, given.remove(at).1)?;
-        } else if !(sentence.yes && draft.accept_recommended(&planned)) {
+            planned = answer(project, &mut draft, question, given.remove(at).1)?;
+        } else if sentence.yes && draft.accept_recommended(&planned) {
+            planned = draft.planned();
+        } else {
             break;
         }
-        planned = draft.planned();
     }
     if let Some((id, _)) = given.first() {
         let open: Vec<_> = planned.questions.iter().map(|question| question.id.as_str()).collect();
@@ -89,8 +86,8 @@ async fn settle(
             return Ok(planned);
         };
         match answer(project, &mut draft, question, &reply) {
-            Ok(()) => {
-                planned = draft.planned();
+            Ok(now) => {
+                planned = now;
                 show(&planned);
             }
             Err(error) => output::err(&report::error(error)),
@@ -119,14 +116,15 @@ async fn read<'p, 'a>(
     Ok(interrupt.run_until_cancelled(planner.read(&sentence.sentence)).await.ok_or_else(Stop::interrupted)??)
 }
 
-fn answer(project: &Project, draft: &mut Draft, question: &Question, answer: &str) -> Result<(), PlanError> {
+fn answer(project: &Project, draft: &mut Draft, question: &Question, answer: &str) -> Result<Planned, PlanError> {
     draft.answer(question, answer, true)?;
-    if let Some((topic, answer)) = question.topic().zip(draft.lasting_answer())
+    let planned = draft.planned();
+    if let Some((topic, answer)) = draft.lasting_answer(question, &planned)
         && let Err(error) = project.remember(&topic, answer)
     {
         output::err(&report::warning(format!("the answer is not kept for next time: {error}")));
     }
-    Ok(())
+    Ok(planned)
 }
 
 fn save(plan: &Value, file: Option<&Path>) -> Result<(), Stop> {

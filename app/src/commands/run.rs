@@ -47,30 +47,42 @@ pub(super) async fn run(project: &Project, run: &Run) -> Result<Exit, Stop> {
         return list(&suite, run.reports.json);
     }
     let interrupt = interrupt::listen().map_err(Stop::usage)?;
-    let mut reports = Reports::open(&run.reports, suite.cases.len(), |path| suite.must_keep(path))?;
-    suite.invalid.iter().for_each(|invalid| reports.invalid(invalid));
-    refuse_invalid(&suite, ", so nothing ran")?;
-    if suite.cases.is_empty() {
-        output::err(&report::warning("the selected cases all belong to other shards"));
-    }
+    let reports = Reports::open(&run.reports, suite.cases.len())?;
     let options = RunOptions {
         jobs: run.jobs.into(),
         fail_fast: run.fail_fast,
         retries: run.retries,
         evidence: reports.evidence(),
     };
+    recorded(&suite, reports, &interrupt, ", so nothing ran", async |emit| match run.temporal.address {
+        #[cfg(feature = "temporal")]
+        Some(_) => super::temporal::submit(project, &suite, run, options, &interrupt, emit).await,
+        _ => replay(&suite, options, &interrupt, emit).await,
+    })
+    .await
+}
+
+/// Has `go` run a valid suite, and keeps its events for the reports, `--rerun-failed` and `heal`.
+pub(super) async fn recorded(
+    suite: &Suite<'_>,
+    mut reports: Reports,
+    interrupt: &CancellationToken,
+    if_invalid: &str,
+    go: impl AsyncFnOnce(&mut dyn FnMut(Event)) -> Result<Outcome, Stop>,
+) -> Result<Exit, Stop> {
+    suite.invalid.iter().for_each(|invalid| reports.invalid(invalid));
+    refuse_invalid(suite, if_invalid)?;
+    if suite.cases.is_empty() {
+        output::err(&report::warning("the selected cases all belong to other shards"));
+    }
     let (mut passed, mut journal) = (vec![false; suite.cases.len()], suite.journal());
-    let emit = |event| {
+    let mut emit = |event| {
         if let Some(record) = reports.add(event) {
             passed[record.id.number] = record.passed();
             journal.add(record);
         }
     };
-    let exit = Exit::from(match run.temporal.address {
-        #[cfg(feature = "temporal")]
-        Some(_) => super::temporal::submit(project, &suite, run, options, &interrupt, emit).await?,
-        _ => replay(&suite, options, &interrupt, emit).await?,
-    });
+    let exit = Exit::from(go(&mut emit).await?);
     journal.finish();
     if let Err(error) = suite.remember(&passed) {
         output::err(&report::warning(format!("--rerun-failed will not know of this run: {error}")));

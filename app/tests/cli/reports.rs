@@ -174,12 +174,18 @@ fn only_the_parts_of_one_run_are_merged() {
 }
 
 #[test]
-fn a_run_that_never_starts_leaves_no_earlier_report() {
-    let sandbox = probes(&crate::agreeable(), "").file("a.json", probe("look", "a", json!({}))).file("notes", "mine");
+fn an_earlier_report_goes_and_any_other_file_stays() {
+    let page = "<!doctype html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n<meta name=\"viewport\">";
+    let sandbox = probes(&crate::agreeable(), "").file("a.json", probe("look", "a", json!({}))).file("notes", page);
     let run = ["run", "a.json", "--junit=xml", "--html=html", "--events=events"];
     sandbox.run(&run).exits(0);
     sandbox.run(&[&run[..], &["--env=none"]].concat()).exits(2);
     assert_eq!(["xml", "html", "events"].map(|name| sandbox.path().join(name).exists()), [false; 3]);
-    sandbox.run(&["run", "none.json", "--junit=notes"]).exits(2);
-    assert_eq!(sandbox.read("notes"), "mine");
+    sandbox.run(&["run", "a.json", "--shard=1/2", "--events=1"]).exits(0);
+    sandbox.run(&["run", "a.json", "--shard=2/2", "--events=2"]).exits(0);
+    for command in [&["run", "a.json"][..], &["report", "1", "2"]] {
+        sandbox.run(&[command, &["--html=notes"]].concat()).exits(2).says("would overwrite");
+    }
+    sandbox.run(&["report", "--events", "1", "2"]).exits(2).says("shard 1/2 is missing");
+    assert!(sandbox.read("notes") == page && !sandbox.read("1").is_empty());
 }

@@ -127,6 +127,8 @@ fn what_is_unclear_is_asked_and_never_dropped() {
             "log in by phone, buy a VIP product and a virtual product, pay by card",
             "手机号登录，买会员商品，微信支付，取消退款",
             "log in by email, buy a VIP product, pay by card, the order cannot be refunded",
+            "log in by email, buy a VIP product, pay by card, the order could not be refunded",
+            "log in by email, buy a VIP product, pay by card, the order is not refundable",
             "log in by email, buy a VIP product, cancel it, make sure it's gone",
             "hello",
         ],

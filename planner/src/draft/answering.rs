@@ -48,12 +48,11 @@ impl Draft<'_, '_> {
         self.answers.push(Stored { id: id.to_owned(), span, is_by_person });
     }
 
-    /// The latest answer, if it is worth keeping: it holds no secret, and it settled its question.
-    pub fn lasting_answer(&self) -> Option<&str> {
-        let stored = self.answers.last()?;
-        let text = &self.redacted.text[stored.span.clone()];
-        (self.redacted.mask(text) == text && self.planned().questions.iter().all(|open| open.id != stored.id))
-            .then_some(text)
+    /// The latest answer with its topic, if it is worth keeping: it holds no secret, and `now` no longer asks it.
+    pub fn lasting_answer(&self, question: &Question, now: &Planned) -> Option<(String, &str)> {
+        let text = &self.redacted.text[self.answers.last()?.span.clone()];
+        let lasts = self.redacted.mask(text) == text && now.questions.iter().all(|open| open.id != question.id);
+        question.topic().zip(lasts.then_some(text))
     }
 
     /// Gives one recommended answer that fills no unknown, invents no expectation and drops no words, if there is one.

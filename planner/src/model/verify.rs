@@ -8,8 +8,8 @@ use serde_json::Value;
 use skillflow_validator::plain;
 
 use super::reply::Reading;
+use crate::describe::describe;
 use crate::job::Job;
-use crate::link::describe;
 use crate::read::{is_idle, names_skill};
 use crate::sketch::{Datum, Doubt, Given, Place, Sketch, Step, Target, What};
 use crate::text::{Role, Token};

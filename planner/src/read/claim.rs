@@ -14,7 +14,8 @@ use super::statement::{Finder, Statement};
 use crate::job::Job;
 use crate::sketch::{Datum, Expectation, Given, Sketch, Step, Target, Test, What};
 use crate::sources::Origin;
-use crate::text::{Role, marks, sense};
+use crate::text::lexicon::CAN;
+use crate::text::{Role, Token, marks, sense};
 use crate::vocabulary::{Output, SkillId};
 
 // A fresh read is the best witness: what a write answers is no proof of what was stored.
@@ -80,11 +81,29 @@ pub(super) fn readings(job: &Job, sketch: &Sketch, span: &Span) -> Vec<Reading> 
     readings
 }
 
+/// That a thing is not closed does not show that it "cannot be closed", or "is not closable".
+fn is_about_ability(text: &str, tokens: &[Token], statement: &Statement) -> bool {
+    let is_can = |token: &Token| {
+        let written = text.get(token.span.clone()).unwrap_or_default().to_lowercase().replace('’', "'");
+        CAN.split('|').any(|word| word == written)
+    };
+    let is_denied = tokens.iter().any(|token| token.role() == Role::Not);
+    let value = statement.expected.as_ref().and_then(Given::json).and_then(Value::as_str).map(str::to_lowercase);
+    let is_only_derived = |at: usize| {
+        let word = tokens[at].text.to_lowercase();
+        ["able", "ible"].iter().any(|ending| {
+            word.len() > 6 && word.ends_with(ending) && value.as_ref().is_some_and(|value| !value.contains(ending))
+        })
+    };
+    tokens.iter().any(|token| token.role() == Role::Cannot || is_denied && is_can(token))
+        || crate::text::positions(statement.said.marks).next_back().is_some_and(is_only_derived)
+}
+
 impl Parse<'_, '_> {
     fn bear_witness(mut self, statement: &Statement, is_plain: bool) -> Option<Reading> {
         let (words, tokens, skill) = (self.job.words, self.tokens, self.skill);
         let output = &words.outputs(self.id)[statement.output];
-        let reads = |token: &crate::text::Token| {
+        let reads = |token: &Token| {
             !skill.is_write() && (token.meaning.is(sense::READ) || skill.lists && token.meaning.may_be(sense::LIST))
         };
         // Right after a write that could take the value, "the title is X" may as well give it.
@@ -94,9 +113,8 @@ impl Parse<'_, '_> {
                 |given: &Given| statement.expected.as_ref().is_some_and(|expected| expected.datum != given.datum);
             words[last.skill].slot(output.field.name).is_some_and(|slot| last.value(slot).is_none_or(differs))
         };
-        let is_expected = |token: &crate::text::Token| {
-            matches!(token.role(), Role::Check | Role::Modal) && token.text != "要" || reads(token)
-        };
+        let is_expected =
+            |token: &Token| matches!(token.role(), Role::Check | Role::Modal) && token.text != "要" || reads(token);
         if last.filter(lacks_it).is_some()
             && tokens[0].joint != Some(crate::text::Joint::Then)
             && !tokens.iter().any(is_expected)
@@ -239,15 +257,9 @@ impl Parse<'_, '_> {
                 What::Unsure(format!("this is expected, though no step does `{}`", words.name(skill))),
             );
         }
-        // That it is not refunded does not show that it cannot be.
-        let is_unable = |token: &crate::text::Token| {
-            token.role() == Role::Cannot
-                || self.job.text.get(token.span.clone()).is_some_and(|word| {
-                    matches!(word.to_lowercase().replace('’', "'").as_str(), "can" | "can't" | "cannot")
-                })
-        };
-        if tokens.iter().any(is_unable) && !output.kind.is_numeric() {
-            let text = "What cannot be done must be tried. Can you say the step, and the status that refuses it?";
+        if is_about_ability(self.job.text, tokens, statement) && !output.kind.is_numeric() {
+            let text =
+                "What can or cannot be done must be tried. Can you say the step, and any status that refuses it?";
             sketch.doubt(self.place, What::Reword(text.into()));
         }
         let mut expectation = Expectation { field: output.path.to_string(), test: statement.test, expected };

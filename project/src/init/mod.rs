@@ -14,7 +14,7 @@ pub use self::openapi::{Api, openapi};
 pub(crate) use self::payments::takes_payment;
 pub use self::rust::rust;
 use crate::config::FILE_NAME;
-use crate::{ProjectError, files};
+use crate::{ProjectError, output_file};
 
 /// What to tell the user.
 #[derive(Default)]
@@ -28,7 +28,7 @@ pub struct Started {
 
 impl Started {
     fn write(&mut self, path: PathBuf, content: impl AsRef<[u8]>) -> Result<(), ProjectError> {
-        files::save(&path, content.as_ref())?;
+        output_file::save(&path, content.as_ref())?;
         self.written.push(path);
         Ok(())
     }

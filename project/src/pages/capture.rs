@@ -9,10 +9,11 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use skillflow_registry::page::{Control, Page, Snapshot, WEB_OPEN, WEB_READ};
 use skillflow_registry::{SkillSpec, is_slot, plain};
+use skillflow_runner::Recording;
 use skillflow_validator::{Invalid, Path, ValidPlan};
 
 use super::{VERSION, read};
-use crate::{Project, ProjectError, Recording, files};
+use crate::{Project, ProjectError, output_file};
 
 const STEP: &str = "captured_page";
 
@@ -164,8 +165,11 @@ impl Capturing<'_> {
             controls,
             ..earlier
         };
-        files::save(&file.with_extension("jpg"), &BASE64_STANDARD.decode(&snapshot.screenshot).unwrap_or_default())?;
-        files::save(&file, text_of(&page).as_bytes())?;
+        output_file::save(
+            &file.with_extension("jpg"),
+            &BASE64_STANDARD.decode(&snapshot.screenshot).unwrap_or_default(),
+        )?;
+        output_file::save(&file, text_of(&page).as_bytes())?;
         Ok((file, page))
     }
 

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Case;
 use crate::config::Config;
-use crate::{ProjectError, files};
+use crate::{ProjectError, output_file};
 
 const VERSION: u64 = 1;
 
@@ -71,6 +71,6 @@ pub(super) fn update<'a>(config: &Config, results: impl Iterator<Item = (&'a Cas
     if *files == before {
         Ok(())
     } else {
-        files::save_ignored(&path(config), serde_json::json!(record).to_string().as_bytes())
+        output_file::save_ignored(&path(config), serde_json::json!(record).to_string().as_bytes())
     }
 }

@@ -6,10 +6,10 @@ use std::fs;
 use std::path::PathBuf;
 
 use sha2::{Digest, Sha256};
-use skillflow_runner::Outcome;
+use skillflow_runner::{CaseRecord, Outcome, Recording};
 
 use super::Suite;
-use crate::{CaseRecord, History, Project, Recording, files};
+use crate::{History, Project, output_file};
 
 const FAILURES_KEPT: usize = 500;
 /// Of each skill, in one run.
@@ -70,7 +70,7 @@ impl Journal<'_> {
                 self.failures += 1;
                 let mut stored = serde_json::json!(recording.without_screenshots());
                 self.history.renamed_secrets(&recording).inspect(|masker| masker.mask(&mut stored));
-                let _ = files::save_ignored(&file(), stored.to_string().as_bytes());
+                let _ = output_file::save_ignored(&file(), stored.to_string().as_bytes());
             }
             _ => drop(fs::remove_file(file())),
         }

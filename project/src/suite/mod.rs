@@ -105,9 +105,9 @@ impl Project {
         for (path, invalid) in others.into_iter().filter(|(path, _)| !suite.library.has(&path.real)) {
             match invalid {
                 Some(invalid) => suite.invalid.push(invalid),
-                None if crate::read_json(&path.given).is_ok_and(|plan| expects(&plan)) => {
+                None if self.is_a_lost_test(&path.given) => {
                     return Err(ProjectError::Usage(format!(
-                        "{} would never run: `inputs` or `outputs` makes it a sub-plan, and none of these plans uses it; \
+                        "{} would never run: `inputs` or `outputs` makes it a sub-plan, and no plan uses it; \
                          for a test, remove them, and put its variables under `vars`",
                         path.given.display()
                     )));
@@ -122,10 +122,30 @@ impl Project {
         Ok(suite)
     }
 
+    /// A sub-plan that expects something, and that no plan outside the selection uses either.
+    fn is_a_lost_test(&self, path: &Path) -> bool {
+        fn steps(plan: &Value) -> impl Iterator<Item = &Value> {
+            plan["plan"].as_array().into_iter().flatten()
+        }
+        let plan = crate::read_json(path).unwrap_or_default();
+        let expects = |step: &Value| step.get("until").or(step.get("expect_error")).is_some();
+        let uses =
+            |step: &Value| step["use"].as_str().is_some_and(|used| Path::new(used).file_name() == path.file_name());
+        (!plan["asserts"][0].is_null() || steps(&plan).any(expects))
+            && !files::read_plans(&[self.plans_folder()]).iter().flatten().any(|(_, other)| steps(other).any(uses))
+    }
+
     /// The cases that `text` would have as the plan `name` under `plans/`.
     pub fn validate_as(&self, name: &str, text: &str) -> Result<Vec<ValidPlan>, Invalid> {
         let (file, library) = (self.plans_folder().join(name), Library::new(self.config.folder(), &[]));
         self.validator().validate_file(&file.to_string_lossy(), text.as_bytes(), &library, Sampling::All)
+    }
+
+    /// For one run now, even where it is saved as pending.
+    pub fn suite_of_draft(&self, plan: &Value) -> Result<Suite<'_>, Invalid> {
+        let mut plan = plan.clone();
+        (plan["review"], plan["name"]) = (Value::Null, "Run".into());
+        Ok(self.suite_of(self.validator().validate("", plan.to_string())?))
     }
 
     /// Of a plan that is in no file.
@@ -135,11 +155,6 @@ impl Project {
         suite.plans.push(PlanFile { path: PlanPath::default(), kept: Kept::Cases(cases) });
         suite
     }
-}
-
-fn expects(plan: &Value) -> bool {
-    let mut steps = plan["plan"].as_array().into_iter().flatten();
-    !plan["asserts"][0].is_null() || steps.any(|step| step.get("until").or(step.get("expect_error")).is_some())
 }
 
 fn on_every_core<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
@@ -209,14 +224,6 @@ impl<'p> Suite<'p> {
     /// How many plans are valid, selected or not.
     pub fn plans(&self) -> usize {
         self.plans.len()
-    }
-
-    /// Whether `path` is a file that the suite reads, or any plan: `--junit plans/*.json` would take the first.
-    pub fn must_keep(&self, path: &Path) -> bool {
-        let is_read = |real: PathBuf| self.library.has(&real) || self.plans.iter().any(|plan| plan.path.real == real);
-        path.is_file()
-            && (path.canonicalize().is_ok_and(is_read)
-                || crate::read_json(path).is_ok_and(|file| file["plan"].is_array()))
     }
 
     /// The selected cases, in order.

@@ -2,14 +2,15 @@
 //! opened, so thousands cost little.
 
 use serde_json::{Value, json};
-use skillflow_project::CaseRecord;
-use skillflow_runner::{Event, RunReport};
+use skillflow_runner::{CaseRecord, Event, RunReport};
 
 use crate::curl::curl;
 
 /// A module that draws what a case did. The chat's page uses it too.
 pub const EVIDENCE_SCRIPT: &str = include_str!("evidence.js");
 pub const EVIDENCE_STYLE: &str = include_str!("evidence.css");
+/// Tells a report from any other page.
+pub const TITLE: &str = "<title>skillflow report</title>";
 pub const START: &str = concat!(
     include_str!("start.html"),
     "<style>\n",

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 use skillflow_healer::{HealError, Healer, Healing};
-use skillflow_project::{Recorder, Recording};
+use skillflow_runner::{Recorder, Recording};
 use tokio::sync::Mutex;
 
 use super::running::JOBS;

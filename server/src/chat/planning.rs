@@ -58,18 +58,21 @@ impl Chat {
 
     /// A caller that sent other words under a taken id must not get an earlier plan for its own.
     async fn repeated(&self, begun: Conversation, start: Start, by: Actor) -> Result<Conversation> {
+        let own = self.0.vault.of(&begun.id);
         let scratch = Desk { secrets: Vault::default().of(""), ..self.desk_for(Conversation::default(), by) };
-        let (_, wanted) = scratch
-            .work(move |desk| {
-                match start {
-                    Start::Sentence(text) => desk.take_down(&text)?,
-                    Start::File(file) => desk.add(Said::Opened { file }, None)?,
-                    Start::Json(text) => desk.replace(&text, false)?,
-                }
-                Ok(beginning(&desk.conversation))
-            })
-            .await?;
-        match beginning(&begun) == wanted {
+        let begin = move |desk: &mut Desk| match start {
+            Start::Sentence(text) => desk.take_down(&text),
+            Start::File(file) => desk.add(Said::Opened { file }, None),
+            Start::Json(text) => desk.replace(&text, false),
+        };
+        let (scratch, ()) = scratch.work(begin).await?;
+        let [earlier, wanted] = [&begun, &scratch.conversation].map(beginning);
+        // Typed secrets can be compared only until a restart.
+        let is_same = match own.forgotten(&earlier).is_empty() {
+            true => own.reveal(&earlier) == scratch.secrets.reveal(&wanted),
+            false => masked(&earlier) == masked(&wanted),
+        };
+        match is_same {
             true => Ok(begun),
             false => Err(Code::Exists.because("a conversation that began otherwise has this `id`; choose another")),
         }
@@ -115,13 +118,13 @@ impl Chat {
     }
 }
 
-/// Its secrets aside.
-fn beginning(conversation: &Conversation) -> Option<String> {
-    let first = conversation.entries.first()?;
-    Some(masked(&match &first.said {
-        Said::Sentence { text, .. } | Said::Opened { file: text } => text.clone(),
-        _ => first.version.as_ref()?.plan.as_ref()?.to_string(),
-    }))
+/// As JSON text.
+fn beginning(conversation: &Conversation) -> String {
+    let said = conversation.entries.first().map(|first| match &first.said {
+        Said::Sentence { text, .. } | Said::Opened { file: text } => json!(text),
+        _ => json!(first.version.as_ref().map(|version| &version.plan)),
+    });
+    json!(said).to_string()
 }
 
 /// What a follow-up changes. One that is still asked about is passed over.
@@ -207,11 +210,12 @@ impl Desk {
         })?;
         let text = self.conceal(&planner, text, question.is_secret)?;
         draft.answer(&question, &text, self.by.is_person)?;
-        if let Some((topic, answer)) = question.topic().filter(|_| self.by.is_person).zip(draft.lasting_answer()) {
+        let planned = draft.planned();
+        if let Some((topic, answer)) = draft.lasting_answer(&question, &planned).filter(|_| self.by.is_person) {
             // It is only a recommendation for another time.
             let _ = project.remember(&topic, answer);
         }
-        let version = self.drafted(draft.planned(), entries.len(), at);
+        let version = self.drafted(planned, entries.len(), at);
         let edits = |version: &Version| version.fields.iter().filter(|field| field.is_edited_since(at)).count();
         if self.conversation.version().map(edits) > Some(edits(&version)) {
             return Err(

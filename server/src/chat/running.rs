@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
-use skillflow_project::{Options, Project, Recorder};
+use skillflow_project::{Options, Project};
 use skillflow_registry::Masker;
-use skillflow_runner::{Event, RunOptions, Runner};
+use skillflow_runner::{Event, Recorder, RunOptions, Runner};
 use skillflow_validator::ValidPlan;
 use tokio::sync::mpsc;
 

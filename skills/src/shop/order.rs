@@ -73,11 +73,7 @@ pub async fn create_order(
 ) -> Result<NewOrder> {
     let order =
         json!({"cart_id": cart_id, "product_id": product_id, "product_type": product_type, "quantity": quantity});
-    let request = cx.post("/orders").header("idempotency-key", cx.idempotency_key()).json(&order);
-    match token {
-        Some(token) => request.bearer(token).fetch().await,
-        None => request.fetch().await,
-    }
+    cx.post("/orders").header("idempotency-key", cx.idempotency_key()).bearer(token).json(&order).fetch().await
 }
 
 /// Apply a coupon to an unpaid order. 给订单使用优惠券。

@@ -41,11 +41,12 @@ pub(super) async fn cases(project: &Project, arguments: &Cases) -> Result<Exit, 
     if arguments.check {
         return Ok(exit.or(check(&files, &cases, &ledger, &screen)));
     }
+    let choices = choices(&cases, arguments)?;
     let (outputs, interrupt) = (Outputs::open(arguments, &files)?, interrupt::listen().map_err(Stop::usage)?);
     let planner = project.planner()?;
     let importer =
         Importer { project, planner: &planner, ledger: &ledger, verifies: arguments.verify, interrupt: &interrupt };
-    let imported = import(&importer, &cases, arguments, &screen).await?;
+    let imported = import(&importer, &cases, &choices, arguments, &screen).await?;
     let orphans = ledger.orphans(&files);
     screen.summary(&imported, &orphans, problems.len());
     if arguments.verify && outputs.is_none() && imported.iter().any(|case| case.state == State::Unchanged) {
@@ -80,10 +81,11 @@ fn check(files: &[CaseFile], cases: &[&Case], ledger: &Ledger, screen: &Screen) 
 async fn import(
     importer: &Importer<'_>,
     cases: &[&Case],
+    choices: &HashMap<String, Choices>,
     arguments: &Cases,
     screen: &Screen,
 ) -> Result<Vec<Imported>, Stop> {
-    let (choices, none) = (choices(cases, arguments)?, Choices::default());
+    let none = Choices::default();
     let choices_for = |case: &Case| choices.get(&case.id).unwrap_or(&none);
     let bar = progress_bar(cases.len()).filter(|_| !arguments.reports.json && !arguments.review);
     // After an error no case starts, and those under way end, with their clean-up.

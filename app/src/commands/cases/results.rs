@@ -10,7 +10,7 @@ use skillflow_runner::{Event, RunOptions};
 use tokio_util::sync::CancellationToken;
 
 use crate::arguments::Cases;
-use crate::commands::run::{replay, show_invalid};
+use crate::commands::run::{recorded, replay};
 use crate::exit::{Exit, Stop};
 use crate::output;
 use crate::reports::Reports;
@@ -25,7 +25,7 @@ pub(super) struct Outputs<'o> {
 impl<'o> Outputs<'o> {
     /// `None` where no run is asked for. Fails now for what would fail after it.
     pub fn open(arguments: &'o Cases, files: &[CaseFile]) -> Result<Option<Self>, Stop> {
-        let reports = [&arguments.reports.junit, &arguments.reports.html, &arguments.reports.events];
+        let reports = arguments.reports.files();
         let paths: Vec<_> = match (&arguments.results, files) {
             (None, _) => Vec::new(),
             (Some(path), [file]) if path.extension().is_some() && !path.is_dir() => {
@@ -97,26 +97,28 @@ impl<'o> Outputs<'o> {
         }
         let mut exit = Exit::Passed;
         if paths.is_empty() {
-            Reports::open(options, 0, |_| false)?;
+            Reports::open(options, 0)?;
             output::err(&report::warning("no case has a plan that can run"));
             exit = if imported.iter().all(|case| case.state == State::Manual) { Exit::Usage } else { exit };
         } else {
             let suite = project.suite(&Selection { paths, ..Selection::default() })?;
-            let reports = Reports::open(options, suite.cases.len().max(2), |path| suite.must_keep(path))?;
-            let mut reports = if options.json { reports.silent() } else { reports };
-            show_invalid(&suite, ", so nothing ran; --overwrite CASE plans one anew")?;
+            let reports = Reports::open(options, suite.cases.len().max(2))?;
+            let reports = if options.json { reports.silent() } else { reports };
             let run =
                 RunOptions { jobs: self.arguments.jobs.into(), evidence: reports.evidence(), ..RunOptions::default() };
-            let note = |event: Event| {
-                match &event {
-                    Event::CaseFinished(report) => results.add(report),
-                    Event::CaseSkipped(case) => results.skip(case.written.as_deref()),
-                    _ => {}
-                }
-                reports.add(event);
+            let go = async |emit: &mut dyn FnMut(Event)| {
+                let note = |event: Event| {
+                    match &event {
+                        Event::CaseFinished(report) => results.add(report),
+                        Event::CaseSkipped(case) => results.skip(case.written.as_deref()),
+                        _ => {}
+                    }
+                    emit(event);
+                };
+                replay(&suite, run, interrupt, note).await
             };
-            exit = replay(&suite, run, interrupt, note).await?.into();
-            reports.finish()?;
+            exit =
+                recorded(&suite, reports, interrupt, ", so nothing ran; --overwrite CASE plans one anew", go).await?;
         }
         for (file, (path, mut copy)) in files.iter().zip(self.copies) {
             copy.write(

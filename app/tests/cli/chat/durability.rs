@@ -39,6 +39,8 @@ fn the_model_is_called_once_whatever_is_repeated_undone_or_killed() {
     assert_eq!((model.lines().len(), chat.get("conversations").as_array().unwrap().len()), (1, 1));
     let with_a_secret = json!({"id": "typed-twice", "sentence": "log in by email with password hunter2-hunter2"});
     at_once(2, |_| chat.post("conversations", with_a_secret.clone()).ok());
+    chat.post("conversations", with_a_secret.to_string().replace("hunter2", "another").parse().unwrap())
+        .refused(409, "exists");
 }
 
 #[test]

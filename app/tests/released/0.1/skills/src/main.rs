@@ -10,6 +10,7 @@ use skillflow::{
 struct TicketId(u64);
 
 #[data]
+#[derive(Debug)]
 #[serde(rename_all = "snake_case")]
 enum State {
     /// new, 打开
@@ -18,6 +19,7 @@ enum State {
 }
 
 #[data]
+#[derive(Debug)]
 struct Ticket {
     id: TicketId,
     /// 状态。
@@ -42,13 +44,14 @@ async fn open_ticket(
     #[input(secret, omit_phrases = ["as a guest"])] pass: Option<String>,
 ) -> Result<Ticket> {
     let request: RequestBuilder = cx.post("/tickets").json(&json!({"title": title, "template": template}));
-    request.header("Idempotency-Key", cx.idempotency_key()).bearer(pass.unwrap_or_default()).fetch().await
+    request.header("Idempotency-Key", cx.idempotency_key()).bearer(pass).fetch().await
 }
 
 /// Rework a ticket.
 #[skill(service = "desk")]
 async fn rework_ticket(cx: &Context, ticket: TicketId) -> Result<Value> {
-    let found: Response = cx.get("/tickets/{id}").path("id", ticket).query("view", "full").lookup().send().await?;
+    let found: Response =
+        cx.get("/tickets/{id}").path("id", ticket).query("state", State::Open).lookup().send().await?;
     cx.put("/note").body("text/plain", found.text()).follow_redirects().send().await?;
     cx.patch("/note").form(&[("version", found.header("etag").unwrap_or_default())]).send().await?;
     cx.request("PURGE", "/cache").send().await?;

@@ -3,7 +3,8 @@
 use std::collections::HashMap;
 
 use serde::{Deserialize, Serialize};
-use skillflow_runner::{CaseId, CaseReport, Event, Outcome, StepReport};
+
+use crate::{CaseId, CaseReport, Event, Outcome, StepReport};
 
 /// One case with the events of all its attempts.
 pub struct CaseRecord {
@@ -81,7 +82,7 @@ impl Recording {
         if let Some(Event::CaseStarted { run_id, .. }) = self.events.first() { Some(run_id) } else { None }
     }
 
-    pub(crate) fn without_screenshots(&self) -> Self {
+    pub fn without_screenshots(&self) -> Self {
         let mut bare = self.clone();
         if let Some(Event::CaseFinished(report)) = bare.events.last_mut() {
             report.pages.iter_mut().for_each(|page| page.screenshot.clear());
