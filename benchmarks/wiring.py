@@ -12,7 +12,7 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-SKILLFLOW = Path(__file__).resolve().parent.parent / "target/release/skillflow"
+SKILLFLOW = Path(__file__).resolve().parent.parent / "target/dist/skillflow"
 
 
 def letters(name: str) -> str:

@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 HERE = Path(__file__).resolve().parent
-SKILLFLOW = str(HERE.parent.parent / "target/release/skillflow")
+SKILLFLOW = str(HERE.parent.parent / "target/dist/skillflow")
 ADDRESS = f"127.0.0.1:{sys.argv[1]}"
 ENVIRONMENT = {"PATH": os.environ["PATH"], "SHOP": f"http://{ADDRESS}", "K6_NO_USAGE_REPORT": "true"}
 ROUNDS = {1_000: 9, 10_000: 3}

@@ -37,7 +37,7 @@ pub trait Skill: Send + Sync {
     }
 }
 
-/// Whatever may change something is a write, so there will be no third.
+/// Whatever may change something is a write.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Effect {

@@ -164,7 +164,7 @@ fn values_are_sent_in_their_json_form_without_quotes() {
         ("http://service.test/a%20b?id=1&id=2", &b"on=true&tags=x&tags=y%26"[..])
     );
     assert!(!sent.headers.contains_key("authorization"));
-    assert!(block_on(cx.get("/{id}").path("id", none).send()).unwrap_err().to_string().contains("`id`"));
+    assert!(block_on(cx.get("/{id}").path("id", none).send()).unwrap_err().to_string().contains("{id}"));
     assert!(block_on(cx.get("/").query("q", json!({"a": 1})).send()).unwrap_err().to_string().contains("JSON body"));
 }
 

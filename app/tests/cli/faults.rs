@@ -53,8 +53,8 @@ fn after_a_signal_every_case_cleans_up_and_the_reports_are_whole() {
 #[test]
 fn a_report_that_cannot_be_written_is_an_error_and_no_stale_one_is_left() {
     let server = agreeable();
-    let sandbox =
-        probes(&server, "").file("plans/a.json", probe("look", "a", json!({}))).file("old.xml", "<testsuites/>");
+    let old = format!("{}/>", skillflow_report::Junit::START);
+    let sandbox = probes(&server, "").file("plans/a.json", probe("look", "a", json!({}))).file("old.xml", old);
     for flag in ["--junit=plans", "--html=old.xml/r.html", "--events=new/"] {
         sandbox.run(&["run", "plans", flag]).exits(2).says("cannot write");
     }
