@@ -7,6 +7,7 @@ mod import;
 mod links;
 mod settings;
 
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 #[cfg(feature = "sql")]
@@ -71,19 +72,24 @@ pub(crate) fn assemble(
     warnings: &mut Vec<String>,
 ) -> Result<Vec<Draft>, String> {
     let imports = import::documents(config, &mut drafts)?;
+    let mut declared = Vec::new();
     for (name, settings) in &config.settings.skills {
         settings.check_keys(&format!("skills.{name}"))?;
         if settings.declares() {
-            let declared = declare::skill(name, settings, config, databases)?;
-            // It takes the place of an operation that the document has wrong.
-            let is_same =
-                |other: &Draft| (&other.spec().name, &other.spec().service) == (name, &declared.spec().service);
-            drafts.retain(|other| !(matches!(other, Draft::Endpoint(_)) && is_same(other)));
-            drafts.push(declared);
+            declared.push(declare::skill(name, settings, config, databases)?);
         }
     }
+    // Each takes the place of an operation that the document has wrong.
+    let replaced: HashSet<_> = declared.iter().map(|draft| draft.spec().qualified_name()).collect();
+    drafts.retain(|draft| !(matches!(draft, Draft::Endpoint(_)) && replaced.contains(&draft.spec().qualified_name())));
+    drafts.extend(declared);
     let (mut is_hidden, mut links) = (vec![false; drafts.len()], Vec::new());
     let names: Vec<_> = drafts.iter().map(|draft| [draft.spec().name.clone(), draft.spec().qualified_name()]).collect();
+    let mut by_name = HashMap::<_, Vec<_>>::new();
+    for (at, [bare, qualified]) in names.iter().enumerate() {
+        by_name.entry(bare).or_default().push(at);
+        by_name.entry(qualified).or_default().extend((bare != qualified).then_some(at));
+    }
 
     // The more exact a name, the later it applies.
     let mut tables: Vec<_> = config.settings.skills.iter().collect();
@@ -92,7 +98,10 @@ pub(crate) fn assemble(
     for (pattern, settings) in tables {
         let (key, glob) = (format!("skills.{pattern}"), WildMatch::new(pattern));
         let means = |names: &[String; 2]| glob.matches(&names[usize::from(pattern.contains('.'))]);
-        let mut matched: Vec<_> = (0..drafts.len()).filter(|&at| means(&names[at])).collect();
+        let mut matched = match by_name.get(pattern) {
+            Some(named) if !pattern.contains(['*', '?']) => named.clone(),
+            _ => (0..drafts.len()).filter(|&at| means(&names[at])).collect(),
+        };
         if settings.declares() {
             matched.drain(..matched.len() - 1);
         }
