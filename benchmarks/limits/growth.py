@@ -37,7 +37,7 @@ INPUTS: list[tuple[str, int, Callable[[int], Call]]] = [
     ("bytes of a response", 32 * MIB, lambda size: plan("run", plan=[get("bytes", size, id="one")])),
     ("items of a response", 1_000_000, lambda count: plan("run", plan=[get(size=count, id="one")])),
     ("rows of a matrix, checked", 20_000, rows),
-    ("declared skills", 10_000, declared),
+    ("declared skills", 30_000, declared),
     ("clauses of a sentence", 40, sentence),
 ]
 

@@ -28,7 +28,9 @@ def configured(text: str, call: Call) -> Call:
 
 
 def calling(skill: str, **inputs: object) -> Call:
-    return plan("run", plan=[{"skill": skill, "id": "one", "inputs": inputs}], asserts=[{"step": "one", "expected": {}}])
+    return plan(
+        "run", plan=[{"skill": skill, "id": "one", "inputs": inputs}], asserts=[{"step": "one", "expected": {}}]
+    )
 
 
 def plans() -> Iterator[Trial]:
@@ -71,7 +73,12 @@ def projects() -> Iterator[Trial]:
     yield "redirects", plan("run", plan=[get("hops", 11, id="one")]), 1, "10 times"
     upload = calling("send", file="big")
     upload.files = {**upload.files, "big": "a" * past}
-    yield "an upload", configured('[skills.send]\nmethod = "POST"\npath = "/"\ninputs.file = "file"', upload), 1, "32 MiB"
+    yield (
+        "an upload",
+        configured('[skills.send]\nmethod = "POST"\npath = "/"\ninputs.file = "file"', upload),
+        1,
+        "32 MiB",
+    )
     script = f'[skills.talk]\neffect = "read"\ncommand = ["head", "-c", "{past}", "/dev/zero"]'
     yield "a script's output", configured(script, calling("talk")), 1, "32 MiB"
     query = calling("look")
