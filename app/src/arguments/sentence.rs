@@ -35,7 +35,8 @@ impl Sentence {
     /// Comes before planning, so that no answer is given in vain.
     pub fn check_file(&self) -> Result<(), Stop> {
         // A device or a pipe takes anything.
-        let is_plain = |file: &&PathBuf| (file.is_file() || !file.exists()) && !file.starts_with("/dev");
+        let is_a_stream = |file: &Path| file.parent().is_some_and(|folder| folder == "/dev" || folder == "/dev/fd");
+        let is_plain = |file: &&PathBuf| (file.is_file() || !file.exists()) && !is_a_stream(file);
         let Some(file) = self.save.as_ref().filter(is_plain) else { return Ok(()) };
         let [saved, edited] = [&self.save, &self.edit].map(|file| file.as_ref()?.canonicalize().ok());
         if !file.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("json")) {

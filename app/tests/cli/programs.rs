@@ -33,7 +33,12 @@ fn a_failure_shows_standard_error_less_its_secrets() {
         wrapping(script, keys).env("TOKEN", "a-long-token").env("DB", "mysql://me:in-a-url@db").replays(plan.clone())
     };
     let failed = run(r#"echo '{"total": 1}'; echo "refused $API_TOKEN $DB" >&2; exit 3"#).exits(1);
-    failed.says("exit status: 3").says("refused").never_says("a-long-token").never_says("mysql://");
+    failed
+        .says("exit status: 3")
+        .says("refused")
+        .never_says("a-long-token")
+        .never_says("in-a-url")
+        .never_says("mysql://");
     run(r#"echo starting; echo '{"total": 1}'"#).exits(1).says("not one JSON value").says("starting");
     run(r#"echo '{"total": "1"}'"#).exits(1).says("breaks the skill's `outputs`");
     run("true").exits(1).says("breaks the skill's `outputs`");

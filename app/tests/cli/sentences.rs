@@ -190,6 +190,7 @@ fn a_plan_is_saved_where_a_suite_finds_it_and_over_nothing() {
     let sandbox = skillflow().file("mine.json", "by hand");
     let save = |flags: &[&str]| sandbox.run(&[&["--demo", "plan", crate::HEADLINE, "--save"], flags].concat());
     save(&["plans/checkout"]).exits(2).says(".json");
+    save(&["/dev/shm/skillflow-checkout"]).exits(2).says(".json");
     save(&["mine.json"]).exits(2).says("--overwrite");
     assert_eq!(sandbox.read("mine.json"), "by hand");
     save(&["mine.json", "--overwrite"]).exits(0);
