@@ -45,17 +45,20 @@ impl Temporal {
         self.process = None;
         let mut command = self.cli();
         command.args(["server", "start-dev", "--headless", "--db-filename=temporal.db", "--ip=127.0.0.1", "--port"]);
-        command
-            .arg(self.address.split_once(':').unwrap().1)
-            .args(&self.limits)
-            .stdout(Stdio::null())
-            .stderr(Stdio::null());
-        self.process = Some(Running(command.spawn().unwrap()));
+        let log = self.folder.path().join("temporal.log");
+        command.arg(self.address.split_once(':').unwrap().1).args(&self.limits);
+        command.stdout(Stdio::null()).stderr(std::fs::File::create(&log).unwrap());
+        let mut server = Running(command.spawn().unwrap());
         let is_up = |_| {
             std::thread::sleep(Duration::from_millis(200));
+            // It quits if another test takes one of its ports between their choice and their use.
+            if server.0.try_wait().unwrap().is_some() {
+                server = Running(command.spawn().unwrap());
+            }
             self.cli().args(["workflow", "count"]).output().unwrap().status.success()
         };
-        assert!((0..300).any(is_up), "Temporal did not start");
+        assert!((0..300).any(is_up), "Temporal did not start: {}", std::fs::read_to_string(log).unwrap());
+        self.process = Some(server);
     }
 
     fn cli(&self) -> Command {
