@@ -66,9 +66,9 @@ impl Case {
     }
 
     /// Its lines under their labels, as the planner gets them. Of an outline, those of the first example.
-    pub fn parts(&self) -> impl Iterator<Item = String> {
+    pub fn parts(&self) -> String {
         let text = self.variants.first().map(|variant| Variant { title: String::new(), ..variant.clone() }.text().0);
-        text.unwrap_or_default().lines().map(str::to_owned).collect::<Vec<_>>().into_iter()
+        text.unwrap_or_default()
     }
 
     /// Changes with all that its plan is made from.

@@ -4,8 +4,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 use skillflow_project::page_pattern;
-use skillflow_registry::route_key;
-use skillflow_registry::{Exchange, Reply};
+use skillflow_registry::{Exchange, Reply, route_key};
 use skillflow_runner::{AssertReport, Event, Outcome, Recording, StepReport, Verdict};
 
 use crate::pattern;

@@ -4,8 +4,7 @@ use std::collections::HashSet;
 
 use skillflow_runner::{CaseId, CaseRecord, Outcome, RunReport};
 
-use crate::events::story;
-use crate::events::{outcome, time};
+use crate::events::{outcome, story, time};
 use crate::text::{BAD, FAINT, GOOD, OPEN, STRONG, count, inert, paint};
 
 const FAILURES_SHOWN: usize = 50;

@@ -31,7 +31,7 @@ impl Recorder {
 impl CaseRecord {
     /// `None` for a case that never started.
     pub fn report(&self) -> Option<&CaseReport> {
-        if let Some(Event::CaseFinished(report)) = self.events.last() { Some(report) } else { None }
+        report(&self.events)
     }
 
     pub fn passed(&self) -> bool {
@@ -40,11 +40,7 @@ impl CaseRecord {
 
     /// Each after its skill's name.
     pub fn warnings(&self) -> impl Iterator<Item = String> {
-        let steps = self
-            .events
-            .iter()
-            .filter_map(|event| if let Event::StepFinished(step) = event { Some(step) } else { None });
-        steps.flat_map(|step| step.warnings.iter().map(|warning| format!("{}: {warning}", step.id.skill)))
+        steps(&self.events).flat_map(|step| step.warnings.iter().map(|warning| format!("{}: {warning}", step.id.skill)))
     }
 
     /// With the case's number. `None` for one that never started.
@@ -75,7 +71,7 @@ pub struct Recording {
 impl Recording {
     /// `None` until it has ended.
     pub fn report(&self) -> Option<&CaseReport> {
-        if let Some(Event::CaseFinished(report)) = self.events.last() { Some(report) } else { None }
+        report(&self.events)
     }
 
     pub fn run_id(&self) -> Option<&str> {
@@ -91,6 +87,14 @@ impl Recording {
     }
 
     pub fn steps(&self) -> impl DoubleEndedIterator<Item = &StepReport> {
-        self.events.iter().filter_map(|event| if let Event::StepFinished(step) = event { Some(&**step) } else { None })
+        steps(&self.events)
     }
+}
+
+fn report(events: &[Event]) -> Option<&CaseReport> {
+    if let Some(Event::CaseFinished(report)) = events.last() { Some(report) } else { None }
+}
+
+fn steps(events: &[Event]) -> impl DoubleEndedIterator<Item = &StepReport> {
+    events.iter().filter_map(|event| if let Event::StepFinished(step) = event { Some(&**step) } else { None })
 }

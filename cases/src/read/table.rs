@@ -72,20 +72,17 @@ impl Header {
                 .filter(|(.., column)| if is_text { says_more(*column) } else { below(*column).next().is_some() })
                 .collect();
             match used[..] {
-                [(_, rank, one), (.., other), ..] if is_text && *rank > 0 => {
+                // One that --column names goes before the usual ones.
+                [(_, rank, one), (_, other_rank, other), ..] if is_text && (*rank > 0 || *other_rank == 0) => {
                     let [one, other] = [one, other].map(|column| tidy(sheet.text(row, *column)));
                     let name = wanted.name();
-                    return Some(Err((
-                        row,
-                        format!(
+                    let message = match rank {
+                        0 => format!("one column holds the {name}; join \"{one}\" and \"{other}\""),
+                        _ => format!(
                             "both \"{one}\" and \"{other}\" could hold the {name}; choose with --column {name}=HEADING"
                         ),
-                    )));
-                }
-                [(.., one), (_, 0, other), ..] if is_text => {
-                    let [one, other] = [one, other].map(|column| tidy(sheet.text(row, *column)));
-                    let name = wanted.name();
-                    return Some(Err((row, format!("one column holds the {name}; join \"{one}\" and \"{other}\""))));
+                    };
+                    return Some(Err((row, message)));
                 }
                 _ => columns.extend(used.first().copied().or(all.first()).map(|(.., column)| (wanted, *column))),
             }

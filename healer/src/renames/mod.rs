@@ -6,8 +6,7 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use skillflow_project::{History, ProjectError, Selection, Suite};
-use skillflow_registry::Catalogue;
-use skillflow_registry::route_key;
+use skillflow_registry::{Catalogue, route_key};
 use skillflow_validator::{Code, Diagnostic};
 
 use crate::names::{Likeness, Subject, words};

@@ -7,7 +7,7 @@ use crate::job::Job;
 use crate::link::succeeds;
 use crate::sketch::{Datum, Given, Sketch, Step, Target, What};
 use crate::sources::Origin;
-use crate::text::{Key, Lead, Marks, Role, Token, marks, positions, sense};
+use crate::text::{Key, Lead, Marks, Role, Said, Token, marks, positions, sense};
 use crate::vocabulary::{Kind, SkillId};
 
 /// The names of an identity that is nobody.
@@ -183,20 +183,20 @@ impl Parse<'_, '_> {
         }
     }
 
+    /// The first input whose name starts at this token.
+    pub(super) fn input_named_at(&self, at: usize) -> Option<(usize, Said)> {
+        self.skill.slots.iter().enumerate().find_map(|(number, slot)| {
+            Some((number, slot.words.named_at(self.tokens, at, self.free()).filter(|said| said.cost < 0.3)?))
+        })
+    }
+
     /// "The correct password" is the configured one, and "a wrong password" is any other.
     fn take_known_secret(&mut self) {
         for at in positions(self.having(|token| matches!(token.role(), Role::Correct | Role::Wrong)) & !self.used) {
             // 密码输错 names it first.
             let before = at.checked_sub(1).filter(|_| self.tokens[at].text.ends_with('错'));
             let name = before.or((at + 1..self.tokens.len()).find(|next| !is_idle(&self.tokens[*next])));
-            let named = |slot: &crate::vocabulary::Slot| {
-                slot.words.named_at(self.tokens, name?, self.free()).filter(|said| said.cost < 0.3)
-            };
-            let Some((slot, said)) =
-                self.skill.slots.iter().enumerate().find_map(|(at, slot)| Some((at, named(slot)?)))
-            else {
-                continue;
-            };
+            let Some((slot, said)) = name.and_then(|name| self.input_named_at(name)) else { continue };
             let (quote, input) = (self.span_of(said.marks | 1 << at), &self.skill.slots[slot]);
             let value = match self.tokens[at].role() {
                 _ if self.values.iter().any(|(own, _)| *own == slot) => None,

@@ -36,10 +36,8 @@ impl<'a> Parse<'_, 'a> {
         let mut literals = literals::find(tokens, self.free() & !self.used, self.job.text);
         // In "a wrong password", the name of one input is no value for another.
         literals.retain(|literal| {
-            let names =
-                |slot: &Slot| slot.words.named_at(tokens, literal.at, self.free()).is_some_and(|said| said.cost < 0.3);
             let is_judged = literal.at > 0 && matches!(tokens[literal.at - 1].role(), Role::Correct | Role::Wrong);
-            !(is_judged && literal.form != Form::Quoted && self.skill.slots.iter().any(names))
+            !(is_judged && literal.form != Form::Quoted && self.input_named_at(literal.at).is_some())
         });
         let mut ties = Vec::new();
         for (at, slot) in self.skill.slots.iter().enumerate().filter(|(_, slot)| slot.thing.is_none()) {

@@ -34,8 +34,6 @@ pub struct Suite<'p> {
     sampling: Sampling,
     needs: Needs,
     plans: Vec<PlanFile>,
-    /// Of each plan's text, where shards must agree on it.
-    digests: BTreeSet<String>,
     pub cases: Vec<Case>,
     pub shard: Option<Shard>,
     pub invalid: Vec<Invalid>,
@@ -81,7 +79,7 @@ impl Project {
         let mut suite = Suite::new(self, Library::new(self.config.folder(), &selection.paths), selection.sampling);
         suite.library.drafts.clone_from(&selection.drafts);
         let (folder, mut others) = (self.config.folder().canonicalize().unwrap_or_default(), Vec::new());
-        let mut checked = 0;
+        let (mut checked, mut digests) = (0, BTreeSet::new());
         for batch in files::select(&selection.paths)?.chunks(BATCH) {
             let validate = |path: &PlanPath| {
                 suite.library.text(&path.given, &path.real).map(|text| (suite.validate(path, &text), text))
@@ -91,7 +89,7 @@ impl Project {
                     (Ok(cases), text) if !cases.is_empty() => {
                         let within = path.real.strip_prefix(&folder).unwrap_or(&path.given);
                         suite.add_cases(&cases, &within.to_string_lossy().replace('\\', "/"), &mut filter);
-                        suite.digests.extend(selection.shard.map(|_| selection::digest(&text)));
+                        digests.extend(selection.shard.map(|_| selection::digest(&text)));
                         checked += cases.len();
                         let kept =
                             if checked <= CASES_KEPT { Kept::Cases(cases) } else { Kept::Text(text.as_slice().into()) };
@@ -117,7 +115,7 @@ impl Project {
         }
         if suite.invalid.is_empty() {
             filter.refuse_unmet()?;
-            suite.narrow(selection)?;
+            suite.narrow(selection, digests)?;
         }
         Ok(suite)
     }
@@ -172,8 +170,8 @@ fn on_every_core<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -
 
 impl<'p> Suite<'p> {
     fn new(project: &'p Project, library: Library, sampling: Sampling) -> Self {
-        let (needs, plans, digests, cases, shard, invalid, unused_sub_plans) = Default::default();
-        Self { project, library, sampling, needs, plans, digests, cases, shard, invalid, unused_sub_plans }
+        let (needs, plans, cases, shard, invalid, unused_sub_plans) = Default::default();
+        Self { project, library, sampling, needs, plans, cases, shard, invalid, unused_sub_plans }
     }
 
     fn validate(&self, path: &PlanPath, text: &[u8]) -> Result<Vec<ValidPlan>, Invalid> {
@@ -200,7 +198,8 @@ impl<'p> Suite<'p> {
         }
     }
 
-    fn narrow(&mut self, selection: &Selection) -> Result<(), ProjectError> {
+    /// `digests` are of the plans' texts, on which shards must agree.
+    fn narrow(&mut self, selection: &Selection, digests: BTreeSet<String>) -> Result<(), ProjectError> {
         let mut reason = match self.plans.is_empty() {
             true => "a file with `inputs` or `outputs` is a sub-plan, which runs within the plans that use it",
             false => "no case meets all of the filters",
@@ -214,8 +213,7 @@ impl<'p> Suite<'p> {
         }
         if let Some(shard) = selection.shard {
             let named = self.library.texts().into_iter().map(|text| selection::digest(&text));
-            let facts =
-                std::mem::take(&mut self.digests).into_iter().chain(named).chain(self.project.config.env.clone());
+            let facts = digests.into_iter().chain(named).chain(self.project.config.env.clone());
             self.shard = Some(selection::keep_shard(&mut self.cases, shard, facts));
         }
         Ok(())

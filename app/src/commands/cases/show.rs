@@ -49,7 +49,7 @@ impl Screen {
     pub fn list(&self, cases: &[&Case]) {
         for case in cases {
             self.line(format!("{} {}  ({}, {})", case.id, case.title, case.file, case.place));
-            case.parts().for_each(|part| self.line(format!("    {part}")));
+            case.parts().lines().for_each(|part| self.line(format!("    {part}")));
         }
     }
 
