@@ -2,8 +2,11 @@
 
 use std::collections::BTreeMap;
 use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc;
+use std::time::Duration;
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::{KEY, Temporal};
 use crate::skillflow;
@@ -65,17 +68,28 @@ fn no_payment_is_sent_twice_while_workers_and_the_server_are_killed() {
     }));
     let (mut temporal, shop) = (Temporal::start(), Shop::start(&sandbox));
     let url = shop.url.clone();
-    // A payment's answer is slow, so that each kill finds some under way.
+    let (was_paid, (hold, held)) = (AtomicBool::new(false), mpsc::channel());
+    // The first payment is taken and never answered. The others are slow, so that a later kill may find some under way.
     let log = Server::start(move |request| {
         let (status, body) = forward(&url, request);
-        std::thread::sleep(std::time::Duration::from_millis(if request.line.ends_with("/pay") { 400 } else { 0 }));
+        if request.line.ends_with("/pay") {
+            if !was_paid.swap(true, Ordering::SeqCst) {
+                hold.send(request.line.clone()).unwrap();
+                return Reply::Stall;
+            }
+            std::thread::sleep(Duration::from_millis(400));
+        }
         Reply::Raw(status, Vec::new(), body.to_string())
     });
     let demo = format!("--demo={}", log.url);
-    let mut workers = [(); 3].map(|()| temporal.worker(&sandbox, &[&demo]));
+    // While it is the only worker, it is certain to be the one that waits for that answer.
+    let first = temporal.worker(&sandbox, &[&demo]);
     let run = temporal.spawn(&sandbox, &["run", "plan.json", "--json", "--jobs=40", &demo]);
     let run = std::thread::spawn(|| Ended::of(run));
-    for (victim, orders) in [40, 70, 100].into_iter().enumerate() {
+    let held = held.recv_timeout(Duration::from_secs(60)).expect("no payment came");
+    drop(first);
+    let mut workers = [(); 3].map(|()| temporal.worker(&sandbox, &[&demo]));
+    for (victim, orders) in [70, 100].into_iter().enumerate() {
         log.wait_for_times("POST /orders", orders);
         workers[victim].0.kill().unwrap();
         workers[victim] = temporal.worker(&sandbox, &[&demo]);
@@ -100,12 +114,15 @@ fn no_payment_is_sent_twice_while_workers_and_the_server_are_killed() {
     println!("{passed} passed, {unknown} unknown, {} payments", payments.len());
     assert!(payments.values().all(|times| *times == 1), "{payments:?}");
     assert!(log.lines().iter().filter(|line| *line == "POST /orders").count() <= CASES);
-    assert!(payments.len() > passed, "no kill met a payment under way");
-    let is_a_payment = |step: &Value| step["skill"] == "pay_wechat" && step["outcome"] == "passed";
-    for step in ended.events("step_finished").into_iter().filter(is_a_payment) {
-        assert!(
-            payments
-                .contains_key(&format!("POST /orders/{}/pay", skillflow_validator::plain(&step["inputs"]["order_id"])))
-        );
-    }
+    let outcomes: BTreeMap<_, _> = ended
+        .events("step_finished")
+        .into_iter()
+        .filter(|step| step["skill"] == "pay_wechat")
+        .map(|step| {
+            let case = cases.iter().find(|case| case["number"] == step["number"]).unwrap();
+            (format!("POST /orders/{}/pay", skillflow_validator::plain(&step["inputs"]["order_id"])), &case["outcome"])
+        })
+        .collect();
+    assert_eq!(outcomes[&held], "unknown");
+    assert_eq!(payments.keys().filter(|line| outcomes[*line] == "passed").count(), passed);
 }
