@@ -22,6 +22,8 @@ pub(crate) struct Config {
     pub environments: Vec<String>,
     /// The services and databases that only the chosen environment has, each with those of its kind that all have.
     pub additions: Vec<(&'static str, String, Vec<String>)>,
+    /// The variables that only the chosen environment has, each with one of a like name that it leaves as it is.
+    pub lookalikes: Vec<(String, String)>,
     pub settings: Settings,
     /// Read only for planning, so that a replay needs none of its variables.
     pub model: Option<toml::Value>,
@@ -59,13 +61,11 @@ impl Config {
                 table.remove("disposable");
             }
             for kind in ["services", "databases"] {
-                let [shared, own] = [&table, chosen].map(|table| {
-                    let all = table.get(kind).and_then(toml::Value::as_table);
-                    all.into_iter().flat_map(|all| all.keys().cloned()).collect::<Vec<_>>()
-                });
+                let [shared, own] = [&table, chosen].map(|table| names_under(table, &[kind]));
                 let added = own.into_iter().filter(|name| !shared.is_empty() && !shared.contains(name));
                 config.additions.extend(added.map(|name| (kind, name, shared.clone())));
             }
+            config.lookalikes = lookalikes(&table, chosen);
             merge(&mut table, chosen);
         }
         config.model = table.remove("model");
@@ -143,6 +143,17 @@ fn nearest() -> Option<PathBuf> {
     let here = std::env::current_dir().ok()?;
     let found = here.ancestors().map(|folder| folder.join(FILE_NAME)).find(|path| path.is_file())?;
     Some(found.strip_prefix(&here).map_or(found.clone(), Path::to_owned))
+}
+
+fn names_under(table: &toml::Table, keys: &[&str]) -> Vec<String> {
+    keys.iter().filter_map(|key| table.get(*key)?.as_table()).flat_map(|all| all.keys().cloned()).collect()
+}
+
+fn lookalikes(base: &toml::Table, environment: &toml::Table) -> Vec<(String, String)> {
+    let [shared, own] = [base, environment].map(|table| names_under(table, &["vars", "secrets"]));
+    let kept: Vec<_> = shared.iter().filter(|name| !own.contains(name)).map(String::as_str).collect();
+    let added = own.iter().filter(|name| !shared.contains(name));
+    added.filter_map(|name| Some((name.clone(), skillflow_registry::nearest(name, kept.clone())?.to_owned()))).collect()
 }
 
 fn merge(base: &mut toml::Table, over: &toml::Table) {

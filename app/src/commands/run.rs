@@ -97,13 +97,13 @@ pub(super) async fn replay(
     interrupt: &CancellationToken,
     emit: impl FnMut(Event),
 ) -> Result<Outcome, Stop> {
-    warn_of_unknown_overrides(suite);
+    warn_of_misspelt_variables(suite);
     Ok(suite.runner()?.run(suite.valid_plans(), suite.shard.clone(), options, interrupt, emit).await)
 }
 
-pub(super) fn warn_of_unknown_overrides(suite: &Suite) {
-    for name in suite.unknown_overrides() {
-        output::err(&report::warning(format!("--var sets `{name}`, which no plan uses; is it spelt right?")));
+pub(super) fn warn_of_misspelt_variables(suite: &Suite) {
+    for warning in suite.misspelt_variables() {
+        output::err(&report::warning(warning));
     }
 }
 

@@ -86,6 +86,18 @@ fn a_misspelt_service_in_an_environment_sends_nothing_to_the_default_one() {
 }
 
 #[test]
+fn a_misspelt_variable_in_an_environment_is_pointed_out() {
+    let config = "[vars]\naccount = \"a\"\n[env.typo.secrets]\nacount = \"b\"\n\
+                  [env.meant.vars]\naccount = \"b\"\naccounts = \"c\"\nregion = \"d\"";
+    let plan = |name: &str| crate::probe("look", &format!("$vars.{name}"), json!({}));
+    let sandbox = crate::probes(&crate::agreeable(), config).file("a.json", plan("account")).file("b.json", plan("acount"));
+    let warning = "[env.typo] sets `acount`, which none of these plans uses; did you mean `account`?";
+    sandbox.run(&["run", "a.json", "--env=typo"]).exits(0).says(warning);
+    sandbox.run(&["run", "a.json", "b.json", "--env=typo"]).exits(0).never_says("did you mean");
+    sandbox.run(&["run", "a.json", "--env=meant"]).exits(0).never_says("did you mean");
+}
+
+#[test]
 fn plans_are_checked_without_the_secrets() {
     let sandbox = crate::probes(&crate::agreeable(), "[secrets]\nname = \"${NOT_SET}\"");
     let sandbox = sandbox.file("a.json", crate::probe("look", "$vars.name", json!({})));

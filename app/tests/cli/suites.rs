@@ -164,6 +164,10 @@ fn a_stray_key_cannot_take_a_test_out_of_the_suite() {
     let user = json!({"plan": [{"use": "../b.json"}]}).to_string();
     let sandbox = sandbox.file("plans/user.json", user);
     sandbox.run(&["run", "a.json", "b.json"]).exits(0).says("none of these plans uses");
+    let namesake = json!({"inputs": {}, "plan": [{"skill": "look", "inputs": {"name": "c"}}]}).to_string();
+    let user = json!({"plan": [{"use": "b.json"}]}).to_string();
+    let sandbox = sandbox.file("plans/b.json", namesake).file("plans/user.json", user);
+    sandbox.run(&["run", "a.json", "b.json"]).exits(2).says("b.json would never run");
     std::fs::remove_dir_all(sandbox.path().join("plans")).unwrap();
     let unused = json!({"inputs": {}, "plan": [{"skill": "look", "inputs": {"name": "b"}}]});
     sandbox.file("b.json", unused.to_string()).run(&["run", "."]).exits(0).says("none of these plans uses");

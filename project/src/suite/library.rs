@@ -44,9 +44,14 @@ impl Library {
     }
 }
 
+/// The real path of what the file `from` calls `path`.
+pub(super) fn resolve(from: &str, path: &str) -> std::io::Result<PathBuf> {
+    Path::new(from).with_file_name("").join(path).canonicalize()
+}
+
 impl Files for Library {
     fn read(&self, from: &str, path: &str) -> Result<(String, Arc<[u8]>), String> {
-        let real = Path::new(from).with_file_name("").join(path).canonicalize().map_err(|cause| cause.to_string())?;
+        let real = resolve(from, path).map_err(|cause| cause.to_string())?;
         if !self.roots.iter().any(|root| real.starts_with(root)) {
             return Err("it is outside the project's folder and the folders given".into());
         }

@@ -103,7 +103,7 @@ impl Project {
         for (path, invalid) in others.into_iter().filter(|(path, _)| !suite.library.has(&path.real)) {
             match invalid {
                 Some(invalid) => suite.invalid.push(invalid),
-                None if self.is_a_lost_test(&path.given) => {
+                None if self.is_a_lost_test(&path.real) => {
                     return Err(ProjectError::Usage(format!(
                         "{} would never run: `inputs` or `outputs` makes it a sub-plan, and no plan uses it; \
                          for a test, remove them, and put its variables under `vars`",
@@ -121,16 +121,18 @@ impl Project {
     }
 
     /// A sub-plan that expects something, and that no plan outside the selection uses either.
-    fn is_a_lost_test(&self, path: &Path) -> bool {
+    fn is_a_lost_test(&self, real: &Path) -> bool {
         fn steps(plan: &Value) -> impl Iterator<Item = &Value> {
             plan["plan"].as_array().into_iter().flatten()
         }
-        let plan = crate::read_json(path).unwrap_or_default();
+        let plan = crate::read_json(real).unwrap_or_default();
         let expects = |step: &Value| step.get("until").or(step.get("expect_error")).is_some();
-        let uses =
-            |step: &Value| step["use"].as_str().is_some_and(|used| Path::new(used).file_name() == path.file_name());
+        let uses_it = |(file, other): &(String, Value)| {
+            let mut used = steps(other).filter_map(|step| step["use"].as_str());
+            used.any(|used| library::resolve(file, used).is_ok_and(|used| used == real))
+        };
         (!plan["asserts"][0].is_null() || steps(&plan).any(expects))
-            && !files::read_plans(&[self.plans_folder()]).iter().flatten().any(|(_, other)| steps(other).any(uses))
+            && !files::read_plans(&[self.plans_folder()]).iter().flatten().any(uses_it)
     }
 
     /// The cases that `text` would have as the plan `name` under `plans/`.
@@ -247,9 +249,9 @@ impl<'p> Suite<'p> {
         self.needs.runner_of_services(self.project)
     }
 
-    /// The names given with `--var` that neither the project nor any selected plan knows. A skill may still read one.
-    pub fn unknown_overrides(&self) -> Vec<&String> {
-        self.needs.unknown_overrides(&self.project.validator().variables)
+    /// A warning for each variable of `--var` or of the environment that seems to miss the one that it is to override.
+    pub fn misspelt_variables(&self) -> Vec<String> {
+        self.needs.misspelt_variables(self.project)
     }
 
     /// Keeps for `--rerun-failed` which of the cases passed, by their numbers.

@@ -46,7 +46,18 @@ impl Needs {
         project.runner()
     }
 
-    pub fn unknown_overrides<'v>(&self, Variables { values, overrides, .. }: &'v Variables) -> Vec<&'v String> {
-        overrides.keys().filter(|name| !values.contains_key(*name) && !self.variables.contains(*name)).collect()
+    /// Only warnings, since a skill may read a variable that no plan names.
+    pub fn misspelt_variables(&self, project: &Project) -> Vec<String> {
+        let Variables { values, overrides, .. } = &project.validator().variables;
+        let is_unused = |name: &String| !self.variables.contains(name);
+        let unknown = overrides.keys().filter(|name| !values.contains_key(*name) && is_unused(name));
+        let env = project.config.env.as_deref().unwrap_or_default();
+        let lookalikes = project.config.lookalikes.iter().filter(|(name, _)| is_unused(name));
+        unknown
+            .map(|name| format!("--var sets `{name}`, which no plan uses; is it spelt right?"))
+            .chain(lookalikes.map(|(name, meant)| {
+                format!("[env.{env}] sets `{name}`, which none of these plans uses; did you mean `{meant}`?")
+            }))
+            .collect()
     }
 }
