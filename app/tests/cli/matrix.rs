@@ -163,6 +163,16 @@ fn a_bad_row_is_named_before_any_request() {
 }
 
 #[test]
+fn a_sentence_does_not_edit_a_plan_that_has_a_file_of_rows() {
+    let sandbox = skillflow().file("rows.csv", "n\n1\n");
+    sandbox.run(&["--demo", "plan", crate::HEADLINE, "-o", "plan.json"]).exits(0);
+    let mut plan: serde_json::Value = sandbox.read("plan.json").parse().unwrap();
+    plan["matrix"] = json!({"row": {"file": "rows.csv"}});
+    plan["vars"] = json!({"n": "$matrix.row.n"});
+    sandbox.plan(plan).run(&["--demo", "plan", "make it 3", "--edit", "plan.json"]).exits(5).says("Edit the file");
+}
+
+#[test]
 fn every_kind_of_a_thing_in_a_sentence_is_an_axis() {
     for (sentence, cases) in [
         ("with every login method, buy every product type and pay with each payment method; the order is PAID", 48),

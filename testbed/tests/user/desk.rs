@@ -52,4 +52,5 @@ fn a_projects_rules_and_limits_apply_until_they_are_allowed() {
     let sandbox = sandbox.plan(plan);
     sandbox.run(&["check", "plan.json"]).exits(0);
     sandbox.run(&["run", "plan.json"]).exits(2).says("add [services.desk]");
+    sandbox.run(&["doctor"]).says("your own rules: close-once");
 }

@@ -74,6 +74,7 @@ fn an_outline_is_one_plan_with_a_matrix() {
     sandbox.run(&["--demo", "run", "plans"]).exits(0).says("2 of 2");
     let sandbox = sandbox.file("pay.feature", feature.replace("75", "76"));
     sandbox.run(&["--demo", "cases", "pay.feature", "--run"]).exits(1).says("76");
+    sandbox.run(&["--demo", "run", "plans", "--rerun-failed"]).exits(1).says("76").never_says("1 of 2");
 }
 
 #[test]
