@@ -36,6 +36,7 @@ pub(crate) fn describe(words: &Vocabulary, sketch: &Sketch, before: &Sketch) -> 
                     op.name()
                 ),
                 (field, value, Test::Lacks) => format!("expecting no {field} {value}"),
+                (field, value, Test::Every) => format!("expecting every {field} {value}"),
                 (_, value, Test::Duration(op)) => format!("expecting a time {} {value} ms", op.name()),
                 (_, value, Test::Status(op)) => format!("expecting HTTP status {} {value}", op.name()),
             }

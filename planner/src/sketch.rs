@@ -110,6 +110,8 @@ pub(crate) enum Test {
     Size(Op),
     /// No item is the value.
     Lacks,
+    /// There are items, and each is the value.
+    Every,
     /// Of the HTTP status.
     Status(Op),
     /// Of the milliseconds that the step takes.

@@ -90,7 +90,8 @@ fn a_misspelt_variable_in_an_environment_is_pointed_out() {
     let config = "[vars]\naccount = \"a\"\n[env.typo.secrets]\nacount = \"b\"\n\
                   [env.meant.vars]\naccount = \"b\"\naccounts = \"c\"\nregion = \"d\"";
     let plan = |name: &str| crate::probe("look", &format!("$vars.{name}"), json!({}));
-    let sandbox = crate::probes(&crate::agreeable(), config).file("a.json", plan("account")).file("b.json", plan("acount"));
+    let sandbox =
+        crate::probes(&crate::agreeable(), config).file("a.json", plan("account")).file("b.json", plan("acount"));
     let warning = "[env.typo] sets `acount`, which none of these plans uses; did you mean `account`?";
     sandbox.run(&["run", "a.json", "--env=typo"]).exits(0).says(warning);
     sandbox.run(&["run", "a.json", "b.json", "--env=typo"]).exits(0).never_says("did you mean");

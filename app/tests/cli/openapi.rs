@@ -251,7 +251,8 @@ fn a_sentence_acts_on_what_it_names() {
         sandbox.run(&["plan", "--json", sentence, "--answer", "clause1=exists"]).exits(0).json()["plan"].take();
     assert!(renamed.get("finally").is_none(), "it deletes only what it made");
     assert_eq!(renamed["plan"][0]["inputs"], json!({"shelf": "Theirs", "name": "Poetry"}));
-    assert_eq!(plan("get fine \"f1\", check the status is not FAILED")["asserts"][0]["field"], "data.status");
+    let enveloped = plan("get the fine with id 7, check the status is not \"FAILED\"")["asserts"][0].take();
+    assert_eq!([&enveloped["field"], &enveloped["op"], &enveloped["expected"]], ["data.status", "ne", "FAILED"]);
 }
 
 #[test]

@@ -128,3 +128,120 @@ fn words_that_only_look_like_values_are_asked_about() {
         tracker(&echo()).run(&["plan", &format!("add a task \"a\" to project 7, then {rest}")]).exits(5);
     }
 }
+
+#[test]
+fn all_items_means_each_of_at_least_one() {
+    for (visibilities, exit) in [(&["private", "private"][..], 0), (&["private", "public"], 1), (&[], 1)] {
+        let items = Vec::from_iter(visibilities.iter().map(|one| json!({"visibility": one})));
+        let server = Server::start(move |_| reply(200, json!({"items": items})));
+        tracker(&server).run(&["ask", "list projects, all are private"]).exits(exit);
+    }
+    assert_eq!(plan("list projects, some are private")["asserts"][0]["op"], "contains");
+}
+
+#[test]
+fn each_of_two_things_takes_its_own_values() {
+    let plan =
+        plan(r#"add two tasks "a" and "b" to project 7 with estimates 10 and 20, complete the first, it is done"#);
+    let tasks = plan["plan"].as_array().unwrap().iter().filter(|step| step["skill"] == "create_task");
+    let inputs: Value = tasks.map(|step| json!([step["inputs"]["title"], step["inputs"]["estimate"]])).collect();
+    assert_eq!(inputs, json!([["a-${run.id}", 10], ["b-${run.id}", 20]]));
+}
+
+#[test]
+fn a_check_that_the_draft_weakens_is_asked_about() {
+    let sandbox = tracker(&echo());
+    for (sentence, question) in [
+        ("list projects, they are private", "one such item is enough"),
+        ("list projects, not all are private", "no such item at all"),
+        ("list projects, 2 are private", "whichever item it is"),
+        ("list projects that are not private, there are 2", "whichever item it is"),
+        ("get member 5, project is private", "whichever item it is"),
+        ("list projects, project 12 is not in the list", "12 is not taken for the id"),
+        ("project 5 is gone", "5 is not taken for the id"),
+        ("get project 5, it has a description", "What should be true after `get_project`"),
+        ("project 5 is archived and has no description", "What exactly should be true"),
+        ("list projects, all are private and archived", "the \"all\" before this"),
+        ("list projects, all private, there are 2", "not checked of every item"),
+        ("list projects, all are private except archived ones", "except archived ones"),
+        ("only project 5 is private", "Is that meant"),
+        ("project 5 is private rather than archived", "rather than archived"),
+        ("list comments of task 5 in project 7, the last one's body is \"x\"", "whichever item it is"),
+        ("get project 5, name and description are \"x\"", "`name` is not checked"),
+    ] {
+        sandbox.run(&["plan", sentence]).exits(5).says(question);
+    }
+}
+
+fn bank() -> Sandbox {
+    let skills = r#"
+        [skills.open_account]
+        description = "Open an account. 开户。"
+        method = "POST"
+        path = "/accounts"
+        outputs = { id = { type = "integer", entity = "Account.id" } }
+        [skills.get_account]
+        description = "Get an account"
+        method = "GET"
+        path = "/accounts/{id}"
+        inputs.id = { type = "integer", from = "open_account.id" }
+        outputs = { verified = "boolean", tier = { type = "string", enum = ["basic", "gold"] } }
+        [skills.freeze_account]
+        description = "Freeze an account"
+        method = "POST"
+        path = "/accounts/{id}/freeze"
+        inputs.id = { type = "integer", from = "open_account.id" }
+        [skills.confirm_account]
+        description = "Confirm an account"
+        method = "POST"
+        path = "/accounts/{id}/confirm"
+        inputs.id = { type = "integer", from = "open_account.id" }
+        [skills.issue_card]
+        description = "Issue a card"
+        method = "POST"
+        path = "/cards"
+        inputs.kind = { type = "string", enum = ["debit", "credit"], required = false }
+        [skills.list_cards]
+        description = "List cards"
+        method = "GET"
+        path = "/cards"
+        inputs.account_id = { type = "integer", from = "open_account.id", required = false }
+        [skills.transfer]
+        description = "Transfer money"
+        method = "POST"
+        path = "/transfers"
+        inputs = { from_wallet = "integer", to_wallet = "integer" }
+    "#;
+    project(&echo(), skills)
+}
+
+#[test]
+fn a_step_is_given_what_its_words_say() {
+    let sandbox = bank();
+    for (sentence, last, inputs) in [
+        ("transfer to wallet 13 from wallet 12", "transfer", json!({"from_wallet": 12, "to_wallet": 13})),
+        ("issue a credit card", "issue_card", json!({"kind": "credit"})),
+        ("open an account, get account 12, freeze the new account", "freeze_account", json!({"id": "$account.id"})),
+        ("get account 12, list its cards", "list_cards", json!({"account_id": 12})),
+        ("freeze account 12, but first issue a card", "freeze_account", json!({"id": 12})),
+    ] {
+        let plan = sandbox.run(&["plan", "--json", &format!("{sentence}, it fails with 409")]).exits(0).json();
+        let step = plan["plan"]["plan"].as_array().unwrap().last().unwrap();
+        assert_eq!((&step["skill"], &step["inputs"]), (&last.into(), &inputs), "{sentence}");
+    }
+}
+
+#[test]
+fn a_step_that_the_draft_loses_or_misplaces_is_asked_about() {
+    let sandbox = bank();
+    for (sentence, question) in [
+        ("freeze account 12, again, it fails with 409", "no step is repeated"),
+        ("freeze account 12, confirming it fails with 409", "this is an expectation"),
+        ("freeze account 12, but first confirm the account, it fails with 409", "about a new Account"),
+        ("get account 12, issue a card from the frozen account, it fails with 409", "what state a thing is in"),
+        ("issue a credit card and a debit card, it fails with 409", "No skill accounts for"),
+        ("account 12 is verified and gold", "`verified`"),
+    ] {
+        sandbox.run(&["plan", sentence]).exits(5).says(question);
+    }
+}

@@ -111,7 +111,7 @@ impl Linking<'_, '_> {
                 op
             }
             Test::Value(op) | Test::Until(op, _) => op,
-            Test::Size(_) | Test::Lacks => Op::Length,
+            Test::Size(_) | Test::Lacks | Test::Every => Op::Length,
         };
         if !expectation.field.is_empty() {
             assert["field"] = expectation.field.trim_start_matches('.').into();
@@ -171,6 +171,7 @@ fn as_expression(expectation: &Expectation, name: &str) -> Option<String> {
     let symbols = [(Op::Ne, "!="), (Op::Lt, "<"), (Op::Le, "<="), (Op::Gt, ">"), (Op::Ge, ">=")];
     match expectation.test {
         Test::Lacks => Some(format!("!{name}{list}.exists(one, one{member} == {value})")),
+        Test::Every => Some(format!("size({name}{list}) > 0 && {name}{list}.all(one, one{member} == {value})")),
         Test::Size(op) => {
             symbols.iter().find(|(own, _)| *own == op).map(|(_, symbol)| format!("size({name}{list}) {symbol} {value}"))
         }

@@ -131,6 +131,19 @@ impl Linker<'_, '_> {
             self.cost += NOT_NEW;
             self.sketch.doubt(self.place, What::Unsure(format!("this is about a new {}", thing.name)));
         }
+        let has_one = self.sketch.touches(words).any(|(own, _)| own == mention.thing);
+        let is_an_id = mention.name.as_ref().is_some_and(|(name, _)| name.bytes().all(|digit| digit.is_ascii_digit()))
+            && words[maker].handle.is_some_and(|handle| !words[maker].slots[handle].words.is(sense::NUMBER));
+        if is_an_id
+            || depth == 0
+                && has_one
+                && !mention.is_said()
+                && words[maker].is_write()
+                && words[user].subject() == Some(mention.thing)
+                && words[user].makes.is_empty()
+        {
+            self.sketch.doubt(self.place, What::Unsure(format!("another {} is made for this", thing.name)));
+        }
         self.connect_at(&mut step, depth + 1);
         if makers.len() > 1 && chosen.is_none() {
             self.sketch.doubt(self.place, What::Makers(mention.thing));

@@ -80,7 +80,7 @@ impl Linker<'_, '_> {
     pub(super) fn connect_at(&mut self, step: &mut Step, depth: usize) {
         let (words, mut operands) = (self.job.words, Vec::new());
         let skill = &words[step.skill];
-        let alternative = self.alternative(step);
+        let (alternative, lists) = (self.alternative(step), skill.lists || skill.is(sense::LIST));
         let is_wanted = |linker: &Self, operand: &crate::vocabulary::Operand| {
             let slots = || (0..).zip(&skill.slots).filter(|(_, slot)| slot.thing == Some(operand.thing));
             let is_declared = || {
@@ -99,13 +99,21 @@ impl Linker<'_, '_> {
                     operand.is_required
                         || linker.mention(operand.thing).is_some_and(Mention::is_said)
                         || !linker.candidates(operand.thing).is_empty()
-                            && (is_declared() || is_in_its_name())
+                            && (is_declared() || is_in_its_name() || lists && linker.says_whose())
                             && !linker.is_ruled_out(operand.thing)
                 }
             }
         };
         let mut wanted: Vec<_> =
             skill.takes.iter().filter(|operand| is_wanted(self, operand)).map(|operand| operand.thing).collect();
+        let is_a_filter = |thing: &&ThingId| {
+            skill.takes.iter().any(|operand| operand.thing == **thing && !operand.is_required)
+                && !self.mention(**thing).is_some_and(Mention::is_said)
+        };
+        if lists && wanted.iter().filter(is_a_filter).count() > 1 && self.says_whose() {
+            let owners: Vec<_> = wanted.iter().filter(is_a_filter).map(|thing| words[*thing].name).collect();
+            self.sketch.doubt(self.place, What::Unsure(format!("the list is of the {}", owners.join(" and of the "))));
+        }
         // A ticket is in one desk, so that follows from the ticket. Who is logged in does not.
         let all = wanted.clone();
         wanted.sort_by_key(|thing| {
@@ -158,6 +166,12 @@ impl Linker<'_, '_> {
         said.filter(is_beyond).or(at_hand.as_ref().map(|(thing, _)| *thing)).or(members().min_by_key(plainest))
     }
 
+    /// "List her tickets".
+    fn says_whose(&self) -> bool {
+        let tokens = self.job.words.tokens(self.job.text, self.place.span.clone());
+        tokens.iter().any(|token| token.is_one_of("her|his|its|their|他的|她的|它的"))
+    }
+
     fn is_session(&self, thing: ThingId) -> bool {
         let words = self.job.words;
         words[thing].makers.first().is_some_and(|maker| words[*maker].is(sense::LOG_IN))
@@ -179,7 +193,7 @@ impl Linker<'_, '_> {
             let has_values = mention.values.is_empty() || matches!(own, Target::Step(at) if self.job.words[mention.thing].makers.first() == Some(&self.sketch.steps[*at].skill) && self.sketch.steps[*at].has(&mention.values));
             let is_called = mention.name.as_ref().map(|(name, _)| self.sketch.is_called(own, name, self.job.words));
             // "The new shelf" is the one just made.
-            let may_be_old = !mention.is_new || is_called == Some(true) || !mention.is_indefinite && is_called.is_none() && !self.job.text[self.place.span.clone()].to_lowercase().contains("another");
+            let may_be_old = !mention.is_new || is_called == Some(true) || !mention.is_indefinite && is_called.is_none() && matches!(own, Target::Step(_)) && !self.job.text[self.place.span.clone()].to_lowercase().contains("another");
             has_values && is_called != Some(false) && may_be_old
         })
     }

@@ -27,6 +27,7 @@ pub(super) fn read(job: &Job, sketch: &Sketch, span: &Span, id: SkillId, is_pinn
     parse.take_small_words();
     parse.take_passive();
     parse.weigh_clauses();
+    parse.weigh_keys(None);
     parse.finish_words();
 
     parse.weigh_object();

@@ -144,6 +144,17 @@ impl Parse<'_, '_> {
             .any(|token| matches!(token.role(), Role::Check | Role::Modal | Role::Compare(_) | Role::Soft));
         let is_exclusive = matches!(statement.test, Test::Value(Op::Contains))
             && tokens.iter().any(|token| ["only", "exactly", "只", "只剩"].contains(&token.text.as_str()));
+        // "Only ticket 7 is open" also says that the others are not.
+        let alone = marks(tokens, |token| token.is_one_of("only|只|只有"));
+        let is_exclusive = is_exclusive
+            || self.mentions.iter().any(|found| found.marks & (alone << 1 | alone << 2) != 0 && alone & 1 == 1);
+        // "Open rather than closed" says one thing twice, and "open rather than urgent" says two.
+        let is_contrast_lost = self.negation.marks != 0
+            && marks(tokens, |token| token.role().is_value()) & self.negation.marks == 0
+            && output.words.chosen(tokens, self.negation.marks).next().is_none();
+        if is_contrast_lost {
+            self.doubts.push(What::Words(vec![self.span_of(self.negation.marks)]));
+        }
         if is_exclusive
             || !is_announced
                 && tokens[0].joint.is_none()
@@ -158,6 +169,7 @@ impl Parse<'_, '_> {
         if matches!(statement.test, Test::Value(Op::Contains)) {
             self.explain(marks(tokens, |token| token.role() == Role::Count && token.text == "1"), 0.1);
         }
+        let test = self.take_quantifier(statement);
         if !skill.is_write() {
             self.take_values();
         }
@@ -196,6 +208,7 @@ impl Parse<'_, '_> {
                 .then_some(What::Strained),
         );
         let names_the_step = self.fit.telling | self.own != 0;
+        self.weigh_keys(Some(output));
         self.finish_words();
 
         let last_write =
@@ -262,24 +275,30 @@ impl Parse<'_, '_> {
                 "What can or cannot be done must be tried. Can you say the step, and any status that refuses it?";
             sketch.doubt(self.place, What::Reword(text.into()));
         }
-        let mut expectation = Expectation { field: output.path.to_string(), test: statement.test, expected };
+        if self.means_certain_items(statement, &sketch, at) {
+            let text = format!("this is checked on the whole list of `{}`, whichever item it is", words.name(self.id));
+            sketch.doubt(self.place, What::Unsure(text));
+        }
+        let mut expectation = Expectation { field: output.path.to_string(), test, expected };
         // "Not false" says more than "not equal".
         if let (Test::Value(Op::Ne), Some(truth)) =
             (expectation.test, expectation.expected.json().and_then(|value| value.as_bool()))
         {
             (expectation.test, expectation.expected.datum) = (Test::Value(Op::Eq), Datum::Json((!truth).into()));
         }
-        let is_equal = |one: &Expectation| one.test == Test::Value(Op::Eq) && one.field == expectation.field;
+        let is_equal = |one: &Expectation| {
+            matches!(one.test, Test::Value(Op::Eq) | Test::Size(Op::Eq))
+                && (one.test, &one.field) == (expectation.test, &expectation.field)
+        };
         if is_equal(&expectation)
             && sketch.steps[at]
                 .expectations
                 .iter()
                 .any(|one| is_equal(one) && one.expected.datum != expectation.expected.datum)
         {
-            sketch.doubt(
-                self.place,
-                What::Reword(format!("`{}` cannot have two values at once. Which is meant?", output.field.name)),
-            );
+            let field =
+                if output.field.name.is_empty() { "The list".into() } else { format!("`{}`", output.field.name) };
+            sketch.doubt(self.place, What::Reword(format!("{field} cannot have two values at once. Which is meant?")));
         }
         let step = sketch.step_mut(at);
         step.to_check.retain(|output| output.is_some_and(|output| output != statement.output));

@@ -6,6 +6,8 @@ mod case;
 mod change;
 mod claim;
 mod costs;
+mod items;
+mod keys;
 mod literals;
 mod mentions;
 mod names;
@@ -15,6 +17,7 @@ mod parse;
 mod presence;
 mod recall;
 mod repeats;
+mod review;
 mod small_words;
 mod spans;
 mod statement;
@@ -37,7 +40,7 @@ use crate::job::Job;
 use crate::sketch::{Place, Sketch, What};
 use crate::text::lexicon::MESSAGE;
 use crate::text::{Joint, Role, Section, Token, in_order, marks, positions, sense};
-use crate::vocabulary::SkillId;
+use crate::vocabulary::{Output, SkillId};
 
 /// How many sketches are kept at each place in the sentence, and how much dearer than the best they may be.
 const BEAM: usize = 3;
@@ -98,7 +101,7 @@ fn search(job: &Job, tokens: &[Token], start: Sketch) -> Sketch {
     while let Some((from, mut beam)) = beams.pop_first() {
         if from == tokens.len() {
             let mut sketch = conclude(job, beam);
-            doubt_shared_negations(&mut sketch, tokens);
+            review::doubt_lost_words(job, &mut sketch, tokens);
             return sketch;
         }
         narrow(&mut beam);
@@ -261,6 +264,9 @@ fn no_step(job: &Job, sketch: &Sketch, span: &Span) -> Reading {
                 || tokens.iter().any(|token| token.role() == Role::Word && token.is_known)) =>
         {
             sketch.ruled_out.extend(&span.negation.skills);
+            if is_expected_absent(job, &sketch, span) {
+                sketch.doubt(&span.place, What::Vague);
+            }
             // "Log in, without a password."
             if let Some(last) = sketch
                 .steps
@@ -293,6 +299,16 @@ fn no_step(job: &Job, sketch: &Sketch, span: &Span) -> Reading {
     Reading { cost, sketch, skill: None, is_claim: false }
 }
 
+/// After a claim, "not shipped" expects something, and so does "no note" after a read. Neither leaves a step out.
+fn is_expected_absent(job: &Job, sketch: &Sketch, span: &Span) -> bool {
+    let Some(last) = sketch.steps.last() else { return false };
+    let is_named =
+        |output: &Output| output.words.named(span.tokens, span.negation.marks).is_some_and(|said| said.cost < 0.25);
+    let is_a_read = !job.words[last.skill].is_write() && job.words[last.skill].makes.is_empty();
+    !last.expectations.is_empty()
+        || is_a_read && (span.negation.skills.is_empty() || job.words.outputs(last.skill).iter().any(is_named))
+}
+
 /// "Get its id" asks for nothing that the last step has not given.
 fn names_last_result(job: &Job, sketch: &Sketch, tokens: &[Token]) -> bool {
     let made = sketch
@@ -313,25 +329,6 @@ fn names_last_result(job: &Job, sketch: &Sketch, tokens: &[Token]) -> bool {
         && tokens[0].lead.is_none()
         && tokens.iter().any(is_a_key)
         && tokens[1..].iter().all(|token| is_of_it(token) && token.lead != Some(crate::text::Lead::With))
-}
-
-/// "Not X and Y" may mean "neither".
-fn doubt_shared_negations(sketch: &mut Sketch, tokens: &[Token]) {
-    let clauses: Vec<_> = tokens.chunk_by(|_, next| next.joint.is_none()).collect();
-    for [first, second] in clauses.array_windows() {
-        let is_denied = first[0].role() == Role::Not
-            || first.windows(2).any(|pair| {
-                pair.iter().any(|token| token.role() == Role::Not)
-                    && pair.iter().any(|token| matches!(token.role(), Role::Compare(_) | Role::Light))
-            });
-        let stands_alone =
-            second.iter().any(|token| matches!(token.role(), Role::Not | Role::Compare(_) | Role::Modal | Role::Check));
-        if is_denied && !stands_alone && second[0].joint == Some(Joint::And) {
-            let place =
-                Place { clause: second[0].clause, span: second[0].span.start..second[second.len() - 1].span.end };
-            sketch.doubt(&place, What::Unsure("the \"not\" before this does not cover it".into()));
-        }
-    }
 }
 
 /// "Refund test: …" only names what follows.

@@ -99,6 +99,17 @@ pub(super) fn read(job: &Job, sketch: &Sketch, span: &Span) -> Option<Reading> {
             || tokens[head].has_pronoun;
         parse.cost += if is_a_try { 1.5 } else { 0.15 };
     }
+    // Where a skill confirms, "confirming it fails" is a try of that.
+    let is_a_skills_verb = |at: usize| {
+        let writes = words.skills().filter(|skill| *skill != last.skill && words[*skill].is_write());
+        let mut heads = writes.flat_map(|skill| &words[skill].names).filter_map(|name| name.head());
+        (tokens[at].text.ends_with("ing") || tokens.get(at + 1).is_some_and(|next| next.role() == Role::Modal))
+            && heads.any(|head| head.key == tokens[at].meaning.key)
+    };
+    if positions(having(Role::Check)).any(is_a_skills_verb) {
+        parse.cost += 1.5;
+        parse.doubts.push(crate::sketch::What::Strained);
+    }
     parse.cost += if making == 0 { 0.0 } else { 0.8 };
     // "Reject it" is an action.
     parse.cost += positions(having(Role::Refused))

@@ -39,6 +39,11 @@ impl Parse<'_, '_> {
         self.explain(twice | count.filter(|_| copies.is_some()).map_or(0, |at| 1 << at), 0.05);
     }
 
+    /// An input's values from the second time on.
+    pub(super) fn others_of(&self, slot: usize) -> impl Iterator<Item = &Given> {
+        self.others.iter().filter(move |(own, _)| *own == slot).map(|(_, given)| given)
+    }
+
     /// Adds the step as many times as it is asked for, unless it only recalls an earlier one.
     pub(super) fn push(&mut self, sketch: &mut Sketch, mut step: Step, count: Option<Given>) {
         let (tokens, words, place) = (self.tokens, self.job.words, self.place);
@@ -126,15 +131,17 @@ impl Parse<'_, '_> {
             sketch.count = Some((count, place.clone()));
         }
         self.cost += missing(self.job, &step);
-        let named = self.others.len() + 1;
+        let named = 1 + self.others.iter().map(|(slot, _)| self.others_of(*slot).count()).max().unwrap_or(0);
         if self.copies > 1 && self.copies != named && named > 1 {
             self.cost += 1.0;
             sketch.doubt(place, What::Confirm(format!("this is done {} times", self.copies.max(named))));
         }
         for copy in 0..self.copies.max(named) {
             let mut step = step.clone();
-            if let Some((slot, given)) = copy.checked_sub(1).and_then(|other| self.others.get(other)) {
-                step.values.iter_mut().filter(|(own, _)| own == slot).for_each(|(_, own)| *own = given.clone());
+            for (slot, own) in &mut step.values {
+                if let Some(given) = copy.checked_sub(1).and_then(|other| self.others_of(*slot).nth(other)) {
+                    *own = given.clone();
+                }
             }
             sketch.steps.push(Arc::new(step));
         }

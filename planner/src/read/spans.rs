@@ -57,8 +57,13 @@ impl<'e> Ends<'e> {
         if clause_end - from <= MAX_SPAN_TOKENS {
             ends.extend(cuts(from, clause_end));
         }
+        // In "sizes 10 and 20, close the first", the 20 goes with what is before it.
+        let is_a_lone_value = from > 0
+            && tokens[from - 1].role().is_value()
+            && tokens[from].joint == Some(Joint::And)
+            && tokens[from..clause_end].iter().all(|token| token.role().is_value() || is_idle(token));
         let mut start = clause_end;
-        for joined in 1..MAX_CLAUSES {
+        for joined in (1..MAX_CLAUSES).filter(|_| !is_a_lone_value) {
             let may_join = |token: &Token| {
                 matches!(token.joint, Some(Joint::Comma | Joint::Colon | Joint::And))
                     || token.joint == Some(Joint::Recalls) && token.is_chinese() && token.part.is_none()

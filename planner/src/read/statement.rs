@@ -217,6 +217,12 @@ impl Finder<'_, '_> {
             {
                 continue;
             }
+            let is_before = named.marks != 0 && literal.at < named.marks.trailing_zeros() as usize;
+            // In "get ticket 1, check the title", the value belongs to the clause before.
+            let between = || &tokens[literal.at + 1..=named.marks.trailing_zeros() as usize];
+            if is_before && between().iter().any(|token| token.joint.is_some()) {
+                continue;
+            }
             let value = match literal.form {
                 _ if is_size => Kind::Integer.value(&literal.text),
                 Form::Keyword if tokens[literal.at].role() == Role::Null => Some(Value::Null),
@@ -230,6 +236,7 @@ impl Finder<'_, '_> {
                         && (super::outcome::status_of(&tokens[literal.at]).is_some()
                             && self.having(|role| matches!(role, Role::Compare(_))) == 0
                             || tokens[literal.at].role() == Role::Count
+                            || is_before && is_in_list
                             || named.marks == 0) =>
                 {
                     None
@@ -237,7 +244,6 @@ impl Finder<'_, '_> {
                 Form::Quoted if output.kind == Kind::Any => Kind::Text.value(&literal.text),
                 _ => output.kind.value(&literal.text),
             };
-            let is_before = named.marks != 0 && literal.at < named.marks.trailing_zeros() as usize;
             let is_next_to_it = (literal.end()..named.marks.trailing_zeros() as usize)
                 .take(60)
                 .all(|at| is_before && is_idle(&tokens[at]));

@@ -1,4 +1,4 @@
-//! The ways in which a value may belong to an input or name a thing, and what each costs.
+//! The ways in which a value may belong to an input, and what each costs.
 
 use super::literals::{Form, Literal};
 use super::parse::Parse;
@@ -7,6 +7,7 @@ use crate::sketch::Given;
 use crate::sources::Origin;
 use crate::text::{Article, Key, Lead, Marks, Role, Said, Token, marks, positions, sense};
 use crate::vocabulary::{Kind, SkillWords, Slot};
+use heck::ToSnakeCase;
 use skillflow_validator::Op;
 
 /// A name that is said more loosely than this makes its tie a guess.
@@ -31,6 +32,15 @@ pub(super) struct Tie {
     pub name: Marks,
     pub given: Given,
     pub is_guess: bool,
+}
+
+/// Of an input such as `from_shelf` or `target_shelf`.
+fn direction_of(slot: &Slot) -> Option<Lead> {
+    slot.field.name.to_snake_case().split('_').find_map(|word| match word {
+        "from" | "source" | "src" | "origin" => Some(Lead::From),
+        "to" | "target" | "destination" | "dest" => Some(Lead::To),
+        _ => None,
+    })
 }
 
 impl Parse<'_, '_> {
@@ -76,12 +86,18 @@ impl Parse<'_, '_> {
             let is_state = value.as_str().is_some_and(|value| value.to_lowercase().ends_with("ed"));
             let is_misplaced =
                 name.is_none() && is_state && !skill.is(sense::UPDATE) && commands(tokens, first) && !skill.lists;
+            // One word may say both the thing and its kind, as "credit card" does.
+            let says_more = positions(said.marks).all(|at| {
+                let mut terms = skill.names.iter().flat_map(|name| &name.label.terms);
+                things >> at & 1 == 1 && terms.all(|term| tokens[at].meaning.keys().all(|key| !term.is(key)))
+            });
             let is_only_its_name = said.marks & !self.used == 0;
             // 中 is mostly "in", and only beside its input's name "medium".
             let is_misplaced =
                 is_misplaced || name.is_none() && positions(said.marks).all(|at| tokens[at].role() == Role::Soft);
             if !is_misplaced
                 && (!is_only_its_name
+                    || says_more
                     || is_own && (skill.needs(slot) || skill.is(sense::UPDATE) && said.marks & self.fit.telling != 0))
             {
                 let cost = said.cost
@@ -149,8 +165,13 @@ impl Parse<'_, '_> {
                         .flat_map(|thing| &self.job.words[*thing].editors)
                         .any(|editor| self.job.words[*editor].slot(slot.field.name).is_some())
                 };
-                let cost =
-                    name.cost + if counts_the_one_before { 0.3 } else { 0.0 } + if is_apart { 0.35 } else { 0.0 };
+                let is_reversed = direction_of(slot)
+                    .zip(tokens[last].lead)
+                    .is_some_and(|(own, said)| matches!((own, said), (Lead::From, Lead::To) | (Lead::To, Lead::From)));
+                let cost = name.cost
+                    + if counts_the_one_before { 0.3 } else { 0.0 }
+                    + if is_apart { 0.35 } else { 0.0 }
+                    + if is_reversed { LOOSE } else { 0.0 };
                 tie(
                     cost + if edits && has_an_editor() { 1.5 } else { 0.0 },
                     name.marks,
@@ -346,92 +367,6 @@ impl Parse<'_, '_> {
         match (first.saturating_sub(2)..first).find(turns_off).filter(|at| tokens[*at].clause == tokens[first].clause) {
             Some(not) => Some((Said { marks: said.marks | 1 << not, ..said }, !truth)),
             None => (self.negation.marks >> first & 1 == 0).then_some((said, truth)),
-        }
-    }
-
-    pub(super) fn tie_name(&self, number: usize, literals: &[Literal], ties: &mut Vec<Tie>) {
-        let (found, tokens) = (&self.mentions[number], self.tokens);
-        let thing = found.mention.thing;
-        let is_first_of_its_kind = self.sketch.touches(self.job.words).all(|(own, _)| own != thing);
-        for literal in literals.iter().filter(|literal| {
-            !matches!(literal.form, Form::Keyword | Form::Date) && tokens[literal.at].role() != Role::Count
-        }) {
-            let token = &tokens[literal.at];
-            let is_key_word = |at: usize| {
-                tokens[at].meaning.is(sense::ID)
-                    || tokens[at].meaning.is(sense::NUMBER)
-                    || tokens[at].role() == Role::Named
-                    || tokens[at].role() == Role::Compare(Op::Eq) && at > 0 && tokens[at - 1].meaning.is(sense::ID)
-            };
-            let from = (0..literal.at).rev().take(3).take_while(|at| is_key_word(*at)).last().unwrap_or(literal.at);
-            let between = ((1 << literal.at) - 1) & !((1 << from) - 1);
-            // In "suite 12", the kind stands for the thing.
-            let maker = self.job.words[thing]
-                .makers
-                .first()
-                .map(|maker| &self.job.words[*maker])
-                .filter(|maker| maker.handle.is_some() && from > 0);
-            let follows_its_kind = maker
-                .iter()
-                .flat_map(|maker| &maker.slots)
-                .any(|slot| slot.field.required && slot.words.chosen(tokens, 1 << (from - 1)).next().is_some());
-            let follows = (found.marks << 1 >> from & 1 == 1 || follows_its_kind)
-                && token.lead.is_none()
-                && (tokens[from].joint.is_none()
-                    || literal.form == Form::Name
-                        && tokens[from].joint == Some(crate::text::Joint::Comma)
-                        && found.mention.is_new
-                    || self.job.text[..token.span.start].ends_with(['(', '（']));
-            let cost = match () {
-                _ if self.named_thing(literal).is_some_and(|(own, _)| own == thing) => {
-                    if follows {
-                        -0.5
-                    } else {
-                        0.08 - literal.cost()
-                    }
-                }
-                _ if follows && (literal.form != Form::Plain || token.article.is_none() && !token.is_chinese()) => {
-                    if tokens[from - 1].article == Some(Article::The) && literal.form >= Form::Strange {
-                        0.3
-                    } else {
-                        0.1
-                    }
-                }
-                _ if found.marks >> literal.end() & 1 == 1
-                    && literal.form <= Form::Code
-                    && tokens[literal.end()].joint.is_none()
-                    && tokens[literal.end()].lead.is_none() =>
-                {
-                    0.4
-                }
-                _ if found.marks == 0
-                    && is_first_of_its_kind
-                    && self.job.words[thing].parents.is_empty()
-                    && token.lead == Some(Lead::In)
-                    && literal.form != Form::Plain
-                    && literal.form != Form::Number =>
-                {
-                    0.5
-                }
-                _ if is_first_of_its_kind
-                    && self.job.words[thing].finder.is_some()
-                    && self.job.words[thing].parents.is_empty()
-                    && matches!(literal.form, Form::Quoted | Form::Name)
-                    && !self.skill.is_write() =>
-                {
-                    0.6
-                }
-                _ => continue,
-            };
-            let given = Given::new(literal.text.as_str(), Origin::said(literal.span.clone(), "it names the thing"));
-            ties.push(Tie {
-                goal: Goal::Name(number),
-                cost: cost + literal.cost(),
-                value: literal.marks,
-                name: if follows { between } else { 0 },
-                given,
-                is_guess: false,
-            });
         }
     }
 

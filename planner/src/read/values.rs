@@ -8,7 +8,7 @@ use super::parse::Parse;
 use super::ties::{BY_FORM, BY_ITS_WORD, Goal, Tie};
 use crate::sketch::{Datum, Given, What};
 use crate::sources::Origin;
-use crate::text::{Lead, Marks, Role, Token, positions, sense};
+use crate::text::{Joint, Lead, Marks, Role, Token, positions, sense};
 use crate::vocabulary::{Kind, Slot};
 
 /// A value is likelier the skill's own than that of a step which makes something for it.
@@ -92,6 +92,19 @@ impl<'a> Parse<'_, 'a> {
             taken |= self.take_siblings(tie, &literals, taken);
         }
         self.used |= taken;
+        // "A credit card and a debit card" are two, though either word may pass for "card".
+        let is_a_second_kind = |tie: &&Tie| {
+            let first = tie.value.trailing_zeros() as usize;
+            let is_passed_over =
+                matches!(tie.goal, Goal::Own(_)) && filled.contains(&tie.goal) && tie.value & taken == 0;
+            let is_beside = |at: usize| tokens[at].clause.abs_diff(tokens[first].clause) == 1;
+            tie.given.origin.reason == BY_ITS_WORD
+                && is_passed_over
+                && positions(self.given).any(|at| is_beside(at) && tokens[at.max(first)].joint == Some(Joint::And))
+        };
+        if let Some(tie) = ties.iter().find(is_a_second_kind) {
+            self.doubts.push(What::Words(vec![self.span_of(tie.value)]));
+        }
     }
 
     fn keep(&mut self, tie: &Tie, has_rival: bool) {
@@ -116,7 +129,7 @@ impl<'a> Parse<'_, 'a> {
                     0
                 };
                 let is_told = is_a_word
-                    && self.tokens[0].joint == Some(crate::text::Joint::Recalls)
+                    && self.tokens[0].joint == Some(Joint::Recalls)
                     && first > 0
                     && self.tokens[first - 1].role() == Role::Compare(Op::Eq);
                 self.is_command |= is_told
@@ -157,10 +170,14 @@ impl<'a> Parse<'_, 'a> {
                     && first.form != Form::Code
                     && (next.form >= Form::Name || next.form == Form::Code)
                     && (next.form != Form::Plain || self.tokens[next.at].joint.is_some());
+            // "Two tickets with sizes 10 and 20".
+            let is_for_a_copy = self.others_of(at).count() + 1 < self.copies
+                && self.tokens[next.at].joint == Some(Joint::And)
+                && self.tokens.get(next.end()).is_none_or(|after| after.joint.is_some());
             let is_listed = slot.is_list
+                || is_for_a_copy
                 || Some(at) == self.skill.handle
-                    && (is_several
-                        || first.form == Form::Quoted && self.tokens[next.at].joint == Some(crate::text::Joint::And));
+                    && (is_several || first.form == Form::Quoted && self.tokens[next.at].joint == Some(Joint::And));
             // In "tag a, title b" the word after the comma names a field.
             let starts_a_field = next.form >= Form::Strange
                 && self.tokens.get(next.end()).is_some_and(|after| {

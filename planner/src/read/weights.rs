@@ -163,6 +163,21 @@ impl Parse<'_, '_> {
         if skill.is_write() && tokens[tokens.len() - 1].text == "了" && subject & 1 == 1 && tokens[0].lead.is_none() {
             self.doubts.push(What::Strained);
         }
+        // In "cancel a shipped order", the shipping does not follow the cancelling.
+        let describes = |at: usize| {
+            let is_a_participle = tokens[at].text.ends_with("ed")
+                || at > 0 && tokens[at - 1].role() == Role::Past
+                || tokens[at].article.is_some() && subject >> at == 2
+                || tokens.get(at + 1).is_some_and(|next| next.text == "的");
+            is_a_participle && subject >> at != 0
+        };
+        if skill.is_write()
+            && (tokens[0].joint.is_none() || tokens[0].lead == Some(Lead::From))
+            && positions(self.fit.head | self.fit.telling).any(describes)
+        {
+            self.doubts
+                .push(What::Reword("This says what state a thing is in. Can you say the steps in their order?".into()));
+        }
         // "Delete the shelf" does not delete a book on it.
         let is_object = |marks: Marks| {
             positions(marks).next().is_some_and(|at| matches!(tokens[at].lead, None | Some(Lead::Object)))

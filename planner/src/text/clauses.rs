@@ -83,9 +83,10 @@ fn cut(tokens: Vec<Token>) -> Vec<Clause> {
             }
             role if role.is_joint() && open.tokens.is_empty() => {
                 // Of ", and then", the strongest counts.
-                let orders = matches!(role, Role::After | Role::Before);
+                let orders = matches!(role, Role::After | Role::Before | Role::Earlier);
                 open.is_fronted |= orders;
-                let is_weaker = !orders && matches!(open.opener, Some(Role::Then | Role::After | Role::Before))
+                let is_weaker = !orders
+                    && matches!(open.opener, Some(Role::Then | Role::After | Role::Before | Role::Earlier))
                     || (open.opener, role) == (Some(Role::Comma), Role::And);
                 open.opener = if is_weaker { open.opener } else { Some(role) };
                 (lead, article) = (None, None);
@@ -152,7 +153,10 @@ fn reorder(clauses: &mut Vec<Clause>) {
         (start + 1..clauses.len()).find(|at| !continues(at)).unwrap_or(clauses.len())
     };
     for at in 1..clauses.len() {
-        if clauses[at].opener == Some(Role::After) && !clauses[at].is_fronted {
+        if clauses[at].opener == Some(Role::Earlier) {
+            clauses[at - 1].tokens[0].joint = Some(Joint::Then);
+            clauses.swap(at - 1, at);
+        } else if clauses[at].opener == Some(Role::After) && !clauses[at].is_fronted {
             let end = end_of(clauses, at, &[Joint::And]);
             let start = (0..at).rfind(|start| clauses[*start].tokens[0].joint != Some(Joint::And)).unwrap_or(0);
             clauses[start].tokens[0].joint = Some(Joint::Then);

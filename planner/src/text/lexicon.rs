@@ -86,6 +86,8 @@ pub(crate) enum Role {
     Afterwards,
     Before,
     Beforehand,
+    /// Puts its clause ahead of the one before it.
+    Earlier,
 }
 
 impl Role {
@@ -103,7 +105,7 @@ impl Role {
 
     pub fn is_joint(self) -> bool {
         use Role::*;
-        matches!(self, Then | Comma | Colon | And | After | Afterwards | Before | Beforehand)
+        matches!(self, Then | Comma | Colon | And | After | Afterwards | Before | Beforehand | Earlier)
     }
 
     /// Whether it only says something of a neighbour.
@@ -274,6 +276,7 @@ pub(super) const LEXICON: &[(Role, Option<Key>, &str)] = &[
     (Role::After, None, "after|once|when|当"),
     (Role::Afterwards, None, "后|之后|以后|完|完后|完款"),
     (Role::Before, None, "before|prior to"),
+    (Role::Earlier, None, "but first|before that|beforehand|在此之前|在这之前|此前|但先|但是先"),
     (Role::Beforehand, None, "前|之前|以前"),
 ];
 

@@ -147,6 +147,10 @@ pub(super) fn settle_by_neighbours(tokens: &mut [Token]) {
                 tokens[at].turn_into(Role::Soft);
             }
         }
+        // 最后一条 is the last one, where 最后 alone is "finally".
+        if tokens[at].text == "最后" && after == Some(Role::Count) && tokens[at + 1].text == "1" {
+            tokens[at].turn_into(Role::Ordinal(-1));
+        }
         if matches!(before, Some(Role::Ordinal(_))) && tokens[at].text == "次" {
             tokens[at].meaning = Meaning::new(Role::Soft, "");
         }

@@ -190,6 +190,8 @@ impl Dictionary {
             atoms.extend([literal(day), atom(day.len()..chunk.len(), "to", None)]);
         } else if let Some(count) = times {
             atoms.push(atom(whole, count, Some(Meaning::new(Role::Count, count))));
+        } else if let Some(owner) = lower.strip_suffix("'s").filter(|owner| is_number(owner)) {
+            atoms.push(atom(0..owner.len(), owner, None));
         } else if chunk == "\n" {
             atoms.push(atom(whole, ";", None));
         } else if is_number(chunk)
