@@ -167,6 +167,7 @@ fn a_check_that_the_draft_weakens_is_asked_about() {
         ("only project 5 is private", "Is that meant"),
         ("project 5 is private rather than archived", "rather than archived"),
         ("list comments of task 5 in project 7, the last one's body is \"x\"", "whichever item it is"),
+        ("list projects, one is named \"a\" and has description \"x\"", "may hold of another item"),
         ("get project 5, name and description are \"x\"", "`name` is not checked"),
     ] {
         sandbox.run(&["plan", sentence]).exits(5).says(question);
@@ -236,6 +237,7 @@ fn a_step_that_the_draft_loses_or_misplaces_is_asked_about() {
     let sandbox = bank();
     for (sentence, question) in [
         ("freeze account 12, again, it fails with 409", "no step is repeated"),
+        ("freeze account 12, do the same for account 13, it is gold", "no step is repeated"),
         ("freeze account 12, confirming it fails with 409", "this is an expectation"),
         ("freeze account 12, but first confirm the account, it fails with 409", "about a new Account"),
         ("get account 12, issue a card from the frozen account, it fails with 409", "what state a thing is in"),
@@ -244,4 +246,16 @@ fn a_step_that_the_draft_loses_or_misplaces_is_asked_about() {
     ] {
         sandbox.run(&["plan", sentence]).exits(5).says(question);
     }
+}
+
+#[test]
+fn a_status_is_that_of_the_step_that_was_asked_for() {
+    let asserts = plan("archive project 5, it is private, status code 200")["asserts"].take();
+    assert_eq!([&asserts[0]["step"], &asserts[0]["of"]], ["archive_project", "status"]);
+}
+
+#[test]
+fn nothing_but_a_person_is_deleted_as_him() {
+    let sentence = "get member 4, get project 5, delete him, expect 409";
+    tracker(&echo()).run(&["plan", sentence]).exits(5).says("the Project is deleted");
 }

@@ -8,7 +8,7 @@ use crate::link::succeeds;
 use crate::sketch::{Datum, Given, Sketch, Step, Target, What};
 use crate::sources::Origin;
 use crate::text::{Key, Lead, Marks, Role, Said, Token, marks, positions, sense};
-use crate::vocabulary::{Kind, SkillId};
+use crate::vocabulary::{Kind, Output, SkillId};
 
 /// The names of an identity that is nobody.
 const NOBODY: [&str; 4] = ["guest", "anonymous", "anon", "nobody"];
@@ -111,7 +111,11 @@ impl Parse<'_, '_> {
             is_understood |= is_negated || negated != 0 && slot.words.chosen(tokens, negated).next().is_some();
             omitted.extend((said != 0 || is_negated && slot.kind != Kind::Flag && slot.thing.is_none()).then_some(at));
         }
-        if !is_understood {
+        // Of a read, "no refund reason" expects something.
+        let denies = |output: &Output| output.words.named(tokens, negated).is_some_and(|said| said.cost < 0.25);
+        let is_a_claim =
+            !self.skill.is_write() && self.skill.makes.is_empty() && omitted.is_empty() && !self.skill.lists;
+        if !is_understood || is_a_claim && self.job.words.outputs(self.id).iter().any(denies) {
             self.cost += 0.6;
             self.doubts.push(What::Words(vec![self.span_of(negated)]));
         }

@@ -14,7 +14,7 @@ use super::statement::{Finder, Statement};
 use crate::job::Job;
 use crate::sketch::{Datum, Expectation, Given, Sketch, Step, Target, Test, What};
 use crate::sources::Origin;
-use crate::text::lexicon::CAN;
+use crate::text::lexicon::{CAN, STILL};
 use crate::text::{Role, Token, marks, sense};
 use crate::vocabulary::{Output, SkillId};
 
@@ -224,7 +224,8 @@ impl Parse<'_, '_> {
                     && skill.returns.is_some_and(|thing| later.operand(thing) == Some(&Target::Step(at)))
                     && words.outputs(later.skill).iter().any(|own| own.field.name == output.field.name)
             };
-            if self.sketch.steps[at + 1..].iter().any(changes_it) {
+            let has_lasted = !is_last && tokens.iter().any(|token| token.is_one_of(STILL));
+            if has_lasted || self.sketch.steps[at + 1..].iter().any(changes_it) {
                 self.cost += EARLIER_WRITE;
                 self.doubts.push(What::Unsure("this is checked before a later step changes it".into()));
             }

@@ -13,7 +13,7 @@ use crate::link::succeeds;
 use crate::sketch::{Expectation, Given, Sketch, Step, Target, Test};
 use crate::sources::Origin;
 use crate::text::lexicon::MESSAGE;
-use crate::text::{Article, Joint, Marks, Role, Section, Token, marks, positions, sense};
+use crate::text::{Article, Joint, Lead, Marks, Role, Section, Token, marks, positions, sense};
 
 const NOT_FOUND: u16 = 404;
 
@@ -28,9 +28,10 @@ pub(super) fn status_of(token: &Token) -> Option<u16> {
 pub(super) fn read(job: &Job, sketch: &Sketch, span: &Span) -> Option<Reading> {
     let (words, tokens) = (job.words, span.tokens);
     let having = |role: Role| marks(tokens, |token| token.role() == role);
-    let stated =
-        positions(marks(tokens, |token| status_of(token).is_some() && token.lead != Some(crate::text::Lead::For)))
-            .next_back();
+    let stated = positions(marks(tokens, |token| {
+        status_of(token).is_some() && !matches!(token.lead, Some(Lead::For | Lead::To))
+    }))
+    .next_back();
     let status = stated.and_then(|at| status_of(&tokens[at]));
     let denial = having(Role::Cannot) | if having(Role::Modal) != 0 { having(Role::Not) } else { 0 };
     let (gone, mut success) = (having(Role::Gone), having(Role::Success));
@@ -174,7 +175,11 @@ pub(super) fn read(job: &Job, sketch: &Sketch, span: &Span) -> Option<Reading> {
             test: Test::Status(Op::Eq),
             expected: Given::new(status, origin.clone()),
         });
-        sketch.step_mut(at).expectations.push(exact.unwrap_or_else(|| succeeds(parse.skill, origin)));
+        // A read that was only added to show a field is not the call whose status is meant.
+        let called = sketch.steps.iter().rposition(|step| !step.is_added).filter(|called| {
+            exact.is_some() && !words[last.skill].is_write() && sketch.steps[*called].refusal.is_none()
+        });
+        sketch.step_mut(called.unwrap_or(at)).expectations.push(exact.unwrap_or_else(|| succeeds(parse.skill, origin)));
         return Some(Reading {
             cost: parse.cost
                 + if status.is_some() || tokens.iter().any(|token| token.meaning.is(sense::STATUS) || token.is_name) {

@@ -9,7 +9,7 @@ use crate::job::Job;
 use crate::sketch::{Expectation, Given, Sketch, Test};
 use crate::sources::Origin;
 use crate::text::lexicon::PRESENT;
-use crate::text::{Role, Section, marks, sense};
+use crate::text::{Role, Section, marks, positions, sense};
 use crate::vocabulary::Kind;
 
 pub(super) fn read(job: &Job, sketch: &Sketch, span: &Span) -> Option<Reading> {
@@ -19,7 +19,9 @@ pub(super) fn read(job: &Job, sketch: &Sketch, span: &Span) -> Option<Reading> {
     let signs = marks(tokens, |token| token.is_one_of(PRESENT) || token.role() == Role::Compare(Op::Contains));
     // Elsewhere, "get the id" asks for a step.
     let is_claimed = if empty == 0 { signs != 0 && tokens[0].is_in(Section::Expected) } else { denial != 0 };
-    if !is_claimed || denial.count_ones() != empty.count_ones() {
+    // "The note is null and the size is not 0" denies no emptiness.
+    let clauses = |marks| positions(marks).map(|at| tokens[at].clause);
+    if !is_claimed || !clauses(denial).eq(clauses(empty)) {
         return None;
     }
     let small = marks(tokens, |token| {

@@ -1,5 +1,7 @@
 //! Compares the finished sketch with the sentence, for words that each clause's own reading may pass over.
 
+use skillflow_validator::Op;
+
 use super::costs::is_idle;
 use super::items::ALL;
 use crate::job::Job;
@@ -17,6 +19,7 @@ pub(super) fn doubt_lost_words(job: &Job, sketch: &mut Sketch, tokens: &[Token])
             (is_joined && shares_a_negation(first, second)).then(|| "the \"not\" before this does not cover it".into()),
             (is_joined && shares_all(sketch, first, second))
                 .then(|| "the \"all\" before this does not cover it".into()),
+            (is_joined && splits_an_item(sketch, first, second)).then(|| "this may hold of another item".into()),
             field.map(|field| format!("`{field}` is not checked; give each field its own value")),
             is_all_lost(job, sketch, second).then(|| "this is not checked of every item; say \"all are\"".into()),
             is_repeat_lost(sketch, second).then(|| "no step is repeated; say the step again".into()),
@@ -85,6 +88,19 @@ fn shares_all(sketch: &Sketch, first: &[Token], second: &[Token]) -> bool {
         && !second.iter().any(|token| token.is_one_of(ALL) || token.is_one_of("there|有"))
 }
 
+/// "One is named x and has size 5" is about one item, and each check looks through the list anew.
+fn splits_an_item(sketch: &Sketch, first: &[Token], second: &[Token]) -> bool {
+    sketch.steps.iter().any(|step| {
+        let [one, other] = [first, second].map(|clause| {
+            let own =
+                step.expectations.iter().find(|one| one.test == Test::Value(Op::Contains) && ends_in(one, clause));
+            own?.field.split_once("[*]")
+        });
+        one.zip(other)
+            .is_some_and(|((list, field), (other_list, other_field))| list == other_list && field != other_field)
+    })
+}
+
 /// In "list the tickets, all open", a filter would hide those that are not.
 fn is_all_lost(job: &Job, sketch: &Sketch, clause: &[Token]) -> bool {
     clause[0].is_one_of(ALL)
@@ -96,7 +112,8 @@ fn is_all_lost(job: &Job, sketch: &Sketch, clause: &[Token]) -> bool {
 /// "Again", or "the same for ticket 7", where no skill is used twice.
 fn is_repeat_lost(sketch: &Sketch, clause: &[Token]) -> bool {
     let is_only_again = clause.iter().all(is_idle) && clause.iter().any(|token| token.role() == Role::Again);
-    let is_likewise = clause[0].role() == Role::Same && clause.get(1).is_some_and(|next| next.lead == Some(Lead::For));
+    let is_likewise =
+        clause.array_windows().any(|[same, next]| same.role() == Role::Same && next.lead == Some(Lead::For));
     let said = || sketch.steps.iter().filter(|step| !step.is_added);
     (is_only_again || is_likewise) && said().all(|step| said().filter(|other| other.skill == step.skill).count() == 1)
 }

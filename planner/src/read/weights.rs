@@ -159,6 +159,14 @@ impl Parse<'_, '_> {
         {
             self.doubts.push(What::Unsure("this is done to one of them".into()));
         }
+        // "Delete him" is about a person, and nothing says which things are people.
+        let is_personal = subject == 0 && tokens.iter().any(|token| token.has_person);
+        if let Some(thing) = skill.subject().filter(|_| is_personal && skill.is(sense::DELETE))
+            && self.sketch.touches(self.job.words).any(|(other, _)| other != thing)
+            && !self.job.words[thing].labels[0].has(sense::USER)
+        {
+            self.doubts.push(What::Unsure(format!("the {} is deleted", self.job.words[thing].name)));
+        }
         // At the end of a clause, 了 tells of the past.
         if skill.is_write() && tokens[tokens.len() - 1].text == "了" && subject & 1 == 1 && tokens[0].lead.is_none() {
             self.doubts.push(What::Strained);
@@ -294,7 +302,10 @@ impl Parse<'_, '_> {
                 || self.job.words.is_verb(&self.tokens[ends[0]])
                     && self.tokens[ends[0]].lead.is_none()
                     && self.tokens[ends[0]].role() == Role::Verb;
-            self.cost += if comes_first && brings_a_thing {
+            // After a step of the same skill, they are likelier that one's.
+            let follows_its_like =
+                self.sketch.steps.last().is_some_and(|last| last.skill == self.id) && clause & self.given != 0;
+            self.cost += if comes_first && (brings_a_thing || follows_its_like) {
                 1.0
             } else if comes_first {
                 0.3

@@ -296,6 +296,7 @@ pub(crate) const RISES: &str =
 pub(crate) const FALLS: &str = "decrease|decreases|decreased|drop|drops|dropped|fall|falls|fell|reduced|down|deducted|\
     lower|减少|下降|降|扣减|扣除|少了";
 pub(crate) const STAYS: &str = "unchanged|not changed|不变|保持不变|相等";
+pub(crate) const STILL: &str = "still|stays|remains|还是|仍|仍然|依然|保持";
 pub(crate) const CAN: &str = "can|can't|cannot|could|couldn't";
 pub(crate) const MESSAGE: &str = "message|msg|says|saying|提示|消息|提示语";
 pub(super) const PHRASES: [&str; 11] =
