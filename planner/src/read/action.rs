@@ -8,7 +8,7 @@ use crate::link::succeeds;
 use crate::sketch::{Datum, Given, Sketch, Step, Target, What};
 use crate::sources::Origin;
 use crate::text::{Key, Lead, Marks, Role, Said, Token, marks, positions, sense};
-use crate::vocabulary::{Kind, Output, SkillId};
+use crate::vocabulary::{Kind, SkillId};
 
 /// The names of an identity that is nobody.
 const NOBODY: [&str; 4] = ["guest", "anonymous", "anon", "nobody"];
@@ -112,10 +112,11 @@ impl Parse<'_, '_> {
             omitted.extend((said != 0 || is_negated && slot.kind != Kind::Flag && slot.thing.is_none()).then_some(at));
         }
         // Of a read, "no refund reason" expects something.
-        let denies = |output: &Output| output.words.named(tokens, negated).is_some_and(|said| said.cost < 0.25);
-        let is_a_claim =
-            !self.skill.is_write() && self.skill.makes.is_empty() && omitted.is_empty() && !self.skill.lists;
-        if !is_understood || is_a_claim && self.job.words.outputs(self.id).iter().any(denies) {
+        let is_a_claim = self.skill.only_shows()
+            && !self.skill.lists
+            && omitted.is_empty()
+            && self.job.words.outputs(self.id).iter().any(|output| output.named(tokens, negated).is_some());
+        if !is_understood || is_a_claim {
             self.cost += 0.6;
             self.doubts.push(What::Words(vec![self.span_of(negated)]));
         }
@@ -243,7 +244,7 @@ impl Parse<'_, '_> {
             .enumerate()
             .filter(|(_, output)| free != 0 && output.within.is_none() && !output.is_content)
         {
-            if let Some(said) = output.words.named(self.tokens, free).filter(|said| said.cost < 0.25) {
+            if let Some(said) = output.named(self.tokens, free) {
                 named.push(Some(at));
                 self.explain(said.marks, 0.45);
             }

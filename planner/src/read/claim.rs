@@ -35,9 +35,8 @@ pub(super) fn readings(job: &Job, sketch: &Sketch, span: &Span) -> Vec<Reading> 
     };
     let free = marks(tokens, |_| true) & !contrast.marks;
     let finder = Finder { words, tokens, free, literals: &literals::find(tokens, free, job.text) };
-    let goes_on = sketch.steps.last().is_some_and(|last| {
-        !last.expectations.is_empty() || !words[last.skill].is_write() && words[last.skill].makes.is_empty()
-    });
+    let goes_on =
+        sketch.steps.last().is_some_and(|last| !last.expectations.is_empty() || words[last.skill].only_shows());
     let signal = if finder.is_claimed() || tokens[0].is_in(crate::text::Section::Expected) {
         0.0
     } else if goes_on {
@@ -378,10 +377,7 @@ impl Parse<'_, '_> {
         let made =
             sketch.steps[self.sketch.steps.len()..].iter().filter(|added| words[added.skill].originates()).count();
         let last_is_a_read = sketch.steps.last().is_some_and(|last| {
-            !words[last.skill].is_write()
-                && words[last.skill].makes.is_empty()
-                && last.expectations.is_empty()
-                && last.refusal.is_none()
+            words[last.skill].only_shows() && last.expectations.is_empty() && last.refusal.is_none()
         });
         self.cost += NEW_READ
             + crate::link::missing(self.job, &step) * 2.0

@@ -51,6 +51,9 @@ impl Parse<'_, '_> {
 
     /// Whether the words pick out some of the items, where the check of step `at` accepts any.
     pub(super) fn means_certain_items(&self, statement: &Statement, sketch: &Sketch, at: usize) -> bool {
+        if !self.is_about_items(statement) {
+            return false;
+        }
         let (words, tokens, step) = (self.job.words, self.tokens, &sketch.steps[at]);
         let says = |test: fn(&Token) -> bool| tokens.iter().any(test);
         // "The first line", or "the last one" where there is only one thing with such a list.
@@ -75,6 +78,6 @@ impl Parse<'_, '_> {
         let is_announced =
             says(|token| matches!(token.role(), Role::Check | Role::Modal | Role::Compare(Op::Contains)));
         let qualifies = tokens[0].joint.is_none() && !is_announced && !says(|token| token.is_one_of(ALL));
-        self.is_about_items(statement) && (is_by_position || is_of_one || qualifies)
+        is_by_position || is_of_one || qualifies
     }
 }

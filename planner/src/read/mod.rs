@@ -302,11 +302,10 @@ fn no_step(job: &Job, sketch: &Sketch, span: &Span) -> Reading {
 /// After a claim, "not shipped" expects something, and so does "no note" after a read. Neither leaves a step out.
 fn is_expected_absent(job: &Job, sketch: &Sketch, span: &Span) -> bool {
     let Some(last) = sketch.steps.last() else { return false };
-    let is_named =
-        |output: &Output| output.words.named(span.tokens, span.negation.marks).is_some_and(|said| said.cost < 0.25);
-    let is_a_read = !job.words[last.skill].is_write() && job.words[last.skill].makes.is_empty();
+    let is_named = |output: &Output| output.named(span.tokens, span.negation.marks).is_some();
     !last.expectations.is_empty()
-        || is_a_read && (span.negation.skills.is_empty() || job.words.outputs(last.skill).iter().any(is_named))
+        || job.words[last.skill].only_shows()
+            && (span.negation.skills.is_empty() || job.words.outputs(last.skill).iter().any(is_named))
 }
 
 /// "Get its id" asks for nothing that the last step has not given.

@@ -33,7 +33,7 @@ pub(super) fn read(job: &Job, sketch: &Sketch, span: &Span) -> Option<Reading> {
         let (skill, mut taken, mut expectations) = (sketch.steps[at].skill, signs, Vec::new());
         for output in words.outputs(skill).iter().filter(|output| output.within.is_none()) {
             let free = marks(tokens, |_| true) & !taken;
-            let Some(said) = output.words.named(tokens, free).filter(|said| said.cost < 0.25) else { continue };
+            let Some(said) = output.named(tokens, free) else { continue };
             // "The status is returned" is too little to ask of something that can be right or wrong.
             let is_opaque = output.field.is_secret()
                 || output.kind.is_numeric()

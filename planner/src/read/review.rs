@@ -64,7 +64,7 @@ fn unchecked_field<'j>(job: &'j Job, sketch: &Sketch, first: &[Token], second: &
     let has_a_value = first.iter().any(|token| token.role().is_value() || matches!(token.role(), Role::Compare(_)));
     let is_checked = |name: &str| step.expectations.iter().any(|one| one.field.ends_with(name));
     let outputs = job.words.outputs(step.skill).iter().filter(|output| output.within.is_none() && !output.is_content);
-    let mut named = outputs.filter(|output| output.words.named(noun, 1).is_some_and(|said| said.cost < 0.25));
+    let mut named = outputs.filter(|output| output.named(noun, 1).is_some());
     let field = named.clone().next()?.field.name;
     (noun[0].role() == Role::Word
         && !noun[0].is_thing

@@ -106,8 +106,7 @@ impl Parse<'_, '_> {
         // A claim that is taken for an action would make itself true.
         if is_edit && !has_verb && !self.is_command
             || fit.telling == 0 && self.given == 0 && (skill.is_write() || fit.said.marks == 0)
-            || !skill.is_write()
-                && skill.makes.is_empty()
+            || skill.only_shows()
                 && !has_verb
                 && fit.telling == 0
                 && self.having(|token| token.role() == Role::Check) == 0
@@ -139,7 +138,7 @@ impl Parse<'_, '_> {
             self.doubts.push(What::Strained);
         }
         // A bare "the order" asks for nothing.
-        if !has_verb && (self.given == 0 && fit.telling == 0 || !skill.is_write() && skill.makes.is_empty()) {
+        if !has_verb && (self.given == 0 && fit.telling == 0 || skill.only_shows()) {
             self.cost += 0.8;
         }
         Some(())

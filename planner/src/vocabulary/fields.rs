@@ -60,6 +60,13 @@ pub(crate) struct Output<'a> {
     pub is_content: bool,
 }
 
+impl Output<'_> {
+    /// The `free` tokens that name it closely.
+    pub fn named(&self, tokens: &[Token], free: Marks) -> Option<Said> {
+        self.words.named(tokens, free).filter(|said| said.cost < 0.25)
+    }
+}
+
 /// Fields of one name and description recur throughout a catalogue.
 pub(super) type Cache<'a> = HashMap<(&'a str, &'a str), Arc<FieldWords>>;
 

@@ -207,6 +207,11 @@ impl<'a> SkillWords<'a> {
         self.creates() || self.is_write() && !self.makes.is_empty() && self.verb.is_none() && self.spec.group.is_none()
     }
 
+    /// A read that gives later steps nothing to act on.
+    pub fn only_shows(&self) -> bool {
+        !self.is_write() && self.makes.is_empty()
+    }
+
     /// The thing that it acts on most directly.
     pub fn subject(&self) -> Option<ThingId> {
         self.takes.iter().rfind(|operand| operand.is_required).map(|operand| operand.thing)
