@@ -114,15 +114,13 @@ fn no_payment_is_sent_twice_while_workers_and_the_server_are_killed() {
     println!("{passed} passed, {unknown} unknown, {} payments", payments.len());
     assert!(payments.values().all(|times| *times == 1), "{payments:?}");
     assert!(log.lines().iter().filter(|line| *line == "POST /orders").count() <= CASES);
-    let outcomes: BTreeMap<_, _> = ended
-        .events("step_finished")
-        .into_iter()
-        .filter(|step| step["skill"] == "pay_wechat")
-        .map(|step| {
-            let case = cases.iter().find(|case| case["number"] == step["number"]).unwrap();
-            (format!("POST /orders/{}/pay", skillflow_validator::plain(&step["inputs"]["order_id"])), &case["outcome"])
-        })
-        .collect();
+    assert!(payments.len() > passed, "no kill met a payment under way");
+    let mut outcomes = BTreeMap::new();
+    for step in ended.events("step_finished").into_iter().filter(|step| step["skill"] == "pay_wechat") {
+        let line = format!("POST /orders/{}/pay", skillflow_validator::plain(&step["inputs"]["order_id"]));
+        assert!(step["outcome"] != "passed" || payments.contains_key(&line), "{line} passed and was never sent");
+        outcomes.insert(line, &cases.iter().find(|case| case["number"] == step["number"]).unwrap()["outcome"]);
+    }
     assert_eq!(outcomes[&held], "unknown");
     assert_eq!(payments.keys().filter(|line| outcomes[*line] == "passed").count(), passed);
 }
