@@ -225,6 +225,7 @@ fn a_step_is_given_what_its_words_say() {
         ("open an account, get account 12, freeze the new account", "freeze_account", json!({"id": "$account.id"})),
         ("get account 12, list its cards", "list_cards", json!({"account_id": 12})),
         ("freeze account 12, but first issue a card", "freeze_account", json!({"id": 12})),
+        ("freeze account 12, but first issue a card and get account 13", "freeze_account", json!({"id": 12})),
     ] {
         let plan = sandbox.run(&["plan", "--json", &format!("{sentence}, it fails with 409")]).exits(0).json();
         let step = plan["plan"]["plan"].as_array().unwrap().last().unwrap();

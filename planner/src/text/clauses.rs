@@ -153,10 +153,8 @@ fn reorder(clauses: &mut Vec<Clause>) {
         (start + 1..clauses.len()).find(|at| !continues(at)).unwrap_or(clauses.len())
     };
     for at in 1..clauses.len() {
-        if clauses[at].opener == Some(Role::Earlier) {
-            clauses[at - 1].tokens[0].joint = Some(Joint::Then);
-            clauses.swap(at - 1, at);
-        } else if clauses[at].opener == Some(Role::After) && !clauses[at].is_fronted {
+        let is_earlier = clauses[at].opener == Some(Role::Earlier);
+        if is_earlier || clauses[at].opener == Some(Role::After) && !clauses[at].is_fronted {
             let end = end_of(clauses, at, &[Joint::And]);
             let start = (0..at).rfind(|start| clauses[*start].tokens[0].joint != Some(Joint::And)).unwrap_or(0);
             clauses[start].tokens[0].joint = Some(Joint::Then);

@@ -86,7 +86,7 @@ pub(crate) enum Role {
     Afterwards,
     Before,
     Beforehand,
-    /// Puts its clause ahead of the one before it.
+    /// Puts what follows ahead of what came before it.
     Earlier,
 }
 
