@@ -1,0 +1,13 @@
+//! A plan as it is written, as Rust types. The validator decides whether a plan is sound; these types only give it a shape.
+
+mod check;
+mod op;
+mod plan;
+mod source;
+mod step;
+
+pub use check::{Assert, ExpectError, Of, Refusal, Retry, Status, Until};
+pub use op::Op;
+pub use plan::{Plan, Review};
+pub use source::{Source, SourceKind, Sources};
+pub use step::{FromMatrix, Step};

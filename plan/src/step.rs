@@ -1,0 +1,109 @@
+//! One item of `plan` or `finally`.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use crate::plan::or_empty;
+use crate::{Assert, ExpectError, Retry, Sources, Until};
+
+/// A call of a `skill`, a `use` of a sub-plan, or a group of `steps` to `repeat`.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Step {
+    /// A name from `skillflow skills`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub skill: Option<String>,
+    /// The file of a sub-plan, from this plan's folder, in place of `skill`.
+    #[serde(rename = "use", skip_serializing_if = "Option::is_none")]
+    pub sub_plan: Option<String>,
+    /// How many times the group's `steps` run, in place of `skill`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub repeat: Option<u64>,
+    /// The steps of one round of `repeat`.
+    #[serde(default, deserialize_with = "or_empty", skip_serializing_if = "Vec::is_empty")]
+    pub steps: Vec<Step>,
+    /// What must hold in each round of `repeat`.
+    #[serde(default, deserialize_with = "or_empty", skip_serializing_if = "Vec::is_empty")]
+    pub asserts: Vec<Assert>,
+    /// The clean-up of each round of `repeat`.
+    #[serde(default, deserialize_with = "or_empty", skip_serializing_if = "Vec::is_empty")]
+    pub finally: Vec<Step>,
+    /// Values, or references such as `$order.id`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub inputs: Option<FromMatrix<Map<String, Value>>>,
+    /// The name by which references read the step's output.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub outputs_as: Option<String>,
+    /// A name for reports, asserts and `after`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub id: Option<String>,
+    /// The steps to wait for, in place of the default order.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub after: Option<Vec<String>>,
+    /// The identity that the step calls as.
+    #[serde(rename = "as", skip_serializing_if = "Option::is_none")]
+    pub identity: Option<String>,
+    /// A condition. When it is false, the step is skipped.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub when: Option<Value>,
+    /// A list. The step runs once for each `$item`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub for_each: Option<Value>,
+    /// The time limit of each call, such as "10s".
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub timeout: Option<String>,
+    /// Repeats a read until this holds.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub until: Option<Until>,
+    /// Repeats the call while it gets this refusal.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub retry: Option<Retry>,
+    /// The refusal that the call must get.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub expect_error: Option<FromMatrix<ExpectError>>,
+    /// Where the skill and each value came from.
+    #[serde(default, deserialize_with = "or_empty", skip_serializing_if = "Sources::is_empty")]
+    pub sources: Sources,
+}
+
+/// A part of a step that is written out, or taken whole from the matrix, as in `"inputs": "$matrix.user"`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(untagged)]
+pub enum FromMatrix<T> {
+    Reference(String),
+    Written(T),
+}
+
+impl<T> FromMatrix<T> {
+    pub fn written(&self) -> Option<&T> {
+        if let Self::Written(written) = self { Some(written) } else { None }
+    }
+
+    pub fn written_mut(&mut self) -> Option<&mut T> {
+        if let Self::Written(written) = self { Some(written) } else { None }
+    }
+}
+
+impl Step {
+    /// The inputs that are written out.
+    pub fn inputs(&self) -> impl Iterator<Item = (&String, &Value)> {
+        self.inputs.iter().filter_map(FromMatrix::written).flatten()
+    }
+
+    pub fn input(&self, name: &str) -> Option<&Value> {
+        self.inputs.as_ref()?.written()?.get(name)
+    }
+
+    /// Does nothing where the inputs are taken whole from the matrix.
+    pub fn set_input(&mut self, name: &str, value: Value) {
+        if let FromMatrix::Written(inputs) = self.inputs.get_or_insert(FromMatrix::Written(Map::new())) {
+            inputs.insert(name.to_owned(), value);
+        }
+    }
+
+    /// Whether an assert's `step`, or an `after`, can mean this step by `name`.
+    pub fn answers_to(&self, name: &str) -> bool {
+        [&self.id, &self.outputs_as, &self.skill].iter().any(|own| own.as_deref() == Some(name))
+    }
+}
