@@ -4,8 +4,9 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 use serde_json::{Value, json};
+use skillflow_plan::{Plan, Review, document_text};
 use skillflow_planner::{Draft, PlanError, Planned, Planner, Question, QuestionKind};
-use skillflow_project::{Project, ProjectError, Waiting, plan_text, read_json, save_plan};
+use skillflow_project::{Project, ProjectError, Waiting, read_json, read_plan, save_plan, save_plan_from};
 use tokio_util::sync::CancellationToken;
 
 use crate::case::{Case, Problem, fingerprint};
@@ -244,16 +245,16 @@ impl<'i> Importer<'i> {
             true => self.try_out(&mut reading, plan).await.map(|(plan, trial)| (plan, Some(trial)))?,
             false => (plan, None),
         };
+        let plan = Plan::from_json(&plan).map_err(ProjectError::Usage)?;
         let mut plan = self.ledger.stamped(plan, case, Stamp { answers: reading.answers, ..Stamp::default() });
-        self.project.validator().variables.masker().mask(&mut plan["name"]);
+        plan.name.iter_mut().for_each(|name| self.project.validator().variables.masker().mask_text(name));
         let path = done.plan.clone().unwrap_or_else(|| self.free_path(case));
         // With no verdict it stays new, so that the next import tries it.
         if trial.as_ref().is_none_or(|trial| trial.verdict != Verdict::Unreachable) {
-            save_plan(&path, &plan)?;
+            save_plan_from(None, &path, &plan)?;
             self.project.set_waiting(&case.id, None)?;
         }
-        let (assumes, is_pending) =
-            (serde_json::from_value(plan["assumes"].take()).unwrap_or_default(), plan["review"] == "pending");
+        let (is_pending, assumes) = (plan.is_pending(), plan.assumes);
         Ok(Imported { state: State::Planned, plan: path.exists().then_some(path), assumes, is_pending, trial, ..done })
     }
 
@@ -320,16 +321,17 @@ impl<'i> Importer<'i> {
         let Some(path) = self.ledger.plan_of(case).filter(|_| self.ledger.standing(case) != Standing::InStep) else {
             return Ok(());
         };
-        let mut plan = read_json(&path)?;
-        (plan["review"], plan["imported"]["case"]) = ("pending".into(), "".into());
+        let mut plan = read_plan(&path)?;
+        let stamp = plan.imported.take().filter(Value::is_object).unwrap_or_default();
+        (plan.review, plan.imported.insert(stamp)["case"]) = (Some(Review::Pending), "".into());
         save_plan(&path, &plan)
     }
 
     fn keep(&self, case: &Case, path: PathBuf, stamp: Stamp, done: Imported) -> Result<Imported, ImportError> {
-        let plan = self.ledger.stamped(read_json(&path)?, case, Stamp { edited: true, ..stamp });
+        let plan = self.ledger.stamped(read_plan(&path)?, case, Stamp { edited: true, ..stamp });
         save_plan(&path, &plan)?;
         self.project.set_waiting(&case.id, None)?;
-        Ok(Imported { state: State::Kept, plan: Some(path), is_pending: plan["review"] == "pending", ..done })
+        Ok(Imported { state: State::Kept, plan: Some(path), is_pending: plan.is_pending(), ..done })
     }
 
     /// Named after the case, and never that of another plan.
@@ -360,7 +362,7 @@ fn diff_of(old: Value, new: Value) -> String {
         let mut masker = skillflow_registry::Masker::default();
         masker.learn(&plan);
         masker.mask(&mut plan);
-        plan_text(&plan)
+        document_text(&plan)
     });
     similar::TextDiff::from_lines(&old, &new).unified_diff().header("the edited plan", "the case's plan").to_string()
 }

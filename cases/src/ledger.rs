@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
+use skillflow_plan::Plan;
 use skillflow_project::{Project, ProjectError, read_json};
 
 use crate::case::{Case, fingerprint};
@@ -69,13 +70,14 @@ impl Ledger {
         let (folder, mut saved, mut unclaimed) = (project.plans_folder(), HashMap::<_, Saved>::new(), HashMap::new());
         for name in project.saved_names()? {
             // A plan that cannot be read may be a case's, with a person's work in it.
-            let plan = read_json(&folder.join(&name))?;
-            let Some(id) = plan["case"].as_str() else {
-                unclaimed.extend(plan["intent"].as_str().map(|intent| (intent.to_owned(), name)));
+            let document = read_json(&folder.join(&name))?;
+            let plan = Plan::salvage(&document);
+            let Some(id) = &plan.case else {
+                unclaimed.extend(plan.intent.map(|intent| (intent, name)));
                 continue;
             };
-            let stamp = Stamp::deserialize(&plan["imported"]).unwrap_or_default();
-            let (is_changed, is_pending) = (stamp.plan != plan_fingerprint(&plan), plan["review"] == "pending");
+            let stamp = plan.imported.as_ref().and_then(|stamp| Stamp::deserialize(stamp).ok()).unwrap_or_default();
+            let (is_changed, is_pending) = (!is_fingerprint_of(&stamp.plan, document), plan.is_pending());
             if let Some(other) =
                 saved.insert(id.to_lowercase(), Saved { name: name.clone(), stamp, is_changed, is_pending })
             {
@@ -144,32 +146,26 @@ impl Ledger {
     }
 
     /// Makes `plan` the case's, as both now stand.
-    pub(crate) fn stamped(&self, mut plan: Value, case: &Case, stamp: Stamp) -> Value {
-        let name = format!("{} {}", case.id, case.title);
-        let mut head = json!({"version": 1, "name": name.trim(), "case": case.id});
-        let mut tags: Vec<_> = case.tags.iter().map(|tag| json!(tag)).collect();
-        tags.extend(
-            plan["tags"]
-                .as_array()
-                .into_iter()
-                .flatten()
-                .filter(|own| case.tags.iter().all(|tag| tag != *own))
-                .cloned(),
-        );
-        if let Some((head, rest)) = head.as_object_mut().zip(plan.as_object_mut()) {
-            head.extend((!tags.is_empty()).then(|| ("tags".into(), tags.into())));
-            rest.retain(|key, _| !head.contains_key(key) && key != "imported");
-            head.append(rest);
-        }
-        let (file, plan) = (self.file_name(Path::new(&case.file)), plan_fingerprint(&head));
-        head["imported"] = json!(Stamp { file, case: case.fingerprint(), plan, ..stamp });
-        head
+    pub(crate) fn stamped(&self, mut plan: Plan, case: &Case, stamp: Stamp) -> Plan {
+        let name = format!("{} {}", case.id, case.title).trim().to_owned();
+        (plan.version, plan.name, plan.case) = (Some(1), Some(name), Some(case.id.clone()));
+        plan.tags.retain(|own| !case.tags.contains(own));
+        plan.tags.splice(..0, case.tags.iter().cloned());
+        let (file, fingerprint) = (self.file_name(Path::new(&case.file)), plan_fingerprint(plan.to_json()));
+        plan.imported = Some(json!(Stamp { file, case: case.fingerprint(), plan: fingerprint, ..stamp }));
+        plan
     }
 }
 
+/// A file may spell a plan in several ways, such as `lte` for `le`. A stamp is of the plan as `to_json` spells it, or, from
+/// release 0.1, as its file does.
+fn is_fingerprint_of(stamped: &str, document: Value) -> bool {
+    Plan::from_json(&document).is_ok_and(|plan| plan_fingerprint(plan.to_json()) == stamped)
+        || plan_fingerprint(document) == stamped
+}
+
 /// Formatting a plan is no edit, and neither is approving it.
-fn plan_fingerprint(plan: &Value) -> String {
-    let mut plan = plan.clone();
+fn plan_fingerprint(mut plan: Value) -> String {
     plan.as_object_mut()
         .into_iter()
         .for_each(|keys| keys.retain(|key, _| !["imported", "review", "$schema"].contains(&key.as_str())));

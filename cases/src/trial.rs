@@ -50,7 +50,8 @@ pub(crate) async fn run(
     plan: &Value,
     interrupt: &CancellationToken,
 ) -> Result<(Trial, Option<Refusal>), ProjectError> {
-    let suite = project.suite_of_draft(plan).map_err(|invalid| {
+    let plan = skillflow_plan::Plan::from_json(plan).map_err(ProjectError::Usage)?;
+    let suite = project.suite_of_draft(&plan, None).map_err(|invalid| {
         let first = invalid.diagnostics.first().map_or("", |one| &one.message);
         ProjectError::Usage(format!("a trial's plan is invalid: {first}"))
     })?;

@@ -36,7 +36,7 @@ pub struct Assert {
     #[serde(default, deserialize_with = "or_empty", skip_serializing_if = "std::ops::Not::not")]
     pub optional: bool,
     /// Where the expected value came from.
-    #[serde(default, deserialize_with = "or_empty", skip_serializing_if = "Sources::is_empty")]
+    #[serde(default, deserialize_with = "crate::lenient::sources", skip_serializing_if = "Sources::is_empty")]
     pub sources: Sources,
 }
 

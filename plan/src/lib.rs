@@ -1,13 +1,17 @@
 //! A plan as it is written, as Rust types. The validator decides whether a plan is sound; these types only give it a shape.
 
 mod check;
+mod lenient;
 mod op;
 mod plan;
 mod source;
 mod step;
+mod text;
+mod walk;
 
 pub use check::{Assert, ExpectError, Of, Refusal, Retry, Status, Until};
 pub use op::Op;
 pub use plan::{Plan, Review};
 pub use source::{Source, SourceKind, Sources};
 pub use step::{FromMatrix, Step};
+pub use text::document_text;

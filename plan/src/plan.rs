@@ -4,22 +4,27 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Map, Value, json};
 
-use crate::{Assert, Step};
+use crate::{Assert, Step, lenient};
 
 /// A test: the steps to run, what must hold, and how to clean up.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Plan {
-    #[serde(rename = "$schema", skip_serializing_if = "Option::is_none")]
+    #[serde(
+        rename = "$schema",
+        default,
+        deserialize_with = "lenient::or_none",
+        skip_serializing_if = "Option::is_none"
+    )]
     pub schema: Option<String>,
     /// The version of the plan format. It is 1 when absent.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub version: Option<u64>,
     /// What reports call the plan.
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(default, deserialize_with = "lenient::or_none", skip_serializing_if = "Option::is_none")]
     pub name: Option<String>,
     /// The sentence that the plan came from.
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(default, deserialize_with = "lenient::or_none", skip_serializing_if = "Option::is_none")]
     pub intent: Option<String>,
     /// The id of the written case that the plan came from.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -28,7 +33,7 @@ pub struct Plan {
     #[serde(default, deserialize_with = "or_empty", skip_serializing_if = "Vec::is_empty")]
     pub tags: Vec<String>,
     /// The preconditions that no step brings about or checks.
-    #[serde(default, deserialize_with = "or_empty", skip_serializing_if = "Vec::is_empty")]
+    #[serde(default, deserialize_with = "lenient::texts", skip_serializing_if = "Vec::is_empty")]
     pub assumes: Vec<String>,
     /// The plan's own variables, read as `$vars.NAME`.
     #[serde(default, deserialize_with = "or_empty", skip_serializing_if = "Map::is_empty")]
@@ -58,10 +63,10 @@ pub struct Plan {
     #[serde(default, deserialize_with = "or_empty", skip_serializing_if = "Vec::is_empty")]
     pub allow: Vec<String>,
     /// The share of what the plan needs that the planner knew.
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(default, deserialize_with = "lenient::or_none", skip_serializing_if = "Option::is_none")]
     pub completeness: Option<f64>,
     /// The mean weight of the plan's sources.
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(default, deserialize_with = "lenient::or_none", skip_serializing_if = "Option::is_none")]
     pub confidence: Option<f64>,
     /// A pending plan does not run.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -84,8 +89,17 @@ impl Plan {
         serde_path_to_error::deserialize(document).map_err(|error| error.to_string())
     }
 
+    /// Each step's sources come in the order in which a person reads the step.
     pub fn to_json(&self) -> Value {
-        json!(self)
+        let mut document = json!(self);
+        for (pointer, step) in self.located_steps().filter(|(_, step)| step.sources.len() > 1) {
+            if let Some(Value::Object(sources)) = document.pointer_mut(&format!("{pointer}/sources")) {
+                let mut entries: Vec<_> = std::mem::take(sources).into_iter().collect();
+                entries.sort_by_cached_key(|(key, _)| step.rank_of_source(key));
+                sources.extend(entries);
+            }
+        }
+        document
     }
 
     pub fn is_pending(&self) -> bool {

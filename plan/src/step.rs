@@ -63,7 +63,7 @@ pub struct Step {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub expect_error: Option<FromMatrix<ExpectError>>,
     /// Where the skill and each value came from.
-    #[serde(default, deserialize_with = "or_empty", skip_serializing_if = "Sources::is_empty")]
+    #[serde(default, deserialize_with = "crate::lenient::sources", skip_serializing_if = "Sources::is_empty")]
     pub sources: Sources,
 }
 
@@ -100,6 +100,15 @@ impl Step {
         if let FromMatrix::Written(inputs) = self.inputs.get_or_insert(FromMatrix::Written(Map::new())) {
             inputs.insert(name.to_owned(), value);
         }
+    }
+
+    /// The skill comes first, then the inputs in their order, and then the rest.
+    pub(crate) fn rank_of_source(&self, key: &str) -> usize {
+        let is_of = |name: &str| {
+            let rest = key.strip_prefix("inputs.").and_then(|path| path.strip_prefix(name));
+            rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+        };
+        if key == "skill" { 0 } else { self.inputs().position(|(name, _)| is_of(name)).map_or(usize::MAX, |at| at + 1) }
     }
 
     /// Whether an assert's `step`, or an `after`, can mean this step by `name`.

@@ -3,14 +3,14 @@
 use std::collections::HashSet;
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
 
-use regex::{Captures, Regex};
-use serde_json::Value;
+use skillflow_plan::Plan;
 use skillflow_planner::Example;
+use skillflow_validator::limits;
 use walkdir::{DirEntry, WalkDir};
 
-use crate::{ProjectError, output_file, read_json};
+use crate::text_file::read_bytes;
+use crate::{ProjectError, output_file, read_json, read_text};
 
 #[derive(Clone, Default)]
 pub(crate) struct PlanPath {
@@ -70,23 +70,32 @@ pub(crate) fn examples(folder: PathBuf) -> Vec<Example> {
     select(&[folder]).unwrap_or_default().iter().filter_map(example).collect()
 }
 
-/// Every plan that the paths name, with its file, as it is written.
-pub fn read_plans(paths: &[PathBuf]) -> Result<Vec<(String, Value)>, ProjectError> {
-    select(paths)?.iter().map(|path| Ok((path.given.display().to_string(), read_json(&path.given)?))).collect()
+/// Every plan that the paths name, with its file. Of a broken plan, it gives the part that has the shape of one.
+pub fn read_plans(paths: &[PathBuf]) -> Result<Vec<(String, Plan)>, ProjectError> {
+    let read = |path: &PlanPath| Ok((path.given.display().to_string(), Plan::salvage(&read_json(&path.given)?)));
+    select(paths)?.iter().map(read).collect()
 }
 
-pub fn save_plan(path: &Path, plan: &Value) -> Result<(), ProjectError> {
-    output_file::save(path, plan_text(plan).as_bytes())
+/// The plan in a file, which has not been validated.
+pub fn read_plan(path: &Path) -> Result<Plan, ProjectError> {
+    Plan::parse(&read_text(path, limits::PLAN_BYTES)?)
+        .map_err(|cause| ProjectError::Read { path: path.to_owned(), cause: io::Error::other(cause) })
 }
 
-/// Each source takes one line, so that the steps stay easy to read.
-pub fn plan_text(plan: &Value) -> String {
-    static SOURCE: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r#"\{\n +("source": "\w+",)\n(?: +("quote": .*,)\n)? +("reason": .*)\n +\}"#)
-            .expect("a valid pattern")
-    });
-    let one_line = |parts: &Captures| {
-        format!("{{{}}}", parts.iter().skip(1).flatten().map(|part| part.as_str()).collect::<Vec<_>>().join(" "))
-    };
-    SOURCE.replace_all(&format!("{plan:#}\n"), one_line).into_owned()
+/// Saves a changed version of the plan at `path`, and leaves the rest of that file as it was. For a plan that has nothing
+/// to do with a file that may be there, use [`save_plan_from`].
+pub fn save_plan(path: &Path, plan: &Plan) -> Result<(), ProjectError> {
+    save_plan_from(Some(path), path, plan)
+}
+
+/// Saves a plan at `path`. It keeps the layout of the file `original`, of which it is a changed version. With no
+/// `original`, the text is new.
+pub fn save_plan_from(original: Option<&Path>, path: &Path, plan: &Plan) -> Result<(), ProjectError> {
+    let text = original.and_then(exact_text).map_or_else(|| plan.to_text(), |text| plan.to_text_like(&text));
+    output_file::save(path, text.as_bytes())
+}
+
+/// With its byte-order mark. A device or a pipe is not read, because that could wait for ever.
+pub(crate) fn exact_text(path: &Path) -> Option<String> {
+    String::from_utf8(read_bytes(Some(path).filter(|path| path.is_file())?, limits::PLAN_BYTES).ok()?).ok()
 }

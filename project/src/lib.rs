@@ -40,7 +40,7 @@ mod webhook;
 pub use coverage::{Coverage, Share, Untouched};
 pub use doctor::{Finding, Health};
 pub use error::ProjectError;
-pub use files::{plan_text, read_plans, save_plan};
+pub use files::{read_plan, read_plans, save_plan, save_plan_from};
 pub use history::{History, Outline, Passed, Surroundings, outline, page_pattern};
 pub use output_file::OutputFile;
 pub use pages::{Capture, Capturing};

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use serde_json::Value;
+use skillflow_plan::Plan;
 use skillflow_validator::limits;
 
 use crate::{OutputFile, Project, ProjectError, files, read_text};
@@ -49,15 +49,23 @@ impl Project {
         Ok(format!("{stem}.json"))
     }
 
+    /// As [`saved_text`](Self::saved_text), with any byte-order mark, to be the `original` of [`save_as`](Self::save_as).
+    pub fn original_text(&self, name: &str) -> Option<String> {
+        files::exact_text(&self.plans_folder().join(name))
+    }
+
+    /// Saves `plan` as a changed version of the text `original`, and gives the new [`saved_text`](Self::saved_text).
     /// Fails with a [`ProjectError::Write`] of the kind `AlreadyExists` where it would replace a file and may not.
-    pub fn save_as(&self, name: &str, plan: &Value, may_replace: bool) -> Result<(), ProjectError> {
+    pub fn save_as(&self, name: &str, plan: &Plan, original: &str, may_replace: bool) -> Result<String, ProjectError> {
         let folder = self.plans_folder();
         let path = folder.join(Self::file_name(name)?);
         if let Some(link) = path.ancestors().take_while(|part| *part != folder).find(|part| part.is_symlink()) {
             return Err(ProjectError::Usage(format!("{} is a link; choose another name", link.display())));
         }
         let mut file = OutputFile::create(&path)?;
-        file.write(files::plan_text(plan));
-        file.keep(may_replace)
+        let text = plan.to_text_like(original);
+        file.write(&text);
+        file.keep(may_replace)?;
+        Ok(text.trim_start_matches('\u{feff}').to_owned())
     }
 }

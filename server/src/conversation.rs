@@ -4,7 +4,8 @@ use chrono::{SecondsFormat, Utc};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
-use skillflow_project::{Project, plan_text};
+use skillflow_plan::{Plan, document_text};
+use skillflow_project::Project;
 
 use crate::fields::Field;
 use crate::refusal::{Code, Result};
@@ -89,6 +90,7 @@ pub(crate) struct Actor {
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Version {
+    /// It stays JSON, because a draft with gaps or with stand-ins for secrets need not have the shape of a `Plan`.
     pub plan: Option<Value>,
     pub questions: Vec<Value>,
     pub fields: Vec<Field>,
@@ -138,7 +140,12 @@ impl Version {
     }
 
     pub fn is_pending(&self) -> bool {
-        self.plan.as_ref().is_some_and(|plan| plan["review"] == "pending")
+        self.outline().is_pending()
+    }
+
+    /// The plan, to look at. It is empty where there is none.
+    pub fn outline(&self) -> Plan {
+        self.plan.as_ref().map(Plan::salvage).unwrap_or_default()
     }
 }
 
@@ -173,6 +180,16 @@ impl Conversation {
         self.file.as_deref().unwrap_or("unsaved.json")
     }
 
+    /// The text of its file, unless a later sentence has started another plan.
+    pub fn original_text(&self, project: &Project) -> Option<String> {
+        let text = project.original_text(self.file.as_ref()?)?;
+        let starts_a_plan = |entry: &Entry| entry.version.is_some() && matches!(entry.said, Said::Sentence { .. });
+        let Some(start) = self.entries.iter().rposition(starts_a_plan) else { return Some(text) };
+        let intent = Plan::parse(&text).ok()?.intent?;
+        let mut versions = self.entries[start..].iter().filter_map(|entry| entry.version.as_ref());
+        versions.any(|version| version.outline().intent.as_ref() == Some(&intent)).then_some(text)
+    }
+
     pub fn keep_in(&mut self, file: &str, text: &str) {
         (self.file, self.file_digest, self.is_saved) = (Some(file.to_owned()), hex::encode(Sha256::digest(text)), true);
     }
@@ -193,7 +210,7 @@ impl Conversation {
             Said::Opened { file } => Some(file.clone()),
             _ => None,
         };
-        let name = || Some(masked(self.plan().ok()?.1["name"].as_str()?));
+        let name = || Some(masked(&self.version()?.outline().name?));
         let title = self.entries.iter().rev().find_map(title).or_else(name).unwrap_or_else(|| self.place().to_owned());
         title.chars().take(TITLE_CHARS).collect()
     }
@@ -232,7 +249,7 @@ impl Conversation {
         let has_file_changed = self.has_file_changed(project);
         let mut view = json!({"id": self.id, "revision": self.revision, "state": self.state(), "title": self.title()});
         let version = self.version().cloned().unwrap_or_default();
-        let text = version.plan.as_ref().map(plan_text);
+        let text = version.plan.as_ref().map(document_text);
         let rest = json!({
             "entries": self.entries.iter().enumerate().map(|(at, entry)| entry.view(self.is_replaced(at))).collect::<Value>(),
             "forgotten_secrets": secrets.forgotten(text.as_deref().unwrap_or_default()),

@@ -107,7 +107,7 @@ async fn result(work: impl Future<Output = Result<Value>>) -> CallToolResult {
 }
 
 fn text_of(document: Option<Map<String, Value>>) -> Option<String> {
-    document.map(|document| skillflow_project::plan_text(&document.into()))
+    document.map(|document| skillflow_plan::document_text(&document.into()))
 }
 
 fn shown(conversation: &Conversation) -> Value {

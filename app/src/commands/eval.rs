@@ -25,7 +25,7 @@ pub(super) async fn eval(project: &Project, file: &Path, run: bool, json: bool) 
         let mut scored = Scored::new(intent, &draft, &planned, started.elapsed());
         // A wrong plan could do anything, so only a right one runs.
         if let Some(plan) = planned.plan.as_ref().filter(|_| run && scored.grade == Grade::Right) {
-            match replay(&runnable(project, plan)?, RunOptions::default(), &interrupt, |_| {}).await? {
+            match replay(&runnable(project, plan, None)?, RunOptions::default(), &interrupt, |_| {}).await? {
                 Outcome::Interrupted => return Err(Stop::interrupted()),
                 Outcome::Unreachable => {
                     return Err(Stop {

@@ -3,8 +3,9 @@
 use std::path::Path;
 
 use serde_json::{Value, json};
+use skillflow_plan::Plan;
 use skillflow_planner::{Draft, PlanError, Planned, Planner, Question};
-use skillflow_project::{Project, Selection, Suite, read_json, save_plan};
+use skillflow_project::{Project, Selection, Suite, read_json, save_plan_from};
 use skillflow_report as report;
 use skillflow_runner::RunOptions;
 use tokio_util::sync::CancellationToken;
@@ -23,7 +24,7 @@ pub(super) async fn plan(project: &Project, sentence: &Sentence, json: bool) -> 
     }
     let file = sentence.file();
     match planned.plan.as_ref().filter(|_| planned.questions.is_empty()) {
-        Some(plan) => save(plan, file).map(|()| Exit::Passed),
+        Some(plan) => save(plan, sentence).map(|()| Exit::Passed),
         None => Ok(needs_answers(&planned, if file.is_some() { "Nothing was saved. " } else { "" })),
     }
 }
@@ -34,14 +35,14 @@ pub(super) async fn ask(project: &Project, sentence: &Sentence) -> Result<Exit, 
     let Some(plan) = planned.plan.as_ref().filter(|_| planned.questions.is_empty()) else {
         return Ok(needs_answers(&planned, "Nothing ran. "));
     };
-    save(plan, sentence.file())?;
-    let suite = runnable(project, plan)?;
+    save(plan, sentence)?;
+    let suite = runnable(project, plan, sentence.file())?;
     let mut reports = Reports::open(&ReportOptions::default(), suite.cases.len())?;
     Ok(replay(&suite, RunOptions::default(), &interrupt, |event| drop(reports.add(event))).await?.into())
 }
 
-pub(super) fn runnable<'p>(project: &'p Project, plan: &Value) -> Result<Suite<'p>, Stop> {
-    project.suite_of_draft(plan).map_err(|invalid| {
+pub(super) fn runnable<'p>(project: &'p Project, plan: &Value, file: Option<&Path>) -> Result<Suite<'p>, Stop> {
+    project.suite_of_draft(&Plan::from_json(plan).map_err(Stop::usage)?, file).map_err(|invalid| {
         output::err(&report::diagnostics(&invalid));
         Stop { exit: Exit::Invalid, message: "the plan is invalid, so nothing ran".into() }
     })
@@ -127,14 +128,12 @@ fn answer(project: &Project, draft: &mut Draft, question: &Question, answer: &st
     Ok(planned)
 }
 
-fn save(plan: &Value, file: Option<&Path>) -> Result<(), Stop> {
-    if let Some(file) = file {
-        save_plan(file, plan)?;
-        let pending = if plan["review"] == "pending" {
-            ", pending review: read it, then remove its \"review\" to approve it"
-        } else {
-            ""
-        };
+fn save(plan: &Value, sentence: &Sentence) -> Result<(), Stop> {
+    if let Some(file) = sentence.file() {
+        let plan = Plan::from_json(plan).map_err(Stop::usage)?;
+        save_plan_from(sentence.edit.as_deref(), file, &plan)?;
+        let pending =
+            if plan.is_pending() { ", pending review: read it, then remove its \"review\" to approve it" } else { "" };
         output::err(&format!("Saved {}{pending}\n", file.display()));
     }
     Ok(())

@@ -9,6 +9,7 @@ use serde::Serialize;
 use serde_json::Value;
 use skillflow_connectors::Endpoint;
 use skillflow_connectors::openapi::Document;
+use skillflow_plan::Plan;
 use skillflow_project::{History, ProjectError};
 use skillflow_registry::route_key;
 
@@ -54,12 +55,12 @@ fn read(path: &Path, warnings: &mut Vec<String>) -> Result<(String, Vec<Endpoint
     Ok((base.trim_end_matches('/').to_owned(), import.endpoints))
 }
 
-/// `plans` are documents with their files. `history` tells which routes the skills in Rust call. What could not be read
+/// `plans` come with their files. `history` tells which routes the skills in Rust call. What could not be read
 /// of a document is added to `warnings`.
 pub fn drift(
     old: &Path,
     new: &Path,
-    plans: &[(String, Value)],
+    plans: &[(String, Plan)],
     history: &History,
     warnings: &mut Vec<String>,
 ) -> Result<Vec<Break>, ProjectError> {

@@ -69,3 +69,23 @@ impl Files for Library {
         Ok((name, Arc::clone(read.entry(real).or_insert(bytes.into()))))
     }
 }
+
+/// The files that a draft names. Its own text is in no file, so it has no name in diagnostics and reports.
+pub(super) struct DraftFiles {
+    library: Library,
+    /// Where the draft would be saved.
+    file: String,
+}
+
+impl DraftFiles {
+    pub fn new(project_folder: PathBuf, file: &Path) -> Self {
+        let folder = Path::new(".").join(file).with_file_name("");
+        Self { library: Library::new(project_folder, &[folder]), file: file.to_string_lossy().into_owned() }
+    }
+}
+
+impl Files for DraftFiles {
+    fn read(&self, from: &str, path: &str) -> Result<(String, Arc<[u8]>), String> {
+        self.library.read(if from.is_empty() { &self.file } else { from }, path)
+    }
+}

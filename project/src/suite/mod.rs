@@ -9,13 +9,13 @@ mod selection;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use serde_json::Value;
 use sha2::{Digest, Sha256};
+use skillflow_plan::{Plan, Step};
 use skillflow_runner::{Runner, Shard};
 use skillflow_validator::{Invalid, Sampling, ValidPlan};
 
 pub use self::journal::Journal;
-use self::library::Library;
+use self::library::{DraftFiles, Library};
 use self::needs::Needs;
 use self::selection::Filter;
 pub use self::selection::Selection;
@@ -122,16 +122,12 @@ impl Project {
 
     /// A sub-plan that expects something, and that no plan outside the selection uses either.
     fn is_a_lost_test(&self, real: &Path) -> bool {
-        fn steps(plan: &Value) -> impl Iterator<Item = &Value> {
-            plan["plan"].as_array().into_iter().flatten()
-        }
-        let plan = crate::read_json(real).unwrap_or_default();
-        let expects = |step: &Value| step.get("until").or(step.get("expect_error")).is_some();
-        let uses_it = |(file, other): &(String, Value)| {
-            let mut used = steps(other).filter_map(|step| step["use"].as_str());
-            used.any(|used| library::resolve(file, used).is_ok_and(|used| used == real))
+        let plan = Plan::salvage(&crate::read_json(real).unwrap_or_default());
+        let expects = |step: &Step| step.until.is_some() || step.expect_error.is_some();
+        let uses_it = |(file, other): &(String, Plan)| {
+            other.named_files().any(|used| library::resolve(file, used).is_ok_and(|used| used == real))
         };
-        (!plan["asserts"][0].is_null() || steps(&plan).any(expects))
+        (plan.all_asserts().next().is_some() || plan.all_steps().any(expects))
             && !files::read_plans(&[self.plans_folder()]).iter().flatten().any(uses_it)
     }
 
@@ -141,11 +137,19 @@ impl Project {
         self.validator().validate_file(&file.to_string_lossy(), text.as_bytes(), &library, Sampling::All)
     }
 
-    /// For one run now, even where it is saved as pending.
-    pub fn suite_of_draft(&self, plan: &Value) -> Result<Suite<'_>, Invalid> {
-        let mut plan = plan.clone();
-        (plan["review"], plan["name"]) = (Value::Null, "Run".into());
-        Ok(self.suite_of(self.validator().validate("", plan.to_string())?))
+    /// The cases of a draft, or none if it is a sub-plan. It names sub-plans and rows from the folder of `file`, which
+    /// need not exist yet. With no `file`, it names them from `plans/`.
+    pub fn validate_draft(&self, plan: &Plan, file: Option<&Path>) -> Result<Vec<ValidPlan>, Invalid> {
+        let file = file.map_or_else(|| self.plans_folder().join("draft.json"), Path::to_owned);
+        let files = DraftFiles::new(self.config.folder(), &file);
+        self.validator().validate_file("", plan.to_text().as_bytes(), &files, Sampling::All)
+    }
+
+    /// For one run now, even where it is saved as pending. `file` is as for [`validate_draft`](Self::validate_draft).
+    pub fn suite_of_draft(&self, plan: &Plan, file: Option<&Path>) -> Result<Suite<'_>, Invalid> {
+        // A sub-plan has no case, and would pass with nothing run. So it is checked as a test.
+        let test = Plan { review: None, name: Some("Run".into()), inputs: None, outputs: None, ..plan.clone() };
+        Ok(self.suite_of(self.validate_draft(&test, file)?))
     }
 
     /// Of a plan that is in no file.

@@ -3,7 +3,8 @@
 use std::path::Path;
 
 use serde_json::Value;
-use skillflow_project::{Project, plan_text};
+use skillflow_plan::{Plan, document_text};
+use skillflow_project::Project;
 
 use super::versions::cases;
 use super::{Chat, Desk, Turn};
@@ -130,16 +131,16 @@ impl Desk {
         if !version.is_whole() {
             return Err(Code::WrongState.because("questions are open; answer them first"));
         }
-        let axes = plan["matrix"].as_object().into_iter().flatten().map(|(_, axis)| &axis["file"]);
-        let mut paths = plan["plan"].as_array().into_iter().flatten().map(|step| &step["use"]).chain(axes);
-        if paths.any(Value::is_string) && Path::new(&name).parent() != Path::new(self.conversation.place()).parent() {
+        let names_files = version.outline().named_files().next().is_some();
+        if names_files && Path::new(&name).parent() != Path::new(self.conversation.place()).parent() {
             return Err(Code::BadRequest
                 .because("the plan names other files from its folder; choose a name in the same folder"));
         }
-        let revealed = self.secrets.reveal_all(plan)?;
-        let text = plan_text(&revealed);
-        cases(&self.project, &name, &text)?;
-        self.project.save_as(&name, &revealed, may_replace)?;
+        let revealed = document_text(&self.secrets.reveal_all(plan)?);
+        cases(&self.project, &name, &revealed)?;
+        let plan = Plan::parse(&revealed).map_err(|cause| Code::InvalidPlan.because(cause))?;
+        let original = self.conversation.original_text(&self.project).filter(|text| Plan::parse(text).is_ok());
+        let text = self.project.save_as(&name, &plan, &original.unwrap_or(revealed), may_replace)?;
         self.conversation.keep_in(&name, &text);
         self.conversation.is_used = true;
         Ok(())
