@@ -68,7 +68,7 @@ impl From<ProjectError> for Stop {
 
 impl From<PlanError> for Stop {
     fn from(error: PlanError) -> Self {
-        let exit = if matches!(error, PlanError::Model { .. }) { Exit::Unreachable } else { Exit::Usage };
+        let exit = if matches!(error, PlanError::Model(_)) { Exit::Unreachable } else { Exit::Usage };
         Self { exit, message: error.to_string() }
     }
 }

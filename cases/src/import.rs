@@ -131,7 +131,7 @@ impl<'i> Importer<'i> {
         let reading = match case.gap() {
             Some(gap) => Err(gap.to_owned()),
             None => match self.read(case, &stamp, choices).await {
-                Err(ImportError::Plan(error)) if !matches!(error, PlanError::Model { .. }) => {
+                Err(ImportError::Plan(error)) if !matches!(error, PlanError::Model(_)) => {
                     Err(error.to_string().replace("the sentence", "the case"))
                 }
                 other => Ok(other?),

@@ -69,7 +69,7 @@ fn openapi(data: &[u8]) {
     file("document", data);
     let config = file("api.toml", b"[services.api]\nbase_url = 'http://127.0.0.1:1'\nopenapi = 'document'");
     if let Ok(project) = RUNTIME.block_on(Project::open(Options { config: Some(config), ..Options::default() })) {
-        project.lint();
+        skillflow_planner::lint(&project.validator().catalogue, &project.aliases());
     }
 }
 

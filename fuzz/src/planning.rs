@@ -4,7 +4,8 @@ use std::sync::{Arc, LazyLock, Mutex};
 use std::time::Duration;
 
 use serde_json::json;
-use skillflow_planner::{Model, Planner, Provider, Settings};
+use skillflow_llm::{Model, Provider};
+use skillflow_planner::Planner;
 use skillflow_registry::{Request, Response, Transport, TransportError};
 
 use crate::{RUNTIME, SHOP};
@@ -28,9 +29,7 @@ impl Transport for Parrot {
 }
 
 fn planner(model: Option<Model>) -> Planner<'static> {
-    let (examples, aliases, past_answers) = Default::default();
-    let pages = SHOP.pages().expect("the shop's pages");
-    Planner::new(SHOP.validator(), Settings { model, examples, aliases, past_answers, min_confidence: 0.85, pages })
+    Planner::of(&SHOP).expect("the shop's planner").with_model(model)
 }
 
 /// Each further line answers the first open question.

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use skillflow_planner::PlanError;
+use skillflow_llm::ModelError;
 use skillflow_project::{Project, ProjectError, Selection};
 use skillflow_registry::Adapter;
 use skillflow_runner::{Recording, Runner};
@@ -29,7 +29,7 @@ pub struct Healer<'h> {
 
 pub enum HealError {
     Project(ProjectError),
-    Model(PlanError),
+    Model(ModelError),
     Interrupted,
 }
 

@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 use serde_json::{Value, json};
-use skillflow_planner::{Model, PlanError, Usage};
+use skillflow_llm::{Model, ModelError, Prompt, Usage, object_in};
 use skillflow_project::outline;
 use skillflow_registry::{Change, Move};
 
@@ -84,21 +84,9 @@ pub(crate) async fn ask(
     diagnosis: &Diagnosis,
     cause: &Cause,
     usage: &mut Usage,
-) -> Result<Result<Opinion, String>, PlanError> {
-    let tried: Vec<_> = cause.rounds.iter().map(|round| &round.tried).collect();
-    let key = json!(["heal", model.base_url.as_str(), model.name, scene.failure.fingerprint(), tried, scene.changelog])
-        .to_string();
-    if let Some(known) = model.cache.as_ref().and_then(|cache| Model::object_in(&cache.get(&key)?).ok()) {
-        return Ok(Ok(known));
-    }
-    let messages = [
-        json!({"role": "system", "content": INSTRUCTIONS}),
-        json!({"role": "user", "content": evidence(scene, diagnosis, cause).to_string()}),
-    ];
-    let answer = model.complete(&messages, &schema(), usage).await?.map_err(str::to_owned);
-    Ok(answer.and_then(|text| {
-        Model::object_in(&text).inspect(|_| model.cache.iter().for_each(|cache| cache.put(&key, &text)))
-    }))
+) -> Result<Result<Opinion, String>, ModelError> {
+    let prompt = Prompt::new(INSTRUCTIONS, evidence(scene, diagnosis, cause).to_string());
+    model.ask(&Prompt { schema: Some(schema()), repairs: 0, ..prompt }, usage, object_in).await
 }
 
 impl Opinion {

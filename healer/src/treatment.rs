@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, VecDeque};
 
-use skillflow_planner::{Model, Usage};
+use skillflow_llm::{Model, Usage};
 use skillflow_project::{History, ProjectError};
 use skillflow_registry::page::Page;
 

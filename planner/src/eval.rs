@@ -92,7 +92,7 @@ pub struct Summary {
 
 impl Scored {
     pub fn new(intent: &Intent, draft: &Draft, planned: &Planned, took: Duration) -> Self {
-        let (catalogue, retrieved) = (draft.catalogue(), draft.retrieved());
+        let (catalogue, retrieved) = (draft.catalogue(), intent.skills.clone());
         let (grade, fault) = intent.grade(planned, catalogue);
         let is_retrieved = |name: &&String| {
             catalogue.spec(name).is_some_and(|spec| retrieved.contains(&catalogue.canonical_name(spec)))

@@ -1,12 +1,14 @@
 use std::collections::BTreeMap;
 
 use serde_json::Value;
+use skillflow_llm::{Model, ModelError};
+use skillflow_project::{Project, ProjectError};
 use skillflow_registry::page::Page;
 use skillflow_validator::Validator;
 
 use crate::secrets::Redacted;
 use crate::vocabulary::Vocabulary;
-use crate::{Draft, Model, retrieve};
+use crate::{Draft, retrieve};
 
 pub const SENTENCE_CHARS: usize = 2_000;
 /// The search grows faster than the sentence.
@@ -15,28 +17,14 @@ const CLAUSES: usize = 40;
 pub struct Planner<'a> {
     pub(crate) validator: &'a Validator,
     pub(crate) words: Vocabulary<'a>,
-    pub(crate) settings: Settings,
-}
-
-/// What a project tells its planner.
-pub struct Settings {
-    /// With none, the built-in reader plans alone.
-    pub model: Option<Model>,
-    /// Approved plans, of which a model is shown the most similar.
-    pub examples: Vec<Example>,
-    /// Each lists words that mean what the first of them means.
-    pub aliases: Vec<Vec<String>>,
+    pub(crate) project: &'a Project,
+    /// With none, the built-in reader plans.
+    model: Option<Model>,
     /// What people have answered, by the topic of the question.
-    pub past_answers: BTreeMap<String, String>,
+    pub(crate) past_answers: BTreeMap<String, String>,
     /// A plan of less confidence needs review.
-    pub min_confidence: f64,
-    pub pages: Vec<Page>,
-}
-
-#[derive(Clone, Debug)]
-pub struct Example {
-    pub intent: String,
-    pub skills: Vec<String>,
+    pub(crate) min_confidence: f64,
+    pub(crate) pages: Vec<Page>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -48,35 +36,45 @@ pub enum PlanError {
         "the sentence is longer than the limit of {SENTENCE_CHARS} characters or {CLAUSES} clauses; split it into several tests"
     )]
     TooLong,
-    #[error("the model `{name}` at {at} could not be used: {cause}")]
-    Model { name: String, at: String, cause: String },
-    #[error("the model's stored reading is damaged; send the sentence again")]
-    BadOpinion,
+    #[error(transparent)]
+    Model(#[from] ModelError),
     #[error("the answer to `{id}` {fault}")]
     BadAnswer { id: String, fault: String },
 }
 
 impl<'a> Planner<'a> {
-    pub fn new(validator: &'a Validator, settings: Settings) -> Self {
-        Self { validator, words: Vocabulary::new(&validator.catalogue, &settings.aliases), settings }
+    pub fn of(project: &'a Project) -> Result<Self, ProjectError> {
+        let validator = project.validator();
+        if validator.catalogue.is_empty() {
+            return Err(ProjectError::NoSkills);
+        }
+        Ok(Self {
+            validator,
+            project,
+            min_confidence: project.min_confidence()?,
+            model: project.model()?,
+            past_answers: project.past_answers()?,
+            pages: project.pages()?,
+            words: Vocabulary::new(&validator.catalogue, &project.aliases()),
+        })
+    }
+
+    pub fn with_model(self, model: Option<Model>) -> Self {
+        Self { model, ..self }
     }
 
     pub fn model(&self) -> Option<&Model> {
-        self.settings.model.as_ref()
+        self.model.as_ref()
     }
 
     /// The only call that may reach a model.
     pub async fn read(&self, sentence: &str) -> Result<Draft<'_, 'a>, PlanError> {
-        let mut draft = Draft::new(self, self.checked(sentence)?, None);
-        if let Some(model) = self.model() {
-            draft.consult(model).await?;
-        }
-        Ok(draft)
+        Ok(Draft::new(self, self.checked(sentence)?, None))
     }
 
     /// Reads a sentence again with the [`Draft::opinion`] of its first reading, and calls no model.
-    pub fn resume(&self, sentence: &str, opinion: Option<Value>) -> Result<Draft<'_, 'a>, PlanError> {
-        Draft::new(self, self.checked(sentence)?, None).with_opinion(opinion).map_err(|_| PlanError::BadOpinion)
+    pub fn resume(&self, sentence: &str, _: Option<Value>) -> Result<Draft<'_, 'a>, PlanError> {
+        Ok(Draft::new(self, self.checked(sentence)?, None))
     }
 
     /// A sentence or an answer that may be kept. `stand_in` gives a [`STAND_IN`](crate::STAND_IN) for each secret.

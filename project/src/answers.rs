@@ -12,7 +12,7 @@ const FILE_NAME: &str = "answers.json";
 const VERSION: u64 = 1;
 
 impl Project {
-    pub(crate) fn past_answers(&self) -> Result<BTreeMap<String, String>, ProjectError> {
+    pub fn past_answers(&self) -> Result<BTreeMap<String, String>, ProjectError> {
         let path = self.config.stored(FILE_NAME);
         let file = match read_json(&path) {
             Err(ProjectError::Read { cause, .. }) if cause.kind() == io::ErrorKind::NotFound => {

@@ -4,11 +4,10 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
 
-use skillflow_planner::PlanError;
 use skillflow_registry::{ErrorKind, Session};
 
 use crate::settings::ServiceSettings;
-use crate::{Project, init, model, services};
+use crate::{Project, init, services};
 
 const PATIENCE: Duration = Duration::from_secs(15);
 
@@ -143,7 +142,7 @@ impl Project {
     }
 
     async fn model_health(&self) -> Verdict {
-        match model::model(self) {
+        match self.model() {
             Ok(None) => (Health::Fine, "there is no [model], so the built-in planner reads sentences".into()),
             Ok(Some(mut model)) => {
                 model.timeout = PATIENCE;
@@ -160,8 +159,7 @@ impl Project {
                         Health::Doubtful,
                         format!("{} answers, but lists no models; check `model.base_url`", model.base_url),
                     ),
-                    Err(error @ PlanError::Model { .. }) => (Health::Unreachable, error.to_string()),
-                    Err(error) => (Health::Misconfigured, error.to_string()),
+                    Err(error) => (Health::Unreachable, error.to_string()),
                 }
             }
             Err(error) => (Health::Misconfigured, error.to_string()),

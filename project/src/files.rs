@@ -5,7 +5,6 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use skillflow_plan::Plan;
-use skillflow_planner::Example;
 use skillflow_validator::limits;
 use walkdir::{DirEntry, WalkDir};
 
@@ -54,20 +53,6 @@ pub(crate) fn select(paths: &[PathBuf]) -> Result<Vec<PlanPath>, ProjectError> {
         selected.extend(files.into_iter().filter(|file| seen.insert(file.real.clone())));
     }
     Ok(selected)
-}
-
-/// The approved plans under `folder` that say where they came from.
-pub(crate) fn examples(folder: PathBuf) -> Vec<Example> {
-    let example = |path: &PlanPath| {
-        let plan = read_json(&path.given).ok().filter(|plan| plan["review"] != "pending")?;
-        let skills = plan["plan"]
-            .as_array()?
-            .iter()
-            .map(|step| Some(step["skill"].as_str()?.to_owned()))
-            .collect::<Option<_>>()?;
-        Some(Example { intent: plan["intent"].as_str()?.to_owned(), skills })
-    };
-    select(&[folder]).unwrap_or_default().iter().filter_map(example).collect()
 }
 
 /// Every plan that the paths name, with its file. Of a broken plan, it gives the part that has the shape of one.

@@ -18,7 +18,6 @@ mod formula;
 mod history;
 mod identities;
 pub mod init;
-mod intents;
 mod model;
 mod output_file;
 mod pages;

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
-use skillflow_planner::{Model, Provider};
+use skillflow_llm::{Model, Provider};
 
 use crate::replies::Replies;
 use crate::services::base_url;
@@ -34,11 +34,11 @@ pub(crate) struct ModelSettings {
     stronger: Option<Box<ModelSettings>>,
 }
 
-pub(crate) fn model(project: &Project) -> Result<Option<Model>, ProjectError> {
-    settings(project)?.map(|settings| made(project, settings)).transpose()
-}
-
 impl Project {
+    pub fn model(&self) -> Result<Option<Model>, ProjectError> {
+        settings(self)?.map(|settings| made(self, settings)).transpose()
+    }
+
     /// The model, and then the stronger one.
     pub fn models(&self) -> Result<Vec<Model>, ProjectError> {
         let mut first = settings(self)?;

@@ -1,43 +1,37 @@
-//! The project's planner, with its aliases, examples, past answers and pages.
+//! What the project tells a planner: its words, its limits, its identities and its saved plans.
 
-use skillflow_planner::{Lint, Planner, Settings};
+use std::path::PathBuf;
 
-use crate::{Project, ProjectError, files, model};
+use skillflow_plan::Plan;
+
+use crate::{Project, ProjectError, files};
 
 impl Project {
-    pub fn planner(&self) -> Result<Planner<'_>, ProjectError> {
-        if self.validator().catalogue.is_empty() {
-            return Err(ProjectError::NoSkills);
-        }
-        let min_confidence = self.config.settings.planner.min_confidence;
-        if !(0.0..=1.0).contains(&min_confidence) {
-            return Err(self.config.mistake("`planner.min_confidence` is a number from 0 to 1"));
-        }
-        let model = model::model(self)?;
-        let examples = model.iter().flat_map(|_| files::examples(self.plans_folder())).collect();
-        Ok(Planner::new(
-            self.validator(),
-            Settings {
-                model,
-                examples,
-                aliases: self.aliases(),
-                past_answers: self.past_answers()?,
-                min_confidence,
-                pages: self.pages()?,
-            },
-        ))
+    /// Each list holds words that mean what the first of them means.
+    pub fn aliases(&self) -> Vec<Vec<String>> {
+        let aliases = self.config.settings.aliases.iter();
+        aliases.map(|(word, others)| [std::slice::from_ref(word), others].concat()).collect()
     }
 
-    pub fn lint(&self) -> Vec<Lint> {
-        skillflow_planner::lint(&self.validator().catalogue, &self.aliases())
+    /// A plan of less confidence needs review.
+    pub fn min_confidence(&self) -> Result<f64, ProjectError> {
+        Some(self.config.settings.planner.min_confidence)
+            .filter(|limit| (0.0..=1.0).contains(limit))
+            .ok_or_else(|| self.config.mistake("`planner.min_confidence` is a number from 0 to 1"))
     }
 
-    fn aliases(&self) -> Vec<Vec<String>> {
-        self.config
-            .settings
-            .aliases
-            .iter()
-            .map(|(word, others)| [std::slice::from_ref(word), others].concat())
-            .collect()
+    /// The identity that a step with no `as` calls the service as.
+    pub fn default_identity(&self, service: &str) -> Option<&str> {
+        self.services.get(service)?.default_identity.as_deref()
+    }
+
+    /// The readable plans and sub-plans under `plans/` that are not pending review.
+    pub fn approved_plans(&self) -> Vec<(PathBuf, Plan)> {
+        let paths = files::select(&[self.plans_folder()]).unwrap_or_default();
+        let read = |path: files::PlanPath| {
+            let plan = files::read_plan(&path.given).ok()?;
+            (!plan.is_pending()).then_some((path.given, plan))
+        };
+        paths.into_iter().filter_map(read).collect()
     }
 }

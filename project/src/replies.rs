@@ -4,7 +4,7 @@ use std::fs;
 use std::path::PathBuf;
 
 use sha2::{Digest, Sha256};
-use skillflow_planner::ReplyCache;
+use skillflow_llm::ReplyCache;
 
 use crate::config::Config;
 use crate::output_file;

@@ -15,7 +15,8 @@ use crate::exit::{Exit, Stop};
 use crate::{interrupt, output};
 
 pub(super) async fn eval(project: &Project, file: &Path, run: bool, json: bool) -> Result<Exit, Stop> {
-    let (planner, intents) = (project.planner()?, project.intents(file)?);
+    let (planner, intents) =
+        (skillflow_planner::Planner::of(project)?, skillflow_planner::read_intents(project, file)?);
     let (interrupt, mut results) = (interrupt::listen().map_err(Stop::usage)?, Vec::new());
     for intent in &intents {
         let started = Instant::now();

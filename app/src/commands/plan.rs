@@ -56,7 +56,7 @@ async fn settle(
     interrupt: &CancellationToken,
 ) -> Result<Planned, Stop> {
     sentence.check_file()?;
-    let planner = project.planner()?;
+    let planner = skillflow_planner::Planner::of(project)?;
     let mut draft = read(project, &planner, sentence, interrupt).await?;
     let mut given = sentence.answers()?;
     let mut planned = draft.planned();

@@ -43,7 +43,7 @@ pub(super) fn lint(project: &Project, json: bool) -> Result<Exit, Stop> {
     if project.validator().catalogue.is_empty() {
         return Err(ProjectError::NoSkills.into());
     }
-    let lints = project.lint();
+    let lints = skillflow_planner::lint(&project.validator().catalogue, &project.aliases());
     if json {
         output::json(format_args!("{:#}", json!(lints)));
     } else {

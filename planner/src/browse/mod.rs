@@ -2,7 +2,6 @@
 //! name a control that the library has. What it cannot read, or can read in two ways, is a question.
 
 mod actions;
-mod advice;
 mod api;
 mod claims;
 mod controls;
@@ -18,12 +17,11 @@ mod walk;
 use skillflow_registry::is_secret_name;
 use skillflow_registry::page::{Page, WEB_OPEN};
 
-pub(crate) use self::advice::Advice;
 use self::api::Channel;
 use self::fragments::{Fragment, bare, fragments};
 use self::phrases::*;
 use self::walk::{Doubt, Known, Reading, Walk};
-use crate::answers::{EXPECT, SKIP, YES};
+use crate::answers::{EXPECT, SKIP};
 use crate::job::Job;
 use crate::link::Document;
 use crate::sketch::Place;
@@ -31,7 +29,7 @@ use crate::text::Section;
 use crate::{Question, QuestionKind};
 
 /// `None` where the sentence is about no page.
-pub(crate) fn plan(job: &Job, advice: Option<&Advice>) -> Option<(Document, Vec<Question>)> {
+pub(crate) fn plan(job: &Job) -> Option<(Document, Vec<Question>)> {
     let opener = job.validator.catalogue.specs().find(|spec| spec.name == WEB_OPEN && spec.is_in_browser())?;
     let library = library(job);
     let mut walk = Walk::new(job, &library, library.first().map_or(opener.service.as_deref()?, |page| &page.service));
@@ -85,17 +83,7 @@ pub(crate) fn plan(job: &Job, advice: Option<&Advice>) -> Option<(Document, Vec<
             },
             _ => continue,
         };
-        let question = match advice.and_then(|advice| walk.follow(advice, fragment)) {
-            Some(_) if job.answers.all(&fragment.id).any(|answer| answer.text == YES) => continue,
-            Some(reading) => {
-                let text = format!("As the model reads it: {reading}. Is that right?");
-                Question::new(fragment.id.clone(), QuestionKind::Confirm, text)
-                    .offering([YES.into()])
-                    .recommending(Some(YES.into()))
-            }
-            None => question(fragment, doubt),
-        };
-        let question = question.about(job, &Place { clause: 0, span: fragment.asked.clone() });
+        let question = question(fragment, doubt).about(job, &Place { clause: 0, span: fragment.asked.clone() });
         questions.extend(questions.iter().all(|asked| asked.id != question.id).then_some(question));
     }
     for (_, place) in std::mem::take(&mut walk.data) {

@@ -76,16 +76,14 @@ pub(super) struct Walk<'w, 'a> {
     pub logs_in_itself: bool,
     pub is_logged_in: bool,
     pub expectations: usize,
-    /// Whether a model chose the words in hand.
-    pub is_advised: bool,
 }
 
 impl<'w, 'a> Walk<'w, 'a> {
     pub fn new(job: &'w Job<'w, 'a>, library: &'w [Page], service: &str) -> Self {
         let (quotes, document, span, page, opened, checked, last_field, last_item, known, data, expectations) =
             Default::default();
-        let (service, position, [is_a_guest, logs_in_itself, is_logged_in, is_advised]) =
-            (service.into(), Position::Closed, [false; 4]);
+        let (service, position, [is_a_guest, logs_in_itself, is_logged_in]) =
+            (service.into(), Position::Closed, [false; 3]);
         Self {
             job,
             library,
@@ -105,7 +103,6 @@ impl<'w, 'a> Walk<'w, 'a> {
             logs_in_itself,
             is_logged_in,
             expectations,
-            is_advised,
         }
     }
 
@@ -148,22 +145,18 @@ impl<'w, 'a> Walk<'w, 'a> {
     }
 
     pub fn said(&self) -> Origin {
-        Origin::said(
-            self.span.clone(),
-            if self.is_advised { "as the model reads these words" } else { "the words say so" },
-        )
+        Origin::said(self.span.clone(), "the words say so")
     }
 
     pub fn seen(&self) -> Origin {
         Origin { source: Source::ScreenshotBased, ..Origin::said(self.span.clone(), "the captured page has it") }
     }
 
-    /// The words' own value, unless only a picture has it.
+    /// The value is the words' own, or else the project's.
     pub fn origin_of(&self, value: &str) -> Origin {
         let said = value.replace("-${run.id}", "").to_lowercase();
         match self.job.text.to_lowercase().contains(&said) {
             true => self.said(),
-            false if self.is_advised => self.seen(),
             false => Origin::follows("the value that the case or the project has for it"),
         }
     }

@@ -4,9 +4,8 @@ use serde_json::Value;
 use skillflow_registry::page::{Locator, Snapshot};
 
 use super::Draft;
+use crate::PlanError;
 use crate::lessons::Lesson;
-use crate::model::Opinion;
-use crate::{PlanError, browse};
 
 impl Draft<'_, '_> {
     fn steps(&self) -> Value {
@@ -31,18 +30,7 @@ impl Draft<'_, '_> {
                 }
             }
         }
-        let is_for_the_model = changes.is_empty() && browse::plan(&self.job(), None).is_none();
-        let Some(model) = self.planner.model().filter(|_| is_for_the_model) else {
-            return Ok((!changes.is_empty()).then(|| changes.join(", and ")));
-        };
-        let refusal = format!("In a trial run, the service refused `{}` with: {message:?}", words.name(skill));
-        let opinion = Opinion::ask(model, &self.job(), &self.planner.settings.examples, Some(&refusal)).await?;
-        let earlier = self.opinion.replace(opinion);
-        if self.steps() == latest {
-            self.opinion = earlier;
-            return Ok(None);
-        }
-        Ok(Some(format!("the model `{}` read the case anew", model.name)))
+        Ok((!changes.is_empty()).then(|| changes.join(", and ")))
     }
 
     /// The same for a browser step that found no element on `page`.
@@ -50,9 +38,6 @@ impl Draft<'_, '_> {
         let (before, lesson) = (self.steps(), Lesson::Page(page.path.clone(), missed.clone(), page.controls.clone()));
         let change = lesson.describe(&self.planner.words);
         self.lessons.push(lesson);
-        if let Some(model) = self.planner.model() {
-            self.consult(model).await?;
-        }
         Ok((self.steps() != before).then_some(change))
     }
 }

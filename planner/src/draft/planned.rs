@@ -77,7 +77,7 @@ impl Draft<'_, '_> {
         let mut plan = (!document.steps.is_empty()).then(|| self.write(&document));
         if let Some(plan) = &mut plan {
             self.validate(plan, &document, unknown == 0.0, &mut questions);
-            let limit = self.planner.settings.min_confidence;
+            let limit = self.planner.min_confidence;
             let is_reviewed = self.job().answers.get(REVIEW).is_some();
             if questions.is_empty() && confidence < limit && !is_reviewed {
                 let text = format!(
@@ -101,8 +101,7 @@ impl Draft<'_, '_> {
                 .for_each(|text| *text = self.redacted.mask(text));
             self.recall(question);
         }
-        let usage =
-            self.opinion.as_ref().map(|opinion| opinion.usage).or(self.advice.as_ref().map(|advice| advice.usage));
+        let usage = None;
         Planned { plan, questions, completeness, confidence, planned_by, added: document.added, usage }
     }
 
@@ -155,7 +154,7 @@ impl Draft<'_, '_> {
 
     /// What a person once answered is recommended. `--yes` takes it only as a choice among skills.
     fn recall(&self, question: &mut Question) {
-        let Some(past) = question.topic().and_then(|topic| self.planner.settings.past_answers.get(&topic)) else {
+        let Some(past) = question.topic().and_then(|topic| self.planner.past_answers.get(&topic)) else {
             return;
         };
         let is_a_choice = question.choices.contains(past);

@@ -80,14 +80,6 @@ pub(crate) fn tokens(job: &Job) -> Vec<Token> {
     in_order(tokens, &mut 0, &mut reword)
 }
 
-/// Whether an answer has changed a clause or named its skill, so that a model's reading of the first words is stale.
-pub(crate) fn is_reworded(job: &Job) -> bool {
-    let changes = |stored: &crate::answers::Stored| {
-        stored.id == EXPECT || stored.id.starts_with("clause") && job.text[stored.span.clone()] != *YES
-    };
-    job.answers.stored.iter().any(changes)
-}
-
 /// Reads `tokens` as what follows the steps of `start`.
 pub(crate) fn read(job: &Job, tokens: &[Token], start: Sketch) -> Sketch {
     if tokens.first().is_some_and(|token| token.part.is_some()) && start.steps.is_empty() {

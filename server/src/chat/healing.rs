@@ -76,7 +76,7 @@ impl From<HealError> for Refusal {
     fn from(error: HealError) -> Self {
         match error {
             HealError::Project(error) => error.into(),
-            HealError::Model(error) => error.into(),
+            HealError::Model(error) => Code::BadRequest.because(error),
             HealError::Interrupted => Code::WrongState.because("it was cancelled"),
         }
     }

@@ -68,7 +68,7 @@ impl Chat {
     /// `warn` is told of failures that no request waits for.
     pub async fn open(project: Project, options: Options, warn: fn(&str)) -> Result<Self, Refusal> {
         // A mistake in [model] shows now, and not at the first sentence.
-        let model_name = project.planner()?.model().map(|model| model.name.clone());
+        let model_name = skillflow_planner::Planner::of(&project)?.model().map(|model| model.name.clone());
         let (store, stopping) = (Store::open(&project.chat_folder()?).await?, CancellationToken::new());
         let claims = Claims::new(project.chat_settings().max_runs.get().into(), stopping.clone());
         let (other_environments, vault, signals, proposals, tasks) = Default::default();

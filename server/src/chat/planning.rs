@@ -138,7 +138,7 @@ impl Desk {
     }
 
     fn take_down(&mut self, text: &str) -> Result<()> {
-        let text = self.conceal(&self.project.planner()?, text, false)?;
+        let text = self.conceal(&Planner::of(&self.project)?, text, false)?;
         match last_whole_plan(&self.conversation.entries) {
             Some(plan) => {
                 self.refuse_waiver(plan)?;
@@ -151,7 +151,7 @@ impl Desk {
     /// Plans the last entry. This is the only place that may call a model.
     fn read(&mut self, cancelled: &CancellationToken) -> Result<()> {
         let (project, at) = (self.project.clone(), self.conversation.entries.len() - 1);
-        let planner = project.planner()?;
+        let planner = Planner::of(&project)?;
         let draft = match &self.conversation.entries[at].said {
             Said::Sentence { text, .. } => {
                 let read =
@@ -202,7 +202,7 @@ impl Desk {
             return Err(Code::BadRequest.because("the answer is empty"));
         }
         let (project, entries) = (self.project.clone(), &self.conversation.entries);
-        let (planner, at) = (project.planner()?, entries.iter().rposition(Entry::is_reading).unwrap_or_default());
+        let (planner, at) = (Planner::of(&project)?, entries.iter().rposition(Entry::is_reading).unwrap_or_default());
         let mut draft = self.draft(&planner, at)?;
         let question = draft.planned().questions.into_iter().find(|question| question.id == id);
         let question = question.ok_or_else(|| {

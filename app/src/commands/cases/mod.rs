@@ -43,7 +43,7 @@ pub(super) async fn cases(project: &Project, arguments: &Cases) -> Result<Exit, 
     }
     let choices = choices(&cases, arguments)?;
     let (outputs, interrupt) = (Outputs::open(arguments, &files)?, interrupt::listen().map_err(Stop::usage)?);
-    let planner = project.planner()?;
+    let planner = skillflow_planner::Planner::of(project)?;
     let importer =
         Importer { project, planner: &planner, ledger: &ledger, verifies: arguments.verify, interrupt: &interrupt };
     let imported = import(&importer, &cases, &choices, arguments, &screen).await?;

@@ -5,7 +5,6 @@ use std::time::{Duration, SystemTime};
 
 use http::header::CONTENT_TYPE;
 use http::{HeaderMap, HeaderValue, Method};
-use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use skillflow_registry::{Masker, Request, Response, Transport};
@@ -13,12 +12,20 @@ use tokio::sync::Mutex;
 use tokio::time::Instant;
 use url::Url;
 
-use super::provider::{Provider, Reply};
-use crate::PlanError;
+use crate::provider::{Provider, Reply};
 
 const BUSY_PAUSES: [Duration; 2] = [Duration::from_secs(1), Duration::from_secs(4)];
 const LONGEST_PAUSE: Duration = Duration::from_secs(60);
 const QUOTED_CHARS: usize = 300;
+
+/// The model could not be reached, or it refused.
+#[derive(Debug, thiserror::Error)]
+#[error("the model `{name}` at {at} could not be used: {cause}")]
+pub struct ModelError {
+    name: String,
+    at: String,
+    cause: String,
+}
 
 pub struct Model {
     pub provider: Provider,
@@ -55,7 +62,7 @@ pub struct Usage {
 
 impl Model {
     /// Whether the server lists this model, which costs no tokens. `None` where it has no list.
-    pub async fn is_offered(&self) -> Result<Option<bool>, PlanError> {
+    pub async fn is_offered(&self) -> Result<Option<bool>, ModelError> {
         let response = self.send(&self.request(Method::GET, "models", Vec::new())?).await?;
         if !response.is_success() && response.status != 404 {
             return Err(self.refusal(&response));
@@ -69,27 +76,18 @@ impl Model {
         Ok(is_listed.filter(|is_listed| *is_listed || body["has_more"] != true))
     }
 
-    /// Thinking, code fences and a closing remark may surround the object of an answer.
-    pub fn object_in<T: DeserializeOwned>(content: &str) -> Result<T, String> {
-        let content = content.rsplit("</think>").next().unwrap_or_default();
-        let mut objects =
-            serde_json::Deserializer::from_str(&content[content.find('{').unwrap_or(content.len())..]).into_iter();
-        let object = objects.next().ok_or("the answer holds no JSON object")?;
-        object.map_err(|error| format!("the answer is not the JSON asked for: {error}"))
-    }
-
     /// All that decides the reply.
-    pub(crate) fn cache_key(&self, messages: &[Value], schema: &Value) -> String {
+    pub(crate) fn cache_key(&self, messages: &[Value], schema: Option<&Value>) -> String {
         format!("{} {}", self.base_url, self.provider.chat(&self.name, messages, schema).1)
     }
 
     /// The inner error is a reply that asking again may mend.
-    pub async fn complete(
+    pub(crate) async fn complete(
         &self,
         messages: &[Value],
-        schema: &Value,
+        schema: Option<&Value>,
         usage: &mut Usage,
-    ) -> Result<Result<String, &'static str>, PlanError> {
+    ) -> Result<Result<String, &'static str>, ModelError> {
         let ((path, body), started) = (self.provider.chat(&self.name, messages, schema), Instant::now());
         let response = self.send(&self.request(Method::POST, path, body.to_string().into_bytes())?).await?;
         if !response.is_success() {
@@ -119,7 +117,7 @@ impl Model {
         }
     }
 
-    fn request(&self, method: Method, path: &str, body: Vec<u8>) -> Result<Request, PlanError> {
+    fn request(&self, method: Method, path: &str, body: Vec<u8>) -> Result<Request, ModelError> {
         let mut headers = HeaderMap::from_iter([(CONTENT_TYPE, HeaderValue::from_static("application/json"))]);
         for (name, value) in self.provider.headers(self.api_key.as_deref()) {
             headers.insert(
@@ -134,7 +132,7 @@ impl Model {
         Ok(Request::new(method, url, headers, body))
     }
 
-    async fn send(&self, request: &Request) -> Result<Response, PlanError> {
+    async fn send(&self, request: &Request) -> Result<Response, ModelError> {
         let mut pauses = BUSY_PAUSES.iter();
         loop {
             self.wait_for_turn().await;
@@ -167,7 +165,7 @@ impl Model {
         *last = Some(Instant::now());
     }
 
-    fn refusal(&self, response: &Response) -> PlanError {
+    fn refusal(&self, response: &Response) -> ModelError {
         let hint = match response.status {
             401 | 403 => "; check `api_key` under [model]",
             402 => "; the account has no credit",
@@ -179,12 +177,12 @@ impl Model {
         self.failure(format!("it answered {}{hint}: {said}", response.status))
     }
 
-    fn failure(&self, mut cause: String) -> PlanError {
+    fn failure(&self, mut cause: String) -> ModelError {
         let mut masker = Masker::default();
         self.api_key.iter().for_each(|key| masker.add_value(key));
         masker.mask_text(&mut cause);
         let at = self.base_url.origin().ascii_serialization();
-        PlanError::Model { name: self.name.clone(), at, cause: cause.chars().take(QUOTED_CHARS).collect() }
+        ModelError { name: self.name.clone(), at, cause: cause.chars().take(QUOTED_CHARS).collect() }
     }
 }
 

@@ -20,7 +20,7 @@ pub enum Provider {
     Compatible,
 }
 
-pub(super) enum Reply {
+pub(crate) enum Reply {
     Text(String),
     Blank,
     CutShort,
@@ -50,7 +50,7 @@ impl Provider {
         }
     }
 
-    pub(super) fn headers(self, key: Option<&str>) -> Vec<(&'static str, String)> {
+    pub(crate) fn headers(self, key: Option<&str>) -> Vec<(&'static str, String)> {
         match self {
             Self::Anthropic => key
                 .map(|key| ("x-api-key", key.to_owned()))
@@ -75,10 +75,12 @@ impl Provider {
     }
 
     /// The path and the body of a request. The first message is the system's.
-    pub(super) fn chat(self, model: &str, messages: &[Value], schema: &Value) -> (&'static str, Value) {
-        let by_schema =
-            json!({"type": "json_schema", "json_schema": {"name": "sketch", "strict": true, "schema": schema}});
+    pub(crate) fn chat(self, model: &str, messages: &[Value], schema: Option<&Value>) -> (&'static str, Value) {
         let any_object = json!({"type": "json_object"});
+        let by_schema = schema.map_or(
+            any_object.clone(),
+            |schema| json!({"type": "json_schema", "json_schema": {"name": "reply", "strict": true, "schema": schema}}),
+        );
         let mut body = match self {
             // Its OpenAI-compatible endpoint ignores a schema, and its newer models refuse a temperature.
             Self::Anthropic => {
@@ -103,7 +105,7 @@ impl Provider {
     }
 
     /// The reply, and the tokens in and out. `None` where the body is no answer of this API.
-    pub(super) fn reply(self, body: &Value) -> Option<(Reply, [u64; 2])> {
+    pub(crate) fn reply(self, body: &Value) -> Option<(Reply, [u64; 2])> {
         let (text, end, refusal, counts) = if self == Self::Anthropic {
             let text =
                 body["content"].as_array()?.iter().filter_map(|block| block["text"].as_str()).collect::<String>();
@@ -125,7 +127,7 @@ impl Provider {
     }
 
     /// Whether the same request may succeed a moment later. A 429 for spent credit never does.
-    pub(super) fn is_busy(self, status: u16, body: &str) -> bool {
+    pub(crate) fn is_busy(self, status: u16, body: &str) -> bool {
         // Qwen also says "insufficient_quota" of its tokens per minute.
         let is_spent = body.contains("insufficient_quota") && self != Self::Qwen
             || ["spend_limit", "credit_balance", "usage_limit"].iter().any(|code| body.contains(code));
