@@ -50,6 +50,7 @@ pub(crate) fn replies(data: &[u8]) {
             base_url: "http://127.0.0.1:1".parse().expect("a URL"),
             api_key: None,
             takes_images: false,
+            prompt_bytes: 100_000,
             timeout: Duration::from_secs(60),
             interval: Duration::ZERO,
             transport: Arc::new(Parrot),

@@ -34,6 +34,8 @@ pub struct Model {
     pub base_url: Url,
     pub api_key: Option<String>,
     pub takes_images: bool,
+    /// The most text that a planner may put into one prompt.
+    pub prompt_bytes: usize,
     /// For each request.
     pub timeout: Duration,
     /// The least time between the starts of two requests.

@@ -15,6 +15,7 @@ use crate::{Project, ProjectError};
 
 /// A small local model on a CPU may take minutes.
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(300);
+const PROMPT_BYTES: usize = 100_000;
 const REQUESTS_PER_MINUTE: u32 = 120;
 
 #[derive(Deserialize, JsonSchema)]
@@ -27,6 +28,8 @@ pub(crate) struct ModelSettings {
     timeout: Option<Time>,
     requests_per_minute: Option<NonZeroU32>,
     cache: Option<bool>,
+    /// The most text that the planner puts into one prompt.
+    prompt_bytes: Option<usize>,
     /// Whether it is sent the screenshots of the pages that a case may mean.
     #[serde(default)]
     images: bool,
@@ -77,6 +80,7 @@ fn made(
         base_url,
         api_key,
         takes_images: settings.images,
+        prompt_bytes: settings.prompt_bytes.unwrap_or(PROMPT_BYTES),
         timeout,
         interval,
         transport,
