@@ -1,5 +1,7 @@
 //! What a plan expects: asserts, polled values and refusals.
 
+use std::fmt;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
@@ -108,6 +110,55 @@ pub enum Status {
     AnyOf(Vec<Status>),
 }
 
+impl Status {
+    /// The first digit of a class that a refusal can have: 4 for "4xx" or "4XX".
+    pub fn class(&self) -> Option<u16> {
+        let Self::Text(text) = self else { return None };
+        match text.as_bytes() {
+            [digit @ b'3'..=b'5', b'x' | b'X', b'x' | b'X'] => Some(u16::from(digit - b'0')),
+            _ => None,
+        }
+    }
+
+    /// Whether a response with `status` meets it. A reference to the matrix matches nothing.
+    pub fn matches(&self, status: u16) -> bool {
+        match self {
+            Self::Code(code) => *code == status,
+            Self::Text(_) => self.class() == Some(status / 100),
+            Self::AnyOf(choices) => choices.iter().any(|choice| choice.matches(status)),
+        }
+    }
+
+    /// Whether it has `status` as a number, and not only through a class.
+    pub fn names(&self, status: u16) -> bool {
+        match self {
+            Self::Code(code) => *code == status,
+            Self::Text(_) => false,
+            Self::AnyOf(choices) => choices.iter().any(|choice| choice.names(status)),
+        }
+    }
+
+    /// Whether it matches a status that a client would otherwise follow.
+    pub fn matches_a_redirect(&self) -> bool {
+        [301, 302, 303, 307, 308].into_iter().any(|status| self.matches(status))
+    }
+}
+
+/// As in "404", "4xx" and "404, 410 or 5xx".
+impl fmt::Display for Status {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Code(code) => write!(f, "{code}"),
+            Self::Text(text) => f.write_str(text),
+            Self::AnyOf(choices) => choices.iter().enumerate().try_for_each(|(at, choice)| match at {
+                0 => write!(f, "{choice}"),
+                _ if at + 1 == choices.len() => write!(f, " or {choice}"),
+                _ => write!(f, ", {choice}"),
+            }),
+        }
+    }
+}
+
 /// The part of a step's result that a check looks at.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -135,4 +186,39 @@ impl Of {
 /// `"expected": null` expects null, which differs from leaving the key out.
 fn even_null<'de, D: Deserializer<'de>>(value: D) -> Result<Option<Value>, D::Error> {
     Value::deserialize(value).map(Some)
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn status(written: Value) -> Status {
+        serde_json::from_value(written).unwrap()
+    }
+
+    #[test]
+    fn a_class_matches_its_hundred_and_names_no_status() {
+        let either = status(json!([302, "4xx"]));
+        assert_eq!(
+            [301, 302, 399, 400, 499, 500].map(|one| either.matches(one)),
+            [false, true, false, true, true, false]
+        );
+        assert!(either.names(302) && !either.names(404));
+        assert!(either.matches_a_redirect() && !status(json!([304, "4xx"])).matches_a_redirect());
+    }
+
+    #[test]
+    fn other_text_matches_nothing() {
+        for text in ["2xx", "40x", "4xxx", "404", "$matrix.status", ""] {
+            assert!(!(0..1000).any(|one| status(json!(text)).matches(one)), "{text}");
+        }
+    }
+
+    #[test]
+    fn a_list_is_shown_as_a_choice() {
+        assert_eq!(status(json!([404, 410, "5xx"])).to_string(), "404, 410 or 5xx");
+        assert_eq!(status(json!([404])).to_string(), "404");
+    }
 }

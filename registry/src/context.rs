@@ -38,6 +38,9 @@ pub struct Terms {
     pub asserted: Vec<String>,
     /// Whether one of those asserts rules a value out.
     pub denies: bool,
+    /// Whether the step expects a redirect, which the skill's own request then does not follow.
+    #[serde(default)]
+    pub expects_redirect: bool,
 }
 
 /// A skill's way to its service, the plan's variables and its idempotency key.

@@ -148,7 +148,7 @@ impl<'a> RequestBuilder<'a> {
         self
     }
 
-    /// Lets a write follow redirects within its origin. Reads always follow them.
+    /// Lets a write follow redirects within its origin. Reads follow them unless the step expects one.
     pub fn follow_redirects(mut self) -> Self {
         self.follow_redirects = true;
         self
@@ -168,7 +168,8 @@ impl<'a> RequestBuilder<'a> {
                 0 => self.deliver_authorised(&mut request, write, &adapting).await?,
                 _ => (self.deliver(&request, write, &adapting).await?, false),
             };
-            match redirect::follow(&request, &response, write).filter(|_| !write || self.follow_redirects) {
+            let may_follow = (!write || self.follow_redirects) && (self.lookup || !self.cx.terms.expects_redirect);
+            match redirect::follow(&request, &response, write).filter(|_| may_follow) {
                 Some(next) => {
                     write &= next.method == request.method;
                     request = next;

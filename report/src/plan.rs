@@ -3,7 +3,7 @@
 use serde_json::Value;
 use skillflow_planner::{Lint, Planned, Question};
 use skillflow_registry::{Catalogue, MASK, is_secret_name, is_secret_pair};
-use skillflow_validator::Template;
+use skillflow_validator::{Status, Template};
 
 use crate::text::{FAINT, OPEN, STRONG, inert, lines, paint};
 
@@ -30,7 +30,8 @@ pub fn plan(planned: &Planned, catalogue: &Catalogue) -> String {
         let refusal = step.get("expect_error").map(|error| {
             format!(
                 " must be refused with {}",
-                error["status"].as_u64().map_or("?".into(), |status| status.to_string())
+                serde_json::from_value::<Status>(error["status"].clone())
+                    .map_or("?".into(), |status| status.to_string())
             )
         });
         let saying = step["expect_error"].get("message").map(|message| format!(" saying {message}"));

@@ -122,6 +122,14 @@ impl AssertReport {
             (_, Some(Value::Array(found))) if check.op == Op::Ne && found.is_empty() && !path.is_singular() => {
                 Err("the path matches nothing, so there is nothing to differ".into())
             }
+            (_, Some(Value::Array(found)))
+                if check.op == Op::NotContains
+                    && found.is_empty()
+                    && !path.is_singular()
+                    && !root.as_ref().is_some_and(|root| path.ends_for_lack_of_items(root)) =>
+            {
+                Err("the path leads to no list, or no item has that field, so the absence shows nothing".into())
+            }
             (Some(Err(cause)), _) => Err(format!("there is no expected value: {cause}").into()),
             (Some(Ok(expected)), actual) => {
                 let expected = self.expected.insert(expected);
@@ -168,7 +176,7 @@ fn presence(op: Op, path: &Path, root: Option<&Value>, actual: Option<&Value>) -
 
 /// Whether a response is the refusal that the plan names.
 pub(crate) fn refusal_met(refusal: &Refusal, status: u16, body: &str, scope: &dyn Scope) -> Result<(), Mismatch> {
-    if status != refusal.status {
+    if !refusal.status.matches(status) {
         return Err(format!("it was refused with status {status}").into());
     }
     let Some(message) = &refusal.message else { return Ok(()) };

@@ -11,6 +11,9 @@ pub(crate) const SHARED: usize = usize::MAX;
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Bus {
     values: Vec<(usize, String, Value)>,
+    /// The part of each round, with the part around its group, whose names the round also reads.
+    #[serde(default)]
+    outer_parts: Vec<(usize, usize)>,
 }
 
 /// The bus as one part sees it, and one item of a `for_each`.
@@ -27,6 +30,16 @@ impl Bus {
         self.values.push((part, name.to_owned(), value));
     }
 
+    pub fn nest(&mut self, round: usize, outer: usize) {
+        self.outer_parts.push((round, outer));
+    }
+
+    fn find(&self, part: usize, name: &str) -> Option<&Value> {
+        let is_meant = |(own_part, own, _): &&(usize, String, Value)| [part, SHARED].contains(own_part) && own == name;
+        let outside = || self.find(self.outer_parts.iter().find(|(round, _)| *round == part)?.1, name);
+        self.values.iter().find(is_meant).map(|(.., value)| value).or_else(outside)
+    }
+
     pub fn view(&self, part: usize) -> View<'_> {
         View { bus: self, part, item: None }
     }
@@ -40,8 +53,7 @@ impl<'a> View<'a> {
 
 impl Scope for View<'_> {
     fn get(&self, name: &str) -> Result<&Value, String> {
-        let is_meant = |(part, own, _): &&(usize, String, Value)| [self.part, SHARED].contains(part) && own == name;
-        let value = self.item.filter(|_| name == "item").or_else(|| Some(&self.bus.values.iter().find(is_meant)?.2));
+        let value = self.item.filter(|_| name == "item").or_else(|| self.bus.find(self.part, name));
         value.ok_or_else(|| format!("`{name}` has no value, because its step was skipped"))
     }
 }

@@ -60,6 +60,13 @@ pub(crate) fn apply(op: Op, actual: &Value, expected: &Value, tolerance: f64) ->
         (Op::Contains, Value::Array(items), _) => {
             require(items.iter().any(|item| difference(item, expected).is_none()), "no item equals it")
         }
+        (Op::NotContains, _, Value::String(part)) if part.is_empty() => {
+            Err("the expected value is empty, so its absence shows nothing".into())
+        }
+        (Op::NotContains, Value::String(text), Value::String(part)) => {
+            require(!text.contains(part), "the text contains it")
+        }
+        (Op::NotContains, Value::Array(items), _) => lacks(items, expected),
         (Op::Matches, Value::String(text), Value::String(pattern)) => {
             let pattern = Regex::new(pattern).map_err(|_| "the expected value is not a regular expression")?;
             require(pattern.is_match(text), "the text does not match")
@@ -82,6 +89,38 @@ pub(crate) fn apply(op: Op, actual: &Value, expected: &Value, tolerance: f64) ->
             require(fits, &format!("it is {}", type_of(actual)))
         }
         _ => Err(across_types()),
+    }
+}
+
+/// An item that could never have been `unwanted` does not show that the list lacks it.
+fn lacks(items: &[Value], unwanted: &Value) -> Result<(), Mismatch> {
+    // An object is usually named by a few of its fields, and then it would equal no item.
+    if let Some(at) = items.iter().position(|item| item == unwanted || missing_from(item, unwanted).is_none()) {
+        return Err(format!("item {} of the list matches it", at + 1).into());
+    }
+    if items.is_empty() || unwanted.is_null() {
+        return Ok(());
+    }
+    let of_another_type = items.iter().find(|item| !item.is_null() && type_of(item) != type_of(unwanted));
+    match of_another_type.or(items.iter().all(Value::is_null).then_some(&Value::Null)) {
+        Some(item) => {
+            Err(format!("`not_contains` cannot compare an item that is {} with {}", type_of(item), type_of(unwanted))
+                .into())
+        }
+        None if items.iter().any(|item| has_form_of(item, unwanted)) => Ok(()),
+        None => Err("no item has those fields with those types, so the absence shows nothing".into()),
+    }
+}
+
+fn has_form_of(value: &Value, model: &Value) -> bool {
+    match (value, model) {
+        (Value::Object(own), Value::Object(fields)) => {
+            fields.iter().all(|(name, field)| own.get(name).is_some_and(|own| has_form_of(own, field)))
+        }
+        (Value::Array(own), Value::Array(items)) => {
+            own.is_empty() || items.iter().all(|item| own.iter().any(|own| has_form_of(own, item)))
+        }
+        _ => model.is_null() || type_of(value) == type_of(model),
     }
 }
 

@@ -100,7 +100,8 @@ impl Setting<'_> {
         Terms {
             timeout,
             asserted: checks.clone().map(field).collect(),
-            denies: checks.into_iter().any(|check| check.op == Op::Ne),
+            denies: checks.into_iter().any(|check| matches!(check.op, Op::Ne | Op::NotContains)),
+            expects_redirect: self.step.expect_error.iter().any(|error| error.refusal.status.matches_a_redirect()),
         }
     }
 
@@ -390,7 +391,10 @@ impl StepRun {
             .as_ref()
             .filter(|_| !lookup)
             .map(|expected| (&expected.refusal, met(&expected.refusal)));
-        let is_expected = expected.as_ref().is_some_and(|(_, verdict)| verdict.is_ok());
+        // A refusal to retry on, such as a 429, is not the one that a bare "4xx" is about.
+        let is_expected = expected.as_ref().is_some_and(|(refusal, verdict)| {
+            verdict.is_ok() && (refusal.status.names(status) || refusal.message.is_some())
+        });
         if let Some(retry) = at.step.retry.as_ref().filter(|retry| !is_expected && met(&retry.on).is_ok()) {
             if !at.step.skill.spec().idempotent && exchanges.iter().any(|one| one.may_have_had_effect()) {
                 return Some(fail(format!(

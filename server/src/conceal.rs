@@ -49,6 +49,9 @@ impl Concealer<'_> {
             match (key.as_str(), member) {
                 (key, _) if NAMES.contains(&key) => {}
                 ("until", until) => self.item(until),
+                ("steps" | "asserts" | "finally", Value::Array(items)) => {
+                    items.iter_mut().for_each(|one| self.item(one))
+                }
                 ("sources", Value::Object(sources)) => {
                     sources
                         .values_mut()

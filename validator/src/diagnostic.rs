@@ -75,6 +75,9 @@ pub struct Diagnostic {
     /// The start of what is written there.
     pub found: String,
     pub help: String,
+    /// The name that the plan's `allow` takes to waive it. An ordinary mistake and `read_only` have none.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rule: Option<String>,
     /// The file's text with its secrets masked.
     #[serde(skip)]
     pub source: Arc<str>,
@@ -130,6 +133,7 @@ pub(crate) struct Finding {
     pub place: Place,
     pub message: String,
     pub help: String,
+    pub rule: Option<String>,
 }
 
 #[derive(Default)]
@@ -137,7 +141,11 @@ pub(crate) struct Findings(pub Vec<Finding>);
 
 impl Findings {
     pub fn add(&mut self, code: Code, place: &Place, message: impl Into<String>, help: impl Into<String>) {
-        self.0.push(Finding { code, place: place.clone(), message: message.into(), help: help.into() });
+        self.0.push(Finding { code, place: place.clone(), message: message.into(), help: help.into(), rule: None });
+    }
+
+    pub fn add_broken_rule(&mut self, rule: &str, code: Code, place: &Place, message: String, help: String) {
+        self.0.push(Finding { code, place: place.clone(), message, help, rule: Some(rule.to_owned()) });
     }
 }
 

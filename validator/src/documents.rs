@@ -69,16 +69,13 @@ impl Documents {
     ) -> usize {
         let (at, mut source) = (self.list.len(), Source::new(file));
         let value = source.parse(bytes, &Place::root(at), findings);
-        let steps = value.iter().filter_map(|plan| plan["plan"].as_array()).flatten().enumerate();
-        let paths: Vec<_> = steps.filter_map(|(step, one)| Some((step, one["use"].as_str()?.to_owned()))).collect();
+        let paths = value.as_ref().map(|plan| uses(plan, "plan", &Place::root(at))).unwrap_or_default();
         self.list.push(Document { source: Arc::new(source), value, uses: BTreeMap::new() });
         users.push(at);
-        for (step, path) in paths.into_iter().take(limits::STEPS) {
+        for (place, path) in paths.into_iter().take(limits::STEPS) {
             match self.sub_plan(file, &path, files, users, findings) {
                 Ok(used) => drop(self.list[at].uses.insert(path, used)),
-                Err((code, message, help)) => {
-                    findings.add(code, &Place::root(at).join("plan").join(step).join("use"), message, help)
-                }
+                Err((code, message, help)) => findings.add(code, &place, message, help),
             }
         }
         users.pop();
@@ -120,4 +117,17 @@ impl Documents {
         }
         Invalid { diagnostics }
     }
+}
+
+/// The place and the path of each `use` among the steps under `key`, and in their groups.
+fn uses(owner: &Value, key: &str, place: &Place) -> Vec<(Place, String)> {
+    let mut found = Vec::new();
+    for (at, step) in owner[key].as_array().into_iter().flatten().enumerate() {
+        let place = || place.join(key).join(at);
+        found.extend(step["use"].as_str().map(|path| (place().join("use"), path.to_owned())));
+        if step["steps"].is_array() {
+            found.extend(uses(step, "steps", &place()));
+        }
+    }
+    found
 }

@@ -1,11 +1,10 @@
-//! The plan format and its checks. [`Validator`] is the only maker of a [`ValidPlan`].
+//! The checks of a plan. [`Validator`] is the only maker of a [`ValidPlan`].
 
 mod check;
 mod diagnostic;
 mod documents;
 pub mod limits;
 mod matrix;
-mod op;
 mod plan;
 mod portable;
 mod schema;
@@ -17,13 +16,13 @@ pub use check::{Validator, is_sub_plan};
 pub use diagnostic::{Code, Diagnostic, Invalid};
 pub use documents::Files;
 pub use matrix::Sampling;
-pub use op::Op;
-pub use plan::{Assert, Check, Claim, ExpectError, Of, Origin, Plan, Refusal, Retry, Step, Until, ValidPlan};
+pub use plan::{Assert, Check, Claim, ExpectError, Group, Origin, Plan, Refusal, Retry, Step, Until, ValidPlan};
 pub use portable::Portable;
 pub use schema::plan_schema;
+pub use skillflow_plan::{Of, Op, Status};
 pub use skillflow_registry::plain;
 pub use value::compare::{Difference, compare_numbers, difference, even_null, missing_from};
 pub use value::expression::Expression;
 pub use value::path::Path;
-pub use value::template::{RESERVED_NAMES, Scope, Template};
+pub use value::template::{RESERVED_NAMES, ROUND, Scope, Template};
 pub use variables::Variables;

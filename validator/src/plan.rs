@@ -11,7 +11,7 @@ use skillflow_registry::{Masker, Skill};
 
 use crate::diagnostic::Place;
 use crate::portable::Texts;
-use crate::{Expression, Op, Path, Template};
+use crate::{Expression, Of, Op, Path, Status, Template};
 
 /// One case of a plan that passed every check. It holds its skills and variables, so running it needs no catalogue.
 #[derive(Clone)]
@@ -50,6 +50,7 @@ pub struct Plan {
     /// The steps of `plan`, then those of `finally`. Other fields name steps by their position here.
     pub steps: Vec<Step>,
     pub asserts: Vec<Assert>,
+    pub groups: Vec<Group>,
     pub(crate) texts: Arc<Texts>,
 }
 
@@ -59,6 +60,11 @@ impl Plan {
             self.name += &format!(" [{combination}]");
         }
         Self { combination, masker, ..self }
+    }
+
+    /// For a step of a group: that group, and the same step in each of its rounds.
+    pub fn in_every_round(&self, step: usize) -> Option<(&Group, &[usize])> {
+        self.groups.iter().find_map(|group| Some((group, group.in_every_round(step)?)))
     }
 
     pub fn file(&self) -> &str {
@@ -76,7 +82,27 @@ impl Plan {
     }
 }
 
-/// An item of the plan's file. What a sub-plan holds has that of the step that uses it.
+/// A group of steps with `repeat`. The steps of all its rounds are among the plan's steps.
+#[derive(Default)]
+#[non_exhaustive]
+pub struct Group {
+    /// The part that the group is written in. Its rounds also read that part's names.
+    pub outer: usize,
+    /// The part of each round.
+    pub rounds: Vec<usize>,
+    /// Whether `$round` is the round's number. An output that the plan names `round` takes its place.
+    pub gives_round: bool,
+    /// For each step that the group has, its position in the plan in each round.
+    pub(crate) steps: Vec<Vec<usize>>,
+}
+
+impl Group {
+    pub(crate) fn in_every_round(&self, step: usize) -> Option<&[usize]> {
+        self.steps.iter().find(|rounds| rounds.contains(&step)).map(Vec::as_slice)
+    }
+}
+
+/// An item of the plan's file. What a sub-plan or a group holds has the origin of the step that brings it in.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub enum Origin {
     Step(usize),
@@ -111,7 +137,7 @@ pub struct Step {
     /// The steps whose output it references.
     pub reads: Vec<usize>,
     pub cleanup: bool,
-    /// The part whose names it reads: 0 for the plan, and another number for each use of a sub-plan.
+    /// The part whose names it reads: 0 for the plan, and another number for each use of a sub-plan and each round.
     pub part: usize,
     /// The part in which `outputs_as` names it. It differs for a step that passes a sub-plan's inputs or outputs.
     pub home: usize,
@@ -135,7 +161,7 @@ pub struct ExpectError {
 }
 
 pub struct Refusal {
-    pub status: u16,
+    pub status: Status,
     /// Text that the response must contain.
     pub message: Option<Template>,
 }
@@ -157,6 +183,7 @@ pub enum Claim {
 }
 
 /// One comparison on a step's result.
+#[derive(Clone)]
 pub struct Check {
     pub of: Of,
     pub field: Path,
@@ -168,25 +195,4 @@ pub struct Check {
     pub tolerance: f64,
     /// Whether either side is a secret, however short.
     pub secret: bool,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Of {
-    Output,
-    Status,
-    Headers,
-    DurationMs,
-}
-
-impl Of {
-    pub const ALL: [Self; 4] = [Self::Output, Self::Status, Self::Headers, Self::DurationMs];
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Output => "output",
-            Self::Status => "status",
-            Self::Headers => "headers",
-            Self::DurationMs => "duration_ms",
-        }
-    }
 }

@@ -116,7 +116,7 @@ impl Source {
         let mut spanned: Vec<_> = findings.into_iter().map(|one| (self.span(tree.as_ref(), &one.place), one)).collect();
         spanned.sort_by_key(|(span, _)| span.start);
         let (mut line, mut column, mut counted) = (1, 1, 0);
-        let diagnostic = |(span, Finding { code, place, mut message, mut help }): (Range<usize>, Finding)| {
+        let diagnostic = |(span, Finding { code, place, mut message, mut help, rule }): (Range<usize>, Finding)| {
             for letter in self.text[counted..span.start].chars() {
                 (line, column) = if letter == '\n' { (line + 1, 1) } else { (line, column + 1) };
             }
@@ -133,6 +133,7 @@ impl Source {
                 pointer: place.pointer(),
                 found,
                 help,
+                rule,
                 source: Arc::clone(&source),
                 span,
             }

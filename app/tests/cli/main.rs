@@ -16,6 +16,7 @@ mod identities;
 mod manual;
 mod matrix;
 mod model;
+mod not_contains;
 mod openapi;
 #[cfg(unix)]
 mod programs;
@@ -24,12 +25,14 @@ mod questions;
 mod reading;
 #[cfg(unix)]
 mod released;
+mod repeat;
 mod reports;
 mod requests;
 mod schemas;
 mod sentences;
 mod setup;
 mod sqlite;
+mod statuses;
 mod sub_plans;
 mod suites;
 #[path = "../support/mod.rs"]

@@ -45,13 +45,19 @@ pub(super) fn with_input(text: &str, pointer: &str, new: &str) -> String {
     })
 }
 
+/// The segments of a pointer into a plan. For a place in a group with `repeat`, they start from that group.
+fn within_group(pointer: &str) -> Vec<&str> {
+    let segments: Vec<_> = pointer.split('/').skip(1).collect();
+    let is_in_group = matches!(segments[..], ["plan", _, "steps" | "asserts" | "finally", ..]);
+    segments[if is_in_group { 2 } else { 0 }..].to_vec()
+}
+
 /// Wherever a step calls the skill, and wherever a step is named by it.
 pub(super) fn with_skill(text: &str, old: &str, new: &str) -> String {
     replaced(text, new, |json, nodes| {
         let is_old = |value: &Value| value.as_string_lit().is_some_and(|text| text.value == old);
         let is_a_step_s_own = nodes.iter().any(|(pointer, _, value)| {
-            is_old(value)
-                && matches!(pointer.split('/').collect::<Vec<_>>()[..], [_, "plan" | "finally", _, "id" | "outputs_as"])
+            is_old(value) && matches!(within_group(pointer)[..], ["plan" | "steps" | "finally", _, "id" | "outputs_as"])
         });
         let is_expected = |axis: &str| {
             let mut claims = nodes
@@ -59,9 +65,9 @@ pub(super) fn with_skill(text: &str, old: &str, new: &str) -> String {
                 .filter(|(pointer, ..)| ["/expected", "/expr", "/message"].iter().any(|key| pointer.ends_with(key)));
             claims.any(|(.., value)| json[value.start()..value.end()].contains(&format!("matrix.{axis}")))
         };
-        let is_a_name = |pointer: &str| match pointer.split('/').collect::<Vec<_>>()[1..] {
-            ["plan" | "finally", _, "skill"] => true,
-            ["plan" | "finally", _, "after", ..] | ["asserts", _, "step"] => !is_a_step_s_own,
+        let is_a_name = |pointer: &str| match within_group(pointer)[..] {
+            ["plan" | "steps" | "finally", _, "skill"] => true,
+            ["plan" | "steps" | "finally", _, "after", ..] | ["asserts", _, "step"] => !is_a_step_s_own,
             ["matrix", "exclude", _, axis] | ["matrix", axis, _] => !is_expected(axis),
             ["matrix", axis, _, field] => !is_expected(&format!("{axis}.{field}")),
             _ => false,

@@ -5,6 +5,7 @@ mod cleanup;
 mod outbox;
 mod pages;
 mod progress;
+mod rounds;
 mod verdicts;
 
 use std::time::Duration;
@@ -97,6 +98,7 @@ impl Scheduler {
         bus.publish(SHARED, "run", json!({"id": run.id, "now": run.now}));
         bus.publish(SHARED, "matrix", plan.matrix.clone());
         bus.publish(SHARED, "vars", vars.clone().into());
+        rounds::open_rounds(&plan, &mut bus);
         for (name, template) in &plan.vars {
             match template.resolve(&bus.view(0)) {
                 Ok(value) => drop(vars.insert(name.clone(), value)),
@@ -190,7 +192,10 @@ impl Scheduler {
             Some(step) if self.states[step] != State::Waiting => return false,
             Some(step) => match self.reason_not_to_clean(&plan.steps[step]) {
                 Some(reason) => self.end(step, Ending::Skipped(reason)),
-                None => self.drive(step, StepRun::begin),
+                None => {
+                    self.list_for_cleanup(step);
+                    self.drive(step, StepRun::begin);
+                }
             },
             None => self.finish(),
         }
@@ -285,6 +290,7 @@ impl Scheduler {
             judged: own_assert.is_some(),
         };
         self.states[index] = State::Ended(outcome);
+        self.list_if_whole(index);
         self.emit(Event::StepFinished(Box::new(report)));
         self.report_own_assert(index, own_assert);
     }

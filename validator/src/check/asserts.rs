@@ -20,19 +20,24 @@ const DEFAULT_TOLERANCE: f64 = 1e-6;
 impl<'a> Checker<'a> {
     pub(super) fn asserts(&mut self) -> Vec<Assert> {
         self.require_an_assert();
-        let mut items = Vec::new();
-        for (part, Part { root, origin, .. }) in self.parts.iter().enumerate() {
+        let (mut items, limit_at) = (Vec::new(), self.parts[0].root.key("asserts"));
+        for part in 0..self.parts.len() {
+            let Part { root, origin, .. } = &self.parts[part];
             let own = root.items("asserts", self.findings).into_iter().enumerate();
             items.extend(own.map(|(at, (value, place))| (part, value, place, origin.unwrap_or(Origin::Assert(at)))));
+            if self.within_limit(items.len(), limits::ASSERTS, "asserts", &limit_at).is_none() {
+                return Vec::new();
+            }
         }
-        if self.within_limit(items.len(), limits::ASSERTS, "asserts", &self.parts[0].root.key("asserts")).is_none() {
-            return Vec::new();
-        }
-        let assert = |(part, value, place, origin)| {
+        let mut asserts = Vec::with_capacity(items.len());
+        for (part, value, place, origin) in items {
             self.part = part;
-            self.assert(value, place, origin)
-        };
-        items.into_iter().filter_map(assert).collect()
+            asserts.extend(self.assert(value, place, origin).into_iter().flatten());
+            if self.within_limit(asserts.len(), limits::ASSERTS, "asserts in its rounds", &limit_at).is_none() {
+                return Vec::new();
+            }
+        }
+        asserts
     }
 
     /// That a shared login worked says nothing of the plan's own steps.
@@ -43,14 +48,17 @@ impl<'a> Checker<'a> {
             self.parts[part].root.get("asserts").is_some_and(|list| list.as_array().is_none_or(|list| !list.is_empty()))
                 || steps_of(part).any(|head| head.has("until") || head.has("expect_error"))
         };
-        if !(0..if steps_of(0).next().is_some() { 1 } else { self.parts.len() }).any(asserts) {
+        let is_own = |part: &usize| self.plan_of(*part) == 0;
+        let has_own_steps = (0..self.parts.len()).filter(is_own).any(|part| steps_of(part).next().is_some());
+        if !(0..self.parts.len()).filter(|part| is_own(part) || !has_own_steps).any(asserts) {
             let (root, help) = (&self.parts[0].root, r#"add "asserts": [{"step": "…", "field": "…", "expected": …}]"#);
             let place = root.key(if root.get("asserts").is_some() { "asserts" } else { "plan" });
             self.findings.add(Code::NoAssert, &place, "the plan asserts nothing, so it could never fail", help);
         }
     }
 
-    fn assert(&mut self, value: &'a Value, place: Place, origin: Origin) -> Option<Assert> {
+    /// An assert that names a step of a group from outside becomes one for each round.
+    fn assert(&mut self, value: &'a Value, place: Place, origin: Origin) -> Option<Vec<Assert>> {
         let is_expr = value.get("expr").is_some_and(|expr| !expr.is_null());
         let (what, keys) =
             if is_expr { ("an assert with `expr`", &EXPR_KEYS[..]) } else { ("an assert", &FIELD_KEYS[..]) };
@@ -62,9 +70,19 @@ impl<'a> Checker<'a> {
             Some(_) => self.expr_claim(&assert, &mut site),
             None => self.field_claim(&assert, &mut site),
         };
-        site.reads.sort_unstable();
-        site.reads.dedup();
-        Some(Assert { claim: claim?, needs: site.reads, optional, part: self.part, origin })
+        let finished = |claim, subject: Option<usize>| {
+            let mut needs: Vec<_> = site.reads.iter().copied().chain(subject).collect();
+            needs.sort_unstable();
+            needs.dedup();
+            Assert { claim, needs, optional, part: self.part, origin }
+        };
+        Some(match claim? {
+            Claim::Field { step, check } => {
+                let of_round = |step| finished(Claim::Field { step, check: check.clone() }, Some(step));
+                self.meant_by(step).into_iter().map(of_round).collect()
+            }
+            expression => vec![finished(expression, None)],
+        })
     }
 
     fn expr_claim(&mut self, assert: &Object<'a>, site: &mut Site<'a>) -> Option<Claim> {
@@ -88,7 +106,6 @@ impl<'a> Checker<'a> {
         }
         site.item = head.as_ref().map_or(Some(Kind::ANY), |head| head.item.clone());
         let check = self.check(assert, head.as_ref(), site)?;
-        site.reads.push(step?);
         Some(Claim::Field { step: step?, check: Box::new(check) })
     }
 
@@ -248,7 +265,7 @@ fn subject_types(op: Op) -> &'static [JsonType] {
     match op {
         Op::Lt | Op::Le | Op::Gt | Op::Ge => &[Number, Text],
         Op::Approx => &[Number],
-        Op::Contains => &[Text, Array],
+        Op::Contains | Op::NotContains => &[Text, Array],
         Op::Matches | Op::StartsWith | Op::EndsWith => &[Text],
         Op::Length => &[Text, Array, AnObject],
         Op::Subset => &[Array, AnObject],
@@ -265,8 +282,12 @@ fn operand(op: Op, subject: Want) -> Want {
         Op::Lt | Op::Le | Op::Gt | Op::Ge if kind.is(|one| one == Text) => Want::new(Kind::named("string"), &name),
         Op::Lt | Op::Le | Op::Gt | Op::Ge => Want::new(Kind::named("ordered"), "expected"),
         Op::Approx => Want::new(Kind::named("number"), &name),
-        Op::Contains if kind.may_be(&[Array]) => Want::new(kind.item().unwrap_or(Kind::ANY), &format!("{name}[*]")),
-        Op::Contains | Op::Matches | Op::StartsWith | Op::EndsWith => Want::new(Kind::named("string"), &name),
+        Op::Contains | Op::NotContains if kind.may_be(&[Array]) => {
+            Want::new(kind.item().unwrap_or(Kind::ANY), &format!("{name}[*]"))
+        }
+        Op::Contains | Op::NotContains | Op::Matches | Op::StartsWith | Op::EndsWith => {
+            Want::new(Kind::named("string"), &name)
+        }
         Op::OneOf => Want::new(kind.list(), "expected"),
         Op::Length => Want::new(Kind::named("count"), "expected"),
         Op::Type => Want::new(Kind::named("type"), "expected"),
@@ -279,6 +300,11 @@ fn pointless(op: Op, expected: &Value) -> Option<(Code, String, &'static str)> {
             Code::BadValue,
             "`ne` fails across types, so this could never pass".into(),
             "use `type` to say what it is",
+        )),
+        (Op::NotContains, Value::String(text)) if text.is_empty() => Some((
+            Code::AssertOnNothing,
+            "`not_contains` with empty text checks nothing".into(),
+            "say what must not be there",
         )),
         (Op::OneOf, Value::Array(items)) if items.is_empty() => {
             Some((Code::BadValue, "nothing is one of an empty list".into(), "list the values"))

@@ -164,7 +164,8 @@ fn type_hint(found: &Kind, wanted: &Kind) -> String {
             "put it in quotes".into()
         }
         Kind::List(_) => {
-            "a path with a filter, a slice or `*` always gives a list, and so does a step with `for_each`".into()
+            "a path with a filter, a slice or `*` always gives a list, and so does a step with `for_each` or in a group"
+                .into()
         }
         _ => format!("give {}", wanted.describe()),
     }

@@ -3,6 +3,7 @@
 mod asserts;
 mod combination;
 mod fit;
+mod groups;
 mod inputs;
 mod kind;
 mod names;
@@ -10,6 +11,7 @@ mod object;
 mod order;
 mod parts;
 mod references;
+mod refusals;
 mod rules;
 mod steps;
 mod values;
@@ -32,7 +34,7 @@ use crate::documents::Documents;
 use crate::matrix::{self, Axis, Matrix};
 use crate::portable::Texts;
 use crate::variables::typed_like;
-use crate::{Code, Files, Invalid, Plan, Portable, Sampling, Template, ValidPlan, Variables, limits};
+use crate::{Code, Files, Group, Invalid, Plan, Portable, Sampling, Template, ValidPlan, Variables, limits};
 
 const VERSION: u64 = 1;
 const KEYS: [&str; 18] = [
@@ -182,6 +184,7 @@ struct Checker<'a> {
     findings: &'a mut Findings,
     masker: &'a mut Masker,
     parts: Vec<Part<'a>>,
+    groups: Vec<Group>,
     /// The one whose names are in use.
     part: usize,
     /// The steps of `plan`, then those of `finally`.
@@ -199,8 +202,21 @@ impl<'a> Checker<'a> {
         findings: &'a mut Findings,
         masker: &'a mut Masker,
     ) -> Self {
-        let (parts, part, heads, vars, variables_named) = Default::default();
-        Self { validator, variables, documents, picks, findings, masker, parts, part, heads, vars, variables_named }
+        let (parts, groups, part, heads, vars, variables_named) = Default::default();
+        Self {
+            validator,
+            variables,
+            documents,
+            picks,
+            findings,
+            masker,
+            parts,
+            groups,
+            part,
+            heads,
+            vars,
+            variables_named,
+        }
     }
 
     fn plan(&mut self, document: &'a Value, texts: Arc<Texts>) -> Option<Plan> {
@@ -243,6 +259,7 @@ impl<'a> Checker<'a> {
             masker: Masker::default(),
             steps: finished,
             asserts,
+            groups: self.finish_groups(),
             texts,
         })
     }

@@ -116,12 +116,18 @@ impl<'a> Checker<'a> {
         }
         self.refuse_duplicate(&head, "outputs_as", |head| head.outputs_as);
         self.refuse_duplicate(&head, "id", |head| head.id);
+        self.refuse_id_of_a_group(head.id, &head.object);
         head
     }
 
     /// The steps that the part in hand can name.
     pub(super) fn visible(&self) -> impl DoubleEndedIterator<Item = (usize, &Head<'a>)> {
-        self.heads.iter().enumerate().filter(|(_, head)| head.home == self.part)
+        self.heads.iter().enumerate().filter(|(_, head)| self.can_name(head.home))
+    }
+
+    /// The step whose output the part in hand reads as `name`.
+    pub(super) fn producer(&self, name: &str) -> Option<usize> {
+        self.heads.iter().position(|head| head.outputs_as == Some(name) && self.can_name(head.home))
     }
 
     fn find_skill(&mut self, name: &str, head: &mut Head<'a>) {
@@ -149,7 +155,7 @@ impl<'a> Checker<'a> {
         }
     }
 
-    fn refuse_duplicate(&mut self, head: &Head<'a>, key: &str, name_of: fn(&Head<'a>) -> Option<&'a str>) {
+    pub(super) fn refuse_duplicate(&mut self, head: &Head<'a>, key: &str, name_of: fn(&Head<'a>) -> Option<&'a str>) {
         let Some(name) = name_of(head) else { return };
         let first = self.visible().find(|(_, earlier)| name_of(earlier) == Some(name));
         if let Some((first, _)) = first {
@@ -158,8 +164,14 @@ impl<'a> Checker<'a> {
         }
     }
 
+    /// In a plan with a group, a step goes by its place in its own list. A mistake then reads the same in every round,
+    /// and so is reported once.
     pub(super) fn describe_step(&self, index: usize) -> String {
-        format!("step {} (`{}`)", index + 1, self.heads[index].label())
+        let head = &self.heads[index];
+        let written = head.object.at.segments().last().and_then(|at| at.parse().ok());
+        let position = written.filter(|_| !self.groups.is_empty()).unwrap_or(index);
+        let owner = if self.parts[head.home].round.is_some() { " of the group" } else { "" };
+        format!("step {}{owner} (`{}`)", position + 1, head.label())
     }
 
     /// The one step that `name` means. Steps that are `eligible` come first; the caller refuses any other.
@@ -174,8 +186,19 @@ impl<'a> Checker<'a> {
         if found.iter().any(|&index| eligible(index, &self.heads[index])) {
             found.retain(|&index| eligible(index, &self.heads[index]));
         }
+        // Inside a group, a skill's name means the round's own step before one outside the group.
+        if self.parts[self.part].round.is_some() && found.iter().any(|&index| self.heads[index].home == self.part) {
+            found.retain(|&index| {
+                let head = &self.heads[index];
+                head.home == self.part || [head.id, head.outputs_as].contains(&Some(name))
+            });
+        }
         match found[..] {
             [only] => return Some(only),
+            [] if self.group_called(name).is_some() => {
+                let message = format!("`{name}` is a group, which has no result of its own");
+                self.findings.add(Code::UnknownStep, place, message, "name one of its steps");
+            }
             [] => {
                 let mut known: Vec<_> = self.visible().map(|(_, head)| head.label()).collect();
                 known.extend(self.visible().filter_map(|(_, head)| head.outputs_as));

@@ -18,6 +18,7 @@ impl Checker<'_> {
         for (index, draft) in steps.iter().enumerate() {
             let head = self.heads[index].clone();
             self.part = head.part;
+            let found_before = self.findings.0.len();
             let mut waits_for = self.after(index);
             if head.role == Role::Outputs {
                 waits_for.extend(self.parts[head.part].steps.clone());
@@ -32,13 +33,24 @@ impl Checker<'_> {
             waits_for.sort_unstable();
             waits_for.dedup();
             let names_a_step = head.object.get("after").is_some_and(|after| after.get(0).is_some()) || draft.mistaken;
-            if head.cleanup && waits_for.is_empty() && !names_a_step {
+            let is_of_its_round = |step: &usize| self.heads[*step].home == head.home;
+            if head.cleanup && self.parts[head.home].round.is_some() {
+                // A step outside the group cannot tell which rounds made something.
+                let is_mistaken = draft.mistaken || self.findings.0.len() > found_before;
+                if !waits_for.iter().any(is_of_its_round) && !is_mistaken {
+                    let message =
+                        "this clean-up step does not say which step of its round made the thing that it removes";
+                    let help = r#"reference that step's output, or add "after": ["its id"], or move this to the plan's own `finally`"#;
+                    self.findings.add(Code::CleanupWithoutOwner, &head.object.place("skill"), message, help);
+                }
+            } else if head.cleanup && waits_for.is_empty() && !names_a_step {
                 let message = "this clean-up step does not say which step made the thing that it removes";
                 let help = r#"reference that step's output, or add "after": ["its id"]"#;
                 self.findings.add(Code::CleanupWithoutOwner, &head.object.place("skill"), message, help);
             }
             waits.push(waits_for);
         }
+        self.order_rounds(&mut waits);
         self.refuse_cycles(&waits);
         waits
     }
@@ -47,13 +59,17 @@ impl Checker<'_> {
         let head = self.heads[index].clone();
         let mut steps = Vec::new();
         for (name, place) in head.object.texts("after", self.findings) {
+            if let Some(group) = self.group_called(name) {
+                steps.extend(group);
+                continue;
+            }
             let eligible = |other, other_head: &super::Head| other != index && (!other_head.cleanup || other < index);
             match self.find_step(name, &place, eligible) {
                 Some(other) if other > index && self.heads[other].cleanup => {
                     let message = format!("{} is clean-up, which runs last and in order", self.describe_step(other));
                     self.findings.add(Code::Cycle, &place, message, "wait for an earlier step");
                 }
-                other => steps.extend(other),
+                other => steps.extend(other.into_iter().flat_map(|other| self.meant_by(other))),
             }
         }
         steps
@@ -61,14 +77,18 @@ impl Checker<'_> {
 
     /// Only `after` can point forward, so every cycle goes through one that does.
     fn refuse_cycles(&mut self, waits: &[Vec<usize>]) {
-        let mut reported = vec![false; waits.len()];
+        let (mut reported, mut places) = (vec![false; waits.len()], std::collections::HashSet::new());
         for start in (0..waits.len()).filter(|&start| waits[start].iter().any(|&other| other >= start)) {
             let Some(cycle) = shortest_cycle(start, waits).filter(|_| !reported[start]) else { continue };
             let chain: Vec<_> =
                 cycle.iter().chain([&start]).map(|&step| format!("`{}`", self.heads[step].label())).collect();
             let message = format!("steps wait for each other: {}", chain.join(" waits for "));
             let help = "remove this `after`; without one, a write waits for every earlier step and a read for every earlier write";
-            self.findings.add(Code::Cycle, &self.heads[start].object.place("after"), message, help);
+            let place = self.heads[start].object.place("after");
+            // Each round of a group has the cycle, by a way of its own length.
+            if places.insert((place.document, place.pointer())) {
+                self.findings.add(Code::Cycle, &place, message, help);
+            }
             cycle.into_iter().for_each(|step| reported[step] = true);
         }
     }

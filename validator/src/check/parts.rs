@@ -9,6 +9,7 @@ use serde_json::{Map, Value};
 use skillflow_registry::{Context, Effect, Skill, SkillSpec};
 
 use super::Checker;
+use super::groups::{Round, is_group};
 use super::kind::Kind;
 use super::names::{Head, Role};
 use super::object::Object;
@@ -20,7 +21,7 @@ const USE_KEYS: [&str; 4] = ["use", "inputs", "outputs_as", "id"];
 const SUB_PLAN_KEYS: [&str; 11] =
     ["$schema", "version", "name", "intent", "inputs", "outputs", "plan", "asserts", "finally", "locks", "review"];
 
-/// The plan, or one use of a sub-plan. Each has its own names.
+/// The plan, one use of a sub-plan, or one round of a group. Each has its own names.
 #[derive(Clone, Default)]
 pub(super) struct Part<'a> {
     pub root: Object<'a>,
@@ -30,6 +31,9 @@ pub(super) struct Part<'a> {
     pub steps: Range<usize>,
     /// The step of the plan that it comes in through.
     pub origin: Option<Origin>,
+    /// The part that has that use or that group among its steps.
+    pub user: Option<usize>,
+    pub round: Option<Round<'a>>,
 }
 
 /// Gives its inputs as its output.
@@ -67,30 +71,38 @@ impl<'a> Checker<'a> {
     pub(super) fn read_heads(&mut self, root: &Object<'a>) -> Option<()> {
         self.parts.push(Part { root: root.clone(), ..Part::default() });
         self.read_steps(0)?;
-        // What was set up first is taken down last.
-        let mut parts: Vec<_> = (0..self.parts.len()).collect();
-        parts.sort_by_key(|&part| std::cmp::Reverse(self.parts[part].steps.end));
-        for part in parts {
-            for (at, (value, place)) in self.parts[part].root.items("finally", self.findings).into_iter().enumerate() {
-                self.add_step(part, value, place, Origin::Cleanup(at))?;
-            }
-        }
-        Some(())
+        self.read_cleanup(0)
     }
 
-    fn read_steps(&mut self, part: usize) -> Option<()> {
+    /// What was set up first is taken down last: a part's rounds, then its own `finally`, then its sub-plans.
+    fn read_cleanup(&mut self, part: usize) -> Option<()> {
+        let inner = (0..self.parts.len()).rev().filter(|&inner| self.parts[inner].user == Some(part));
+        let (rounds, sub_plans): (Vec<_>, Vec<_>) = inner.partition(|&inner| self.parts[inner].round.is_some());
+        rounds.into_iter().try_for_each(|round| self.read_cleanup(round))?;
+        for (at, (value, place)) in self.parts[part].root.items("finally", self.findings).into_iter().enumerate() {
+            match is_group(value) {
+                true => self.add_group(part, value, place, Origin::Cleanup(at))?,
+                false => self.add_step(part, value, place, Origin::Cleanup(at))?,
+            }
+        }
+        sub_plans.into_iter().try_for_each(|sub_plan| self.read_cleanup(sub_plan))
+    }
+
+    pub(super) fn read_steps(&mut self, part: usize) -> Option<()> {
         let (root, first) = (self.parts[part].root.clone(), self.heads.len());
-        let items = root.items("plan", self.findings);
+        let (owner, key) = if self.parts[part].round.is_some() { ("group", "steps") } else { ("plan", "plan") };
+        let items = root.items(key, self.findings);
         if items.is_empty() {
-            if root.get("plan").is_none_or(Value::is_array) {
-                let help = r#"list them under "plan", as in [{"skill": "…", "inputs": {…}}]"#;
-                self.findings.add(Code::MissingKey, &root.place("plan"), "the plan has no steps", help);
+            if root.get(key).is_none_or(Value::is_array) {
+                let help = format!(r#"list them under "{key}", as in [{{"skill": "…", "inputs": {{…}}}}]"#);
+                self.findings.add(Code::MissingKey, &root.place(key), format!("the {owner} has no steps"), help);
             }
             return None;
         }
-        self.within_limit(items.len(), limits::STEPS, "steps", &root.key("plan"))?;
+        self.within_limit(items.len(), limits::STEPS, "steps", &root.key(key))?;
         for (at, (value, place)) in items.into_iter().enumerate() {
             match value.get("use") {
+                _ if is_group(value) => self.add_group(part, value, place, Origin::Step(at))?,
                 Some(_) => self.add_sub_plan(part, value, place, Origin::Step(at))?,
                 None => self.add_step(part, value, place, Origin::Step(at))?,
             }
@@ -107,9 +119,12 @@ impl<'a> Checker<'a> {
 
     fn add(&mut self, head: Head<'a>) -> Option<()> {
         self.heads.push(head);
+        self.note_in_group();
         if self.heads.len() > limits::STEPS {
-            let message =
-                format!("with its clean-up and sub-plans, the plan has more steps than the limit of {}", limits::STEPS);
+            let message = format!(
+                "with its clean-up, rounds and sub-plans, the plan has more steps than the limit of {}",
+                limits::STEPS
+            );
             self.findings.add(Code::OverLimit, &self.parts[0].root.key("plan"), message, "split it into several plans");
             return None;
         }
@@ -143,7 +158,7 @@ impl<'a> Checker<'a> {
             ..end.clone()
         };
         let has_inputs = root.get("inputs").or(end.object.get("inputs")).is_some();
-        self.parts.push(Part { root, prefix, steps: 0..0, origin: Some(origin) });
+        self.parts.push(Part { root, prefix, steps: 0..0, origin: Some(origin), user: Some(user), round: None });
         if has_inputs {
             self.add(start)?;
         }

@@ -5,7 +5,7 @@ use super::kind::{DeadEnd, Kind};
 use super::values::{Site, Want};
 use crate::diagnostic::{Place, suggest};
 use crate::value::expression::{EVERY_ITEM, Operand};
-use crate::{Code, Expression, Path, Template};
+use crate::{Code, Expression, Path, ROUND, Template};
 
 impl<'a> Checker<'a> {
     pub(super) fn expression(&mut self, source: &str, place: &Place, site: &mut Site<'a>) -> Option<Expression> {
@@ -71,7 +71,8 @@ impl<'a> Checker<'a> {
         if name == "matrix" {
             self.note_matrix_read(path, place);
         }
-        let producer = self.visible().find(|(_, head)| head.outputs_as == Some(name)).map(|(index, _)| index);
+        let producer = self.producer(name);
+        let producers = producer.map(|step| self.meant_by(step)).unwrap_or_default();
         let (code, message, help) = match (self.follow(name, path, site), producer) {
             (_, Some(step)) if step >= site.sees => {
                 let message = format!("`{name}` is used before {} produces it", self.describe_step(step));
@@ -82,11 +83,11 @@ impl<'a> Checker<'a> {
                 )
             }
             (Some(Ok(kind)), _) => {
-                site.reads.extend(producer);
+                site.reads.extend(producers);
                 return Some(kind);
             }
             (Some(Err(dead_end)), _) => {
-                site.reads.extend(producer);
+                site.reads.extend(producers);
                 let owner = producer
                     .map_or(format!("`{name}`"), |step| format!("the output of `{}`", self.heads[step].label()));
                 (Code::UnknownField, format!("{owner} {}", dead_end.problem), dead_end.help)
@@ -107,9 +108,11 @@ impl<'a> Checker<'a> {
                 let Some(variable) = path.first_name() else { return Some(Ok(Kind::ANY)) };
                 return Some(self.vars.get(variable)?.follow(&path.without_first()));
             }
+            ROUND if self.parts[self.part].round.is_some() && self.producer(ROUND).is_none() => Kind::named("integer"),
             _ => {
-                let (_, head) = self.visible().find(|(_, head)| head.outputs_as == Some(name))?;
-                if head.has("for_each") { head.output().list() } else { head.output() }
+                let head = &self.heads[self.producer(name)?];
+                let output = if head.has("for_each") { head.output().list() } else { head.output() };
+                if self.is_seen_by_round(head) { output.list() } else { output }
             }
         };
         Some(root.follow(path))
@@ -129,6 +132,7 @@ impl<'a> Checker<'a> {
         let help = match self.visible().map(|(_, head)| head).find(|head| head.label() == name) {
             _ if name == "matrix" => "give the plan a `matrix`".into(),
             _ if name == "item" => "`$item` is for the inputs and asserts of a step with `for_each`; `when` is decided once, so filter the list".into(),
+            _ if name == ROUND && !self.vars.contains_key(name) => "`$round` is for the steps, `asserts` and `finally` inside a group with `repeat`".into(),
             _ if self.vars.contains_key(name) => format!("did you mean `vars.{name}`?"),
             Some(head) if head.outputs_as.is_none() => format!("add \"outputs_as\": \"{name}\" to that step"),
             _ => suggest(name, &outputs),

@@ -55,7 +55,8 @@ impl<'a> Checker<'a> {
             let head = violation.step.and_then(|step| heads.get(step));
             let place = head.map_or(root.key("plan"), |head| head.object.place("skill"));
             let message = format!("{} (rule `{}`)", violation.message, rule.name);
-            self.findings.add(Code::ProjectRule, &place, message, format!("if that is meant, {}", waiver(rule.name)));
+            let help = format!("if that is meant, {}", waiver(rule.name));
+            self.findings.add_broken_rule(rule.name, Code::ProjectRule, &place, message, help);
         }
     }
 
@@ -73,7 +74,8 @@ impl<'a> Checker<'a> {
             if head.spec().is_none_or(|spec| spec.group.as_deref() != Some(group)) || head.has("expect_error") {
                 continue;
             }
-            counted.push(format!("`{}`", head.label()));
+            let part = &self.parts[head.home];
+            counted.push(format!("`{}{}`", if self.groups.is_empty() { "" } else { &part.prefix }, head.label()));
             let (place, message) = if head.has("for_each") {
                 (head.object.key("for_each"), format!("{limit}, and `for_each` repeats `{}`", head.label()))
             } else if counted.len() > max {
@@ -81,7 +83,7 @@ impl<'a> Checker<'a> {
             } else {
                 continue;
             };
-            return self.findings.add(code, &place, message, help);
+            return self.findings.add_broken_rule(rule, code, &place, message, help);
         }
     }
 

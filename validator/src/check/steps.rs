@@ -4,19 +4,18 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::Value;
-use skillflow_registry::{Effect, RetryRule, Shape, SkillSpec};
+use skillflow_registry::{Effect, Shape, SkillSpec};
 
 use super::Checker;
 use super::kind::Kind;
 use super::names::{Head, Role};
 use super::object::Object;
+use super::refusals::by_rule;
 use super::values::{Site, Want};
 use crate::diagnostic::suggest;
-use crate::matrix::rows;
-use crate::{Code, ExpectError, Refusal, Retry, Step, Template, Until, limits};
+use crate::{Code, Step, Template, Until, limits};
 
 const UNTIL_WITHIN: Duration = Duration::from_secs(30);
-const RETRY_WITHIN: Duration = Duration::from_secs(10);
 
 /// A step before the plan's order is known. `step` is `None` where its skill is unknown.
 pub(super) struct Draft {
@@ -155,56 +154,4 @@ impl<'a> Checker<'a> {
         let optional = until.flag("optional", self.findings);
         Some(Until { check: self.check(&until, Some(head), site)?, within, optional })
     }
-
-    fn retry(&mut self, step: &Object<'a>, site: &mut Site<'a>) -> Option<Retry> {
-        let retry = Object::open(step.get("retry")?, step.place("retry"), "`retry`", &["on", "within"], self.findings)?;
-        let within = retry.duration("within", self.findings).unwrap_or(RETRY_WITHIN);
-        let on = retry.require("on", r#"{"status": 503}"#, self.findings)?;
-        let on = Object::open(on, retry.place("on"), "`on`", &["status", "message"], self.findings)?;
-        Some(Retry { on: self.refusal(&on, site)?, within })
-    }
-
-    fn expect_error(&mut self, step: &Object<'a>, site: &mut Site<'a>) -> Option<ExpectError> {
-        let (value, keys) = (step.get("expect_error")?, ["status", "message", "optional"]);
-        let mut expected = Object::open(value, step.place("expect_error"), "`expect_error`", &keys, self.findings)?;
-        self.fill_from_matrix(&mut expected, &["status"]);
-        let optional = expected.flag("optional", self.findings);
-        Some(ExpectError { refusal: self.refusal(&expected, site)?, optional })
-    }
-
-    fn refusal(&mut self, refusal: &Object<'a>, site: &mut Site<'a>) -> Option<Refusal> {
-        let want = Want::new(Kind::named("string"), "message");
-        let message = refusal.get("message").map(|message| self.value(message, &refusal.place("message"), &want, site));
-        if refusal.get("message").is_some_and(|message| message == "") {
-            let place = refusal.place("message");
-            self.findings.add(
-                Code::AssertOnNothing,
-                &place,
-                "every response contains \"\"",
-                "write the text, or leave `message` out",
-            );
-        }
-        refusal.require("status", "404", self.findings)?;
-        // GraphQL refuses with 200, so there only the message says anything.
-        let refuses = |status: &u16| (300..600).contains(status) || (*status == 200 && message.is_some());
-        let has_cells = !self.documents.rows.is_empty();
-        let status = |value: &Value| {
-            let of_cell = || rows::typed(value.as_str().filter(|_| has_cells)?)?.as_u64();
-            u16::try_from(value.as_u64().or_else(of_cell)?).ok().filter(refuses)
-        };
-        Some(Refusal {
-            status: refusal.read(
-                "status",
-                "an HTTP status from 300 to 599, or 200 with a GraphQL error's `message`",
-                status,
-                self.findings,
-            )?,
-            message,
-        })
-    }
-}
-
-fn by_rule(rule: &RetryRule) -> Retry {
-    let message = rule.message.as_deref().map(|text| Template::Literal(text.into()));
-    Retry { on: Refusal { status: rule.status, message }, within: rule.within.unwrap_or(RETRY_WITHIN) }
 }

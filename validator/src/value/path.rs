@@ -145,6 +145,28 @@ impl Path {
         })
     }
 
+    /// For a path that matches nothing: whether that is because a list is empty or a filter left out every item.
+    /// Otherwise the value does not have the form that the path assumes.
+    pub fn ends_for_lack_of_items(&self, root: &Value) -> bool {
+        let reached = |hops| {
+            let found = match hops <= self.singular_length() {
+                true => vec![self.follow(hops, root)?.clone()],
+                false => self.search(hops, root)?,
+            };
+            Some((found, self.hops().nth(hops)?)).filter(|(found, _)| !found.is_empty())
+        };
+        let Some((parents, hop)) = (0..self.query.segments.len()).rev().find_map(reached) else { return false };
+        let items: Vec<_> = parents.iter().filter_map(Value::as_array).flatten().collect();
+        let are_lists =
+            parents.iter().any(Value::is_array) && parents.iter().all(|one| one.is_array() || one.is_null());
+        let is_in_an_item = |name: &&str| items.iter().any(|item| item.get(name).is_some());
+        match hop {
+            Hop::Name(_) | Hop::Index(_) => false,
+            Hop::Children { tested } => are_lists && (items.is_empty() || tested.iter().all(is_in_an_item)),
+            Hop::Untraceable => are_lists && items.is_empty(),
+        }
+    }
+
     /// `None` means missing. A search in something that is missing is missing too, not an empty list.
     pub fn select(&self, root: &Value) -> Option<Value> {
         let start = self.follow(self.singular_length(), root)?;

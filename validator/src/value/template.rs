@@ -10,6 +10,9 @@ use super::path::Path;
 /// The names that no step's output may take.
 pub const RESERVED_NAMES: [&str; 4] = ["vars", "run", "item", "matrix"];
 
+/// Inside a group, the number of the round. An output may take this name.
+pub const ROUND: &str = "round";
+
 /// The values that references read: outputs, `vars`, `run` and `item`.
 pub trait Scope {
     /// The error says why the name has no value.
