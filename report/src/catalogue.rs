@@ -3,6 +3,9 @@ use skillflow_registry::{Catalogue, EACH_ITEM, Effect, Field, JsonType, MASK, Ma
 use crate::text::{FAINT, STRONG, inert, lines, paint};
 
 const SOURCES_SHOWN: usize = 5;
+/// How many levels of fields are listed below an input or the output, if they fit in `NESTED_LINES`.
+const NESTED_LEVELS: usize = 4;
+const NESTED_LINES: usize = 250;
 
 fn effect(spec: &SkillSpec) -> &'static str {
     match spec.effect {
@@ -40,6 +43,7 @@ pub fn skill_details(spec: &SkillSpec, catalogue: &Catalogue, masker: &Masker) -
                 .map(|rule| format!("{} {}", rule.status, rule.message.as_deref().unwrap_or_default()))
                 .unwrap_or_default(),
         ),
+        ("error statuses", spec.refusals.iter().map(u16::to_string).collect::<Vec<_>>().join(", ")),
         ("exactly one of", spec.one_of.join(", ")),
         (
             "success",
@@ -66,13 +70,71 @@ pub fn skill_details(spec: &SkillSpec, catalogue: &Catalogue, masker: &Masker) -
         notes.extend(input.shape.aliases().iter().map(|alias| format!("also `{alias}`")));
         shown.push(field_line(input.name, &input, &notes.join(", ")));
         shown.extend(input.shape.entity().and_then(|entity| sources(entity, catalogue)));
+        shown.extend(Outline::lines_below(input.name, input.shape, true));
     }
     shown.push(paint(STRONG, "output"));
-    shown.extend(spec.output_fields().iter().map(|(path, output)| field_line(path, output, &type_of(output))));
     if spec.output().fields().is_empty() {
         shown.push(inert(format!("  {}", type_of(&Field { name: "", shape: spec.output(), required: true }))));
     }
+    shown.extend(Outline::lines_below("", spec.output(), false));
     lines(shown)
+}
+
+/// Lists the fields inside a value, each with the path that a plan writes for it.
+struct Outline<'a> {
+    lines: Vec<String>,
+    /// The objects that are listed so far, with their paths. Each is listed once, which also ends a recursive schema.
+    listed: Vec<(Vec<Field<'a>>, String)>,
+    is_input: bool,
+}
+
+impl<'a> Outline<'a> {
+    fn lines_below(path: &str, shape: Shape<'a>, is_input: bool) -> Vec<String> {
+        let down_to = |levels| {
+            let mut outline = Self { lines: Vec::new(), listed: Vec::new(), is_input };
+            let (path, fields) = fields_in(path, shape);
+            outline.add(path, fields, levels);
+            outline.lines
+        };
+        // Two levels are always shown, because the content of an envelope is on the second.
+        let deeper = (3..=NESTED_LEVELS).map(down_to).take_while(|lines| lines.len() <= NESTED_LINES);
+        deeper.last().unwrap_or_else(|| down_to(2))
+    }
+
+    fn add(&mut self, owner: String, fields: Vec<Field<'a>>, levels: usize) {
+        self.listed.push((fields.clone(), owner.clone()));
+        for field in fields {
+            let path = if owner.is_empty() { field.name.to_owned() } else { format!("{owner}.{}", field.name) };
+            let (inner_path, inner) = fields_in(&path, field.shape);
+            let left_out = match self.path_of(&inner) {
+                _ if inner.is_empty() => None,
+                Some("") => Some("fields as in the output".to_owned()),
+                Some(first) => Some(format!("fields as in `{first}`")),
+                None => (levels == 1).then(|| "fields in --json".to_owned()),
+            };
+            let optional = (self.is_input && !field.required).then(|| "optional".to_owned());
+            let notes: Vec<_> = [Some(type_of(&field)), optional, left_out.clone()].into_iter().flatten().collect();
+            self.lines.push(field_line(&path, &field, &notes.join(", ")));
+            if left_out.is_none() && !inner.is_empty() {
+                self.add(inner_path, inner, levels - 1);
+            }
+        }
+    }
+
+    /// Where the same schema's fields are listed already.
+    fn path_of(&self, fields: &[Field<'a>]) -> Option<&str> {
+        let identity = |field: &Field<'a>| (field.name, std::ptr::from_ref(field.shape.schema()));
+        let same = self.listed.iter().find(|(listed, _)| listed.iter().map(identity).eq(fields.iter().map(identity)));
+        same.map(|(_, path)| path.as_str())
+    }
+}
+
+/// The fields of an object or of a list's items, and the path that leads to them.
+fn fields_in<'a>(path: &str, shape: Shape<'a>) -> (String, Vec<Field<'a>>) {
+    let within_lists = std::iter::successors(Some(shape), |list| list.keyword("items").and(list.item()));
+    let mut levels = within_lists.take(NESTED_LEVELS).map(Shape::fields).enumerate();
+    let (lists, fields) = levels.find(|(_, fields)| !fields.is_empty()).unwrap_or_default();
+    (format!("{path}{}", "[*]".repeat(lists)), fields)
 }
 
 /// The outputs that hold `entity`: first of the skills that make one, and last of those that list many.

@@ -25,6 +25,9 @@ pub(super) fn skills(project: &Project, name: Option<&str>, json: bool) -> Resul
         entry["name"] = catalogue.canonical_name(spec).into();
         entry["inputs"] = spec.standalone(&spec.inputs);
         entry["outputs"] = spec.standalone(&spec.outputs);
+        if !spec.refusals.is_empty() {
+            entry["error_statuses"] = json!(spec.refusals);
+        }
         entry
     };
     match (chosen, json) {

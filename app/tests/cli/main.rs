@@ -31,6 +31,7 @@ mod requests;
 mod schemas;
 mod sentences;
 mod setup;
+mod skill_details;
 mod sqlite;
 mod statuses;
 mod sub_plans;
