@@ -30,6 +30,7 @@ pub struct Assert {
     pub expected: Option<Value>,
     /// How far off `approx` lets the value be.
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(range(min = 0))]
     pub tolerance: Option<f64>,
     /// A CEL expression that must be true, in place of the other keys.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -60,6 +61,7 @@ pub struct Until {
     pub expected: Option<Value>,
     /// How far off `approx` lets the value be.
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(range(min = 0))]
     pub tolerance: Option<f64>,
     /// How long to go on, such as "30s".
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -106,6 +108,7 @@ pub struct Refusal {
 pub enum Status {
     Code(u16),
     /// A class, or a reference to the matrix.
+    #[schemars(extend("examples" = ["3xx", "4xx", "5xx"]))]
     Text(String),
     AnyOf(Vec<Status>),
 }

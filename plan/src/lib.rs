@@ -1,17 +1,21 @@
 //! A plan as it is written, as Rust types. The validator decides whether a plan is sound; these types only give it a shape.
 
 mod check;
+mod keys;
 mod lenient;
 mod op;
 mod plan;
+mod schema;
 mod source;
 mod step;
 mod text;
 mod walk;
 
 pub use check::{Assert, ExpectError, Of, Refusal, Retry, Status, Until};
+pub use keys::keys_of;
 pub use op::Op;
 pub use plan::{Plan, Review};
+pub use schema::plan_schema;
 pub use source::{Source, SourceKind, Sources};
 pub use step::{FromMatrix, Step};
 pub use text::document_text;

@@ -17,10 +17,10 @@ mod skills;
 mod temporal;
 
 use clap::CommandFactory;
+use skillflow_plan::plan_schema;
 use skillflow_project::init::Api;
 use skillflow_project::{Options, Project, config_schema};
 use skillflow_report as report;
-use skillflow_validator::plan_schema;
 
 use crate::arguments::{Arguments, Command, Document};
 use crate::exit::{Exit, Stop};

@@ -25,20 +25,33 @@ fn files(folder: &Path, ending: &str) -> Vec<PathBuf> {
 fn the_plan_schema_takes_every_plan_and_knows_the_validators_keys() {
     let schema = published("plan", "plan.schema.json");
     let validator = jsonschema::validator_for(&schema).unwrap();
-    let plans = ["plans", "examples/gitea/plans"].map(|folder| files(&Path::new(ROOT).join(folder), ".json")).concat();
-    assert!(plans.len() > 15);
-    for path in plans {
-        validator
-            .validate(&std::fs::read_to_string(&path).unwrap().parse().unwrap())
-            .unwrap_or_else(|error| panic!("{path:?}: {error}"));
+    let folders = ["plans", "examples", "evals", "benchmarks", "testbed", "project/src", "app/tests/released"];
+    let documents =
+        folders.iter().flat_map(|folder| files(&Path::new(ROOT).join(folder), ".json")).filter_map(|path| {
+            let document: Value = std::fs::read_to_string(&path).unwrap().parse().ok()?;
+            document["plan"].is_array().then_some((path, document))
+        });
+    let plans: Vec<_> = documents.collect();
+    assert!(plans.len() > 20);
+    for (path, plan) in plans {
+        validator.validate(&plan).unwrap_or_else(|error| panic!("{path:?}: {error}"));
+        skillflow_plan::Plan::from_json(&plan).unwrap_or_else(|error| panic!("{path:?}: {error}"));
+    }
+    for (step, fits) in [
+        (json!({"repeat": 2, "steps": [{"skill": "a", "expect_error": {"status": [404, "5xx"]}}]}), true),
+        (json!({"repeat": 2, "steps": [{"id": "a"}]}), false),
+        (json!({"repeat": 2}), false),
+        (json!({"skill": "a", "use": "b.json"}), false),
+    ] {
+        assert_eq!(validator.is_valid(&json!({"plan": [step]})), fits, "{step}");
     }
     let plan = json!({"?": 1, "plan": [{"skill": "a", "?": 1}], "asserts": [{"?": 1}]});
     assert!(!validator.is_valid(&plan));
     let found = skillflow().plan(plan).run(&["check", "plan.json", "--json"]).exits(3).json();
     for (pointer, part) in [
         ("/?", &schema),
-        ("/plan/0/?", &schema["definitions"]["step"]),
-        ("/asserts/0/?", &schema["definitions"]["assert"]),
+        ("/plan/0/?", &schema["definitions"]["Step"]),
+        ("/asserts/0/?", &schema["definitions"]["Assert"]),
     ] {
         let help =
             found.as_array().unwrap().iter().find(|one| one["pointer"] == pointer).unwrap()["help"].as_str().unwrap();

@@ -1,20 +1,19 @@
 //! Asserts: each must look at something that exists, and be able both to pass and to fail.
 
 use serde_json::Value;
+use skillflow_plan::keys_of;
 use skillflow_registry::JsonType::{self, Array, Number, Object as AnObject, String as Text};
 
-use super::Checker;
 use super::kind::Kind;
 use super::names::{Head, Role};
 use super::object::Object;
 use super::parts::Part;
 use super::values::{Site, Want};
+use super::{Checker, keys};
 use crate::diagnostic::Place;
 use crate::value::template::has_reference;
 use crate::{Assert, Check, Claim, Code, Of, Op, Origin, Path, Template, limits};
 
-const FIELD_KEYS: [&str; 9] = ["step", "field", "op", "expected", "of", "tolerance", "optional", "expr", "sources"];
-const EXPR_KEYS: [&str; 3] = ["expr", "optional", "sources"];
 const DEFAULT_TOLERANCE: f64 = 1e-6;
 
 impl<'a> Checker<'a> {
@@ -60,8 +59,11 @@ impl<'a> Checker<'a> {
     /// An assert that names a step of a group from outside becomes one for each round.
     fn assert(&mut self, value: &'a Value, place: Place, origin: Origin) -> Option<Vec<Assert>> {
         let is_expr = value.get("expr").is_some_and(|expr| !expr.is_null());
-        let (what, keys) =
-            if is_expr { ("an assert with `expr`", &EXPR_KEYS[..]) } else { ("an assert", &FIELD_KEYS[..]) };
+        let (what, keys) = if is_expr {
+            ("an assert with `expr`", &keys::EXPR_ASSERT[..])
+        } else {
+            ("an assert", keys_of::<skillflow_plan::Assert>())
+        };
         let mut assert = Object::open(value, place, what, keys, self.findings)?;
         self.fill_from_matrix(&mut assert, &["step"]);
         let optional = assert.flag("optional", self.findings);

@@ -5,14 +5,12 @@ use std::ops::Range;
 
 use serde_json::Value;
 
-use super::Checker;
 use super::names::Head;
 use super::object::Object;
 use super::parts::Part;
+use super::{Checker, keys};
 use crate::diagnostic::Place;
 use crate::{Code, Group, Origin, ROUND, limits};
-
-const GROUP_KEYS: [&str; 6] = ["repeat", "steps", "asserts", "finally", "id", "sources"];
 
 /// What makes a part a round.
 #[derive(Clone, Copy)]
@@ -35,7 +33,7 @@ impl<'a> Checker<'a> {
             self.findings.add(Code::BadValue, &place.key("repeat"), message, help);
             return None;
         }
-        let root = Object::open(value, place, "a group with `repeat`", &GROUP_KEYS, self.findings)?;
+        let root = Object::open(value, place, "a group with `repeat`", &keys::GROUP, self.findings)?;
         root.require("repeat", "3", self.findings);
         let form = format!("a whole number from 1 to the limit of {}, and not a reference", limits::ROUNDS);
         let count = |value: &Value| usize::try_from(value.as_u64()?).ok().filter(|n| (1..=limits::ROUNDS).contains(n));

@@ -5,6 +5,7 @@ mod combination;
 mod fit;
 mod groups;
 mod inputs;
+mod keys;
 mod kind;
 mod names;
 mod object;
@@ -37,26 +38,6 @@ use crate::variables::typed_like;
 use crate::{Code, Files, Group, Invalid, Plan, Portable, Sampling, Template, ValidPlan, Variables, limits};
 
 const VERSION: u64 = 1;
-const KEYS: [&str; 18] = [
-    "$schema",
-    "version",
-    "name",
-    "intent",
-    "case",
-    "imported",
-    "assumes",
-    "tags",
-    "vars",
-    "matrix",
-    "plan",
-    "asserts",
-    "finally",
-    "locks",
-    "allow",
-    "review",
-    "completeness",
-    "confidence",
-];
 
 /// Everything that a plan is checked against.
 #[derive(Default)]
@@ -221,7 +202,7 @@ impl<'a> Checker<'a> {
 
     fn plan(&mut self, document: &'a Value, texts: Arc<Texts>) -> Option<Plan> {
         self.version(document, 0)?;
-        let root = Object::open(document, Place::default(), "a plan", &KEYS, self.findings)?;
+        let root = Object::open(document, Place::default(), "a plan", &keys::PLAN, self.findings)?;
         let [name, _, case] = ["name", "intent", "case"].map(|key| root.text(key, self.findings));
         let tags = root.texts("tags", self.findings).into_iter().map(|(tag, _)| tag.to_owned()).collect();
         let mut project_vars = self.variables.resolved();

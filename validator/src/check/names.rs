@@ -5,28 +5,12 @@ use std::sync::Arc;
 use serde_json::Value;
 use skillflow_registry::{Lookup, Skill, SkillSpec};
 
-use super::Checker;
 use super::kind::Kind;
 use super::object::Object;
+use super::{Checker, keys};
 use crate::diagnostic::{Place, either, suggest};
 use crate::value::template::is_name;
 use crate::{Code, Origin, RESERVED_NAMES};
-
-const KEYS: [&str; 13] = [
-    "skill",
-    "inputs",
-    "outputs_as",
-    "id",
-    "after",
-    "as",
-    "when",
-    "for_each",
-    "timeout",
-    "until",
-    "retry",
-    "expect_error",
-    "sources",
-];
 
 #[derive(Clone, Copy, Default, PartialEq)]
 pub(super) enum Role {
@@ -88,7 +72,7 @@ impl<'a> Head<'a> {
 
 impl<'a> Checker<'a> {
     pub(super) fn head(&mut self, value: &'a Value, place: Place, cleanup: bool) -> Head<'a> {
-        let Some(mut object) = Object::open(value, place.clone(), "a step", &KEYS, self.findings) else {
+        let Some(mut object) = Object::open(value, place.clone(), "a step", &keys::SKILL_STEP, self.findings) else {
             let mut head = Head { cleanup, ..Head::default() };
             head.object.at = place;
             return head;

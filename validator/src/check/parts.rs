@@ -8,18 +8,14 @@ use async_trait::async_trait;
 use serde_json::{Map, Value};
 use skillflow_registry::{Context, Effect, Skill, SkillSpec};
 
-use super::Checker;
 use super::groups::{Round, is_group};
 use super::kind::Kind;
 use super::names::{Head, Role};
 use super::object::Object;
 use super::values::{Site, Want};
+use super::{Checker, keys};
 use crate::diagnostic::{Place, suggest};
 use crate::{Code, Origin, Template, limits};
-
-const USE_KEYS: [&str; 4] = ["use", "inputs", "outputs_as", "id"];
-const SUB_PLAN_KEYS: [&str; 11] =
-    ["$schema", "version", "name", "intent", "inputs", "outputs", "plan", "asserts", "finally", "locks", "review"];
 
 /// The plan, one use of a sub-plan, or one round of a group. Each has its own names.
 #[derive(Clone, Default)]
@@ -132,7 +128,7 @@ impl<'a> Checker<'a> {
     }
 
     fn add_sub_plan(&mut self, user: usize, value: &'a Value, place: Place, origin: Origin) -> Option<()> {
-        let object = Object::open(value, place, "a step with `use`", &USE_KEYS, self.findings)?;
+        let object = Object::open(value, place, "a step with `use`", &keys::USE_STEP, self.findings)?;
         object.require("use", "the path of a sub-plan", self.findings);
         let path = object.text("use", self.findings)?;
         let at = *self.documents.list[object.at.document].uses.get(path)?;
@@ -143,7 +139,7 @@ impl<'a> Checker<'a> {
             self.findings.add(Code::BadFile, &object.place("use"), format!("`{path}` is not a sub-plan"), help);
             return None;
         }
-        let root = Object::open(document, Place::root(at), "a sub-plan", &SUB_PLAN_KEYS, self.findings)?;
+        let root = Object::open(document, Place::root(at), "a sub-plan", &keys::SUB_PLAN, self.findings)?;
         let (part, origin) = (self.parts.len(), self.parts[user].origin.unwrap_or(origin));
         self.part = user;
         let mut end = self.named(Head { object, skill: Some(&PASS), role: Role::Outputs, origin, ..Head::default() });

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use serde_json::Value;
+use skillflow_plan::keys_of;
 use skillflow_registry::RetryRule;
 
 use super::Checker;
@@ -18,16 +19,22 @@ const STATUS_HELP: &str = r#"write an HTTP status from 300 to 599, a class ("3xx
 
 impl<'a> Checker<'a> {
     pub(super) fn retry(&mut self, step: &Object<'a>, site: &mut Site<'a>) -> Option<Retry> {
-        let retry = Object::open(step.get("retry")?, step.place("retry"), "`retry`", &["on", "within"], self.findings)?;
+        let retry = Object::open(
+            step.get("retry")?,
+            step.place("retry"),
+            "`retry`",
+            keys_of::<skillflow_plan::Retry>(),
+            self.findings,
+        )?;
         let within = retry.duration("within", self.findings).unwrap_or(RETRY_WITHIN);
         let on = retry.require("on", r#"{"status": 503}"#, self.findings)?;
-        let on = Object::open(on, retry.place("on"), "`on`", &["status", "message"], self.findings)?;
+        let on = Object::open(on, retry.place("on"), "`on`", keys_of::<skillflow_plan::Refusal>(), self.findings)?;
         Some(Retry { on: self.refusal(on, site)?, within })
     }
 
     pub(super) fn expect_error(&mut self, step: &Object<'a>, site: &mut Site<'a>) -> Option<ExpectError> {
-        let (value, keys) = (step.get("expect_error")?, ["status", "message", "optional"]);
-        let expected = Object::open(value, step.place("expect_error"), "`expect_error`", &keys, self.findings)?;
+        let (value, keys) = (step.get("expect_error")?, keys_of::<skillflow_plan::ExpectError>());
+        let expected = Object::open(value, step.place("expect_error"), "`expect_error`", keys, self.findings)?;
         let optional = expected.flag("optional", self.findings);
         Some(ExpectError { refusal: self.refusal(expected, site)?, optional })
     }

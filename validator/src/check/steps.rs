@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::Value;
+use skillflow_plan::keys_of;
 use skillflow_registry::{Effect, Shape, SkillSpec};
 
 use super::Checker;
@@ -138,8 +139,8 @@ impl<'a> Checker<'a> {
     }
 
     fn until(&mut self, head: &Head<'a>, site: &mut Site<'a>) -> Option<Until> {
-        let (step, keys) = (&head.object, ["field", "op", "expected", "of", "tolerance", "within", "optional"]);
-        let until = Object::open(step.get("until")?, step.place("until"), "`until`", &keys, self.findings)?;
+        let (step, keys) = (&head.object, keys_of::<skillflow_plan::Until>());
+        let until = Object::open(step.get("until")?, step.place("until"), "`until`", keys, self.findings)?;
         if step.get("until")?.get("expr").is_some() {
             return None;
         }
