@@ -229,7 +229,8 @@ impl<'i> Importer<'i> {
         let Some(plans) = plans.filter(|_| reading.questions.is_empty()) else { return Ok(None) };
         let is_valid =
             |plan: &Value| plans.len() == 1 || self.project.validator().validate("", plan.to_string()).is_ok();
-        let plan = outline::merge(&plans).filter(is_valid);
+        let typed = plans.iter().map(Plan::from_json).collect::<Result<Vec<_>, _>>()?;
+        let plan = outline::merge(&typed).map(|plan| plan.to_json()).filter(is_valid);
         plan.map(Some)
             .ok_or("the rows of its examples need different steps or checks; make an outline for each kind".into())
     }

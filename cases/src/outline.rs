@@ -1,6 +1,7 @@
 //! The plans of an outline's rows as one plan with a matrix: where they differ, it reads the row.
 
 use serde_json::{Map, Value, json};
+use skillflow_plan::Plan;
 
 const AXIS: &str = "example";
 /// Only for readers, so the first row's stand for all.
@@ -8,15 +9,16 @@ const REMARKS: [&str; 5] = ["intent", "sources", "assumes", "completeness", "con
 const MAY_DIFFER: [&str; 7] = ["skill", "step", "as", "inputs", "expected", "status", "message"];
 
 /// `None` where the rows need different steps or checks.
-pub(crate) fn merge(plans: &[Value]) -> Option<Value> {
-    let mut rows = vec![Map::new(); plans.len()];
-    let mut plan = common(&plans.iter().collect::<Vec<_>>(), "", false, &mut rows)?;
+pub(crate) fn merge(plans: &[Plan]) -> Option<Plan> {
+    let (documents, mut rows) = (plans.iter().map(Plan::to_json).collect::<Vec<_>>(), vec![Map::new(); plans.len()]);
+    let mut plan = Plan::from_json(&common(&documents.iter().collect::<Vec<_>>(), "", false, &mut rows)?).ok()?;
     if !rows[0].is_empty() {
-        plan["matrix"][AXIS] = json!(rows);
+        plan.matrix.insert(AXIS.into(), json!(rows));
     }
     Some(plan)
 }
 
+/// Walks the plans as JSON, so that it compares every key, at any depth of groups.
 fn common(values: &[&Value], key: &str, is_data: bool, rows: &mut [Map<String, Value>]) -> Option<Value> {
     let first = values[0];
     if !is_data && REMARKS.contains(&key) || values.iter().all(|value| *value == first) {

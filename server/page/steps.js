@@ -7,6 +7,8 @@ import { badge, button, form, isReference, isSecret, problems, redraw, short } f
 
 /** @import { Act, Conversation, Field, Skill, Source } from "./types.js" */
 
+/** Matches the rest of a pointer that leads from a group with `repeat` into its lists. */
+const IN_GROUP = /^\/(steps|asserts|finally)\//;
 /** What a step holds beside its fields. It is edited in the JSON. */
 const CONTROLS = ["when", "for_each", "after", "until", "retry", "timeout", "optional", "tolerance"];
 const OPERATORS = new Map(Object.entries({ eq: "=", ne: "≠", lt: "<", le: "≤", gt: ">", ge: "≥" }));
@@ -43,10 +45,10 @@ export function steps(shown, skills, act, isBusy, lightWords) {
   const plan = shown.plan ?? {};
   /** @type {(string | undefined)[]} */
   const leads = [];
-  /** @type {(pointer: string, item: any, draw: (chips: Element[]) => unknown[]) => Element} */
-  const row = (pointer, item, draw) => {
+  /** @type {(pointer: string, item: any, draw: (chips: Element[]) => unknown[], inner?: () => unknown[]) => Element} */
+  const row = (pointer, item, draw, inner) => {
     const slot = make("div", {});
-    const fields = shown.fields.filter((field) => field.pointer?.startsWith(`${pointer}/`));
+    const fields = shown.fields.filter((field) => field.pointer?.startsWith(`${pointer}/`) && !(inner && IN_GROUP.test(field.pointer.slice(pointer.length))));
     /** @type {(field: Field) => Element} */
     const chipOf = (field) => {
       const key = (field.pointer ?? "").slice(pointer.length + 1);
@@ -60,23 +62,31 @@ export function steps(shown, skills, act, isBusy, lightWords) {
     const [enter, leave] = [() => lightWords(quotes.map(String), nth), () => lightWords([], 0)];
     const controls = CONTROLS.filter((key) => key in item).map((key) => make("small", {}, make("code", {}, `${key} ${short(item[key])}`)));
     const line = make("div", { class: "values" }, draw(fields.map(chipOf)), controls);
-    return make("li", { "data-pointer": pointer, mouseenter: enter, focusin: enter, mouseleave: leave, focusout: leave }, make("span", { class: "lamp" }), line, slot);
+    return make("li", { "data-pointer": pointer, mouseenter: enter, focusin: enter, mouseleave: leave, focusout: leave }, make("span", { class: "lamp" }), line, inner ? make("div", {}, slot, inner()) : slot);
   };
-  /** @type {(list: string) => Element[]} */
-  const calls = (list) =>
-    (plan[list] ?? []).map((/** @type {any} */ step, /** @type {number} */ at) => {
-      const isAdded = list === "plan" && shown.added.includes(at);
+  /** `list` is the pointer to `items`. @type {(list: string, items: any) => Element[]} */
+  const calls = (list, items) =>
+    (items ?? []).map((/** @type {any} */ step, /** @type {number} */ at) => {
+      const isAdded = list === "/plan" && shown.added.includes(at);
       const output = step.outputs_as && make("small", { class: "output" }, `→ $${step.outputs_as}`);
       const about = make("span", { class: "about" }, purpose(skills.find((skill) => skill.name === step.skill)));
       /** @type {(chips: Element[]) => unknown[]} */
       const draw = ([skill, ...values]) => [make("div", { class: "head" }, skill, isAdded && badge(say("added"), "live"), about, output), values];
-      return row(`/${list}/${at}`, step, draw);
+      return row(`${list}/${at}`, step, draw, step.steps ? () => round(`${list}/${at}`, step) : undefined);
     });
-  const checks = (plan.asserts ?? []).map((/** @type {any} */ check, /** @type {number} */ at) => {
-    const subject = [check.step, check.of !== "output" && check.of, check.field].filter(Boolean).join(" › ");
-    const claim = !check.expr && make("code", {}, `${subject} ${OPERATORS.get(check.op ?? "eq") ?? check.op}`);
-    return row(`/asserts/${at}`, check, (chips) => [claim, chips]);
-  });
+  /** @type {(list: string, items: any) => Element[]} */
+  const checks = (list, items) =>
+    (items ?? []).map((/** @type {any} */ check, /** @type {number} */ at) => {
+      const subject = [check.step, check.of !== "output" && check.of, check.field].filter(Boolean).join(" › ");
+      const claim = !check.expr && make("code", {}, `${subject} ${OPERATORS.get(check.op ?? "eq") ?? check.op}`);
+      return row(`${list}/${at}`, check, (chips) => [claim, chips]);
+    });
+  /** What a step with `repeat` does in each round. @type {(pointer: string, step: any) => unknown[]} */
+  const round = (pointer, step) => [
+    group(say("Steps"), calls(`${pointer}/steps`, step.steps), "numbered"),
+    group(say("Asserts"), checks(`${pointer}/asserts`, step.asserts), "checks"),
+    group(say("Clean-up"), calls(`${pointer}/finally`, step.finally), "numbered"),
+  ];
   /** @type {(key: string) => Element[]} */
   const named = (key) => (Object.keys(plan[key] ?? {}).length ? [row(`/${key}`, {}, (chips) => chips)] : []);
   /** @type {(title: string, items: Element[], kind: string) => unknown} */
@@ -84,9 +94,9 @@ export function steps(shown, skills, act, isBusy, lightWords) {
   return [
     group(say("For each of"), named("matrix"), "named"),
     group(say("Variables"), named("vars"), "named"),
-    group(say("Steps"), calls("plan"), "numbered"),
-    group(say("Asserts"), checks, "checks"),
-    group(say("Clean-up"), calls("finally"), "numbered"),
+    group(say("Steps"), calls("/plan", plan.plan), "numbered"),
+    group(say("Asserts"), checks("/asserts", plan.asserts), "checks"),
+    group(say("Clean-up"), calls("/finally", plan.finally), "numbered"),
   ];
 }
 

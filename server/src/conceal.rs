@@ -1,4 +1,5 @@
-//! Finds the secrets that are written out in a plan, and gives each a stand-in.
+//! Finds the secrets that are written out in a plan, and gives each a stand-in. It walks the JSON and not a `Plan`, so that
+//! it also finds a secret in a part of a draft that does not fit the format.
 
 use std::sync::LazyLock;
 
@@ -102,5 +103,28 @@ impl Concealer<'_> {
                 text.replace_range(span, &stand_in);
             }
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::vault::Vault;
+
+    #[test]
+    fn secrets_inside_a_group_are_concealed_and_names_there_are_not() {
+        let original = json!({"plan": [{
+            "repeat": 2,
+            "steps": [{"skill": "login", "id": "first-secret", "inputs": {"password": "first-secret"}}],
+            "asserts": [{"step": "login", "field": "token", "expected": "second-secret"}],
+            "finally": [{"skill": "logout", "inputs": {"password": "third-secret"}}],
+        }]});
+        let (mut plan, secrets) = (original.clone(), Vault::default().of("a"));
+        conceal(&mut plan, &secrets, Masker::default(), &Catalogue::default());
+        assert_eq!(plan["plan"][0]["steps"][0]["id"], "first-secret");
+        assert_eq!(plan.to_string().matches("-secret").count(), 1, "{plan}");
+        assert_eq!(secrets.reveal_all(&plan).ok(), Some(original));
     }
 }

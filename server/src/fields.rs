@@ -6,6 +6,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 const LISTS: [&str; 3] = ["plan", "asserts", "finally"];
+/// Those of a step with `repeat`.
+const GROUP_LISTS: [&str; 3] = ["steps", "asserts", "finally"];
 /// Their values have no sources.
 const TABLES: [&str; 2] = ["matrix", "vars"];
 
@@ -80,8 +82,18 @@ impl Spot {
     }
 }
 
+/// `list` is a pointer.
 fn items<'p>(plan: &'p Value, list: &str) -> &'p [Value] {
-    plan[list].as_array().map_or(&[], Vec::as_slice)
+    plan.pointer(list).and_then(Value::as_array).map_or(&[], Vec::as_slice)
+}
+
+/// The steps and asserts of a list with their pointers, each group followed by its own.
+fn nested_items<'p>(plan: &'p Value, list: &str) -> Vec<(String, &'p Value)> {
+    let with_inner = |(at, item)| {
+        let inner = GROUP_LISTS.map(|inner| nested_items(plan, &format!("{list}/{at}/{inner}")));
+        std::iter::once((format!("{list}/{at}"), item)).chain(inner.into_iter().flatten())
+    };
+    items(plan, list).iter().enumerate().flat_map(with_inner).collect()
 }
 
 /// A step's skill, or what an assert is about.
@@ -92,10 +104,8 @@ fn subject(item: &Value) -> String {
 
 fn spots(plan: &Value) -> Vec<Spot> {
     let mut spots = Vec::new();
-    for (list, at, item) in
-        LISTS.iter().flat_map(|list| (0..).zip(items(plan, list)).map(move |(at, item)| (list, at, item)))
-    {
-        let mut paths: Vec<Vec<&str>> = vec![vec!["skill"], vec!["use"], vec!["as"]];
+    for (pointer, item) in LISTS.iter().flat_map(|list| nested_items(plan, &format!("/{list}"))) {
+        let mut paths: Vec<Vec<&str>> = vec![vec!["skill"], vec!["use"], vec!["repeat"], vec!["as"]];
         for (name, value) in item["inputs"].as_object().into_iter().flatten() {
             let has_source = |member: &&String| item["sources"].get(format!("inputs.{name}.{member}")).is_some();
             match value.as_object().filter(|members| members.keys().any(|member| has_source(&member))) {
@@ -107,11 +117,7 @@ fn spots(plan: &Value) -> Vec<Spot> {
         for keys in paths.into_iter().filter(|keys| item.get(keys[0]).is_some()) {
             let name = keys[usize::from(keys[0] == "inputs")..].join(".");
             let label = format!("{}.{name}", subject(item)).trim_start_matches('.').to_owned();
-            spots.push(Spot {
-                label,
-                item: format!("/{list}/{at}"),
-                keys: keys.into_iter().map(str::to_owned).collect(),
-            });
+            spots.push(Spot { label, item: pointer.clone(), keys: keys.into_iter().map(str::to_owned).collect() });
         }
     }
     for table in TABLES {
@@ -140,8 +146,10 @@ pub(crate) fn forerunners(old: &Value, new: &Value) -> HashMap<String, String> {
         |_| String::new(),
     ];
     let mut pairs = HashMap::from(TABLES.map(|table| (format!("/{table}"), format!("/{table}"))));
-    for list in LISTS {
-        let [mut before, mut after] = [old, new].map(|plan| items(plan, list).iter().enumerate().collect::<Vec<_>>());
+    let mut lists = Vec::from(LISTS.map(|list| (format!("/{list}"), format!("/{list}"))));
+    while let Some((old_list, new_list)) = lists.pop() {
+        let [mut before, mut after] =
+            [items(old, &old_list), items(new, &new_list)].map(|items| items.iter().enumerate().collect::<Vec<_>>());
         for likeness in likenesses {
             let [old_groups, new_groups] = [&before, &after].map(|items| {
                 let mut groups = HashMap::<_, Vec<_>>::new();
@@ -150,9 +158,11 @@ pub(crate) fn forerunners(old: &Value, new: &Value) -> HashMap<String, String> {
             });
             for (key, news) in new_groups {
                 let Some(olds) = old_groups.get(&key).filter(|olds| olds.len() == news.len()) else { continue };
-                pairs.extend(
-                    news.iter().zip(olds).map(|(new, old)| (format!("/{list}/{new}"), format!("/{list}/{old}"))),
-                );
+                for (new_at, old_at) in news.iter().zip(olds) {
+                    let (old_item, new_item) = (format!("{old_list}/{old_at}"), format!("{new_list}/{new_at}"));
+                    lists.extend(GROUP_LISTS.map(|list| (format!("{old_item}/{list}"), format!("{new_item}/{list}"))));
+                    pairs.insert(new_item, old_item);
+                }
                 before.retain(|(at, _)| !olds.contains(at));
                 after.retain(|(at, _)| !news.contains(at));
             }
@@ -200,7 +210,7 @@ pub(crate) fn of_next(
             source["reason"] = "it was set by hand".into();
             spot.set_source(plan, source);
         }
-        let is_answered = change.entry > edits_from && (old_pointer.is_some() || spot.item.starts_with("/asserts"));
+        let is_answered = change.entry > edits_from && (old_pointer.is_some() || spot.item.contains("/asserts/"));
         let unknown = is_answered.then(|| Guess { value: Value::Null, source: Some("unknown".into()) });
         let (first, changed) = earlier.map_or((unknown, None), |field| (field.first, field.changed));
         fields.push(spot.field(plan, first, if is_same { changed } else { Some(change.clone()) }));
@@ -213,4 +223,34 @@ pub(crate) fn of_next(
     };
     fields.extend(left.into_iter().filter(|field| field.first.is_some()).map(lose));
     fields
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_values_inside_a_group_are_followed_when_the_group_moves() {
+        let group = json!({
+            "repeat": 3,
+            "steps": [{"skill": "order", "inputs": {"count": 1}}],
+            "asserts": [{"step": "order", "field": "total", "expected": 5}],
+            "finally": [{"skill": "cancel"}],
+        });
+        let (old, mut new) = (json!({"plan": [group]}), json!({"plan": [{"skill": "login"}, group]}));
+        new["plan"][1]["steps"][0]["inputs"]["count"] = 2.into();
+        let change = Change { by: "kim".into(), entry: 1, is_edit: true };
+        let fields = of_next(&of_first(&old), &old, &mut new, &change, usize::MAX);
+        let found: Vec<_> =
+            fields.iter().map(|field| (field.pointer.as_deref().unwrap(), field.is_corrected())).collect();
+        let expected = [
+            ("/plan/0/skill", true),
+            ("/plan/1/repeat", false),
+            ("/plan/1/steps/0/skill", false),
+            ("/plan/1/steps/0/inputs/count", true),
+            ("/plan/1/asserts/0/expected", false),
+            ("/plan/1/finally/0/skill", false),
+        ];
+        assert_eq!(found, expected);
+    }
 }

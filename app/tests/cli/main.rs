@@ -18,6 +18,7 @@ mod matrix;
 mod model;
 mod not_contains;
 mod openapi;
+mod plan_files;
 #[cfg(unix)]
 mod programs;
 mod providers;

@@ -1,7 +1,8 @@
 //! Changes a plan's text only where a new plan differs from it.
 //!
 //! Both plans are compared as `to_json` gives them. So a spelling, a null key or a value that a `Plan` does not read is
-//! no difference, and its text is copied.
+//! no difference, and its text is copied. The `cst` of jsonc-parser is not used, because it spreads an object over several
+//! lines whenever it adds a key.
 
 use std::ops::Range;
 

@@ -6,7 +6,8 @@ use std::sync::LazyLock;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use regex::{Captures, Regex};
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::json;
+use skillflow_plan::{Assert, Op, Plan, Step};
 use skillflow_registry::page::{Control, Page, Snapshot, WEB_OPEN, WEB_READ};
 use skillflow_registry::{SkillSpec, is_slot, plain};
 use skillflow_runner::Recording;
@@ -43,7 +44,7 @@ pub struct Capturing<'p> {
     project: &'p Project,
     capture: Capture,
     service: String,
-    plan: Value,
+    plan: Plan,
 }
 
 impl Capture {
@@ -67,42 +68,40 @@ impl Project {
             }
             _ => return Err(ProjectError::Usage(format!("choose the service with --service: {}", sites.join(", ")))),
         };
-        let mut plan = capture
-            .after
-            .as_ref()
-            .map_or(Ok(json!({"plan": []})), |file| crate::read_json(&self.folder().join(file)))?;
-        let Some(steps) = plan.get("plan").and_then(Value::as_array).filter(|_| plan.get("matrix").is_none()) else {
+        let after = capture.after.as_ref().map(|file| crate::read_plan(&self.folder().join(file)));
+        let mut plan = after.transpose()?.unwrap_or_default();
+        if !plan.matrix.is_empty() {
             return Err(ProjectError::Usage("--after takes a plan with no matrix".into()));
-        };
-        let skill = format!("{service}.{}", if capture.path.is_some() { WEB_OPEN } else { WEB_READ });
-        let mut step = json!({"id": STEP, "skill": skill, "inputs": {}});
-        if let Some(path) = &capture.path {
-            step["inputs"] = json!({"path": path, "guest": capture.after.is_none() && capture.identity.is_none() && !capture.needs_login});
-            let takes_a_token =
-                self.validator().catalogue.spec(&skill).is_some_and(|spec| spec.input("token").is_some());
-            let token =
-                self.named(steps).rev().find_map(|(name, spec)| Some(format!("${name}{}", Path::of(&spec.token()?))));
-            token.filter(|_| takes_a_token).into_iter().for_each(|token| step["inputs"]["token"] = token.into());
         }
-        capture.identity.iter().for_each(|name| step["as"] = json!(name));
-        plan["plan"] = [&steps[..], &[step]].concat().into();
-        let asserts = plan["asserts"].as_array().cloned().unwrap_or_default();
-        plan["asserts"] = [asserts, vec![json!({"step": STEP, "field": "url", "op": "exists"})]].concat().into();
+        let skill = format!("{service}.{}", if capture.path.is_some() { WEB_OPEN } else { WEB_READ });
+        let takes_a_token = self.validator().catalogue.spec(&skill).is_some_and(|spec| spec.input("token").is_some());
+        let identity = capture.identity.clone();
+        let mut step = Step { id: Some(STEP.into()), skill: Some(skill), identity, ..Step::default() };
+        if let Some(path) = &capture.path {
+            let is_guest = capture.after.is_none() && capture.identity.is_none() && !capture.needs_login;
+            step.set_input("path", json!(path));
+            step.set_input("guest", is_guest.into());
+            // The outputs of a group's steps cannot be read after the group.
+            let mut outputs = plan.steps.iter().rev().filter_map(|step| self.named(step));
+            let token = outputs.find_map(|(name, spec)| Some(format!("${name}{}", Path::of(&spec.token()?))));
+            token.filter(|_| takes_a_token).into_iter().for_each(|token| step.set_input("token", token.into()));
+        }
+        plan.steps.push(step);
+        let (step, field) = (Some(STEP.into()), Some("url".into()));
+        plan.asserts.push(Assert { step, field, op: Some(Op::Exists), ..Assert::default() });
         Ok(Capturing { project: self, capture, service, plan })
     }
 
-    /// The steps that have an `outputs_as`.
-    fn named<'s>(&'s self, steps: &'s [Value]) -> impl DoubleEndedIterator<Item = (&'s str, &'s SkillSpec)> {
-        steps.iter().filter_map(|step| {
-            Some((step["outputs_as"].as_str()?, self.validator().catalogue.spec(step["skill"].as_str()?)?))
-        })
+    /// The step's `outputs_as` and its skill.
+    fn named<'s>(&'s self, step: &'s Step) -> Option<(&'s str, &'s SkillSpec)> {
+        Some((step.outputs_as.as_deref()?, self.validator().catalogue.spec(step.skill.as_deref()?)?))
     }
 }
 
 impl Capturing<'_> {
     pub fn cases(&self) -> Result<Vec<ValidPlan>, Invalid> {
         let file = self.project.folder().join(self.capture.after.as_deref().unwrap_or("the page".as_ref()));
-        self.project.validate_as(&file.to_string_lossy(), &format!("{:#}", self.plan))
+        self.project.validate_as(&file.to_string_lossy(), &self.plan.to_text())
     }
 
     /// Writes the page that a passing run ended on, with what people wrote into its last capture. Gives its file.
@@ -177,11 +176,10 @@ impl Capturing<'_> {
     fn path(&self, run: &Recording, snapshot: &Snapshot) -> Result<String, ProjectError> {
         static REFERENCE: LazyLock<Regex> =
             LazyLock::new(|| Regex::new(r"\$\{(\w+)([^}]*)\}").expect("a valid pattern"));
-        let steps = self.plan["plan"].as_array().map(Vec::as_slice).unwrap_or_default();
-        let written = steps
-            .iter()
-            .rfind(|step| plain(&step["skill"]).ends_with(WEB_OPEN))
-            .map(|step| plain(&step["inputs"]["path"]));
+        let before_clean_up = self.plan.located_steps().filter(|(pointer, _)| !pointer.contains("/finally/"));
+        let steps: Vec<_> = before_clean_up.map(|(_, step)| step).collect();
+        let last_open = steps.iter().rfind(|step| step.skill.as_ref().is_some_and(|skill| skill.ends_with(WEB_OPEN)));
+        let written = last_open.and_then(|step| step.input("path")).map(plain);
         let opened = run
             .steps()
             .rfind(|step| step.id.skill == WEB_OPEN)
@@ -197,7 +195,8 @@ impl Capturing<'_> {
             };
         }
         let slot = |parts: &Captures| {
-            let spec = self.project.named(steps).find(|(name, _)| *name == &parts[1]).map(|(_, spec)| spec);
+            let mut outputs = steps.iter().filter_map(|step| self.project.named(step));
+            let spec = outputs.find(|(name, _)| *name == &parts[1]).map(|(_, spec)| spec);
             let sources = spec.map(|spec| spec.output().sources()).unwrap_or_default();
             match sources.iter().find(|source| Path::of(&source.path).to_string() == parts[2]) {
                 Some(source) => format!("{{{}}}", source.entity),

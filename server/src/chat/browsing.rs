@@ -1,9 +1,10 @@
 //! What the project has: its skills, its saved plans, and sentences to try.
 
+use serde::Serialize;
 use serde_json::{Value, json};
-use skillflow_project::{Project, Waiting};
+use skillflow_plan::Plan;
+use skillflow_project::{Project, Waiting, read_json};
 use skillflow_registry::{Catalogue, MASK, Masker, SkillSpec};
-use skillflow_validator::is_sub_plan;
 
 use super::Chat;
 use crate::limits;
@@ -11,6 +12,19 @@ use crate::refusal::{Code, Result};
 
 /// Of each origin.
 const EXAMPLES: usize = 12;
+
+/// A file under `plans/`, with its secrets masked.
+#[derive(Serialize)]
+struct Listed {
+    file: String,
+    name: Option<String>,
+    intent: Option<String>,
+    tags: Vec<String>,
+    /// `None` where no step could be read.
+    steps: Option<usize>,
+    confidence: Option<f64>,
+    pending_review: bool,
+}
 
 impl Chat {
     async fn look<T: Send + 'static>(&self, look: impl FnOnce(&Project) -> Result<T> + Send + 'static) -> Result<T> {
@@ -70,30 +84,22 @@ impl Chat {
 
     pub(crate) async fn plans(&self) -> Result<Vec<Value>> {
         self.look(|project| {
-            let mut plans = saved_plans(project)?;
-            for plan in &mut plans {
-                let file = plan["file"].as_str().unwrap_or_default();
-                plan["valid"] =
+            let entry = |plan: Listed| {
+                let (file, mut entry) = (&plan.file, json!(plan));
+                entry["valid"] =
                     project.saved_text(file).is_ok_and(|text| project.validate_as(file, &text).is_ok()).into();
-            }
-            Ok(plans)
+                entry
+            };
+            Ok(saved_plans(project)?.into_iter().map(entry).collect())
         })
         .await
     }
 
     /// Saved plans, written cases and conversations, the least sure first.
     pub(crate) async fn review_queue(&self) -> Result<Vec<Value>> {
-        let entry = |plan: Value| {
-            let title = [&plan["name"], &plan["intent"], &plan["file"]].into_iter().find(|text| text.is_string());
-            json!({"file": plan["file"], "title": title, "confidence": plan["confidence"]})
-        };
-        let mut queue: Vec<_> = self
-            .look(saved_plans)
-            .await?
-            .into_iter()
-            .filter(|plan| plan["pending_review"] == true)
-            .map(entry)
-            .collect();
+        let entry = |Listed { file, name, intent, confidence, .. }| json!({"file": file, "title": name.or(intent).as_ref().unwrap_or(&file), "confidence": confidence});
+        let mut queue: Vec<_> =
+            self.look(saved_plans).await?.into_iter().filter(|plan| plan.pending_review).map(entry).collect();
         queue.extend(self.look(waiting_cases).await?);
         queue.extend(self.store().awaiting_review().await?);
         let confidence = |entry: &Value| entry["confidence"].as_f64().unwrap_or_default();
@@ -108,12 +114,13 @@ fn summary(spec: &SkillSpec, catalogue: &Catalogue) -> Value {
 }
 
 /// A file that cannot be read is listed, so that opening it says why. Rows and sub-plans are not.
-fn saved_plans(project: &Project) -> Result<Vec<Value>> {
+fn saved_plans(project: &Project) -> Result<Vec<Listed>> {
     let masker = project.validator().variables.masker();
     let entry = |file: String| {
-        let plan = project.saved_text(&file).ok().and_then(|text| serde_json::from_str::<Value>(&text).ok());
-        let is_a_part = |plan: &Value| plan.is_array() || is_sub_plan(plan);
-        (!plan.as_ref().is_some_and(is_a_part)).then(|| listed(file, &plan.unwrap_or_default(), &masker))
+        let document = read_json(&project.plans_folder().join(&file)).unwrap_or_default();
+        let (plan, mut masker) = (Plan::salvage(&document), masker.clone());
+        masker.learn(&document);
+        (!document.is_array() && !plan.is_sub_plan()).then(|| listed(file, plan, &masker))
     };
     Ok(project.saved_names()?.into_iter().filter_map(entry).collect())
 }
@@ -121,35 +128,24 @@ fn saved_plans(project: &Project) -> Result<Vec<Value>> {
 /// Those of which the chat has saved no plan yet.
 fn waiting_cases(project: &Project) -> Result<Vec<Value>> {
     let plans = saved_plans(project)?;
-    let intents: Vec<_> = plans.iter().filter_map(|plan| plan["intent"].as_str()).collect();
+    let intents: Vec<_> = plans.iter().filter_map(|plan| plan.intent.as_deref()).collect();
     let is_open =
         |case: &Waiting| case.sentence.as_ref().is_none_or(|own| !intents.iter().any(|intent| intent.starts_with(own)));
     let entry = |Waiting { title, file, sentence, confidence, .. }| json!({"title": title, "case_file": file, "sentence": sentence, "confidence": confidence});
     Ok(project.waiting_cases().into_iter().filter(is_open).map(entry).collect())
 }
 
-fn listed(file: String, plan: &Value, masker: &Masker) -> Value {
-    let tags: Vec<_> = plan["tags"].as_array().into_iter().flatten().filter_map(Value::as_str).collect();
-    let mut entry = json!({
-        "file": file,
-        "name": plan["name"].as_str(),
-        "intent": plan["intent"].as_str(),
-        "tags": tags,
-        "steps": plan["plan"].as_array().map(Vec::len),
-        "confidence": plan["confidence"].as_f64(),
-        "pending_review": plan["review"] == "pending",
-    });
-    let mut masker = masker.clone();
-    masker.learn(plan);
-    ["name", "intent", "tags"].into_iter().for_each(|key| masker.mask(&mut entry[key]));
-    entry
+fn listed(file: String, plan: Plan, masker: &Masker) -> Listed {
+    let (pending_review, steps) = (plan.is_pending(), Some(plan.steps.len()).filter(|count| *count > 0));
+    let Plan { mut name, mut intent, mut tags, confidence, .. } = plan;
+    name.iter_mut().chain(&mut intent).chain(&mut tags).for_each(|text| masker.mask_text(text));
+    Listed { file, name, intent, tags, steps, confidence, pending_review }
 }
 
 /// The sentences of approved plans, and then descriptions: first of the skills that the project has phrases for.
 fn examples(project: &Project, of_demo: &[&str]) -> Vec<String> {
     let saved = saved_plans(project).unwrap_or_default();
-    let intents =
-        saved.iter().filter(|plan| plan["pending_review"] == false).filter_map(|plan| plan["intent"].as_str());
+    let intents = saved.iter().filter(|plan| !plan.pending_review).filter_map(|plan| plan.intent.as_deref());
     let mut specs: Vec<_> = project.validator().catalogue.specs().collect();
     specs.sort_by_cached_key(|spec| {
         (spec.phrases.is_empty(), spec.success.is_none(), spec.inputs().iter().filter(|input| input.required).count())

@@ -120,6 +120,7 @@ impl Desk {
     }
 }
 
+/// Stored runs are compared by it, so it is of the plan as it is written.
 fn digest(plan: &Value, environment: &Option<String>, secrets: &Secrets) -> String {
     let parts = ["vars", "matrix", "plan", "asserts", "finally"].map(|key| &plan[key]);
     hex::encode(Sha256::digest(secrets.fingerprinted(&json!([parts, environment]).to_string())))

@@ -1,6 +1,7 @@
 //! Makes the next version of a conversation's plan: checked, with its secrets concealed and its fields followed.
 
 use serde_json::{Value, json};
+use skillflow_plan::Plan;
 use skillflow_planner::{Planned, Question};
 use skillflow_project::Project;
 use skillflow_validator::{Origin, Step, ValidPlan};
@@ -93,7 +94,7 @@ impl Desk {
         let Ok((version, old_plan)) = self.conversation.plan() else { return Vec::new() };
         let forerunners = fields::forerunners(old_plan, plan);
         let was_added = |old: &String| version.added.iter().any(|at| *old == format!("/plan/{at}"));
-        let steps = 0..plan["plan"].as_array().map_or(0, Vec::len);
+        let steps = 0..Plan::salvage(plan).steps.len();
         steps.filter(|at| forerunners.get(&format!("/plan/{at}")).is_some_and(was_added)).collect()
     }
 

@@ -92,7 +92,7 @@ impl Store {
             .bind(conversation.title())
             .bind(now())
             .bind(conversation.awaits_review())
-            .bind(conversation.plan().ok().and_then(|(_, plan)| plan["confidence"].as_f64()))
+            .bind(version.and_then(|version| version.outline().confidence))
             .bind(conversation.verdict())
             .bind(Json(version.map_or(&[][..], |version| &version.fields)))
             .bind(document);

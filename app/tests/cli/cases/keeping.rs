@@ -79,3 +79,23 @@ fn a_batch_that_stopped_goes_on_and_asks_the_model_nothing_twice() {
     import(&sandbox, &["--check"]).exits(1);
     assert_eq!(model.received().len(), calls);
 }
+
+#[test]
+fn keeping_and_retiring_a_plan_leave_its_layout_and_its_spellings() {
+    let sandbox = with_sheet(&[PAID]);
+    import(&sandbox, &[]).exits(0);
+    let mut plan = saved(&sandbox, "C1");
+    let own = r#"{"op":"gte","step":"create_order","field":"total","expected":1.50,"of":null}"#;
+    plan["asserts"].as_array_mut().unwrap().push("OWN".into());
+    let edited = plan.to_string().replace("\"OWN\"", own);
+    let sandbox = sandbox.file("plans/C1.json", &edited);
+    import(&sandbox, &["--keep", "C1"]).exits(0);
+    import(&sandbox, &["--check"]).exits(0);
+    let before_stamp = |text: &str| text.split_once("\"imported\"").unwrap().0.to_owned();
+    assert_eq!(before_stamp(&sandbox.read("plans/C1.json")), before_stamp(&edited));
+
+    let sandbox = sandbox.file("cases.csv", sheet(&[reworded("Everything is fine")]));
+    import(&sandbox, &["--overwrite", "C1"]).exits(5);
+    let retired = sandbox.read("plans/C1.json");
+    assert!(retired.contains(own) && retired.contains(r#""review":"pending""#), "{retired}");
+}

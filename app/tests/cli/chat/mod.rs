@@ -3,6 +3,7 @@
 mod durability;
 mod flow;
 mod healing;
+mod plan_files;
 mod safety;
 
 use std::io::{BufRead, BufReader, Read, Write};

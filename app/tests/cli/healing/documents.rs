@@ -59,3 +59,17 @@ fn a_parameter_that_changes_its_place_hits_only_the_steps_that_give_it() {
         sandbox.run(&["drift", "old.json", "new.json", "plan.json"]).exits(code).says("`tenant` is now in the header");
     }
 }
+
+#[test]
+fn steps_are_found_inside_a_group_and_beside_a_misspelt_key() {
+    let with = |output: Value| document(json!({"/invoices": {"get": operation("list", None, output)}}));
+    let sandbox = skillflow().file("old.json", with(json!({"count": {"type": "number"}})));
+    let sandbox = sandbox.file("new.json", with(json!({"page": {"type": "string"}})));
+    let group = json!({
+        "repeat": 2,
+        "steps": [{"skill": "list", "id": "read", "timeot": "1s"}, {"skill": "list", "id": "unread"}],
+        "asserts": [{"step": "read", "field": "count", "expected": 1}],
+    });
+    let ended = sandbox.plan(json!({"plan": [group]})).run(&["drift", "old.json", "new.json", "plan.json"]);
+    ended.exits(1).says("plan.json at /plan/0/steps/0").never_says("/plan/0/steps/1");
+}
