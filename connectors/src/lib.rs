@@ -7,6 +7,7 @@ mod conformance;
 mod endpoint;
 mod http;
 pub mod openapi;
+mod program;
 #[cfg(feature = "sql")]
 pub mod sql;
 
@@ -15,5 +16,6 @@ pub use conformance::schema_mistake;
 pub use endpoint::{
     Body, Encoding, Endpoint, Place, Replies, Strictness, base64_input, file_input, frames_a_request, slots,
 };
+pub use program::Program;
 
 pub use self::http::{HttpTransport, Network};

@@ -1,10 +1,9 @@
 //! Whatever is said, and whatever a model replies, the planner gives a valid plan or a question.
 
 use std::sync::{Arc, LazyLock, Mutex};
-use std::time::Duration;
 
 use serde_json::json;
-use skillflow_llm::{Model, Provider};
+use skillflow_llm::{Backend, Model, Provider, Server};
 use skillflow_planner::Planner;
 use skillflow_registry::{Request, Response, Transport, TransportError};
 
@@ -44,19 +43,8 @@ pub(crate) fn sentences(data: &[u8]) {
 
 pub(crate) fn replies(data: &[u8]) {
     static PLANNER: LazyLock<Planner> = LazyLock::new(|| {
-        planner(Some(Model {
-            provider: Provider::Compatible,
-            name: "parrot".into(),
-            base_url: "http://127.0.0.1:1".parse().expect("a URL"),
-            api_key: None,
-            takes_images: false,
-            prompt_bytes: 100_000,
-            timeout: Duration::from_secs(60),
-            interval: Duration::ZERO,
-            transport: Arc::new(Parrot),
-            cache: None,
-            last_request: Arc::default(),
-        }))
+        let server = Server::new(Provider::Compatible, "http://127.0.0.1:1".parse().expect("a URL"), Arc::new(Parrot));
+        planner(Some(Model::new("parrot", Backend::Server(server))))
     });
     let reply = String::from_utf8_lossy(data).into_owned();
     let sentence = SENTENCES[usize::from(reply.contains("\"action\""))];

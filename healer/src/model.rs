@@ -12,6 +12,10 @@ use crate::refusal::said;
 use crate::rules::{Diagnosis, Proposal, Scene, mentions, sends};
 use crate::{Cause, Kind};
 
+/// In one healing, repairs included.
+pub(crate) const MODEL_CALLS: u64 = 20;
+/// Fewer than a planner allows, so that one failure does not use up the calls of the others.
+const REPAIRS: usize = 2;
 const CHANGELOG_BYTES: usize = 6_000;
 const FIELDS_SHOWN: usize = 80;
 const INSTRUCTIONS: &str = "An API test has failed. Decide whether the API's shape has drifted, the product has a bug, or the \
@@ -86,7 +90,13 @@ pub(crate) async fn ask(
     usage: &mut Usage,
 ) -> Result<Result<Opinion, String>, ModelError> {
     let prompt = Prompt::new(INSTRUCTIONS, evidence(scene, diagnosis, cause).to_string());
-    model.ask(&Prompt { schema: Some(schema()), repairs: 0, ..prompt }, usage, object_in).await
+    let calls_left = MODEL_CALLS.saturating_sub(usage.calls) as usize;
+    let prompt = Prompt { schema: Some(schema()), repairs: REPAIRS.min(calls_left.saturating_sub(1)), ..prompt };
+    // The evidence quotes ids that change with each run, and the fingerprint does not.
+    let tried: Vec<_> = cause.rounds.iter().map(|round| &round.tried).collect();
+    let topic = json!([scene.failure.fingerprint(), tried, scene.changelog]).to_string();
+    // Only a malformed answer goes back. Sending back a refused fix would invite guesses until one passes the guards.
+    model.ask_about(&topic, &prompt, usage, object_in).await
 }
 
 impl Opinion {

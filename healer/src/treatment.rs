@@ -8,13 +8,12 @@ use skillflow_registry::page::Page;
 
 use crate::failure::Failure;
 use crate::heal::name;
+use crate::model::MODEL_CALLS;
 use crate::rules::{self, Diagnosis, Proposal, Scene};
 use crate::trial::Trial;
 use crate::{Cause, Fix, HealError, Healer, Kind, Round, State, absence, model};
 
 const ROUNDS: usize = 3;
-/// In one healing.
-const MODEL_CALLS: u64 = 20;
 
 pub(crate) struct Treatment<'w> {
     healer: &'w Healer<'w>,

@@ -3,13 +3,20 @@
 use std::sync::Arc;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use serde::de::DeserializeOwned;
-use serde_json::{Value, json};
+use serde_json::Value;
 
+use crate::chat::{Chat, Correction, End};
+use crate::object::without_thinking;
 use crate::{Model, ModelError, Usage};
 
 /// How often a wrong reply usually goes back to the model.
 pub const REPAIRS: usize = 3;
+/// A model that has made one mistake this often will not mend it.
+const SAME_MISTAKES: usize = 3;
+/// How often the token limit is doubled for a reply that was cut off.
+const DOUBLINGS: usize = 2;
+/// Several times a long plan. A reply beyond it has run away, and would crowd the prompt out of the context.
+const ECHO_BYTES: usize = 32_000;
 
 #[derive(Clone)]
 pub struct Prompt {
@@ -19,7 +26,7 @@ pub struct Prompt {
     pub pictures: Vec<Picture>,
     /// A closed JSON Schema of the reply, for providers that enforce one. Without it, any JSON object will do.
     pub schema: Option<Value>,
-    /// How often a wrong reply may go back.
+    /// How often a wrong or cut-off reply may be asked for again, so the calls are at most one more than this.
     pub repairs: usize,
 }
 
@@ -42,44 +49,87 @@ impl Model {
         &self,
         prompt: &Prompt,
         usage: &mut Usage,
+        check: impl FnMut(&str) -> Result<T, String>,
+    ) -> Result<Result<T, String>, ModelError> {
+        self.ask_about(&prompt.user, prompt, usage, check).await
+    }
+
+    /// Like [`ask`](Self::ask), but the reply is cached by `topic` in place of the user's message. This suits a message
+    /// with details that change from run to run.
+    pub async fn ask_about<T>(
+        &self,
+        topic: &str,
+        prompt: &Prompt,
+        usage: &mut Usage,
         mut check: impl FnMut(&str) -> Result<T, String>,
     ) -> Result<Result<T, String>, ModelError> {
-        let encoded = |picture: &Picture| (picture.caption.clone(), BASE64_STANDARD.encode(&picture.jpeg));
-        let pictures: Vec<_> = prompt.pictures.iter().map(encoded).collect();
-        let mut messages =
-            vec![message("system", &prompt.system), self.provider.with_pictures(&prompt.user, &pictures)];
-        let key = self.cache_key(&messages, prompt.schema.as_ref());
+        let mut chat = self.chat(prompt);
+        let key = self.cache_key(topic, &chat);
         if let Some(known) = self.cache.as_ref().and_then(|cache| check(&cache.get(&key)?).ok()) {
             return Ok(Ok(known));
         }
-        let mut mistake = String::new();
+        let (mut mistakes, mut doublings, mut was_cut_off) = (Vec::new(), 0, false);
         for _ in 0..=prompt.repairs {
-            let reply = self.complete(&messages, prompt.schema.as_ref(), usage).await?;
-            match reply.as_deref().map_err(|cause| cause.to_string()).and_then(|text| Ok((check(text)?, text))) {
-                Ok((accepted, text)) => {
-                    self.cache.iter().for_each(|cache| cache.put(&key, text));
-                    return Ok(Ok(accepted));
+            let answer = match self.complete(&chat, usage).await {
+                // The raised limit is more than the model allows, so the reply that was cut off is the real trouble.
+                Err(error) if was_cut_off && error.is_bad_request => break,
+                other => other?,
+            };
+            was_cut_off = matches!(answer.end, End::CutOff);
+            let mistake = match answer.end {
+                End::Refused(reason) => {
+                    return Err(self.failure(format!("it refused to answer ({reason}); reword the sentence")));
                 }
-                Err(found) => mistake = found,
+                End::ContextFull => {
+                    return Err(self.failure("the prompt fills its context; lower `prompt_bytes` under [model]"));
+                }
+                End::CutOff => {
+                    let limit = chat.max_tokens.unwrap_or_default();
+                    mistakes
+                        .push(format!("the answer was cut off at {limit} tokens; raise `max_tokens` under [model]"));
+                    if doublings == DOUBLINGS {
+                        break;
+                    }
+                    (chat.max_tokens, doublings) = (Some(limit.saturating_mul(2)), doublings + 1);
+                    continue;
+                }
+                End::Complete if answer.text.trim().is_empty() => "the answer was blank".to_owned(),
+                End::Complete => match check(&answer.text) {
+                    Ok(accepted) => {
+                        self.cache.iter().for_each(|cache| cache.put(&key, &answer.text));
+                        return Ok(Ok(accepted));
+                    }
+                    Err(mistake) => mistake,
+                },
+            };
+            if mistakes.iter().filter(|earlier| **earlier == mistake).count() + 1 == SAME_MISTAKES {
+                return Ok(Err(mistake));
             }
-            // Only the latest attempt is kept, because a small context would drop the instructions first.
-            messages.truncate(2);
-            messages.push(message("assistant", reply.as_deref().unwrap_or("{}")));
-            messages.push(message("user", &format!("That reply is wrong:\n{mistake}\nAnswer again, in full.")));
+            chat.correction = Some(correction(&answer.text, &mistake));
+            mistakes.push(mistake);
         }
-        Ok(Err(mistake))
+        Ok(Err(mistakes.pop().unwrap_or_default()))
+    }
+
+    fn chat<'p>(&self, prompt: &'p Prompt) -> Chat<'p> {
+        let encoded = |picture: &Picture| (picture.caption.clone(), BASE64_STANDARD.encode(&picture.jpeg));
+        Chat {
+            system: &prompt.system,
+            user: &prompt.user,
+            pictures: prompt.pictures.iter().map(encoded).collect(),
+            schema: prompt.schema.as_ref(),
+            correction: None,
+            max_tokens: self.max_tokens(),
+        }
     }
 }
 
-fn message(role: &str, content: &str) -> Value {
-    json!({"role": role, "content": content})
-}
-
-/// The JSON object of a reply. Thinking, code fences and a closing remark may surround it.
-pub fn object_in<T: DeserializeOwned>(content: &str) -> Result<T, String> {
-    let content = content.rsplit("</think>").next().unwrap_or_default();
-    let mut objects =
-        serde_json::Deserializer::from_str(&content[content.find('{').unwrap_or(content.len())..]).into_iter();
-    let object = objects.next().ok_or("the answer holds no JSON object")?;
-    object.map_err(|error| format!("the answer is not the JSON asked for: {error}"))
+fn correction(reply: &str, mistake: &str) -> Correction {
+    let reply = match without_thinking(reply).trim() {
+        // Some providers refuse an empty message.
+        "" => "{}".to_owned(),
+        long if long.len() > ECHO_BYTES => format!("{}…", &long[..long.floor_char_boundary(ECHO_BYTES)]),
+        whole => whole.to_owned(),
+    };
+    Correction { reply, complaint: format!("That reply is wrong:\n{mistake}\nAnswer again, in full.") }
 }

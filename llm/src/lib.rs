@@ -1,9 +1,24 @@
 //! Talks to a language model: its providers, their limits, a cache, and one loop that asks, checks and repairs.
 
+mod api;
 mod ask;
-mod client;
+mod availability;
+mod chat;
+mod error;
+mod model;
+mod object;
+mod program;
 mod provider;
+mod server;
+#[cfg(test)]
+mod tests;
+mod usage;
 
-pub use ask::{Picture, Prompt, REPAIRS, object_in};
-pub use client::{Model, ModelError, ReplyCache, Usage};
+pub use ask::{Picture, Prompt, REPAIRS};
+pub use availability::Availability;
+pub use error::ModelError;
+pub use model::{Backend, Model, ReplyCache};
+pub use object::object_in;
 pub use provider::Provider;
+pub use server::{Server, secrets_in_query};
+pub use usage::Usage;

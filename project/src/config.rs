@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use crate::environment::{Taken, expand, unset_among};
 use crate::settings::Settings;
-use crate::{Options, ProjectError, read_text};
+use crate::{ModelChoice, Options, ProjectError, read_text};
 
 pub(crate) const FILE_NAME: &str = "skillflow.toml";
 pub(crate) const FILE_BYTES: usize = 4 << 20;
@@ -27,7 +27,9 @@ pub(crate) struct Config {
     pub settings: Settings,
     /// Read only for planning, so that a replay needs none of its variables.
     pub model: Option<toml::Value>,
-    /// Likewise, read only for Temporal.
+    /// The model that `--model` chose.
+    pub model_choice: Option<ModelChoice>,
+    /// Read only for Temporal.
     pub temporal: Option<toml::Value>,
     /// The rest of the file, before `${NAME}` is filled in.
     pub written: toml::Table,
@@ -69,6 +71,7 @@ impl Config {
             merge(&mut table, chosen);
         }
         config.model = table.remove("model");
+        config.model_choice.clone_from(&options.model);
         config.temporal = table.remove("temporal");
         let may_lack = |one: &Taken| one.identity().is_some() || options.without_secrets && one.is_credential();
         let (settings, taken) = config.parse_lacking(&table.clone().into(), &[], may_lack)?;

@@ -4,10 +4,11 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
 
+use skillflow_llm::Availability;
 use skillflow_registry::{ErrorKind, Session};
 
 use crate::settings::ServiceSettings;
-use crate::{Project, init, services};
+use crate::{Project, init, model, services};
 
 const PATIENCE: Duration = Duration::from_secs(15);
 
@@ -142,27 +143,31 @@ impl Project {
     }
 
     async fn model_health(&self) -> Verdict {
-        match self.model() {
-            Ok(None) => (Health::Fine, "there is no [model], so the built-in planner reads sentences".into()),
-            Ok(Some(mut model)) => {
-                model.timeout = PATIENCE;
-                match model.is_offered().await {
-                    Ok(Some(true)) => (Health::Fine, format!("{} offers `{}`", model.base_url, model.name)),
-                    Ok(Some(false)) => (
-                        Health::Misconfigured,
-                        format!(
-                            "{} does not offer `{}`; install it there, or correct `model.name`",
-                            model.base_url, model.name
-                        ),
-                    ),
-                    Ok(None) => (
-                        Health::Doubtful,
-                        format!("{} answers, but lists no models; check `model.base_url`", model.base_url),
-                    ),
-                    Err(error) => (Health::Unreachable, error.to_string()),
-                }
+        let mut model = match self.model() {
+            Ok(Some(model)) => model,
+            Ok(None) => {
+                let advice = model::suggestion().map(|line| format!(". {line}")).unwrap_or_default();
+                return (Health::Fine, format!("none is chosen, so the built-in reader reads sentences{advice}"));
             }
-            Err(error) => (Health::Misconfigured, error.to_string()),
+            Err(error) => return (Health::Misconfigured, error.to_string()),
+        };
+        model.timeout = PATIENCE;
+        let (place, name) = (model.place(), &model.name);
+        match model.availability().await {
+            Ok(Availability::Listed) => (Health::Fine, format!("{place} offers `{name}`")),
+            Ok(Availability::Installed(path)) => (Health::Fine, format!("it runs {}", path.display())),
+            Ok(Availability::KeyAccepted) => {
+                (Health::Fine, format!("{place} accepts the key; `{name}` must be the name of a deployment there"))
+            }
+            Ok(Availability::NotListed) => (
+                Health::Misconfigured,
+                format!("{place} does not offer `{name}`; install it there, or correct the model's name"),
+            ),
+            Ok(Availability::NoList) => (
+                Health::Doubtful,
+                format!("{place} answers, but lists no models; if planning fails, check the address"),
+            ),
+            Err(error) => (Health::Unreachable, error.to_string()),
         }
     }
 }

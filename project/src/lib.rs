@@ -41,6 +41,7 @@ pub use doctor::{Finding, Health};
 pub use error::ProjectError;
 pub use files::{read_plan, read_plans, save_plan, save_plan_from};
 pub use history::{History, Outline, Passed, Surroundings, outline, page_pattern};
+pub use model::ModelChoice;
 pub use output_file::OutputFile;
 pub use pages::{Capture, Capturing};
 pub use profile::Profile;

@@ -16,7 +16,7 @@ use crate::config::Config;
 use crate::databases::Databases;
 use crate::formula::did_you_mean;
 use crate::skills::{self, Draft};
-use crate::{ChatSettings, ProjectError, browsers, output_file, services};
+use crate::{ChatSettings, ModelChoice, ProjectError, browsers, model, output_file, services};
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
@@ -24,6 +24,8 @@ pub struct Options {
     pub config: Option<PathBuf>,
     pub env: Option<String>,
     pub vars: BTreeMap<String, String>,
+    /// Wins over `SKILLFLOW_MODEL` and `[model]`.
+    pub model: Option<ModelChoice>,
     pub demo: bool,
     /// Of a demo shop that is running already.
     pub demo_url: Option<String>,
@@ -53,6 +55,7 @@ impl Project {
         let (mut credentials, mut warnings) = (Masker::default(), Vec::new());
         let mistake = |message| config.mistake(message);
         config.from_environment.iter().for_each(|taken| taken.teach(&mut credentials));
+        model::hide_keys(&config, &mut credentials);
         let mut services = services::services(&config, &mut credentials).map_err(mistake)?;
         let databases = Databases::new(&config, &mut credentials).map_err(mistake)?;
 

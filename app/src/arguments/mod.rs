@@ -11,7 +11,7 @@ use std::path::PathBuf;
 
 use clap::{ArgGroup, Parser, Subcommand, ValueEnum};
 use clap_complete::Shell;
-use skillflow_project::Options;
+use skillflow_project::{ModelChoice, Options};
 
 pub(crate) use self::cases::Cases;
 pub(crate) use self::heal::Heal;
@@ -39,6 +39,9 @@ pub(crate) struct Arguments {
     /// Set a variable, over the project's and the plan's
     #[arg(long = "var", global = true, help_heading = "Project", value_name = "NAME=VALUE")]
     vars: Vec<String>,
+    /// The language model that plans, or `none` for the built-in reader [default: SKILLFLOW_MODEL, or else [model]]
+    #[arg(long, global = true, help_heading = "Project", value_name = "PROVIDER/NAME")]
+    model: Option<String>,
     /// Add the demo shop's skills, and start it on a free port unless it is at this URL
     #[arg(long, global = true, help_heading = "Project", value_name = "URL", require_equals = true)]
     demo: Option<Option<String>>,
@@ -229,6 +232,7 @@ impl Arguments {
             config: self.config.clone(),
             env: self.env.clone(),
             vars,
+            model: self.model.as_deref().map(|text| ModelChoice::parse(text, "--model")).transpose()?,
             demo: self.demo.is_some(),
             demo_url: self.demo.clone().flatten(),
             with_tables,

@@ -40,8 +40,7 @@ pub(crate) async fn execute(arguments: Arguments) -> Result<Exit, Stop> {
     let project = open(options.clone());
     match arguments.command {
         Command::Init { openapi, service, base_url, rust } => {
-            init::init(options.config.as_deref(), openapi.map(|document| Api { document, service, base_url }), rust)
-                .await
+            init::init(&options, openapi.map(|document| Api { document, service, base_url }), rust).await
         }
         Command::Doctor => Ok(doctor::doctor(&Project::open(options).await?).await),
         Command::Ask(sentence) => plan::ask(&project.await?, &sentence).await,

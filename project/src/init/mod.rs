@@ -13,8 +13,8 @@ pub(crate) use self::openapi::UNKNOWN_HOST;
 pub use self::openapi::{Api, openapi};
 pub(crate) use self::payments::takes_payment;
 pub use self::rust::rust;
-use crate::config::FILE_NAME;
-use crate::{ProjectError, output_file};
+use crate::config::{FILE_BYTES, FILE_NAME};
+use crate::{ModelChoice, Options, ProjectError, model, output_file, read_text};
 
 /// What to tell the user.
 #[derive(Default)]
@@ -32,6 +32,15 @@ impl Started {
         self.written.push(path);
         Ok(())
     }
+}
+
+/// How to choose a model whose key is in the environment, unless the user has chosen one already.
+pub fn model_suggestion(options: &Options) -> Option<String> {
+    let text = read_text(config_path(options.config.as_deref()), FILE_BYTES).ok();
+    let table = text.and_then(|text| text.parse::<toml::Table>().ok());
+    let has_table = table.is_some_and(|table| table.contains_key("model"));
+    let is_chosen = has_table || options.model.is_some() || !matches!(ModelChoice::from_environment(), Ok(None));
+    if is_chosen { None } else { model::suggestion() }
 }
 
 /// In this folder, not the nearest one above it.

@@ -43,7 +43,7 @@ fn output(command: &mut std::process::Command) -> String {
 }
 
 /// The smallest model cannot be expected to plan well. It shows that a real server takes the request and holds the
-/// answer to the schema, and that whatever comes back ends as a valid plan or a question.
+/// answer to JSON, and that whatever comes back ends as a valid plan or a question.
 #[test]
 #[ignore = "run by e2e/run"]
 fn a_real_model_gives_a_valid_plan_or_a_question() {
@@ -52,14 +52,16 @@ fn a_real_model_gives_a_valid_plan_or_a_question() {
         let url = format!("{ollama}{}", request.line.trim_start_matches("POST "));
         // It may ramble to the limit, which takes minutes on two cores.
         let mut body: Value = request.body.parse().unwrap();
-        body["max_tokens"] = body["max_tokens"].as_u64().unwrap().min(200).into();
+        body["options"]["num_predict"] = 200.into();
         let curl = ["--silent", "--noproxy", "*", "--write-out", "\n%{http_code}", "--json", &body.to_string(), &url];
         let output = String::from_utf8(std::process::Command::new("curl").args(curl).output().unwrap().stdout).unwrap();
         let (body, status) = output.rsplit_once('\n').unwrap();
         answers.send(body.to_owned()).unwrap();
         Reply::Raw(status.parse().unwrap(), Vec::new(), body.to_owned())
     });
-    let config = format!("[model]\nprovider = \"ollama\"\nname = \"smollm2\"\nbase_url = \"{}/v1\"", recorder.url);
+    // Its context holds only 8,192 tokens.
+    let model = "[model]\nprovider = \"ollama\"\nname = \"smollm2\"\nprompt_bytes = 18000";
+    let config = format!("{model}\nbase_url = \"{}\"", recorder.url);
     let sandbox = Sandbox::new(&prepared("E2E_INVENTORY_BINARY")).file("skillflow.toml", config);
     let ended = sandbox.run(&["--demo", "plan", "--json", "log in by phone, buy a VIP product, pay by card"]);
     assert!(matches!(ended.code, 0 | 5), "{}", ended.text());
@@ -67,19 +69,14 @@ fn a_real_model_gives_a_valid_plan_or_a_question() {
 
     let (requests, answers): (_, Vec<_>) = (recorder.received(), answered.try_iter().collect());
     assert!((1..=4).contains(&requests.len()) && answers.len() == requests.len());
-    for (request, answer) in requests.iter().zip(&answers) {
-        let [request, answer] = [&request.body, answer].map(|text| serde_json::from_str::<Value>(text).unwrap());
-        let (choice, prompt_tokens) = (&answer["choices"][0], answer["usage"]["prompt_tokens"].as_u64().unwrap());
-        let content = choice["message"]["content"].as_str().unwrap();
-        println!("{} after {prompt_tokens} prompt tokens: {content:.300}", choice["finish_reason"]);
+    for answer in &answers {
+        let answer: Value = answer.parse().unwrap();
+        let (end, prompt_tokens) = (&answer["done_reason"], answer["prompt_eval_count"].as_u64().unwrap());
+        let content = answer["message"]["content"].as_str().unwrap();
+        println!("{end} after {prompt_tokens} prompt tokens: {content:.300}");
         assert!(prompt_tokens > 500, "the prompt was cut");
-        assert!(content.split_whitespace().collect::<String>().starts_with(r#"{"steps":["#), "{content}");
-        if choice["finish_reason"] == "stop" {
-            let schema = &request["response_format"]["json_schema"]["schema"];
-            let offered = schema["properties"]["steps"]["items"]["properties"]["skill"]["enum"].as_array().unwrap();
-            let sketch: Value = serde_json::from_str(content).unwrap();
-            assert!(sketch["steps"].as_array().unwrap().iter().all(|step| offered.contains(&step["skill"])));
-        }
+        assert!(content.trim_start().starts_with('{'), "{content}");
+        assert!(end != "stop" || content.parse::<Value>().is_ok(), "{content}");
     }
     let planned = ended.json();
     assert_eq!(planned["questions"] == json!([]), ended.code == 0);

@@ -83,3 +83,21 @@ fn a_model_reads_a_refusal_that_the_rules_cannot() {
     billing.heal(&["--apply"]).exits(0).says("send `amount` as `betrag`");
     billing.run().exits(0);
 }
+
+#[test]
+fn a_malformed_answer_goes_back_and_the_same_failure_is_not_asked_about_again() {
+    let opinion = json!({"cause": "the service is at fault", "kind": "bug", "confidence": 0.9});
+    let model = Server::start(move |request| match request.repeats {
+        0 => completion("It looks like a bug."),
+        _ => completion(&opinion.to_string()),
+    });
+    let table = format!("[model]\nprovider = \"compatible\"\nname = \"m\"\nbase_url = \"{}\"\n", model.url);
+    let billing = Billing::new(&format!("disposable = true\n{table}"));
+    for trace in [1001, 1002] {
+        billing.behaves(move |_| reply(400, json!({"message": format!("abgelehnt, Vorgang {trace}")})));
+        billing.heal(&[]).says("the service is at fault");
+    }
+    let asked = model.received();
+    assert_eq!(asked.len(), 2);
+    assert!(asked[0].body.contains("Vorgang 1001") && asked[1].body.contains("holds no JSON object"));
+}
