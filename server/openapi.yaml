@@ -420,7 +420,7 @@ components:
         updated_at: {type: string, format: date-time}
     Conversation:
       type: object
-      required: [id, revision, state, title, entries, plan, plan_text, questions, fields, graph, cases, added, planned_by, usage, forgotten_secrets, run, file, saved, file_changed]
+      required: [id, revision, state, title, entries, plan, plan_text, read_back, remarks, stage, questions, fields, graph, cases, added, planned_by, usage, forgotten_secrets, run, file, saved, file_changed]
       properties:
         id: {type: string}
         revision: {$ref: "#/components/schemas/Revision"}
@@ -429,6 +429,19 @@ components:
         entries: {type: array, items: {$ref: "#/components/schemas/Entry"}}
         plan: {type: [object, "null"], description: "The plan or its draft. A typed secret has a stand-in, such as HIDDEN123456789X."}
         plan_text: {type: [string, "null"], description: The same as it would be saved.}
+        read_back:
+          type: array
+          description: The plan in words, in the language of its sentence.
+          items:
+            type: object
+            required: [kind, pointer, text]
+            properties:
+              kind: {type: string, enum: [setting, step, check, clean_up]}
+              pointer: {type: string, description: A JSON Pointer to the part of the plan that the line describes.}
+              number: {type: string, description: "Of a step, such as 3, or 2.1 inside a group."}
+              text: {type: string}
+        remarks: {type: array, items: {type: string}, description: "What the planner says beside the plan, such as how a trial run went."}
+        stage: {type: [string, "null"], enum: [choosing, writing, mending, comparing, trying, null], description: What a model's planning is waiting for.}
         questions: {type: array, items: {$ref: "#/components/schemas/Question"}}
         fields: {type: array, items: {$ref: "#/components/schemas/Field"}}
         graph: {$ref: "#/components/schemas/Graph"}

@@ -68,7 +68,12 @@ impl From<ProjectError> for Stop {
 
 impl From<PlanError> for Stop {
     fn from(error: PlanError) -> Self {
-        let exit = if matches!(error, PlanError::Model(_)) { Exit::Unreachable } else { Exit::Usage };
+        let exit = match error {
+            PlanError::Project(error) => return error.into(),
+            PlanError::Model(_) | PlanError::Unreachable => Exit::Unreachable,
+            PlanError::Interrupted => Exit::Interrupted,
+            _ => Exit::Usage,
+        };
         Self { exit, message: error.to_string() }
     }
 }

@@ -30,6 +30,7 @@ mod commands;
 mod exit;
 mod interrupt;
 mod output;
+mod progress;
 mod prompt;
 mod reports;
 

@@ -5,14 +5,16 @@ use std::path::PathBuf;
 use serde::Serialize;
 use serde_json::{Value, json};
 use skillflow_plan::{Plan, Review, document_text};
-use skillflow_planner::{Draft, PlanError, Planned, Planner, Question, QuestionKind};
+use skillflow_planner::{
+    Brief, PlanError, Planned, Planner, Question, QuestionKind, Session, Trial, TrialOptions, Verdict,
+};
 use skillflow_project::{Project, ProjectError, Waiting, read_json, read_plan, save_plan, save_plan_from};
 use tokio_util::sync::CancellationToken;
 
+use crate::answering::{KnownAnswers, without_secrets};
 use crate::case::{Case, Problem, fingerprint};
 use crate::ledger::{Answer, Ledger, Stamp, Standing};
 use crate::outline;
-use crate::trial::{self, Round, Trial, Verdict};
 
 pub struct Importer<'i> {
     pub project: &'i Project,
@@ -88,9 +90,24 @@ impl From<ProjectError> for ImportError {
     }
 }
 
+impl From<PlanError> for ImportError {
+    fn from(error: PlanError) -> Self {
+        if let PlanError::Project(error) = error { Self::Project(error) } else { Self::Plan(error) }
+    }
+}
+
+impl Asked {
+    /// `places` has the cell or the line of each line of the case's text.
+    fn new(question: &Question, places: &[Option<&str>], case: &Case) -> Self {
+        let place = question.line.and_then(|line| *places.get(line)?).unwrap_or(&case.place).to_owned();
+        let is_vague = question.kind == QuestionKind::Expectation && question.id.starts_with("clause");
+        Self { question: question.clone(), place, is_vague }
+    }
+}
+
 /// The drafts of a case, one for each of its variants.
 struct Reading<'i> {
-    drafts: Vec<(Draft<'i, 'i>, Planned)>,
+    drafts: Vec<(Session<'i>, Planned)>,
     /// Those that were used.
     answers: Vec<Answer>,
     questions: Vec<Asked>,
@@ -131,7 +148,7 @@ impl<'i> Importer<'i> {
         let reading = match case.gap() {
             Some(gap) => Err(gap.to_owned()),
             None => match self.read(case, &stamp, choices).await {
-                Err(ImportError::Plan(error)) if !matches!(error, PlanError::Model(_)) => {
+                Err(ImportError::Plan(error @ (PlanError::Empty | PlanError::TooLong))) => {
                     Err(error.to_string().replace("the sentence", "the case"))
                 }
                 other => Ok(other?),
@@ -140,11 +157,7 @@ impl<'i> Importer<'i> {
         let plan = reading.as_ref().map_err(String::clone).and_then(|reading| self.settled(reading));
         if let Some(path) = path.as_ref().filter(|_| is_a_conflict) {
             let new = reading.ok().and_then(|reading| plan.unwrap_or_default().or(reading.drafts[0].1.plan.clone()));
-            return Ok(Imported {
-                state: State::Conflict,
-                diff: Some(diff_of(read_json(path)?, new.unwrap_or_default())),
-                ..done
-            });
+            return Ok(Imported { state: State::Conflict, diff: Some(diff_of(read_json(path)?, json!(new))), ..done });
         }
         match (reading, plan) {
             (Ok(reading), Ok(Some(plan))) => self.save(case, reading, plan, done).await,
@@ -160,77 +173,39 @@ impl<'i> Importer<'i> {
         let waiting = self.project.waiting_case(&case.id).map(|waiting| waiting.kept).unwrap_or_default();
         let mut known: Vec<Answer> = serde_json::from_value(waiting["answers"].clone()).unwrap_or_default();
         known.extend(stamp.answers.iter().cloned());
-        let (mut reading, mut given) =
-            (Reading { drafts: Vec::new(), answers: Vec::new(), questions: Vec::new() }, choices.answers.clone());
+        let mut answers = KnownAnswers::new(self.planner, &case.id, choices.answers.clone(), known);
+        let (mut drafts, mut questions) = (Vec::<(Session, Planned)>::new(), Vec::<Asked>::new());
         for (at, variant) in case.variants.iter().enumerate() {
             let (text, places) = variant.text();
-            let draft = match waiting["opinions"]
-                .get(at)
-                .filter(|opinion| !opinion.is_null() && waiting["case"] == case.fingerprint())
-            {
-                Some(opinion) => self.planner.resume(&text, Some(opinion.clone())),
-                None => self
-                    .interrupt
-                    .run_until_cancelled(self.planner.read(&text))
-                    .await
-                    .ok_or(ImportError::Interrupted)?,
+            let brief = Brief { like: drafts.first().and_then(|(_, first)| first.plan.clone()), ..Brief::new(&text) };
+            let is_current = |memory: &&Value| {
+                !memory.is_null() && waiting["case"] == case.fingerprint() && self.planner.model().is_some()
             };
-            let mut draft = draft.map_err(ImportError::Plan)?;
-            let (mut planned, mut unused) = (draft.planned(), [&reading.answers[..], &known].concat());
-            loop {
-                let asked = |question: &Question, answer: &str| topic(question, &text, answer);
-                let new = planned.questions.iter().find_map(|question| {
-                    Some((question, given.remove(given.iter().position(|(id, _)| *id == question.id)?).1))
-                });
-                let old = || {
-                    planned.questions.iter().find_map(|question| {
-                        Some((
-                            question,
-                            unused.remove(unused.iter().position(|own| *own == asked(question, &own.answer))?).answer,
-                        ))
-                    })
-                };
-                let is_new = new.is_some();
-                let Some((question, answer)) = new.or_else(old) else { break };
-                match draft.answer(question, &answer, true) {
-                    Err(error) if is_new => return Err(ProjectError::Usage(format!("{}: {error}", case.id)).into()),
-                    Ok(()) if self.without_secrets(&answer, question.is_secret).as_ref() == Some(&answer) => {
-                        let answer = asked(question, &answer);
-                        reading.answers.extend((!reading.answers.contains(&answer)).then_some(answer));
-                    }
-                    _ => {}
-                }
-                planned = draft.planned();
+            let resumed = waiting["opinions"]
+                .get(at)
+                .filter(is_current)
+                .and_then(|memory| self.planner.resume(brief.clone(), Some(memory)).ok());
+            let mut session = resumed.map_or_else(|| self.planner.begin(brief), Ok)?;
+            answers.begin(text);
+            let planned = self
+                .interrupt
+                .run_until_cancelled(session.settle(&mut answers, &|_| {}))
+                .await
+                .ok_or(ImportError::Interrupted)??;
+            for asked in planned.questions.iter().map(|question| Asked::new(question, &places, case)) {
+                questions.extend(questions.iter().all(|other| other.question != asked.question).then_some(asked));
             }
-            for question in planned.questions.iter().cloned() {
-                let place = question.line.and_then(|line| *places.get(line)?).unwrap_or(&case.place).to_owned();
-                let is_vague = question.kind == QuestionKind::Expectation && question.id.starts_with("clause");
-                if reading.questions.iter().all(|asked| asked.question != question) {
-                    reading.questions.push(Asked { question, place, is_vague });
-                }
-            }
-            reading.drafts.push((draft, planned));
+            drafts.push((session, planned));
         }
-        match given.first() {
-            Some((id, _)) => Err(ProjectError::Usage(format!("{} has no open question `{id}`", case.id)).into()),
-            None => Ok(reading),
-        }
-    }
-
-    /// With the project's secrets as variables. `None` where it holds another.
-    fn without_secrets(&self, text: &str, is_secret: bool) -> Option<String> {
-        let stand_in = |secret: &str| if secret.starts_with("$vars.") { secret.to_owned() } else { "\0".into() };
-        self.planner.conceal(text, is_secret, stand_in).ok().filter(|text| !text.contains('\0'))
+        Ok(Reading { drafts, answers: answers.finish()?, questions })
     }
 
     /// `None` while a question is open.
-    fn settled(&self, reading: &Reading) -> Result<Option<Value>, String> {
-        let plans: Option<Vec<_>> = reading.drafts.iter().map(|(_, planned)| planned.plan.clone()).collect();
-        let Some(plans) = plans.filter(|_| reading.questions.is_empty()) else { return Ok(None) };
-        let is_valid =
-            |plan: &Value| plans.len() == 1 || self.project.validator().validate("", plan.to_string()).is_ok();
-        let typed = plans.iter().map(Plan::from_json).collect::<Result<Vec<_>, _>>()?;
-        let plan = outline::merge(&typed).map(|plan| plan.to_json()).filter(is_valid);
+    fn settled(&self, reading: &Reading) -> Result<Option<Plan>, String> {
+        let plans: Option<Vec<_>> = reading.drafts.iter().map(|(_, planned)| planned.settled().cloned()).collect();
+        let Some(plans) = plans else { return Ok(None) };
+        let is_valid = |plan: &Plan| plans.len() == 1 || self.project.validate_draft(plan, None).is_ok();
+        let plan = outline::merge(&plans).filter(is_valid);
         plan.map(Some)
             .ok_or("the rows of its examples need different steps or checks; make an outline for each kind".into())
     }
@@ -239,14 +214,17 @@ impl<'i> Importer<'i> {
         &self,
         case: &Case,
         mut reading: Reading<'i>,
-        plan: Value,
+        mut plan: Plan,
         done: Imported,
     ) -> Result<Imported, ImportError> {
-        let (plan, trial) = match self.verifies {
-            true => self.try_out(&mut reading, plan).await.map(|(plan, trial)| (plan, Some(trial)))?,
-            false => (plan, None),
-        };
-        let plan = Plan::from_json(&plan).map_err(ProjectError::Usage)?;
+        let trial = if self.verifies { self.try_out(case, &mut reading).await? } else { None };
+        if !reading.questions.is_empty() {
+            return self.wait(case, reading, done);
+        } else if let Some(trial) = &trial {
+            plan = self.settled(&reading).unwrap_or_default().unwrap_or(plan);
+            let is_mended = !trial.rounds.is_empty() && trial.verdict != Verdict::Refused;
+            plan.review = is_mended.then_some(Review::Pending).or(plan.review);
+        }
         let mut plan = self.ledger.stamped(plan, case, Stamp { answers: reading.answers, ..Stamp::default() });
         plan.name.iter_mut().for_each(|name| self.project.validator().variables.masker().mask_text(name));
         let path = done.plan.clone().unwrap_or_else(|| self.free_path(case));
@@ -259,44 +237,27 @@ impl<'i> Importer<'i> {
         Ok(Imported { state: State::Planned, plan: path.exists().then_some(path), assumes, is_pending, trial, ..done })
     }
 
-    /// The plan to save: a mended one only if the service then takes all its steps.
-    async fn try_out(&self, reading: &mut Reading<'i>, plan: Value) -> Result<(Value, Trial), ImportError> {
-        let (mut current, mut rounds) = (plan.clone(), Vec::new());
-        loop {
-            let (trial, refusal) = trial::run(self.project, &current, self.interrupt).await?;
-            let mut change = None;
-            for (draft, planned) in reading.drafts.iter_mut().filter(|_| rounds.len() < trial::ROUNDS) {
-                let Some(refusal) = &refusal else { break };
-                let learnt = match refusal.missed.as_ref().zip(refusal.page.as_ref()) {
-                    Some((missed, page)) => draft.learn_page(missed, page).await,
-                    None => draft.learn(refusal.step, &refusal.message).await,
-                };
-                change = learnt.map_err(ImportError::Plan)?.or(change);
-                *planned = draft.planned();
-                while draft.accept_recommended(planned) {
-                    *planned = draft.planned();
-                }
+    /// Tries each row of the case. The result is that of the first row that did not pass, with the changes of them all.
+    async fn try_out(&self, case: &Case, reading: &mut Reading<'i>) -> Result<Option<Trial>, ImportError> {
+        let (mut trials, options) = (Vec::new(), TrialOptions { interrupt: self.interrupt, progress: &|_| {} });
+        for (session, planned) in &mut reading.drafts {
+            trials.extend(session.try_out(options).await?);
+            if self.interrupt.is_cancelled() {
+                return Err(ImportError::Interrupted);
             }
-            let is_settled = reading.drafts.iter().all(|(_, planned)| planned.questions.is_empty());
-            let mended =
-                self.settled(reading).unwrap_or_default().filter(|mended| is_settled && trial::keeps(&plan, mended));
-            match (trial.verdict, change.zip(mended)) {
-                (Verdict::Interrupted, _) => return Err(ImportError::Interrupted),
-                (_, Some((change, mended))) => {
-                    rounds.push(Round { change, because: trial.cause.unwrap_or_default() });
-                    current = mended;
-                    current["review"] = "pending".into();
-                }
-                (Verdict::Refused, None) => return Ok((plan, Trial { rounds, ..trial })),
-                _ => return Ok((current, Trial { rounds, ..trial })),
-            }
+            *planned = session.planned();
+            reading.questions.extend(planned.questions.iter().map(|question| Asked::new(question, &[], case)));
         }
+        let mut rounds: Vec<_> = trials.iter().flat_map(|trial| trial.rounds.clone()).collect();
+        rounds.dedup_by(|later, earlier| later.change == earlier.change);
+        let worst = trials.into_iter().min_by_key(|trial| trial.verdict == Verdict::Passed);
+        Ok(worst.map(|trial| Trial { rounds, events: Vec::new(), ..trial }))
     }
 
     fn wait(&self, case: &Case, reading: Reading, done: Imported) -> Result<Imported, ImportError> {
         let (text, planned) = (case.variants[0].text().0, &reading.drafts[0].1);
-        let sentence = self.without_secrets(&text, false).filter(|_| case.variants.len() == 1);
-        let intent = planned.plan.as_ref().and_then(|plan| plan["intent"].as_str());
+        let sentence = without_secrets(self.planner, &text, false).filter(|_| case.variants.len() == 1);
+        let intent = planned.plan.as_ref().and_then(|plan| plan.intent.as_deref());
         if let Some(name) = intent
             .or(sentence.as_deref())
             .and_then(|intent| self.ledger.unclaimed(intent))
@@ -304,7 +265,7 @@ impl<'i> Importer<'i> {
         {
             return self.keep(case, self.ledger.folder.join(name), Stamp::default(), done);
         }
-        let opinions: Vec<_> = reading.drafts.iter().map(|(draft, _)| draft.opinion()).collect();
+        let opinions: Vec<_> = reading.drafts.iter().map(|(draft, _)| draft.memory()).collect();
         let kept = json!({"case": case.fingerprint(), "answers": reading.answers, "opinions": opinions});
         let mut title = format!("{} {}", case.id, case.title);
         self.project.validator().variables.masker().mask_text(&mut title);
@@ -342,13 +303,6 @@ impl<'i> Importer<'i> {
             Project::file_name(&plain).ok().filter(|name| plain == case.id && !self.ledger.folder.join(name).exists());
         self.ledger.folder.join(name.unwrap_or_else(|| format!("case-{plain}-{}.json", &fingerprint(&case.id)[..6])))
     }
-}
-
-/// A clause's number shifts with the text, so the question stands for it. What is asked of the whole holds for one text.
-fn topic(question: &Question, text: &str, answer: &str) -> Answer {
-    let asked = if question.id.starts_with("clause") { &question.text } else { &question.id };
-    let about = question.quote.clone().or_else(|| Some(fingerprint(text)));
-    Answer { question: asked.clone(), about, answer: answer.to_owned() }
 }
 
 /// Of what the plans do, with their secrets masked.

@@ -1,6 +1,7 @@
 //! Test cases as testers keep them. The written case is the source: its plan is derived from it, kept in step with it,
 //! and its results are written back beside it.
 
+mod answering;
 mod case;
 mod import;
 mod ledger;
@@ -8,11 +9,10 @@ mod limits;
 mod outline;
 mod read;
 mod results;
-mod trial;
 
 pub use case::{Case, Problem};
 pub use import::{Asked, Choices, ImportError, Imported, Importer, State};
 pub use ledger::{Ledger, Standing};
 pub use read::{CaseFile, ReadOptions, read};
 pub use results::{Results, Status};
-pub use trial::{Round, Trial, Verdict};
+pub use skillflow_planner::{Round, Trial, Verdict};

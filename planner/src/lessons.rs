@@ -21,7 +21,7 @@ static NOT_YET: LazyLock<Regex> = LazyLock::new(|| {
 static TOO_LATE: LazyLock<Regex> =
     LazyLock::new(|| Regex::new("(?i)already|no longer|重复|已经").expect("a valid pattern"));
 
-#[derive(PartialEq)]
+#[derive(Clone, PartialEq)]
 pub(crate) enum Lesson {
     /// The skill needs a value in this slot.
     Needs(SkillId, usize),

@@ -1,17 +1,17 @@
 use std::collections::BTreeMap;
 
-use serde_json::Value;
 use skillflow_llm::{Model, ModelError};
 use skillflow_project::{Project, ProjectError};
 use skillflow_registry::page::Page;
 use skillflow_validator::Validator;
 
+use crate::answers::{REVIEW, YES};
 use crate::secrets::Redacted;
 use crate::vocabulary::Vocabulary;
-use crate::{Draft, retrieve};
+use crate::{Question, QuestionKind, retrieve};
 
 pub const SENTENCE_CHARS: usize = 2_000;
-/// The search grows faster than the sentence.
+/// Of the built-in reader, whose search grows faster than the sentence.
 const CLAUSES: usize = 40;
 
 pub struct Planner<'a> {
@@ -38,6 +38,16 @@ pub enum PlanError {
     TooLong,
     #[error(transparent)]
     Model(#[from] ModelError),
+    #[error("a model began this plan, and none is configured now; set one, or send the sentence again")]
+    NoModel,
+    #[error("this was planned before the present model or release; send the sentence again")]
+    Outdated,
+    #[error(transparent)]
+    Project(#[from] ProjectError),
+    #[error("a service could not be reached; `skillflow doctor` says which")]
+    Unreachable,
+    #[error("interrupted")]
+    Interrupted,
     #[error("the answer to `{id}` {fault}")]
     BadAnswer { id: String, fault: String },
 }
@@ -67,16 +77,6 @@ impl<'a> Planner<'a> {
         self.model.as_ref()
     }
 
-    /// The only call that may reach a model.
-    pub async fn read(&self, sentence: &str) -> Result<Draft<'_, 'a>, PlanError> {
-        Ok(Draft::new(self, self.checked(sentence)?, None))
-    }
-
-    /// Reads a sentence again with the [`Draft::opinion`] of its first reading, and calls no model.
-    pub fn resume(&self, sentence: &str, _: Option<Value>) -> Result<Draft<'_, 'a>, PlanError> {
-        Ok(Draft::new(self, self.checked(sentence)?, None))
-    }
-
     /// A sentence or an answer that may be kept. `stand_in` gives a [`STAND_IN`](crate::STAND_IN) for each secret.
     pub fn conceal(&self, text: &str, is_secret: bool, stand_in: impl Fn(&str) -> String) -> Result<String, PlanError> {
         let mut redacted = Redacted::default();
@@ -90,16 +90,38 @@ impl<'a> Planner<'a> {
         found.into_iter().map(|skill| self.words.name(skill)).collect()
     }
 
-    /// Changes a valid `plan` as the sentence says: "use a card instead". The built-in reader does this alone.
-    pub fn follow_up(&self, plan: Value, sentence: &str) -> Result<Draft<'_, 'a>, PlanError> {
-        Ok(Draft::new(self, self.checked(sentence)?, Some(plan)))
+    /// The question for a plan that is too unsure to run unread.
+    pub(crate) fn review_question(&self, confidence: f64) -> Option<Question> {
+        let limit = self.min_confidence;
+        let text =
+            format!("Much of this plan is inferred: its confidence is {confidence}, under {limit}. Is it right?");
+        (confidence < limit).then(|| Question::new(REVIEW.into(), QuestionKind::Review, text).offering([YES.into()]))
     }
 
-    fn checked<'s>(&self, sentence: &'s str) -> Result<&'s str, PlanError> {
+    /// Masks the question's secrets, and recommends what a person once answered. `--yes` takes that only as a choice
+    /// among skills.
+    pub(crate) fn present(&self, question: &mut Question, redacted: &Redacted) {
+        let Question { text, quote, choices, recommended, .. } = question;
+        std::iter::once(text)
+            .chain(quote)
+            .chain(choices)
+            .chain(recommended)
+            .for_each(|text| *text = redacted.mask(text));
+        let Some(past) = question.topic().and_then(|topic| self.past_answers.get(&topic)) else { return };
+        let is_a_choice = question.choices.contains(past);
+        if question.kind != QuestionKind::Refused && (is_a_choice || question.kind != QuestionKind::Skill) {
+            question.may_be_assumed = is_a_choice && (question.may_be_assumed || question.kind == QuestionKind::Skill);
+            question.recommended = Some(past.clone());
+        }
+    }
+
+    pub(crate) fn checked<'s>(&self, sentence: &'s str) -> Result<&'s str, PlanError> {
         let sentence = sentence.trim_start_matches('\u{feff}').trim();
         match sentence.chars().count() {
             0 => Err(PlanError::Empty),
-            length if length > SENTENCE_CHARS || self.has_too_many_clauses(sentence) => Err(PlanError::TooLong),
+            length if length > SENTENCE_CHARS || self.model.is_none() && self.has_too_many_clauses(sentence) => {
+                Err(PlanError::TooLong)
+            }
             _ => Ok(sentence),
         }
     }

@@ -5,9 +5,11 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 use serde_json::Value;
-use skillflow_registry::{MASK, Masker, is_secret_name};
+use skillflow_plan::{FromMatrix, Plan};
+use skillflow_registry::{MASK, Masker, is_secret_name, is_secret_pair};
 use skillflow_validator::{Template, Variables};
 
+use crate::Planner;
 use crate::text::{Key, Lead, Role, Token, sense};
 use crate::vocabulary::Vocabulary;
 
@@ -47,10 +49,7 @@ impl Redacted {
             if span.start >= copied {
                 let variable = configured.iter().find(|(name, value)| variables.is_secret(name) && **value == secret);
                 let value = variable.map_or_else(|| Template::escape(&secret), |(name, _)| format!("$vars.{name}"));
-                let number = self.secrets.iter().position(|(_, known)| *known == value).unwrap_or(self.secrets.len());
-                if number == self.secrets.len() {
-                    self.secrets.push((format!("{PLACEHOLDER}{}X", number + 1), value));
-                }
+                let number = self.number_of(value);
                 // Apart from a slash before it, so that the pair is not taken for one value.
                 let gap = if line[..span.start].ends_with('/') { " " } else { "" };
                 let before = &line[copied..span.start];
@@ -62,6 +61,99 @@ impl Redacted {
         }
         self.text += &line[copied..];
         start..self.text.len()
+    }
+
+    /// The position of the secret that a plan writes so, which is added if it is new.
+    fn number_of(&mut self, written: String) -> usize {
+        self.secrets.iter().position(|(_, known)| *known == written).unwrap_or_else(|| {
+            self.secrets.push((format!("{PLACEHOLDER}{}X", self.secrets.len() + 1), written));
+            self.secrets.len() - 1
+        })
+    }
+
+    /// The plan with a placeholder for each secret that it spells out.
+    pub fn hide(&mut self, plan: &Plan, planner: &Planner) -> Plan {
+        // The validator knows which variables and rows feed a secret's place.
+        let case = planner.project.validate_draft(plan, None).ok().and_then(|cases| cases.into_iter().next());
+        let masker = case.map_or_else(|| planner.validator.variables.masker(), |case| case.masker.clone());
+        let mut plan = plan.clone();
+        plan.change_steps(|step| {
+            let spec = step.skill.as_deref().and_then(|name| planner.validator.catalogue.spec(name));
+            if let Some(FromMatrix::Written(inputs)) = &mut step.inputs {
+                let is_a_pair = is_secret_pair(inputs);
+                for (name, value) in inputs {
+                    let is_secret = is_a_pair && name == "value" || spec.is_some_and(|spec| spec.is_secret_input(name));
+                    self.hide_value(value, is_secret || masker.is_secret_field(name), &masker);
+                }
+            }
+        });
+        for (name, value) in plan.vars.iter_mut().chain(&mut plan.matrix) {
+            self.hide_value(value, masker.is_secret_field(name), &masker);
+        }
+        plan.change_asserts(|assert| {
+            let is_secret =
+                assert.field.iter().flat_map(|field| field.split('.')).any(|name| masker.is_secret_field(name));
+            let compares_it = matches!(assert.op.unwrap_or_default(), skillflow_plan::Op::Eq | skillflow_plan::Op::Ne);
+            assert.expected.iter_mut().for_each(|value| self.hide_value(value, is_secret && compares_it, &masker));
+        });
+        plan
+    }
+
+    fn hide_value(&mut self, value: &mut Value, is_secret: bool, masker: &Masker) {
+        match value {
+            Value::String(text) if matches!(Template::parse(text), Ok(Template::Reference { .. })) => {}
+            Value::String(text) if text.is_empty() || text.starts_with(PLACEHOLDER) && self.mask(text) == MASK => {}
+            Value::String(text) if is_secret || self.secrets.iter().any(|(_, secret)| secret == text) => {
+                let number = self.number_of(text.clone());
+                text.clone_from(&self.secrets[number].0);
+            }
+            Value::String(text) => {
+                let mut spans = masker.find(text);
+                spans.extend(STAND_IN.find_iter(text).map(|found| found.range()));
+                spans.sort_by_key(|span| std::cmp::Reverse(span.start));
+                spans.dedup_by(|earlier, later| earlier.end > later.start);
+                for span in spans {
+                    let number = self.number_of(text[span.clone()].to_owned());
+                    text.replace_range(span, &self.secrets[number].0);
+                }
+            }
+            Value::Array(items) => items.iter_mut().for_each(|item| self.hide_value(item, is_secret, masker)),
+            Value::Object(members) => {
+                for (name, member) in members.iter_mut().filter(|(name, _)| *name != "$expr" && *name != "file") {
+                    self.hide_value(member, is_secret || masker.is_secret_field(name), masker);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    /// For a message that may quote a value of the plan, on its way to a model.
+    pub fn hide_text(&self, text: &str) -> String {
+        let typed = self.secrets.iter().filter(|(_, secret)| !secret.starts_with("$vars."));
+        typed.fold(text.to_owned(), |text, (placeholder, secret)| {
+            let plain = Template::parse(secret)
+                .map_or_else(|_| secret.clone(), |own| skillflow_registry::plain(&own.written()));
+            text.replace(&plain, placeholder)
+        })
+    }
+
+    /// The plan with its secrets back in its values.
+    pub fn restored(&self, plan: &Plan) -> Plan {
+        let mut plan = plan.clone();
+        plan.intent.iter_mut().chain(&mut plan.assumes).for_each(|text| *text = self.mask(text));
+        let mut document = plan.to_json();
+        self.restore(&mut document);
+        Plan::from_json(&document).unwrap_or(plan)
+    }
+
+    /// In an expression a secret is a quoted text, and a variable has no `$`.
+    fn restore_expression(&self, source: &mut String) {
+        for (placeholder, secret) in &self.secrets {
+            let quoted = || Template::parse(secret).map_or(Value::Null, |own| own.written()).to_string();
+            let written = secret.strip_prefix("$vars.").map_or_else(quoted, |name| format!("vars.{name}"));
+            *source =
+                source.replace(&format!("\"{placeholder}\""), &written).replace(&format!("'{placeholder}'"), &written);
+        }
     }
 
     /// Puts the secrets into the plan's values, and masks them in the text that people read.
@@ -82,12 +174,15 @@ impl Redacted {
                             .as_object()
                             .is_some_and(|sources| sources.values().all(|one| one.get("reason").is_some()))
                     {
-                        let quotes = field
+                        let sources = field
                             .as_object_mut()
                             .into_iter()
                             .flatten()
-                            .filter_map(|(_, source)| source.get_mut("quote"));
-                        quotes.for_each(|quote| *quote = self.mask(quote.as_str().unwrap_or_default()).into());
+                            .filter_map(|(_, source)| source.as_object_mut());
+                        let texts = sources.flat_map(|source| source.values_mut());
+                        texts.for_each(|text| *text = self.mask(text.as_str().unwrap_or_default()).into());
+                    } else if let ("expr" | "$expr", Value::String(source)) = (key.as_str(), &mut *field) {
+                        self.restore_expression(source);
                     } else {
                         self.restore(field);
                     }
@@ -105,7 +200,9 @@ impl Redacted {
 
     /// For text that people read.
     pub fn mask(&self, text: &str) -> String {
-        self.secrets.iter().fold(text.to_owned(), |text, (placeholder, _)| text.replace(placeholder, MASK))
+        static ANY: LazyLock<Regex> =
+            LazyLock::new(|| Regex::new(&format!("{PLACEHOLDER}[0-9]+X")).expect("a valid pattern"));
+        ANY.replace_all(text, MASK).into_owned()
     }
 }
 

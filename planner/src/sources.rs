@@ -2,19 +2,7 @@
 
 use std::ops::Range;
 
-use serde::Serialize;
-
-/// From the weakest to the strongest.
-#[derive(Clone, Copy, Debug, PartialEq, PartialOrd, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub(crate) enum Source {
-    Unknown,
-    CommonSense,
-    ContextBased,
-    /// From a captured page.
-    ScreenshotBased,
-    Extracted,
-}
+pub(crate) use skillflow_plan::SourceKind as Source;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Origin {

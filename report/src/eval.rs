@@ -10,11 +10,13 @@ pub fn scored(scored: &Scored) -> String {
         Grade::RightlyAsked => (GOOD, "rightly asked"),
         Grade::RightWithQuestions => (OPEN, "right, asked"),
         Grade::WrongButAsked => (OPEN, "wrong, asked"),
+        Grade::Asked => (OPEN, "asked"),
+        Grade::TwinPassed => (BAD, "TWIN PASSES"),
         _ => (BAD, "SILENTLY WRONG"),
     };
     let mut shown =
         vec![format!("{} {}", paint(style, format!("{word:<14}")), inert(scored.intent.replace('\n', " ")))];
-    let failed = (scored.passed == Some(false)).then_some("it fails when run");
+    let failed = (scored.passed == Some(false) && scored.fault.is_none()).then_some("it fails when run");
     shown
         .extend(scored.fault.as_deref().into_iter().chain(failed).map(|note| paint(FAINT, format!("{:15}{note}", ""))));
     lines(shown)
@@ -33,17 +35,21 @@ pub fn summary(summary: &Summary) -> String {
         row("wrong but asked", summary.wrong_but_asked, plannable),
         row("silently wrong", summary.silently_wrong, summary.intents),
     ];
+    shown.extend((summary.asked > 0).then(|| row("asked, so not run", summary.asked, plannable)));
+    shown.extend((summary.twins > 0).then(|| row("twins that pass", summary.twins_passed, summary.twins)));
     shown.extend(
         (summary.unplannable > 0).then(|| row("no right plan, and asked", summary.rightly_asked, summary.unplannable)),
     );
-    shown.push(row("right skills retrieved", summary.skills_retrieved, summary.skills));
+    let has_picked = summary.model_calls > 0 && summary.skills > 0;
+    shown.extend(has_picked.then(|| row("right skills shown", summary.skills_retrieved, summary.skills)));
     shown.extend((summary.ran > 0).then(|| row("passed when run", summary.passed, summary.ran)));
     let each = |total: u64| total / summary.intents.max(1) as u64;
     shown.push(format!("  {} ms a sentence", each(summary.duration_ms)));
     if summary.model_calls > 0 {
         shown.push(format!(
-            "  {} model calls; {} tokens in and {} out a sentence",
+            "  {} model calls, {} in the median; {} tokens in and {} out a sentence",
             summary.model_calls,
+            summary.median_model_calls,
             each(summary.input_tokens),
             each(summary.output_tokens)
         ));

@@ -1,9 +1,10 @@
 //! A fresh plan and its questions.
 
 use serde_json::Value;
-use skillflow_planner::{Lint, Planned, Question};
+use skillflow_plan::{Assert, FromMatrix, Line, LineKind, Of, Plan, Status, Step};
+use skillflow_planner::{Lint, Planned, PlannedBy, Question};
 use skillflow_registry::{Catalogue, MASK, is_secret_name, is_secret_pair};
-use skillflow_validator::{Status, Template};
+use skillflow_validator::Template;
 
 use crate::text::{FAINT, OPEN, STRONG, inert, lines, paint};
 
@@ -14,60 +15,18 @@ pub fn plan(planned: &Planned, catalogue: &Catalogue) -> String {
         (_, false) => "Draft",
     };
     let mut shown = vec![format!("{} {}", paint(STRONG, title), paint(FAINT, format!("by {}", planned.planned_by)))];
-    let list = |key: &str| planned.plan.as_ref().and_then(|plan| plan[key].as_array()).into_iter().flatten();
-    let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
-    let call = |step: &Value| {
-        let skill = text(&step["skill"]);
-        let spec = catalogue.spec(&skill);
-        let is_a_pair = step["inputs"].as_object().is_some_and(is_secret_pair);
-        let input = |(name, value): (&String, &Value)| {
-            let is_secret = spec.and_then(|spec| spec.input(name)).is_some_and(|input| input.is_secret());
-            format!(" {name}={}", written(value, is_secret || is_a_pair && name == "value"))
-        };
-        let inputs: String = step["inputs"].as_object().into_iter().flatten().map(input).collect();
-        let output = step["outputs_as"].as_str().map(|name| format!(" → ${name}")).unwrap_or_default();
-        let identity = step["as"].as_str().map(|name| format!(" as {name}")).unwrap_or_default();
-        let refusal = step.get("expect_error").map(|error| {
-            format!(
-                " must be refused with {}",
-                serde_json::from_value::<Status>(error["status"].clone())
-                    .map_or("?".into(), |status| status.to_string())
-            )
-        });
-        let saying = step["expect_error"].get("message").map(|message| format!(" saying {message}"));
-        let until = step.get("until").map(|until| {
-            let op = until["op"].as_str().unwrap_or("eq");
-            format!(" until {} {op} {}, within {}", text(&until["field"]), until["expected"], text(&until["within"]))
-        });
-        let claims: String = [refusal, saying, until].into_iter().flatten().collect();
-        inert(skill + &identity) + &paint(FAINT, inputs + &output) + &inert(claims)
-    };
-    for (axis, values) in planned.plan.iter().filter_map(|plan| plan["matrix"].as_object()).flatten() {
-        shown.push(inert(format!("  for each $matrix.{axis} of {values}")));
-    }
-    shown.extend(list("assumes").map(|fact| inert(format!("  assumes {fact}"))));
-    for (at, step) in list("plan").enumerate() {
-        let added = if planned.added.contains(&at) { paint(OPEN, " (added)") } else { String::new() };
-        shown.push(format!("  {}. {}{added}", at + 1, call(step)));
-    }
-    for assert in list("asserts") {
-        if let Some(expression) = assert["expr"].as_str() {
-            shown.push(inert(format!("  assert {expression}")));
-            continue;
-        }
-        let field = assert["field"]
-            .as_str()
-            .or(assert["of"].as_str().map(|of| if of == "status" { "HTTP status" } else { of }))
-            .unwrap_or("its output");
-        let op = assert["op"].as_str().unwrap_or("eq");
-        let expected = written(&assert["expected"], is_secret_name(field));
-        shown.push(inert(format!("  assert {}: {field} {op} {expected}", text(&assert["step"]))));
-    }
-    shown.extend(list("finally").map(|step| format!("  finally {}", call(step))));
+    shown.extend(match (&planned.plan, &planned.planned_by) {
+        (None, _) => Vec::new(),
+        (Some(plan), PlannedBy::BuiltIn) => outline(plan, &planned.added, catalogue),
+        (Some(plan), _) => planned.read_back.iter().map(|line| in_words(line, plan)).collect(),
+    });
+    shown.extend(planned.remarks.iter().map(|remark| format!("  {}", paint(OPEN, remark))));
     let usage = planned.usage.map(|usage| match usage.calls {
         0 => "; the model's reply is from the cache".to_owned(),
         _ => format!(
-            "; {} tokens in, {} out, {:.1} s",
+            "; {} model {}, {} tokens in, {} out, {:.1} s",
+            usage.calls,
+            if usage.calls == 1 { "call" } else { "calls" },
             usage.input_tokens,
             usage.output_tokens,
             usage.duration_ms as f64 / 1e3
@@ -81,6 +40,61 @@ pub fn plan(planned: &Planned, catalogue: &Catalogue) -> String {
     );
     shown.extend([paint(FAINT, figures), String::new()]);
     lines(shown)
+}
+
+/// A line of the read-back, with the skill that a step calls.
+fn in_words(line: &Line, plan: &Plan) -> String {
+    let step = plan.located_steps().find(|(pointer, _)| *pointer == line.pointer && line.kind != LineKind::Check);
+    let skill = step.and_then(|(_, step)| step.skill.as_ref()).map(|skill| paint(FAINT, format!("  [{skill}]")));
+    format!("  {}{}", inert(line.to_string()), skill.unwrap_or_default())
+}
+
+/// The plan in its own terms: skills, inputs and references.
+fn outline(plan: &Plan, added: &[usize], catalogue: &Catalogue) -> Vec<String> {
+    let mut shown: Vec<_> =
+        plan.matrix.iter().map(|(axis, values)| inert(format!("  for each $matrix.{axis} of {values}"))).collect();
+    shown.extend(plan.assumes.iter().map(|fact| inert(format!("  assumes {}", Value::from(fact.as_str())))));
+    for (at, step) in plan.steps.iter().enumerate() {
+        let added = if added.contains(&at) { paint(OPEN, " (added)") } else { String::new() };
+        shown.push(format!("  {}. {}{added}", at + 1, call(step, catalogue)));
+    }
+    shown.extend(plan.asserts.iter().map(|assert| inert(format!("  assert {}", claim(assert)))));
+    shown.extend(plan.finally.iter().map(|step| format!("  finally {}", call(step, catalogue))));
+    shown
+}
+
+fn call(step: &Step, catalogue: &Catalogue) -> String {
+    let skill = step.skill.clone().unwrap_or_default();
+    let spec = catalogue.spec(&skill);
+    let is_a_pair = step.inputs.as_ref().and_then(FromMatrix::written).is_some_and(is_secret_pair);
+    let input = |(name, value): (&String, &Value)| {
+        let is_secret = spec.and_then(|spec| spec.input(name)).is_some_and(|input| input.is_secret());
+        format!(" {name}={}", written(value, is_secret || is_a_pair && name == "value"))
+    };
+    let inputs: String = step.inputs().map(input).collect();
+    let output = step.outputs_as.as_ref().map(|name| format!(" → ${name}")).unwrap_or_default();
+    let identity = step.identity.as_ref().map(|name| format!(" as {name}")).unwrap_or_default();
+    let expected = step.expect_error.as_ref().map(FromMatrix::written);
+    let refusal = expected.map(|own| {
+        let status = own.and_then(|own| own.status.as_ref()).map_or("?".into(), Status::to_string);
+        format!(" must be refused with {status}")
+    });
+    let saying = expected.flatten().and_then(|own| own.message.as_ref()).map(|message| format!(" saying {message}"));
+    let until = step.until.as_ref().map(|until| {
+        let [field, within] = [&until.field, &until.within].map(|text| text.as_deref().unwrap_or_default());
+        let (op, expected) = (until.op.unwrap_or_default().name(), until.expected.clone().unwrap_or_default());
+        format!(" until {field} {op} {expected}, within {within}")
+    });
+    let claims: String = [refusal, saying, until].into_iter().flatten().collect();
+    inert(skill + &identity) + &paint(FAINT, inputs + &output) + &inert(claims)
+}
+
+fn claim(assert: &Assert) -> String {
+    let part = assert.of.map(|of| if of == Of::Status { "HTTP status" } else { of.name() });
+    let field = assert.field.as_deref().or(part).unwrap_or("its output");
+    let expected = written(assert.expected.as_ref().unwrap_or(&Value::Null), is_secret_name(field));
+    let (step, op) = (assert.step.as_deref().unwrap_or_default(), assert.op.unwrap_or_default().name());
+    assert.expr.clone().unwrap_or_else(|| format!("{step}: {field} {op} {expected}"))
 }
 
 fn written(value: &Value, is_secret: bool) -> String {

@@ -5,7 +5,7 @@ import { editor, hasUnapplied } from "./editor.js";
 import { graph, make, say } from "./evidence.js";
 import { heal } from "./heal.js";
 import { opener } from "./lists.js";
-import { announce, badge, button, complain, composer, environment, environmentPicker, prose, redraw } from "./parts.js";
+import { announce, badge, button, complain, composer, environment, environmentPicker, redraw } from "./parts.js";
 import { Progress } from "./run.js";
 import { save } from "./save.js";
 import { light, steps } from "./steps.js";
@@ -94,7 +94,7 @@ export async function conversation({ project, argument, signal }) {
   };
   /** @type {(changed: Conversation) => void} */
   const update = (changed) => {
-    if (changed.revision <= shown.revision) return;
+    if (changed.revision < shown.revision || (changed.revision === shown.revision && changed.stage === shown.stage)) return;
     shown = changed;
     document.querySelector("#notice")?.replaceChildren();
     draw();
@@ -143,7 +143,6 @@ function notes(shown) {
     cases > 1 && badge(say("{0} cases", cases)),
     typeof plan.confidence === "number" && badge(say("Confidence {0}%", Math.round(100 * plan.confidence))),
     reader && badge(reader.name ? say("Read by {0}", reader.name) : say("Built-in reader")),
-    reader?.because && make("small", {}, prose(reader.because)),
   ];
   const lost = forgotten.length > 0 && make("p", { class: "cause open" }, say("A typed password is not kept over a restart. Edit its value and type it again."));
   const outdated = shown.file_changed && make("p", { class: "cause open" }, say("plans/{0} has been changed or removed since. ", file), opener(say("Open the file"), file ?? "", "link"));

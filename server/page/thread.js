@@ -7,7 +7,7 @@ import { button, complain, form, problems, prose, redraw, short } from "./parts.
 
 /** The planner's own words, as a choice shows them. @type {(choice: string) => string} */
 function label(choice) {
-  const own = { yes: say("Yes"), no: say("No"), skip: say("Skip these words"), exists: say("It exists already"), "built-in": say("Built-in reader"), model: say("The model") };
+  const own = { yes: say("Yes"), no: say("No"), skip: say("Skip these words"), exists: say("It exists already") };
   return new Map(Object.entries(own)).get(choice) ?? choice;
 }
 
@@ -28,7 +28,15 @@ export function thread(shown, act, isBusy) {
     const error = entry.error && make("div", { class: "cause bad" }, make("p", {}, prose(entry.error)), isLast && button(say("Edit and send again"), again));
     return [make("div", { class: `entry ${isSpoken ? "spoken" : "noted"}${entry.replaced ? " replaced" : ""}` }, content(entry), entry.replaced && make("small", {}, say("Left out")), by, undo), error];
   };
-  return [shown.entries.map(said), !isBusy && shown.questions.map((one) => question(one, act)), status(shown)];
+  const isByModel = shown.planned_by?.reader === "model";
+  const hasReply = isByModel && shown.plan && shown.state !== "planning";
+  return [shown.entries.map(said), hasReply && readBack(shown), !isBusy && shown.questions.map((one) => question(one, act, isByModel)), status(shown)];
+}
+
+/** The plan in words, and what the planner says beside it. @type {(shown: Conversation) => Element} */
+function readBack({ read_back: lines, remarks }) {
+  const items = lines.map(({ kind, number, text }) => make("li", { class: kind }, number && make("b", {}, `${number}. `), text));
+  return make("div", { class: "read-back" }, make("ul", { "aria-label": say("The plan in words") }, items), remarks.map((remark) => make("small", {}, prose(remark))));
 }
 
 /** @type {(entry: Entry) => Element} */
@@ -49,8 +57,8 @@ function content(entry) {
   }
 }
 
-/** @type {(one: Question, act: Act) => Element} */
-function question(one, act) {
+/** @type {(one: Question, act: Act, isByModel: boolean) => Element} */
+function question(one, act, isByModel) {
   const faults = make("div", { class: "faults", role: "alert" });
   /** @type {(answer: string) => unknown} */
   const send = (answer) => act("answers", { question: one.id, answer }).catch((refusal) => redraw(faults, problems(refusal)));
@@ -60,23 +68,23 @@ function question(one, act) {
   const choices = [...new Set([...one.choices, ...(one.recommended ? [one.recommended] : [])])];
   const placeholder = choices.length ? say("Or in your own words") : say("Your answer");
   const own = make("input", { type: one.secret ? "password" : "text", autocomplete: "off", required: true, placeholder, "data-key": `${one.id} ${one.text}`, "aria-label": placeholder });
-  const isClosed = ["review", "reading"].includes(one.id) || (one.kind === "skill" && !one.id.startsWith("clause"));
-  const isRule = one.kind === "refused" && !one.id.startsWith("clause");
+  const takesWords = one.id !== "review" && (isByModel || one.id.startsWith("clause") || !["skill", "refused"].includes(one.kind));
   return make(
     "fieldset",
     { class: `question ${one.kind === "refused" ? "bad" : "open"}`, tabindex: -1 },
     make("legend", {}, one.quote && make("q", {}, one.quote), prose(one.text)),
     make("div", { class: "choices" }, choices.map(offer)),
-    !isClosed && !isRule && form({}, () => send(own.value), own, make("button", {}, say("Answer"))),
+    takesWords && form({}, () => send(own.value), own, make("button", {}, say("Answer"))),
     faults,
   );
 }
 
 /** @type {(shown: Conversation) => unknown} */
-function status({ state, run, plan, file, saved }) {
+function status({ state, stage, run, plan, file, saved }) {
+  const stages = { choosing: say("Choosing skills…"), writing: say("Writing the plan…"), mending: say("Mending the plan…"), comparing: say("Comparing the plan with the sentence…"), trying: say("Trying the plan…") };
   const next = plan?.review === "pending" ? say("Read the plan, then approve it.") : say("The plan is ready. Read it, then run it.");
   const ready = file && !saved ? say("plans/{0} does not have this plan until you save it.", file) : !run && next;
-  const text = { planning: say("Reading…"), running: say("Running…"), ready, asking: "", failed: "" }[state];
+  const text = { planning: stage ? stages[stage] : say("Reading…"), running: say("Running…"), ready, asking: "", failed: "" }[state];
   return text && make("p", { class: `status ${state}` }, text);
 }
 

@@ -33,12 +33,15 @@ export type Conversation = {
   // biome-ignore lint/suspicious/noExplicitAny: a draft may hold anything
   plan: Record<string, any> | null;
   plan_text: string | null;
+  read_back: { kind: string; pointer: string; number?: string; text: string }[];
+  remarks: string[];
+  stage: "choosing" | "writing" | "mending" | "comparing" | "trying" | null;
   questions: Question[];
   fields: Field[];
   graph: GraphNode[];
   cases: number;
   added: number[];
-  planned_by: { reader: string; name?: string; because?: string } | null;
+  planned_by: { reader: string; name?: string } | null;
   forgotten_secrets: string[];
   run: string | null;
   file: string | null;

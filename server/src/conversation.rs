@@ -4,7 +4,7 @@ use chrono::{SecondsFormat, Utc};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
-use skillflow_plan::{Plan, document_text};
+use skillflow_plan::{Language, Line, Plan, ReadBack, document_text};
 use skillflow_project::Project;
 
 use crate::fields::Field;
@@ -59,7 +59,6 @@ pub(crate) struct Entry {
 pub(crate) enum Said {
     Sentence {
         text: String,
-        opinion: Option<Value>,
     },
     FollowUp {
         text: String,
@@ -101,6 +100,12 @@ pub(crate) struct Version {
     pub added: Vec<usize>,
     pub planned_by: Option<Value>,
     pub usage: Option<Value>,
+    /// What the planner says beside the plan, such as words that it left out and how a trial run went.
+    #[serde(default)]
+    pub remarks: Vec<String>,
+    /// What the model has said so far, from which an answer goes on.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub memory: Option<Value>,
 }
 
 pub(crate) fn now() -> String {
@@ -125,7 +130,6 @@ impl Entry {
         let mut view = json!(self.said);
         view["replaced"] = is_replaced.into();
         if let Some(members) = view.as_object_mut() {
-            members.shift_remove("opinion");
             members.entry("text").and_modify(|text| *text = masked(text.as_str().unwrap_or_default()).into());
         }
         (view["by"], view["at"], view["error"]) = (json!(self.by.name), json!(self.at), json!(self.error));
@@ -141,6 +145,14 @@ impl Version {
 
     pub fn is_pending(&self) -> bool {
         self.outline().is_pending()
+    }
+
+    /// The plan in words, in the language of its sentence.
+    pub fn read_back(&self, project: &Project) -> Vec<Line> {
+        let plan = self.outline();
+        let language = Language::of(plan.intent.as_deref().unwrap_or_default());
+        let lines = ReadBack::new(&plan, &project.validator().catalogue, language).lines();
+        lines.into_iter().map(|line| Line { text: masked(&line.text), ..line }).collect()
     }
 
     /// The plan, to look at. It is empty where there is none.
@@ -248,12 +260,13 @@ impl Conversation {
     pub fn view(&self, secrets: &Secrets, project: &Project) -> Value {
         let has_file_changed = self.has_file_changed(project);
         let mut view = json!({"id": self.id, "revision": self.revision, "state": self.state(), "title": self.title()});
-        let version = self.version().cloned().unwrap_or_default();
+        let version = Version { memory: None, ..self.version().cloned().unwrap_or_default() };
         let text = version.plan.as_ref().map(document_text);
         let rest = json!({
             "entries": self.entries.iter().enumerate().map(|(at, entry)| entry.view(self.is_replaced(at))).collect::<Value>(),
             "forgotten_secrets": secrets.forgotten(text.as_deref().unwrap_or_default()),
             "plan_text": text,
+            "read_back": version.read_back(project),
             "run": self.run,
             "file": self.file,
             "saved": self.is_saved && !has_file_changed,

@@ -110,17 +110,6 @@ fn text_of(document: Option<Map<String, Value>>) -> Option<String> {
     document.map(|document| skillflow_plan::document_text(&document.into()))
 }
 
-fn shown(conversation: &Conversation) -> Value {
-    let version = conversation.version().cloned().unwrap_or_default();
-    json!({
-        "conversation": conversation.id,
-        "revision": conversation.revision,
-        "state": conversation.state(),
-        "questions": version.questions,
-        "plan": version.plan,
-    })
-}
-
 #[tool_router]
 impl Tools {
     /// Finds the project's skills, which are the steps that a plan may take. The best ten come with their inputs and outputs.
@@ -152,20 +141,23 @@ impl Tools {
                     ));
                 }
             };
-            let conversation = self.wait(&begun.id, &cancelled).await?;
-            let error = conversation.entries.last().and_then(|last| last.error.as_ref());
-            error.map_or_else(|| Ok(shown(&conversation)), |error| Err(Code::WrongState.because(error)))
+            self.planned(&begun.id, &cancelled).await
         })
         .await
     }
 
-    /// Answers one open question of a conversation. Ask your user where you do not know. Only a person can answer `review`.
+    /// Answers one open question of a conversation. Ask your user where you do not know. Only a person can approve a plan or waive a rule.
     #[tool(annotations(destructive_hint = false))]
     async fn answer(
         &self,
         Parameters(Answer { conversation, question, answer }): Parameters<Answer>,
+        cancelled: CancellationToken,
     ) -> CallToolResult {
-        result(async { Ok(shown(&self.0.answer(self.turn(conversation).await?, question, answer).await?)) }).await
+        result(async {
+            let answered = self.0.answer(self.turn(conversation).await?, question, answer).await?;
+            self.planned(&answered.id, &cancelled).await
+        })
+        .await
     }
 
     /// Validates a saved plan or a plan document against the skills and the rules. Each error has its place and its fix.
@@ -221,6 +213,24 @@ impl Tools {
 impl Tools {
     async fn turn(&self, id: String) -> Result<Turn> {
         Ok(Turn { revision: self.0.store().conversation(&id).await?.revision, id, by: agent() })
+    }
+
+    /// The conversation's plan and questions, once the planner has read its last entry.
+    async fn planned(&self, id: &str, cancelled: &CancellationToken) -> Result<Value> {
+        let conversation = self.wait(id, cancelled).await?;
+        if let Some(error) = conversation.entries.last().and_then(|last| last.error.as_ref()) {
+            return Err(Code::WrongState.because(error));
+        }
+        let version = conversation.version().cloned().unwrap_or_default();
+        Ok(json!({
+            "conversation": conversation.id,
+            "revision": conversation.revision,
+            "state": conversation.state(),
+            "questions": version.questions,
+            "plan": version.plan,
+            "read_back": version.read_back(self.0.project()).iter().map(ToString::to_string).collect::<Value>(),
+            "remarks": version.remarks,
+        }))
     }
 
     /// A client that cancels its call stops the work too.

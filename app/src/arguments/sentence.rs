@@ -15,6 +15,9 @@ pub(crate) struct Sentence {
     /// Accept the recommended answers; a plan saved so stays pending review
     #[arg(long)]
     pub yes: bool,
+    /// Do not try a model's plan first, as is done where the environment is disposable
+    #[arg(long)]
+    pub no_trial: bool,
     /// Change this saved plan as the sentence says: "use a card instead"
     #[arg(long, value_name = "FILE")]
     pub edit: Option<PathBuf>,

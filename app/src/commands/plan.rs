@@ -1,11 +1,11 @@
 //! `ask` and `plan`.
 
-use std::path::Path;
-
-use serde_json::{Value, json};
+use serde_json::json;
 use skillflow_plan::Plan;
-use skillflow_planner::{Draft, PlanError, Planned, Planner, Question};
-use skillflow_project::{Project, Selection, Suite, read_json, save_plan_from};
+use skillflow_planner::{
+    Brief, PlanError, Planned, Planner, Question, Respondent, Session, Trial, TrialOptions, Verdict,
+};
+use skillflow_project::{Project, Selection, read_plan, save_plan_from};
 use skillflow_report as report;
 use skillflow_runner::RunOptions;
 use tokio_util::sync::CancellationToken;
@@ -13,125 +13,179 @@ use tokio_util::sync::CancellationToken;
 use super::run::{replay, show_invalid};
 use crate::arguments::{ReportOptions, Sentence};
 use crate::exit::{Exit, Stop};
+use crate::progress::Waiting;
 use crate::reports::Reports;
 use crate::{interrupt, output, prompt};
 
 pub(super) async fn plan(project: &Project, sentence: &Sentence, json: bool) -> Result<Exit, Stop> {
     let interrupt = interrupt::listen().map_err(Stop::usage)?;
-    let planned = settle(project, sentence, !json, &interrupt).await?;
-    if json {
-        output::json(format_args!("{:#}", json!(planned)));
+    let (planned, trial) = settle(project, sentence, !json, &interrupt).await?;
+    if trial.as_ref().is_some_and(|trial| trial.verdict == Verdict::Interrupted) {
+        return Err(Stop::interrupted());
     }
-    let file = sentence.file();
-    match planned.plan.as_ref().filter(|_| planned.questions.is_empty()) {
+    if json {
+        let mut whole = json!(planned);
+        trial.iter().for_each(|trial| whole["trial"] = json!(trial));
+        output::json(format_args!("{whole:#}"));
+    } else {
+        trial.iter().for_each(|trial| output::out(&report::trial_verdict(trial)));
+    }
+    match planned.settled() {
         Some(plan) => save(plan, sentence).map(|()| Exit::Passed),
-        None => Ok(needs_answers(&planned, if file.is_some() { "Nothing was saved. " } else { "" })),
+        None => Ok(needs_answers(&planned, if sentence.file().is_some() { "Nothing was saved. " } else { "" })),
     }
 }
 
 pub(super) async fn ask(project: &Project, sentence: &Sentence) -> Result<Exit, Stop> {
     let interrupt = interrupt::listen().map_err(Stop::usage)?;
-    let planned = settle(project, sentence, true, &interrupt).await?;
-    let Some(plan) = planned.plan.as_ref().filter(|_| planned.questions.is_empty()) else {
-        return Ok(needs_answers(&planned, "Nothing ran. "));
+    let (planned, trial) = settle(project, sentence, true, &interrupt).await?;
+    let Some(plan) = planned.settled() else {
+        return Ok(needs_answers(&planned, if trial.is_some() { "" } else { "Nothing ran. " }));
     };
     save(plan, sentence)?;
-    let suite = runnable(project, plan, sentence.file())?;
-    let mut reports = Reports::open(&ReportOptions::default(), suite.cases.len())?;
-    Ok(replay(&suite, RunOptions::default(), &interrupt, |event| drop(reports.add(event))).await?.into())
-}
-
-pub(super) fn runnable<'p>(project: &'p Project, plan: &Value, file: Option<&Path>) -> Result<Suite<'p>, Stop> {
-    project.suite_of_draft(&Plan::from_json(plan).map_err(Stop::usage)?, file).map_err(|invalid| {
+    let suite = project.suite_of_draft(plan, sentence.file()).map_err(|invalid| {
         output::err(&report::diagnostics(&invalid));
         Stop { exit: Exit::Invalid, message: "the plan is invalid, so nothing ran".into() }
-    })
+    })?;
+    let mut reports = Reports::open(&ReportOptions::default(), suite.cases.len())?;
+    let show = |event| drop(reports.add(event));
+    match trial {
+        // The trial was a run of this very plan, so nothing happens a second time.
+        Some(Trial { events, outcome, .. }) => {
+            events.into_iter().for_each(show);
+            Ok(outcome.into())
+        }
+        None => Ok(replay(&suite, RunOptions::default(), &interrupt, show).await?.into()),
+    }
 }
 
-/// Reads the sentence, and answers its questions from the command line, by `--yes`, and then at the terminal.
+/// Plans the sentence, settles its questions, tries the plan where that is due, and shows the result.
 async fn settle(
     project: &Project,
     sentence: &Sentence,
     is_shown: bool,
     interrupt: &CancellationToken,
-) -> Result<Planned, Stop> {
+) -> Result<(Planned, Option<Trial>), Stop> {
     sentence.check_file()?;
-    let planner = skillflow_planner::Planner::of(project)?;
-    let mut draft = read(project, &planner, sentence, interrupt).await?;
-    let mut given = sentence.answers()?;
-    let mut planned = draft.planned();
-    loop {
-        let open = |(at, (id, _)): (usize, &(&str, &str))| {
-            Some((at, planned.questions.iter().find(|question| question.id == *id)?))
-        };
-        if let Some((at, question)) = given.iter().enumerate().find_map(open) {
-            planned = answer(project, &mut draft, question, given.remove(at).1)?;
-        } else if sentence.yes && draft.accept_recommended(&planned) {
-            planned = draft.planned();
-        } else {
-            break;
+    let planner = Planner::of(project)?;
+    let mut session = planner.begin(brief(project, sentence)?)?;
+    let waiting = Waiting::on(planner.model().map(|model| model.name.as_str()));
+    let progress = |stage| waiting.show(stage);
+    let mut tester = Tester {
+        project,
+        given: sentence.answers()?,
+        accepts: sentence.yes,
+        is_shown,
+        waiting: &waiting,
+        last_asked: None,
+    };
+    let (planned, trial) = loop {
+        let settling = interrupt.run_until_cancelled(session.settle(&mut tester, &progress));
+        let planned = settling.await.ok_or_else(Stop::interrupted)??;
+        if !session.wants_trial() || sentence.no_trial || !planned.questions.is_empty() {
+            break (planned, None);
         }
-    }
-    if let Some((id, _)) = given.first() {
-        let open: Vec<_> = planned.questions.iter().map(|question| question.id.as_str()).collect();
-        let open =
-            if open.is_empty() { "nothing is asked".into() } else { format!("the open ones are {}", open.join(", ")) };
-        return Err(Stop::usage(format!("no question has the id `{}`; {open}", id.escape_debug())));
-    }
-    let show =
-        |planned: &Planned| is_shown.then(|| output::out(&report::plan(planned, &project.validator().catalogue)));
-    show(&planned);
-    while let Some(question) = planned.questions.first().filter(|_| is_shown && prompt::is_possible()) {
-        let Some(reply) = interrupt.run_until_cancelled(prompt::ask(question)).await.ok_or_else(Stop::interrupted)?
-        else {
-            return Ok(planned);
-        };
-        match answer(project, &mut draft, question, &reply) {
-            Ok(now) => {
-                planned = now;
-                show(&planned);
+        let trial = match session.try_out(TrialOptions { interrupt, progress: &progress }).await {
+            // A missing credential or browser is no reason to lose the plan. A run reports it as an error.
+            Err(PlanError::Project(error)) => {
+                waiting.clear();
+                output::err(&report::warning(format!("there was no trial run: {error}")));
+                None
             }
-            Err(error) => output::err(&report::error(error)),
+            other => other?,
+        };
+        // A trial can raise a question of its own.
+        let planned = session.planned();
+        if planned.questions.is_empty() || tester.given.is_empty() && !tester.can_ask() {
+            break (planned, trial);
         }
-    }
-    if is_shown {
+    };
+    waiting.clear();
+    tester.refuse_unused_answers(&planned)?;
+    if is_shown && tester.last_asked.as_ref().is_none_or(|asked| *asked != planned.questions) {
+        output::out(&report::plan(&planned, &project.validator().catalogue));
+        trial.iter().for_each(|trial| output::out(&report::trial_changes(trial)));
         output::out(&report::questions(&planned.questions));
     }
-    Ok(planned)
+    Ok((planned, trial))
 }
 
-async fn read<'p, 'a>(
-    project: &Project,
-    planner: &'p Planner<'a>,
-    sentence: &Sentence,
-    interrupt: &CancellationToken,
-) -> Result<Draft<'p, 'a>, Stop> {
+fn brief(project: &Project, sentence: &Sentence) -> Result<Brief, Stop> {
     if let Some(file) = &sentence.edit {
         let selection = Selection { paths: vec![file.clone()], ..Selection::default() };
         show_invalid(&project.suite(&selection)?, ", so it cannot be edited")?;
-        return Ok(planner.follow_up(read_json(file)?, &sentence.sentence)?);
     }
-    if let Some(model) = planner.model() {
-        output::err(&format!("Asking {}…\n", model.name.escape_debug()));
-    }
-    Ok(interrupt.run_until_cancelled(planner.read(&sentence.sentence)).await.ok_or_else(Stop::interrupted)??)
+    let earlier = sentence.edit.as_deref().map(read_plan).transpose()?;
+    Ok(Brief { earlier, file: sentence.file().map(Into::into), ..Brief::new(&sentence.sentence) })
 }
 
-fn answer(project: &Project, draft: &mut Draft, question: &Question, answer: &str) -> Result<Planned, PlanError> {
-    draft.answer(question, answer, true)?;
-    let planned = draft.planned();
-    if let Some((topic, answer)) = draft.lasting_answer(question, &planned)
-        && let Err(error) = project.remember(&topic, answer)
-    {
-        output::err(&report::warning(format!("the answer is not kept for next time: {error}")));
-    }
-    Ok(planned)
+/// Answers questions from the command line, by `--yes`, and then at the terminal.
+struct Tester<'t> {
+    project: &'t Project,
+    given: Vec<(&'t str, &'t str)>,
+    accepts: bool,
+    is_shown: bool,
+    waiting: &'t Waiting,
+    /// The questions that were open when one was last asked at the terminal.
+    last_asked: Option<Vec<Question>>,
 }
 
-fn save(plan: &Value, sentence: &Sentence) -> Result<(), Stop> {
+impl Tester<'_> {
+    fn can_ask(&self) -> bool {
+        self.is_shown && self.given.is_empty() && prompt::is_possible()
+    }
+
+    fn refuse_unused_answers(&self, planned: &Planned) -> Result<(), Stop> {
+        let Some((id, _)) = self.given.first() else { return Ok(()) };
+        let open: Vec<_> = planned.questions.iter().map(|question| question.id.as_str()).collect();
+        let open =
+            if open.is_empty() { "nothing is asked".into() } else { format!("the open ones are {}", open.join(", ")) };
+        Err(Stop::usage(format!("no question has the id `{}`; {open}", id.escape_debug())))
+    }
+}
+
+impl Respondent for Tester<'_> {
+    fn known_answer(&mut self, questions: &[Question]) -> Option<(Question, String)> {
+        let open =
+            |(at, (id, _)): (usize, &(&str, &str))| Some((at, questions.iter().find(|question| question.id == *id)?));
+        let (at, question) = self.given.iter().enumerate().find_map(open)?;
+        Some((question.clone(), self.given.remove(at).1.to_owned()))
+    }
+
+    fn accepts_recommended(&self) -> bool {
+        self.accepts
+    }
+
+    async fn ask(&mut self, planned: &Planned) -> Option<String> {
+        let question = planned.questions.first().filter(|_| self.can_ask())?;
+        self.waiting.clear();
+        if self.last_asked.replace(planned.questions.clone()).is_none_or(|asked| asked != planned.questions) {
+            output::out(&report::plan(planned, &self.project.validator().catalogue));
+        }
+        prompt::ask(question).await
+    }
+
+    fn taken(
+        &mut self,
+        session: &Session,
+        question: &Question,
+        answer: &str,
+        result: Result<(), PlanError>,
+    ) -> Result<(), PlanError> {
+        match result.map(|()| session.remember(question, answer)) {
+            Ok(Ok(())) => {}
+            Ok(Err(error)) => output::err(&report::warning(format!("the answer is not kept for next time: {error}"))),
+            // A person at the terminal can try again.
+            Err(error) if self.last_asked.is_some() => output::err(&report::error(error)),
+            Err(error) => return Err(error),
+        }
+        Ok(())
+    }
+}
+
+fn save(plan: &Plan, sentence: &Sentence) -> Result<(), Stop> {
     if let Some(file) = sentence.file() {
-        let plan = Plan::from_json(plan).map_err(Stop::usage)?;
-        save_plan_from(sentence.edit.as_deref(), file, &plan)?;
+        save_plan_from(sentence.edit.as_deref(), file, plan)?;
         let pending =
             if plan.is_pending() { ", pending review: read it, then remove its \"review\" to approve it" } else { "" };
         output::err(&format!("Saved {}{pending}\n", file.display()));

@@ -37,10 +37,7 @@ impl SqlSkill {
     pub fn open_ended(database: Arc<Database>, tables: &[String]) -> Self {
         let mut spec = SkillSpec::default();
         spec.name = "query_database".into();
-        spec.description = format!(
-            "Query the database with one read-only {} SELECT.\nWrite :thing_id for the id of a thing from an earlier step.",
-            database.dialect
-        );
+        spec.description = format!("Query the database with one read-only {} SELECT.", database.dialect);
         spec.description.extend(tables.iter().map(|table| format!("\n{table}")));
         let literal = "write :name in the SQL, and give the value under `params`";
         spec.inputs = json!({"type": "object", "required": ["sql"], "additionalProperties": false, "properties": {

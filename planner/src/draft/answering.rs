@@ -1,22 +1,17 @@
 //! Which answers a draft takes.
 
-use super::{Draft, Planned};
-use crate::answers::{READING, REVIEW, Stored, YES};
-use crate::{PlanError, Question, QuestionKind, SENTENCE_CHARS};
+use super::Draft;
+use crate::answers::{REVIEW, Stored, YES};
+use crate::{PlanError, Planned, Question, QuestionKind};
 
 impl Draft<'_, '_> {
     /// Answers one of the open questions. What no person answered leaves the plan pending review.
     pub fn answer(&mut self, question: &Question, answer: &str, is_by_person: bool) -> Result<(), PlanError> {
-        let (answer, id) = (answer.trim(), question.id.clone());
+        let id = question.id.clone();
         let fault = match question.kind {
-            _ if answer.is_empty() => "is empty".to_owned(),
             QuestionKind::Review if !is_by_person => "must be a person's".to_owned(),
-            _ if answer.chars().count() > SENTENCE_CHARS || self.planner.has_too_many_clauses(answer) => {
-                "is longer than a sentence may be".to_owned()
-            }
-            _ if [REVIEW, READING].contains(&id.as_str())
-                || question.kind == QuestionKind::Skill && !id.starts_with("clause") =>
-            {
+            _ if self.planner.has_too_many_clauses(answer) => "is longer than a sentence may be".to_owned(),
+            _ if id == REVIEW || question.kind == QuestionKind::Skill && !id.starts_with("clause") => {
                 if question.choices.iter().any(|choice| choice == answer) {
                     String::new()
                 } else {
@@ -46,13 +41,6 @@ impl Draft<'_, '_> {
     fn store(&mut self, id: &str, answer: &str, is_secret: bool, is_by_person: bool) {
         let span = self.redacted.add(answer, is_secret, &self.planner.words, &self.planner.validator.variables);
         self.answers.push(Stored { id: id.to_owned(), span, is_by_person });
-    }
-
-    /// The latest answer with its topic, if it is worth keeping: it holds no secret, and `now` no longer asks it.
-    pub fn lasting_answer(&self, question: &Question, now: &Planned) -> Option<(String, &str)> {
-        let text = &self.redacted.text[self.answers.last()?.span.clone()];
-        let lasts = self.redacted.mask(text) == text && now.questions.iter().all(|open| open.id != question.id);
-        question.topic().zip(lasts.then_some(text))
     }
 
     /// Gives one recommended answer that fills no unknown, invents no expectation and drops no words, if there is one.

@@ -1,25 +1,28 @@
 //! What a trial run teaches a draft.
 
-use serde_json::Value;
-use skillflow_registry::page::{Locator, Snapshot};
+use serde_json::json;
+use skillflow_plan::Step;
 
 use super::Draft;
-use crate::PlanError;
 use crate::lessons::Lesson;
+use crate::trial::Refusal;
 
 impl Draft<'_, '_> {
-    fn steps(&self) -> Value {
-        self.planned().plan.unwrap_or_default()["plan"].take()
+    fn steps(&self) -> Vec<Step> {
+        self.planned().plan.map(|plan| plan.steps).unwrap_or_default()
     }
 
-    /// Takes in that a service refused the step at `position` of the plan with `message`, and says what that changes.
-    /// `None` where neither the rules nor the model see anything to change. A plan changed so is pending review.
-    pub async fn learn(&mut self, position: usize, message: &str) -> Result<Option<String>, PlanError> {
-        let (words, before) = (&self.planner.words, self.planned().plan.unwrap_or_default());
-        let step = &before["plan"][position];
-        let Some(skill) = step["skill"].as_str().and_then(|name| words.find(name)) else { return Ok(None) };
-        let (mut changes, mut latest) = (Vec::new(), before["plan"].clone());
-        for lesson in Lesson::all(words, skill, &step["inputs"], message) {
+    /// Takes in a refusal, and says what that changes, if anything. A plan changed so is pending review.
+    pub fn learn(&mut self, refusal: &Refusal) -> Option<String> {
+        let (words, mut latest, mut changes) = (&self.planner.words, self.steps(), Vec::new());
+        let lessons = match (&refusal.missed, &refusal.page) {
+            (Some(missed), Some(page)) => vec![Lesson::Page(page.path.clone(), missed.clone(), page.controls.clone())],
+            _ => {
+                let step = latest.get(refusal.position)?;
+                Lesson::all(words, words.find(step.skill.as_deref()?)?, &json!(step.inputs), &refusal.message)
+            }
+        };
+        for lesson in lessons {
             let change = lesson.describe(words);
             self.lessons.push(lesson);
             match self.steps() {
@@ -30,14 +33,6 @@ impl Draft<'_, '_> {
                 }
             }
         }
-        Ok((!changes.is_empty()).then(|| changes.join(", and ")))
-    }
-
-    /// The same for a browser step that found no element on `page`.
-    pub async fn learn_page(&mut self, missed: &Locator, page: &Snapshot) -> Result<Option<String>, PlanError> {
-        let (before, lesson) = (self.steps(), Lesson::Page(page.path.clone(), missed.clone(), page.controls.clone()));
-        let change = lesson.describe(&self.planner.words);
-        self.lessons.push(lesson);
-        Ok((self.steps() != before).then_some(change))
+        (!changes.is_empty()).then(|| changes.join(", and "))
     }
 }

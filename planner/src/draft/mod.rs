@@ -1,15 +1,13 @@
-//! One sentence on its way to a plan. Answers merge into it with no further model call.
+//! The built-in reader's draft. It reads the sentence anew with each answer, so the same answers always give the same plan.
 
 mod answering;
+mod finish;
 mod learning;
-mod planned;
 
 use std::ops::Range;
 
 use serde_json::Value;
-use skillflow_registry::Catalogue;
 
-pub use self::planned::{Planned, PlannedBy};
 use crate::answers::{Answers, Stored};
 use crate::browse;
 use crate::job::Job;
@@ -17,9 +15,10 @@ use crate::lessons::Lesson;
 use crate::link::link;
 use crate::secrets::Redacted;
 use crate::sketch::Sketch;
-use crate::{Planner, every, follow_up, read};
+use crate::{Planned, Planner, every, follow_up, read};
 
-pub struct Draft<'p, 'a> {
+#[derive(Clone)]
+pub(crate) struct Draft<'p, 'a> {
     planner: &'p Planner<'a>,
     redacted: Redacted,
     sentence: Range<usize>,
@@ -50,17 +49,9 @@ impl<'p, 'a> Draft<'p, 'a> {
         }
     }
 
-    pub(crate) fn catalogue(&self) -> &'a Catalogue {
-        &self.planner.validator.catalogue
-    }
-
     /// With its secrets masked.
     pub(crate) fn sentence(&self) -> String {
         self.redacted.mask(&self.redacted.text[self.sentence.clone()])
-    }
-
-    pub fn opinion(&self) -> Option<Value> {
-        None
     }
 
     pub fn planned(&self) -> Planned {
@@ -71,6 +62,6 @@ impl<'p, 'a> Draft<'p, 'a> {
                 .or_else(|| every::plan(&job))
                 .unwrap_or_else(|| link(&job, read::read(&job, &read::tokens(&job), Sketch::default()))),
         };
-        self.finish(document, questions, PlannedBy::BuiltIn { because: None })
+        self.finish(document, questions)
     }
 }

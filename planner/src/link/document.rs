@@ -4,7 +4,7 @@ use serde_json::{Map, Value, json};
 use skillflow_validator::Op;
 
 use super::Linking;
-use crate::answers::{READING, YES};
+use crate::answers::YES;
 use crate::sketch::{Datum, Expectation, Place, Step, Test};
 use crate::sources::Origin;
 
@@ -139,9 +139,7 @@ impl Linking<'_, '_> {
 
     fn source(&self, origin: &Origin, step: &Step, weights: &mut Vec<f64>) -> Value {
         let answers = self.job.answers;
-        let answer = answers
-            .find(step.place.clause, |text| text == YES || self.job.words.find(text).is_some())
-            .or(answers.get(READING));
+        let answer = answers.find(step.place.clause, |text| text == YES || self.job.words.find(text).is_some());
         let is_confirmed =
             !origin.is_certain && origin.quote.is_some() && answer.is_some_and(|answer| answer.is_by_person);
         weights.push(if is_confirmed { 1.0 } else { origin.weight() });

@@ -29,7 +29,7 @@ const DIGITS: &str = "零一二三四五六七八九";
 pub(super) const MEASURES: &str = "件个份台本张条只瓶双套位间笔篇名辆家项门单封部册款";
 
 /// The number that `words` start with, and how many of them it takes.
-pub(super) fn leading(words: &[String]) -> Option<(usize, u64)> {
+pub(crate) fn leading(words: &[String]) -> Option<(usize, u64)> {
     let length =
         words.iter().take_while(|word| DIGITS.contains(word.as_str()) || "两十百千万".contains(word.as_str())).count();
     if length > 0 { Some((length, chinese(&words[..length].concat())?)) } else { english(words) }

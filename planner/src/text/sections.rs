@@ -60,16 +60,24 @@ static SURE_MARKER: LazyLock<Regex> = LazyLock::new(|| {
 });
 const NOTHING: [&str; 9] = ["", "无", "暂无", "none", "n/a", "na", "-", "/", "—"];
 
+/// Each label of a section, with its colon.
+pub(crate) fn labels(text: &str) -> Vec<(Section, Range<usize>)> {
+    const SECTIONS: [Section; 5] =
+        [Section::Title, Section::Precondition, Section::Steps, Section::Data, Section::Expected];
+    let label = |found: regex::Captures| {
+        let (section, label) = SECTIONS.into_iter().zip(found.iter().skip(1)).find_map(|(own, at)| Some((own, at?)))?;
+        Some((section, label.start()..found.get(0)?.end()))
+    };
+    LABEL.captures_iter(text).filter_map(label).collect()
+}
+
 /// `None` for a plain sentence. A case has expected results, and steps or preconditions, each under its label.
 /// Numbered steps at its start need none.
 pub(crate) fn lines(text: &str, within: Range<usize>) -> Option<Vec<(Part, Range<usize>)>> {
-    const SECTIONS: [Section; 5] =
-        [Section::Title, Section::Precondition, Section::Steps, Section::Data, Section::Expected];
     let mut stretches = vec![(Section::Steps, within.clone())];
-    for found in LABEL.captures_iter(&text[within.clone()]) {
-        let (section, label) = SECTIONS.into_iter().zip(found.iter().skip(1)).find_map(|(own, at)| Some((own, at?)))?;
-        stretches.last_mut()?.1.end = within.start + label.start();
-        stretches.push((section, within.start + found.get(0)?.end()..within.end));
+    for (section, label) in labels(&text[within.clone()]) {
+        stretches.last_mut()?.1.end = within.start + label.start;
+        stretches.push((section, within.start + label.end..within.end));
     }
     let has = |wanted| stretches[1..].iter().any(|(section, _)| *section == wanted);
     let starts_a_list = MARKER.find(text[within.clone()].trim_start()).is_some_and(|marker| marker.start() == 0);

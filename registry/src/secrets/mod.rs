@@ -27,6 +27,19 @@ pub fn is_secret_pair(fields: &Map<String, Value>) -> bool {
     fields.contains_key("value") && names().any(is_secret_name)
 }
 
+/// In order, with those that overlap joined.
+fn merged(mut ranges: Vec<Range<usize>>) -> Vec<Range<usize>> {
+    ranges.sort_by_key(|range| range.start);
+    ranges.dedup_by(|later, earlier| {
+        let overlaps = later.start < earlier.end;
+        if overlaps {
+            earlier.end = earlier.end.max(later.end);
+        }
+        overlaps
+    });
+    ranges
+}
+
 /// The secrets known so far.
 #[derive(Clone, Debug, Default)]
 pub struct Masker {
@@ -153,19 +166,19 @@ impl Masker {
     pub fn find(&self, text: &str) -> Vec<Range<usize>> {
         let mut ranges = self.named_secrets(text);
         ranges.extend(self.values.find(text));
-        ranges.sort_by_key(|range| range.start);
-        ranges.dedup_by(|later, earlier| {
-            let overlaps = later.start < earlier.end;
-            if overlaps {
-                earlier.end = earlier.end.max(later.end);
-            }
-            overlaps
-        });
-        ranges
+        merged(ranges)
     }
 
     pub fn mask_text(&self, text: &mut String) {
-        let ranges = self.find(text);
+        Self::mask_ranges(self.find(text), text);
+    }
+
+    /// Masks the secrets whose values are known, and leaves alone what only stands after a name such as `password`.
+    pub fn mask_values(&self, text: &mut String) {
+        Self::mask_ranges(merged(self.values.find(text).into_iter().collect()), text);
+    }
+
+    fn mask_ranges(ranges: Vec<Range<usize>>, text: &mut String) {
         if ranges.is_empty() {
             return;
         }

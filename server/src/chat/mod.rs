@@ -14,6 +14,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::{Value, json};
+use skillflow_planner::Stage;
 use skillflow_project::{Options, Project};
 use tokio::sync::Mutex;
 use tokio_util::sync::CancellationToken;
@@ -113,7 +114,14 @@ impl Chat {
     }
 
     pub(crate) fn view(&self, conversation: &Conversation) -> Value {
-        conversation.view(&self.0.vault.of(&conversation.id), self.project())
+        let mut view = conversation.view(&self.0.vault.of(&conversation.id), self.project());
+        view["stage"] = json!(self.stage(conversation));
+        view
+    }
+
+    /// What the planner is waiting for. It is not stored, so another process that shares the database does not know it.
+    pub(crate) fn stage(&self, conversation: &Conversation) -> Option<Stage> {
+        self.0.claims.stage(&conversation.id).filter(|_| conversation.is_busy())
     }
 
     /// Wakes when the conversation or the run of this id may have changed.

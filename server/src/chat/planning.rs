@@ -1,7 +1,10 @@
 //! Sentences, follow-ups and answers.
 
+use std::sync::Arc;
+
 use serde_json::{Value, json};
-use skillflow_planner::{Draft, Planner};
+use skillflow_plan::Plan;
+use skillflow_planner::{Brief, PlanError, Planner, Progress, STAND_IN, Session, Trial, TrialOptions, Verdict};
 use tokio_util::sync::CancellationToken;
 
 use super::work::Work;
@@ -45,7 +48,10 @@ impl Chat {
             }
             let desk = self.desk_for(Conversation { id: id.clone(), ..Conversation::default() }, by.clone());
             let begun = match &start {
-                Start::Sentence(text) => self.read(desk, text.clone()).await,
+                Start::Sentence(text) => {
+                    let text = text.clone();
+                    self.read(desk, move |desk| desk.take_down(&text)).await
+                }
                 Start::File(name) => self.begin(desk, name.clone(), Desk::open).await,
                 Start::Json(text) => self.begin(desk, text.clone(), |desk, text| desk.replace(text, false)).await,
             };
@@ -84,24 +90,35 @@ impl Chat {
 
     /// Changes the last whole plan; where there was none, it is read as a new sentence.
     pub(crate) async fn say(&self, turn: Turn, text: String) -> Result<Conversation> {
-        self.read(self.desk(turn).await?, text).await
+        self.read(self.desk(turn).await?, move |desk| desk.take_down(&text)).await
     }
 
     pub(crate) async fn answer(&self, turn: Turn, question: String, text: String) -> Result<Conversation> {
-        self.change(turn, move |desk| desk.answer(&question, &text)).await
+        self.read(self.desk(turn).await?, move |desk| desk.answer(&question, &text)).await
     }
 
-    /// Returns as soon as the words are stored.
-    async fn read(&self, desk: Desk, text: String) -> Result<Conversation> {
+    /// Returns as soon as the entry that `add` makes is stored. If it has no plan yet, it is planned in the background.
+    async fn read(
+        &self,
+        desk: Desk,
+        add: impl FnOnce(&mut Desk) -> Result<()> + Send + 'static,
+    ) -> Result<Conversation> {
         let chat = self.clone();
         self.surely(async move {
-            let claim = chat.0.claims.take(&desk.conversation.id, Work::Reading)?;
-            let (desk, ()) = desk.work(move |desk| desk.take_down(&text)).await?;
+            let claim = chat.0.claims.take(&desk.conversation.id, Work::Reading(None))?;
+            let (desk, ()) = desk.work(add).await?;
             let stored = chat.commit(desk.conversation, None).await?;
+            if !stored.is_busy() {
+                return Ok(stored);
+            }
             let (desk, mut conversation) = (chat.desk_for(stored.clone(), desk.by), stored.clone());
             chat.0.tasks.clone().spawn(async move {
-                let cancelled = claim.cancelled.clone();
-                match desk.work(move |desk| desk.read(&cancelled)).await {
+                let (cancelled, shared, id) = (claim.cancelled.clone(), Arc::clone(&chat.0), conversation.id.clone());
+                let progress = move |stage| {
+                    shared.claims.set_stage(&id, stage);
+                    shared.signals.send(&id);
+                };
+                match desk.work(move |desk| desk.read(&cancelled, &progress)).await {
                     Ok((desk, ())) => conversation = desk.conversation,
                     Err(refusal) => conversation
                         .entries
@@ -144,46 +161,100 @@ impl Desk {
                 self.refuse_waiver(plan)?;
                 self.add(Said::FollowUp { text }, None)
             }
-            None => self.add(Said::Sentence { text, opinion: None }, None),
+            None => self.add(Said::Sentence { text }, None),
         }
     }
 
     /// Plans the last entry. This is the only place that may call a model.
-    fn read(&mut self, cancelled: &CancellationToken) -> Result<()> {
-        let (project, at) = (self.project.clone(), self.conversation.entries.len() - 1);
-        let planner = Planner::of(&project)?;
-        let draft = match &self.conversation.entries[at].said {
-            Said::Sentence { text, .. } => {
-                let read =
-                    tokio::runtime::Handle::current().block_on(cancelled.run_until_cancelled(planner.read(text)));
-                read.ok_or_else(|| Code::WrongState.because("it was cancelled"))??
-            }
-            _ => self.draft(&planner, at)?,
-        };
-        let version = self.drafted(draft.planned(), at, at);
-        let entry = &mut self.conversation.entries[at];
-        if let Said::Sentence { opinion, .. } = &mut entry.said {
-            *opinion = draft.opinion();
-        }
-        entry.version = Some(version);
+    fn read(&mut self, cancelled: &CancellationToken, progress: Progress) -> Result<()> {
+        let (project, last) = (self.project.clone(), self.conversation.entries.len() - 1);
+        let (planner, at) = (Planner::of(&project)?, self.latest_reading());
+        let mut session = if at == last { planner.begin(self.brief(at)?)? } else { self.session(&planner, at)? };
+        let trial = tokio::runtime::Handle::current().block_on(async {
+            cancelled.run_until_cancelled(session.think(progress)).await.ok_or(PlanError::Interrupted)??;
+            self.try_out(&mut session, at, TrialOptions { interrupt: cancelled, progress }).await
+        });
+        let trial = trial.map_err(|error| match error {
+            PlanError::Interrupted => Code::WrongState.because("it was cancelled"),
+            other => other.into(),
+        })?;
+        let mut version = self.next_version(&session, last, at)?;
+        version.remarks.extend(trial.iter().flat_map(skillflow_report::trial_remarks));
+        self.conversation.entries[last].version = Some(version);
         self.conversation.unsettle();
         Ok(())
     }
 
-    /// The reading at `at`, with the answers since.
-    fn draft<'p, 'a>(&self, planner: &'p Planner<'a>, at: usize) -> Result<Draft<'p, 'a>> {
+    /// Gives the plan a trial run, if that needs nothing that only a real run has: an approval, a lock, a typed secret or
+    /// an edit. An agent's plan is never tried, because its `plan` tool promises to send nothing.
+    async fn try_out(
+        &self,
+        session: &mut Session<'_>,
+        at: usize,
+        options: TrialOptions<'_>,
+    ) -> Result<Option<Trial>, PlanError> {
+        let is_edited = self.conversation.entries[at..].iter().any(|entry| matches!(entry.said, Said::Edit { .. }));
+        let stands_alone =
+            |plan: &Plan| !plan.is_pending() && plan.locks.is_empty() && !STAND_IN.is_match(&plan.to_text());
+        if !(self.by.is_person && session.wants_trial() && session.planned().settled().is_some_and(stands_alone))
+            || is_edited
+        {
+            return Ok(None);
+        }
+        match session.try_out(options).await {
+            Ok(Some(Trial { verdict: Verdict::Interrupted, .. })) => Err(PlanError::Interrupted),
+            // A missing credential or browser is no reason to lose the plan. A run reports it.
+            Err(PlanError::Project(_)) => Ok(None),
+            other => other,
+        }
+    }
+
+    fn latest_reading(&self) -> usize {
+        self.conversation.entries.iter().rposition(Entry::is_reading).unwrap_or_default()
+    }
+
+    fn brief(&self, at: usize) -> Result<Brief> {
         let (before, since) = self.conversation.entries.split_at(at);
-        let mut draft = match &since[0].said {
-            Said::Sentence { text, opinion } => planner.resume(text, opinion.clone())?,
-            Said::FollowUp { text } => planner.follow_up(last_whole_plan(before).cloned().unwrap_or_default(), text)?,
+        let (text, earlier) = match &since[0].said {
+            Said::Sentence { text } => (text, None),
+            Said::FollowUp { text } => (
+                text,
+                last_whole_plan(before)
+                    .map(Plan::from_json)
+                    .transpose()
+                    .map_err(|cause| Code::InvalidPlan.because(cause))?,
+            ),
             _ => return Err(Code::WrongState.because("nothing is asked")),
         };
-        for entry in since {
+        Ok(Brief {
+            earlier,
+            file: Some(self.project.plans_folder().join(self.conversation.place())),
+            ..Brief::new(text)
+        })
+    }
+
+    /// The reading at `at`, with the answers since.
+    fn session<'p>(&self, planner: &'p Planner<'p>, at: usize) -> Result<Session<'p>> {
+        let memory = self.conversation.version().and_then(|version| version.memory.as_ref());
+        let mut session = planner.resume(self.brief(at)?, memory)?;
+        for entry in self.conversation.entries[at..].iter().filter(|entry| entry.error.is_none()) {
             if let Said::Answer { question, text } = &entry.said {
-                draft.repeat_answer(question["id"].as_str().unwrap_or_default(), text, entry.by.is_person);
+                session.repeat_answer(question["id"].as_str().unwrap_or_default(), text, entry.by.is_person);
             }
         }
-        Ok(draft)
+        Ok(session)
+    }
+
+    /// For the entry at `entry`, which belongs to the reading at `at`.
+    fn next_version(&self, session: &Session, entry: usize, at: usize) -> Result<Version> {
+        let version = self.drafted(session, entry, at);
+        let edits = |version: &Version| version.fields.iter().filter(|field| field.is_edited_since(at)).count();
+        if self.conversation.version().map(edits) > Some(edits(&version)) {
+            return Err(
+                Code::WrongState.because("this answer would lose an edit; undo the edit, answer, and edit again")
+            );
+        }
+        Ok(version)
     }
 
     fn answer(&mut self, id: &str, text: &str) -> Result<()> {
@@ -201,28 +272,22 @@ impl Desk {
         if text.trim().is_empty() {
             return Err(Code::BadRequest.because("the answer is empty"));
         }
-        let (project, entries) = (self.project.clone(), &self.conversation.entries);
-        let (planner, at) = (Planner::of(&project)?, entries.iter().rposition(Entry::is_reading).unwrap_or_default());
-        let mut draft = self.draft(&planner, at)?;
-        let question = draft.planned().questions.into_iter().find(|question| question.id == id);
+        let project = self.project.clone();
+        let (planner, at) = (Planner::of(&project)?, self.latest_reading());
+        let mut session = self.session(&planner, at)?;
+        let question = session.planned().questions.into_iter().find(|question| question.id == id);
         let question = question.ok_or_else(|| {
             Code::WrongState.because("the project has changed since this was asked; send the sentence again")
         })?;
         let text = self.conceal(&planner, text, question.is_secret)?;
-        draft.answer(&question, &text, self.by.is_person)?;
-        let planned = draft.planned();
-        if let Some((topic, answer)) = draft.lasting_answer(&question, &planned).filter(|_| self.by.is_person) {
+        session.answer(&question, &text, self.by.is_person)?;
+        if self.by.is_person {
             // It is only a recommendation for another time.
-            let _ = project.remember(&topic, answer);
+            let _ = session.remember(&question, &text);
         }
-        let version = self.drafted(planned, entries.len(), at);
-        let edits = |version: &Version| version.fields.iter().filter(|field| field.is_edited_since(at)).count();
-        if self.conversation.version().map(edits) > Some(edits(&version)) {
-            return Err(
-                Code::WrongState.because("this answer would lose an edit; undo the edit, answer, and edit again")
-            );
-        }
-        self.add(Said::Answer { question: asked, text }, Some(version))
+        let version =
+            (!session.needs_model()).then(|| self.next_version(&session, self.conversation.entries.len(), at));
+        self.add(Said::Answer { question: asked, text }, version.transpose()?)
     }
 
     /// A waiver is a person's word for one plan, so no agent writes or changes a plan that has one.

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 use skillflow_plan::Plan;
-use skillflow_planner::{Planned, Question};
+use skillflow_planner::{Question, Session};
 use skillflow_project::Project;
 use skillflow_validator::{Origin, Step, ValidPlan};
 
@@ -11,6 +11,7 @@ use crate::conceal::conceal;
 use crate::conversation::{Said, Version};
 use crate::fields::{self, Change, Field};
 use crate::refusal::{Code, Result};
+use crate::vault::masked;
 
 /// A sub-plan has no case, and is checked only where it is used.
 pub(super) fn cases(project: &Project, file: &str, text: &str) -> Result<Vec<ValidPlan>> {
@@ -39,8 +40,9 @@ impl Desk {
     }
 
     /// The planner's work for the entry at `entry`. The edits from `edits_from` on stand over it.
-    pub(super) fn drafted(&self, planned: Planned, entry: usize, edits_from: usize) -> Version {
-        let mut plan = planned.plan.map(|plan| self.secrets.with_references(&plan));
+    pub(super) fn drafted(&self, session: &Session, entry: usize, edits_from: usize) -> Version {
+        let planned = session.planned();
+        let mut plan = planned.plan.map(|plan| self.secrets.with_references(&plan.to_json()));
         let reading = &self.conversation.entries[edits_from];
         let is_follow_up = matches!(reading.said, Said::FollowUp { .. });
         // An agent could otherwise weaken a plan that a person approved.
@@ -67,6 +69,8 @@ impl Desk {
             added,
             planned_by: Some(json!(planned.planned_by)),
             usage: planned.usage.map(|usage| json!(usage)),
+            remarks: planned.remarks.iter().map(|remark| masked(remark)).collect(),
+            memory: session.memory(),
         }
     }
 

@@ -4,6 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
+use skillflow_planner::Stage;
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
@@ -15,7 +16,7 @@ use crate::store::stale;
 const LOOK_AGAIN: Duration = Duration::from_secs(2);
 
 pub(super) enum Work {
-    Reading,
+    Reading(Option<Stage>),
     Run { locks: BTreeSet<String> },
 }
 
@@ -54,7 +55,7 @@ impl Claims {
             .collect();
         let objection = match &work {
             _ if self.stopping.is_cancelled() => Some("skillflow is stopping".to_owned()),
-            Work::Reading => (held.len() - runs.len() >= limits::READINGS).then(|| {
+            Work::Reading(_) => (held.len() - runs.len() >= limits::READINGS).then(|| {
                 format!("{} sentences are being read, which is the limit; try again shortly", limits::READINGS)
             }),
             Work::Run { .. } if runs.len() >= self.max_runs => Some(format!(
@@ -70,6 +71,17 @@ impl Claims {
         let cancelled = self.stopping.child_token();
         held.insert(conversation.to_owned(), (work, cancelled.clone()));
         Ok(Claim { held: Arc::clone(&self.held), conversation: conversation.to_owned(), cancelled })
+    }
+
+    /// What the reading of this conversation is waiting for.
+    pub fn stage(&self, conversation: &str) -> Option<Stage> {
+        if let (Work::Reading(stage), _) = lock(&self.held).get(conversation)? { *stage } else { None }
+    }
+
+    pub fn set_stage(&self, conversation: &str, stage: Stage) {
+        if let Some((Work::Reading(own), _)) = lock(&self.held).get_mut(conversation) {
+            *own = Some(stage);
+        }
     }
 
     /// Whether there was anything to cancel.

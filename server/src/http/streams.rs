@@ -7,6 +7,7 @@ use axum::http::HeaderMap;
 use axum::response::IntoResponse;
 use axum::response::sse::{Event, KeepAlive, Sse};
 use futures_util::stream::{self, StreamExt};
+use skillflow_planner::Stage;
 
 use crate::Chat;
 use crate::chat::Watch;
@@ -17,6 +18,8 @@ struct Cursor {
     chat: Chat,
     id: String,
     after: u32,
+    /// Of the planner, as it was last sent.
+    stage: Option<Stage>,
     watch: Watch,
     has_ended: bool,
 }
@@ -24,7 +27,7 @@ struct Cursor {
 impl Cursor {
     fn new(chat: Chat, id: String, headers: &HeaderMap) -> Self {
         let after = headers.get("last-event-id").and_then(|id| id.to_str().ok()?.parse().ok()).unwrap_or_default();
-        Self { watch: chat.watch(&id), chat, id, after, has_ended: false }
+        Self { watch: chat.watch(&id), chat, id, after, stage: None, has_ended: false }
     }
 
     fn event(&mut self, id: u32, data: String) -> Event {
@@ -40,8 +43,11 @@ impl Cursor {
 
     async fn of_conversation(&mut self) -> Result<Vec<Event>> {
         Ok(match self.chat.store().conversation(&self.id).await {
-            Ok(found) if found.revision == self.after => Vec::new(),
-            Ok(found) => vec![self.event(found.revision, self.chat.view(&found).to_string())],
+            Ok(found) if (found.revision, self.chat.stage(&found)) == (self.after, self.stage) => Vec::new(),
+            Ok(found) => {
+                self.stage = self.chat.stage(&found);
+                vec![self.event(found.revision, self.chat.view(&found).to_string())]
+            }
             Err(refusal) if refusal.code == Code::NotFound => self.end(),
             Err(refusal) => return Err(refusal),
         })
@@ -77,7 +83,7 @@ impl Cursor {
     }
 }
 
-/// The whole conversation after each change, with its revision as the id.
+/// The whole conversation after each change and each stage of planning, with its revision as the id.
 pub(super) async fn conversation(
     State(chat): State<Chat>,
     Path(id): Path<String>,

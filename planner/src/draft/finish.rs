@@ -1,58 +1,15 @@
 //! A linked document becomes a validated plan, with its figures and its open questions.
 
-use std::fmt;
-
-use serde::Serialize;
 use serde_json::{Value, json};
+use skillflow_plan::{Language, Plan, ReadBack};
 
 use super::Draft;
-use crate::answers::{REVIEW, YES, clause_id};
+use crate::answers::{REVIEW, clause_id};
 use crate::link::Document;
-use crate::{Question, QuestionKind, Usage};
-
-#[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
-pub struct Planned {
-    /// The best draft, a whole plan document. With no questions it is valid; with any it is pending review.
-    pub plan: Option<Value>,
-    pub questions: Vec<Question>,
-    /// The share of what the plan needs that is known.
-    pub completeness: f64,
-    /// The mean weight of its sources.
-    pub confidence: f64,
-    pub planned_by: PlannedBy,
-    /// The positions, from 0, of the steps that the sentence does not ask for.
-    pub added: Vec<usize>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub usage: Option<Usage>,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize)]
-#[serde(tag = "reader", rename_all = "kebab-case")]
-#[non_exhaustive]
-pub enum PlannedBy {
-    BuiltIn {
-        /// Why the configured model's reading is not the draft.
-        #[serde(skip_serializing_if = "Option::is_none")]
-        because: Option<String>,
-    },
-    Model {
-        name: String,
-    },
-}
-
-impl fmt::Display for PlannedBy {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::BuiltIn { because: None } => f.write_str("the built-in reader"),
-            Self::BuiltIn { because: Some(reason) } => write!(f, "the built-in reader, as {reason}"),
-            Self::Model { name } => write!(f, "the model `{name}`, checked by the built-in reader"),
-        }
-    }
-}
+use crate::{Planned, PlannedBy, Question, QuestionKind};
 
 impl Draft<'_, '_> {
-    pub(super) fn finish(&self, document: Document, mut questions: Vec<Question>, planned_by: PlannedBy) -> Planned {
+    pub(super) fn finish(&self, document: Document, mut questions: Vec<Question>) -> Planned {
         if document.steps.is_empty() && questions.is_empty() {
             questions.push(Question::new(
                 clause_id(1),
@@ -77,13 +34,9 @@ impl Draft<'_, '_> {
         let mut plan = (!document.steps.is_empty()).then(|| self.write(&document));
         if let Some(plan) = &mut plan {
             self.validate(plan, &document, unknown == 0.0, &mut questions);
-            let limit = self.planner.min_confidence;
             let is_reviewed = self.job().answers.get(REVIEW).is_some();
-            if questions.is_empty() && confidence < limit && !is_reviewed {
-                let text = format!(
-                    "Much of this plan is inferred: its confidence is {confidence}, under {limit}. Is it right?"
-                );
-                questions.push(Question::new(REVIEW.into(), QuestionKind::Review, text).offering([YES.into()]));
+            if questions.is_empty() && !is_reviewed {
+                questions.extend(self.planner.review_question(confidence));
             }
             (plan["completeness"], plan["confidence"]) = (completeness.into(), confidence.into());
             // What `--yes` lets run once is still saved as pending, so that CI does not replay it unread.
@@ -92,17 +45,23 @@ impl Draft<'_, '_> {
                 plan["review"] = "pending".into();
             }
         }
-        for question in &mut questions {
-            let Question { text, quote, choices, recommended, .. } = question;
-            std::iter::once(text)
-                .chain(quote)
-                .chain(choices)
-                .chain(recommended)
-                .for_each(|text| *text = self.redacted.mask(text));
-            self.recall(question);
+        questions.iter_mut().for_each(|question| self.planner.present(question, &self.redacted));
+        let plan = plan.as_ref().map(Plan::salvage);
+        let read_back = plan.as_ref().map(|plan| {
+            let hidden = self.redacted.clone().hide(plan, self.planner);
+            ReadBack::new(&hidden, &self.planner.validator.catalogue, Language::of(&self.sentence())).lines()
+        });
+        let mut read_back = read_back.unwrap_or_default();
+        read_back.iter_mut().for_each(|line| line.text = self.redacted.mask(&line.text));
+        Planned {
+            plan,
+            questions,
+            read_back,
+            completeness,
+            confidence,
+            added: document.added,
+            ..Planned::new(PlannedBy::BuiltIn)
         }
-        let usage = None;
-        Planned { plan, questions, completeness, confidence, planned_by, added: document.added, usage }
     }
 
     fn write(&self, document: &Document) -> Value {
@@ -149,18 +108,6 @@ impl Draft<'_, '_> {
                 }
                 None => Question::new(format!("refused{}", questions.len() + 1), QuestionKind::Refused, text),
             });
-        }
-    }
-
-    /// What a person once answered is recommended. `--yes` takes it only as a choice among skills.
-    fn recall(&self, question: &mut Question) {
-        let Some(past) = question.topic().and_then(|topic| self.planner.past_answers.get(&topic)) else {
-            return;
-        };
-        let is_a_choice = question.choices.contains(past);
-        if question.kind != QuestionKind::Refused && (is_a_choice || question.kind != QuestionKind::Skill) {
-            question.may_be_assumed = is_a_choice && (question.may_be_assumed || question.kind == QuestionKind::Skill);
-            question.recommended = Some(past.clone());
         }
     }
 }

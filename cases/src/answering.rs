@@ -1,0 +1,98 @@
+//! The answers that a case's questions get: those of the command line, and those kept from earlier imports.
+
+use skillflow_planner::{PlanError, Planner, Question, Respondent, Session};
+use skillflow_project::ProjectError;
+
+use crate::case::fingerprint;
+use crate::ledger::Answer;
+
+pub(crate) struct KnownAnswers<'k> {
+    planner: &'k Planner<'k>,
+    case: String,
+    /// From the command line, by the ids of their questions.
+    given: Vec<(String, String)>,
+    kept: Vec<Answer>,
+    /// Those that the case's rows have taken so far, and that hold no secret.
+    used: Vec<Answer>,
+    /// The text of the row in hand, and the answers that it has not taken yet.
+    text: String,
+    unused: Vec<Answer>,
+    is_last_given: bool,
+}
+
+impl<'k> KnownAnswers<'k> {
+    pub fn new(planner: &'k Planner<'k>, case: &str, given: Vec<(String, String)>, kept: Vec<Answer>) -> Self {
+        Self {
+            planner,
+            case: case.to_owned(),
+            given,
+            kept,
+            used: Vec::new(),
+            text: String::new(),
+            unused: Vec::new(),
+            is_last_given: false,
+        }
+    }
+
+    /// Starts on the next row of the case, for which the answers of the rows before hold too.
+    pub fn begin(&mut self, text: String) {
+        (self.text, self.unused) = (text, [&self.used[..], &self.kept].concat());
+    }
+
+    /// The answers to keep with the case.
+    pub fn finish(self) -> Result<Vec<Answer>, ProjectError> {
+        match self.given.first() {
+            Some((id, _)) => Err(ProjectError::Usage(format!("{} has no open question `{id}`", self.case))),
+            None => Ok(self.used),
+        }
+    }
+
+    /// A clause's number shifts with the text, so the question stands for it. What is asked of the whole holds for one text.
+    fn answer_to(&self, question: &Question, answer: &str) -> Answer {
+        let asked = if question.id.starts_with("clause") { &question.text } else { &question.id };
+        let about = question.quote.clone().or_else(|| Some(fingerprint(&self.text)));
+        Answer { question: asked.clone(), about, answer: answer.to_owned() }
+    }
+}
+
+impl Respondent for KnownAnswers<'_> {
+    fn known_answer(&mut self, questions: &[Question]) -> Option<(Question, String)> {
+        let given = questions
+            .iter()
+            .find_map(|question| Some((question, self.given.iter().position(|(id, _)| *id == question.id)?)));
+        self.is_last_given = given.is_some();
+        if let Some((question, at)) = given {
+            return Some((question.clone(), self.given.remove(at).1));
+        }
+        let position = |question| self.unused.iter().position(|own| *own == self.answer_to(question, &own.answer));
+        let (question, at) = questions.iter().find_map(|question| Some((question, position(question)?)))?;
+        Some((question.clone(), self.unused.remove(at).answer))
+    }
+
+    fn taken(
+        &mut self,
+        _: &Session,
+        question: &Question,
+        answer: &str,
+        result: Result<(), PlanError>,
+    ) -> Result<(), PlanError> {
+        match result {
+            Err(error) if self.is_last_given => {
+                return Err(ProjectError::Usage(format!("{}: {error}", self.case)).into());
+            }
+            Ok(()) if without_secrets(self.planner, answer, question.is_secret).as_deref() == Some(answer) => {
+                let answer = self.answer_to(question, answer);
+                self.used.extend((!self.used.contains(&answer)).then_some(answer));
+            }
+            // A kept answer that no longer fits leaves its question open.
+            _ => {}
+        }
+        Ok(())
+    }
+}
+
+/// The text with the project's secrets as variables. `None` where it holds another secret.
+pub(crate) fn without_secrets(planner: &Planner, text: &str, is_secret: bool) -> Option<String> {
+    let stand_in = |secret: &str| if secret.starts_with("$vars.") { secret.to_owned() } else { "\0".into() };
+    planner.conceal(text, is_secret, stand_in).ok().filter(|text| !text.contains('\0'))
+}

@@ -1,0 +1,217 @@
+//! Measures the planner on a file of sentences: by running each plan and that of its twin, or by the plan's outline.
+
+mod intents;
+mod outline;
+
+use std::time::Instant;
+
+use serde::Serialize;
+use skillflow_plan::Plan;
+use skillflow_runner::Outcome;
+
+pub use self::intents::{Intent, read_intents};
+use crate::session::Author;
+use crate::{Brief, PlanError, Planned, Planner, Question, Session, TrialOptions, Usage};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Grade {
+    Right,
+    RightWithQuestions,
+    WrongButAsked,
+    SilentlyWrong,
+    /// The sentence has no right plan, and the planner asked.
+    RightlyAsked,
+    /// The sentence or its twin got a question, so running could not judge it.
+    Asked,
+    /// The sentence with a wrong expectation passes, so the plan does not check what the sentence says.
+    TwinPassed,
+}
+
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Scored {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub id: Option<String>,
+    /// With its secrets masked.
+    pub intent: String,
+    pub grade: Grade,
+    /// The first way in which the draft is wrong.
+    pub fault: Option<String>,
+    pub questions: Vec<Question>,
+    /// The right skills that the model did not pick from a large catalogue.
+    pub not_retrieved: Vec<String>,
+    /// Of its run, if it ran.
+    pub passed: Option<bool>,
+    /// Of its twin's run, if that ran.
+    pub twin_passed: Option<bool>,
+    /// Of planning the sentence, without its twin.
+    pub duration_ms: u64,
+    pub usage: Option<Usage>,
+    #[serde(skip)]
+    skills: usize,
+    #[serde(skip)]
+    is_unplannable: bool,
+}
+
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Summary {
+    pub intents: usize,
+    pub right: usize,
+    pub right_with_questions: usize,
+    pub wrong_but_asked: usize,
+    pub asked: usize,
+    pub silently_wrong: usize,
+    pub twins: usize,
+    pub twins_passed: usize,
+    /// The intents that have no right plan.
+    pub unplannable: usize,
+    pub rightly_asked: usize,
+    pub skills: usize,
+    pub skills_retrieved: usize,
+    pub ran: usize,
+    pub passed: usize,
+    pub duration_ms: u64,
+    pub model_calls: u64,
+    pub median_model_calls: u64,
+    pub input_tokens: u64,
+    pub output_tokens: u64,
+}
+
+/// A sentence, planned with nobody to answer its questions.
+struct Attempt<'p> {
+    session: Session<'p>,
+    planned: Planned,
+    duration_ms: u64,
+    /// How its trial run ended, and why.
+    trial: Option<(Outcome, Option<String>)>,
+}
+
+impl<'p> Planner<'p> {
+    /// With `runs`, the plans run against the project's services. An intent that has no outline needs that.
+    pub async fn score(&'p self, intent: &Intent, runs: bool, options: TrialOptions<'_>) -> Result<Scored, PlanError> {
+        let mut attempt = self.attempt(&intent.intent, runs && !intent.is_unplannable(), options).await?;
+        let chosen = if let Author::Model(draft) = &attempt.session.author { draft.chosen_skills() } else { None };
+        let is_chosen = |name: &&String| {
+            let spec = self.validator.catalogue.spec(name);
+            chosen.is_none_or(|chosen| chosen.iter().any(|own| spec.is_some_and(|spec| spec.answers_to(own))))
+        };
+        let (grade, fault) = intent.grade(&attempt.planned, &self.validator.catalogue);
+        let mut scored = Scored {
+            id: intent.id.clone(),
+            intent: attempt.session.sentence(),
+            grade,
+            fault,
+            questions: attempt.planned.questions.clone(),
+            not_retrieved: intent.skills.iter().filter(|name| !is_chosen(name)).cloned().collect(),
+            passed: None,
+            twin_passed: None,
+            duration_ms: attempt.duration_ms,
+            usage: attempt.planned.usage,
+            skills: intent.skills.len(),
+            is_unplannable: intent.is_unplannable(),
+        };
+        // A plan whose outline is wrong could do anything, so it does not run.
+        if runs && intent.is_judged_by_running() {
+            self.judge_by_running(&mut scored, &mut attempt, intent, options).await?;
+        } else if runs && grade == Grade::Right {
+            scored.passed = self.passes(&mut attempt, options).await?.map(|result| result.is_ok());
+        }
+        Ok(scored)
+    }
+
+    async fn judge_by_running(
+        &'p self,
+        scored: &mut Scored,
+        attempt: &mut Attempt<'p>,
+        intent: &Intent,
+        options: TrialOptions<'_>,
+    ) -> Result<(), PlanError> {
+        let result = self.passes(attempt, options).await?;
+        scored.passed = result.as_ref().map(Result::is_ok);
+        if let Some(twin) = &intent.twin {
+            let twin_result = self.passes(&mut self.attempt(twin, true, options).await?, options).await?;
+            scored.twin_passed = twin_result.map(|result| result.is_ok());
+        }
+        (scored.grade, scored.fault) = match (result, scored.twin_passed) {
+            (_, Some(true)) => (Grade::TwinPassed, Some("the sentence with a wrong expectation passes".into())),
+            (None, _) => (Grade::Asked, None),
+            (Some(Err(cause)), _) => (Grade::SilentlyWrong, Some(format!("it fails when run: {cause}"))),
+            (_, None) if intent.twin.is_some() => {
+                (Grade::Asked, Some("it passes, but its twin gets a question".into()))
+            }
+            _ => (Grade::Right, None),
+        };
+        Ok(())
+    }
+
+    async fn attempt(
+        &'p self,
+        sentence: &str,
+        may_run: bool,
+        options: TrialOptions<'_>,
+    ) -> Result<Attempt<'p>, PlanError> {
+        let (started, mut session) = (Instant::now(), self.begin(Brief::new(sentence))?);
+        options
+            .interrupt
+            .run_until_cancelled(session.think(options.progress))
+            .await
+            .ok_or(PlanError::Interrupted)??;
+        let trial = if may_run && session.wants_trial() { session.try_out(options).await? } else { None };
+        let (planned, duration_ms) = (session.planned(), started.elapsed().as_millis() as u64);
+        Ok(Attempt { session, planned, duration_ms, trial: trial.map(|trial| (trial.outcome, trial.cause)) })
+    }
+
+    /// `None` while a question is open. A trial run counts as the run. The inner error is why it failed.
+    async fn passes(
+        &self,
+        attempt: &mut Attempt<'_>,
+        options: TrialOptions<'_>,
+    ) -> Result<Option<Result<(), String>>, PlanError> {
+        let Some(plan): Option<&Plan> = attempt.planned.settled() else { return Ok(None) };
+        let (outcome, cause) = match attempt.trial.take() {
+            Some(ended) => ended,
+            None => crate::trial::run_once(self.project, plan, options.interrupt).await?,
+        };
+        match outcome {
+            Outcome::Interrupted => Err(PlanError::Interrupted),
+            Outcome::Unreachable => Err(PlanError::Unreachable),
+            Outcome::Passed => Ok(Some(Ok(()))),
+            _ => Ok(Some(Err(cause.unwrap_or_default()))),
+        }
+    }
+}
+
+impl Summary {
+    pub fn of(results: &[Scored]) -> Self {
+        let count = |test: &dyn Fn(&Scored) -> bool| results.iter().filter(|scored| test(scored)).count();
+        let graded = |grade| count(&|scored| scored.grade == grade);
+        let usages = || results.iter().filter_map(|scored| scored.usage);
+        let used = |part: fn(Usage) -> u64| usages().map(part).fold(0, u64::saturating_add);
+        let mut calls: Vec<_> = usages().map(|usage| usage.calls).collect();
+        calls.sort_unstable();
+        Self {
+            intents: results.len(),
+            right: graded(Grade::Right),
+            right_with_questions: graded(Grade::RightWithQuestions),
+            wrong_but_asked: graded(Grade::WrongButAsked),
+            asked: graded(Grade::Asked),
+            silently_wrong: graded(Grade::SilentlyWrong),
+            twins: count(&|scored| scored.twin_passed.is_some()),
+            twins_passed: graded(Grade::TwinPassed),
+            unplannable: count(&|scored| scored.is_unplannable),
+            rightly_asked: graded(Grade::RightlyAsked),
+            skills: results.iter().map(|scored| scored.skills).sum(),
+            skills_retrieved: results.iter().map(|scored| scored.skills - scored.not_retrieved.len()).sum(),
+            ran: count(&|scored| scored.passed.is_some()),
+            passed: count(&|scored| scored.passed == Some(true)),
+            duration_ms: results.iter().map(|scored| scored.duration_ms).sum(),
+            model_calls: used(|usage| usage.calls),
+            median_model_calls: calls.get(calls.len() / 2).copied().unwrap_or(0),
+            input_tokens: used(|usage| usage.input_tokens),
+            output_tokens: used(|usage| usage.output_tokens),
+        }
+    }
+}

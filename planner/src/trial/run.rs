@@ -1,0 +1,140 @@
+//! One run of a trial, and the refusals that it met.
+
+use std::fmt;
+use std::path::Path;
+
+use serde_json::Value;
+use skillflow_plan::{Plan, Step};
+use skillflow_project::{Project, ProjectError};
+use skillflow_registry::page::{Locator, Snapshot};
+use skillflow_runner::{self as runner, Event, Outcome, RunOptions, StepReport};
+use skillflow_validator::{Origin, ValidPlan};
+use tokio_util::sync::CancellationToken;
+
+use super::Verdict;
+
+const MESSAGE_CHARS: usize = 300;
+
+pub(super) struct Run {
+    pub verdict: Verdict,
+    pub outcome: Outcome,
+    pub cause: Option<String>,
+    /// The refusal that failed the run, if that is how it failed.
+    pub refusal: Option<Refusal>,
+    /// The refusals that steps expected and got.
+    pub expected_refusals: Vec<Refusal>,
+    pub events: Vec<Event>,
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct Refusal {
+    /// Of the item of the plan's steps that it happened in. That may be a group or a sub-plan.
+    pub position: usize,
+    pub skill: String,
+    pub status: u16,
+    pub message: String,
+    /// Whether the step has an `expect_error` that it met.
+    pub is_expected: bool,
+    /// Of a browser step: the element that it did not find, and the page that it looked on.
+    pub missed: Option<Locator>,
+    pub page: Option<Snapshot>,
+}
+
+impl Refusal {
+    /// The step as the plan writes it. Inside a group, that is the one with the refused skill.
+    pub fn step_in<'p>(&self, plan: &'p Plan) -> Option<&'p Step> {
+        let item = plan.steps.get(self.position).filter(|step| step.sub_plan.is_none())?;
+        let is_it = |step: &&Step| step.answers_to(&self.skill) && step.expect_error.is_some() == self.is_expected;
+        if item.repeat.is_some() { item.steps.iter().find(is_it) } else { Some(item) }
+    }
+
+    fn of(step: &StepReport, cases: &[ValidPlan]) -> Option<Self> {
+        let own = cases.get(step.id.case.number)?.steps.get(step.id.index)?;
+        let Origin::Step(position) = own.origin else { return None };
+        let refusal =
+            Self { position, skill: step.id.skill.clone(), is_expected: own.expect_error.is_some(), ..Self::default() };
+        if let Some(miss) = step.element.as_ref().filter(|own| own.matches == 0 && !own.locator.name.is_empty()) {
+            return Some(Self { missed: Some(miss.locator.clone()), ..refusal })
+                .filter(|_| step.outcome == runner::Verdict::Failed);
+        }
+        let reply = step.exchanges.last()?.response.as_ref().filter(|reply| (400..500).contains(&reply.status))?;
+        let message = words(&reply.body).chars().take(MESSAGE_CHARS).collect();
+        Some(Self { status: reply.status, message, ..refusal }).filter(|_| !step.id.cleanup)
+    }
+}
+
+impl fmt::Display for Refusal {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "`{}` was refused with {} (\"{}\")", self.skill, self.status, self.message)
+    }
+}
+
+pub(super) async fn run(
+    project: &Project,
+    plan: &Plan,
+    file: Option<&Path>,
+    interrupt: &CancellationToken,
+) -> Result<Run, ProjectError> {
+    let suite = project.suite_of_draft(plan, file).map_err(|invalid| {
+        let first = invalid.diagnostics.first().map_or("", |one| &one.message);
+        ProjectError::Usage(format!("a trial's plan is invalid: {first}"))
+    })?;
+    let (cases, mut events): (Vec<_>, _) = (suite.valid_plans().collect(), Vec::new());
+    let outcome = suite
+        .runner()?
+        .run(suite.valid_plans(), None, RunOptions::default(), interrupt, |event| events.push(event))
+        .await;
+
+    let (mut cause, mut refusal, mut expected_refusals, mut has_failed) = (None, None::<Refusal>, Vec::new(), false);
+    for event in &events {
+        match event {
+            Event::StepFinished(step) if step.outcome == runner::Verdict::Failed && !has_failed => {
+                has_failed = true;
+                refusal = Refusal::of(step, &cases).filter(|own| own.missed.is_some() || !step.judged);
+            }
+            Event::StepFinished(step) if step.outcome == runner::Verdict::Passed => {
+                expected_refusals.extend(Refusal::of(step, &cases).filter(|own| own.is_expected));
+            }
+            Event::Assert(assert) => has_failed |= assert.outcome == runner::Verdict::Failed,
+            Event::CaseFinished(report) if cause.is_none() && report.cause.is_some() => {
+                refusal.iter_mut().for_each(|refusal| refusal.page = report.pages.last().cloned());
+                cause.clone_from(&report.cause);
+            }
+            _ => {}
+        }
+    }
+    let verdict = match outcome {
+        Outcome::Passed => Verdict::Passed,
+        Outcome::Failed if refusal.is_some() => Verdict::Refused,
+        Outcome::Failed => Verdict::PossibleBug,
+        Outcome::Interrupted => Verdict::Interrupted,
+        Outcome::Misconfigured => return Err(ProjectError::Usage(cause.unwrap_or_default())),
+        _ => Verdict::Unreachable,
+    };
+    let said = refusal.as_ref().filter(|own| !own.message.is_empty()).map(|own| format!(" (\"{}\")", own.message));
+    let cause = cause.map(|cause| cause + &said.unwrap_or_default());
+    Ok(Run {
+        verdict,
+        outcome,
+        cause,
+        refusal: refusal.filter(|_| verdict == Verdict::Refused),
+        expected_refusals,
+        events,
+    })
+}
+
+/// What a reply says, wherever in it. A list of messages is under the field that they are about.
+fn words(body: &Value) -> String {
+    let parts: Vec<_> = match body {
+        Value::String(text) => return text.clone(),
+        Value::Array(items) => items.iter().map(words).collect(),
+        Value::Object(members) => {
+            let named = |(name, value): (&String, &Value)| {
+                if value[0].is_string() { format!("{name} {}", words(value)) } else { words(value) }
+            };
+            members.iter().map(named).collect()
+        }
+        _ => Vec::new(),
+    };
+    parts.into_iter().filter(|part| !part.is_empty() && !part.starts_with("http")).collect::<Vec<_>>().join("; ")
+}
