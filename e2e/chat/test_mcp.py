@@ -4,6 +4,7 @@ import asyncio
 import json
 
 from mcp import Client, StdioServerParameters
+from scripted_model import THRICE, use_model
 
 TWICE = "log in by phone, buy a VIP product, pay by card and with balance"
 
@@ -73,5 +74,18 @@ def test_an_agent_cannot_waive_a_rule_or_review_a_plan(project):
         own = {"conversation": unsure["conversation"]}
         await call("answer", question="token", answer="login_email", **own)
         await call("answer", "must be a person's", question="review", answer="yes", **own)
+
+    session(project, conduct)
+
+
+def test_a_model_plans_for_an_agent_which_cannot_waive_a_rule(project):
+    use_model(project)
+
+    async def conduct(call, _):
+        draft = await call("plan", sentence=THRICE)
+        assert [question["id"] for question in draft["questions"]] == ["allow.single-payment"]
+        assert "3 times" in json.dumps(draft["read_back"])
+        own = {"conversation": draft["conversation"]}
+        await call("answer", "must be a person's", question="allow.single-payment", answer="yes", **own)
 
     session(project, conduct)

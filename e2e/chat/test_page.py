@@ -3,6 +3,7 @@ import os
 import re
 
 from playwright.sync_api import expect
+from scripted_model import THRICE, use_model
 
 MARKUP = "<img src=x onerror=alert(1)></script><b>bold</b>"
 
@@ -176,3 +177,13 @@ def test_a_failed_browser_step_shows_its_page(page, project):
     expect(page.locator("img.screenshot")).to_be_visible()
     expect(page.locator("img.screenshot")).to_have_js_property("naturalWidth", 1280)
     expect(page.locator(".evidence")).to_contain_text(re.compile("200 GET http://.*/shop/orders/"))
+
+
+def test_a_models_plan_is_read_back_and_a_person_waives_a_rule(page, project):
+    use_model(project)
+    page.goto(project.chat("--demo"))
+    say(page, THRICE)
+    expect(page.locator(".read-back")).to_contain_text("Do the following 3 times")
+    click(page, "Yes")
+    click(page, "Run")
+    expect(page.locator(".outcome")).to_contain_text("passed")

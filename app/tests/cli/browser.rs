@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use crate::model::{self, completion};
-use crate::support::server::Server;
+use crate::model;
+use crate::support::model::{calls, scripted};
 use crate::{SUITE, skillflow};
 
 const CASE: &str = "Precondition: the user is registered with the nickname qa-demo. 1. Open the login page. 2. Enter the correct \
@@ -134,34 +134,33 @@ fn a_typed_password_is_only_an_input() {
 }
 
 #[test]
-fn a_model_sees_a_few_pages_and_cannot_invent_a_control() {
-    let step = |name: &str| {
-        json!({"steps": [{"part": "clause-web2", "action": "click", "page": "products", "role": "button", "name": name, "within": "E-book"}]}).to_string()
-    };
+fn a_model_sees_the_pages_that_it_picks_and_cannot_invent_a_control() {
     let sentence = r#"open the products page, grab the downloadable one, it shows "Log in""#;
-    let ask = |answers: Vec<String>, provider: &str, images: bool| {
-        let server = Server::start(move |request| completion(&answers[request.repeats.min(answers.len() - 1)]));
-        let sandbox = model::project(&server.url, provider);
+    let plans = |button: &str, images: bool| {
+        let click = json!({"action": "click", "role": "button", "name": button, "within": "E-book"});
+        let plan = json!({
+            "plan": [
+                {"quote": "open the products page", "skill": "web_open", "inputs": {"path": "/shop/products"}},
+                {"quote": "grab the downloadable one", "skill": "web_action", "inputs": click},
+                {"quote": "it shows \"Log in\"", "skill": "web_read", "inputs": {"text": "Log in"}},
+            ],
+            "asserts": [{"quote": "it shows \"Log in\"", "step": "web_read", "field": "visible", "expected": true}],
+        });
+        let server = scripted(json!({"choose": [{"skills": [], "pages": ["products", "login"]}], "write": [plan]}));
+        let sandbox = model::with(&server);
         let config = format!("{}\nimages = {images}", sandbox.read("skillflow.toml"));
-        let ended = sandbox.file("skillflow.toml", config).run(&["--demo", "plan", "--json", sentence]);
-        (ended, server.received().into_iter().map(|request| request.body).collect::<Vec<_>>())
+        (sandbox.file("skillflow.toml", config).run(&["--demo", "plan", "--json", sentence]), server)
     };
-    let (ended, requests) = ask(vec![step("Add to cart")], "openai", true);
-    let planned = ended.exits(5).json();
-    assert_eq!(
-        (&planned["questions"][0]["kind"], &outline(&planned)[1]),
-        (&json!("confirm"), &"web_action click button Add to cart E-book".to_owned())
-    );
-    assert_eq!((requests.len(), requests[0].matches("data:image/jpeg;base64,/9j/").count()), (1, 3));
+    let screenshots = |body: &str| body.matches("data:image/jpeg;base64,/9j/").count();
+    let (ended, server) = plans("Add to cart", true);
+    let planned = ended.exits(0).json();
+    assert_eq!(planned["plan"]["plan"][1]["sources"]["inputs.name"]["source"], "screenshot_based");
+    assert_eq!(calls(&server), ["choose", "write", "compare"]);
+    assert_eq!(server.received().iter().map(|request| screenshots(&request.body)).collect::<Vec<_>>(), [0, 2, 0]);
 
-    let (ended, requests) = ask(vec![step("Download")], "openai", false);
-    let planned = ended.exits(5).json();
-    assert_eq!(planned["questions"][0]["kind"], "not_understood");
-    assert!(!planned["plan"].to_string().contains("Download"));
-    assert!(requests.len() == 3 && requests[1].contains("has none of the button") && !requests[0].contains("base64"));
-
-    let (_, requests) = ask(vec![String::new()], "anthropic", true);
-    assert!(requests[0].contains(r#""source":{"type":"base64","media_type":"image/jpeg","data":"/9j/"#));
+    let (ended, server) = plans("Download", false);
+    ended.exits(5).says("No captured page has the button");
+    assert!(server.received().iter().all(|request| screenshots(&request.body) == 0));
 }
 
 #[test]

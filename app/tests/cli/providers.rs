@@ -4,8 +4,9 @@ use std::io::Read;
 
 use serde_json::{Value, json};
 
-use crate::model::{KEY, completion, project};
+use crate::model::{KEY, project};
 use crate::skillflow;
+use crate::support::model::completion;
 use crate::support::server::{Reply, Server, reply};
 use crate::support::{Ended, Sandbox};
 

@@ -2,6 +2,8 @@
 // Each test binary uses a part of this.
 #![allow(dead_code)]
 
+pub mod everyday;
+pub mod model;
 pub mod server;
 pub mod shop;
 

@@ -238,7 +238,7 @@ impl Consultation<'_, '_> {
         }))
     }
 
-    /// A second look that sees only the request and the read-back, and so none of the writer's reasoning. It finds what
+    /// A second look that sees only the request and the read-back, which says what the plan really does. It finds what
     /// the rules cannot, such as a flipped boolean or a check on the wrong field.
     async fn compare(&mut self, examined: &Examined) -> Result<Vec<Fault>, PlanError> {
         (self.progress)(Stage::Comparing);

@@ -1,7 +1,13 @@
 //! A second import.
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use serde_json::json;
+
 use super::{CANCELLED, PAID, VAGUE, import, saved, sheet, with_sheet};
-use crate::model::{KEY, completion, project};
+use crate::model::{KEY, project};
+use crate::support::model::{call_of, completion};
 use crate::support::server::{Server, reply};
 
 fn reworded(total: &str) -> [&str; 5] {
@@ -67,12 +73,23 @@ fn an_answer_is_kept_while_its_words_stay() {
 
 #[test]
 fn a_batch_that_stopped_goes_on_and_asks_the_model_nothing_twice() {
-    let model = Server::start(|request| match request.repeats {
-        0 => reply(401, "no".into()),
-        _ => completion(r#"{"steps": [{"quote": "Check the balance", "skill": "get_balance"}], "unclear": []}"#),
+    let is_down = Arc::new(AtomicBool::new(true));
+    let (down, check) =
+        (is_down.clone(), json!({"quote": "It costs 25", "step": "select_product", "field": "price", "expected": 25}));
+    let model = Server::start(move |request| {
+        let step = json!({"quote": "Look at the notebook", "skill": "select_product", "inputs": {"type": "normal"}});
+        let written = match call_of(request) {
+            "compare" => json!({"differences": []}),
+            _ if request.body.contains("Works fine") && down.load(Ordering::SeqCst) => return reply(401, "no".into()),
+            _ if request.body.contains("Works fine") => json!({"questions": [{"quote": "Works fine", "text": "How?"}]}),
+            _ => json!({"plan": [step], "asserts": [check]}),
+        };
+        completion(&written.to_string())
     });
-    let sandbox = project(&model.url, "compatible").file("cases.csv", sheet(&[PAID, VAGUE, CANCELLED]));
-    import(&sandbox, &[]).exits(4).says("1 of 3 cases are done").never_says(KEY);
+    let priced = |id| [id, id, "", "Look at the notebook", "It costs 25"];
+    let sandbox = project(&model.url, "compatible").file("cases.csv", sheet(&[priced("A1"), VAGUE, priced("A2")]));
+    import(&sandbox, &["--jobs", "1"]).exits(4).says("1 of 3 cases are done").never_says(KEY);
+    is_down.store(false, Ordering::SeqCst);
     import(&sandbox, &["--jobs", "2"]).exits(5).says("1 planned, 1 unchanged, 1 waiting");
     let calls = model.received().len();
     import(&sandbox, &[]).exits(5);

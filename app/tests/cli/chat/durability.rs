@@ -5,7 +5,9 @@ use std::thread;
 use serde_json::{Value, json};
 
 use super::{Answer, Chat, answer, path, run_path, stalling_plan, stalling_server};
-use crate::model::{completion, project, sketch};
+use crate::model::questions::{THRICE, paying_thrice};
+use crate::model::{project, with};
+use crate::support::model::{calls, writing};
 use crate::support::send_ctrl_c;
 use crate::support::server::{Reply, Server};
 use crate::{agreeable, probe, probes, skillflow};
@@ -19,24 +21,24 @@ fn at_once<T: Send>(times: usize, work: impl Fn(usize) -> T + Sync) -> Vec<T> {
 }
 
 #[test]
-fn the_model_is_called_once_whatever_is_repeated_undone_or_killed() {
-    let model = Server::start(|_| completion(&sketch(&[("put it on the plastic", "pay_card")])));
-    let sandbox = project(&model.url, "compatible");
+fn the_model_plans_once_whatever_is_repeated_undone_or_killed() {
+    let model = writing(&[paying_thrice()]);
+    let sandbox = with(&model);
     let config = sandbox.read("skillflow.toml") + "\ncache = false";
     let sandbox = sandbox.file("skillflow.toml", config);
     let chat = Chat::demo(&sandbox);
-    let beginning =
-        json!({"id": "sent-twice", "sentence": "log in by email, buy a VIP product, put it on the plastic"});
+    let beginning = json!({"id": "sent-twice", "sentence": THRICE});
     let asking = chat.at_rest(&at_once(6, |_| chat.post("conversations", beginning.clone()).ok())[0]);
-    let ready = chat.act(&asking, "answers", answer("reading", "yes"));
+    let ready = chat.act(&asking, "answers", answer("allow.single-payment", "yes"));
     drop(chat);
 
     let chat = Chat::demo(&sandbox);
     assert_eq!(chat.post("conversations", beginning).ok(), ready);
     chat.post("conversations", json!({"id": "sent-twice", "sentence": crate::HEADLINE})).refused(409, "exists");
-    let again = chat.act(&chat.act(&ready, "back", json!({"keep": 1})), "answers", answer("reading", "yes"));
-    assert_eq!((&again["plan"], &again["plan"]["plan"][2]["skill"]), (&ready["plan"], &json!("pay_card")));
-    assert_eq!((model.lines().len(), chat.get("conversations").as_array().unwrap().len()), (1, 1));
+    let again =
+        chat.act(&chat.act(&ready, "back", json!({"keep": 1})), "answers", answer("allow.single-payment", "yes"));
+    assert_eq!((&again["plan"], &again["plan"]["allow"]), (&ready["plan"], &json!(["single-payment"])));
+    assert_eq!((calls(&model), chat.get("conversations").as_array().unwrap().len()), (vec!["write", "compare"], 1));
     let with_a_secret = json!({"id": "typed-twice", "sentence": "log in by email with password hunter2-hunter2"});
     at_once(2, |_| chat.post("conversations", with_a_secret.clone()).ok());
     chat.post("conversations", with_a_secret.to_string().replace("hunter2", "another").parse().unwrap())

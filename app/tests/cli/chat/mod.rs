@@ -3,6 +3,7 @@
 mod durability;
 mod flow;
 mod healing;
+mod model;
 mod plan_files;
 mod safety;
 

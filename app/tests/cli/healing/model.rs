@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{Billing, invoice, plan};
-use crate::model::completion;
+use crate::support::model::completion;
 use crate::support::server::{Server, reply};
 
 /// The model `weak` never finds a fix, and `strong` gives this one.

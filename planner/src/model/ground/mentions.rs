@@ -18,7 +18,7 @@ impl Grounding<'_, '_> {
         let is_unused = |mention: &&Mention| {
             let mut covering = self.covering(&mention.span).peekable();
             covering.peek().is_some()
-                && !covering.any(|item| self.uses(item, mention))
+                && !covering.flat_map(|item| [item].into_iter().chain(self.added_read(item))).any(|item| self.uses(item, mention))
                 && !self.is_converted(&mention.span)
                 && !self.removed.iter().any(|span| overlap(span, &mention.span))
                 && !self.is_replaced_value(mention)
@@ -32,6 +32,12 @@ impl Grounding<'_, '_> {
             )
         };
         self.request.mentions.iter().filter(is_unused).map(fault).collect()
+    }
+
+    /// The read that was added only for this check, such as one that looks for a text on a page.
+    fn added_read(&self, check: &Item) -> Option<&Item<'_>> {
+        let is_it = |item: &&Item| item.as_step().zip(check.step).is_some_and(|(own, step)| std::ptr::eq(own, step));
+        self.items.iter().find(is_it).filter(|item| item.quotes.is_empty() && !item.is_write())
     }
 
     /// In "make it 3 instead of 2", the 2 is what the plan had.
@@ -178,7 +184,7 @@ fn is_in_other_units(said: f64, value: f64) -> bool {
     let ratio = (value / said).abs();
     said == value
         || UNITS.iter().any(|unit| is_a_power_of_ten(ratio / unit) || is_a_power_of_ten(ratio * unit))
-        || [-1.0, 1.0].iter().any(|sign| (1.0 + sign * said / 100.0 - value).abs() < 1e-9)
+        || said != 0.0 && [-1.0, 1.0].iter().any(|sign| (1.0 + sign * said / 100.0 - value).abs() < 1e-9)
 }
 
 #[cfg(test)]

@@ -1,0 +1,18 @@
+//! A strong model's recorded replies to the shop's everyday sentences. `e2e/run` replays those of the other APIs.
+
+use crate::skillflow;
+use crate::support::everyday::Everyday;
+
+fn everyday(api: &str) -> Everyday<'_> {
+    Everyday { api, sandbox: skillflow(), config: String::new(), flags: &["--demo"] }
+}
+
+#[test]
+fn the_sentences_pass_and_their_twins_fail() {
+    assert_eq!(everyday("shop").misses(&["tuning", "held-out"]), [""; 0]);
+}
+
+#[test]
+fn damaged_replies_become_questions() {
+    assert_eq!(everyday("shop").unnoticed_damage(), [""; 0]);
+}
