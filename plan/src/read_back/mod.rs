@@ -206,7 +206,7 @@ mod tests {
              \x20  It must be refused with 403.\n\
              3. Do the following 2 times.\n\
              3.1. List tickets.\n\
-             \x20  It must hold that size(the result of step 3.1) equals the rank of step 1 + 1.\n\
+             \x20  It must hold that size(the result of step 3.1) equals the rank of step 1 plus 1.\n\
              Clean-up: Delete ticket, with id = the id of step 1.\n"
         );
     }

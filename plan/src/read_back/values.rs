@@ -11,7 +11,7 @@ use super::ReadBack;
 /// In an expression: a text, a name with the fields that it selects, or an operator.
 static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(
-        r#""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|(\.?[^\W\d]\w*)((?:\.\w+|\[-?\d+\])*)(\()?| (?:[=!<>]=|&&|\|\||[<>]) "#,
+        r#""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|(\.?[^\W\d]\w*)((?:\.\w+|\[-?\d+\])*)(\()?| (?:[=!<>]=|&&|\|\||[<>+-]) "#,
     )
     .expect("a valid pattern")
 });
@@ -105,6 +105,8 @@ impl ReadBack<'_> {
             " <= " => self.say(" is at most ", " 不大于 "),
             " > " => self.say(" is more than ", " 大于 "),
             " >= " => self.say(" is at least ", " 不小于 "),
+            " + " => self.say(" plus ", " 加 "),
+            " - " => self.say(" minus ", " 减 "),
             " && " => self.say(" and ", " 且 "),
             " || " => self.say(" or ", " 或 "),
             other => other,

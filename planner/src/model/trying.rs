@@ -42,6 +42,10 @@ impl ModelDraft<'_> {
                     pages::controls(&page.controls)
                 )
             }
+            _ if refusal.is_clean_up => format!(
+                "In a trial run, the service refused the clean-up step `{skill}` with {}: {said:?}. If nobody here can remove the thing, say so with `no_cleanup`.",
+                refusal.status
+            ),
             _ if refusal.is_expected => format!(
                 "In a trial run, step {number} (`{skill}`) was refused with {}: {said:?}. That is not the refusal that the request is about.",
                 refusal.status
@@ -56,7 +60,8 @@ impl ModelDraft<'_> {
         let (Consultation { usage, turn, .. }, before) = (consultation, self.memory.clone());
         self.keep(turn);
         let now = self.outcome();
-        let is_mended = now.questions.is_empty() && now.plan.is_some_and(|mended| mended.steps != plan.steps);
+        let is_mended = now.questions.is_empty()
+            && now.plan.is_some_and(|mended| (mended.steps, mended.finally) != (plan.steps, plan.finally));
         if !is_mended {
             self.memory = before;
         }

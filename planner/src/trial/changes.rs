@@ -52,6 +52,7 @@ pub(super) fn describe(plan: &Plan, mended: &Plan) -> String {
         let dropped = old.inputs().filter(|(name, _)| new.input(name).is_none());
         changes.extend(dropped.map(|(name, _)| format!("`{skill}` is no longer given `{name}`")));
     }
+    changes.extend((plan.finally != mended.finally).then(|| "the clean-up is changed".into()));
     changes.dedup();
     if changes.is_empty() { "the set-up is changed".into() } else { changes.join(", and ") }
 }

@@ -125,7 +125,7 @@ impl<'p> Session<'p> {
         let refusal = run.refusal.as_ref().filter(|_| may_mend);
         match &mut self.author {
             Author::BuiltIn(draft) => {
-                let change = refusal.and_then(|refusal| draft.learn(refusal));
+                let change = refusal.filter(|own| !own.is_clean_up).and_then(|refusal| draft.learn(refusal));
                 while change.is_some() && draft.accept_recommended(&draft.planned()) {}
                 Ok(refusal.cloned().zip(change).map(|(refusal, change)| (refusal, Some(change))))
             }

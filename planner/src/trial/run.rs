@@ -35,6 +35,8 @@ pub(crate) struct Refusal {
     pub message: String,
     /// Whether the step has an `expect_error` that it met.
     pub is_expected: bool,
+    /// Whether it happened in a `finally` step, after all the checks had passed.
+    pub is_clean_up: bool,
     /// Of a browser step: the element that it did not find, and the page that it looked on.
     pub missed: Option<Locator>,
     pub page: Option<Snapshot>,
@@ -43,6 +45,10 @@ pub(crate) struct Refusal {
 impl Refusal {
     /// The step as the plan writes it. Inside a group, that is the one with the refused skill.
     pub fn step_in<'p>(&self, plan: &'p Plan) -> Option<&'p Step> {
+        if self.is_clean_up {
+            let mut steps = plan.located_steps().filter(|(pointer, _)| pointer.contains("finally"));
+            return steps.find_map(|(_, step)| step.answers_to(&self.skill).then_some(step));
+        }
         let item = plan.steps.get(self.position).filter(|step| step.sub_plan.is_none())?;
         let is_it = |step: &&Step| step.answers_to(&self.skill) && step.expect_error.is_some() == self.is_expected;
         if item.repeat.is_some() { item.steps.iter().find(is_it) } else { Some(item) }
@@ -50,16 +56,21 @@ impl Refusal {
 
     fn of(step: &StepReport, cases: &[ValidPlan]) -> Option<Self> {
         let own = cases.get(step.id.case.number)?.steps.get(step.id.index)?;
-        let Origin::Step(position) = own.origin else { return None };
-        let refusal =
-            Self { position, skill: step.id.skill.clone(), is_expected: own.expect_error.is_some(), ..Self::default() };
+        let (Origin::Step(position) | Origin::Cleanup(position)) = own.origin else { return None };
+        let refusal = Self {
+            position,
+            skill: step.id.skill.clone(),
+            is_expected: own.expect_error.is_some(),
+            is_clean_up: step.id.cleanup,
+            ..Self::default()
+        };
         if let Some(miss) = step.element.as_ref().filter(|own| own.matches == 0 && !own.locator.name.is_empty()) {
             return Some(Self { missed: Some(miss.locator.clone()), ..refusal })
                 .filter(|_| step.outcome == runner::Verdict::Failed);
         }
         let reply = step.exchanges.last()?.response.as_ref().filter(|reply| (400..500).contains(&reply.status))?;
         let message = words(&reply.body).chars().take(MESSAGE_CHARS).collect();
-        Some(Self { status: reply.status, message, ..refusal }).filter(|_| !step.id.cleanup)
+        Some(Self { status: reply.status, message, ..refusal })
     }
 }
 
@@ -93,7 +104,7 @@ pub(super) async fn run(
                 refusal = Refusal::of(step, &cases).filter(|own| own.missed.is_some() || !step.judged);
             }
             Event::StepFinished(step) if step.outcome == runner::Verdict::Passed => {
-                expected_refusals.extend(Refusal::of(step, &cases).filter(|own| own.is_expected));
+                expected_refusals.extend(Refusal::of(step, &cases).filter(|own| own.is_expected && !own.is_clean_up));
             }
             Event::Assert(assert) => has_failed |= assert.outcome == runner::Verdict::Failed,
             Event::CaseFinished(report) if cause.is_none() && report.cause.is_some() => {
@@ -105,7 +116,7 @@ pub(super) async fn run(
     }
     let verdict = match outcome {
         Outcome::Passed => Verdict::Passed,
-        Outcome::Failed if refusal.is_some() => Verdict::Refused,
+        Outcome::Failed if refusal.as_ref().is_some_and(|own| !own.is_clean_up) => Verdict::Refused,
         Outcome::Failed => Verdict::PossibleBug,
         Outcome::Interrupted => Verdict::Interrupted,
         Outcome::Misconfigured => return Err(ProjectError::Usage(cause.unwrap_or_default())),
@@ -117,7 +128,7 @@ pub(super) async fn run(
         verdict,
         outcome,
         cause,
-        refusal: refusal.filter(|_| verdict == Verdict::Refused),
+        refusal: refusal.filter(|_| outcome == Outcome::Failed),
         expected_refusals,
         events,
     })

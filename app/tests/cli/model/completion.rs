@@ -8,7 +8,9 @@ use crate::support::server::{Server, reply};
 
 #[test]
 fn references_and_a_declared_success_are_filled_in() {
-    let reply = right_reply_but(|reply| reply["asserts"][0] = json!({"quote": "it's 199.8", "step": "now", "field": "total", "expected": 199.8}));
+    let reply = right_reply_but(|reply| {
+        reply["asserts"][0] = json!({"quote": "it's 199.8", "step": "now", "field": "total", "expected": 199.8})
+    });
     let plan = planning(&SENTENCE.replace("PAID", "199.8"), reply).exits(0).json()["plan"].take();
     assert_eq!(plan["plan"][2]["inputs"], json!({"token": "$me.token", "order_id": "$order.id"}));
     let added = &plan["asserts"][1];

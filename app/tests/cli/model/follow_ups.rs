@@ -50,7 +50,8 @@ fn a_follow_up_that_loses_a_check_is_asked_about_and_saves_nothing() {
 #[test]
 fn a_follow_up_may_remove_a_check_in_so_many_words() {
     let (_, sandbox, ended) = editing("never mind the order's status", |reply| {
-        reply["asserts"][0] = json!({"why": "something must be checked", "step": "now", "of": "status", "op": "lt", "expected": 300});
+        reply["asserts"][0] =
+            json!({"why": "something must be checked", "step": "now", "of": "status", "op": "lt", "expected": 300});
         reply["removed"] = json!(["never mind the order's status"]);
     });
     ended.exits(0);

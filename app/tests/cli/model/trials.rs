@@ -70,6 +70,18 @@ fn a_mended_plan_cannot_change_a_check() {
     assert_eq!(service.lines(), ["POST /v1/box"]);
 }
 
+#[test]
+fn a_refused_clean_up_is_mended() {
+    let cleaning_with = |inputs: Value| {
+        let mut plan = filling_the_box(json!({"name": "box", "text": "a"}), "it is ok", "ok");
+        plan["plan"][0]["outputs_as"] = "filled".into();
+        plan["finally"] = json!([{"skill": "send", "inputs": inputs, "after": ["filled"]}]);
+        plan
+    };
+    let model = writing(&[json!({"name": "bin"}), json!({"name": "bin", "text": "a"})].map(cleaning_with));
+    disposable(&service(), &model).run(&["ask", "fill the box, it is ok"]).exits(0).says("the clean-up is changed");
+}
+
 fn refused_sending(inputs: Value) -> Value {
     json!({"plan": [{"quote": "sending to locked", "skill": "send", "inputs": inputs, "expect_error": {"quote": "is rejected", "status": "4xx"}}]})
 }

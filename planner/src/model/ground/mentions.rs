@@ -18,7 +18,9 @@ impl Grounding<'_, '_> {
         let is_unused = |mention: &&Mention| {
             let mut covering = self.covering(&mention.span).peekable();
             covering.peek().is_some()
-                && !covering.flat_map(|item| [item].into_iter().chain(self.added_read(item))).any(|item| self.uses(item, mention))
+                && !covering
+                    .flat_map(|item| [item].into_iter().chain(self.added_read(item)))
+                    .any(|item| self.uses(item, mention))
                 && !self.is_converted(&mention.span)
                 && !self.removed.iter().any(|span| overlap(span, &mention.span))
                 && !self.is_replaced_value(mention)
