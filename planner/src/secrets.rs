@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde_json::Value;
 use skillflow_plan::{FromMatrix, Plan};
+use skillflow_registry::page::Page;
 use skillflow_registry::{MASK, Masker, is_secret_name, is_secret_pair};
 use skillflow_validator::{Template, Variables};
 
@@ -61,6 +62,22 @@ impl Redacted {
         }
         self.text += &line[copied..];
         start..self.text.len()
+    }
+
+    /// Gives a placeholder to each password that the page library spells out as a field's correct value.
+    pub fn learn_defaults(&mut self, pages: &[Page]) {
+        let fields = pages.iter().flat_map(|page| &page.controls).filter(|control| is_secret_name(&control.name));
+        for default in
+            fields.filter_map(|field| field.default.clone()).filter(|own| !own.is_empty() && !own.starts_with("$vars."))
+        {
+            self.number_of(default);
+        }
+    }
+
+    /// The placeholder for a value as a plan writes it, or the value if it is no secret.
+    pub fn hidden<'v>(&'v self, written: &'v str) -> &'v str {
+        let known = self.secrets.iter().find(|(_, secret)| secret == written && !secret.starts_with("$vars."));
+        known.map_or(written, |(placeholder, _)| placeholder)
     }
 
     /// The position of the secret that a plan writes so, which is added if it is new.

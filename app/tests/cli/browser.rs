@@ -161,6 +161,11 @@ fn a_model_sees_the_pages_that_it_picks_and_cannot_invent_a_control() {
     let (ended, server) = plans("Download", false);
     ended.exits(5).says("No captured page has the button");
     assert!(server.received().iter().all(|request| screenshots(&request.body) == 0));
+    let prompt = &server.received()[0].body;
+    assert!(
+        prompt.contains("correct value tester") && prompt.contains("correct value SECRET1X"),
+        "the password is hidden"
+    );
 }
 
 #[test]

@@ -94,7 +94,8 @@ impl<'p> ModelDraft<'p> {
 impl Consultation<'_, '_> {
     /// Leaves the model's last reply in the turn, with what is still wrong with it.
     pub async fn plan(&mut self, mending: Option<&Mending<'_>>) -> Result<(), PlanError> {
-        let whole = show::whole_catalogue(self.draft.planner, self.model).filter(|_| self.turn.chosen.is_none());
+        let whole = show::whole_catalogue(self.draft.planner, self.model, &self.draft.redacted)
+            .filter(|_| self.turn.chosen.is_none());
         if whole.is_none() && self.turn.chosen.is_none() && !self.choose(None).await? {
             return Ok(());
         }
@@ -180,8 +181,12 @@ impl Consultation<'_, '_> {
             show::project(planner),
             whole_catalogue.unwrap_or_default()
         );
-        let (mut user, pictures) =
-            self.turn.chosen.as_ref().map(|chosen| chosen.in_full(planner, self.model)).unwrap_or_default();
+        let (mut user, pictures) = self
+            .turn
+            .chosen
+            .as_ref()
+            .map(|chosen| chosen.in_full(planner, self.model, &draft.redacted))
+            .unwrap_or_default();
         user.extend(may_ask_for_more.then_some(include_str!("prompts/more.md")));
         user += &examples::saved(planner, &draft.redacted.text, draft.file.as_deref());
         if let Some(plan) = &draft.like {

@@ -95,6 +95,7 @@ impl<'p> ModelDraft<'p> {
         let mut redacted = Redacted::default();
         let sentence = redacted.add(sentence, false, &planner.words, &planner.validator.variables);
         let earlier = brief.earlier.map(|plan| redacted.hide(&plan, planner));
+        redacted.learn_defaults(&planner.pages);
         let (like, file, answers, waived) = (brief.like, brief.file, Vec::new(), Vec::new());
         Self { planner, redacted, sentence, earlier, like, file, answers, waived, is_reviewed: false, memory }
     }

@@ -39,7 +39,7 @@ impl ModelDraft<'_> {
                 format!(
                     "In a trial run, step {number} did not find the {missed}. The page {} had:\n{}",
                     page.path,
-                    pages::controls(&page.controls)
+                    pages::controls(&page.controls, &self.redacted)
                 )
             }
             _ if refusal.is_clean_up => format!(

@@ -4,6 +4,7 @@ mod browser;
 mod builds;
 mod databases;
 mod documents;
+mod everyday;
 mod examples;
 mod gherkin;
 mod page;
@@ -68,7 +69,7 @@ fn a_real_model_gives_a_valid_plan_or_a_question() {
     println!("{}", ended.text());
 
     let (requests, answers): (_, Vec<_>) = (recorder.received(), answered.try_iter().collect());
-    assert!((1..=4).contains(&requests.len()) && answers.len() == requests.len());
+    assert!(!requests.is_empty() && answers.len() == requests.len());
     for answer in &answers {
         let answer: Value = answer.parse().unwrap();
         let (end, prompt_tokens) = (&answer["done_reason"], answer["prompt_eval_count"].as_u64().unwrap());

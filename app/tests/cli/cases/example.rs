@@ -3,6 +3,8 @@
 use serde_json::Value;
 
 use crate::skillflow;
+use crate::support::everyday::lines_of;
+use crate::support::model::{model_table, replaying};
 use crate::support::shop::Shop;
 
 const WORKBOOK: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../examples/cases/shop.xlsx");
@@ -29,6 +31,22 @@ fn is_right(plan: &Value, label: &Value) -> bool {
         && label["expect"].as_object().unwrap().iter().all(is_checked)
         && items(&plan["plan"]).find_map(|step| step["expect_error"]["status"].as_u64())
             == label["expect_error"].as_u64()
+}
+
+#[test]
+fn from_a_models_recorded_replies_every_clear_case_passes_and_every_vague_one_waits() {
+    let model = replaying(lines_of(&WORKBOOK.replace("shop.xlsx", "replies.jsonl")));
+    let sandbox = skillflow().file("skillflow.toml", model_table(&model));
+    let imported = sandbox.run(&["--demo", "cases", WORKBOOK, "--verify", "--json"]).exits(5).json();
+    assert_eq!(items(&imported["cases"]).count(), LABELS.lines().count());
+    for (case, label) in items(&imported["cases"]).zip(LABELS.lines().map(|line| line.parse::<Value>().unwrap())) {
+        if label["vague"] == true {
+            assert_eq!(case["state"], "waiting", "{case}");
+        } else {
+            let plan = sandbox.read(case["plan_file"].as_str().unwrap()).parse().unwrap();
+            assert!(case["trial"]["verdict"] == "passed" && is_right(&plan, &label), "{label}: {plan:#}");
+        }
+    }
 }
 
 #[test]

@@ -10,6 +10,7 @@ use skillflow_registry::{Lookup, Skill, SkillSpec};
 use super::{pages, skills};
 use crate::Planner;
 use crate::model::complete::remover;
+use crate::secrets::Redacted;
 
 /// What a prompt keeps free for the instructions, the request, the examples and a wrong reply that goes back.
 const RESERVED_BYTES: usize = 24_000;
@@ -31,12 +32,12 @@ fn room(model: &Model) -> usize {
 }
 
 /// `None` where it is too large, or where screenshots would have to go with every sentence.
-pub(in crate::model) fn whole_catalogue(planner: &Planner, model: &Model) -> Option<String> {
+pub(in crate::model) fn whole_catalogue(planner: &Planner, model: &Model, secrets: &Redacted) -> Option<String> {
     let (catalogue, all_pages) = (&planner.validator.catalogue, planner.pages.iter().collect::<Vec<_>>());
     if model.takes_images && !pages::screenshots(&all_pages).is_empty() {
         return None;
     }
-    let of_pages = if has_browser(planner) { pages::in_full(&all_pages) } else { String::new() };
+    let of_pages = if has_browser(planner) { pages::in_full(&all_pages, secrets) } else { String::new() };
     let most = room(model).min(WHOLE_BYTES).checked_sub(of_pages.len())?;
     let (text, count) = skills::in_full(catalogue, &catalogue.skills().iter().collect::<Vec<_>>(), most);
     (count == catalogue.skills().len()).then(|| format!("{text}\n{of_pages}"))
@@ -88,7 +89,7 @@ impl Chosen {
     }
 
     /// The chosen skills and pages in full, with the skills that remove what they make, and the pages' screenshots.
-    pub fn in_full(&self, planner: &Planner, model: &Model) -> (String, Vec<Picture>) {
+    pub fn in_full(&self, planner: &Planner, model: &Model, secrets: &Redacted) -> (String, Vec<Picture>) {
         let catalogue = &planner.validator.catalogue;
         let find = |name: &String| if let Lookup::Found(skill) = catalogue.find(name) { Some(skill) } else { None };
         let picked: Vec<_> = self.skills.iter().filter_map(find).collect();
@@ -100,7 +101,7 @@ impl Chosen {
         for skill in of_browser.chain(picked.iter().copied()).chain(removers) {
             shown.extend((!shown.iter().any(|own| Arc::ptr_eq(own, skill))).then_some(skill));
         }
-        let of_pages = if uses_pages { pages::in_full(&own_pages) } else { String::new() };
+        let of_pages = if uses_pages { pages::in_full(&own_pages, secrets) } else { String::new() };
         let (text, _) = skills::in_full(catalogue, &shown, room(model).saturating_sub(of_pages.len()));
         let pictures = if model.takes_images { pages::screenshots(&own_pages) } else { Vec::new() };
         (format!("{text}\n{of_pages}"), pictures)

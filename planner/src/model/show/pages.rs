@@ -5,6 +5,8 @@ use std::fmt::Write;
 use skillflow_llm::Picture;
 use skillflow_registry::page::{Control, Page};
 
+use crate::secrets::Redacted;
+
 const CONTROLS_SHOWN: usize = 120;
 const OPTIONS_SHOWN: usize = 20;
 
@@ -14,22 +16,23 @@ pub(in crate::model) fn index_line(page: &Page) -> String {
     format!("{}{aliases} at {}{login}: {}\n", page.name, page.path, page.description)
 }
 
-pub(in crate::model) fn in_full(pages: &[&Page]) -> String {
-    let page = |page: &&Page| format!("\n## {}{}", index_line(page), controls(&page.controls));
+pub(in crate::model) fn in_full(pages: &[&Page], secrets: &Redacted) -> String {
+    let page = |page: &&Page| format!("\n## {}{}", index_line(page), controls(&page.controls, secrets));
     format!("{}{}", include_str!("../prompts/pages.md"), pages.iter().map(page).collect::<String>())
 }
 
-pub(in crate::model) fn controls(controls: &[Control]) -> String {
+pub(in crate::model) fn controls(controls: &[Control], secrets: &Redacted) -> String {
     let mut text = String::new();
     for control in controls.iter().take(CONTROLS_SHOWN) {
         let options = &control.options[..control.options.len().min(OPTIONS_SHOWN)];
-        // Any other default may be a password that somebody wrote out.
-        let variable = control.default.clone().filter(|value| value.starts_with("$vars."));
         let facts = [
             ("leads to", control.link.clone()),
             ("options", options.join(" | ")),
             ("also called", control.aliases.join(", ")),
-            ("correct value", variable.unwrap_or_default()),
+            (
+                "correct value",
+                control.default.as_deref().map(|value| secrets.hidden(value).to_owned()).unwrap_or_default(),
+            ),
             ("takes each value", if control.unique { "once".into() } else { String::new() }),
         ];
         let facts = facts.iter().filter(|(_, fact)| !fact.is_empty()).map(|(name, fact)| format!("; {name} {fact}"));
