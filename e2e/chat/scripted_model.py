@@ -16,7 +16,8 @@ PLAN = [
 
 
 def use_model(project):
-    project.write("skillflow.toml", f'[model]\nprovider = "command"\ncommand = {json.dumps([sys.executable, __file__])}')
+    command = json.dumps([sys.executable, __file__])
+    project.write("skillflow.toml", f'[model]\nprovider = "command"\ncommand = {command}')
 
 
 if __name__ == "__main__":

@@ -62,7 +62,7 @@ impl Chat {
             let mut found: Vec<_> = catalogue.specs().filter(|spec| holds(spec)).collect();
             found.sort_by_key(|spec| !spec.name.contains(&text));
             let meant =
-                if text.is_empty() { Vec::new() } else { skillflow_planner::Planner::of(&project)?.search(&query) };
+                if text.is_empty() { Vec::new() } else { skillflow_planner::Planner::of(project)?.search(&query) };
             found.extend(meant.iter().filter_map(|name| catalogue.spec(name)).filter(|spec| !holds(spec)));
             Ok(found.into_iter().map(|spec| summary(spec, catalogue)).collect())
         })

@@ -48,7 +48,11 @@ fn breaking_single_payment_on_purpose_is_one_question_for_a_person() {
     assert_eq!(json!([asking["questions"][0]["id"], asking["questions"][1]]), json!(["allow.single-payment", null]));
 
     sandbox.run(&["--demo", "ask", THRICE, "--answer", "allow.single-payment=yes", "--save", "a.json"]).exits(0);
-    assert_eq!(sandbox.run(&["--demo", "run", "a.json", "--verbose"]).exits(0).stdout.matches("pay_card").count(), 6, "three payments, and the check of each");
+    assert_eq!(
+        sandbox.run(&["--demo", "run", "a.json", "--verbose"]).exits(0).stdout.matches("pay_card").count(),
+        6,
+        "three payments, and the check of each"
+    );
     assert_eq!(calls(&model), ["write", "compare"], "the rule never goes back to the model");
 }
 
