@@ -222,7 +222,7 @@ impl<'i> Importer<'i> {
             return self.wait(case, reading, done);
         } else if let Some(trial) = &trial {
             plan = self.settled(&reading).unwrap_or_default().unwrap_or(plan);
-            let is_mended = !trial.rounds.is_empty() && trial.verdict != Verdict::Refused;
+            let is_mended = !trial.rounds.is_empty() && !trial.is_undone;
             plan.review = is_mended.then_some(Review::Pending).or(plan.review);
         }
         let mut plan = self.ledger.stamped(plan, case, Stamp { answers: reading.answers, ..Stamp::default() });

@@ -176,6 +176,14 @@ impl Session<'_> {
             };
             let result = self.answer(&question, &answer, true);
             respondent.taken(self, &question, &answer, result)?;
+            // The model would ask its other questions anew, under other ids, so the answers at hand go to it together.
+            let mut others: Vec<_> = planned.questions.into_iter().filter(|other| other.id != question.id).collect();
+            while let Some((question, answer)) = self.needs_model().then(|| respondent.known_answer(&others)).flatten()
+            {
+                others.retain(|other| other.id != question.id);
+                let result = self.answer(&question, &answer, true);
+                respondent.taken(self, &question, &answer, result)?;
+            }
         }
     }
 

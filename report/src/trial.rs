@@ -5,6 +5,7 @@ use skillflow_planner::{Round, Trial, Verdict};
 use crate::text::{BAD, FAINT, GOOD, OPEN, inert, lines, paint};
 
 const MENDED: &str = "Mended after a trial run:";
+const LEFT: &str = "A trial run left something behind:";
 const CORRECTIONS: &str = "The API's document leaves this out. You can add it to skillflow.toml:";
 
 /// What the trial changed in the plan, and the corrections that would spare the next plan the same refusal.
@@ -12,11 +13,12 @@ pub fn trial_changes(trial: &Trial) -> String {
     let round = |Round { change, because }: &Round| {
         format!("{} {} {}", paint(OPEN, MENDED), inert(change), paint(FAINT, format!("({because})")))
     };
-    let mut shown: Vec<_> = kept_rounds(trial).iter().map(round).collect();
+    let mut shown: Vec<_> = kept_rounds(trial).map(round).collect();
     if !trial.corrections.is_empty() {
         shown.push(CORRECTIONS.into());
         shown.extend(trial.corrections.iter().flat_map(|text| text.lines()).map(|line| format!("    {}", inert(line))));
     }
+    shown.extend(trial.left_behind.iter().map(|why| format!("{} {}", paint(BAD, LEFT), inert(why))));
     shown.extend((!shown.is_empty()).then(String::new));
     lines(shown)
 }
@@ -33,15 +35,15 @@ pub fn trial_verdict(trial: &Trial) -> String {
 
 /// The changes, the corrections and the verdict as plain sentences, for a page.
 pub fn trial_remarks(trial: &Trial) -> Vec<String> {
-    let changes = kept_rounds(trial).iter().map(|Round { change, because }| format!("{MENDED} {change} ({because})"));
+    let changes = kept_rounds(trial).map(|Round { change, because }| format!("{MENDED} {change} ({because})"));
     let corrections = trial.corrections.iter().map(|text| format!("{CORRECTIONS} `{text}`"));
     let verdict = format!("{} {}", verdict(trial), trial.cause.as_deref().unwrap_or_default());
-    changes.chain(corrections).chain([verdict.trim_end().to_owned()]).collect()
+    let left = trial.left_behind.iter().map(|why| format!("{LEFT} {why}"));
+    changes.chain(corrections).chain(left).chain([verdict.trim_end().to_owned()]).collect()
 }
 
-/// Changes that did not lead to a plan that the service takes were undone.
-fn kept_rounds(trial: &Trial) -> &[Round] {
-    if trial.verdict == Verdict::Refused { &[] } else { &trial.rounds }
+fn kept_rounds(trial: &Trial) -> impl Iterator<Item = &Round> {
+    trial.rounds.iter().filter(|_| !trial.is_undone)
 }
 
 fn verdict(trial: &Trial) -> &'static str {

@@ -11,8 +11,15 @@ use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
 use crate::{
-    CaseReport, Command, Event, Input, Outcome, RunInfo, RunOptions, Scheduler, Shard, Venue, call, run_suite,
+    CaseReport, Command, Event, Input, Leftovers, Outcome, RunInfo, RunOptions, Scheduler, Shard, Venue, call,
+    run_suite,
 };
+
+/// Is told what cases leave behind.
+pub trait Bookkeeper: Send + Sync {
+    /// The case has ended, and its clean-up could not remove everything.
+    fn left(&self, leftovers: Leftovers);
+}
 
 #[derive(Clone)]
 pub struct Runner {
@@ -21,11 +28,16 @@ pub struct Runner {
     disposable: bool,
     /// Of one run, so that its browser ends with it.
     kept: Arc<Kept>,
+    bookkeeper: Option<Arc<dyn Bookkeeper>>,
 }
 
 impl Runner {
     pub fn new(transport: Arc<dyn Transport>, services: HashMap<String, Service>, disposable: bool) -> Self {
-        Self { transport, services: Arc::new(services), disposable, kept: Arc::default() }
+        Self { transport, services: Arc::new(services), disposable, kept: Arc::default(), bookkeeper: None }
+    }
+
+    pub fn with_bookkeeper(self, bookkeeper: Arc<dyn Bookkeeper>) -> Self {
+        Self { bookkeeper: Some(bookkeeper), ..self }
     }
 
     pub fn services(&self) -> &HashMap<String, Service> {
@@ -52,22 +64,24 @@ impl Runner {
     pub fn session(&self, of_run: Arc<Kept>, vars: Map<String, Value>) -> Arc<Session> {
         Session::within(of_run, self.transport.clone(), self.services.clone(), vars)
     }
-}
 
-impl Venue for Runner {
-    fn is_disposable(&self) -> bool {
-        self.disposable
-    }
-
-    async fn attempt(
+    /// Finishes the clean-up of an earlier run of the case.
+    pub async fn clean(
         &self,
         plan: &ValidPlan,
-        run: RunInfo,
-        _: u32,
+        leftovers: Leftovers,
+        emit: &(impl Fn(Event) + Sync),
+    ) -> Box<CaseReport> {
+        self.drive(plan, Scheduler::cleaning(plan.clone(), leftovers), &CancellationToken::new(), emit).await
+    }
+
+    async fn drive(
+        &self,
+        plan: &ValidPlan,
+        mut scheduler: Scheduler,
         interrupt: &CancellationToken,
         emit: &(impl Fn(Event) + Sync),
     ) -> Box<CaseReport> {
-        let mut scheduler = Scheduler::new(plan.clone(), run);
         let session = self.session(self.kept.clone(), scheduler.vars());
         let aborts: Vec<_> = plan.steps.iter().map(|_| CancellationToken::new()).collect();
         let perform = async |command| match command {
@@ -88,7 +102,12 @@ impl Venue for Runner {
             for command in scheduler.handle(input, started.elapsed()) {
                 match command {
                     Command::Abort { step } => aborts[step].cancel(),
-                    Command::Emit(Event::CaseFinished(report)) => return report,
+                    Command::Emit(Event::CaseFinished(report)) => {
+                        self.bookkeeper
+                            .iter()
+                            .for_each(|books| scheduler.leftovers().into_iter().for_each(|own| books.left(own)));
+                        return report;
+                    }
                     Command::Emit(event) => emit(event),
                     slow => pending.push(perform(slow)),
                 }
@@ -100,5 +119,22 @@ impl Venue for Runner {
             };
             interrupted |= matches!(input, Input::Interrupt);
         }
+    }
+}
+
+impl Venue for Runner {
+    fn is_disposable(&self) -> bool {
+        self.disposable
+    }
+
+    async fn attempt(
+        &self,
+        plan: &ValidPlan,
+        run: RunInfo,
+        _: u32,
+        interrupt: &CancellationToken,
+        emit: &(impl Fn(Event) + Sync),
+    ) -> Box<CaseReport> {
+        self.drive(plan, Scheduler::new(plan.clone(), run), interrupt, emit).await
     }
 }

@@ -20,10 +20,10 @@ mod tests;
 
 pub use allowance::Allowance;
 pub use call::{Call, CallError, CallReport, perform};
-pub use driver::Runner;
+pub use driver::{Bookkeeper, Runner};
 pub use event::{
     AssertReport, CaseId, CaseReport, Event, Outcome, RunReport, RunStart, Shard, StepId, StepReport, Verdict,
 };
 pub use recording::{CaseRecord, Recorder, Recording};
-pub use scheduler::{Command, Evidence, Input, Progress, RunInfo, Scheduler};
+pub use scheduler::{Command, Evidence, Input, Leftovers, Progress, RunInfo, Scheduler};
 pub use suite::{RunOptions, Venue, run_suite};

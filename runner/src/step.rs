@@ -152,6 +152,22 @@ impl StepRun {
         self.past_failures(next, at)
     }
 
+    /// A step of an earlier run, as far as clean-up needs it.
+    pub fn as_it_ended(items: Vec<Option<Item>>, made: usize, outputs: Vec<Value>) -> Self {
+        let answer = |output| Answer { item: None, output, duration: Duration::ZERO, exchanges: Vec::new() };
+        Self {
+            listed: !items.is_empty(),
+            items,
+            made,
+            answers: outputs.into_iter().map(answer).collect(),
+            ..Self::default()
+        }
+    }
+
+    pub fn items(&self) -> &[Option<Item>] {
+        &self.items
+    }
+
     pub fn unmade_items(&self) -> impl Iterator<Item = &Value> {
         let (made, others) = self.items.split_at(self.made);
         others.iter().filter(|item| !made.contains(item)).flatten().map(|item| &item.value)

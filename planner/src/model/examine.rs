@@ -7,6 +7,7 @@ use skillflow_validator::Diagnostic;
 use super::complete::{add_cleanup, add_references, add_success, make_names_unique};
 use super::ground::{Ground, Request, ground};
 use super::reply::Written;
+use super::values::names_read;
 use super::{Fault, ModelDraft, Turn};
 use crate::QuestionKind;
 use crate::answers::SKIP;
@@ -98,7 +99,7 @@ impl ModelDraft<'_> {
         let left_out = written.remarks.iter().map(|words| {
             say(format!("No step or check stands for \"{words}\"."), format!("“{words}”没有对应的步骤或检查。"))
         });
-        let conversions = written.conversions.iter().map(|one| {
+        let conversions = written.conversions.iter().filter(|one| names_read(&one.value).is_empty()).map(|one| {
             let (quote, value, why) = (&one.quote, json!(one.value), one.why.trim_end_matches(['.', '。']));
             say(format!("\"{quote}\" is read as {value}: {why}."), format!("“{quote}”理解为 {value}：{why}。"))
         });

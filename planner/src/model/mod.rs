@@ -122,6 +122,15 @@ impl<'p> ModelDraft<'p> {
         self.memory.turns.iter().rfind(|turn| turn.answers == answers)
     }
 
+    /// The draft without the answers that the model has yet to read.
+    fn last_read(&self) -> Self {
+        let mut draft = self.clone();
+        while let Some(answer) = draft.is_behind().then(|| draft.answers.pop()).flatten() {
+            draft.redacted.text.truncate(answer.span.start - 1);
+        }
+        draft
+    }
+
     fn keep(&mut self, turn: Turn) {
         self.memory.turns.retain(|old| old.answers != turn.answers);
         self.memory.turns.push(turn);
@@ -157,7 +166,7 @@ impl<'p> ModelDraft<'p> {
             Some(rule) => self.waived.push(rule.to_owned()),
             None if id == REVIEW => self.is_reviewed = true,
             None => {
-                let asked = self.outcome().questions.into_iter().find(|question| question.id == id);
+                let asked = self.last_read().outcome().questions.into_iter().find(|question| question.id == id);
                 let question = asked.unwrap_or_else(|| Question::new(id.into(), QuestionKind::Doubt, ""));
                 let span = self.redacted.add(answer, false, &self.planner.words, &self.planner.validator.variables);
                 self.answers.push(Answer { question, span, is_by_person });

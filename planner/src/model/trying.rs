@@ -7,12 +7,13 @@ use skillflow_plan::{FromMatrix, Of, Plan, Status, Step};
 use super::consult::{Consultation, Mending};
 use super::show::pages;
 use super::values::is_looked_at;
-use super::{Fault, ModelDraft};
+use super::{Fault, ModelDraft, Turn};
 use crate::trial::Refusal;
 use crate::{PlanError, Progress, Stage};
 
 /// The statuses by which a service says that the request itself is faulty.
 const MALFORMED: [u16; 3] = [400, 415, 422];
+const CONFLICT: u16 = 409;
 /// The statuses by which it says who may do something.
 const FORBIDDEN: [u16; 2] = [401, 403];
 
@@ -26,7 +27,12 @@ struct Judgement {
 impl ModelDraft<'_> {
     /// Sends a refusal back to the model, and says whether the plan has changed. A refusal that may be the very thing
     /// that the test is there to find is not sent.
-    pub async fn learn(&mut self, refusal: &Refusal, progress: Progress<'_>) -> Result<bool, PlanError> {
+    pub async fn learn(
+        &mut self,
+        refusal: &Refusal,
+        of_clean_up: &[Refusal],
+        progress: Progress<'_>,
+    ) -> Result<bool, PlanError> {
         let (Some(plan), Some(mut turn)) = (self.outcome().plan, self.turn().cloned()) else { return Ok(false) };
         let Some(step) = refusal.step_in(&plan).filter(|step| refusal.is_expected || is_set_up(&plan, step, refusal))
         else {
@@ -42,10 +48,6 @@ impl ModelDraft<'_> {
                     pages::controls(&page.controls, &self.redacted)
                 )
             }
-            _ if refusal.is_clean_up => format!(
-                "In a trial run, the service refused the clean-up step `{skill}` with {}: {said:?}. If nobody here can remove the thing, say so with `no_cleanup`.",
-                refusal.status
-            ),
             _ if refusal.is_expected => format!(
                 "In a trial run, step {number} (`{skill}`) was refused with {}: {said:?}. That is not the refusal that the request is about.",
                 refusal.status
@@ -55,6 +57,22 @@ impl ModelDraft<'_> {
                 refusal.status
             ),
         };
+        self.mend(plan, turn, finding + &about_clean_up(of_clean_up), progress).await
+    }
+
+    /// Sends back only the refusals of the clean-up, so the model learns nothing of a failed expectation.
+    pub async fn learn_of_clean_up(&mut self, refusals: &[Refusal], progress: Progress<'_>) -> Result<bool, PlanError> {
+        let (Some(plan), Some(turn)) = (self.outcome().plan, self.turn().cloned()) else { return Ok(false) };
+        self.mend(plan, turn, about_clean_up(refusals), progress).await
+    }
+
+    async fn mend(
+        &mut self,
+        plan: Plan,
+        turn: Turn,
+        finding: String,
+        progress: Progress<'_>,
+    ) -> Result<bool, PlanError> {
         let mut consultation = self.consultation(turn, progress)?;
         consultation.plan(Some(&Mending { plan: &plan, finding: self.redacted.hide_text(&finding) })).await?;
         let (Consultation { usage, turn, .. }, before) = (consultation, self.memory.clone());
@@ -130,6 +148,16 @@ impl ModelDraft<'_> {
     }
 }
 
+fn about_clean_up(refusals: &[Refusal]) -> String {
+    let lines: String = refusals.iter().map(|refusal| format!("\n- {refusal}")).collect();
+    let advice = "Write all the steps that the clean-up needs, in their order. If nobody here can remove a thing, say so with `no_cleanup`.";
+    if lines.is_empty() {
+        lines
+    } else {
+        format!("\nIn a trial run, the service refused steps of the clean-up:{lines}\n{advice}")
+    }
+}
+
 fn expects_any_4xx(step: &Step) -> bool {
     let refusal = step.expect_error.as_ref().and_then(FromMatrix::written);
     refusal.is_some_and(|own| own.status == Some(Status::Text("4xx".into())) && own.message.is_none())
@@ -143,7 +171,9 @@ fn is_set_up(plan: &Plan, step: &Step, refusal: &Refusal) -> bool {
         // An element that a check finds missing is a failed expectation.
         checks.is_empty()
     } else if !checks.is_empty() || step.until.is_some() {
-        MALFORMED.contains(&refusal.status) && checks.iter().all(|assert| assert.of != Some(Of::Status))
+        // A conflict may come from missing set-up, such as a parent that must be opened first.
+        (MALFORMED.contains(&refusal.status) || refusal.status == CONFLICT)
+            && checks.iter().all(|assert| assert.of != Some(Of::Status))
     } else {
         !(is_asked_for && FORBIDDEN.contains(&refusal.status))
     }

@@ -3,6 +3,7 @@
 
 mod changes;
 mod run;
+mod sweep;
 
 use serde::Serialize;
 use skillflow_plan::Plan;
@@ -16,6 +17,7 @@ use self::run::Run;
 use crate::session::Author;
 use crate::{PlanError, Progress, Session, Stage};
 
+/// How often the model may mend the set-up. The clean-up gets as many rounds of its own.
 const ROUNDS: usize = 3;
 
 #[derive(Clone, Debug, Serialize)]
@@ -25,9 +27,15 @@ pub struct Trial {
     pub cause: Option<String>,
     /// The changes that refusals led to.
     pub rounds: Vec<Round>,
+    /// Whether those changes were undone, because they got the plan no further.
+    #[serde(skip)]
+    pub is_undone: bool,
     /// Lines for `skillflow.toml` that say what the API's document had wrong.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub corrections: Vec<String>,
+    /// Why things that its runs made are still there.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub left_behind: Vec<String>,
     /// Of the run of the plan that the session now has, so that it need not run again to be shown.
     #[serde(skip)]
     pub events: Vec<Event>,
@@ -60,6 +68,13 @@ pub struct TrialOptions<'o> {
     pub progress: Progress<'o>,
 }
 
+/// The rounds of mending that have been used.
+#[derive(Default)]
+struct Budget {
+    set_up: usize,
+    clean_up: usize,
+}
+
 /// Runs a plan as it is, and gives how it ended and why.
 pub(crate) async fn run_once(
     project: &Project,
@@ -76,42 +91,48 @@ impl<'p> Session<'p> {
         matches!(self.author, Author::Model(_)) && self.planner.project.is_disposable()
     }
 
-    /// Runs the plan, and mends it until the service takes all its steps. If it never does, the plan stays as it was.
-    /// `None` while a question is open. The caller makes sure that the environment is disposable.
+    /// Runs the plan, and mends it until the service takes all its steps. If no change gets it any further, the plan stays
+    /// as it was. `None` while a question is open. The caller makes sure that the environment is disposable.
     pub async fn try_out(&mut self, options: TrialOptions<'_>) -> Result<Option<Trial>, PlanError> {
         let Some(original) = self.planned().settled().cloned() else { return Ok(None) };
-        let (untried, mut plan, mut first_events) = (self.author.clone(), original.clone(), None);
-        let (mut rounds, mut corrections) = (Vec::new(), Vec::new());
-        loop {
+        let (project, file) = (self.planner.project, self.file.clone());
+        let (untried, mut plan, mut first_run) = (self.author.clone(), original.clone(), None::<Run>);
+        let (mut rounds, mut corrections, mut leftovers, mut budget) =
+            (Vec::new(), Vec::new(), Vec::new(), Budget::default());
+        let (mut run, is_interrupted) = loop {
             (options.progress)(Stage::Trying);
-            let run = run::run(self.planner.project, &plan, self.file.as_deref(), options.interrupt).await?;
-            let learning = self.learn(&run, rounds.len() < ROUNDS, options.progress);
+            let mut run = run::run(project, &plan, file.as_deref(), options.interrupt).await?;
+            let learning = self.learn(&run, &mut budget, options.progress);
             let lesson = options.interrupt.run_until_cancelled(learning).await.transpose()?;
-            let Run { mut verdict, cause, mut events, mut outcome, .. } = run;
             let mended = self.planned().settled().filter(|mended| keeps(&original, mended)).cloned();
-            match (lesson, mended) {
-                (None, _) => (verdict, outcome) = (Verdict::Interrupted, Outcome::Interrupted),
-                (Some(Some((refusal, change))), Some(mended)) => {
-                    corrections.extend(changes::corrections(
-                        &self.planner.validator.catalogue,
-                        &plan,
-                        &mended,
-                        &refusal,
-                    ));
-                    let change = change.unwrap_or_else(|| changes::describe(&plan, &mended));
-                    rounds.push(Round { change, because: cause.unwrap_or_else(|| refusal.to_string()) });
-                    first_events.get_or_insert(events);
-                    plan = mended;
-                    continue;
-                }
-                _ if verdict == Verdict::Refused => {
-                    self.go_back_to(untried);
-                    (events, corrections) = (first_events.unwrap_or(events), Vec::new());
-                }
-                _ => {}
-            }
-            return Ok(Some(Trial { verdict, cause, rounds, corrections, events, outcome }));
+            let is_interrupted = lesson.is_none();
+            let Some(((refusal, change), mended)) = lesson.flatten().zip(mended) else { break (run, is_interrupted) };
+            corrections.extend(changes::corrections(&self.planner.validator.catalogue, &plan, &mended, &refusal));
+            let change = change.unwrap_or_else(|| changes::describe(&plan, &mended));
+            let cause = run.cause.clone().filter(|_| run.refusal.as_ref().is_some_and(|own| own.is_like(&refusal)));
+            rounds.push(Round { change, because: cause.unwrap_or_else(|| refusal.to_string()) });
+            leftovers.append(&mut run.leftovers);
+            first_run.get_or_insert(run);
+            plan = mended;
+        };
+        let mut left_behind = sweep::sweep(project, &plan, file.as_deref(), leftovers).await?;
+        left_behind.extend(run.events.iter().filter_map(sweep::left_by));
+        // The model's plan is kept if it got further, because its last refusal may be what the test is there to find.
+        let is_no_further = |first: &Run| {
+            matches!(self.author, Author::BuiltIn(_))
+                || first.refusal.as_ref().zip(run.refusal.as_ref()).is_some_and(|(first, last)| first.is_like(last))
+        };
+        let undone_to = first_run.filter(|first| run.verdict == Verdict::Refused && is_no_further(first));
+        let is_undone = undone_to.is_some();
+        if let Some(first) = undone_to {
+            self.go_back_to(untried);
+            (run.events, corrections) = (first.events, Vec::new());
         }
+        if is_interrupted {
+            (run.verdict, run.outcome) = (Verdict::Interrupted, Outcome::Interrupted);
+        }
+        let Run { verdict, cause, events, outcome, .. } = run;
+        Ok(Some(Trial { verdict, cause, rounds, is_undone, corrections, left_behind, events, outcome }))
     }
 
     /// Takes in what a run showed. Where that changes the plan, it gives the refusal that led to it, and the built-in
@@ -119,32 +140,43 @@ impl<'p> Session<'p> {
     async fn learn(
         &mut self,
         run: &Run,
-        may_mend: bool,
+        budget: &mut Budget,
         progress: Progress<'_>,
     ) -> Result<Option<(Refusal, Option<String>)>, PlanError> {
+        let may_mend = budget.set_up < ROUNDS;
         let refusal = run.refusal.as_ref().filter(|_| may_mend);
-        match &mut self.author {
+        let draft = match &mut self.author {
+            Author::Model(draft) => draft,
             Author::BuiltIn(draft) => {
-                let change = refusal.filter(|own| !own.is_clean_up).and_then(|refusal| draft.learn(refusal));
+                budget.set_up += 1;
+                let change = refusal.and_then(|refusal| draft.learn(refusal));
                 while change.is_some() && draft.accept_recommended(&draft.planned()) {}
-                Ok(refusal.cloned().zip(change).map(|(refusal, change)| (refusal, Some(change))))
+                return Ok(refusal.cloned().zip(change).map(|(refusal, change)| (refusal, Some(change))));
             }
-            Author::Model(draft) if run.verdict == Verdict::Passed => {
-                let Some((refusal, why)) = draft.doubted(&run.expected_refusals, progress).await? else {
-                    draft.narrow(&run.expected_refusals);
-                    return Ok(None);
-                };
-                let is_mended = may_mend && draft.learn(refusal, progress).await?;
-                if !is_mended {
-                    draft.doubt(refusal, &why);
-                }
-                Ok(is_mended.then(|| (refusal.clone(), None)))
-            }
-            Author::Model(draft) => match refusal {
-                Some(refusal) => Ok(draft.learn(refusal, progress).await?.then(|| (refusal.clone(), None))),
-                None => Ok(None),
-            },
+        };
+        let of_clean_up = &run.clean_up_refusals;
+        let doubt = match run.verdict == Verdict::Passed {
+            true => draft.doubted(&run.expected_refusals, progress).await?,
+            false => None,
+        };
+        if let Some(refusal) = refusal.or(doubt.as_ref().map(|(refusal, _)| *refusal).filter(|_| may_mend))
+            && draft.learn(refusal, of_clean_up, progress).await?
+        {
+            budget.set_up += 1;
+            return Ok(Some((refusal.clone(), None)));
         }
+        if let Some(first) = of_clean_up.first().filter(|_| budget.clean_up < ROUNDS)
+            && draft.learn_of_clean_up(of_clean_up, progress).await?
+        {
+            budget.clean_up += 1;
+            return Ok(Some((first.clone(), None)));
+        }
+        match doubt {
+            Some((refusal, why)) => draft.doubt(refusal, &why),
+            None if run.verdict == Verdict::Passed => draft.narrow(&run.expected_refusals),
+            None => {}
+        }
+        Ok(None)
     }
 
     /// The calls to the model since then still count.

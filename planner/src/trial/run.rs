@@ -2,12 +2,13 @@
 
 use std::fmt;
 use std::path::Path;
+use std::sync::{Arc, Mutex};
 
 use serde_json::Value;
 use skillflow_plan::{Plan, Step};
-use skillflow_project::{Project, ProjectError};
+use skillflow_project::{Project, ProjectError, Suite};
 use skillflow_registry::page::{Locator, Snapshot};
-use skillflow_runner::{self as runner, Event, Outcome, RunOptions, StepReport};
+use skillflow_runner::{self as runner, Bookkeeper, Event, Leftovers, Outcome, RunOptions, StepReport};
 use skillflow_validator::{Origin, ValidPlan};
 use tokio_util::sync::CancellationToken;
 
@@ -23,7 +24,19 @@ pub(super) struct Run {
     pub refusal: Option<Refusal>,
     /// The refusals that steps expected and got.
     pub expected_refusals: Vec<Refusal>,
+    /// The refusals of clean-up steps, each skill's first.
+    pub clean_up_refusals: Vec<Refusal>,
+    pub leftovers: Vec<Leftovers>,
     pub events: Vec<Event>,
+}
+
+#[derive(Default)]
+struct Books(Mutex<Vec<Leftovers>>);
+
+impl Bookkeeper for Books {
+    fn left(&self, leftovers: Leftovers) {
+        self.0.lock().expect("no panic").push(leftovers);
+    }
 }
 
 #[derive(Clone, Default)]
@@ -35,8 +48,6 @@ pub(crate) struct Refusal {
     pub message: String,
     /// Whether the step has an `expect_error` that it met.
     pub is_expected: bool,
-    /// Whether it happened in a `finally` step, after all the checks had passed.
-    pub is_clean_up: bool,
     /// Of a browser step: the element that it did not find, and the page that it looked on.
     pub missed: Option<Locator>,
     pub page: Option<Snapshot>,
@@ -45,25 +56,20 @@ pub(crate) struct Refusal {
 impl Refusal {
     /// The step as the plan writes it. Inside a group, that is the one with the refused skill.
     pub fn step_in<'p>(&self, plan: &'p Plan) -> Option<&'p Step> {
-        if self.is_clean_up {
-            let mut steps = plan.located_steps().filter(|(pointer, _)| pointer.contains("finally"));
-            return steps.find_map(|(_, step)| step.answers_to(&self.skill).then_some(step));
-        }
         let item = plan.steps.get(self.position).filter(|step| step.sub_plan.is_none())?;
         let is_it = |step: &&Step| step.answers_to(&self.skill) && step.expect_error.is_some() == self.is_expected;
         if item.repeat.is_some() { item.steps.iter().find(is_it) } else { Some(item) }
     }
 
+    pub(super) fn is_like(&self, other: &Self) -> bool {
+        (&self.skill, self.status) == (&other.skill, other.status)
+    }
+
     fn of(step: &StepReport, cases: &[ValidPlan]) -> Option<Self> {
         let own = cases.get(step.id.case.number)?.steps.get(step.id.index)?;
         let (Origin::Step(position) | Origin::Cleanup(position)) = own.origin else { return None };
-        let refusal = Self {
-            position,
-            skill: step.id.skill.clone(),
-            is_expected: own.expect_error.is_some(),
-            is_clean_up: step.id.cleanup,
-            ..Self::default()
-        };
+        let refusal =
+            Self { position, skill: step.id.skill.clone(), is_expected: own.expect_error.is_some(), ..Self::default() };
         if let Some(miss) = step.element.as_ref().filter(|own| own.matches == 0 && !own.locator.name.is_empty()) {
             return Some(Self { missed: Some(miss.locator.clone()), ..refusal })
                 .filter(|_| step.outcome == runner::Verdict::Failed);
@@ -80,31 +86,40 @@ impl fmt::Display for Refusal {
     }
 }
 
+pub(super) fn suite<'p>(project: &'p Project, plan: &Plan, file: Option<&Path>) -> Result<Suite<'p>, ProjectError> {
+    project.suite_of_draft(plan, file).map_err(|invalid| {
+        let first = invalid.diagnostics.first().map_or("", |one| &one.message);
+        ProjectError::Usage(format!("a trial's plan is invalid: {first}"))
+    })
+}
+
 pub(super) async fn run(
     project: &Project,
     plan: &Plan,
     file: Option<&Path>,
     interrupt: &CancellationToken,
 ) -> Result<Run, ProjectError> {
-    let suite = project.suite_of_draft(plan, file).map_err(|invalid| {
-        let first = invalid.diagnostics.first().map_or("", |one| &one.message);
-        ProjectError::Usage(format!("a trial's plan is invalid: {first}"))
-    })?;
+    let (suite, books) = (suite(project, plan, file)?, Arc::new(Books::default()));
     let (cases, mut events): (Vec<_>, _) = (suite.valid_plans().collect(), Vec::new());
-    let outcome = suite
-        .runner()?
-        .run(suite.valid_plans(), None, RunOptions::default(), interrupt, |event| events.push(event))
-        .await;
+    let runner = suite.runner()?.with_bookkeeper(books.clone());
+    let outcome =
+        runner.run(suite.valid_plans(), None, RunOptions::default(), interrupt, |event| events.push(event)).await;
 
     let (mut cause, mut refusal, mut expected_refusals, mut has_failed) = (None, None::<Refusal>, Vec::new(), false);
+    let mut clean_up_refusals = Vec::<Refusal>::new();
     for event in &events {
         match event {
+            Event::StepFinished(step) if step.id.cleanup => {
+                let is_new = step.outcome == runner::Verdict::Failed
+                    && clean_up_refusals.iter().all(|own| own.skill != step.id.skill);
+                clean_up_refusals.extend(Refusal::of(step, &cases).filter(|_| is_new));
+            }
             Event::StepFinished(step) if step.outcome == runner::Verdict::Failed && !has_failed => {
                 has_failed = true;
                 refusal = Refusal::of(step, &cases).filter(|own| own.missed.is_some() || !step.judged);
             }
             Event::StepFinished(step) if step.outcome == runner::Verdict::Passed => {
-                expected_refusals.extend(Refusal::of(step, &cases).filter(|own| own.is_expected && !own.is_clean_up));
+                expected_refusals.extend(Refusal::of(step, &cases).filter(|own| own.is_expected));
             }
             Event::Assert(assert) => has_failed |= assert.outcome == runner::Verdict::Failed,
             Event::CaseFinished(report) if cause.is_none() && report.cause.is_some() => {
@@ -116,7 +131,7 @@ pub(super) async fn run(
     }
     let verdict = match outcome {
         Outcome::Passed => Verdict::Passed,
-        Outcome::Failed if refusal.as_ref().is_some_and(|own| !own.is_clean_up) => Verdict::Refused,
+        Outcome::Failed if refusal.is_some() => Verdict::Refused,
         Outcome::Failed => Verdict::PossibleBug,
         Outcome::Interrupted => Verdict::Interrupted,
         Outcome::Misconfigured => return Err(ProjectError::Usage(cause.unwrap_or_default())),
@@ -130,6 +145,8 @@ pub(super) async fn run(
         cause,
         refusal: refusal.filter(|_| outcome == Outcome::Failed),
         expected_refusals,
+        clean_up_refusals,
+        leftovers: std::mem::take(&mut books.0.lock().expect("no panic")),
         events,
     })
 }

@@ -2,6 +2,7 @@
 //! the same commands.
 
 mod cleanup;
+mod leftovers;
 mod outbox;
 mod pages;
 mod progress;
@@ -16,6 +17,7 @@ use skillflow_registry::Masker;
 use skillflow_registry::page::Snapshot;
 use skillflow_validator::{Origin, Scope, Step, ValidPlan};
 
+pub use self::leftovers::Leftovers;
 pub use self::outbox::Evidence;
 pub use self::progress::Progress;
 use crate::bus::{Bus, SHARED};

@@ -92,6 +92,9 @@ impl Screen {
         for (number, round) in (1..).zip(imported.trial.iter().flat_map(|trial| &trial.rounds)) {
             self.line(format!("    round {number}: {}, because {}", round.change, round.because));
         }
+        for why in imported.trial.iter().flat_map(|trial| &trial.left_behind) {
+            self.line(format!("    left behind: {why}"));
+        }
         if let Some(cause) = imported.trial.as_ref().and_then(|trial| trial.cause.as_ref()) {
             let kind = match verdict {
                 Some(Verdict::PossibleBug) => "possible bug",

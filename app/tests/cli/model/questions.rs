@@ -25,6 +25,19 @@ fn the_models_question_is_asked_and_the_answer_takes_the_place_of_the_words() {
 }
 
 #[test]
+fn the_answers_to_several_questions_go_to_the_model_together() {
+    let sentence = SENTENCE.replace("put it on the plastic; it's PAID", "settle somehow and all looks fine");
+    let asks = json!({"questions": [
+        {"quote": "settle somehow", "kind": "action", "text": "How?"},
+        {"quote": "all looks fine", "text": "What must be true?"},
+    ]});
+    let model = writing(&[asks, right_reply()]);
+    let answers = ["--answer=clause3=put it on the plastic", "--answer=clause3b=it's PAID"];
+    with(&model).run(&[&["--demo", "ask", &sentence], &answers[..]].concat()).exits(0);
+    assert_eq!(calls(&model), ["write", "write", "compare"]);
+}
+
+#[test]
 fn a_sentence_that_expects_nothing_is_asked_what_it_expects() {
     let reply = json!({"plan": [{"quote": "get in by email", "skill": "login_email"}]});
     with(&writing(&[reply])).run(&["--demo", "ask", "--yes", "get in by email"]).exits(5).says("[expect]");

@@ -71,15 +71,40 @@ fn a_mended_plan_cannot_change_a_check() {
 }
 
 #[test]
-fn a_refused_clean_up_is_mended() {
-    let cleaning_with = |inputs: Value| {
-        let mut plan = filling_the_box(json!({"name": "box", "text": "a"}), "it is ok", "ok");
+fn a_refused_clean_up_is_mended_and_also_removes_what_the_earlier_run_left() {
+    let cleaning_with = |text: Value| {
+        let mut plan = filling_the_box(json!({"name": "box", "text": "a"}), "it is full", "full");
         plan["plan"][0]["outputs_as"] = "filled".into();
-        plan["finally"] = json!([{"skill": "send", "inputs": inputs, "after": ["filled"]}]);
+        plan["finally"] = json!([{"skill": "send", "inputs": {"name": "bin-${run.id}"}, "after": ["filled"]}]);
+        plan["finally"][0]["inputs"].as_object_mut().unwrap().extend(text.as_object().cloned().unwrap());
         plan
     };
-    let model = writing(&[json!({"name": "bin"}), json!({"name": "bin", "text": "a"})].map(cleaning_with));
-    disposable(&service(), &model).run(&["ask", "fill the box, it is ok"]).exits(0).says("the clean-up is changed");
+    let (service, model) = (service(), writing(&[json!({}), json!({"text": "a"})].map(cleaning_with)));
+    let ended = disposable(&service, &model).run(&["ask", "fill the box, it is full"]);
+    ended.exits(1).says("the clean-up is changed").never_says("left something behind");
+    let bins: Vec<_> = service.lines().into_iter().filter(|line| line.contains("bin")).collect();
+    assert!(bins.len() == 3 && bins[0] != bins[1] && bins[2] == bins[0], "{bins:?}");
+    assert!(!messages(&model.received()[2])[1].contains("differ"), "the model is not told of the failed check");
+
+    let stubborn = writing(&[cleaning_with(json!({}))]);
+    disposable(&service, &stubborn).run(&["ask", "fill the box, it is full"]).exits(1).says("left something behind");
+}
+
+#[test]
+fn a_mend_is_kept_when_a_later_step_is_refused_so_that_the_finding_shows() {
+    let plan = |inputs: Value| {
+        let mut plan = filling_the_box(inputs, "it is ok", "ok");
+        let locked = json!({"quote": "then locked", "skill": "send", "inputs": {"name": "locked", "text": "a"}});
+        plan["plan"].as_array_mut().unwrap().insert(1, locked);
+        plan
+    };
+    let model = writing(&[
+        plan(json!({"name": "box"})),
+        plan(json!({"name": "box", "text": "a"})),
+        json!({"unchanged": "It is locked."}),
+    ]);
+    let ended = disposable(&service(), &model).run(&["ask", "fill the box, then locked, it is ok"]);
+    ended.exits(1).says("is now given `text`").says("/locked was refused with status 423");
 }
 
 fn refused_sending(inputs: Value) -> Value {

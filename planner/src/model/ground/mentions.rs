@@ -7,6 +7,7 @@ use super::items::{Item, Part};
 use super::request::{Mention, find_all, overlap};
 use super::{Grounding, as_number, is_same};
 use crate::model::Fault;
+use crate::model::values::names_read;
 
 /// How many of a small unit make a large one, beyond the powers of ten: of time, of data, and a dozen.
 const UNITS: [f64; 12] =
@@ -21,6 +22,7 @@ impl Grounding<'_, '_> {
                 && !covering
                     .flat_map(|item| [item].into_iter().chain(self.added_read(item)))
                     .any(|item| self.uses(item, mention))
+                && !self.covering(&mention.span).any(|item| self.refers_to(item, mention))
                 && !self.is_converted(&mention.span)
                 && !self.removed.iter().any(|span| overlap(span, &mention.span))
                 && !self.is_replaced_value(mention)
@@ -34,6 +36,17 @@ impl Grounding<'_, '_> {
             )
         };
         self.request.mentions.iter().filter(is_unused).map(fault).collect()
+    }
+
+    /// In "delete A2", the step uses the name by reading the output of the step that made A2.
+    fn refers_to(&self, item: &Item, mention: &Mention) -> bool {
+        let read = names_read(&item.content(self.plan));
+        let is_read = |other: &&Item| {
+            other.as_step().and_then(|step| step.outputs_as.as_ref()).is_some_and(|name| read.contains(name))
+        };
+        mention.number.is_none()
+            && item.as_step().is_some()
+            && self.items.iter().filter(is_read).any(|maker| self.uses(maker, mention))
     }
 
     /// The read that was added only for this check, such as one that looks for a text on a page.

@@ -129,6 +129,9 @@ impl Grounding<'_, '_> {
             None if (value.is_boolean() || has_choices || name == "as") && !item.quotes.is_empty() => {
                 self.source(item, SourceKind::ContextBased, "the model's reading of these words")
             }
+            None if names_read(written).iter().any(|name| name == "matrix") => {
+                without_quote(SourceKind::ContextBased, "it comes from the matrix")
+            }
             None => without_quote(SourceKind::CommonSense, "made up by the model"),
         };
         let weakest = literals(written, self.plan, item.step).iter().map(of_value).min_by_key(|source| source.source);

@@ -39,7 +39,7 @@ pub(in crate::model) fn saved(planner: &Planner, sentence: &str, file: Option<&P
     if !examples.is_empty() {
         let _ = write!(
             text,
-            "\n# Approved tests of this project\nThey show how this API is used, without the quotes.\n{examples}"
+            "\n# Approved tests of this project\nThey have no quotes. Copy the set-up and the clean-up that they show this API to need.\n{examples}"
         );
     }
     text
