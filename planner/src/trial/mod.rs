@@ -118,15 +118,12 @@ impl<'p> Session<'p> {
         let mut left_behind = sweep::sweep(project, &plan, file.as_deref(), leftovers).await?;
         left_behind.extend(run.events.iter().filter_map(sweep::left_by));
         // The model's plan is kept if it got further, because its last refusal may be what the test is there to find.
-        let is_no_further = |first: &Run| {
-            matches!(self.author, Author::BuiltIn(_))
-                || first.refusal.as_ref().zip(run.refusal.as_ref()).is_some_and(|(first, last)| first.is_like(last))
-        };
-        let undone_to = first_run.filter(|first| run.verdict == Verdict::Refused && is_no_further(first));
-        let is_undone = undone_to.is_some();
-        if let Some(first) = undone_to {
+        let [first, last] = [first_run.as_ref().unwrap_or(&run), &run].map(|own| own.refusal.as_ref());
+        let is_no_further = first.zip(last).is_some_and(|(first, last)| first.is_like(last));
+        let is_undone = run.verdict == Verdict::Refused && (is_no_further || matches!(self.author, Author::BuiltIn(_)));
+        if is_undone {
             self.go_back_to(untried);
-            (run.events, corrections) = (first.events, Vec::new());
+            (run.events, corrections) = (first_run.map_or(run.events, |first| first.events), Vec::new());
         }
         if is_interrupted {
             (run.verdict, run.outcome) = (Verdict::Interrupted, Outcome::Interrupted);
