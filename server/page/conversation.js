@@ -20,8 +20,8 @@ const isWhole = (shown) => shown.plan !== null && shown.questions.every((questio
 
 /** A draft that is not valid yet has no graph, and is drawn in the order of its steps. @type {(shown: Conversation) => GraphNode[]} */
 function outline({ graph, plan }) {
-  /** @type {(step: {skill?: string}, index: number) => GraphNode} */
-  const node = (step, index) => ({ index, step: String(step.skill), waits_for: index ? [index - 1] : [], cleanup: false, pointer: `/plan/${index}` });
+  /** @type {(step: {skill?: string, use?: string, repeat?: number}, index: number) => GraphNode} */
+  const node = (step, index) => ({ index, step: step.skill ?? step.use ?? `repeat ${step.repeat}`, waits_for: index ? [index - 1] : [], cleanup: false, pointer: `/plan/${index}` });
   return graph.length ? graph : (plan?.plan.map(node) ?? []);
 }
 
