@@ -43,6 +43,13 @@ pub struct Assert {
     pub sources: Sources,
 }
 
+impl Assert {
+    /// Whether it only says that the call succeeded.
+    pub fn is_of_success(&self) -> bool {
+        (self.of, self.op) == (Some(Of::Status), Some(Op::Lt)) && self.expected == Some(300.into())
+    }
+}
+
 /// A comparison that a read is repeated for, until it holds.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -69,6 +76,14 @@ pub struct Until {
     /// Whether the step may run zero times.
     #[serde(default, deserialize_with = "or_empty", skip_serializing_if = "std::ops::Not::not")]
     pub optional: bool,
+}
+
+impl Until {
+    /// The comparison as an assert that names no step.
+    pub fn to_assert(&self) -> Assert {
+        let Self { of, field, op, expected, tolerance, optional, within: _ } = self.clone();
+        Assert { of, field, op, expected, tolerance, optional, ..Assert::default() }
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]

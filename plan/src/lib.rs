@@ -21,3 +21,4 @@ pub use schema::plan_schema;
 pub use source::{Source, SourceKind, Sources};
 pub use step::{FromMatrix, Step};
 pub use text::document_text;
+pub use walk::is_in_clean_up;

@@ -16,9 +16,22 @@ impl Plan {
         self.located_steps().map(|(_, step)| step)
     }
 
-    /// The asserts of the groups, and then the plan's own.
+    /// Each step that is not clean-up, with its JSON pointer.
+    pub fn main_steps(&self) -> impl Iterator<Item = (String, &Step)> {
+        self.located_steps().filter(|(pointer, _)| !is_in_clean_up(pointer))
+    }
+
+    /// Each assert with its JSON pointer. The asserts of the groups come before the plan's own.
+    pub fn located_asserts(&self) -> impl Iterator<Item = (String, &Assert)> {
+        let of_groups = self.located_steps().map(|(pointer, step)| (pointer, &step.asserts));
+        of_groups.chain([(String::new(), &self.asserts)]).flat_map(|(owner, asserts)| {
+            asserts.iter().enumerate().map(move |(at, assert)| (format!("{owner}/asserts/{at}"), assert))
+        })
+    }
+
+    /// Each assert, in the order of [`located_asserts`](Self::located_asserts).
     pub fn all_asserts(&self) -> impl Iterator<Item = &Assert> {
-        self.all_steps().flat_map(|step| &step.asserts).chain(&self.asserts)
+        self.located_asserts().map(|(_, assert)| assert)
     }
 
     /// Changes each step and clean-up step, in the order of [`located_steps`](Self::located_steps).
@@ -37,6 +50,11 @@ impl Plan {
         let rows = self.matrix.values().filter_map(|axis| axis["file"].as_str());
         self.all_steps().filter_map(|step| step.sub_plan.as_deref()).chain(rows)
     }
+}
+
+/// Whether the JSON pointer of a step leads into a `finally` list, either the plan's or a group's.
+pub fn is_in_clean_up(pointer: &str) -> bool {
+    pointer.contains("/finally/")
 }
 
 fn locate<'p>(list: &str, steps: &'p [Step], found: &mut Vec<(String, &'p Step)>) {
@@ -65,6 +83,9 @@ mod tests {
         let mut plan = Plan::from_json(&document).unwrap();
         let pointers: Vec<_> = plan.located_steps().map(|(pointer, _)| pointer).collect();
         assert_eq!(pointers, ["/plan/0", "/plan/1", "/plan/1/steps/0", "/plan/1/finally/0", "/finally/0"]);
+        assert_eq!(plan.main_steps().map(|(pointer, _)| pointer).collect::<Vec<_>>(), pointers[..3]);
+        let asserts: Vec<_> = plan.located_asserts().map(|(pointer, _)| pointer).collect();
+        assert_eq!(asserts, ["/plan/1/asserts/0", "/asserts/0"]);
         assert_eq!(plan.named_files().collect::<Vec<_>>(), ["b.json"]);
 
         let mut ids = pointers.into_iter();

@@ -125,6 +125,11 @@ impl SkillSpec {
         self.page_wait.is_some()
     }
 
+    /// Whether its document lists the status 409, Conflict.
+    pub fn may_conflict(&self) -> bool {
+        self.refusals.contains(&409)
+    }
+
     pub fn inputs(&self) -> Vec<Field<'_>> {
         self.shape(&self.inputs).fields()
     }

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::sync::Arc;
+use std::sync::mpsc::Sender;
 
 use futures_util::stream::{FuturesUnordered, StreamExt};
 use serde_json::{Map, Value};
@@ -15,12 +16,6 @@ use crate::{
     run_suite,
 };
 
-/// Is told what cases leave behind.
-pub trait Bookkeeper: Send + Sync {
-    /// The case has ended, and its clean-up could not remove everything.
-    fn left(&self, leftovers: Leftovers);
-}
-
 #[derive(Clone)]
 pub struct Runner {
     transport: Arc<dyn Transport>,
@@ -28,16 +23,17 @@ pub struct Runner {
     disposable: bool,
     /// Of one run, so that its browser ends with it.
     kept: Arc<Kept>,
-    bookkeeper: Option<Arc<dyn Bookkeeper>>,
+    leftovers: Option<Sender<Leftovers>>,
 }
 
 impl Runner {
     pub fn new(transport: Arc<dyn Transport>, services: HashMap<String, Service>, disposable: bool) -> Self {
-        Self { transport, services: Arc::new(services), disposable, kept: Arc::default(), bookkeeper: None }
+        Self { transport, services: Arc::new(services), disposable, kept: Arc::default(), leftovers: None }
     }
 
-    pub fn with_bookkeeper(self, bookkeeper: Arc<dyn Bookkeeper>) -> Self {
-        Self { bookkeeper: Some(bookkeeper), ..self }
+    /// Each case whose clean-up fails sends what it left behind, which [`clean`](Self::clean) can remove later.
+    pub fn sending_leftovers(self, to: Sender<Leftovers>) -> Self {
+        Self { leftovers: Some(to), ..self }
     }
 
     pub fn services(&self) -> &HashMap<String, Service> {
@@ -103,9 +99,12 @@ impl Runner {
                 match command {
                     Command::Abort { step } => aborts[step].cancel(),
                     Command::Emit(Event::CaseFinished(report)) => {
-                        self.bookkeeper
-                            .iter()
-                            .for_each(|books| scheduler.leftovers().into_iter().for_each(|own| books.left(own)));
+                        if let Some(sender) = &self.leftovers
+                            && let Some(leftovers) = scheduler.leftovers()
+                        {
+                            // Sending fails only when the receiver no longer wants them.
+                            let _ = sender.send(leftovers);
+                        }
                         return report;
                     }
                     Command::Emit(event) => emit(event),

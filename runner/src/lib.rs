@@ -20,7 +20,7 @@ mod tests;
 
 pub use allowance::Allowance;
 pub use call::{Call, CallError, CallReport, perform};
-pub use driver::{Bookkeeper, Runner};
+pub use driver::Runner;
 pub use event::{
     AssertReport, CaseId, CaseReport, Event, Outcome, RunReport, RunStart, Shard, StepId, StepReport, Verdict,
 };

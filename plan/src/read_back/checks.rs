@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::{ReadBack, values};
-use crate::{Assert, FromMatrix, Of, Op, Status, Step, Until};
+use crate::{Assert, FromMatrix, Of, Op, Status, Step};
 
 impl ReadBack<'_> {
     /// The `expect_error` and the `until` of a step.
@@ -22,11 +22,13 @@ impl ReadBack<'_> {
             let claim = self.say(format!("it must be refused with {status}"), format!("必须被拒绝，状态码为 {status}"));
             self.sentence(claim + &saying.unwrap_or_default(), is_optional)
         });
-        let until = step.until.clone().map(|Until { of, field, op, expected, tolerance, within, optional }| {
-            let claim = self
-                .comparison(&Assert { of, field, op, expected, tolerance, ..Assert::default() }, self.say("it", "它"));
-            let within = within.unwrap_or("30s".into());
-            self.sentence(self.say(format!("within {within}, {claim}"), format!("在 {within} 内，{claim}")), optional)
+        let until = step.until.as_ref().map(|until| {
+            let claim = self.comparison(&until.to_assert(), self.say("it", "它"));
+            let within = until.within.as_deref().unwrap_or("30s");
+            self.sentence(
+                self.say(format!("within {within}, {claim}"), format!("在 {within} 内，{claim}")),
+                until.optional,
+            )
         });
         refusal.into_iter().chain(until).collect()
     }
@@ -64,7 +66,7 @@ impl ReadBack<'_> {
 
     fn comparison(&self, assert: &Assert, step: &str) -> String {
         let (op, field) = (assert.op.unwrap_or_default(), assert.field.as_deref().unwrap_or_default());
-        if (assert.of, op) == (Some(Of::Status), Op::Lt) && assert.expected == Some(300.into()) {
+        if assert.is_of_success() {
             return self.say(format!("{step} must succeed"), format!("{step}必须成功"));
         }
         let subject = match assert.of.unwrap_or_default() {

@@ -7,7 +7,7 @@ mod values;
 use serde::Serialize;
 use skillflow_registry::Catalogue;
 
-use crate::{Assert, Plan, Step};
+use crate::{Assert, Plan, Step, is_in_clean_up};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Language {
@@ -75,8 +75,7 @@ impl<'p> ReadBack<'p> {
             let positions = pointer.split('/').filter_map(|part| part.parse::<usize>().ok());
             positions.map(|at| (at + 1).to_string()).collect::<Vec<_>>().join(".")
         };
-        let steps = plan.located_steps().filter(|(pointer, _)| !pointer.contains("finally"));
-        let numbered = steps.map(|(pointer, step)| (pointer.clone(), number(&pointer), step)).collect();
+        let numbered = plan.main_steps().map(|(pointer, step)| (pointer.clone(), number(&pointer), step)).collect();
         Self { plan, catalogue, language, masks_secrets: true, numbered }
     }
 
@@ -97,7 +96,7 @@ impl<'p> ReadBack<'p> {
             let due = asserts.iter().filter(|(after, ..)| *after == at);
             lines.extend(due.map(|(_, pointer, assert)| line(LineKind::Check, pointer, self.assert(assert))));
         }
-        for (pointer, step) in self.plan.located_steps().filter(|(pointer, _)| pointer.contains("finally")) {
+        for (pointer, step) in self.plan.located_steps().filter(|(pointer, _)| is_in_clean_up(pointer)) {
             let text = format!("{}{}", self.say("Clean-up: ", "清理："), self.step(step));
             lines.push(line(LineKind::CleanUp, &pointer, text));
         }
@@ -130,22 +129,14 @@ impl<'p> ReadBack<'p> {
 
     /// Each assert with its pointer, after the position of the last step that it reads.
     fn asserts(&self) -> Vec<(usize, String, &'p Assert)> {
-        let of_groups = self.numbered.iter().map(|(pointer, _, step)| (pointer.as_str(), &step.asserts));
-        let mut placed = Vec::new();
-        for (owner, asserts) in of_groups.chain([("", &self.plan.asserts)]) {
-            for (at, assert) in asserts.iter().enumerate() {
-                let written =
-                    format!("{} {}", assert.expr.as_deref().unwrap_or_default(), serde_json::json!(assert.expected));
-                let read = values::names_in(&written).filter_map(|name| self.position_of_output(name));
-                let last = assert.step.as_deref().and_then(|name| self.position_of(name)).into_iter().chain(read).max();
-                placed.push((
-                    last.unwrap_or(self.numbered.len().saturating_sub(1)),
-                    format!("{owner}/asserts/{at}"),
-                    assert,
-                ));
-            }
-        }
-        placed
+        let place = |(pointer, assert): (String, &'p Assert)| {
+            let written =
+                format!("{} {}", assert.expr.as_deref().unwrap_or_default(), serde_json::json!(assert.expected));
+            let read = values::names_in(&written).filter_map(|name| self.position_of_output(name));
+            let last = assert.step.as_deref().and_then(|name| self.position_of(name)).into_iter().chain(read).max();
+            (last.unwrap_or(self.numbered.len().saturating_sub(1)), pointer, assert)
+        };
+        self.plan.located_asserts().map(place).collect()
     }
 
     fn position_of_output(&self, name: &str) -> Option<usize> {

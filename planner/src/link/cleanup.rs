@@ -5,8 +5,6 @@ use crate::sketch::{Step, Target};
 use crate::sources::Origin;
 use crate::vocabulary::{SkillId, ThingId};
 
-const CONFLICT: u16 = 409;
-
 impl Linking<'_, '_> {
     /// Each with the position of the step that made its thing.
     pub(super) fn cleanup(&self) -> Vec<(usize, Step)> {
@@ -23,7 +21,7 @@ impl Linking<'_, '_> {
             let is_in_use = (at + 1..self.sketch.steps.len()).any(|other| {
                 stays(other) && self.sketch.steps[other].operands.iter().any(|(_, parent)| *parent == Target::Step(at))
             });
-            if is_configured || !(is_in_use && self.job.words[remover].spec.refusals.contains(&CONFLICT)) {
+            if is_configured || !(is_in_use && self.job.words[remover].spec.may_conflict()) {
                 finally.extend(self.removal(at, remover).map(|step| (at, step)));
             }
         }

@@ -9,7 +9,6 @@ use crate::vocabulary::{SkillWords, Slot};
 
 const RUN_ID: &str = "${run.id}";
 const RUN_ID_CHARS: u64 = 9;
-const CONFLICT: u16 = 409;
 
 impl Linking<'_, '_> {
     pub(super) fn make_names_unique(&mut self) {
@@ -118,7 +117,7 @@ fn must_differ(skill: &SkillWords, at: usize) -> bool {
     };
     let keys: Vec<_> = skill.spec.output().sources().iter().filter_map(|source| source.path.last().copied()).collect();
     let is_keyed_by_name = keys.iter().any(|key| skillflow_registry::HANDLES.contains(key));
-    let may_conflict = skill.spec.refusals.contains(&CONFLICT);
+    let may_conflict = skill.spec.may_conflict();
     let is_an_account =
         |slot: &Slot| slot.words.is(sense::EMAIL) || slot.words.is(sense::USERNAME) || slot.words.is(sense::PHONE);
     let has_an_account = skill.slots.iter().any(is_an_account);

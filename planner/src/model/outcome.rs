@@ -159,8 +159,7 @@ impl ModelDraft<'_> {
 
 /// The completeness and the confidence. A made-up value has no part in them, since it does not change what is tested.
 fn figures(plan: &Plan, faults: usize) -> (f64, f64) {
-    let steps =
-        plan.located_steps().filter(|(pointer, _)| !pointer.contains("finally")).flat_map(|(_, step)| &step.sources);
+    let steps = plan.main_steps().flat_map(|(_, step)| &step.sources);
     let weight = |(key, source): (&String, &skillflow_plan::Source)| match source.source {
         SourceKind::CommonSense => None,
         SourceKind::Unknown => Some(0.0),

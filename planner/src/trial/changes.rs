@@ -21,15 +21,14 @@ fn claims(plan: &Plan, counts: impl Fn(&Step) -> bool) -> Vec<Value> {
         let step = plan.all_steps().find(|step| assert.step.as_deref().is_some_and(|name| step.answers_to(name)));
         json!(Assert { step: step.and_then(|step| step.skill.clone()), sources: Default::default(), ..assert.clone() })
     };
-    let steps = plan.located_steps().filter(|(pointer, step)| !pointer.contains("finally") && counts(step));
+    let steps = plan.main_steps().filter(|(_, step)| counts(step));
     let steps = steps.map(|(_, step)| json!([step.skill, step.repeat, step.identity, step.expect_error, step.until]));
     plan.all_asserts().map(assert).chain(steps).chain([json!(plan.matrix)]).collect()
 }
 
 /// Each step of `mended`, with the step of `plan` that it was, if any.
 fn paired<'p>(plan: &'p Plan, mended: &'p Plan) -> Vec<(Option<&'p Step>, &'p Step)> {
-    let steps =
-        |plan: &'p Plan| plan.located_steps().filter(|(pointer, _)| !pointer.contains("finally")).map(|(_, step)| step);
+    let steps = |plan: &'p Plan| plan.main_steps().map(|(_, step)| step);
     let mut old: Vec<_> = steps(plan).collect();
     steps(mended)
         .map(|step| (old.iter().position(|own| own.skill == step.skill).map(|at| old.remove(at)), step))

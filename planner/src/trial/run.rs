@@ -2,13 +2,13 @@
 
 use std::fmt;
 use std::path::Path;
-use std::sync::{Arc, Mutex};
+use std::sync::mpsc;
 
 use serde_json::Value;
 use skillflow_plan::{Plan, Step};
 use skillflow_project::{Project, ProjectError, Suite};
 use skillflow_registry::page::{Locator, Snapshot};
-use skillflow_runner::{self as runner, Bookkeeper, Event, Leftovers, Outcome, RunOptions, StepReport};
+use skillflow_runner::{self as runner, Event, Leftovers, Outcome, RunOptions, StepReport};
 use skillflow_validator::{Origin, ValidPlan};
 use tokio_util::sync::CancellationToken;
 
@@ -28,15 +28,6 @@ pub(super) struct Run {
     pub clean_up_refusals: Vec<Refusal>,
     pub leftovers: Vec<Leftovers>,
     pub events: Vec<Event>,
-}
-
-#[derive(Default)]
-struct Books(Mutex<Vec<Leftovers>>);
-
-impl Bookkeeper for Books {
-    fn left(&self, leftovers: Leftovers) {
-        self.0.lock().expect("no panic").push(leftovers);
-    }
 }
 
 #[derive(Clone, Default)]
@@ -99,9 +90,10 @@ pub(super) async fn run(
     file: Option<&Path>,
     interrupt: &CancellationToken,
 ) -> Result<Run, ProjectError> {
-    let (suite, books) = (suite(project, plan, file)?, Arc::new(Books::default()));
+    let suite = suite(project, plan, file)?;
+    let (sender, leftovers) = mpsc::channel();
     let (cases, mut events): (Vec<_>, _) = (suite.valid_plans().collect(), Vec::new());
-    let runner = suite.runner()?.with_bookkeeper(books.clone());
+    let runner = suite.runner()?.sending_leftovers(sender);
     let outcome =
         runner.run(suite.valid_plans(), None, RunOptions::default(), interrupt, |event| events.push(event)).await;
 
@@ -146,7 +138,7 @@ pub(super) async fn run(
         refusal: refusal.filter(|_| outcome == Outcome::Failed),
         expected_refusals,
         clean_up_refusals,
-        leftovers: std::mem::take(&mut books.0.lock().expect("no panic")),
+        leftovers: leftovers.try_iter().collect(),
         events,
     })
 }

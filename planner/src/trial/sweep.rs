@@ -25,6 +25,9 @@ pub(super) async fn sweep(
     file: Option<&Path>,
     leftovers: Vec<Leftovers>,
 ) -> Result<Vec<String>, ProjectError> {
+    if leftovers.is_empty() {
+        return Ok(Vec::new());
+    }
     let (suite, left) = (super::run::suite(project, plan, file)?, std::sync::Mutex::new(Vec::new()));
     let (runner, cases): (_, Vec<_>) = (suite.runner()?, suite.valid_plans().collect());
     for leftovers in leftovers {

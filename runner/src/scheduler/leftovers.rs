@@ -1,6 +1,5 @@
 //! What a case has made and not removed, so that a later run can finish its clean-up.
 
-use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use skillflow_validator::ValidPlan;
 
@@ -8,15 +7,13 @@ use super::{RunInfo, Scheduler, State};
 use crate::Verdict;
 use crate::step::{Item, StepRun};
 
-/// It is not masked.
-#[derive(Clone, Serialize, Deserialize)]
+/// The outputs in it are not masked, so it must never be shown or stored.
 pub struct Leftovers {
     run: RunInfo,
     steps: Vec<Trace>,
 }
 
 /// What clean-up needs to know of one step.
-#[derive(Clone, Serialize, Deserialize)]
 struct Trace {
     skill: String,
     is_cleanup: bool,
@@ -34,12 +31,9 @@ impl Leftovers {
 }
 
 impl Scheduler {
-    /// `None` where no clean-up step has anything left to do.
+    /// What the ended case left behind. It is `None` unless a clean-up step failed or was cancelled.
     pub fn leftovers(&self) -> Option<Leftovers> {
-        let is_owed = |step: usize| match self.states[step] {
-            State::Ended(verdict) => matches!(verdict, Verdict::Failed | Verdict::Cancelled),
-            _ => self.reason_not_to_clean(&self.plan.steps[step]).is_none(),
-        };
+        let is_owed = |step: usize| matches!(self.states[step], State::Ended(Verdict::Failed | Verdict::Cancelled));
         let trace = |((step, run), state): ((&skillflow_validator::Step, &StepRun), &State)| Trace {
             skill: step.skill.spec().name.clone(),
             is_cleanup: step.cleanup,

@@ -4,15 +4,13 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use serde_json::{Value, json};
-use skillflow_plan::{Plan, Sources, Step};
+use skillflow_plan::{Plan, Sources, Step, is_in_clean_up};
 use skillflow_registry::{Catalogue, Effect, Field, Lookup, Skill, is_slot};
 use skillflow_validator::Path;
 
 use super::{change_step, follows, group_of, has_method, main_steps, output_name, skill_of};
 use crate::model::Fault;
 use crate::model::values::names_read_by;
-
-const CONFLICT: u16 = 409;
 
 /// The skill that removes what `maker` makes: the one that the project names, or else the one that the catalogue shows.
 pub(in crate::model) fn remover<'c>(catalogue: &'c Catalogue, maker: &dyn Skill) -> Option<&'c Arc<dyn Skill>> {
@@ -162,14 +160,14 @@ fn is_removed(plan: &Plan, catalogue: &Catalogue, made: &Step, remover: &dyn Ski
     plan.located_steps().filter(|(_, step)| step.expect_error.is_none()).any(|(pointer, step)| {
         let Some(skill) = skill_of(catalogue, step) else { return false };
         if std::ptr::eq(skill.spec(), remover.spec()) {
-            let is_whole = pointer.contains("finally") || made.for_each.is_none() || step.for_each.is_some();
-            return is_whole && is_of_the_thing(plan, catalogue, made, step, pointer.contains("finally"));
+            let is_whole = is_in_clean_up(&pointer) || made.for_each.is_none() || step.for_each.is_some();
+            return is_whole && is_of_the_thing(plan, catalogue, made, step, is_in_clean_up(&pointer));
         }
         // A service that documents a conflict may refuse to delete what still holds something.
         let is_around = has_method(skill, "DELETE")
             && route(remover).starts_with(&format!("{}/", route(skill)))
             && route(skill).ends_with('}');
-        is_around && !skill.spec().refusals.contains(&CONFLICT) && !roots(plan, step).is_disjoint(&own_roots)
+        is_around && !skill.spec().may_conflict() && !roots(plan, step).is_disjoint(&own_roots)
     })
 }
 

@@ -51,12 +51,9 @@ pub(super) fn change_step(plan: &mut Plan, pointer: &str, mut change: impl FnMut
     });
 }
 
-/// The steps that are not clean-up, with their pointers.
+/// Copies of the steps that are not clean-up, so that a rule can change the plan while it goes through them.
 fn main_steps(plan: &Plan) -> Vec<(String, Step)> {
-    plan.located_steps()
-        .filter(|(pointer, _)| !pointer.contains("finally"))
-        .map(|(pointer, step)| (pointer, step.clone()))
-        .collect()
+    plan.main_steps().map(|(pointer, step)| (pointer, step.clone())).collect()
 }
 
 /// The pointer of the `repeat` group that a step is in.

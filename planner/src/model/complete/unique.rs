@@ -9,7 +9,6 @@ use crate::model::values::{TOKEN, names_read};
 
 const RUN_ID: &str = "-${run.id}";
 const RUN_ID_CHARS: u64 = 9;
-const CONFLICT: u16 = 409;
 
 pub(in crate::model) fn make_names_unique(plan: &mut Plan, catalogue: &Catalogue, kept: &[String]) {
     for at in 0..main_steps(plan).len() {
@@ -50,11 +49,8 @@ fn must_differ(skill: &dyn Skill, input: &Field) -> bool {
     let is_said_to_be_unique = ["unique", "唯一", "不能重复", "不可重复"].iter().any(|word| description.contains(word));
     let is_a_name = is_a_handle(input.name) && input.required || input.name == "email";
     // A login takes the name of something that is there already.
-    let takes_a_known_name =
-        input.shape.entity().is_some() || spec.token().is_some() && !spec.refusals.contains(&CONFLICT);
-    creates
-        && !takes_a_known_name
-        && (is_said_to_be_unique || is_a_name && (is_found_by_name || spec.refusals.contains(&CONFLICT)))
+    let takes_a_known_name = input.shape.entity().is_some() || spec.token().is_some() && !spec.may_conflict();
+    creates && !takes_a_known_name && (is_said_to_be_unique || is_a_name && (is_found_by_name || spec.may_conflict()))
 }
 
 /// Inside something that the plan made, no name is taken yet.

@@ -42,7 +42,7 @@ impl Grounding<'_, '_> {
     pub(super) fn expected_values(&self, item: &Item) -> Vec<Value> {
         let of = |value: Value| literals(&value, self.plan, item.step);
         match &item.part {
-            Part::Check(check) if is_success(check) => Vec::new(),
+            Part::Check(check) if check.is_of_success() => Vec::new(),
             // A pattern and the name of a type are the model's words by nature. Both need a reason as loose checks.
             Part::Check(check) if matches!(check.op, Some(Op::Matches | Op::Type)) => Vec::new(),
             Part::Check(check) => {
@@ -206,13 +206,8 @@ impl Grounding<'_, '_> {
         let is_exact = match check.op.unwrap_or_default() {
             Op::Eq | Op::Approx | Op::Length | Op::Absent | Op::NotContains => true,
             Op::Contains => check.field.as_deref().is_some_and(|field| field.contains("[*]")) || !is_text(),
-            _ => is_success(check),
+            _ => check.is_of_success(),
         };
         (!is_exact).then(|| format!("uses `{}`", check.op.unwrap_or_default().name()))
     }
-}
-
-/// Whether it only says that the call succeeded.
-fn is_success(check: &Assert) -> bool {
-    (check.of, check.op) == (Some(Of::Status), Some(Op::Lt)) && check.expected == Some(300.into())
 }

@@ -1,7 +1,7 @@
 //! The parts of a plan that stand for words: its steps, its checks and its matrix.
 
 use serde_json::{Value, json};
-use skillflow_plan::{Assert, FromMatrix, Plan, Step, Until};
+use skillflow_plan::{Assert, FromMatrix, Plan, Step, Until, is_in_clean_up};
 use skillflow_registry::{Catalogue, Effect, SkillSpec};
 
 use super::request::Span;
@@ -40,7 +40,7 @@ impl Item<'_> {
     }
 
     pub fn is_clean_up(&self) -> bool {
-        self.pointer.contains("finally")
+        is_in_clean_up(&self.pointer)
     }
 
     pub fn is_check(&self) -> bool {
@@ -83,12 +83,11 @@ pub(super) fn items<'p>(plan: &'p Plan, catalogue: &'p Catalogue) -> Vec<Item<'p
                 .as_ref()
                 .map(|own| (format!("{pointer}/expect_error"), Part::Refusal(json!(own)), Some(step))),
         );
-        if let Some(Until { of, field, op, expected, tolerance, optional, .. }) = step.until.clone() {
-            let check = Assert { of, field, op, expected, tolerance, optional, ..Assert::default() };
+        if let Some(check) = step.until.as_ref().map(Until::to_assert) {
             parts.push((format!("{pointer}/until"), Part::Check(Box::new(check)), Some(step)));
         }
     }
-    for (pointer, assert) in located_asserts(plan) {
+    for (pointer, assert) in plan.located_asserts() {
         let step = assert.step.as_deref().and_then(|name| plan.all_steps().find(|step| step.answers_to(name)));
         parts.push((pointer, Part::Check(Box::new(assert.clone())), step));
     }
@@ -103,15 +102,6 @@ pub(super) fn items<'p>(plan: &'p Plan, catalogue: &'p Catalogue) -> Vec<Item<'p
         is_kept: false,
     };
     parts.into_iter().map(item).collect()
-}
-
-/// In the order of [`Plan::change_asserts`].
-pub(super) fn located_asserts(plan: &Plan) -> Vec<(String, &Assert)> {
-    let lists =
-        plan.located_steps().map(|(pointer, step)| (pointer, &step.asserts)).chain([(String::new(), &plan.asserts)]);
-    lists
-        .flat_map(|(owner, list)| list.iter().enumerate().map(move |(at, one)| (format!("{owner}/asserts/{at}"), one)))
-        .collect()
 }
 
 fn values(plan: &Plan, part: &Part, step: Option<&Step>) -> Vec<Value> {

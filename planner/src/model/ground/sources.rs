@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 use skillflow_plan::{Plan, Source, SourceKind, Sources, Step};
 use skillflow_registry::plain;
 
-use super::items::{Item, Part, items, located_asserts};
+use super::items::{Item, Part, items};
 use super::{Grounding, is_same};
 use crate::model::values::{literals, names_read};
 
@@ -43,11 +43,9 @@ impl Grounding<'_, '_> {
         });
         plan.change_steps(|step| step.sources = of_steps.next().unwrap_or_default());
         let mut of_asserts =
-            located_asserts(self.plan).into_iter().filter_map(|(pointer, _)| item(&pointer)).map(|own| {
-                match before(own) {
-                    Some(Item { part: Part::Check(old), .. }) if own.is_kept => old.sources.clone(),
-                    _ => Sources::from_iter([("expected".into(), self.of_check(own))]),
-                }
+            self.plan.located_asserts().filter_map(|(pointer, _)| item(&pointer)).map(|own| match before(own) {
+                Some(Item { part: Part::Check(old), .. }) if own.is_kept => old.sources.clone(),
+                _ => Sources::from_iter([("expected".into(), self.of_check(own))]),
             });
         plan.change_asserts(|assert| assert.sources = of_asserts.next().unwrap_or_default());
         plan
