@@ -6,11 +6,11 @@ mod outline;
 use std::time::Instant;
 
 use serde::Serialize;
-use skillflow_plan::Plan;
 use skillflow_runner::Outcome;
 
 pub use self::intents::{Intent, read_intents};
 use crate::session::Author;
+use crate::trial::{Run, run_once};
 use crate::{Brief, PlanError, Planned, Planner, Question, Session, TrialOptions, Usage};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -85,8 +85,8 @@ struct Attempt<'p> {
     session: Session<'p>,
     planned: Planned,
     duration_ms: u64,
-    /// How its trial run ended, and why.
-    trial: Option<(Outcome, Option<String>)>,
+    /// The last run of its trial, if it had one.
+    trial: Option<Run>,
 }
 
 impl<'p> Planner<'p> {
@@ -117,7 +117,7 @@ impl<'p> Planner<'p> {
         if runs && intent.is_judged_by_running() {
             self.judge_by_running(&mut scored, &mut attempt, intent, options).await?;
         } else if runs && grade == Grade::Right {
-            scored.passed = self.passes(&mut attempt, options).await?.map(|result| result.is_ok());
+            scored.passed = self.run_of(&mut attempt, options).await?.as_ref().map(has_passed);
         }
         Ok(scored)
     }
@@ -129,18 +129,26 @@ impl<'p> Planner<'p> {
         intent: &Intent,
         options: TrialOptions<'_>,
     ) -> Result<(), PlanError> {
-        let result = self.passes(attempt, options).await?;
-        scored.passed = result.as_ref().map(Result::is_ok);
-        if let Some(twin) = &intent.twin {
-            let twin_result = self.passes(&mut self.attempt(twin, true, options).await?, options).await?;
-            scored.twin_passed = twin_result.map(|result| result.is_ok());
-        }
-        (scored.grade, scored.fault) = match (result, scored.twin_passed) {
-            (_, Some(true)) => (Grade::TwinPassed, Some("the sentence with a wrong expectation passes".into())),
+        let run = self.run_of(attempt, options).await?;
+        let twin_run = match &intent.twin {
+            Some(twin) => self.run_of(&mut self.attempt(twin, true, options).await?, options).await?,
+            None => None,
+        };
+        (scored.passed, scored.twin_passed) = (run.as_ref().map(has_passed), twin_run.as_ref().map(has_passed));
+        let wrong = |fault: &str, run: &Run| {
+            (Grade::SilentlyWrong, Some(format!("{fault}: {}", run.cause.as_deref().unwrap_or_default())))
+        };
+        (scored.grade, scored.fault) = match (&run, &twin_run) {
+            (_, Some(twin)) if has_passed(twin) => {
+                (Grade::TwinPassed, Some("the sentence with a wrong expectation passes".into()))
+            }
             (None, _) => (Grade::Asked, None),
-            (Some(Err(cause)), _) => (Grade::SilentlyWrong, Some(format!("it fails when run: {cause}"))),
+            (Some(run), _) if !has_passed(run) => wrong("it fails when run", run),
             (_, None) if intent.twin.is_some() => {
                 (Grade::Asked, Some("it passes, but its twin gets a question".into()))
+            }
+            (Some(run), Some(twin)) if !fails_on_its_expectation(twin, run) => {
+                wrong("its twin fails, but not on what it expects", twin)
             }
             _ => (Grade::Right, None),
         };
@@ -159,29 +167,35 @@ impl<'p> Planner<'p> {
             .run_until_cancelled(session.think(options.progress))
             .await
             .ok_or(PlanError::Interrupted)??;
-        let trial = if may_run && session.wants_trial() { session.try_out(options).await? } else { None };
+        let trial = if may_run && session.wants_trial() { session.try_and_mend(options).await? } else { None };
         let (planned, duration_ms) = (session.planned(), started.elapsed().as_millis() as u64);
-        Ok(Attempt { session, planned, duration_ms, trial: trial.map(|trial| (trial.outcome, trial.cause)) })
+        Ok(Attempt { session, planned, duration_ms, trial: trial.map(|(_, run)| run) })
     }
 
-    /// `None` while a question is open. A trial run counts as the run. The inner error is why it failed.
-    async fn passes(
-        &self,
-        attempt: &mut Attempt<'_>,
-        options: TrialOptions<'_>,
-    ) -> Result<Option<Result<(), String>>, PlanError> {
-        let Some(plan): Option<&Plan> = attempt.planned.settled() else { return Ok(None) };
-        let (outcome, cause) = match attempt.trial.take() {
-            Some(ended) => ended,
-            None => crate::trial::run_once(self.project, plan, options.interrupt).await?,
+    /// Runs the plan, unless a trial already has. It gives `None` while a question is open.
+    async fn run_of(&self, attempt: &mut Attempt<'_>, options: TrialOptions<'_>) -> Result<Option<Run>, PlanError> {
+        let Some(plan) = attempt.planned.settled() else { return Ok(None) };
+        let run = match attempt.trial.take() {
+            Some(run) => run,
+            None => run_once(self.project, plan, None, options.interrupt).await?,
         };
-        match outcome {
+        match run.outcome {
             Outcome::Interrupted => Err(PlanError::Interrupted),
             Outcome::Unreachable => Err(PlanError::Unreachable),
-            Outcome::Passed => Ok(Some(Ok(()))),
-            _ => Ok(Some(Err(cause.unwrap_or_default()))),
+            _ => Ok(Some(run)),
         }
     }
+}
+
+fn has_passed(run: &Run) -> bool {
+    run.outcome == Outcome::Passed
+}
+
+/// A twin that fails in its set-up shows nothing about its checks. But where the sentence expects a refusal and the twin
+/// expects success, meeting that same refusal is how the twin should fail.
+fn fails_on_its_expectation(twin: &Run, of_sentence: &Run) -> bool {
+    let is_the_expected_refusal = |refusal| of_sentence.expected_refusals.iter().any(|own| own.is_like(refusal));
+    twin.has_failed_an_expectation || twin.refusal.as_ref().is_some_and(is_the_expected_refusal)
 }
 
 impl Summary {

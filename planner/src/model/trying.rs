@@ -148,6 +148,13 @@ impl ModelDraft<'_> {
     }
 }
 
+impl Refusal {
+    /// Whether it refuses the plan's set-up, and so says nothing about what the request expects.
+    pub fn is_of_set_up(&self, plan: &Plan) -> bool {
+        self.step_in(plan).is_none_or(|step| is_set_up(plan, step, self))
+    }
+}
+
 fn about_clean_up(refusals: &[Refusal]) -> String {
     let lines: String = refusals.iter().map(|refusal| format!("\n- {refusal}")).collect();
     let advice = "Write all the steps that the clean-up needs, in their order. If nobody here can remove a thing, say so with `no_cleanup`.";

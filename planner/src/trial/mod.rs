@@ -6,14 +6,11 @@ mod run;
 mod sweep;
 
 use serde::Serialize;
-use skillflow_plan::Plan;
-use skillflow_project::{Project, ProjectError};
 use skillflow_runner::{Event, Outcome};
 use tokio_util::sync::CancellationToken;
 
 pub(crate) use self::changes::keeps;
-pub(crate) use self::run::Refusal;
-use self::run::Run;
+pub(crate) use self::run::{Refusal, Run, run as run_once};
 use crate::session::Author;
 use crate::{PlanError, Progress, Session, Stage};
 
@@ -75,15 +72,6 @@ struct Budget {
     clean_up: usize,
 }
 
-/// Runs a plan as it is, and gives how it ended and why.
-pub(crate) async fn run_once(
-    project: &Project,
-    plan: &Plan,
-    interrupt: &CancellationToken,
-) -> Result<(Outcome, Option<String>), ProjectError> {
-    run::run(project, plan, None, interrupt).await.map(|run| (run.outcome, run.cause))
-}
-
 impl<'p> Session<'p> {
     /// Whether a plan of this session gets a trial run without being asked for one: the model wrote it, and the
     /// environment is disposable.
@@ -94,16 +82,28 @@ impl<'p> Session<'p> {
     /// Runs the plan, and mends it until the service takes all its steps. If no change gets it any further, the plan stays
     /// as it was. `None` while a question is open. The caller makes sure that the environment is disposable.
     pub async fn try_out(&mut self, options: TrialOptions<'_>) -> Result<Option<Trial>, PlanError> {
+        Ok(self.try_and_mend(options).await?.map(|(trial, _)| trial))
+    }
+
+    /// Does what [`try_out`](Self::try_out) does, and also gives the last run.
+    pub(crate) async fn try_and_mend(&mut self, options: TrialOptions<'_>) -> Result<Option<(Trial, Run)>, PlanError> {
         let Some(original) = self.planned().settled().cloned() else { return Ok(None) };
         let (project, file) = (self.planner.project, self.file.clone());
         let (untried, mut plan, mut first_run) = (self.author.clone(), original.clone(), None::<Run>);
         let (mut rounds, mut corrections, mut leftovers, mut budget) =
             (Vec::new(), Vec::new(), Vec::new(), Budget::default());
-        let (mut run, is_interrupted) = loop {
+        let (mut run, mut is_interrupted) = loop {
             (options.progress)(Stage::Trying);
             let mut run = run::run(project, &plan, file.as_deref(), options.interrupt).await?;
             let learning = self.learn(&run, &mut budget, options.progress);
-            let lesson = options.interrupt.run_until_cancelled(learning).await.transpose()?;
+            let lesson = match options.interrupt.run_until_cancelled(learning).await.transpose() {
+                Ok(lesson) => lesson,
+                Err(error) => {
+                    // The model has failed, but what the earlier runs left can still be removed.
+                    sweep::sweep(project, &plan, file.as_deref(), leftovers).await?;
+                    return Err(error);
+                }
+            };
             let mended = self.planned().settled().filter(|mended| keeps(&original, mended)).cloned();
             let is_interrupted = lesson.is_none();
             let Some(((refusal, change), mended)) = lesson.flatten().zip(mended) else { break (run, is_interrupted) };
@@ -118,18 +118,26 @@ impl<'p> Session<'p> {
         let mut left_behind = sweep::sweep(project, &plan, file.as_deref(), leftovers).await?;
         left_behind.extend(run.events.iter().filter_map(sweep::left_by));
         // The model's plan is kept if it got further, because its last refusal may be what the test is there to find.
-        let [first, last] = [first_run.as_ref().unwrap_or(&run), &run].map(|own| own.refusal.as_ref());
-        let is_no_further = first.zip(last).is_some_and(|(first, last)| first.is_like(last));
+        let first = first_run.as_ref().and_then(|first| first.refusal.as_ref());
+        let is_no_further = first.zip(run.refusal.as_ref()).is_some_and(|(first, last)| first.is_like(last));
         let is_undone = run.verdict == Verdict::Refused && (is_no_further || matches!(self.author, Author::BuiltIn(_)));
         if is_undone {
             self.go_back_to(untried);
-            (run.events, corrections) = (first_run.map_or(run.events, |first| first.events), Vec::new());
+            corrections.clear();
+            if let Some(first) = first_run {
+                // The plan as it was has yet to have its "any 4xx" judged. With no rounds left, nothing else happens.
+                let mut spent = Budget { set_up: ROUNDS, clean_up: ROUNDS };
+                let judging = self.learn(&first, &mut spent, options.progress);
+                is_interrupted |= options.interrupt.run_until_cancelled(judging).await.transpose()?.is_none();
+                run.events = first.events;
+            }
         }
         if is_interrupted {
             (run.verdict, run.outcome) = (Verdict::Interrupted, Outcome::Interrupted);
         }
-        let Run { verdict, cause, events, outcome, .. } = run;
-        Ok(Some(Trial { verdict, cause, rounds, is_undone, corrections, left_behind, events, outcome }))
+        let (verdict, outcome, cause, events) =
+            (run.verdict, run.outcome, run.cause.clone(), std::mem::take(&mut run.events));
+        Ok(Some((Trial { verdict, cause, rounds, is_undone, corrections, left_behind, events, outcome }, run)))
     }
 
     /// Takes in what a run showed. Where that changes the plan, it gives the refusal that led to it, and the built-in
@@ -152,11 +160,17 @@ impl<'p> Session<'p> {
             }
         };
         let of_clean_up = &run.clean_up_refusals;
-        let doubt = match run.verdict == Verdict::Passed {
-            true => draft.doubted(&run.expected_refusals, progress).await?,
-            false => None,
-        };
-        if let Some(refusal) = refusal.or(doubt.as_ref().map(|(refusal, _)| *refusal).filter(|_| may_mend))
+        if let Some(refusal) = refusal
+            && draft.learn(refusal, of_clean_up, progress).await?
+        {
+            budget.set_up += 1;
+            return Ok(Some((refusal.clone(), None)));
+        }
+        // A plan that fails elsewhere is judged too, because it will pass once that other failure is fixed.
+        let has_finished = !matches!(run.verdict, Verdict::Unreachable | Verdict::Interrupted);
+        let expected = if has_finished { run.expected_refusals.as_slice() } else { &[] };
+        let doubt = draft.doubted(expected, progress).await?;
+        if let Some(&(refusal, _)) = doubt.as_ref().filter(|_| may_mend)
             && draft.learn(refusal, of_clean_up, progress).await?
         {
             budget.set_up += 1;
@@ -170,8 +184,7 @@ impl<'p> Session<'p> {
         }
         match doubt {
             Some((refusal, why)) => draft.doubt(refusal, &why),
-            None if run.verdict == Verdict::Passed => draft.narrow(&run.expected_refusals),
-            None => {}
+            None => draft.narrow(expected),
         }
         Ok(None)
     }

@@ -16,12 +16,14 @@ use super::Verdict;
 
 const MESSAGE_CHARS: usize = 300;
 
-pub(super) struct Run {
+pub(crate) struct Run {
     pub verdict: Verdict,
     pub outcome: Outcome,
     pub cause: Option<String>,
     /// The refusal that failed the run, if that is how it failed.
     pub refusal: Option<Refusal>,
+    /// Whether the first thing to fail was something that the plan expects, and not its set-up or its clean-up.
+    pub has_failed_an_expectation: bool,
     /// The refusals that steps expected and got.
     pub expected_refusals: Vec<Refusal>,
     /// The refusals of clean-up steps, each skill's first.
@@ -52,7 +54,7 @@ impl Refusal {
         if item.repeat.is_some() { item.steps.iter().find(is_it) } else { Some(item) }
     }
 
-    pub(super) fn is_like(&self, other: &Self) -> bool {
+    pub fn is_like(&self, other: &Self) -> bool {
         (&self.skill, self.status) == (&other.skill, other.status)
     }
 
@@ -84,7 +86,7 @@ pub(super) fn suite<'p>(project: &'p Project, plan: &Plan, file: Option<&Path>) 
     })
 }
 
-pub(super) async fn run(
+pub(crate) async fn run(
     project: &Project,
     plan: &Plan,
     file: Option<&Path>,
@@ -98,7 +100,7 @@ pub(super) async fn run(
         runner.run(suite.valid_plans(), None, RunOptions::default(), interrupt, |event| events.push(event)).await;
 
     let (mut cause, mut refusal, mut expected_refusals, mut has_failed) = (None, None::<Refusal>, Vec::new(), false);
-    let mut clean_up_refusals = Vec::<Refusal>::new();
+    let (mut clean_up_refusals, mut has_failed_an_expectation) = (Vec::<Refusal>::new(), false);
     for event in &events {
         match event {
             Event::StepFinished(step) if step.id.cleanup => {
@@ -109,11 +111,14 @@ pub(super) async fn run(
             Event::StepFinished(step) if step.outcome == runner::Verdict::Failed && !has_failed => {
                 has_failed = true;
                 refusal = Refusal::of(step, &cases).filter(|own| own.missed.is_some() || !step.judged);
+                has_failed_an_expectation = step.judged || refusal.as_ref().is_some_and(|own| !own.is_of_set_up(plan));
             }
             Event::StepFinished(step) if step.outcome == runner::Verdict::Passed => {
                 expected_refusals.extend(Refusal::of(step, &cases).filter(|own| own.is_expected));
             }
-            Event::Assert(assert) => has_failed |= assert.outcome == runner::Verdict::Failed,
+            Event::Assert(assert) if assert.outcome == runner::Verdict::Failed && !has_failed => {
+                (has_failed, has_failed_an_expectation) = (true, true);
+            }
             Event::CaseFinished(report) if cause.is_none() && report.cause.is_some() => {
                 refusal.iter_mut().for_each(|refusal| refusal.page = report.pages.last().cloned());
                 cause.clone_from(&report.cause);
@@ -136,6 +141,7 @@ pub(super) async fn run(
         outcome,
         cause,
         refusal: refusal.filter(|_| outcome == Outcome::Failed),
+        has_failed_an_expectation,
         expected_refusals,
         clean_up_refusals,
         leftovers: leftovers.try_iter().collect(),

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::support::Sandbox;
-use crate::support::model::{calls, messages, model_table, scripted, writing};
+use crate::support::model::{calls, messages, model_table, replaying, scripted, writing};
 use crate::support::server::{Server, reply};
 
 /// It wants a `text` that its skill calls optional, and never lets anything be sent to `locked`.
@@ -127,4 +127,58 @@ fn any_4xx_is_narrowed_to_the_status_of_the_refusal_that_was_meant() {
         .exits(5)
         .says("lacks its text")
         .never_says("PASSED");
+}
+
+#[test]
+fn any_4xx_is_also_judged_when_a_later_check_or_step_fails() {
+    let sentence = "sending to locked is rejected, fill the box, it is full";
+    for later in [json!({"name": "box", "text": "a"}), json!({"name": "box"})] {
+        let plan = |inputs: Value| {
+            let mut plan = filling_the_box(later.clone(), "it is full", "full");
+            plan["plan"].as_array_mut().unwrap().insert(0, refused_sending(inputs)["plan"][0].take());
+            plan
+        };
+        let right = writing(&[plan(json!({"name": "locked", "text": "a"}))]);
+        let planned = disposable(&service(), &right).run(&["plan", "--json", sentence]).json();
+        assert_eq!(planned["plan"]["plan"][0]["expect_error"]["status"], 423);
+
+        let unintended = json!({"intended": false, "why": "The call lacks its text."});
+        let faulty = scripted(json!({"write": [plan(json!({"name": "locked"}))], "refusal": [unintended]}));
+        disposable(&service(), &faulty).run(&["plan", sentence]).exits(5).says("lacks its text");
+    }
+}
+
+#[test]
+fn any_4xx_is_also_judged_when_a_useless_mend_is_undone() {
+    let plans = ["box", "crate"].map(|name| {
+        let mut plan = filling_the_box(json!({"name": name}), "it is ok", "ok");
+        let refused = refused_sending(json!({"name": "locked", "text": "a"}))["plan"][0].take();
+        plan["plan"].as_array_mut().unwrap().insert(0, refused);
+        plan
+    });
+    let (service, sentence) = (service(), "sending to locked is rejected, fill the box, it is ok");
+    let planned = disposable(&service, &writing(&plans)).run(&["plan", "--json", sentence]).json();
+    assert!(service.lines().contains(&"POST /v1/crate".to_owned()));
+    let steps = &planned["plan"]["plan"];
+    assert_eq!((&steps[0]["expect_error"]["status"], &steps[1]["inputs"]["name"]), (&json!(423), &json!("box")));
+}
+
+#[test]
+fn eval_counts_a_twin_only_if_it_fails_on_its_expectation() {
+    let grade = |twin_inputs: Value| {
+        let script =
+            |request: &str, plan: Value| json!({"request": request, "write": [plan], "compare": [{"differences": []}]});
+        let (intent, twin) = ("fill the box, it is ok", "fill the box, it is full");
+        let model = replaying(vec![
+            script(intent, filling_the_box(json!({"name": "box", "text": "a"}), "it is ok", "ok")),
+            script(twin, filling_the_box(twin_inputs, "it is full", "full")),
+        ]);
+        let service = service();
+        let sandbox = disposable(&service, &model).file("a.jsonl", json!({"intent": intent, "twin": twin}).to_string());
+        let result = sandbox.run(&["eval", "a.jsonl", "--run", "--json"]).json()["results"][0].take();
+        (result["grade"].clone(), result["fault"].to_string())
+    };
+    assert_eq!(grade(json!({"name": "box", "text": "a"})).0, "right");
+    let (grade, fault) = grade(json!({"name": "box"}));
+    assert!(grade == "silently_wrong" && fault.contains("text is required"), "{grade}: {fault}");
 }
