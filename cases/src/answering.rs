@@ -9,10 +9,10 @@ use crate::ledger::Answer;
 pub(crate) struct KnownAnswers<'k> {
     planner: &'k Planner<'k>,
     case: String,
-    /// From the command line, by the ids of their questions.
+    /// The answers from the command line, each with the id of its question.
     given: Vec<(String, String)>,
     kept: Vec<Answer>,
-    /// Those that the case's rows have taken so far, and that hold no secret.
+    /// The answers that the case's rows have used so far, apart from any that hold a secret.
     used: Vec<Answer>,
     /// The text of the row in hand, and the answers that it has not taken yet.
     text: String,

@@ -12,7 +12,7 @@ use crate::refusal::said;
 use crate::rules::{Diagnosis, Proposal, Scene, mentions, sends};
 use crate::{Cause, Kind};
 
-/// In one healing, repairs included.
+/// The most calls to the model in one healing, including those that repair a malformed reply.
 pub(crate) const MODEL_CALLS: u64 = 20;
 /// Fewer than a planner allows, so that one failure does not use up the calls of the others.
 const REPAIRS: usize = 2;

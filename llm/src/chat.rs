@@ -23,7 +23,7 @@ pub(crate) struct Correction {
 pub(crate) struct Answer {
     pub text: String,
     pub end: End,
-    /// In and out, where the provider counted them.
+    /// The tokens of the prompt and of the reply, where the provider counted them.
     pub tokens: [Option<u64>; 2],
 }
 

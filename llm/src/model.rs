@@ -21,7 +21,7 @@ pub struct Model {
     pub takes_images: bool,
     /// The most text that a planner may put into one prompt.
     pub prompt_bytes: usize,
-    /// For each request.
+    /// How long each request may take.
     pub timeout: Duration,
     /// The least time between the starts of two requests.
     pub interval: Duration,

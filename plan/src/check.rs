@@ -162,7 +162,7 @@ impl Status {
     }
 }
 
-/// As in "404", "4xx" and "404, 410 or 5xx".
+/// A status is shown as "404", "4xx" or "404, 410 or 5xx".
 impl fmt::Display for Status {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {

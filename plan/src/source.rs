@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-/// By what each is the source of: `skill`, `as`, `inputs.NAME`, `expect_error`, `until` or `expected`.
+/// The sources of a step or an assert. The key says what each explains: `skill`, `as`, `inputs.NAME`, `expect_error`, `until` or `expected`.
 pub type Sources = BTreeMap<String, Source>;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -18,7 +18,7 @@ pub struct Source {
     pub reason: String,
 }
 
-/// From the weakest to the strongest.
+/// The kinds are ordered from the weakest to the strongest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum SourceKind {

@@ -11,14 +11,14 @@ use crate::vocabulary::Vocabulary;
 use crate::{Question, QuestionKind, retrieve};
 
 pub const SENTENCE_CHARS: usize = 2_000;
-/// Of the built-in reader, whose search grows faster than the sentence.
+/// The most clauses that the built-in reader takes, because its search grows faster than the sentence.
 const CLAUSES: usize = 40;
 
 pub struct Planner<'a> {
     pub(crate) validator: &'a Validator,
     pub(crate) words: Vocabulary<'a>,
     pub(crate) project: &'a Project,
-    /// With none, the built-in reader plans.
+    /// Without a model, the built-in reader plans.
     model: Option<Model>,
     /// What people have answered, by the topic of the question.
     pub(crate) past_answers: BTreeMap<String, String>,

@@ -144,7 +144,7 @@ impl Redacted {
         }
     }
 
-    /// For a message that may quote a value of the plan, on its way to a model.
+    /// Hides the secrets in a message that goes to a model and may quote a value of the plan.
     pub fn hide_text(&self, text: &str) -> String {
         let typed = self.secrets.iter().filter(|(_, secret)| !secret.starts_with("$vars."));
         typed.fold(text.to_owned(), |text, (placeholder, secret)| {

@@ -53,7 +53,7 @@ impl fmt::Display for Stage {
     }
 }
 
-/// Is told of each stage as it starts.
+/// A function that is called as each stage starts.
 pub type Progress<'p> = &'p dyn Fn(Stage);
 
 #[derive(Clone)]
@@ -148,7 +148,7 @@ impl Session<'_> {
         if let Author::Model(draft) = &self.author { Some(json!(draft.memory())) } else { None }
     }
 
-    /// With its secrets masked.
+    /// The sentence, with its secrets masked.
     pub fn sentence(&self) -> String {
         match &self.author {
             Author::BuiltIn(draft) => draft.sentence(),

@@ -80,7 +80,7 @@ pub fn save_plan_from(original: Option<&Path>, path: &Path, plan: &Plan) -> Resu
     output_file::save(path, text.as_bytes())
 }
 
-/// With its byte-order mark. A device or a pipe is not read, because that could wait for ever.
+/// A file's text with any byte-order mark. A device or a pipe is not read, because that could wait for ever.
 pub(crate) fn exact_text(path: &Path) -> Option<String> {
     String::from_utf8(read_bytes(Some(path).filter(|path| path.is_file())?, limits::PLAN_BYTES).ok()?).ok()
 }

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 const LISTS: [&str; 3] = ["plan", "asserts", "finally"];
-/// Those of a step with `repeat`.
+/// The lists inside a step with `repeat`.
 const GROUP_LISTS: [&str; 3] = ["steps", "asserts", "finally"];
 /// Their values have no sources.
 const TABLES: [&str; 2] = ["matrix", "vars"];

@@ -5,7 +5,7 @@ use std::time::Duration;
 pub const PLAN_BYTES: usize = 4 << 20;
 pub const STEPS: usize = 1_000;
 pub const ASSERTS: usize = 10_000;
-/// Of one group with `repeat`.
+/// The most rounds that one group with `repeat` may have.
 pub const ROUNDS: usize = 100;
 pub const NESTING: usize = 64;
 /// Of one path or one expression.

@@ -33,7 +33,7 @@ pub struct Line {
     pub kind: LineKind,
     /// The part of the plan that it describes, as a JSON pointer.
     pub pointer: String,
-    /// Of a step, such as "3", or "2.1" inside a group.
+    /// The step's number, such as "3", or "2.1" inside a group.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub number: Option<String>,
     pub text: String,
@@ -79,7 +79,7 @@ impl<'p> ReadBack<'p> {
         Self { plan, catalogue, language, masks_secrets: true, numbered }
     }
 
-    /// For a plan whose secrets have already been replaced by placeholders.
+    /// Turns masking off, for a plan whose secrets have already been replaced by placeholders.
     pub fn unmasked(self) -> Self {
         Self { masks_secrets: false, ..self }
     }
@@ -127,7 +127,7 @@ impl<'p> ReadBack<'p> {
         settings
     }
 
-    /// Each assert with its pointer, after the position of the last step that it reads.
+    /// For each assert, the position of the last step that it reads, its pointer, and the assert itself.
     fn asserts(&self) -> Vec<(usize, String, &'p Assert)> {
         let place = |(pointer, assert): (String, &'p Assert)| {
             let written =

@@ -8,7 +8,7 @@ use skillflow_registry::{MASK, is_secret_name};
 
 use super::ReadBack;
 
-/// In an expression: a text, a name with the fields that it selects, or an operator.
+/// One token of an expression: a text, a name with the fields that it selects, or an operator.
 static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(
         r#""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|(\.?[^\W\d]\w*)((?:\.\w+|\[-?\d+\])*)(\()?| (?:[=!<>]=|&&|\|\||[<>+-]) "#,

@@ -34,7 +34,7 @@ pub enum Grade {
 pub struct Scored {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub id: Option<String>,
-    /// With its secrets masked.
+    /// The sentence, with its secrets masked.
     pub intent: String,
     pub grade: Grade,
     /// The first way in which the draft is wrong.
@@ -42,11 +42,11 @@ pub struct Scored {
     pub questions: Vec<Question>,
     /// The right skills that the model did not pick from a large catalogue.
     pub not_retrieved: Vec<String>,
-    /// Of its run, if it ran.
+    /// Whether the plan passed, if it ran.
     pub passed: Option<bool>,
-    /// Of its twin's run, if that ran.
+    /// Whether the twin's plan passed, if it ran.
     pub twin_passed: Option<bool>,
-    /// Of planning the sentence, without its twin.
+    /// How long it took to plan the sentence, without its twin.
     pub duration_ms: u64,
     pub usage: Option<Usage>,
     #[serde(skip)]

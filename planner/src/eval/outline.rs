@@ -84,7 +84,7 @@ impl Intent {
     }
 }
 
-/// With each round of a group written out.
+/// The steps, with each round of a group written out.
 fn unrolled(steps: &[Step]) -> Vec<&Step> {
     steps
         .iter()

@@ -13,7 +13,7 @@ use crate::QuestionKind;
 use crate::answers::SKIP;
 
 pub(super) struct Examined {
-    /// With placeholders for its secrets.
+    /// The completed plan, with placeholders for its secrets.
     pub plan: Plan,
     pub faults: Vec<Fault>,
     /// The rules that the plan breaks. They never go back to the model, which would mend them by dropping a step.

@@ -48,7 +48,7 @@ pub(crate) struct ModelDraft<'p> {
 #[derive(Clone)]
 struct Answer {
     question: Question,
-    /// In the redacted text.
+    /// Where the answer stands in the redacted text of the request.
     span: Range<usize>,
     is_by_person: bool,
 }
@@ -72,7 +72,7 @@ struct Turn {
     reply: Option<Value>,
     /// What was still wrong when it had no more tries.
     faults: Vec<Fault>,
-    /// By the position of a step that expects any 4xx, the status that a trial run saw.
+    /// For each step that expects any 4xx, its position and the status that a trial run saw.
     narrowed: Vec<(usize, u16)>,
     /// What trial runs saw on pages.
     seen_controls: Vec<Control>,
@@ -83,9 +83,9 @@ struct Turn {
 struct Fault {
     /// The tester's words that it is about.
     quote: Option<String>,
-    /// For the model, and for the tester if the model cannot mend it.
+    /// What is wrong. The model sees it, and so does the tester if the model cannot mend it.
     problem: String,
-    /// For the model alone.
+    /// How to mend it. Only the model sees this.
     #[serde(skip)]
     remedy: String,
 }
@@ -136,7 +136,7 @@ impl<'p> ModelDraft<'p> {
         self.memory.turns.push(turn);
     }
 
-    /// With its secrets masked.
+    /// The sentence, with its secrets masked.
     pub fn sentence(&self) -> String {
         self.redacted.mask(&self.redacted.text[self.sentence.clone()])
     }

@@ -15,7 +15,7 @@ const QUESTIONS_SHOWN: usize = 8;
 const CHOICES_SHOWN: usize = 4;
 
 impl ModelDraft<'_> {
-    /// For people: the secrets are in the plan's values, and masked everywhere else.
+    /// The result as people see it. The plan's values hold the real secrets, which are masked everywhere else.
     pub fn planned(&self) -> Planned {
         let mut planned = self.outcome();
         planned.plan = planned.plan.map(|plan| self.redacted.restored(&plan));
@@ -25,7 +25,7 @@ impl ModelDraft<'_> {
         planned
     }
 
-    /// With placeholders for the secrets.
+    /// The result with placeholders in place of the secrets.
     pub(super) fn outcome(&self) -> Planned {
         let mut planned = Planned::new(PlannedBy::Model { name: self.memory.model.clone() });
         planned.usage = Some(self.memory.usage);

@@ -18,14 +18,14 @@ pub(super) enum Reply {
     Questions(Vec<Asked>),
     /// What the skills that it lacks must do.
     MoreSkills(String),
-    /// After a trial run: the plan is right as it is.
+    /// The model says, after a trial run, that the plan is right as it is.
     Unchanged,
 }
 
 #[derive(Clone, Default)]
 pub(super) struct Written {
     pub plan: Plan,
-    /// By the JSON pointer of a step, an assert, an `expect_error`, an `until` or the matrix.
+    /// Why each part is in the plan. The key is the JSON pointer of a step, an assert, an `expect_error`, an `until` or the matrix.
     pub claims: BTreeMap<String, Claim>,
     pub conversions: Vec<Conversion>,
     pub remarks: Vec<String>,

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use skillflow_plan::{Plan, Step};
 use skillflow_validator::{Path, Template};
 
-/// In an expression or a path: a text, a position in a list, a name, or a number.
+/// One token of an expression or a path: a text, a position in a list, a name, or a number.
 pub(super) static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r#""((?:\\.|[^"\\])*)"|'((?:\\.|[^'\\])*)'|\[-?[0-9]+\]|([^\W\d][\w.]*)|([0-9]+(?:\.[0-9]+)?)"#)
         .expect("a valid pattern")

@@ -35,7 +35,7 @@ fn paired<'p>(plan: &'p Plan, mended: &'p Plan) -> Vec<(Option<&'p Step>, &'p St
         .collect()
 }
 
-/// It names inputs and never their values, which may be secrets.
+/// Says what changed. It names inputs and never their values, which may be secrets.
 pub(super) fn describe(plan: &Plan, mended: &Plan) -> String {
     let mut changes = Vec::new();
     for (old, new) in paired(plan, mended) {

@@ -33,7 +33,7 @@ pub struct Trial {
     /// Why things that its runs made are still there.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub left_behind: Vec<String>,
-    /// Of the run of the plan that the session now has, so that it need not run again to be shown.
+    /// The events from running the session's final plan. They let a caller show the run without repeating it.
     #[serde(skip)]
     pub events: Vec<Event>,
     #[serde(skip)]
@@ -189,7 +189,7 @@ impl<'p> Session<'p> {
         Ok(None)
     }
 
-    /// The calls to the model since then still count.
+    /// Returns to an earlier draft. The calls to the model since then still count towards its usage.
     fn go_back_to(&mut self, mut earlier: Author<'p>) {
         if let (Author::Model(earlier), Author::Model(now)) = (&mut earlier, &self.author) {
             earlier.take_usage_of(now);

@@ -34,14 +34,14 @@ pub(crate) struct Run {
 
 #[derive(Clone, Default)]
 pub(crate) struct Refusal {
-    /// Of the item of the plan's steps that it happened in. That may be a group or a sub-plan.
+    /// The position, in the plan's list, of the refused step or of the group or sub-plan that holds it.
     pub position: usize,
     pub skill: String,
     pub status: u16,
     pub message: String,
     /// Whether the step has an `expect_error` that it met.
     pub is_expected: bool,
-    /// Of a browser step: the element that it did not find, and the page that it looked on.
+    /// The element that a browser step did not find. `page` is the page that it looked on.
     pub missed: Option<Locator>,
     pub page: Option<Snapshot>,
 }

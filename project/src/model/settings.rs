@@ -35,7 +35,7 @@ pub(crate) struct ModelSettings {
     /// Whether it is sent the screenshots of the pages that a case may mean.
     #[serde(default)]
     pub images: bool,
-    /// For `heal`, when the first finds no fix.
+    /// A second model that `heal` asks when the first finds no fix.
     pub stronger: Option<Box<ModelSettings>>,
     /// Whether `--model` or `SKILLFLOW_MODEL` named the model.
     #[serde(skip)]

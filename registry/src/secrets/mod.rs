@@ -27,7 +27,7 @@ pub fn is_secret_pair(fields: &Map<String, Value>) -> bool {
     fields.contains_key("value") && names().any(is_secret_name)
 }
 
-/// In order, with those that overlap joined.
+/// Sorts the ranges, and joins those that overlap.
 fn merged(mut ranges: Vec<Range<usize>>) -> Vec<Range<usize>> {
     ranges.sort_by_key(|range| range.start);
     ranges.dedup_by(|later, earlier| {

@@ -245,7 +245,7 @@ impl Desk {
         Ok(session)
     }
 
-    /// For the entry at `entry`, which belongs to the reading at `at`.
+    /// The plan's version for the entry at `entry`. The entry at `at` holds the sentence that it belongs to.
     fn next_version(&self, session: &Session, entry: usize, at: usize) -> Result<Version> {
         let version = self.drafted(session, entry, at);
         let edits = |version: &Version| version.fields.iter().filter(|field| field.is_edited_since(at)).count();

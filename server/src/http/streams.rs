@@ -18,7 +18,7 @@ struct Cursor {
     chat: Chat,
     id: String,
     after: u32,
-    /// Of the planner, as it was last sent.
+    /// The planner's stage that was last sent to the client.
     stage: Option<Stage>,
     watch: Watch,
     has_ended: bool,

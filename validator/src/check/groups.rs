@@ -19,7 +19,7 @@ pub(super) struct Round<'a> {
     pub group: usize,
     /// The group's `id`.
     pub id: Option<&'a str>,
-    /// From 1.
+    /// The round's number, counted from 1.
     pub number: usize,
 }
 

@@ -67,9 +67,9 @@ fn route(skill: &dyn Skill) -> String {
 }
 
 enum Key {
-    /// In the maker's output.
+    /// The value at this path in the output of the step that made the thing.
     Output(Path),
-    /// The same value as this input of the maker.
+    /// The value that the step which made the thing was given for this input.
     Input(String),
 }
 

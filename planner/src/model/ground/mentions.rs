@@ -170,7 +170,7 @@ fn is_longer_text(text: &str, quoted: &str) -> bool {
     text.split_whitespace().count() > quoted.split_whitespace().count()
 }
 
-/// As "30s" has 30.
+/// Whether the text is that number with an optional unit, as "30s" is 30.
 fn has_number(text: &str, number: f64) -> bool {
     text.trim_end_matches(char::is_alphabetic).parse() == Ok(number)
 }

@@ -34,7 +34,7 @@ pub(super) struct Ground<'g, 'p> {
 }
 
 pub(super) struct Grounded {
-    /// With its sources.
+    /// The plan, with the source of each value filled in.
     pub plan: Plan,
     pub faults: Vec<Fault>,
     /// The pointers of the steps that a follow-up left as they were.

@@ -45,7 +45,7 @@ pub(in crate::model) fn saved(planner: &Planner, sentence: &str, file: Option<&P
     text
 }
 
-/// With its secrets masked.
+/// One plan and its sentence as an example for a prompt, with its secrets masked.
 pub(in crate::model) fn example(planner: &Planner, plan: &Plan) -> String {
     let mut redacted = Redacted::default();
     let intent =

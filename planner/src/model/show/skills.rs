@@ -158,7 +158,7 @@ impl Sheet<'_> {
     }
 }
 
-/// Without the service's name before it.
+/// An entity's name without the service's name before it.
 fn entity(name: &str) -> &str {
     name.rsplit('/').next().unwrap_or(name)
 }
