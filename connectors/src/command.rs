@@ -38,7 +38,10 @@ impl Skill for CommandSkill {
     async fn call(&self, cx: &Context, inputs: Map<String, Value>) -> Result<Value> {
         let mut env = self.env.clone();
         env.push(("SKILLFLOW_IDEMPOTENCY_KEY".into(), cx.idempotency_key().to_string()));
-        let printed = self.program.run(env, format!("{}\n", Value::from(inputs)), |line| cx.log(line)).await?;
+        let printed = self
+            .program
+            .run(env, format!("{}\n", cx.terms.spellings.plain(&inputs.into())), |line| cx.log(line))
+            .await?;
         let printed = printed.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&printed).trim_ascii();
         let output = serde_json::from_slice(if printed.is_empty() { b"null" } else { printed }).map_err(|error| {
             cx.log(&format!("standard output:\n{}", String::from_utf8_lossy(printed)));
@@ -46,7 +49,8 @@ impl Skill for CommandSkill {
                 "the program's output is not one JSON value ({error}); print all else to standard error"
             ))
         })?;
-        match self.conformance.breaks(&self.spec, &self.spec.outputs, &output) {
+        cx.note_numbers(&String::from_utf8_lossy(printed));
+        match self.conformance.breaks(&self.spec, &self.spec.outputs, &output, false) {
             Some(breaks) => Err(Error::msg(format!("the program's output breaks the skill's `outputs`: {breaks}"))),
             None => Ok(output),
         }

@@ -1,30 +1,41 @@
 //! Whether a value is what its schema says.
 
-use std::sync::OnceLock;
+use std::sync::{LazyLock, OnceLock};
 
 use jsonschema::{Draft, Validator};
-use serde_json::{Map, Value};
+use regex::{Captures, Regex};
+use serde_json::{Map, Value, json};
 use skillflow_registry::SkillSpec;
 
 const BREAKS_SHOWN: usize = 3;
 
 /// One schema of a skill, compiled on first use: a run calls few of a document's operations.
 #[derive(Default)]
-pub(crate) struct Conformance(OnceLock<Result<Validator, String>>);
+pub(crate) struct Conformance(OnceLock<Result<Compiled, String>>);
+
+struct Compiled {
+    validator: Validator,
+    /// The patterns that were left out because they are no regular expressions, so that the rest is still checked.
+    unusable: Vec<String>,
+}
 
 impl Conformance {
     /// How `value` departs from `schema`, which is the same on every call. No value is quoted: it may be a secret.
-    pub fn breaks(&self, spec: &SkillSpec, schema: &Value, value: &Value) -> Option<String> {
+    pub fn breaks(&self, spec: &SkillSpec, schema: &Value, value: &Value, checks_formats: bool) -> Option<String> {
         let compiled = self.0.get_or_init(|| {
-            let mut schema = spec.standalone(schema);
+            let (mut schema, mut unusable) = (spec.standalone(schema), Vec::new());
             excuse_write_only(&mut schema);
-            compile(&schema)
+            let validator = compile(&schema, checks_formats).or_else(|_| {
+                mend_patterns(&mut schema, &mut unusable);
+                compile(&schema, checks_formats)
+            });
+            validator.map(|validator| Compiled { validator, unusable })
         });
-        let validator = match compiled {
-            Ok(validator) => validator,
+        let Compiled { validator, unusable } = match compiled {
+            Ok(compiled) => compiled,
             Err(mistake) => return Some(format!("the schema cannot be used: {mistake}")),
         };
-        if validator.is_valid(value) {
+        if unusable.is_empty() && validator.is_valid(value) {
             return None;
         }
         let mut errors = validator.iter_errors(value);
@@ -37,7 +48,8 @@ impl Conformance {
                 message => format!("in {subject}, {message}"),
             }
         });
-        let shown = shown.collect::<Vec<_>>().join("; ");
+        let unchecked = unusable.iter().map(|pattern| format!("its pattern {pattern} is no regular expression"));
+        let shown = shown.chain(unchecked).collect::<Vec<_>>().join("; ");
         match errors.count() {
             0 => Some(shown).filter(|shown| !shown.is_empty()),
             more => Some(format!("{shown}; and {more} more")),
@@ -47,11 +59,60 @@ impl Conformance {
 
 /// Why `schema` is not a JSON Schema.
 pub fn schema_mistake(schema: &Value) -> Option<String> {
-    compile(schema).err()
+    let (mut schema, mut unusable) = (schema.clone(), Vec::new());
+    mend_patterns(&mut schema, &mut unusable);
+    compile(&schema, false).err().or_else(|| Some(format!("{} is no regular expression", unusable.first()?)))
 }
 
-fn compile(schema: &Value) -> Result<Validator, String> {
-    jsonschema::options().with_draft(Draft::Draft202012).build(schema).map_err(|error| error.to_string())
+fn compile(schema: &Value, checks_formats: bool) -> Result<Validator, String> {
+    let options = jsonschema::options().with_draft(Draft::Draft202012).should_validate_formats(checks_formats);
+    options.build(schema).map_err(|error| error.to_string())
+}
+
+/// Rewrites the patterns that only a browser's forgiving syntax takes, and moves those that stay broken into `unusable`.
+fn mend_patterns(schema: &mut Value, unusable: &mut Vec<String>) {
+    let is_usable = |pattern: &str| compile(&json!({"pattern": pattern}), false).is_ok();
+    let mut mended = |pattern: &str| {
+        let usable = [pattern.to_owned(), without_leniency(pattern)].into_iter().find(|one| is_usable(one));
+        unusable.extend(usable.is_none().then(|| Value::from(pattern).to_string()));
+        usable.unwrap_or_default()
+    };
+    if let Some(Value::String(pattern)) = schema.get_mut("pattern") {
+        *pattern = mended(pattern);
+    }
+    if let Some(Value::Object(members)) = schema.get_mut("patternProperties") {
+        *members = std::mem::take(members).into_iter().map(|(pattern, member)| (mended(&pattern), member)).collect();
+    }
+    match schema {
+        Value::Array(items) => items.iter_mut().for_each(|item| mend_patterns(item, unusable)),
+        _ => schema
+            .as_object_mut()
+            .into_iter()
+            .flat_map(Map::values_mut)
+            .for_each(|inner| mend_patterns(inner, unusable)),
+    }
+}
+
+/// In a browser, the dash in `[\w-.]`, a `[` in a class and a brace that counts nothing are plain characters.
+fn without_leniency(pattern: &str) -> String {
+    static PARTS: LazyLock<[Regex; 2]> = LazyLock::new(|| {
+        [
+            r"\\[pPu]\{[^}]*\}|\\.|\{[0-9]+,?[0-9]*\}|(?<brace>[{}])|\[(?<class>(?:\\.|[^\]\\])*)\]",
+            r"-?\\[wdsWDS]-?|\\.|[\[&]",
+        ]
+        .map(|text| Regex::new(text).expect("a valid pattern"))
+    });
+    let in_class = |found: &Captures| match &found[0] {
+        plain @ ("[" | "&") => format!("\\{plain}"),
+        escape if escape.len() > 2 => escape.replace('-', "\\-"),
+        escape => escape.to_owned(),
+    };
+    let part = |found: &Captures| match (found.name("brace"), found.name("class")) {
+        (Some(brace), _) => format!("\\{}", brace.as_str()),
+        (_, Some(class)) => format!("[{}]", PARTS[1].replace_all(class.as_str(), in_class)),
+        _ => found[0].to_owned(),
+    };
+    PARTS[0].replace_all(pattern, part).into_owned()
 }
 
 /// A `writeOnly` property is required of requests alone.

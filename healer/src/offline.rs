@@ -35,6 +35,10 @@ impl Transport for Tape {
         let headers = reply
             .headers
             .iter()
+            // A recorded body is text already, whatever charset it came in.
+            .map(|(name, value)| {
+                (name, if name == "content-type" { value.split(';').next().unwrap_or(value) } else { value })
+            })
             .filter_map(|(name, value)| Some((name.parse::<http::HeaderName>().ok()?, value.parse().ok()?)));
         let body = match reply.body {
             Value::Null => String::new(),

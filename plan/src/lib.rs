@@ -19,6 +19,6 @@ pub use plan::{Plan, Review};
 pub use read_back::{Language, Line, LineKind, ReadBack};
 pub use schema::plan_schema;
 pub use source::{Source, SourceKind, Sources};
-pub use step::{FromMatrix, Step};
+pub use step::{FromMatrix, Pages, Step};
 pub use text::document_text;
 pub use walk::is_in_clean_up;

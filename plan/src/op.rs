@@ -2,7 +2,6 @@ use std::borrow::Cow;
 
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
-use serde_json::Value;
 
 /// What an assert asks of a value.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -59,17 +58,6 @@ impl Op {
 
     pub fn name(self) -> &'static str {
         Self::SPELLINGS.iter().find(|(_, op)| *op == self).map_or("", |(name, _)| name)
-    }
-
-    /// Whether `expected` is so empty that the operator could not fail.
-    pub fn holds_for_anything(self, expected: &Value) -> bool {
-        match (self, expected) {
-            (Self::Contains | Self::Matches | Self::StartsWith | Self::EndsWith, Value::String(text)) => {
-                text.is_empty()
-            }
-            (Self::Subset, Value::Object(fields)) => fields.is_empty(),
-            _ => false,
-        }
     }
 
     pub fn takes_expected(self) -> bool {

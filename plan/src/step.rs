@@ -62,9 +62,20 @@ pub struct Step {
     /// The refusal that the call must get.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub expect_error: Option<FromMatrix<ExpectError>>,
+    /// For a list that comes in pages: get all of them, or mean only the first.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pages: Option<Pages>,
     /// Where the skill and each value came from.
     #[serde(default, deserialize_with = "crate::lenient::sources", skip_serializing_if = "Sources::is_empty")]
     pub sources: Sources,
+}
+
+/// Which pages of a list a step is about.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Pages {
+    All,
+    First,
 }
 
 /// A part of a step that is written out, or taken whole from the matrix, as in `"inputs": "$matrix.user"`.

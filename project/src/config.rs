@@ -22,8 +22,8 @@ pub(crate) struct Config {
     pub environments: Vec<String>,
     /// The services and databases that only the chosen environment has, each with those of its kind that all have.
     pub additions: Vec<(&'static str, String, Vec<String>)>,
-    /// The variables that only the chosen environment has, each with one of a like name that it leaves as it is.
-    pub lookalikes: Vec<(String, String)>,
+    /// The variables and secrets that only the chosen environment has.
+    pub added_variables: Vec<String>,
     pub settings: Settings,
     /// Read only for planning, so that a replay needs none of its variables.
     pub model: Option<toml::Value>,
@@ -67,7 +67,8 @@ impl Config {
                 let added = own.into_iter().filter(|name| !shared.is_empty() && !shared.contains(name));
                 config.additions.extend(added.map(|name| (kind, name, shared.clone())));
             }
-            config.lookalikes = lookalikes(&table, chosen);
+            let [shared, own] = [&table, chosen].map(|table| names_under(table, &["vars", "secrets"]));
+            config.added_variables = own.into_iter().filter(|name| !shared.contains(name)).collect();
             merge(&mut table, chosen);
         }
         config.model = table.remove("model");
@@ -150,13 +151,6 @@ fn nearest() -> Option<PathBuf> {
 
 fn names_under(table: &toml::Table, keys: &[&str]) -> Vec<String> {
     keys.iter().filter_map(|key| table.get(*key)?.as_table()).flat_map(|all| all.keys().cloned()).collect()
-}
-
-fn lookalikes(base: &toml::Table, environment: &toml::Table) -> Vec<(String, String)> {
-    let [shared, own] = [base, environment].map(|table| names_under(table, &["vars", "secrets"]));
-    let kept: Vec<_> = shared.iter().filter(|name| !own.contains(name)).map(String::as_str).collect();
-    let added = own.iter().filter(|name| !shared.contains(name));
-    added.filter_map(|name| Some((name.clone(), skillflow_registry::nearest(name, kept.clone())?.to_owned()))).collect()
 }
 
 fn merge(base: &mut toml::Table, over: &toml::Table) {

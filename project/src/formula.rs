@@ -3,10 +3,12 @@
 use std::sync::Arc;
 
 use http::HeaderName;
-use serde_json::{Map, Value};
+use serde_json::{Map, Number, Value};
 use skillflow_connectors::frames_a_request;
-use skillflow_registry::{Formula, REQUEST_FIELDS, nearest};
+use skillflow_registry::{Formula, REQUEST_FIELDS, Spellings, nearest};
 use skillflow_validator::{Scope, Template};
+
+use crate::markup::Markup;
 
 /// What a formula may read beside `vars`.
 #[derive(Clone, Copy)]
@@ -18,29 +20,16 @@ pub(crate) struct Readable<'a> {
 /// A name, and the field of it that is read.
 type Read<'a> = (&'a str, Option<&'a str>);
 
-fn reads(template: &Template) -> Vec<Read<'_>> {
-    match template {
-        Template::Literal(_) => Vec::new(),
-        Template::Reference { name, path } => vec![(name, path.first_name())],
-        Template::Expr(expression) => expression
-            .reads()
-            .iter()
-            .filter_map(|path| Some((path.first()?.as_str(), path.get(1).map(String::as_str))))
-            .collect(),
-        Template::Text(parts) | Template::List(parts) => parts.iter().flat_map(reads).collect(),
-        Template::Object(fields) => fields.iter().flat_map(|(_, field)| reads(field)).collect(),
-    }
-}
-
 /// Whether the value, as written, uses the input.
 pub(crate) fn uses_input(written: &Value, input: &str) -> bool {
     let is_it = |(name, field): &Read| *name == "inputs" && field.is_none_or(|field| field == input);
-    Template::of(written).is_ok_and(|template| reads(&template).iter().any(is_it))
+    Template::of(written).is_ok_and(|template| template.reads().iter().any(is_it))
 }
 
-pub(crate) fn formula(written: &Value, key: &str, readable: Readable) -> Result<Formula, String> {
+/// `media_type` is that of the body which the formula makes, and empty for a header.
+pub(crate) fn formula(written: &Value, key: &str, readable: Readable, media_type: &str) -> Result<Formula, String> {
     let template = Template::of(written).map_err(|mistake| format!("in `{key}`: {mistake}"))?;
-    for (name, field) in reads(&template) {
+    for (name, field) in template.reads() {
         let known = match name {
             "vars" => continue,
             "inputs" => readable.inputs,
@@ -57,7 +46,19 @@ pub(crate) fn formula(written: &Value, key: &str, readable: Readable) -> Result<
             ));
         }
     }
-    Ok(Arc::new(move |values| resolve(&template, &Values(values)).map(Option::unwrap_or_default)))
+    let markup = Markup::of(media_type);
+    Ok(Arc::new(move |values, spellings| {
+        let (values, mut text) = (Values(values, spellings), String::new());
+        let whole = resolve(&template, &values)?;
+        let (Template::Text(pieces), Some(markup), Some(_)) = (&template, markup, &whole) else {
+            return Ok(whole.unwrap_or_default());
+        };
+        for piece in pieces {
+            let value = spellings.plain(&piece.resolve(&values)?);
+            text += &if matches!(piece, Template::Literal(_)) { value } else { markup.escaped(&value, &text)? };
+        }
+        Ok(text.into())
+    }))
 }
 
 pub(crate) fn did_you_mean<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> String {
@@ -75,11 +76,15 @@ pub(crate) fn forbidden(key: &str) -> String {
     format!("`{key}` holds a line break or another forbidden character")
 }
 
-struct Values<'a>(&'a Map<String, Value>);
+struct Values<'a>(&'a Map<String, Value>, &'a Spellings);
 
 impl Scope for Values<'_> {
     fn get(&self, name: &str) -> Result<&Value, String> {
         self.0.get(name).ok_or_else(|| format!("there is no `{name}`"))
+    }
+
+    fn spell(&self, number: &Number) -> Result<String, String> {
+        Ok(self.1.plain(&number.clone().into()))
     }
 }
 
@@ -87,7 +92,7 @@ impl Scope for Values<'_> {
 fn resolve(template: &Template, values: &Values) -> Result<Option<Value>, String> {
     let is_absent = |(name, field): &Read| field.is_some_and(|field| values.0[*name].get(field).is_none());
     let has_no_input = || {
-        let inputs: Vec<_> = reads(template).into_iter().filter(|(name, _)| *name == "inputs").collect();
+        let inputs: Vec<_> = template.reads().into_iter().filter(|(name, _)| *name == "inputs").collect();
         !inputs.is_empty() && inputs.iter().all(is_absent)
     };
     match template {

@@ -61,9 +61,14 @@ impl IdentitySettings {
             && self.headers.is_empty()
     }
 
-    /// The headers and query parameters that it sets.
+    /// The headers that it sets by name.
+    pub fn headers(&self) -> impl Iterator<Item = &String> {
+        self.headers.keys().chain(self.api_key.iter().flat_map(|key| &key.header))
+    }
+
+    /// The headers, query parameters and cookies that it sets by name.
     pub fn supplies(&self) -> impl Iterator<Item = &String> {
-        self.headers.keys().chain(self.api_key.iter().flat_map(|key| [&key.header, &key.query, &key.cookie]).flatten())
+        self.headers().chain(self.api_key.iter().flat_map(|key| [&key.query, &key.cookie]).flatten())
     }
 
     pub fn identity(&self, key: &str, base_url: &Url, masker: &mut Masker) -> Result<Identity, String> {
@@ -114,8 +119,8 @@ impl OAuth {
         let url = url.ok_or_else(|| {
             format!("`{key}.oauth2.token_url` must be an http(s) URL, or a path on the service's host")
         })?;
-        let form: Vec<_> =
-            self.scope.iter().map(|scope| ("scope".to_owned(), scope.clone())).chain(self.params.clone()).collect();
+        let scope = self.scope.iter().filter(|_| !self.params.contains_key("scope"));
+        let form: Vec<_> = scope.map(|scope| ("scope".to_owned(), scope.clone())).chain(self.params.clone()).collect();
         Ok(ClientCredentials::new(url, &self.client_id, &self.client_secret, self.secret_in_body, &form))
     }
 }

@@ -18,6 +18,7 @@ mod formula;
 mod history;
 mod identities;
 pub mod init;
+mod markup;
 mod model;
 mod output_file;
 mod pages;

@@ -43,6 +43,8 @@ pub struct Project {
     pub(crate) programs: BTreeMap<String, Result<PathBuf, String>>,
     pub(crate) transport: Arc<dyn Transport>,
     pub(crate) last_model_request: Arc<Mutex<Option<Instant>>>,
+    /// Whether the program has Rust skills beside those of the demo.
+    pub(crate) has_rust_skills: bool,
     /// Where the browser is, once a plan needs it.
     browser: OnceLock<Result<PathBuf, String>>,
     validator: Validator,
@@ -60,6 +62,7 @@ impl Project {
         let databases = Databases::new(&config, &mut credentials).map_err(mistake)?;
 
         let [own, guests] = functions(&options, &mut services).await?;
+        let has_rust_skills = !own.is_empty();
         let mut drafts: Vec<_> = own.into_iter().map(|skill| Draft::Function(skill.into())).collect();
         drafts.extend(databases.open_ended(&config, options.with_tables, &mut warnings).await);
         let drafts = skills::assemble(&config, drafts, &databases, &mut warnings).map_err(mistake)?;
@@ -79,7 +82,7 @@ impl Project {
             variables: variables(&config, options.vars, credentials)?,
             group_limits: group_limits(&config, &catalogue)?,
             identities: identities
-                .map(|(name, service)| (name.clone(), service.identities.keys().cloned().collect()))
+                .map(|(name, service)| (name.clone(), services::identities(service, &services[name])))
                 .collect(),
             rules: registered_rules(),
             read_only: config.settings.read_only,
@@ -93,6 +96,7 @@ impl Project {
             services,
             databases,
             programs,
+            has_rust_skills,
             browser: OnceLock::new(),
             warnings,
             last_model_request: Arc::default(),

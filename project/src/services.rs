@@ -5,16 +5,18 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use http::HeaderValue;
+use http::{HeaderName, HeaderValue};
 use percent_encoding::percent_decode_str;
+use serde_json::Value;
 use skillflow_connectors::{HttpTransport, Network};
-use skillflow_registry::{Context, Effect, Gate, Masker, Service, Session, SkillSpec};
-use skillflow_validator::{Template, plain};
+use skillflow_registry::{Context, Effect, Gate, Masker, Service, Session, SkillSpec, is_secret_name};
+use skillflow_validator::{Identities, Template, plain};
 use url::Url;
 
 use crate::config::Config;
 use crate::environment::unset_among;
 use crate::formula::{Readable, did_you_mean, forbidden, formula, header_name};
+use crate::identities::IdentitySettings;
 use crate::settings::ServiceSettings;
 
 pub(crate) fn services(config: &Config, masker: &mut Masker) -> Result<HashMap<String, Service>, String> {
@@ -27,12 +29,15 @@ fn service(name: &str, settings: &ServiceSettings, config: &Config, masker: &mut
     let mut service = Service::new(base_url(&settings.base_url, &format!("{key}.base_url"))?);
     for (header, written) in &settings.headers {
         let key = format!("{key}.headers.{header}");
+        if is_a_credential(config, name, header, written) {
+            service.credentials.push(header_name(header, &key)?);
+        }
         if let Ok(Template::Literal(value)) = Template::of(written) {
             masker.learn_header(header, &plain(&value));
             let value = HeaderValue::try_from(plain(&value)).map_err(|_| forbidden(&key))?;
             service.headers.insert(header_name(header, &key)?, value);
         } else {
-            let formula = formula(written, &key, Readable { inputs: &[], request: true })?;
+            let formula = formula(written, &key, Readable { inputs: &[], request: true }, "")?;
             service.computed_headers.push((header_name(header, &key)?, formula));
         }
     }
@@ -63,6 +68,34 @@ fn service(name: &str, settings: &ServiceSettings, config: &Config, masker: &mut
     Ok(service)
 }
 
+/// Whether a header of the service says who calls: by its name, or by the secret that it holds. A signature is worked out
+/// from each request and vouches for the client program, so every identity sends it.
+fn is_a_credential(config: &Config, service: &str, header: &str, written: &Value) -> bool {
+    let template = Template::of(written);
+    let reads: Vec<_> = template.iter().flat_map(Template::reads).collect();
+    let is_secret = |name: &str| {
+        is_secret_name(name) || name.to_lowercase().ends_with("key") || config.settings.secrets.contains_key(name)
+    };
+    let mut taken = config
+        .from_environment
+        .iter()
+        .filter(|taken| taken.key.starts_with(&["services", service, "headers", header].map(str::to_owned)));
+    reads.iter().all(|(name, _)| *name != "request")
+        && (is_secret_name(header)
+            || taken.any(|taken| is_secret(&taken.name))
+            || reads.iter().filter_map(|(_, field)| *field).any(is_secret))
+}
+
+/// For each identity of a service, the names by which a step's own request would override it.
+pub(crate) fn identities(settings: &ServiceSettings, service: &Service) -> Identities {
+    let of_any = settings.identities.values().flat_map(IdentitySettings::headers);
+    let credentials = service.credentials.iter().map(HeaderName::as_str).filter(|name| *name != "cookie");
+    let headers: Vec<_> =
+        of_any.map(String::as_str).chain(credentials).chain(["authorization"]).map(str::to_owned).collect();
+    let names = |own: &IdentitySettings| headers.iter().chain(own.supplies()).cloned().collect();
+    settings.identities.iter().map(|(name, own)| (name.clone(), names(own))).collect()
+}
+
 /// The variables that an identity lacks.
 pub(crate) fn unset(config: &Config, service: &str, identity: &str) -> Option<String> {
     unset_among(config.from_environment.iter().filter(|taken| taken.identity() == Some((service, identity))))
@@ -83,12 +116,13 @@ fn network(settings: &ServiceSettings, key: &str, folder: &Path, masker: &mut Ma
         read.map_err(|cause| format!("cannot read the file that `{key}.{name}` names: {cause}"))
     };
     if let Some(pem) = read("ca_cert", &settings.ca_cert)? {
-        network.trust(&pem).map_err(|cause| format!("`{key}.ca_cert` cannot be used: {cause}"))?;
+        network.certificates.trust(&pem).map_err(|cause| format!("`{key}.ca_cert` cannot be used: {cause}"))?;
     }
     let parts = [read("client_cert", &settings.client_cert)?, read("client_key", &settings.client_key)?];
     if parts.iter().any(Option::is_some) {
         let pem = parts.map(Option::unwrap_or_default).join(&b'\n');
         network
+            .certificates
             .present(&pem)
             .map_err(|cause| format!("`{key}.client_cert` with `client_key` cannot be used: {cause}"))?;
     }

@@ -5,7 +5,7 @@ use std::time::{SystemTime, UNIX_EPOCH};
 use http::{HeaderName, HeaderValue};
 use serde_json::{Map, Value, json};
 
-use crate::{Error, ErrorKind, Formula, Request, Result, plain};
+use crate::{Error, ErrorKind, Formula, Request, Result, Spellings};
 
 /// The fields of `request` in a header's formula.
 pub const REQUEST_FIELDS: [&str; 9] =
@@ -16,6 +16,7 @@ pub(crate) fn add_headers(
     request: &mut Request,
     formulas: &[&(HeaderName, Formula)],
     mut scope: Map<String, Value>,
+    spellings: &Spellings,
 ) -> Result<()> {
     let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default();
     let described = json!({
@@ -32,10 +33,10 @@ pub(crate) fn add_headers(
     for (name, formula) in formulas {
         scope["request"]["headers"] = json!(crate::exchange::header_texts(&request.headers));
         let failed = |cause| Error::new(ErrorKind::Misconfigured, format!("the header `{name}` has no value: {cause}"));
-        let text = match formula(&scope).map_err(failed)? {
+        let text = match formula(&scope, spellings).map_err(failed)? {
             // It is an optional input that the step leaves out.
             Value::Null => continue,
-            value => plain(&value),
+            value => spellings.plain(&value),
         };
         let forbidden =
             |_| Error::msg(format!("the header `{name}` holds a line break or another forbidden character"));

@@ -11,8 +11,8 @@ use crate::exchange::UNDER_WAY;
 use crate::gate::QueueTime;
 use crate::page::{Sighting, Witness};
 use crate::{
-    Effect, Error, ErrorKind, Exchange, Identity, Kept, Request, RequestBuilder, Response, Result, Service, Session,
-    SkillSpec, TransportError, lock,
+    Effect, Error, ErrorKind, Exchange, Identity, Kept, Paging, Request, RequestBuilder, Response, Result, Service,
+    Session, SkillSpec, Spellings, TransportError, lock,
 };
 
 /// Of what a call logs, the end is kept.
@@ -28,6 +28,8 @@ pub struct Notes {
     pub sighting: Option<Box<Sighting>>,
     /// Values that only the call knows to be secret, under the field that holds them where it is an input or an output.
     pub secrets: Vec<(Option<String>, String)>,
+    /// How the numbers in its replies were written.
+    pub spellings: Spellings,
 }
 
 /// What a step asks of one call, beside its inputs.
@@ -41,6 +43,10 @@ pub struct Terms {
     /// Whether the step expects a redirect, which the skill's own request then does not follow.
     #[serde(default)]
     pub expects_redirect: bool,
+    /// Set when the step wants every page of its list.
+    pub all_pages: Option<Paging>,
+    /// How the numbers in the inputs were written.
+    pub spellings: Spellings,
 }
 
 /// A skill's way to its service, the plan's variables and its idempotency key.
@@ -181,6 +187,14 @@ impl Context {
         change(&mut lock(&self.notes));
     }
 
+    /// Remembers how the numbers in this JSON are written, so that they are compared and sent on exactly.
+    #[doc(hidden)]
+    pub fn note_numbers(&self, json: &str) {
+        let known = &mut lock(&self.notes).spellings;
+        known.note_text(json);
+        known.merge(&Spellings::of(json));
+    }
+
     /// What lasts as long as the case, and as long as the run.
     #[doc(hidden)]
     pub fn kept(&self) -> [&Kept; 2] {
@@ -289,6 +303,11 @@ impl Context {
         let mut exchanges = lock(&self.exchanges);
         let exchange = Arc::make_mut(&mut exchanges[position]);
         exchange.end(&result);
+        if let Some((response, reply)) = result.as_ref().ok().zip(exchange.response.as_ref())
+            && !reply.body.is_string()
+        {
+            self.note_numbers(&response.decoded().0);
+        }
         result.iter_mut().for_each(|response| adapting.response(response));
         exchange.adapted = changes(&adapting);
         adapting.used.iter().for_each(|adapter| self.warn(format!("an adapter was used: {adapter}")));

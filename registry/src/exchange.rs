@@ -1,11 +1,10 @@
-use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use http::HeaderMap;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::{Change, Request, Response, TransportError};
+use crate::{Change, Request, Response, TransportError, charset};
 
 pub(crate) const UNDER_WAY: &str = "no answer came in time";
 
@@ -48,7 +47,7 @@ impl Exchange {
             method: request.method.as_str().into(),
             url: request.url.as_str().into(),
             headers: header_texts(&request.headers),
-            body: body_value(&request.body),
+            body: body_value(&request.headers, &request.body),
             write,
             lookup,
             sent: true,
@@ -61,12 +60,12 @@ impl Exchange {
 
     pub(crate) fn end(&mut self, result: &Result<Response, TransportError>) {
         self.error = result.as_ref().err().map(ToString::to_string);
-        self.sent = !matches!(result, Err(TransportError::NotSent(_)));
+        self.sent = !matches!(result, Err(TransportError::NotSent(_) | TransportError::Handshake(_)));
         self.response = match result {
             Ok(Response { status, headers, body }) => {
-                Some(Reply { status: *status, headers: header_texts(headers), body: body_value(body) })
+                Some(Reply { status: *status, headers: header_texts(headers), body: body_value(headers, body) })
             }
-            Err(TransportError::TooLarge { status, .. }) => {
+            Err(TransportError::Unreadable { status, .. }) => {
                 Some(Reply { status: *status, headers: BTreeMap::new(), body: Value::Null })
             }
             Err(_) => None,
@@ -96,23 +95,23 @@ impl Exchange {
         Some(headers)
     }
 
-    /// A write that may have arrived and got no answer.
+    /// Whether it is a write that may have arrived, and that the service itself did not answer. A gateway's 502 or 504
+    /// does not tell what the service behind it did.
     pub fn is_unanswered_write(&self) -> bool {
-        self.write && self.sent && self.response.is_none()
+        self.write && self.sent && self.response.as_ref().is_none_or(|reply| matches!(reply.status, 502 | 504))
     }
 
     /// A write that was, or may have been, accepted.
     pub fn may_have_had_effect(&self) -> bool {
-        // A gateway's 502 or 504 does not tell what the service behind it did.
-        let declined = |reply: &Reply| matches!(reply.status, 307 | 308 | 400..) && !matches!(reply.status, 502 | 504);
-        self.write && self.sent && !self.response.as_ref().is_some_and(declined)
+        let is_declined = self.response.as_ref().is_some_and(|reply| matches!(reply.status, 307 | 308 | 400..));
+        self.write && self.sent && !is_declined || self.is_unanswered_write()
     }
 }
 
 pub(crate) fn header_texts(headers: &HeaderMap) -> BTreeMap<String, String> {
     let mut texts = BTreeMap::new();
     for (name, value) in headers {
-        let value = text(value.as_bytes());
+        let value = String::from_utf8_lossy(value.as_bytes());
         let joined =
             texts.entry(name.as_str().to_owned()).and_modify(|joined: &mut String| joined.extend([", ", &value]));
         joined.or_insert_with(|| value.into_owned());
@@ -120,12 +119,8 @@ pub(crate) fn header_texts(headers: &HeaderMap) -> BTreeMap<String, String> {
     texts
 }
 
-fn text(bytes: &[u8]) -> Cow<'_, str> {
-    str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed)
-}
-
-fn body_value(body: &[u8]) -> Value {
-    match text(body).trim_start_matches('\u{feff}') {
+fn body_value(headers: &HeaderMap, body: &[u8]) -> Value {
+    match &*charset::decode(headers, body).0 {
         "" => Value::Null,
         text => serde_json::from_str(text).unwrap_or_else(|_| text.into()),
     }

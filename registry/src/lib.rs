@@ -26,6 +26,7 @@
 
 mod adapter;
 mod catalogue;
+mod charset;
 mod collect;
 mod computed;
 mod context;
@@ -35,12 +36,14 @@ mod entities;
 mod envelope;
 mod error;
 mod exchange;
+pub mod foreign;
 mod function;
 mod gate;
 mod jars;
 mod kept;
 mod oauth;
 pub mod page;
+mod paging;
 mod parameters;
 mod path;
 mod plain;
@@ -52,6 +55,7 @@ mod service;
 mod session;
 mod shape;
 mod skill;
+mod spellings;
 mod suggest;
 pub mod testing;
 mod transport;
@@ -72,6 +76,7 @@ pub use gate::Gate;
 pub use jars::Cookies;
 pub use kept::Kept;
 pub use oauth::ClientCredentials;
+pub use paging::{Paging, Unfinished, main_list, unfinished_lists};
 pub use path::{path_value, percent_encode};
 pub use plain::plain;
 pub use request::RequestBuilder;
@@ -83,7 +88,8 @@ pub use session::Session;
 pub use shape::{Choice, Field, JsonType, Shape};
 pub use skill::{Effect, RetryRule, Skill, SkillSpec, SourceLine, Success};
 pub use skillflow_macros::{data, entity, rule, skill};
-pub use suggest::nearest;
+pub use spellings::Spellings;
+pub use suggest::{folded, is_a_slip, nearest};
 pub use transport::{Request, Response, Transport, TransportError};
 
 /// What the attributes expand to. Not a stable interface.

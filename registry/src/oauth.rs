@@ -29,13 +29,17 @@ impl ClientCredentials {
     /// `form` holds further parameters, such as `scope`. The client's id and secret go there too if `in_body`.
     pub fn new(url: Url, id: &str, secret: &str, in_body: bool, form: &[(String, String)]) -> Self {
         let mut body = form_urlencoded::Serializer::new(String::new());
-        body.append_pair("grant_type", "client_credentials").extend_pairs(form);
+        if form.iter().all(|(name, _)| name != "grant_type") {
+            body.append_pair("grant_type", "client_credentials");
+        }
+        body.extend_pairs(form);
         let mut headers = HeaderMap::from_iter([
             (CONTENT_TYPE, HeaderValue::from_static("application/x-www-form-urlencoded")),
             (ACCEPT, HeaderValue::from_static("application/json")),
         ]);
         if in_body {
-            body.extend_pairs([("client_id", id), ("client_secret", secret)]);
+            let own = [("client_id", id), ("client_secret", secret)];
+            body.extend_pairs(own.into_iter().filter(|(own, _)| form.iter().all(|(name, _)| name != own)));
         } else {
             let pair = [id, secret].map(|part| form_urlencoded::byte_serialize(part.as_bytes()).collect::<String>());
             let basic = format!("Basic {}", BASE64_STANDARD.encode(pair.join(":")));

@@ -4,10 +4,10 @@ use serde::Serialize;
 use serde_json::Value;
 use url::form_urlencoded;
 
-use crate::plain;
+use crate::Spellings;
 
 /// None for null, and one for each item of a list.
-pub(crate) fn texts(name: &str, value: impl Serialize) -> Result<Vec<String>, String> {
+pub(crate) fn texts(name: &str, value: impl Serialize, spellings: &Spellings) -> Result<Vec<String>, String> {
     let items = match serde_json::to_value(value).map_err(|error| format!("`{name}` cannot be written: {error}"))? {
         Value::Array(items) => items,
         one => vec![one],
@@ -15,17 +15,17 @@ pub(crate) fn texts(name: &str, value: impl Serialize) -> Result<Vec<String>, St
     if items.iter().any(|item| item.is_array() || item.is_object()) {
         return Err(format!("`{name}` has fields of its own, which only a JSON body can hold"));
     }
-    Ok(items.iter().filter(|item| !item.is_null()).map(plain).collect())
+    Ok(items.iter().filter(|item| !item.is_null()).map(|item| spellings.plain(item)).collect())
 }
 
-pub(crate) fn form(fields: impl Serialize) -> Result<String, String> {
+pub(crate) fn form(fields: impl Serialize, spellings: &Spellings) -> Result<String, String> {
     let fields: Vec<(String, Value)> = match serde_json::to_value(fields) {
         Ok(Value::Object(fields)) => fields.into_iter().collect(),
         other => other.and_then(serde_json::from_value).map_err(|_| "a form is a struct, a map or a list of pairs")?,
     };
     let mut form = form_urlencoded::Serializer::new(String::new());
     for (name, value) in fields {
-        form.extend_pairs(texts(&name, value)?.iter().map(|text| (&name, text)));
+        form.extend_pairs(texts(&name, value, spellings)?.iter().map(|text| (&name, text)));
     }
     Ok(form.finish())
 }

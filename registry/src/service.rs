@@ -8,10 +8,10 @@ use http::{HeaderMap, HeaderName};
 use serde_json::{Map, Value};
 use url::Url;
 
-use crate::{Adapter, ClientCredentials, Gate, Transport};
+use crate::{Adapter, ClientCredentials, Gate, Spellings, Transport};
 
 /// A value that the configuration works out from named values, such as `inputs`, `vars` and `request`.
-pub type Formula = Arc<dyn Fn(&Map<String, Value>) -> Result<Value, String> + Send + Sync>;
+pub type Formula = Arc<dyn Fn(&Map<String, Value>, &Spellings) -> Result<Value, String> + Send + Sync>;
 
 #[derive(Clone)]
 #[non_exhaustive]
@@ -21,6 +21,8 @@ pub struct Service {
     pub headers: HeaderMap,
     /// Worked out from each finished request.
     pub computed_headers: Vec<(HeaderName, Formula)>,
+    /// Those of the headers above that hold a credential. Only a step with no identity sends them.
+    pub credentials: Vec<HeaderName>,
     pub identities: BTreeMap<String, Identity>,
     /// For steps with no `as`.
     pub default_identity: Option<String>,
@@ -49,14 +51,16 @@ impl Service {
             identities,
             default_identity,
             transport,
+            credentials: Vec::new(),
             gate: Arc::new(Gate::new(None)),
             adapters: Vec::new(),
         }
     }
 
     /// Whether a header says who is calling, so that an identity must not inherit it.
-    pub(crate) fn identifies(&self, header: &HeaderName) -> bool {
+    pub fn identifies(&self, header: &HeaderName) -> bool {
         [AUTHORIZATION, COOKIE].contains(header)
+            || self.credentials.contains(header)
             || self.identities.values().any(|identity| identity.headers.contains_key(header))
     }
 }

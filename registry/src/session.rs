@@ -74,7 +74,10 @@ impl Session {
         let jars = lock(&self.cookies);
         let (jar, mut request) = (jars.get(owner)?, request.clone());
         let configured = configured.map(cookies::pairs).unwrap_or_default();
-        let kept = jar.get_request_values(&request.url).map(|(name, value)| format!("{name}={value}")).collect();
+        let mut kept = jar.matches(&request.url);
+        // RFC 6265 puts longer paths first, and servers take the first cookie of a name.
+        kept.sort_by_key(|cookie| std::cmp::Reverse(cookie.path.len()));
+        let kept = kept.into_iter().map(|cookie| format!("{}={}", cookie.name(), cookie.value())).collect();
         let (configured, own) =
             cookies::pairs(&request.headers).into_iter().partition(|pair| configured.contains(pair));
         cookies::set(&mut request.headers, [configured, kept, own]);
@@ -83,7 +86,8 @@ impl Session {
 
     pub(crate) fn keep_cookies(&self, owner: JarOwner, url: &Url, response: &Response) {
         let values = response.headers.get_all(SET_COOKIE).iter();
-        let cookies = values.filter_map(|value| RawCookie::parse(value.to_str().ok()?.to_owned()).ok());
+        let cookies =
+            values.filter_map(|value| RawCookie::parse(str::from_utf8(value.as_bytes()).ok()?.to_owned()).ok());
         if response.headers.contains_key(SET_COOKIE) {
             lock(&self.cookies).entry(owner).or_default().store_response_cookies(cookies, url);
         }

@@ -96,6 +96,11 @@ fn own<'a>(part: &'a Map<String, Value>, key: &str) -> Option<&'a Value> {
     part.iter().find(|(own, _)| *own == key).map(|(_, value)| value)
 }
 
+/// A request need not give such a field, even where it is required.
+fn is_read_only(shape: Shape) -> bool {
+    shape.keyword("readOnly") == Some(&Value::Bool(true))
+}
+
 /// A place in a schema, seen through its references and unions.
 #[derive(Clone, Copy, Debug)]
 pub struct Shape<'a> {
@@ -169,7 +174,7 @@ impl<'a> Shape<'a> {
     }
 
     fn parts(self) -> Parts<'a> {
-        self.included(&["anyOf", "oneOf", "allOf"])
+        self.included(&["anyOf", "oneOf", "allOf", "x-subclasses"])
     }
 
     pub fn keyword(self, key: &str) -> Option<&'a Value> {
@@ -259,13 +264,12 @@ impl<'a> Shape<'a> {
                 match fields.iter_mut().filter(|_| position > 0).find(|field| field.name == name) {
                     // Which branch of a union applies is only known at run time.
                     Some(field) if !is_certain && field.shape.node != node => field.shape = Shape::ANY,
-                    Some(_) => {}
+                    Some(field) => field.required &= !is_read_only(self.at(node)),
                     None => {
                         let is_here =
                             |note: &&Value| note["path"].as_array().is_some_and(|path| *path == [name.as_str()]);
                         let shape = Self { given_entity: notes.iter().find(is_here), ..self.at(node) };
-                        let required = required.iter().any(|one| *one == name)
-                            && shape.own_keyword("readOnly") != Some(&Value::Bool(true));
+                        let required = required.iter().any(|one| *one == name) && !is_read_only(shape);
                         fields.push(Field { name, shape, required });
                     }
                 }
@@ -279,7 +283,8 @@ impl<'a> Shape<'a> {
         if let Some(field) = self.field(name) {
             return Some(field.shape);
         }
-        match self.keyword("additionalProperties") {
+        match self.keyword("additionalProperties").or_else(|| self.keyword("unevaluatedProperties")) {
+            _ if self.keyword("patternProperties").is_some() => Some(Shape::ANY),
             Some(Value::Bool(false)) => None,
             Some(node) => Some(self.at(node)),
             None => (self.may_be(JsonType::Object) && self.keyword("properties").is_none()).then_some(Shape::ANY),

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::{Context, Field, Result, Shape};
+use crate::{Context, Field, Paging, Result, Shape};
 
 /// One business action that a plan can name.
 #[async_trait]
@@ -24,6 +24,11 @@ pub trait Skill: Send + Sync {
     /// The method and path of a skill that is one request.
     fn operation(&self) -> Option<String> {
         None
+    }
+
+    /// The headers, query parameters and cookies that a call with these inputs sets, as far as the skill can tell.
+    fn parameters_set_by(&self, _inputs: &[&str]) -> Vec<String> {
+        Vec::new()
     }
 
     /// Why the skill would refuse this value of an input, so that a plan that spells it out is refused before it runs.
@@ -106,6 +111,9 @@ pub struct SkillSpec {
     pub defaults: Map<String, Value>,
     #[serde(skip)]
     pub retry: Option<RetryRule>,
+    /// How it asks for the further pages of its list.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub paging: Option<Paging>,
     /// Fields to mask, at any depth.
     #[serde(skip)]
     pub secret_fields: Vec<String>,
@@ -142,6 +150,12 @@ impl SkillSpec {
     pub fn input(&self, name: &str) -> Option<Field<'_>> {
         let by_alias = || self.inputs().into_iter().find(|input| input.shape.aliases().contains(&name));
         self.shape(&self.inputs).field(name).or_else(by_alias)
+    }
+
+    /// The input `name`, for a skill whose body takes further fields beside those that it lists.
+    pub fn further_input<'a>(&'a self, name: &'a str) -> Option<Field<'a>> {
+        let schema = self.inputs.get("additionalProperties").filter(|schema| schema.is_object())?;
+        Some(Field { name, shape: self.shape(schema), required: false })
     }
 
     /// Whether the input of this name or alias is masked.

@@ -14,3 +14,24 @@ pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) ->
     let scored = candidates.into_iter().map(|candidate| (distance(candidate), candidate));
     scored.filter(|(edits, _)| *edits <= allowed).min_by_key(|(edits, _)| *edits).map(|(_, candidate)| candidate)
 }
+
+/// Gives a name in lower case without its separators, so that `passwordHash` and `password_hash` are the same.
+pub fn folded(name: &str) -> String {
+    name.chars().filter(|letter| letter.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+}
+
+/// Whether two names differ only by one letter that is left out, added or swapped with the next, as `adress` and `address`
+/// do. This is stricter than [`nearest`], because it is used to refuse a name and not just to offer another.
+pub fn is_a_slip(one: &str, other: &str) -> bool {
+    // In shorter names, one letter more or less often makes another word.
+    const LEAST_CHARS: usize = 5;
+    let (one, other) = (folded(one), folded(other));
+    let digits = |name: &str| name.chars().filter(char::is_ascii_digit).collect::<String>();
+    let [length, other_length] = [&one, &other].map(|name| name.chars().count());
+    let is_replaced = || length == other_length && strsim::levenshtein(&one, &other) == 1;
+    length >= LEAST_CHARS
+        && length.abs_diff(other_length) <= 1
+        && strsim::osa_distance(&one, &other) == 1
+        && digits(&one) == digits(&other)
+        && !is_replaced()
+}

@@ -1,9 +1,12 @@
+use std::borrow::Cow;
+
 use async_trait::async_trait;
-use http::{HeaderMap, Method};
+use http::header::CONTENT_TYPE;
+use http::{HeaderMap, HeaderValue, Method};
 use serde::de::DeserializeOwned;
 use url::Url;
 
-use crate::{Error, Result};
+use crate::{Error, Result, charset};
 
 /// Sends one request once. It follows no redirect, keeps no cookie and never retries: [`Context`](crate::Context)
 /// decides those, the same way for every transport.
@@ -39,8 +42,12 @@ pub enum TransportError {
     /// The request may have arrived.
     #[error("the connection was lost: {0}")]
     NoAnswer(String),
-    #[error("the response is larger than the limit of {limit_mib} MiB")]
-    TooLarge { status: u16, limit_mib: usize },
+    /// The TLS handshake failed, and would fail in the same way again.
+    #[error("could not connect: {0}")]
+    Handshake(String),
+    /// An answer came, but its body is too large or cannot be decoded.
+    #[error("{cause}")]
+    Unreadable { status: u16, cause: String },
 }
 
 impl Request {
@@ -61,31 +68,45 @@ impl Response {
         (200..300).contains(&self.status)
     }
 
-    /// The first of that name, in any case, if it is ASCII.
+    /// The first of that name, in any case, if it is UTF-8.
     pub fn header(&self, name: &str) -> Option<&str> {
-        self.headers.get(name)?.to_str().ok()
+        str::from_utf8(self.headers.get(name)?.as_bytes()).ok()
     }
 
-    /// The body as UTF-8, without a byte-order mark.
+    /// The body as text, in the charset that `Content-Type` declares or else in UTF-8, without a byte-order mark.
     pub fn text(&self) -> String {
-        String::from_utf8_lossy(self.unmarked_body()).into_owned()
+        self.decoded().0.into_owned()
+    }
+
+    /// The body as text, and whether some of its bytes are not valid in its charset.
+    #[doc(hidden)]
+    pub fn decoded(&self) -> (Cow<'_, str>, bool) {
+        charset::decode(&self.headers, &self.body)
+    }
+
+    pub(crate) fn set_json(&mut self, body: &serde_json::Value) {
+        self.body = body.to_string().into_bytes();
+        // The new body is UTF-8, whatever charset the old one had.
+        self.headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
     }
 
     /// The body as JSON. An empty body reads as null.
     pub fn json<T: DeserializeOwned>(&self) -> Result<T> {
-        let body = if self.body.is_empty() { b"null" } else { self.unmarked_body() };
+        let unreadable = |cause: String| Error::msg(format!("the response is not what the skill expects: {cause}"));
+        let (text, is_malformed) = self.decoded();
+        if is_malformed {
+            return Err(unreadable(
+                "it is not valid text in its declared charset, or in UTF-8 if it declares none".into(),
+            ));
+        }
+        let body = if text.is_empty() { b"null" } else { text.as_bytes() };
         if let Ok(value) = serde_json::from_slice(body) {
             return Ok(value);
         }
         // Read again, to say where.
         let mut reader = serde_json::Deserializer::from_slice(body);
-        let unreadable = |cause: String| Error::msg(format!("the response is not what the skill expects: {cause}"));
         let value = serde_path_to_error::deserialize(&mut reader).map_err(|error| unreadable(error.to_string()))?;
         reader.end().map_err(|error| unreadable(error.to_string()))?;
         Ok(value)
-    }
-
-    fn unmarked_body(&self) -> &[u8] {
-        self.body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&self.body)
     }
 }

@@ -8,6 +8,13 @@ use skillflow_registry::Exchange;
 use crate::step::StepRun;
 use crate::{AssertReport, Event};
 
+const LEFT_OUT: &str = " bytes, left out)";
+
+/// Whether the value is only the note that an [`Allowance`] leaves in place of a large one.
+pub(crate) fn is_cut(value: &Value) -> bool {
+    value.as_str().is_some_and(|text| text.ends_with(LEFT_OUT))
+}
+
 #[derive(Clone, Copy, Debug)]
 pub struct Allowance {
     /// Of each step, the last so many.
@@ -65,7 +72,7 @@ impl Allowance {
     fn cut(self, value: &mut Value) {
         let bytes = value.to_string().len();
         if bytes > self.bytes {
-            *value = format!("({bytes} bytes, left out)").into();
+            *value = format!("({bytes}{LEFT_OUT}").into();
         }
     }
 }

@@ -1,49 +1,16 @@
 //! Evaluates asserts, `until` and `expect_error` on what steps gave.
 
-use std::borrow::Cow;
 use std::sync::Arc;
-use std::time::Duration;
 
-use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 use skillflow_registry::Exchange;
-use skillflow_validator::{Check, Expression, Of, Op, Path, Refusal, Scope, Template, even_null};
+use skillflow_validator::{Check, Expression, Of, Op, Refusal, Scope, Template};
 
+use crate::answer::Source;
 use crate::bus::View;
-use crate::event::millis;
+use crate::doubts::{self, Held};
 use crate::operators::{self, Mismatch};
 use crate::{AssertReport, CaseId, Verdict};
-
-/// What a step gave for one item, or for its only call.
-#[derive(Clone, Serialize, Deserialize)]
-pub(crate) struct Answer {
-    #[serde(default, deserialize_with = "even_null", skip_serializing_if = "Option::is_none")]
-    pub item: Option<Value>,
-    pub output: Value,
-    pub duration: Duration,
-    pub exchanges: Vec<Arc<Exchange>>,
-}
-
-impl Answer {
-    fn had_before_adapters(&self, of: Of, path: &Path) -> bool {
-        let mut raw =
-            self.exchanges.iter().filter(|one| !one.adapted.is_empty()).filter_map(|one| one.response.as_ref());
-        raw.any(|reply| {
-            let root = if of == Of::Headers { &json!(reply.headers) } else { &reply.body };
-            presence(Op::Exists, path, Some(root), path.select(root).as_ref()).is_ok()
-        })
-    }
-
-    fn part(&self, of: Of) -> Option<Cow<'_, Value>> {
-        let answered = || self.exchanges.iter().rev().find(|one| !one.lookup && one.response.is_some());
-        Some(match of {
-            Of::Output => Cow::Borrowed(&self.output),
-            Of::Status => Cow::Owned(answered()?.response.as_ref()?.status.into()),
-            Of::Headers => Cow::Owned(json!(answered()?.adapted_headers())),
-            Of::DurationMs => Cow::Owned(millis(self.duration).into()),
-        })
-    }
-}
 
 /// Each starts as a skipped assert, and gets its verdict from being evaluated.
 impl AssertReport {
@@ -107,70 +74,55 @@ impl AssertReport {
         }
     }
 
-    pub(crate) fn evaluate_check(mut self, check: &Check, answer: &Answer, bus: &View) -> Self {
-        let root = answer.part(check.of);
-        let has_own_field =
-            || root.as_ref().zip(check.field.first_name()).is_some_and(|(root, name)| root.get(name).is_some());
-        let path = check.unprefixed.as_ref().filter(|_| !has_own_field()).unwrap_or(&check.field);
-        self.actual = root.as_ref().and_then(|root| path.select(root));
-        let expected = check.expected.as_ref().map(|expected| expected.resolve(&bus.with_item(answer.item.as_ref())));
-        let verdict = match (expected, &self.actual) {
-            (None, _) if check.op == Op::Absent && answer.had_before_adapters(check.of, path) => {
-                Err("the value is there in the response, before an adapter moves it".into())
-            }
-            (None, actual) => presence(check.op, path, root.as_deref(), actual.as_ref()),
-            (_, Some(Value::Array(found))) if check.op == Op::Ne && found.is_empty() && !path.is_singular() => {
-                Err("the path matches nothing, so there is nothing to differ".into())
-            }
-            (_, Some(Value::Array(found)))
-                if check.op == Op::NotContains
-                    && found.is_empty()
-                    && !path.is_singular()
-                    && !root.as_ref().is_some_and(|root| path.ends_for_lack_of_items(root)) =>
-            {
-                Err("the path leads to no list, or no item has that field, so the absence shows nothing".into())
-            }
-            (Some(Err(cause)), _) => Err(format!("there is no expected value: {cause}").into()),
-            (Some(Ok(expected)), actual) => {
-                let expected = self.expected.insert(expected);
-                actual.as_ref().map_or(Err("the value is missing".into()), |actual| {
-                    operators::apply(check.op, actual, expected, check.tolerance)
-                })
-            }
-        };
+    /// The step that it looks at comes first in `sources`, and then any steps whose outputs that one only passes on.
+    pub(crate) fn evaluate_check(mut self, check: &Check, sources: &[Source], bus: &View) -> Self {
+        let answer = sources[0].answer;
+        let verdict = self.compare(check, sources, &bus.with_item(answer.item.as_ref()));
         self.judged(verdict, &answer.exchanges)
     }
 
-    pub(crate) fn evaluate_expression<'a>(
-        mut self,
-        expression: &Expression,
-        bus: &View,
-        behind: impl Iterator<Item = &'a Arc<Exchange>>,
-    ) -> Self {
+    fn compare(&mut self, check: &Check, sources: &[Source], bus: &View) -> Result<(), Mismatch> {
+        let root = sources[0].answer.part(check.of).unwrap_or_default();
+        let has_own_field = || check.field.first_name().is_some_and(|name| root.get(name).is_some());
+        let path = check.unprefixed.as_ref().filter(|_| !has_own_field()).unwrap_or(&check.field);
+        let path = path.bind(bus).map_err(|cause| format!("its path cannot be filled in: {cause}"))?;
+        let is_of_presence = check.of == Of::Output && !check.op.takes_expected();
+        let is_filled_in = |found: &Value| is_of_presence && sources[0].has_filled_in(&path, found);
+        self.actual = path
+            .select(&root)
+            .filter(|found| !is_filled_in(found))
+            .filter(|_| check.of == Of::Output || !root.is_null());
+        let expected = check.expected.as_ref().map(|expected| expected.resolve(bus)).transpose();
+        self.expected = expected.map_err(|cause| format!("there is no expected value: {cause}"))?;
+        let (actual, expected) = (self.actual.as_ref(), self.expected.as_ref());
+        let is_there = actual.is_some_and(|actual| path.is_singular() || actual.get(0).is_some());
+        match (actual, expected) {
+            (Some(actual), Some(expected)) => operators::apply(check, actual, expected)?,
+            _ if check.op == Op::Absent && is_there => return Err("the value is there".into()),
+            _ if check.op != Op::Absent && !is_there => return Err("the value is missing".into()),
+            _ => {}
+        }
+        Held { check, path: &path, root: &root, actual, expected, sources, bus }
+            .doubt()
+            .map_or(Ok(()), |doubt| Err(doubt.into()))
+    }
+
+    pub(crate) fn evaluate_expression(mut self, expression: &Expression, sources: &[Source], bus: &View) -> Self {
         let read = |chain: &Vec<String>| {
             let value = chain[1..].iter().try_fold(bus.get(&chain[0]).ok()?, |value, name| value.get(name))?;
             Some((chain.join("."), value.clone()))
         };
         self.actual = Some(expression.reads().iter().filter_map(read).collect::<Map<_, _>>().into());
         let verdict = match expression.evaluate(bus) {
-            Ok(Value::Bool(true)) => Ok(()),
+            Ok(Value::Bool(true)) => {
+                doubts::of_expression(expression, sources, bus).map_or(Ok(()), |doubt| Err(doubt.into()))
+            }
             Ok(Value::Bool(false)) => Err("the expression is false".into()),
             Ok(_) => Err("the expression gives something other than true or false".into()),
             Err(cause) => Err(cause.into()),
         };
-        self.judged(verdict, behind)
-    }
-}
-
-fn presence(op: Op, path: &Path, root: Option<&Value>, actual: Option<&Value>) -> Result<(), Mismatch> {
-    let present = actual.is_some_and(|actual| path.is_singular() || actual.get(0).is_some());
-    match (op, present) {
-        (Op::Absent, true) => Err("the value is there".into()),
-        (Op::Absent, false) if !root.is_some_and(|root| path.parent_exists(root)) => {
-            Err("what should hold it is missing too, so its absence shows nothing".into())
-        }
-        (Op::Exists, false) => Err("the value is missing".into()),
-        _ => Ok(()),
+        let of_each_step = sources.chunk_by(|one, next| std::ptr::eq(one.step, next.step));
+        self.judged(verdict, of_each_step.filter_map(|sources| sources.last()?.answer.exchanges.last()))
     }
 }
 

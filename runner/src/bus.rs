@@ -1,8 +1,9 @@
 //! The data bus: what references read.
 
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
-use skillflow_validator::Scope;
+use serde_json::{Number, Value};
+use skillflow_registry::Spellings;
+use skillflow_validator::{Scope, Template};
 
 /// The part of what every part reads: `vars`, `run` and `matrix`.
 pub(crate) const SHARED: usize = usize::MAX;
@@ -14,6 +15,9 @@ pub(crate) struct Bus {
     /// The part of each round, with the part around its group, whose names the round also reads.
     #[serde(default)]
     outer_parts: Vec<(usize, usize)>,
+    /// How the replies so far, and the plan, write their numbers.
+    pub spellings_of_replies: Spellings,
+    pub spellings_of_plan: Spellings,
 }
 
 /// The bus as one part sees it, and one item of a `for_each`.
@@ -49,11 +53,47 @@ impl<'a> View<'a> {
     pub fn with_item(self, item: Option<&'a Value>) -> Self {
         Self { item, ..self }
     }
+
+    pub fn has_spellings(&self) -> bool {
+        !self.bus.spellings_of_replies.is_empty() || !self.bus.spellings_of_plan.is_empty()
+    }
+
+    pub fn spellings_of_replies(&self) -> &Spellings {
+        &self.bus.spellings_of_replies
+    }
+
+    pub fn as_the_plan_writes(&self, value: &Value) -> String {
+        self.bus.spellings_of_plan.restore(&value.to_string()).into_owned()
+    }
+
+    /// How to write the numbers of a call, so that each goes on as it came. `values` are what the `inputs` resolved to.
+    pub fn spellings_for(&self, inputs: &[(String, Template)], values: &Value) -> Result<Spellings, String> {
+        let parts = inputs.iter().flat_map(|(_, input)| input.computed_parts());
+        let referenced = parts.filter_map(|part| part.resolve(self).ok()).collect();
+        let mut spellings = self.bus.spellings_of_replies.within(&referenced);
+        spellings.merge(&self.bus.spellings_of_plan.within(values));
+        refuse_clash(spellings.within(values))
+    }
 }
 
 impl Scope for View<'_> {
     fn get(&self, name: &str) -> Result<&Value, String> {
         let value = self.item.filter(|_| name == "item").or_else(|| self.bus.find(self.part, name));
         value.ok_or_else(|| format!("`{name}` has no value, because its step was skipped"))
+    }
+
+    fn spell(&self, number: &Number) -> Result<String, String> {
+        let of_replies = refuse_clash(self.bus.spellings_of_replies.within(&number.clone().into()))?;
+        let known = of_replies.of_number(number).or(self.bus.spellings_of_plan.of_number(number));
+        Ok(known.map_or_else(|| number.to_string(), str::to_owned))
+    }
+}
+
+fn refuse_clash(spellings: Spellings) -> Result<Spellings, String> {
+    match spellings.clash() {
+        Some([one, other]) => {
+            Err(format!("{one} and {other} have too many digits to be told apart, so neither is sent on"))
+        }
+        None => Ok(spellings),
     }
 }

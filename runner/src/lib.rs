@@ -4,9 +4,11 @@
 //! their commands out: [`Runner`] does so in this process.
 
 mod allowance;
+mod answer;
 mod asserts;
 mod bus;
 mod call;
+mod doubts;
 mod driver;
 mod event;
 mod operators;

@@ -1,12 +1,11 @@
 //! What each operator means. Messages name types and never values, which may be secrets.
 
-use std::cmp::Ordering;
-
-use chrono::{DateTime, NaiveDate, NaiveDateTime, NaiveTime};
 use regex::Regex;
 use serde_json::Value;
 use skillflow_registry::JsonType;
-use skillflow_validator::{Difference, Op, compare_numbers, difference, missing_from};
+use skillflow_validator::{
+    Check, Difference, Op, Template, compare_numbers, difference, missing_from, order, order_to_written,
+};
 
 pub(crate) struct Mismatch {
     pub message: String,
@@ -20,10 +19,8 @@ impl<T: Into<String>> From<T> for Mismatch {
 }
 
 /// Applies an operator that takes an expected value.
-pub(crate) fn apply(op: Op, actual: &Value, expected: &Value, tolerance: f64) -> Result<(), Mismatch> {
-    if op.holds_for_anything(expected) {
-        return Err("the expected value is empty, so this would pass whatever happened".into());
-    }
+pub(crate) fn apply(check: &Check, actual: &Value, expected: &Value) -> Result<(), Mismatch> {
+    let (op, tolerance) = (check.op, check.tolerance);
     let across_types =
         || Mismatch::from(format!("`{}` cannot compare {} with {}", op.name(), type_of(actual), type_of(expected)));
     let require = |holds: bool, otherwise: &str| if holds { Ok(()) } else { Err(otherwise.into()) };
@@ -37,6 +34,7 @@ pub(crate) fn apply(op: Op, actual: &Value, expected: &Value, tolerance: f64) ->
             found => require(found.is_some() && actual != expected, "the values do not differ"),
         },
         (Op::Lt | Op::Le | Op::Gt | Op::Ge, ..) if type_of(actual) == type_of(expected) => {
+            let order = if matches!(check.expected, Some(Template::Literal(_))) { order_to_written } else { order };
             match (op, order(actual, expected)?) {
                 (Op::Lt, order) => require(order.is_lt(), "it is not less"),
                 (Op::Le, order) => require(order.is_le(), "it is greater"),
@@ -60,13 +58,15 @@ pub(crate) fn apply(op: Op, actual: &Value, expected: &Value, tolerance: f64) ->
         (Op::Contains, Value::Array(items), _) => {
             require(items.iter().any(|item| difference(item, expected).is_none()), "no item equals it")
         }
-        (Op::NotContains, _, Value::String(part)) if part.is_empty() => {
-            Err("the expected value is empty, so its absence shows nothing".into())
-        }
+        (Op::NotContains, _, Value::String(part)) if part.is_empty() => Ok(()),
         (Op::NotContains, Value::String(text), Value::String(part)) => {
             require(!text.contains(part), "the text contains it")
         }
-        (Op::NotContains, Value::Array(items), _) => lacks(items, expected),
+        (Op::NotContains, Value::Array(items), _) => {
+            // An object is usually named by a few of its fields, and then it would equal no item.
+            let found = items.iter().position(|item| item == expected || missing_from(item, expected).is_none());
+            found.map_or(Ok(()), |at| Err(format!("item {} of the list matches it", at + 1).into()))
+        }
         (Op::Matches, Value::String(text), Value::String(pattern)) => {
             let pattern = Regex::new(pattern).map_err(|_| "the expected value is not a regular expression")?;
             require(pattern.is_match(text), "the text does not match")
@@ -92,38 +92,6 @@ pub(crate) fn apply(op: Op, actual: &Value, expected: &Value, tolerance: f64) ->
     }
 }
 
-/// An item that could never have been `unwanted` does not show that the list lacks it.
-fn lacks(items: &[Value], unwanted: &Value) -> Result<(), Mismatch> {
-    // An object is usually named by a few of its fields, and then it would equal no item.
-    if let Some(at) = items.iter().position(|item| item == unwanted || missing_from(item, unwanted).is_none()) {
-        return Err(format!("item {} of the list matches it", at + 1).into());
-    }
-    if items.is_empty() || unwanted.is_null() {
-        return Ok(());
-    }
-    let of_another_type = items.iter().find(|item| !item.is_null() && type_of(item) != type_of(unwanted));
-    match of_another_type.or(items.iter().all(Value::is_null).then_some(&Value::Null)) {
-        Some(item) => {
-            Err(format!("`not_contains` cannot compare an item that is {} with {}", type_of(item), type_of(unwanted))
-                .into())
-        }
-        None if items.iter().any(|item| has_form_of(item, unwanted)) => Ok(()),
-        None => Err("no item has those fields with those types, so the absence shows nothing".into()),
-    }
-}
-
-fn has_form_of(value: &Value, model: &Value) -> bool {
-    match (value, model) {
-        (Value::Object(own), Value::Object(fields)) => {
-            fields.iter().all(|(name, field)| own.get(name).is_some_and(|own| has_form_of(own, field)))
-        }
-        (Value::Array(own), Value::Array(items)) => {
-            own.is_empty() || items.iter().all(|item| own.iter().any(|own| has_form_of(own, item)))
-        }
-        _ => model.is_null() || type_of(value) == type_of(model),
-    }
-}
-
 fn explain(found: Difference) -> Mismatch {
     let at = if found.path.is_empty() { String::new() } else { format!(" at {}", found.path) };
     let message = match (&found.expected, &found.actual) {
@@ -140,7 +108,7 @@ fn explain(found: Difference) -> Mismatch {
     Mismatch { message, difference: Some(Box::new(found)).filter(|found| !found.path.is_empty()) }
 }
 
-fn type_of(value: &Value) -> &'static str {
+pub(crate) fn type_of(value: &Value) -> &'static str {
     match JsonType::of(value) {
         JsonType::Integer => JsonType::Number,
         other => other,
@@ -155,20 +123,4 @@ fn length(value: &Value) -> Option<usize> {
         Value::Object(fields) => Some(fields.len()),
         _ => None,
     }
-}
-
-/// Other text has no order here: as text, "9" comes after "10".
-fn order(actual: &Value, expected: &Value) -> Result<Ordering, Mismatch> {
-    if let (Value::Number(actual), Value::Number(expected)) = (actual, expected) {
-        return compare_numbers(actual, expected).ok_or("the numbers are too large to compare exactly".into());
-    }
-    let instants = actual.as_str().and_then(instant).zip(expected.as_str().and_then(instant));
-    instants
-        .map(|(actual, expected)| actual.cmp(&expected))
-        .ok_or("only numbers and RFC 3339 times or dates have an order".into())
-}
-
-fn instant(text: &str) -> Option<NaiveDateTime> {
-    let date = || text.parse::<NaiveDate>().ok().map(|date| date.and_time(NaiveTime::MIN));
-    DateTime::parse_from_rfc3339(text).ok().map(|time| time.naive_utc()).or_else(date)
 }

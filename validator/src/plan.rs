@@ -7,11 +7,11 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
-use skillflow_registry::{Masker, Skill};
+use skillflow_registry::{Masker, Skill, Spellings};
 
 use crate::diagnostic::Place;
 use crate::portable::Texts;
-use crate::{Expression, Of, Op, Path, Status, Template};
+use crate::{Expression, Of, Op, Pages, Path, Status, Template};
 
 /// One case of a plan that passed every check. It holds its skills and variables, so running it needs no catalogue.
 #[derive(Clone)]
@@ -47,6 +47,8 @@ pub struct Plan {
     pub variables_named: BTreeSet<String>,
     /// The secrets known before a run.
     pub masker: Masker,
+    /// How the plan, its sub-plans and its rows write their numbers.
+    pub spellings: Spellings,
     /// The steps of `plan`, then those of `finally`. Other fields name steps by their position here.
     pub steps: Vec<Step>,
     pub asserts: Vec<Assert>,
@@ -132,6 +134,7 @@ pub struct Step {
     pub until: Option<Box<Until>>,
     pub retry: Option<Box<Retry>>,
     pub expect_error: Option<Box<ExpectError>>,
+    pub pages: Option<Pages>,
     /// The steps that must end first. For a clean-up step, those that must have run.
     pub waits_for: Vec<usize>,
     /// The steps whose output it references.
@@ -142,6 +145,13 @@ pub struct Step {
     /// The part in which `outputs_as` names it. It differs for a step that passes a sub-plan's inputs or outputs.
     pub home: usize,
     pub origin: Origin,
+}
+
+impl Step {
+    /// Whether it only passes on a sub-plan's inputs or outputs.
+    pub fn passes_on(&self) -> bool {
+        self.home != self.part
+    }
 }
 
 pub struct Until {
@@ -195,4 +205,6 @@ pub struct Check {
     pub tolerance: f64,
     /// Whether either side is a secret, however short.
     pub secret: bool,
+    /// Whether the skill's schema has the field, so that its name is no slip.
+    pub is_declared: bool,
 }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use skillflow_registry::Spellings;
 
 use crate::Plan;
 use crate::diagnostic::{Findings, Place};
@@ -15,14 +16,26 @@ use crate::source::Source;
 pub(crate) struct Texts {
     documents: Vec<(Arc<Source>, BTreeMap<String, usize>)>,
     axes_from_files: Vec<String>,
+    spellings: Spellings,
 }
 
 impl Texts {
     pub fn of(documents: &Documents) -> Arc<Self> {
+        let mut spellings = Spellings::default();
+        documents.list.iter().for_each(|one| spellings.merge(&Spellings::of(&one.source.text)));
         Arc::new(Self {
+            spellings,
             documents: documents.list.iter().map(|one| (Arc::clone(&one.source), one.uses.clone())).collect(),
             axes_from_files: documents.rows.keys().cloned().collect(),
         })
+    }
+
+    /// The numbers of the plans, and those in `texts`, which are cells or the values of `--var`.
+    pub fn spellings_with<'t>(&self, texts: impl Iterator<Item = &'t str>) -> Spellings {
+        let mut spellings = self.spellings.clone();
+        let is_json = |text: &&str| text.contains('.') && text.parse::<Value>().is_ok();
+        texts.filter(is_json).for_each(|text| spellings.merge(&Spellings::of(text)));
+        spellings
     }
 
     pub fn plan(&self) -> &Source {
@@ -43,7 +56,7 @@ pub struct Portable {
 
 impl Plan {
     pub fn portable(&self, overrides: BTreeMap<String, String>) -> Portable {
-        let Texts { documents, axes_from_files } = &*self.texts;
+        let Texts { documents, axes_from_files, .. } = &*self.texts;
         Portable {
             documents: documents.iter().map(|(own, uses)| (own.file.clone(), own.text.clone(), uses.clone())).collect(),
             axes_from_files: axes_from_files.clone(),

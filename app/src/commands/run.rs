@@ -97,14 +97,13 @@ pub(super) async fn replay(
     interrupt: &CancellationToken,
     emit: impl FnMut(Event),
 ) -> Result<Outcome, Stop> {
-    warn_of_misspelt_variables(suite);
+    check_variables(suite)?;
     Ok(suite.runner()?.run(suite.valid_plans(), suite.shard.clone(), options, interrupt, emit).await)
 }
 
-pub(super) fn warn_of_misspelt_variables(suite: &Suite) {
-    for warning in suite.misspelt_variables() {
-        output::err(&report::warning(warning));
-    }
+pub(super) fn check_variables(suite: &Suite) -> Result<(), Stop> {
+    suite.check_variables()?.iter().for_each(|warning| output::err(&report::warning(warning)));
+    Ok(())
 }
 
 fn list(suite: &Suite, json: bool) -> Result<Exit, Stop> {

@@ -17,7 +17,7 @@ pub(super) async fn submit(
     interrupt: &CancellationToken,
     emit: impl FnMut(Event),
 ) -> Result<Outcome, Stop> {
-    super::run::warn_of_misspelt_variables(suite);
+    super::run::check_variables(suite)?;
     let opening = Submitter::open(project, suite, target(&run.temporal), run.attach.as_deref(), options, say);
     // The cases of a run that is attached to must still be cancelled.
     let stop = if run.attach.is_some() { &CancellationToken::new() } else { interrupt };

@@ -7,7 +7,7 @@ use base64::alphabet::STANDARD;
 use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
 use base64::prelude::BASE64_STANDARD;
 use serde_json::{Value, json};
-use skillflow_registry::Shape;
+use skillflow_registry::{Shape, Spellings};
 
 use super::Given;
 
@@ -30,6 +30,19 @@ fn bytes_input(mark: &str, keys: &[&str]) -> Value {
 
 pub(super) fn is_file(shape: Shape) -> bool {
     shape.keyword("x-file").is_some_and(|mark| mark == true)
+}
+
+/// The content types that the document lists for a part, between commas.
+pub(super) fn declared_type(shape: Shape<'_>) -> Option<&str> {
+    shape.own_keyword("x-content-type")?.as_str()
+}
+
+/// Takes the type that the file's name suggests if the document allows it, and otherwise the first one that it lists.
+fn media_type_of(name: &str, shape: Shape) -> String {
+    let guess = mime_guess::from_path(name).first_or_octet_stream().to_string();
+    let mut listed = declared_type(shape).into_iter().flat_map(|all| all.split(',')).map(str::trim);
+    let is_allowed = listed.clone().any(|one| guess.starts_with(one.trim_end_matches(['*', '/'])));
+    listed.find(|one| !is_allowed && !one.contains('*')).map_or(guess, str::to_owned)
 }
 
 fn is_base64(shape: Shape) -> bool {
@@ -64,7 +77,7 @@ impl Content {
             Origin::Text(text) => ("file.txt", text.as_bytes().to_vec()),
         };
         let name = given.value["name"].as_str().unwrap_or(own_name).to_owned();
-        let guess = || mime_guess::from_path(&name).first_or_octet_stream().to_string();
+        let guess = || media_type_of(&name, given.shape);
         let media_type = given.value["content_type"].as_str().map_or_else(guess, str::to_owned);
         if media_type.contains(char::is_control) {
             return Err(format!("the `content_type` of `{}` cannot hold a line break", given.name));
@@ -124,9 +137,9 @@ pub(super) fn objection(given: Given) -> Option<String> {
         Value::Array(items) => {
             items.iter().find_map(|value| objection(Given { shape: given.shape.item()?, value, ..given }))
         }
-        Value::Object(fields) => {
-            fields.iter().find_map(|(name, value)| objection(Given { name, shape: given.shape.member(name)?, value }))
-        }
+        Value::Object(fields) => fields
+            .iter()
+            .find_map(|(name, value)| objection(Given { name, shape: given.shape.member(name)?, value, ..given })),
         _ => None,
     }
 }
@@ -136,7 +149,9 @@ pub(super) fn encode_base64(name: &str, shape: Shape, value: &mut Value, folder:
     match value {
         Value::String(text) if is_base64(shape) => check_base64(name, text)?,
         Value::Object(_) if is_base64(shape) => {
-            *value = BASE64_STANDARD.encode(Content::of(Given { name, shape, value }, folder)?.bytes).into();
+            *value = BASE64_STANDARD
+                .encode(Content::of(Given { name, shape, value, spellings: &Spellings::default() }, folder)?.bytes)
+                .into();
         }
         Value::Array(items) => {
             let shape = shape.item().unwrap_or(Shape::ANY);

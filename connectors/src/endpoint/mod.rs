@@ -1,5 +1,5 @@
 //! One HTTP request as a skill. Each input's schema says where it goes: `x-in` (a [`Place`]), `x-name` (its name
-//! there), `x-style` and `x-explode` (as in OpenAPI).
+//! there), `x-style` and `x-explode` (as in OpenAPI), and `x-content-type` (of its part in a multipart body).
 
 mod body;
 pub(crate) mod content;
@@ -13,8 +13,9 @@ use http::{HeaderName, HeaderValue};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
-use skillflow_registry::{Context, Error, Field, Formula, Result, Shape, Skill, SkillSpec};
+use skillflow_registry::{Context, Error, Field, Formula, Result, Shape, Skill, SkillSpec, Spellings};
 
+use self::body::Encoded;
 pub use self::body::{Body, Encoding};
 pub use self::content::{base64_input, file_input};
 pub use self::reply::{Replies, Strictness};
@@ -55,16 +56,21 @@ struct Given<'a> {
     name: &'a str,
     shape: Shape<'a>,
     value: &'a Value,
+    spellings: &'a Spellings,
 }
 
 impl<'a> Given<'a> {
-    fn new(input: &Field<'a>, value: &'a Value) -> Self {
-        Self {
-            name: input.shape.own_keyword("x-name").and_then(Value::as_str).unwrap_or(input.name),
-            shape: input.shape,
-            value,
-        }
+    fn new(input: &Field<'a>, value: &'a Value, spellings: &'a Spellings) -> Self {
+        Self { name: name_in_request(input), shape: input.shape, value, spellings }
     }
+
+    fn plain(&self, value: &Value) -> String {
+        self.spellings.plain(value)
+    }
+}
+
+fn name_in_request<'a>(input: &Field<'a>) -> &'a str {
+    input.shape.own_keyword("x-name").and_then(Value::as_str).unwrap_or(input.name)
 }
 
 /// Whether a header decides where a request goes or where it ends, so that no input may set it.
@@ -90,7 +96,12 @@ impl Endpoint {
     }
 
     pub fn has_slot(&self, input: &Field) -> bool {
-        slots(&self.path).any(|slot| slot == Given::new(input, &Value::Null).name)
+        slots(&self.path).any(|slot| slot == name_in_request(input))
+    }
+
+    /// A computed header is left out with the optional input that it reads, so it is only sure to be sent if none is left out.
+    fn has_fixed_headers(&self, given: &[&str]) -> bool {
+        self.spec.inputs().iter().all(|input| self.place(input) != Place::Template || given.contains(&input.name))
     }
 
     fn target<'a>(&self, at: impl Fn(Place) -> Vec<Given<'a>>) -> Result<String, String> {
@@ -117,9 +128,16 @@ impl Skill for Endpoint {
         Some(format!("{} {}", self.method, self.path))
     }
 
+    fn parameters_set_by(&self, inputs: &[&str]) -> Vec<String> {
+        let given = inputs.iter().filter_map(|name| self.spec.input(name));
+        let given = given.filter(|input| matches!(self.place(input), Place::Header | Place::Query | Place::Cookie));
+        let headers = self.headers.iter().map(|(name, _)| name.as_str()).filter(|_| self.has_fixed_headers(inputs));
+        given.map(|input| name_in_request(&input)).chain(headers).map(str::to_owned).collect()
+    }
+
     fn objection(&self, input: &str, value: &Value) -> Option<String> {
-        let input = self.spec.input(input)?;
-        let given = Given::new(&input, value);
+        let (input, spellings) = (self.spec.input(input)?, Spellings::default());
+        let given = Given::new(&input, value, &spellings);
         match self.place(&input) {
             Place::Path => {
                 styles::in_path(given).err().map(|mistake| mistake + "; a value stays in its place in the path")
@@ -133,14 +151,18 @@ impl Skill for Endpoint {
 
     async fn call(&self, cx: &Context, mut inputs: Map<String, Value>) -> Result<Value> {
         let unbuilt = |mistake| Error::msg(format!("the request cannot be built: {mistake}"));
-        let fields = self.spec.inputs();
+        let (mut fields, spellings) = (self.spec.inputs(), &cx.terms.spellings);
+        let further: Vec<_> =
+            inputs.keys().filter(|name| fields.iter().all(|field| field.name != *name)).cloned().collect();
+        fields.extend(further.iter().filter_map(|name| self.spec.further_input(name)));
         for field in &fields {
             if let Some(value) = inputs.get_mut(field.name) {
                 content::encode_base64(field.name, field.shape, value, &self.folder).map_err(unbuilt)?;
             }
         }
-        let placed =
-            fields.iter().filter_map(|field| Some((Given::new(field, inputs.get(field.name)?), self.place(field))));
+        let placed = fields
+            .iter()
+            .filter_map(|field| Some((Given::new(field, inputs.get(field.name)?, spellings), self.place(field))));
         let placed: Vec<_> = placed.collect();
         let at = |place| placed.iter().filter(|(_, own)| *own == place).map(|(given, _)| *given).collect::<Vec<_>>();
         let mut request = cx.request(&self.method, &self.target(at).map_err(unbuilt)?).template(&self.path);
@@ -150,13 +172,15 @@ impl Skill for Endpoint {
         if let Some(document) = &self.graphql {
             request = request.json(&json!({"query": document, "variables": body::object(&at(Place::Body))}));
         } else if let Some(body) = &self.body {
-            let templated = body.template.as_ref().map(|template| template(&cx.scope(&inputs)));
+            let templated = body.template.as_ref().map(|template| template(&cx.scope(&inputs), spellings));
             let templated = templated.transpose().map_err(unbuilt)?;
-            let templated = templated.as_ref().map(|value| Given { name: "body", shape: Shape::ANY, value });
+            let templated = templated.as_ref().map(|value| Given { name: "body", shape: Shape::ANY, value, spellings });
             let whole = templated.or(at(Place::WholeBody).pop());
-            if let Some((media_type, bytes)) = body.encode(whole, at(Place::Body), &self.folder).map_err(unbuilt)? {
-                request = request.body(&media_type, bytes);
-            }
+            request = match body.encode(whole, at(Place::Body), &self.folder).map_err(unbuilt)? {
+                Encoded::Nothing => request,
+                Encoded::Text(text) => request.text(&body.media_type, text),
+                Encoded::Bytes(media_type, bytes) => request.body(&media_type, bytes),
+            };
         }
         for given in at(Place::Header) {
             if let Some(text) = styles::in_header(given) {
@@ -168,6 +192,7 @@ impl Skill for Endpoint {
             request = request.header("cookie", cookies.join("; "));
         }
         let response = request.computed_headers(&self.headers, inputs).send().await?;
+        self.refuse_another_kind(&response)?;
         let output = if self.graphql.is_some() { reply::graphql_data(&response)? } else { reply::output(&response)? };
         self.replies.check(&self.spec, response.status, &output, cx)?;
         Ok(output)

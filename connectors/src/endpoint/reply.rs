@@ -5,8 +5,9 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
-use skillflow_registry::{Context, Error, Response, Result, SkillSpec};
+use skillflow_registry::{Context, Error, JsonType, Response, Result, Shape, SkillSpec, foreign};
 
+use super::Endpoint;
 use crate::conformance::Conformance;
 
 /// What becomes of a response that breaks its schema.
@@ -33,19 +34,23 @@ impl Replies {
         self.statuses.push((status.to_ascii_uppercase(), own_schema, Conformance::default()));
     }
 
+    fn declared(&self, status: u16) -> Option<&(String, Option<Value>, Conformance)> {
+        let find = |key: &str| self.statuses.iter().find(|(declared, ..)| declared == key);
+        [&status.to_string(), "2XX", "DEFAULT"].into_iter().find_map(find)
+    }
+
     pub(super) fn check(&self, spec: &SkillSpec, status: u16, output: &Value, cx: &Context) -> Result<()> {
         if self.strictness == Strictness::Ignore {
             return Ok(());
         }
-        let find = |key: &str| self.statuses.iter().find(|(declared, ..)| declared == key);
-        let declared = [&status.to_string(), "2XX", "DEFAULT"].into_iter().find_map(find);
+        let (declared, checks_formats) = (self.declared(status), self.strictness == Strictness::Strict);
         let undeclared = (declared.is_none() && !self.statuses.is_empty()).then(|| {
             let known: Vec<_> = self.statuses.iter().map(|(declared, ..)| declared.as_str()).collect();
             format!("its status is {status}, not {}", known.join(" or "))
         });
         let in_body = match declared {
-            Some((_, Some(schema), conformance)) => conformance.breaks(spec, schema, output),
-            _ => self.output.breaks(spec, &spec.outputs, output),
+            Some((_, Some(schema), conformance)) => conformance.breaks(spec, schema, output, checks_formats),
+            _ => self.output.breaks(spec, &spec.outputs, output, checks_formats),
         };
         let breaks: Vec<_> = undeclared.into_iter().chain(in_body).collect();
         let message = || format!("the response breaks its schema: {}", breaks.join("; "));
@@ -58,6 +63,41 @@ impl Replies {
     }
 }
 
+impl Endpoint {
+    /// A sign-in page, or the start page of a web application, also answers 200. That must not pass for the operation's reply.
+    pub(super) fn refuse_another_kind(&self, response: &Response) -> Result<()> {
+        let (media_type, (text, _)) = (response.header("content-type").unwrap_or_default(), response.decoded());
+        if text.trim_start().is_empty() || text.trim_start().starts_with(['{', '[']) {
+            return Ok(());
+        }
+        let own = self.replies.declared(response.status).and_then(|(_, schema, _)| schema.as_ref());
+        let shape = own.map_or(self.spec.output(), |schema| {
+            Shape::within(self.spec.definitions.as_deref().unwrap_or(schema), schema)
+        });
+        let takes_text = [shape, self.spec.output()].iter().any(|shape| shape.types().contains(&JsonType::String))
+            || shape.keyword("x-bytes").is_some();
+        let is_structured = !shape.may_be(JsonType::String) || !shape.fields().is_empty();
+        let kind = match foreign::is_web_page(media_type, &text) {
+            _ if takes_text => return Ok(()),
+            true if foreign::asks_for_a_password(&text) && !foreign::is_about_signing_in(&self.path) => {
+                "a sign-in page"
+            }
+            true if is_structured || self.accept.is_some() => "a web page",
+            false
+                if is_structured && self.replies.strictness != Strictness::Ignore && text.parse::<Value>().is_err() =>
+            {
+                "not JSON"
+            }
+            _ => return Ok(()),
+        };
+        Err(Error::msg(format!(
+            "the reply to {} {} is {kind}, and not what the skill declares; check the credentials and `base_url`, \
+            or if this is the reply that it should give, set output = {{ type = \"string\" }} under [skills.{}]",
+            self.method, self.path, self.spec.name
+        )))
+    }
+}
+
 pub(crate) fn is_json(media_type: &str) -> bool {
     let essence = media_type.split(';').next().unwrap_or_default().trim().to_ascii_lowercase();
     essence.ends_with("/json") || essence.ends_with("+json")
@@ -66,7 +106,7 @@ pub(crate) fn is_json(media_type: &str) -> bool {
 /// The schema of a reply that is a file: its text, or what [`output`] says of its bytes.
 pub(crate) fn binary_output() -> Value {
     let facts = json!({"size": {"type": "integer"}, "sha256": {"type": "string"}, "base64": {"type": "string"}});
-    json!({"anyOf": [{"type": "object", "properties": facts}, {}]})
+    json!({"anyOf": [{"type": "object", "properties": facts}, {}], "x-bytes": true})
 }
 
 pub(super) fn output(response: &Response) -> Result<Value> {
@@ -74,13 +114,18 @@ pub(super) fn output(response: &Response) -> Result<Value> {
     if body.is_empty() || is_json(media_type) {
         return response.json();
     }
-    if std::str::from_utf8(body).is_err() || body.contains(&0) {
+    let (text, is_malformed) = response.decoded();
+    // Services also declare a charset for files, and in some charsets any bytes are text.
+    let is_a_file = ["image/", "audio/", "video/", "application/octet-stream", "application/pdf", "application/zip"]
+        .iter()
+        .any(|start| media_type.starts_with(start));
+    if is_malformed || text.contains('\0') || is_a_file && str::from_utf8(body).is_err() {
         let (sha256, base64) = (hex::encode(Sha256::digest(body)), BASE64_STANDARD.encode(body));
         return Ok(json!({"size": body.len(), "sha256": sha256, "base64": base64}));
     }
     // Services do send JSON under other types. Text that merely reads as a number stays text.
     let structured = response.json().ok().filter(|value: &Value| value.is_object() || value.is_array());
-    Ok(structured.unwrap_or_else(|| response.text().into()))
+    Ok(structured.unwrap_or_else(|| text.into()))
 }
 
 /// GraphQL refuses with status 200 and `errors`, which may stand beside partial data.

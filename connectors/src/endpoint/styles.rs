@@ -1,13 +1,17 @@
 //! OpenAPI's parameter styles: how a list or an object is spelt in a path, a query or a header.
 
 use serde_json::Value;
-use skillflow_registry::{path_value, percent_encode, plain};
+use skillflow_registry::{path_value, percent_encode};
 
 use super::Given;
 
 impl Given<'_> {
     fn style(&self) -> Option<&str> {
         self.shape.own_keyword("x-style")?.as_str()
+    }
+
+    pub(super) fn has_a_style(&self) -> bool {
+        self.style().is_some() || self.shape.own_keyword("x-explode").is_some()
     }
 
     fn explodes(&self, by_default: bool) -> bool {
@@ -18,16 +22,18 @@ impl Given<'_> {
     fn members(&self) -> Vec<(Option<&str>, String)> {
         match self.value {
             Value::Null => Vec::new(),
-            whole if self.style() == Some("json") => vec![(None, whole.to_string())],
-            Value::Array(items) => items.iter().map(|item| (None, plain(item))).collect(),
+            whole if self.style() == Some("json") => {
+                vec![(None, self.spellings.restore(&whole.to_string()).into_owned())]
+            }
+            Value::Array(items) => items.iter().map(|item| (None, self.plain(item))).collect(),
             Value::Object(fields) => {
                 let repeated = fields.iter().flat_map(|(key, field)| {
                     let items = field.as_array().map_or(std::slice::from_ref(field), Vec::as_slice);
-                    items.iter().filter(|item| !item.is_null()).map(|item| (Some(key.as_str()), plain(item)))
+                    items.iter().filter(|item| !item.is_null()).map(|item| (Some(key.as_str()), self.plain(item)))
                 });
                 repeated.collect()
             }
-            scalar => vec![(None, plain(scalar))],
+            scalar => vec![(None, self.plain(scalar))],
         }
     }
 
@@ -72,7 +78,7 @@ pub(super) fn in_path(given: Given) -> Result<String, String> {
 /// The `name=value` pairs of a query, a form or a cookie, encoded.
 pub(super) fn in_query(given: Given) -> Vec<String> {
     if given.style() == Some("deepObject") {
-        return bracketed(given.name, given.value);
+        return bracketed(given);
     }
     let explode = given.explodes(matches!(given.style(), None | Some("form" | "cookie")));
     let prefix = format!("{}=", percent_encode(given.name));
@@ -83,13 +89,15 @@ pub(super) fn in_query(given: Given) -> Vec<String> {
     }
 }
 
-fn bracketed(name: &str, value: &Value) -> Vec<String> {
-    let under = |key: &dyn ToString, member| bracketed(&format!("{name}[{}]", key.to_string()), member);
+fn bracketed(given: Given) -> Vec<String> {
+    let Given { name, value, .. } = given;
+    let under =
+        |key: &dyn ToString, value| bracketed(Given { name: &format!("{name}[{}]", key.to_string()), value, ..given });
     match value {
         Value::Null => Vec::new(),
         Value::Array(items) => items.iter().enumerate().flat_map(|(index, item)| under(&index, item)).collect(),
         Value::Object(fields) => fields.iter().flat_map(|(key, field)| under(key, field)).collect(),
-        scalar => vec![format!("{}={}", percent_encode(name), percent_encode(&plain(scalar)))],
+        scalar => vec![format!("{}={}", percent_encode(name), percent_encode(&given.plain(scalar)))],
     }
 }
 

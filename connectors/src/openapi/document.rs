@@ -44,6 +44,10 @@ impl Document {
         self.root.get("swagger").is_some()
     }
 
+    pub(super) fn has_untyped_files(&self) -> bool {
+        self.root["openapi"].as_str().is_some_and(|version| !version.starts_with("3.0"))
+    }
+
     pub(super) fn target(&self, reference: &str) -> Result<&Value, String> {
         let pointer = reference.strip_prefix('#').map(|pointer| percent_decode_str(pointer).decode_utf8_lossy());
         pointer.and_then(|pointer| self.root.pointer(&pointer)).ok_or_else(|| {

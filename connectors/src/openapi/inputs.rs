@@ -5,16 +5,20 @@ use skillflow_registry::{JsonType, Shape};
 
 use super::operation::{Operation, members};
 use super::schema::Definitions;
-use super::unique;
+use super::{Document, unique};
 use crate::{Body, Encoding, Place, base64_input, file_input, frames_a_request, slots};
 
-/// OpenAPI ignores parameters of these names.
-const SET_ELSEWHERE: [&str; 3] = ["accept", "authorization", "content-type"];
+/// Parameters of these names are ignored, as OpenAPI 3 asks.
+const SET_ELSEWHERE: [&str; 2] = ["accept", "content-type"];
 
 #[derive(Default)]
 struct Inputs {
     properties: Map<String, Value>,
     required: Vec<String>,
+    /// The schema of the further fields that the body takes, if it takes any.
+    further: Option<Value>,
+    /// Whether the body may be left out as a whole, though it has required fields.
+    is_body_optional: bool,
 }
 
 /// The schema of the inputs, and the body that they make.
@@ -41,10 +45,19 @@ pub(super) fn read<'a>(
     {
         for parameter in at(key) {
             let name = name_of(parameter)?;
-            if place != Place::Header
-                || !(frames_a_request(name) || SET_ELSEWHERE.contains(&&*name.to_ascii_lowercase()))
+            let header = if place == Place::Header { name.to_ascii_lowercase() } else { String::new() };
+            // Swagger 2.0 has no bearer scheme, so its documents make that header a parameter. An identity may give it instead.
+            let is_authorization = header == "authorization";
+            if !(frames_a_request(&header)
+                || SET_ELSEWHERE.contains(&&*header)
+                || is_authorization && !definitions.document.is_swagger())
             {
-                inputs.add(name, place, parameter_schema(parameter, definitions), parameter["required"] == true);
+                inputs.add(
+                    name,
+                    place,
+                    parameter_schema(parameter, definitions),
+                    parameter["required"] == true && !is_authorization,
+                );
             }
         }
     }
@@ -52,9 +65,16 @@ pub(super) fn read<'a>(
         true => inputs.swagger_body(operation, at("body").next(), at("formData").collect(), definitions)?,
         false => inputs.request_body(&operation.node["requestBody"], definitions)?,
     };
-    let Inputs { properties, required } = inputs;
+    let Inputs { properties, required, further, is_body_optional } = inputs;
     let mut schema = json!({"type": "object", "properties": {}, "required": required, "additionalProperties": false});
     schema["properties"] = properties.into();
+    if let Some(mut further) = further {
+        further["x-in"] = json!(Place::Body);
+        schema["additionalProperties"] = further;
+    }
+    if is_body_optional {
+        schema["x-optional-body"] = true.into();
+    }
     Ok((schema, body))
 }
 
@@ -121,17 +141,34 @@ fn is_binary(shape: Shape) -> bool {
     shape.keyword("format").is_some_and(|format| format == "binary")
 }
 
+/// Since OpenAPI 3.1, a file in a multipart body is a field with no type. `part` is the field's entry under `encoding`.
+fn is_a_file(shape: Shape, part: &Value, document: &Document) -> bool {
+    let declared = part["contentType"].as_str();
+    let is_untyped = shape.types().is_empty() && shape.fields().is_empty() && shape.choices().is_empty();
+    is_binary(shape)
+        || is_untyped
+            && declared.map_or(document.has_untyped_files(), |declared| Encoding::of(declared) != Encoding::Json)
+}
+
 /// A field's schema as an input's: bytes can be given as a file or as text.
-fn field_schema(shape: Shape, encoding: Encoding) -> Value {
+fn field_schema(shape: Shape, encoding: Encoding, part: &Value, document: &Document) -> Value {
+    let is_a_file = |shape| encoding == Encoding::Multipart && is_a_file(shape, part, document);
     let mut schema = match shape {
-        _ if encoding == Encoding::Multipart && is_binary(shape) => file_input(),
-        _ if encoding == Encoding::Multipart && shape.item().is_some_and(is_binary) => {
-            json!({"type": "array", "items": file_input()})
+        _ if is_a_file(shape) => with_part_type(file_input(), part),
+        _ if shape.types() == [JsonType::Array] && shape.item().is_some_and(is_a_file) => {
+            json!({"type": "array", "items": with_part_type(file_input(), part)})
         }
         _ if shape.keyword("x-base64").is_some() => base64_input(),
-        _ => return if shape.schema().is_object() { shape.schema().clone() } else { json!({}) },
+        _ => return with_part_type(if shape.schema().is_object() { shape.schema().clone() } else { json!({}) }, part),
     };
     describe(&mut schema, shape.schema());
+    schema
+}
+
+fn with_part_type(mut schema: Value, part: &Value) -> Value {
+    if let Some(declared) = part["contentType"].as_str().filter(|declared| !declared.contains(char::is_control)) {
+        schema["x-content-type"] = declared.into();
+    }
     schema
 }
 
@@ -166,10 +203,11 @@ impl Inputs {
         let media_type = if is_multipart { "multipart/form-data" } else { "application/x-www-form-urlencoded" };
         for field in &fields {
             let schema = parameter_schema(field, definitions);
-            let schema = field_schema(definitions.shape(&schema), Encoding::of(media_type));
+            let schema =
+                field_schema(definitions.shape(&schema), Encoding::of(media_type), &Value::Null, definitions.document);
             self.add(name_of(field)?, Place::Body, schema, field["required"] == true);
         }
-        Ok((!fields.is_empty()).then(|| Body { media_type: media_type.into(), template: None, of_fields: true }))
+        Ok((!fields.is_empty()).then(|| Body { media_type: media_type.into(), template: None, is_always_sent: true }))
     }
 
     fn request_body<'a>(
@@ -199,10 +237,16 @@ impl Inputs {
         let of_fields = encoding != Encoding::Raw && is_object && !fields.is_empty();
         if of_fields {
             for field in fields.iter().filter(|field| field.shape.keyword("readOnly").is_none_or(|flag| flag != true)) {
-                let mut schema = field_schema(field.shape, encoding);
-                copy_style(&mut schema, &content["encoding"][field.name]);
+                let part = &content["encoding"][field.name];
+                let mut schema = field_schema(field.shape, encoding, part, definitions.document);
+                copy_style(&mut schema, part);
                 self.add(field.name, Place::Body, schema, field.required);
             }
+            // No name is empty, so this asks whether the body takes fields that it does not list.
+            self.further = shape
+                .member("")
+                .map(|further| if further.schema().is_object() { further.schema().clone() } else { json!({}) });
+            self.is_body_optional = request["required"] != true && fields.iter().any(|field| field.required);
         } else {
             let is_text =
                 media_type.starts_with("text/") || media_type.contains("xml") || shape.types() == [JsonType::String];
@@ -215,6 +259,6 @@ impl Inputs {
             describe(&mut whole, request);
             self.add("body", Place::WholeBody, whole, request["required"] == true);
         }
-        Body { media_type: media_type.to_owned(), template: None, of_fields }
+        Body { media_type: media_type.to_owned(), template: None, is_always_sent: of_fields && !self.is_body_optional }
     }
 }

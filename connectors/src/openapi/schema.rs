@@ -8,12 +8,44 @@ use regex::Regex;
 use serde_json::{Map, Value, json};
 use skillflow_registry::{JsonType, Shape};
 
+use super::operation::members;
 use super::{Document, unique};
 
 /// Swagger 2.0 documents say it in prose. "May be" and examples do not count.
 static SAYS_BASE64: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"(?i-u)(^|^an? |^the |, |\(|must be |is )base-?64[ -]encoded").expect("a valid pattern")
 });
+
+// The keywords of JSON Schema 2020-12 that constrain a value, by what they hold.
+const SCHEMAS_BY_NAME: [&str; 3] = ["properties", "patternProperties", "dependentSchemas"];
+const LISTS_OF_SCHEMAS: [&str; 4] = ["allOf", "anyOf", "oneOf", "prefixItems"];
+const ONE_SCHEMA: [&str; 10] = [
+    "items",
+    "additionalProperties",
+    "unevaluatedItems",
+    "unevaluatedProperties",
+    "contains",
+    "propertyNames",
+    "not",
+    "if",
+    "then",
+    "else",
+];
+const BOUNDS: [&str; 13] = [
+    "minimum",
+    "maximum",
+    "exclusiveMinimum",
+    "exclusiveMaximum",
+    "multipleOf",
+    "minLength",
+    "maxLength",
+    "minItems",
+    "maxItems",
+    "minContains",
+    "maxContains",
+    "minProperties",
+    "maxProperties",
+];
 
 pub(super) struct Definitions<'a> {
     pub document: &'a Document,
@@ -23,8 +55,9 @@ pub(super) struct Definitions<'a> {
     pub titles: HashMap<String, String>,
     /// References that could not be followed, each once, for the caller to take.
     pub unread: Vec<String>,
-    keys: HashMap<&'a str, Option<String>>,
-    open: Vec<(String, &'a Value)>,
+    keys: HashMap<String, Option<String>>,
+    /// The definitions that are still to be converted, each with its key and its reference.
+    open: Vec<(String, String, &'a Value)>,
 }
 
 impl<'a> Definitions<'a> {
@@ -41,13 +74,41 @@ impl<'a> Definitions<'a> {
     pub fn convert(&mut self, schema: &'a Value) -> Value {
         let converted = self.node(schema);
         // A loop, since a chain of references may be of any length.
-        while let Some((key, schema)) = self.open.pop() {
-            self.root["$defs"][key] = self.node(schema);
+        while let Some((key, reference, schema)) = self.open.pop() {
+            let mut definition = self.node(schema);
+            if schema.get("discriminator").is_some() && definition.get("anyOf").is_none() {
+                // Validation passes over this keyword, because each subclass refers back to its base.
+                let subclasses = self.subclasses(&reference, schema).into_iter().filter_map(|one| self.key(&one));
+                definition["x-subclasses"] = subclasses.map(|key| json!({"$ref": format!("#/$defs/{key}")})).collect();
+            }
+            self.root["$defs"][key] = definition;
         }
         converted
     }
 
-    fn key(&mut self, reference: &'a str) -> Option<String> {
+    /// The references of the schemas that extend `base` through `allOf`, or that its discriminator names.
+    fn subclasses(&self, reference: &str, base: &Value) -> Vec<String> {
+        let holder = reference.rsplit_once('/').map_or("", |(holder, _)| holder);
+        let named = |name: &str| if name.contains('/') { name.to_owned() } else { format!("{holder}/{name}") };
+        let mapped = members(&base["discriminator"]["mapping"]).filter_map(|(_, target)| target.as_str());
+        let mut found: Vec<_> = std::iter::once(reference.to_owned()).chain(mapped.map(named)).collect();
+        let mut next = 0;
+        while let Some(parent) = found.get(next).cloned() {
+            let extends =
+                |schema: &Value| schema["allOf"].as_array().into_iter().flatten().any(|part| part["$ref"] == parent);
+            let all = self.document.target(holder).into_iter().flat_map(members);
+            let children: Vec<_> = all
+                .filter(|(_, schema)| extends(schema))
+                .map(|(name, _)| named(name))
+                .filter(|one| !found.contains(one))
+                .collect();
+            found.extend(children);
+            next += 1;
+        }
+        found.split_off(1)
+    }
+
+    fn key(&mut self, reference: &str) -> Option<String> {
         if let Some(known) = self.keys.get(reference) {
             return known.clone();
         }
@@ -59,41 +120,38 @@ impl<'a> Definitions<'a> {
             let title =
                 if key == plain { title.replace(['.', '/'], "_") } else { format!("{title}{}", &key[plain.len()..]) };
             self.titles.insert(key.clone(), title);
-            self.open.push((key.clone(), target));
+            self.open.push((key.clone(), reference.to_owned(), target));
             key
         });
-        self.keys.insert(reference, key.clone());
+        self.keys.insert(reference.to_owned(), key.clone());
         key
     }
 
-    /// Keeps the keywords that constrain or describe a value, where they have the form that they should.
+    /// Keeps every keyword that constrains or describes a value, where it has the form that it should.
     fn node(&mut self, schema: &'a Value) -> Value {
+        if schema == false {
+            return json!({"not": {}});
+        }
         let mut out = Map::new();
         for (keyword, value) in schema.as_object().into_iter().flatten() {
-            let converted = match (keyword.as_str(), value) {
-                ("$ref", Value::String(reference)) => self.key(reference).map(|key| format!("#/$defs/{key}").into()),
-                ("type", _) => known_types(value),
-                ("properties" | "patternProperties", Value::Object(members)) => {
-                    Some(members.iter().map(|(name, member)| (name.as_str(), self.node(member))).collect())
+            let keyword = match (keyword.as_str(), value) {
+                // These are the names in drafts 4 to 7.
+                ("items", Value::Array(_)) => "prefixItems",
+                ("additionalItems", _) if schema["items"].is_array() => "items",
+                ("dependencies", Value::Object(members)) => {
+                    for (name, member) in members {
+                        let (keyword, member) = if member.is_array() {
+                            ("dependentRequired", member.clone())
+                        } else {
+                            ("dependentSchemas", self.node(member))
+                        };
+                        out.entry(keyword).or_insert_with(|| json!({}))[name] = member;
+                    }
+                    continue;
                 }
-                ("allOf" | "anyOf" | "oneOf" | "prefixItems", Value::Array(parts)) if !parts.is_empty() => {
-                    Some(parts.iter().map(|part| self.node(part)).collect())
-                }
-                ("items" | "additionalProperties" | "not" | "if" | "then" | "else", Value::Object(_)) => {
-                    Some(self.node(value))
-                }
-                ("items" | "additionalProperties" | "readOnly" | "writeOnly" | "uniqueItems", Value::Bool(_))
-                | ("enum" | "required", Value::Array(_))
-                | ("description" | "format" | "pattern", Value::String(_))
-                | ("minimum" | "maximum" | "exclusiveMinimum" | "exclusiveMaximum" | "multipleOf", Value::Number(_))
-                | (
-                    "minLength" | "maxLength" | "minItems" | "maxItems" | "minProperties" | "maxProperties",
-                    Value::Number(_),
-                )
-                | ("const" | "default", _) => Some(value.clone()),
-                _ => None,
+                (keyword, _) => keyword,
             };
-            out.extend(converted.map(|converted| (keyword.clone(), converted)));
+            out.extend(self.keyword(keyword, value).map(|converted| (keyword.to_owned(), converted)));
         }
         mark(schema, &mut out);
         // Most schemas have none of these, and looking each up is much of the cost of an import.
@@ -108,6 +166,33 @@ impl<'a> Definitions<'a> {
         }
         modernise(schema, &mut out);
         if schema["nullable"] == true || schema["x-nullable"] == true { nullable(out) } else { out.into() }
+    }
+
+    fn keyword(&mut self, keyword: &str, value: &'a Value) -> Option<Value> {
+        let is_among = |names: &[&str]| names.contains(&keyword);
+        match (keyword, value) {
+            ("$ref", Value::String(reference)) => self.key(reference).map(|key| format!("#/$defs/{key}").into()),
+            ("$dynamicRef", _) => {
+                self.unread.push("`$dynamicRef` is not followed".into());
+                None
+            }
+            ("type", _) => known_types(value),
+            (_, Value::Object(members)) if is_among(&SCHEMAS_BY_NAME) => {
+                Some(members.iter().map(|(name, member)| (name.as_str(), self.node(member))).collect())
+            }
+            (_, Value::Array(parts)) if is_among(&LISTS_OF_SCHEMAS) && !parts.is_empty() => {
+                Some(parts.iter().map(|part| self.node(part)).collect())
+            }
+            (_, Value::Object(_)) if is_among(&ONE_SCHEMA) => Some(self.node(value)),
+            (_, Value::Bool(_)) if is_among(&ONE_SCHEMA) => Some(value.clone()),
+            (_, Value::Number(_)) if is_among(&BOUNDS) => Some(value.clone()),
+            ("readOnly" | "writeOnly" | "uniqueItems", Value::Bool(_))
+            | ("enum" | "required", Value::Array(_))
+            | ("description" | "format" | "pattern", Value::String(_))
+            | ("dependentRequired", Value::Object(_))
+            | ("const" | "default", _) => Some(value.clone()),
+            _ => None,
+        }
     }
 }
 

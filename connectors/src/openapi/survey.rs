@@ -38,7 +38,7 @@ impl Document {
         self.root["info"]["title"].as_str().unwrap_or_default()
     }
 
-    /// The first server. It may be only a path.
+    /// The first server. It may be only a path, or lack a scheme, and then the rest is that of the document's own address.
     pub fn server(&self) -> String {
         let (root, text) = (&self.root, |value: &Value| value.as_str().unwrap_or_default().to_owned());
         if !self.is_swagger() {
@@ -48,8 +48,10 @@ impl Document {
             };
             return members(&server["variables"]).fold(text(&server["url"]), fill);
         }
-        let only_http = root["schemes"].as_array().is_some_and(|schemes| *schemes == ["http"]);
-        let origin = root["host"].as_str().map(|host| format!("{}://{host}", if only_http { "http" } else { "https" }));
+        let listed =
+            |scheme: &&str| root["schemes"].as_array().is_some_and(|schemes| schemes.contains(&(*scheme).into()));
+        let scheme = ["https", "http"].into_iter().find(listed).map(|scheme| format!("{scheme}:")).unwrap_or_default();
+        let origin = root["host"].as_str().map(|host| format!("{scheme}//{host}"));
         origin.unwrap_or_default() + &text(&root["basePath"])
     }
 

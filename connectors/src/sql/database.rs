@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use futures_util::{Stream, StreamExt, TryStreamExt};
 use serde_json::{Map, Value};
-use skillflow_registry::{Error, ErrorKind, Result, plain};
+use skillflow_registry::{Context, Error, ErrorKind, Result, plain};
 use sqlx::mysql::MySqlConnectOptions;
 use sqlx::postgres::PgConnectOptions;
 use sqlx::{Column, Row};
@@ -40,6 +40,21 @@ pub(super) struct Fetch<'a> {
     pub values: Vec<&'a Value>,
     pub rows: usize,
     pub timeout: Duration,
+    /// The step's call, which knows how the numbers are written.
+    cx: Option<&'a Context>,
+}
+
+impl Fetch<'_> {
+    /// An object goes as JSON.
+    pub fn as_text(&self, value: &Value) -> Option<String> {
+        (!value.is_null()).then(|| self.cx.map_or_else(|| plain(value), |cx| cx.terms.spellings.plain(value)))
+    }
+
+    /// Reads a cell that holds JSON.
+    pub fn json(&self, text: &str) -> sqlx::Result<Value> {
+        self.cx.inspect(|cx| cx.note_numbers(text));
+        text.parse().map_err(|error: serde_json::Error| sqlx::Error::Decode(error.into()))
+    }
 }
 
 pub(super) type Cells = Vec<(String, Value)>;
@@ -59,8 +74,13 @@ impl Database {
                 (Dialect::Postgres, Address::Postgres(PgConnectOptions::from_str(url).map_err(unreadable)?.into()))
             }
             ("mysql" | "mariadb", _) => {
-                // By default sqlx changes what `||` means.
+                // By default sqlx changes what `||` means, and puts the session in UTC, where NOW() may not be the service's.
                 let options = MySqlConnectOptions::from_str(url).map_err(unreadable)?.pipes_as_concat(false);
+                let options = if url.contains("timezone=") || url.contains("time-zone=") {
+                    options
+                } else {
+                    options.timezone(None)
+                };
                 (Dialect::MySql, Address::MySql(options.into()))
             }
             ("sqlite", path) => {
@@ -82,7 +102,7 @@ impl Database {
             Dialect::MySql => mysql::COLUMNS,
             Dialect::Sqlite => sqlite::COLUMNS,
         });
-        let rows = self.run(&query.map_err(Error::msg)?, Vec::new(), MAX_COLUMNS_TOLD).await?;
+        let rows = self.run(&query.map_err(Error::msg)?, Vec::new(), MAX_COLUMNS_TOLD, None).await?;
         let text = |row: &Cells, at: usize| row[at].1.as_str().unwrap_or_default().to_owned();
         let table = |columns: &[Cells]| {
             let listed: Vec<_> = columns.iter().map(|row| format!("{} {}", text(row, 1), text(row, 2))).collect();
@@ -94,6 +114,7 @@ impl Database {
     /// The whole result or an error: any assert on a part of it could pass because of the cut.
     pub(super) async fn fetch<'a>(
         &self,
+        cx: &Context,
         query: &'a Query,
         value: impl Fn(&str) -> Option<&'a Value>,
     ) -> Result<Vec<Map<String, Value>>> {
@@ -102,7 +123,7 @@ impl Database {
         };
         let values = query.parameters().iter().map(bound).collect::<Result<_>>()?;
         let (query, values) = query.spread(values).map_err(Error::msg)?;
-        let rows = self.run(&query, values, self.max_rows.saturating_add(1)).await?;
+        let rows = self.run(&query, values, self.max_rows.saturating_add(1), Some(cx)).await?;
         if rows.len() > self.max_rows {
             return Err(Error::msg(format!(
                 "the result was cut at {} rows, so nothing is checked against it; narrow the query, count in SQL, or raise `databases.{}.max_rows`",
@@ -122,9 +143,9 @@ impl Database {
     }
 
     /// On a connection of its own, so that nothing that one query sets can reach the next.
-    async fn run(&self, query: &Query, values: Vec<&Value>, rows: usize) -> Result<Vec<Cells>> {
+    async fn run(&self, query: &Query, values: Vec<&Value>, rows: usize, cx: Option<&Context>) -> Result<Vec<Cells>> {
         let (name, fetch) =
-            (&self.name, Fetch { query, values, rows, timeout: self.timeout.saturating_add(SERVER_GRACE) });
+            (&self.name, Fetch { query, values, rows, timeout: self.timeout.saturating_add(SERVER_GRACE), cx });
         let mut is_connected = false;
         let fetched = tokio::time::timeout(self.timeout, async {
             match &self.address {
@@ -166,11 +187,6 @@ pub(super) async fn collect<R: Row>(
     let cells =
         |row: R| row.columns().iter().map(|one| Ok((one.name().to_owned(), cell(&row, one.ordinal())?))).collect();
     rows.take(most).map(|row| cells(row?)).try_collect().await
-}
-
-/// An object goes as JSON.
-pub(super) fn as_text(value: &Value) -> Option<String> {
-    (!value.is_null()).then(|| plain(value))
 }
 
 /// As PostgreSQL writes them.

@@ -81,10 +81,12 @@ impl Skill for SqlSkill {
         self.database.admit(value.as_str().filter(|_| self.query.is_none() && input == "sql")?).err()
     }
 
-    async fn call(&self, _: &Context, inputs: Map<String, Value>) -> Result<Value> {
+    async fn call(&self, cx: &Context, inputs: Map<String, Value>) -> Result<Value> {
         let mut rows = match &self.query {
             // An optional input that is left out is NULL.
-            Some(query) => self.database.fetch(query, |name| Some(inputs.get(name).unwrap_or(&Value::Null))).await?,
+            Some(query) => {
+                self.database.fetch(cx, query, |name| Some(inputs.get(name).unwrap_or(&Value::Null))).await?
+            }
             None => {
                 let sql = inputs.get("sql").and_then(Value::as_str).unwrap_or_default();
                 let (query, given) = (self.database.admit(sql).map_err(Error::msg)?, inputs.get("params"));
@@ -92,7 +94,7 @@ impl Skill for SqlSkill {
                 if let Some(name) = names.find(|name| !query.parameters().contains(name)) {
                     return Err(Error::msg(format!("`params` has `{name}`, but the SQL has no :{name}")));
                 }
-                self.database.fetch(&query, |name| given?.get(name)).await?
+                self.database.fetch(cx, &query, |name| given?.get(name)).await?
             }
         };
         self.check_columns(&rows)?;

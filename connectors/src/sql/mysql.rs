@@ -1,10 +1,12 @@
-use chrono::{NaiveDate, NaiveDateTime};
+use std::sync::Mutex;
+
+use chrono::{FixedOffset, NaiveDate, NaiveDateTime};
 use serde_json::Value;
 use sqlx::mysql::types::MySqlTime;
-use sqlx::mysql::{MySqlConnectOptions, MySqlRow};
+use sqlx::mysql::{MySqlConnectOptions, MySqlConnection, MySqlRow};
 use sqlx::{AssertSqlSafe, ConnectOptions, Executor, Row, TypeInfo, ValueRef};
 
-use super::database::{Cells, Fetch, as_text, bytes_as_text, collect};
+use super::database::{Cells, Fetch, bytes_as_text, collect};
 
 pub(super) const COLUMNS: &str = "SELECT CAST(table_name AS CHAR) AS t, CAST(column_name AS CHAR) AS c, \
     CAST(column_type AS CHAR) AS d FROM information_schema.columns WHERE table_schema = DATABASE() \
@@ -28,20 +30,48 @@ pub(super) async fn fetch(
     connection.execute("START TRANSACTION READ ONLY").await?;
 
     let mut query = sqlx::query(AssertSqlSafe(fetch.query.text(|_| "?".into())));
-    for value in fetch.values {
-        query = match value.as_i64().or(value.as_bool().map(i64::from)) {
+    for (at, value) in fetch.values.iter().enumerate() {
+        // Against a column of text, MySQL compares a number as a float, so that 7 equals '007' and long numbers equal their
+        // neighbours. Text is compared exactly with a column of either kind.
+        let whole = value.as_i64().filter(|_| !fetch.query.is_matched(at)).or(value.as_bool().map(i64::from));
+        query = match whole {
             Some(whole) => query.bind(whole),
-            None => query.bind(as_text(value)),
+            None => query.bind(fetch.as_text(value)),
         };
     }
-    collect(query.fetch(&mut connection), fetch.rows, cell).await
+    let timestamps = Mutex::new(Vec::new());
+    let read = |row: &MySqlRow, at| {
+        if row.try_get_raw(at)?.type_info().name() == "TIMESTAMP" {
+            timestamps.lock().into_iter().for_each(|mut columns| columns.push(at));
+        }
+        cell(row, at, &fetch)
+    };
+    let mut rows = collect(query.fetch(&mut connection), fetch.rows, read).await?;
+    let timestamps = timestamps.into_inner().unwrap_or_default();
+    for (_, (_, value)) in
+        rows.iter_mut().flat_map(|row| row.iter_mut().enumerate()).filter(|(at, _)| timestamps.contains(at))
+    {
+        if let Value::String(time) = value {
+            *time += &offset_at(time, &mut connection).await?;
+        }
+    }
+    Ok(rows)
 }
 
-fn cell(row: &MySqlRow, at: usize) -> sqlx::Result<Value> {
+/// A TIMESTAMP comes in the session's zone, whose offset depends on the date where there is daylight saving time.
+async fn offset_at(time: &str, connection: &mut MySqlConnection) -> sqlx::Result<String> {
+    let seconds =
+        sqlx::query_scalar("SELECT CAST(TIMESTAMPDIFF(SECOND, '1970-01-01', ?) - FLOOR(UNIX_TIMESTAMP(?)) AS SIGNED)");
+    let seconds: i64 = seconds.bind(time).bind(time).fetch_one(connection).await?;
+    Ok(i32::try_from(seconds).ok().and_then(FixedOffset::east_opt).map(|offset| offset.to_string()).unwrap_or_default())
+}
+
+fn cell(row: &MySqlRow, at: usize, fetch: &Fetch) -> sqlx::Result<Value> {
     let raw = row.try_get_raw(at)?;
-    let time = |zone| row.try_get_unchecked(at).map(|time: NaiveDateTime| format!("{time:?}{zone}").into());
     Ok(match raw.type_info().name() {
         _ if raw.is_null() => Value::Null,
+        // This is the name of any TINYINT(1), and only an unsigned one can be read as such.
+        "BOOLEAN" if row.try_get::<u64, _>(at).is_ok() => row.try_get::<u64, _>(at)?.into(),
         "BOOLEAN" | "TINYINT" | "SMALLINT" | "MEDIUMINT" | "INT" | "BIGINT" => {
             row.try_get_unchecked::<i64, _>(at)?.into()
         }
@@ -53,10 +83,8 @@ fn cell(row: &MySqlRow, at: usize) -> sqlx::Result<Value> {
         "DOUBLE" => row.try_get::<f64, _>(at)?.into(),
         "DATE" => row.try_get::<NaiveDate, _>(at)?.to_string().into(),
         "TIME" => row.try_get::<MySqlTime, _>(at)?.to_string().into(),
-        "DATETIME" => time("")?,
-        // sqlx sets the session's zone to UTC.
-        "TIMESTAMP" => time("+00:00")?,
-        "JSON" => row.try_get(at)?,
+        "DATETIME" | "TIMESTAMP" => format!("{:?}", row.try_get_unchecked::<NaiveDateTime, _>(at)?).into(),
+        "JSON" => fetch.json(row.try_get_unchecked(at)?)?,
         // Text, and DECIMAL, which comes as text. Text in a binary collation is reported as bytes.
         _ => {
             let bytes: &[u8] = row.try_get_unchecked(at)?;

@@ -2,7 +2,9 @@
 
 use std::fmt;
 use std::ops::{ControlFlow, Range};
+use std::sync::LazyLock;
 
+use regex::Regex;
 use serde_json::Value;
 use sqlparser::ast::{self, Statement, Visit, Visitor};
 use sqlparser::dialect::{MySqlDialect, PostgreSqlDialect, SQLiteDialect};
@@ -152,6 +154,17 @@ impl Query {
         Ok((spread, bound))
     }
 
+    /// Whether the parameter at this position is tested for equality, by itself or as an item of `IN (…)`.
+    pub(super) fn is_matched(&self, at: usize) -> bool {
+        static BEFORE: LazyLock<Regex> =
+            LazyLock::new(|| pattern(r"(?i)([^<>]=|<>|<=>|\bLIKE|\bIN\s*\((\s*\?\s*,)*)\s*$"));
+        static AFTER: LazyLock<[Regex; 2]> = LazyLock::new(|| [r"^\s*(=|!=|<>|<=>)", r"^\s*[-+*/%]"].map(pattern));
+        let (before, [is_compared, is_counted_with]) =
+            (self.pieces[..=at].join("?"), AFTER.each_ref().map(|one| one.is_match(&self.pieces[at + 1])));
+        is_compared && !before.trim_end().ends_with(['+', '-', '*', '/', '%'])
+            || BEFORE.is_match(&before) && !is_counted_with
+    }
+
     /// The SQL, with the mark of each parameter by its position.
     pub(super) fn text(&self, mark: impl Fn(usize) -> String) -> String {
         let marked = self
@@ -161,6 +174,10 @@ impl Query {
             .map(|(at, piece)| if at == 0 { piece.clone() } else { mark(at - 1) + piece });
         marked.collect()
     }
+}
+
+fn pattern(text: &str) -> Regex {
+    Regex::new(text).expect("a valid pattern")
 }
 
 fn offset(sql: &str, at: Location) -> usize {

@@ -5,7 +5,7 @@ use serde_json::Value;
 use sqlx::sqlite::{SqliteConnectOptions, SqliteRow};
 use sqlx::{AssertSqlSafe, ConnectOptions, Row, TypeInfo, ValueRef};
 
-use super::database::{Cells, Fetch, as_text, bytes_as_text, collect};
+use super::database::{Cells, Fetch, bytes_as_text, collect};
 
 pub(super) const COLUMNS: &str = "SELECT t.name AS t, c.name AS c, c.type AS d FROM sqlite_master AS t, \
     pragma_table_info(t.name) AS c WHERE t.type IN ('table', 'view') AND t.name NOT LIKE 'sqlite_%' ORDER BY 1, c.cid";
@@ -15,18 +15,18 @@ const INSTRUCTIONS_BETWEEN_CHECKS: i32 = 10_000;
 pub(super) async fn fetch(path: &Path, fetch: Fetch<'_>, is_connected: &mut bool) -> sqlx::Result<Vec<Cells>> {
     let mut connection = SqliteConnectOptions::new().filename(path).read_only(true).connect().await?;
     *is_connected = true;
-    let started = Instant::now();
+    let (started, timeout) = (Instant::now(), fetch.timeout);
     connection
         .lock_handle()
         .await?
-        .set_progress_handler(INSTRUCTIONS_BETWEEN_CHECKS, move || started.elapsed() < fetch.timeout);
+        .set_progress_handler(INSTRUCTIONS_BETWEEN_CHECKS, move || started.elapsed() < timeout);
 
     let mut query = sqlx::query(AssertSqlSafe(fetch.query.text(|_| "?".into())));
-    for value in fetch.values {
+    for &value in &fetch.values {
         query = match (value.as_i64().or(value.as_bool().map(i64::from)), value.as_f64()) {
             (Some(whole), _) => query.bind(whole),
             (None, Some(fraction)) => query.bind(fraction),
-            _ => query.bind(as_text(value)),
+            _ => query.bind(fetch.as_text(value)),
         };
     }
     collect(query.fetch(&mut connection), fetch.rows, cell).await

@@ -48,8 +48,8 @@ enum Reach {
 fn read(path: &Path, warnings: &mut Vec<String>) -> Result<(String, Vec<Endpoint>), ProjectError> {
     let document = Document::read(path)
         .map_err(|cause| ProjectError::Read { path: path.to_owned(), cause: std::io::Error::other(cause) })?;
-    let server = document.server();
-    let base = url::Url::parse(&server).map_or(server, |url| url.path().to_owned());
+    let server = url::Url::parse("http://any.invalid").and_then(|any| any.join(&document.server()));
+    let base = server.map(|url| url.path().to_owned()).unwrap_or_default();
     let import = document.import("");
     warnings.extend(import.warnings.iter().map(|warning| format!("{}: {}", path.display(), warning.message)));
     Ok((base.trim_end_matches('/').to_owned(), import.endpoints))

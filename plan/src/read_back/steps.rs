@@ -5,7 +5,7 @@ use skillflow_registry::page::{WEB_ACTION, WEB_OPEN, WEB_READ};
 use skillflow_registry::{MASK, SkillSpec, is_secret_pair, thing_of};
 
 use super::{Language, ReadBack, is_han, values};
-use crate::{FromMatrix, SourceKind, Step};
+use crate::{FromMatrix, Pages, SourceKind, Step};
 
 impl ReadBack<'_> {
     pub(super) fn step(&self, step: &Step) -> String {
@@ -23,6 +23,10 @@ impl ReadBack<'_> {
         }
         parts.push(self.action(step, spec));
         parts.extend(self.inputs(step, spec));
+        parts.extend(step.pages.map(|pages| match pages {
+            Pages::All => self.say("through all its pages", "翻遍所有分页").to_owned(),
+            Pages::First => self.say("only its first page", "仅第一页").to_owned(),
+        }));
         if let Some(retry) = &step.retry {
             let status = self.status(&retry.on.status);
             parts.push(self.say(format!("trying again on {status}"), format!("遇到 {status} 时重试")));

@@ -96,18 +96,7 @@ fn chains(source: &str) -> impl Iterator<Item = Vec<String>> {
 
 /// The names that a value reads, such as `order` for `$order.id`.
 pub(super) fn names_read(value: &Value) -> Vec<String> {
-    fn walk(template: &Template, names: &mut Vec<String>) {
-        match template {
-            Template::Literal(_) => {}
-            Template::Reference { name, .. } => names.push(name.clone()),
-            Template::Text(parts) | Template::List(parts) => parts.iter().for_each(|part| walk(part, names)),
-            Template::Object(members) => members.iter().for_each(|(_, member)| walk(member, names)),
-            Template::Expr(expression) => names.extend(expression.reads().iter().map(|chain| chain[0].clone())),
-        }
-    }
-    let mut names = Vec::new();
-    Template::of(value).iter().for_each(|template| walk(template, &mut names));
-    names
+    Template::of(value).iter().flat_map(Template::reads).map(|(name, _)| name.to_owned()).collect()
 }
 
 /// The names that a step reads or waits for.
@@ -119,7 +108,12 @@ pub(super) fn names_read_by(step: &Step) -> Vec<String> {
 
 /// Whether an assert looks at the step, or compares something with its output.
 pub(crate) fn is_looked_at(step: &Step, assert: &skillflow_plan::Assert) -> bool {
-    let read = names_read(&json!([assert.expected, assert.expr.as_ref().map(|source| json!({"$expr": source}))]));
+    let in_field = assert.field.as_ref().map(|field| format!("$_.{field}").replace("_.[", "_["));
+    let read = names_read(&json!([
+        assert.expected,
+        in_field.filter(|field| Template::parse(field).is_ok()),
+        assert.expr.as_ref().map(|source| json!({"$expr": source}))
+    ]));
     assert.step.as_deref().is_some_and(|name| step.answers_to(name))
         || step.outputs_as.as_ref().is_some_and(|name| read.contains(name))
 }

@@ -65,7 +65,7 @@ pub(super) fn read(job: &Job, sketch: &Sketch, span: &Span, id: SkillId, is_pinn
 pub(super) fn identity(job: &Job, span: &Span, service: Option<&str>) -> Option<(Marks, Given)> {
     let tokens = span.tokens;
     let services = job.validator.identities.iter().filter(|(own, _)| service.is_none_or(|service| service == *own));
-    let names = || services.clone().flat_map(|(_, names)| names);
+    let names = || services.clone().flat_map(|(_, names)| names.keys());
     let nobody = names().find(|name| NOBODY.contains(&name.as_str()));
     let logs_in = |token: &Token| token.meaning.is(sense::LOG_IN);
     if marks(tokens, logs_in) & span.negation.marks != 0 {

@@ -9,8 +9,8 @@ mod rust;
 
 use std::path::{Path, PathBuf};
 
-pub(crate) use self::openapi::UNKNOWN_HOST;
 pub use self::openapi::{Api, openapi};
+pub(crate) use self::openapi::{UNKNOWN_HOST, may_act};
 pub(crate) use self::payments::takes_payment;
 pub use self::rust::rust;
 use crate::config::{FILE_BYTES, FILE_NAME};

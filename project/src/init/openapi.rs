@@ -152,6 +152,13 @@ fn address(document: &Document, chosen: Option<String>, source: Option<&Url>) ->
     Ok(address.as_str().trim_end_matches('/').to_owned())
 }
 
+/// Whether a GET of this path may change something.
+pub(crate) fn may_act(path: &str) -> bool {
+    ["logout", "login", "delete", "reset", "setup", "install", "shutdown"]
+        .iter()
+        .any(|word| path.to_lowercase().contains(word))
+}
+
 fn first_read(endpoints: &[Endpoint]) -> Option<&Endpoint> {
     let needs_nothing = |one: &&Endpoint| {
         one.method == "GET" && Shape::new(&one.spec.inputs).fields().iter().all(|input| !input.required)
@@ -160,11 +167,8 @@ fn first_read(endpoints: &[Endpoint]) -> Option<&Endpoint> {
         let known = FIRST_READS.iter().position(|word| one.path.rsplit('/').next() == Some(word));
         (known.unwrap_or(FIRST_READS.len()), one.path.len())
     };
-    // A GET can still act.
-    let may_act = |one: &&Endpoint| {
-        ["logout", "login", "delete", "reset"].iter().any(|word| one.path.to_lowercase().contains(word))
-    };
-    endpoints.iter().filter(needs_nothing).filter(|one| !may_act(one)).min_by_key(rank)
+
+    endpoints.iter().filter(needs_nothing).filter(|one| !may_act(&one.path)).min_by_key(rank)
 }
 
 fn identities(document: &Document, service: &str, started: &mut Started) -> String {

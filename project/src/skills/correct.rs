@@ -83,6 +83,10 @@ fn facts(spec: &mut SkillSpec, settings: &SkillSettings, key: &str) -> Result<()
             within: retry.within.map(|time| time.0),
         });
     }
+    if let Some(paging) = &settings.paging {
+        paging.mistake().map_or(Ok(()), |mistake| Err(format!("`{key}.paging` {mistake}")))?;
+        spec.paging = Some(paging.clone());
+    }
     if let Some(success) = &settings.success {
         let only = success.iter().next().filter(|_| success.len() == 1);
         let (field, expected) =
@@ -103,14 +107,18 @@ fn request(endpoint: &mut Endpoint, settings: &SkillSettings, key: &str) -> Resu
             return Err(format!("`{key}` would only label the body; set `content_type`, which also encodes it so"));
         }
         endpoint.headers.retain(|(other, _)| *other != name);
-        endpoint.headers.push((name, formula(written, &key, Readable { inputs: &inputs, request: true })?));
+        endpoint.headers.push((name, formula(written, &key, Readable { inputs: &inputs, request: true }, "")?));
     }
     match &mut endpoint.body {
         Some(body) => {
             body.media_type = settings.content_type.clone().unwrap_or(body.media_type.clone());
             if let Some(written) = &settings.body {
-                body.template =
-                    Some(formula(written, &format!("{key}.body"), Readable { inputs: &inputs, request: false })?);
+                body.template = Some(formula(
+                    written,
+                    &format!("{key}.body"),
+                    Readable { inputs: &inputs, request: false },
+                    &body.media_type,
+                )?);
             }
         }
         None if settings.content_type.is_some() => {

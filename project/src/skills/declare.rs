@@ -69,7 +69,7 @@ fn request(mut spec: SkillSpec, path: &str, settings: &SkillSettings, config: &C
         || settings.body.is_some()
         || settings.inputs.values().any(|input| input["in"] == "body" || input["in"] == "whole_body");
     let media_type = if has_file { "multipart/form-data" } else { "application/json" };
-    let body = has_body.then(|| Body { media_type: media_type.into(), template: None, of_fields: false });
+    let body = has_body.then(|| Body { media_type: media_type.into(), template: None, is_always_sent: false });
     let (path, graphql, folder) = (path.to_owned(), settings.graphql.clone(), config.folder());
     let mut endpoint = Endpoint { spec, method, path, body, graphql, folder, ..Endpoint::default() };
     endpoint.replies.strictness = service.responses;

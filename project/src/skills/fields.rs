@@ -9,7 +9,8 @@ use super::{Draft, SkillSettings};
 use crate::formula::did_you_mean;
 
 /// What says where an input goes and what it means, which a new type leaves as it is.
-const KEPT: [&str; 8] = ["description", "x-in", "x-name", "x-style", "x-explode", "x-entity", "x-aliases", "x-secret"];
+const KEPT: [&str; 9] =
+    ["description", "x-content-type", "x-in", "x-name", "x-style", "x-explode", "x-entity", "x-aliases", "x-secret"];
 
 pub(super) fn has_input(spec: &SkillSpec, name: &str) -> bool {
     spec.inputs["properties"].get(name).is_some()

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 use skillflow_connectors::{Place, Strictness};
-use skillflow_registry::Effect;
+use skillflow_registry::{Effect, Paging};
 
 use crate::config::typed;
 use crate::settings::Time;
@@ -44,6 +44,7 @@ pub(crate) struct SkillSettings {
     pub timeout: Option<Time>,
     pub success: Option<Map<String, Value>>,
     pub retry: Option<RetrySettings>,
+    pub paging: Option<Paging>,
     pub secret: Vec<String>,
     pub cleanup: Option<String>,
     pub hide: Option<bool>,

@@ -5,6 +5,7 @@ mod journal;
 mod library;
 mod needs;
 mod selection;
+mod variables;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -33,6 +34,8 @@ pub struct Suite<'p> {
     library: Library,
     sampling: Sampling,
     needs: Needs,
+    /// The variables that the checked plans set or read, whether or not they are selected.
+    variables: BTreeSet<String>,
     plans: Vec<PlanFile>,
     pub cases: Vec<Case>,
     pub shard: Option<Shard>,
@@ -176,8 +179,8 @@ fn on_every_core<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -
 
 impl<'p> Suite<'p> {
     fn new(project: &'p Project, library: Library, sampling: Sampling) -> Self {
-        let (needs, plans, cases, shard, invalid, unused_sub_plans) = Default::default();
-        Self { project, library, sampling, needs, plans, cases, shard, invalid, unused_sub_plans }
+        let (needs, variables, plans, cases, shard, invalid, unused_sub_plans) = Default::default();
+        Self { project, library, sampling, needs, variables, plans, cases, shard, invalid, unused_sub_plans }
     }
 
     fn validate(&self, path: &PlanPath, text: &[u8]) -> Result<Vec<ValidPlan>, Invalid> {
@@ -188,6 +191,7 @@ impl<'p> Suite<'p> {
         let rows = cases.iter().filter(|case| !case.combination.is_empty()).map(|case| case.matrix.to_string());
         let digest = rows.fold(Sha256::new(), Sha256::chain_update).finalize();
         let revision = u16::from_be_bytes([digest[0], digest[1]]);
+        self.variables.extend(cases.iter().flat_map(|case| case.variables_named.iter().cloned()));
         for (position, case) in cases.iter().enumerate().filter(|(_, case)| filter.admits(case)) {
             self.needs.add(case, self.project);
             let (file, combination) = (file.to_owned(), case.combination.clone());
@@ -251,11 +255,6 @@ impl<'p> Suite<'p> {
     /// For cases that workers run, who have credentials and programs of their own.
     pub fn runner_of_services(&self) -> Result<Runner, ProjectError> {
         self.needs.runner_of_services(self.project)
-    }
-
-    /// A warning for each variable of `--var` or of the environment that seems to miss the one that it is to override.
-    pub fn misspelt_variables(&self) -> Vec<String> {
-        self.needs.misspelt_variables(self.project)
     }
 
     /// Keeps for `--rerun-failed` which of the cases passed, by their numbers.

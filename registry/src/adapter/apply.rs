@@ -98,7 +98,7 @@ impl<'a> Adapting<'a> {
         let mut body = raw.clone();
         self.each(|change| matches!(change, Change::Response(fields) if fields.apply_to_response(&mut body)));
         if body != raw {
-            response.body = body.to_string().into_bytes();
+            response.set_json(&body);
         }
         let has = |pointer: &str| raw.pointer(&pointer.replace("/*", "/0")).is_some();
         let is_needless = |adapter: &&&Adapter| {

@@ -100,6 +100,7 @@ impl Scheduler {
         bus.publish(SHARED, "run", json!({"id": run.id, "now": run.now}));
         bus.publish(SHARED, "matrix", plan.matrix.clone());
         bus.publish(SHARED, "vars", vars.clone().into());
+        bus.spellings_of_plan.clone_from(&plan.spellings);
         rounds::open_rounds(&plan, &mut bus);
         for (name, template) in &plan.vars {
             match template.resolve(&bus.view(0)) {
@@ -147,6 +148,7 @@ impl Scheduler {
             Input::Start => self.emit(Event::CaseStarted { case: self.case.clone(), run_id: self.run.id.clone() }),
             Input::CallEnded { step, report } if self.states[step] == State::Calling => {
                 self.learn(step, &report);
+                self.note_spellings(&report);
                 self.drive(step, |run, at| run.call_ended(report, at));
             }
             Input::Woke { step } if self.states[step] == State::Sleeping => self.drive(step, |run, at| run.call(at)),
@@ -161,6 +163,19 @@ impl Scheduler {
         }
         while !self.finished && self.advance() {}
         std::mem::take(&mut self.commands)
+    }
+
+    /// Two replies may have numbers that differ and are the same as an `f64`, so each is also looked for in the others.
+    fn note_spellings(&mut self, report: &CallReport) {
+        let (known, new) = (&mut self.bus.spellings_of_replies, &report.notes.spellings);
+        let before = new.has_lost_digits().then(|| known.clone());
+        known.merge(new);
+        if let Some(before) = before {
+            self.runs.iter().flat_map(|run| &run.answers).for_each(|answer| known.note_value(&answer.output, &before));
+        }
+        if let (true, Ok(output)) = (known.has_lost_digits(), &report.result) {
+            known.note_value(output, new);
+        }
     }
 
     fn main_steps(&self) -> std::ops::Range<usize> {
@@ -229,8 +244,21 @@ impl Scheduler {
         let unmade = owners.into_iter().flat_map(|owner| self.runs[owner].unmade_items()).cloned().collect();
         let bus = &self.bus.view(step.part);
         let checks = pages::checks(&self.plan, index, &self.states, &self.bus);
-        let at = Setting { case: &self.case, step, run_id: &self.run.id, index, bus, now: self.now, unmade, checks };
-        let next = match act(&mut self.runs[index], &at) {
+        let mut run = std::mem::take(&mut self.runs[index]);
+        let at = Setting {
+            case: &self.case,
+            step,
+            run: &self.run,
+            others: &self.runs,
+            index,
+            bus,
+            now: self.now,
+            unmade,
+            checks,
+        };
+        let next = act(&mut run, &at);
+        self.runs[index] = run;
+        let next = match next {
             Next::Call(_) | Next::Sleep(_) if self.cause.is_some() && !step.cleanup => Next::End(Ending::Cancelled),
             next => next,
         };

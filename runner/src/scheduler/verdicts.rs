@@ -3,6 +3,7 @@
 use skillflow_validator::{Assert, Claim, Origin};
 
 use super::{Scheduler, State, gives_bare_secret};
+use crate::answer::Source;
 use crate::{AssertReport, Event, Outcome, Verdict};
 
 impl Scheduler {
@@ -33,13 +34,15 @@ impl Scheduler {
         let bus = self.bus.view(assert.part);
         match &assert.claim {
             Claim::Expr(expression) => {
-                let last_answers = assert.needs.iter().filter_map(|&step| self.runs[step].answers.last());
-                blank.evaluate_expression(expression, &bus, last_answers.filter_map(|answer| answer.exchanges.last()))
+                let sources: Vec<_> = assert.needs.iter().flat_map(|&step| self.sources(step)).collect();
+                blank.evaluate_expression(expression, &sources, &bus)
             }
             Claim::Field { step, check } => {
                 let mut report = blank.clone();
                 for (position, answer) in self.runs[*step].answers.iter().enumerate() {
-                    report = blank.clone().evaluate_check(check, answer, &bus);
+                    let own = Source { step: &self.plan.steps[*step], answer };
+                    report =
+                        blank.clone().evaluate_check(check, &[&[own], &self.passed_on_by(*step)[..]].concat(), &bus);
                     if report.outcome == Verdict::Failed {
                         report.item = answer.item.as_ref().map(|_| position);
                         break;
@@ -48,6 +51,18 @@ impl Scheduler {
                 report
             }
         }
+    }
+
+    /// The answers of a step, and of the steps whose outputs it passes on.
+    fn sources(&self, step: usize) -> Vec<Source<'_>> {
+        let own = self.runs[step].answers.iter().map(|answer| Source { step: &self.plan.steps[step], answer });
+        own.chain(self.passed_on_by(step)).collect()
+    }
+
+    /// The steps that give a sub-plan its inputs, and the plan its outputs, only pass on what other steps answered.
+    fn passed_on_by(&self, step: usize) -> Vec<Source<'_>> {
+        let own = &self.plan.steps[step];
+        own.reads.iter().filter(|_| own.passes_on()).flat_map(|&read| self.sources(read)).collect()
     }
 
     /// The verdict of an assert whose step did not pass.

@@ -12,7 +12,7 @@ use super::values::{Site, Want};
 use super::{Checker, keys};
 use crate::diagnostic::Place;
 use crate::value::template::has_reference;
-use crate::{Assert, Check, Claim, Code, Of, Op, Origin, Path, Template, limits};
+use crate::{Assert, Check, Claim, Code, Of, Op, Origin, Path, Probe, Question, Template, holds_for_anything, limits};
 
 const DEFAULT_TOLERANCE: f64 = 1e-6;
 
@@ -132,12 +132,25 @@ impl<'a> Checker<'a> {
                 r#"add "op": "approx""#,
             );
         }
-        let subject = of.and_then(|of| self.subject(object, of, head));
+        let subject = of.and_then(|of| self.subject(object, of, head, site));
         let name = object.get("field").and_then(Value::as_str).unwrap_or(of?.name());
         let kind = subject.as_ref().map_or(Kind::ANY, |(_, _, kind)| kind.clone());
         site.secret = false;
         let expected = self.expected(object, op?, Want::new(kind, name), site);
-        let (field, unprefixed, _) = subject?;
+        let (field, unprefixed, kind) = subject?;
+        if let Some(Template::Literal(bound)) = &expected
+            && is_always_within(of?, op?, bound)
+        {
+            let message = format!("every {} is within this bound", of?.name());
+            self.findings.add(
+                Code::AssertOnNothing,
+                &object.place("expected"),
+                message,
+                "give the value that it must have",
+            );
+        }
+        let value = if field.is_singular() { Some(kind) } else { kind.item() };
+        let is_declared = of == Some(Of::Output) && value.is_some_and(|value| !value.types().is_empty());
         if let (Some(Template::Reference { name, path }), Some(Of::Output)) = (&expected, of)
             && head.is_some_and(|head| head.outputs_as == Some(name))
             && path.is_singular()
@@ -168,6 +181,7 @@ impl<'a> Checker<'a> {
             expected,
             tolerance: tolerance.unwrap_or(DEFAULT_TOLERANCE),
             secret,
+            is_declared,
         })
     }
 
@@ -177,6 +191,7 @@ impl<'a> Checker<'a> {
         object: &Object<'a>,
         of: Of,
         head: Option<&Head<'a>>,
+        site: &mut Site<'a>,
     ) -> Option<(Path, Option<Path>, Kind<'a>)> {
         let (written, place) = (object.text("field", self.findings).unwrap_or_default(), object.place("field"));
         let (root, owner) = match of {
@@ -217,7 +232,22 @@ impl<'a> Checker<'a> {
                 Ok(_) => {}
             }
         }
-        match root.follow(&path) {
+        self.references_in(&path, &place, site);
+        if let Some(flaw) = path.pattern_flaw() {
+            self.findings.add(Code::AssertOnNothing, &place, flaw, "correct the pattern");
+        }
+        let mut fit_literal = |Probe { field, question, .. }, kind| match question {
+            Question::Equals(value) if !value.is_null() => {
+                self.fit(
+                    &Kind::Value(value),
+                    "what the filter compares it with",
+                    &place,
+                    &Want::new(kind, &format!("@{field}")),
+                );
+            }
+            _ => {}
+        };
+        match root.follow_with(&path, &mut fit_literal) {
             Ok(_) if unprefixed.is_some() => Some((path, unprefixed, Kind::ANY)),
             Ok(kind) => Some((path, None, kind)),
             Err(dead_end) => {
@@ -318,13 +348,29 @@ fn pointless(op: Op, expected: &Value) -> Option<(Code, String, &'static str)> {
                 "escape special characters with \\\\; there is no look-around",
             ))
         }
-        _ if op.holds_for_anything(expected) => Some((
+        _ if holds_for_anything(op, expected) => Some((
             Code::AssertOnNothing,
             format!("every value passes `{}` with this", op.name()),
             "say what must be there",
         )),
         _ => None,
     }
+}
+
+/// Whether every HTTP status, or every duration, would meet the bound.
+fn is_always_within(of: Of, op: Op, bound: &Value) -> bool {
+    let (least, most) = match of {
+        Of::Status => (100.0, 599.0),
+        Of::DurationMs => (0.0, f64::INFINITY),
+        Of::Output | Of::Headers => return false,
+    };
+    bound.as_f64().is_some_and(|bound| match op {
+        Op::Ge => bound <= least,
+        Op::Gt => bound < least,
+        Op::Le => bound >= most,
+        Op::Lt => bound > most,
+        _ => false,
+    })
 }
 
 fn header_path(written: &str) -> Option<Path> {
@@ -336,7 +382,7 @@ fn header_path(written: &str) -> Option<Path> {
 
 /// Takes `a.b[0]`, `[0].a`, `$.a` and `$order.a`, and also plain names that JSONPath would need quoted, such as `x-id`.
 fn field_path(written: &str) -> Result<Path, String> {
-    let bare = written.strip_prefix('$').unwrap_or(written);
+    let bare = written.strip_prefix('$').filter(|rest| !rest.starts_with('{')).unwrap_or(written);
     let tail = if bare.is_empty() || bare.starts_with(['.', '[']) { bare.to_owned() } else { format!(".{bare}") };
     Path::parse(&tail).or_else(|cause| {
         let is_plain = |name: &str| {

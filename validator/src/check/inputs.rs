@@ -1,7 +1,7 @@
 //! A step's inputs against its skill's.
 
 use serde_json::Value;
-use skillflow_registry::{Field, Skill, SkillSpec, nearest};
+use skillflow_registry::{Field, Skill, SkillSpec, folded, is_a_slip, nearest};
 
 use super::Checker;
 use super::kind::Kind;
@@ -89,8 +89,10 @@ impl<'a> Checker<'a> {
     }
 
     /// A misspelt input stands for the near one, so it is one mistake.
-    fn find_input(&mut self, spec: &'a SkillSpec, written: &str, step: &Object<'a>) -> Option<Field<'a>> {
-        spec.input(written).or_else(|| {
+    fn find_input(&mut self, spec: &'a SkillSpec, written: &'a str, step: &Object<'a>) -> Option<Field<'a>> {
+        let is_misspelt =
+            || spec.inputs().iter().any(|own| folded(own.name) == folded(written) || is_a_slip(written, own.name));
+        spec.input(written).or_else(|| spec.further_input(written).filter(|_| !is_misspelt())).or_else(|| {
             let names: Vec<_> = spec.inputs().iter().map(|input| input.name).collect();
             let help = if names.is_empty() { "it takes none".into() } else { suggest(written, &names) };
             let message = format!("`{}` has no input `{written}`", spec.name);
@@ -102,7 +104,11 @@ impl<'a> Checker<'a> {
     fn missing_inputs(&mut self, spec: &SkillSpec, inputs: &[(String, Template)], step: &Object<'a>, index: usize) {
         let place = step.place("skill");
         let given = |name: &str| inputs.iter().find(|(given, _)| given == name).map(|(_, template)| template);
-        for input in spec.inputs().iter().filter(|input| input.required && given(input.name).is_none()) {
+        let is_of_the_body = |input: &Field| input.shape.own_keyword("x-in").is_some_and(|place| place == "body");
+        let has_no_body = spec.inputs.get("x-optional-body").is_some()
+            && inputs.iter().all(|(name, _)| spec.input(name).is_some_and(|input| !is_of_the_body(&input)));
+        let is_needed = |input: &&Field| input.required && !(has_no_body && is_of_the_body(input));
+        for input in spec.inputs().iter().filter(is_needed).filter(|input| given(input.name).is_none()) {
             let message = format!("`{}` needs the input `{}`", spec.name, input.name);
             self.findings.add(Code::MissingInput, &place, message, self.source_hint(input, index));
         }

@@ -5,9 +5,9 @@ use std::sync::LazyLock;
 use serde_json::{Value, json};
 use skillflow_registry::{JsonType, Shape};
 
-use crate::Path;
 use crate::diagnostic::suggest;
 use crate::value::path::{Hop, item_at};
+use crate::{Path, Probe, Question};
 
 static SCHEMAS: LazyLock<Value> = LazyLock::new(|| {
     let text = json!({"type": "string"});
@@ -128,6 +128,11 @@ impl<'a> Kind<'a> {
     }
 
     pub fn follow(&self, path: &Path) -> Result<Self, DeadEnd> {
+        self.follow_with(path, &mut |_, _| {})
+    }
+
+    /// Also hands `compared` each comparison in the path's filters, with what is known of the field that it looks at.
+    pub fn follow_with(&self, path: &Path, compared: &mut dyn FnMut(Probe, Self)) -> Result<Self, DeadEnd> {
         let no_list = |kind: &Self| DeadEnd {
             problem: format!("has {} where the path expects a list with that item", kind.describe()),
             help: "change or remove the part in square brackets".into(),
@@ -144,15 +149,18 @@ impl<'a> Kind<'a> {
                     Self::Value(item_at(items, index).ok_or_else(|| no_list(&kind))?.clone())
                 }
                 (Hop::Index(_), _) => kind.item().ok_or_else(|| no_list(&kind))?,
-                (Hop::Children { .. } | Hop::Untraceable, _) if kind.is(JsonType::is_scalar) => {
+                (Hop::Children { .. } | Hop::Chosen | Hop::Untraceable, _) if kind.is(JsonType::is_scalar) => {
                     return Err(no_list(&kind));
                 }
-                (Hop::Children { tested }, _) => {
+                (Hop::Children { probes }, _) => {
                     let child = kind.item().unwrap_or(Self::ANY);
-                    tested.into_iter().try_for_each(|name| child.member(name).map(drop))?;
+                    for probe in probes.into_iter().filter(|probe| probe.question != Question::IsThere) {
+                        let field = child.follow(&probe.field)?;
+                        compared(probe, field);
+                    }
                     child
                 }
-                (Hop::Untraceable, _) => Self::ANY,
+                (Hop::Chosen | Hop::Untraceable, _) => Self::ANY,
             };
         }
         Ok(if path.is_singular() { kind } else { kind.list() })

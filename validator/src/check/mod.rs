@@ -39,6 +39,9 @@ use crate::{Code, Files, Group, Invalid, Plan, Portable, Sampling, Template, Val
 
 const VERSION: u64 = 1;
 
+/// Each identity of a service, with the names of the headers, query parameters and cookies that would override it.
+pub type Identities = BTreeMap<String, Vec<String>>;
+
 /// Everything that a plan is checked against.
 #[derive(Default)]
 pub struct Validator {
@@ -46,8 +49,8 @@ pub struct Validator {
     pub variables: Variables,
     /// The most steps that a plan may have of each group.
     pub group_limits: BTreeMap<String, usize>,
-    /// The names of each service's identities.
-    pub identities: BTreeMap<String, Vec<String>>,
+    /// By the name of their service.
+    pub identities: BTreeMap<String, Identities>,
     pub rules: Vec<Rule>,
     /// Refuses every write.
     pub read_only: bool,
@@ -226,6 +229,9 @@ impl<'a> Checker<'a> {
         for (step, waits_for) in steps.into_iter().zip(waits) {
             finished.push(step.finish(waits_for)?);
         }
+        let (variables_named, groups) = (std::mem::take(&mut self.variables_named), self.finish_groups());
+        let rows = self.picks.iter().filter(|pick| pick.axis.is_from_file).filter_map(|pick| pick.value.as_object());
+        let cells = rows.flat_map(Map::values).filter_map(Value::as_str);
         Some(Plan {
             name: name.filter(|name| !name.is_empty()).unwrap_or(&texts.plan().file).to_owned(),
             combination: String::new(),
@@ -236,11 +242,12 @@ impl<'a> Checker<'a> {
             project_vars,
             matrix: self.picked(),
             vars,
-            variables_named: std::mem::take(&mut self.variables_named),
+            variables_named,
             masker: Masker::default(),
+            spellings: texts.spellings_with(cells.chain(self.variables.overrides.values().map(String::as_str))),
             steps: finished,
             asserts,
-            groups: self.finish_groups(),
+            groups,
             texts,
         })
     }

@@ -17,6 +17,23 @@ impl<'a> Checker<'a> {
             self.findings.add(Code::BadExpression, place, format!("this is not an expression: {cause}"), help);
         });
         let (expression, found_before) = (expression.ok()?, self.findings.0.len());
+        let is_a_reference = |text: &&String| match Template::parse(text) {
+            Ok(Template::Reference { name, path }) => !path.is_root() || self.follow(&name, &path, site).is_some(),
+            other => matches!(other, Ok(Template::Text(_))),
+        };
+        if expression.claims().texts.iter().any(|text| is_a_reference(&text)) {
+            let message = "in an expression, a reference between quotes would be taken as plain text";
+            self.findings.add(
+                Code::BadReference,
+                place,
+                message,
+                r#"write the name alone: user.name, not "${user.name}""#,
+            );
+        }
+        if let Some(part) = expression.claims().always_true {
+            let message = format!("a part of this expression could never be false: {part}");
+            self.findings.add(Code::AssertOnNothing, place, message, "say what must be there");
+        }
         let mut chains = expression.reads().to_vec();
         chains.sort();
         chains.dedup();
@@ -24,7 +41,7 @@ impl<'a> Checker<'a> {
         let mut broken: Option<Vec<String>> = None;
         for chain in chains {
             if broken.as_ref().is_none_or(|start| !chain.starts_with(start))
-                && self.reference(&chain[0], &path_of(&chain), place, site).is_none()
+                && self.reference(&chain[0], &Expression::path_of(&chain), place, site).is_none()
             {
                 broken = Some(chain);
             }
@@ -53,7 +70,7 @@ impl<'a> Checker<'a> {
 
     /// What is known of one value that `chain` reads.
     pub(super) fn kind_at(&self, chain: &[String], site: &Site<'a>) -> Kind<'a> {
-        let path = path_of(chain);
+        let path = Expression::path_of(chain);
         let kind = self.follow(&chain[0], &path, site).and_then(Result::ok);
         kind.and_then(|kind| if path.is_singular() { Some(kind) } else { kind.item() }).unwrap_or(Kind::ANY)
     }
@@ -65,6 +82,7 @@ impl<'a> Checker<'a> {
         place: &Place,
         site: &mut Site<'a>,
     ) -> Option<Kind<'a>> {
+        self.references_in(path, place, site);
         self.note_secret_source(name, path, site);
         site.secret |= self.reads_secret(path.names());
         self.variables_named.extend(path.first_name().filter(|_| name == "vars").map(str::to_owned));
@@ -96,6 +114,14 @@ impl<'a> Checker<'a> {
         };
         self.findings.add(code, place, message, help);
         None
+    }
+
+    /// Checks the references inside a path, as in `[?@.name == "${user.name}"]`.
+    pub(super) fn references_in(&mut self, path: &Path, place: &Place, site: &mut Site<'a>) {
+        // A filter that compares with a secret does not make its result one.
+        let is_secret = site.secret;
+        path.references().for_each(|reference| self.piece(reference, place, site));
+        site.secret = is_secret;
     }
 
     /// `None` when nothing has that name.
@@ -151,10 +177,4 @@ impl<'a> Checker<'a> {
             Template::Expr(_) | Template::Object(_) => Kind::ANY,
         }
     }
-}
-
-fn path_of(chain: &[String]) -> Path {
-    chain[1..]
-        .iter()
-        .fold(Path::root(), |path, name| if name == EVERY_ITEM { path.every_item() } else { path.join(name) })
 }

@@ -14,7 +14,7 @@ use super::object::Object;
 use super::refusals::by_rule;
 use super::values::{Site, Want};
 use crate::diagnostic::suggest;
-use crate::{Code, Step, Template, Until, limits};
+use crate::{Code, Pages, Step, Template, Until, limits};
 
 const UNTIL_WITHIN: Duration = Duration::from_secs(30);
 
@@ -37,7 +37,6 @@ impl<'a> Checker<'a> {
         let head = self.heads[index].clone();
         let (object, found_before) = (&head.object, self.findings.0.len());
         self.part = head.part;
-        let identity = self.identity(&head);
         let mut site = Site { sees: index, ..Site::default() };
         let when = object.get("when").map(|when| self.when(when, object, &mut site));
         let for_each = object.get("for_each").map(|list| self.for_each(list, index, &mut site));
@@ -50,6 +49,8 @@ impl<'a> Checker<'a> {
             let own = self.findings.0.split_off(found_before);
             self.findings.0.extend(own.into_iter().filter(|finding| finding.help != super::fit::OUT_OF_RANGE));
         }
+        let identity = self.identity(&head, &inputs);
+        let pages = self.pages(&head);
         let timeout = object.duration("timeout", self.findings);
         let until = self.until(&head, &mut site).map(Box::new);
         let retry = self.retry(object, &mut site).or_else(|| head.spec()?.retry.as_ref().map(by_rule));
@@ -72,6 +73,7 @@ impl<'a> Checker<'a> {
             until,
             retry: retry.map(Box::new),
             expect_error: expect_error.map(Box::new),
+            pages,
             waits_for: Vec::new(),
             reads: Vec::new(),
             cleanup: head.cleanup,
@@ -92,23 +94,58 @@ impl<'a> Checker<'a> {
         if head.home == 0 { name } else { format!("{}{name}", self.parts[head.home].prefix) }
     }
 
-    fn identity(&mut self, head: &Head<'a>) -> Option<String> {
+    fn identity(&mut self, head: &Head<'a>, inputs: &[(String, Template)]) -> Option<String> {
         let (name, spec) = (head.object.text("as", self.findings)?, head.spec()?);
         let known = spec.service.as_ref().and_then(|service| Some((service, self.validator.identities.get(service)?)));
         let (message, help) = match known {
-            Some((_, names)) if names.iter().any(|own| own == name) => return Some(name.to_owned()),
+            Some((_, names)) if names.contains_key(name) => {
+                let given =
+                    inputs.iter().filter(|(_, value)| !value.written().is_null()).map(|(input, _)| input.as_str());
+                let mut own = head.skill?.parameters_set_by(&given.collect::<Vec<_>>()).into_iter();
+                let Some(own) = own.find(|own| names[name].iter().any(|one| one.eq_ignore_ascii_case(own))) else {
+                    return Some(name.to_owned());
+                };
+                (
+                    format!("the step sets `{own}` itself, so `as` would not decide who calls"),
+                    "remove `as`, or that input".into(),
+                )
+            }
             Some((service, names)) if names.is_empty() => (
                 format!("the service `{service}` has no identities"),
                 format!("add [services.{service}.identities.{name}] to skillflow.toml"),
             ),
-            Some((service, names)) => {
-                (format!("the service `{service}` has no identity `{name}`"), suggest(name, names))
-            }
+            Some((service, names)) => (
+                format!("the service `{service}` has no identity `{name}`"),
+                suggest(name, &names.keys().collect::<Vec<_>>()),
+            ),
             None => {
                 (format!("`{}` calls no configured service, so it has no identity", spec.name), "remove `as`".into())
             }
         };
         self.findings.add(Code::UnknownIdentity, &head.object.place("as"), message, help);
+        None
+    }
+
+    fn pages(&mut self, head: &Head<'a>) -> Option<Pages> {
+        let pages = if head.object.choice("pages", &["all", "first"], self.findings)? == "all" {
+            Pages::All
+        } else {
+            Pages::First
+        };
+        let spec = head.spec()?;
+        let (message, help) = match pages {
+            _ if head.has("expect_error") => ("a refusal has no pages".into(), "keep `pages` or `expect_error`"),
+            Pages::All if spec.effect == Effect::Write => (
+                format!("`pages` would repeat `{}`, which is a write", spec.name),
+                r#"if it only searches, give the skill effect = "read""#,
+            ),
+            Pages::All if head.skill?.operation().is_none() && spec.source.is_none() => (
+                format!("`{}` sends no request whose pages could be followed", spec.name),
+                r#"have the skill give the whole list, or write "first""#,
+            ),
+            _ => return Some(pages),
+        };
+        self.findings.add(Code::BadValue, &head.object.place("pages"), message, help);
         None
     }
 

@@ -179,7 +179,7 @@ impl<'a> Checker<'a> {
         Template::Literal(value)
     }
 
-    fn piece(&mut self, piece: &Template, place: &Place, site: &mut Site<'a>) {
+    pub(super) fn piece(&mut self, piece: &Template, place: &Place, site: &mut Site<'a>) {
         let Template::Reference { name, path } = piece else { return };
         if let Some(kind) = self.reference(name, path, place, site).filter(|kind| kind.is(|one| !one.is_scalar())) {
             let message = format!("`{name}{path}` is {}, which cannot stand in text", kind.describe());

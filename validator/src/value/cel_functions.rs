@@ -1,18 +1,28 @@
 //! Where a tester's arithmetic differs from CEL's: integers and decimals mix, values of two types are never
-//! just "unequal", `all` needs something to check, and work is bounded.
+//! just "unequal", values are ordered as the operators of asserts order them, `all` needs something to check, and work
+//! is bounded.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, LazyLock};
 
-use cel::common::ast::operators::{ADD, DIVIDE, EQUALS, IN, MODULO, MULTIPLY, NOT_EQUALS, SUBSTRACT};
+use cel::common::ast::operators::{
+    ADD, DIVIDE, EQUALS, GREATER, GREATER_EQUALS, IN, LESS, LESS_EQUALS, MODULO, MULTIPLY, NOT_EQUALS, SUBSTRACT,
+};
 use cel::{Context, Env, ExecutionError, ResolveResult, Value as Cel};
 
 use super::compare::difference;
 use super::expression::to_json;
-use crate::limits;
+use super::order::order;
+use super::pointless::holds_for_anything;
+use crate::{Op, limits};
 
 /// Each is replaced by the function of its name with `@` in front.
-pub(super) const OWN_OPERATORS: [&str; 8] = [ADD, SUBSTRACT, MULTIPLY, DIVIDE, MODULO, EQUALS, NOT_EQUALS, IN];
+pub(super) const OWN_OPERATORS: [&str; 12] =
+    [ADD, SUBSTRACT, MULTIPLY, DIVIDE, MODULO, EQUALS, NOT_EQUALS, IN, LESS, LESS_EQUALS, GREATER, GREATER_EQUALS];
+/// Wraps the argument of `contains` and its like, and refuses one that any text would meet.
+pub(super) const TELLING: &str = "@telling";
+/// From this size on, rounding a sum to 15 digits would drop cents.
+const TOO_LARGE_FOR_CENTS: f64 = 1e13;
 /// Wraps the list of a loop.
 pub(super) const EACH: &str = "@each";
 /// Wraps the list of an `all`.
@@ -30,11 +40,32 @@ pub(super) fn exists(function: &str) -> bool {
         || Context::with_env(Arc::clone(&STANDARD)).add_function(function, || true).is_err()
 }
 
+/// The operator of asserts that does what one of CEL's functions on text does.
+pub(super) fn text_operator(function: &str) -> Option<Op> {
+    let all = [
+        ("contains", Op::Contains),
+        ("matches", Op::Matches),
+        ("startsWith", Op::StartsWith),
+        ("endsWith", Op::EndsWith),
+    ];
+    all.into_iter().find(|(name, _)| *name == function).map(|(_, op)| op)
+}
+
+fn telling(function: Arc<String>, pattern: Cel) -> ResolveResult {
+    match text_operator(&function).zip(to_json(&pattern).ok()) {
+        Some((op, expected)) if holds_for_anything(op, &expected) => {
+            Err(failure(format!("any text meets what `{function}` was given")))
+        }
+        _ => Ok(pattern),
+    }
+}
+
 /// A context for one evaluation.
 pub(super) fn context() -> Context<'static, 'static> {
     let mut context = Context::with_env(Arc::clone(&STANDARD));
     super::encodings::add_to(&mut context);
     super::dates::add_to(&mut context);
+    context.add_function(TELLING, telling).expect("a name that CEL does not use");
     let spent = Arc::new(Spent::default());
     for operator in OWN_OPERATORS {
         let spent = Arc::clone(&spent);
@@ -107,6 +138,13 @@ fn apply(operator: &str, left: Cel, right: Cel) -> Result<Cel, String> {
     if matches!(operator, EQUALS | NOT_EQUALS) {
         return Ok(Cel::Bool(equal(&left, &right)? == (operator == EQUALS)));
     }
+    match operator {
+        LESS => return Ok(ordered(&left, &right)?.is_lt().into()),
+        LESS_EQUALS => return Ok(ordered(&left, &right)?.is_le().into()),
+        GREATER => return Ok(ordered(&left, &right)?.is_gt().into()),
+        GREATER_EQUALS => return Ok(ordered(&left, &right)?.is_ge().into()),
+        _ => {}
+    }
     if let (Some(left), Some(right)) = (integer(&left), integer(&right))
         && let Some(exact) = on_integers(operator, left, right)
     {
@@ -114,6 +152,12 @@ fn apply(operator: &str, left: Cel, right: Cel) -> Result<Cel, String> {
         return fitted.map_err(|_| "the result does not fit in 64 bits".into());
     }
     if let (Some(left), Some(right)) = (decimal(&left), decimal(&right)) {
+        if matches!(operator, ADD | SUBSTRACT)
+            && left.abs().max(right.abs()) >= TOO_LARGE_FOR_CENTS
+            && (left.fract(), right.fract()) != (0.0, 0.0)
+        {
+            return Err("the decimals are too large to add exactly; compare them in SQL or in a command skill".into());
+        }
         return on_decimals(operator, left, right).map(Cel::Float).ok_or("the result is not a finite number".into());
     }
     let mismatch = format!(
@@ -126,6 +170,16 @@ fn apply(operator: &str, left: Cel, right: Cel) -> Result<Cel, String> {
         ADD => (left + right).or(Err(mismatch)),
         SUBSTRACT => (left - right).or(Err(mismatch)),
         _ => Err(mismatch),
+    }
+}
+
+/// Durations, bytes and booleans have no JSON order, so they keep CEL's.
+fn ordered(left: &Cel, right: &Cel) -> Result<std::cmp::Ordering, String> {
+    match (left, right) {
+        (Cel::Duration(left), Cel::Duration(right)) => Ok(left.cmp(right)),
+        (Cel::Bytes(left), Cel::Bytes(right)) => Ok(left.cmp(right)),
+        (Cel::Bool(left), Cel::Bool(right)) => Ok(left.cmp(right)),
+        _ => order(&to_json(left)?, &to_json(right)?),
     }
 }
 

@@ -3,14 +3,15 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use cel::common::ast::{CallExpr, EntryExpr, Expr, IdedExpr, LiteralValue, operators};
+use cel::common::ast::{CallExpr, ComprehensionExpr, EntryExpr, Expr, IdedExpr, LiteralValue, operators};
 use cel::objects::Key;
 use cel::{ExecutionError, Program, Value as Cel};
 use serde_json::{Number, Value};
 
-use super::cel_functions::{self, EACH, EACH_OF_SOME, OWN_OPERATORS};
+use super::cel_functions::{self, EACH, EACH_OF_SOME, OWN_OPERATORS, TELLING, text_operator};
+use super::claims::Claims;
 use super::template::Scope;
-use crate::limits;
+use crate::{Path, limits};
 
 /// Unoptimised, cel's parser overflows a thread's usual stack on a dozen nested brackets.
 const STACK_BYTES: usize = 128 << 20;
@@ -21,10 +22,11 @@ pub struct Expression {
     source: String,
     tree: Arc<IdedExpr>,
     uses: Uses,
+    claims: Arc<Claims>,
 }
 
 /// A name followed by the fields that are selected in it. [`EVERY_ITEM`] stands for a loop's variable.
-type Chain = Vec<String>;
+pub(super) type Chain = Vec<String>;
 
 pub(crate) const EVERY_ITEM: &str = "*";
 
@@ -44,7 +46,7 @@ pub(crate) enum Operand {
 }
 
 /// Loop variables, and what each goes through where that is plain.
-type Bound = Vec<(String, Option<Chain>)>;
+pub(super) type Bound = Vec<(String, Option<Chain>)>;
 
 impl Expression {
     pub fn parse(source: &str) -> Result<Self, String> {
@@ -57,10 +59,11 @@ impl Expression {
                 first => format!("it cannot be read at character {}", first.map_or(1, |error| error.pos.1)),
             })?;
             let (mut tree, mut uses) = (program.expression().clone(), Uses::default());
+            let claims = Arc::new(Claims::of(&tree));
             adapt(&mut tree, &mut Vec::new(), &mut uses);
             match uses.functions.iter().find(|name| !cel_functions::exists(name)) {
                 Some(unknown) => Err(format!("there is no function `{unknown}`")),
-                None => Ok(Self { source: source.to_owned(), tree: Arc::new(tree), uses }),
+                None => Ok(Self { source: source.to_owned(), tree: Arc::new(tree), uses, claims }),
             }
         })
     }
@@ -72,6 +75,24 @@ impl Expression {
     /// Each name that it reads, followed by the fields that it selects there.
     pub fn reads(&self) -> &[Vec<String>] {
         &self.uses.reads
+    }
+
+    pub fn claims(&self) -> &Claims {
+        &self.claims
+    }
+
+    /// Each value that it compares with a literal by `==`, `!=` or `in`, with that literal.
+    pub fn compared_literals(&self) -> impl Iterator<Item = (&[String], &Value)> {
+        self.uses.equations.iter().filter_map(|(chain, other)| match other {
+            Operand::Literal(value) => Some((chain.as_slice(), value)),
+            Operand::Read(_) => None,
+        })
+    }
+
+    /// The path that one of its [`reads`](Self::reads) follows after its first name.
+    pub fn path_of(chain: &[String]) -> Path {
+        let hop = |path: Path, name: &String| if name == EVERY_ITEM { path.every_item() } else { path.join(name) };
+        chain[1..].iter().fold(Path::root(), hop)
     }
 
     pub(crate) fn equations(&self) -> &[(Chain, Operand)] {
@@ -120,13 +141,20 @@ fn adapt(node: &mut IdedExpr, bound: &mut Bound, uses: &mut Uses) {
                 call.func_name.insert(0, '@');
             }
             call.target.as_deref_mut().into_iter().chain(&mut call.args).for_each(|inner| adapt(inner, bound, uses));
+            if let (Some(_), Some(pattern)) = (text_operator(&call.func_name), call.args.last_mut()) {
+                let function = IdedExpr {
+                    id: pattern.id,
+                    expr: Expr::Literal(LiteralValue::String(call.func_name.clone().into())),
+                };
+                let args = vec![function, std::mem::take(pattern)];
+                pattern.expr = Expr::Call(CallExpr { func_name: TELLING.into(), target: None, args });
+            }
         }
         Expr::Comprehension(each) => {
             let items = read(&each.iter_range, bound).map(|list| [list, vec![EVERY_ITEM.into()]].concat());
             adapt(&mut each.iter_range, bound, uses);
-            let is_all = matches!(&each.loop_step.expr, Expr::Call(step) if step.func_name == operators::LOGICAL_AND)
-                && matches!(each.accu_init.expr, Expr::Literal(LiteralValue::Boolean(_)));
-            let func_name = if is_all { EACH_OF_SOME } else { EACH }.to_owned();
+
+            let func_name = if is_all(each) { EACH_OF_SOME } else { EACH }.to_owned();
             let args = vec![std::mem::take(&mut each.iter_range)];
             each.iter_range.expr = Expr::Call(CallExpr { func_name, target: None, args });
             bound.extend([(each.iter_var.clone(), items), (each.accu_var.clone(), None)]);
@@ -145,6 +173,12 @@ fn adapt(node: &mut IdedExpr, bound: &mut Bound, uses: &mut Uses) {
         }
         _ => {}
     }
+}
+
+/// Whether the loop is what the macro `all` expands to.
+pub(super) fn is_all(each: &ComprehensionExpr) -> bool {
+    matches!(&each.loop_step.expr, Expr::Call(step) if step.func_name == operators::LOGICAL_AND)
+        && matches!(each.accu_init.expr, Expr::Literal(LiteralValue::Boolean(_)))
 }
 
 fn note_call(call: &CallExpr, bound: &Bound, uses: &mut Uses) {
@@ -167,7 +201,7 @@ fn note_call(call: &CallExpr, bound: &Bound, uses: &mut Uses) {
 }
 
 /// What the node reads from outside the expression, if it is only a selection.
-fn read(node: &IdedExpr, bound: &Bound) -> Option<Chain> {
+pub(super) fn read(node: &IdedExpr, bound: &Bound) -> Option<Chain> {
     let chain = selection(node)?;
     match bound.iter().rfind(|(name, _)| *name == chain[0]) {
         Some((_, items)) => Some([items.as_deref()?, &chain[1..]].concat()),
@@ -176,7 +210,7 @@ fn read(node: &IdedExpr, bound: &Bound) -> Option<Chain> {
 }
 
 /// `a.b.c` as its names.
-fn selection(node: &IdedExpr) -> Option<Chain> {
+pub(super) fn selection(node: &IdedExpr) -> Option<Chain> {
     match &node.expr {
         Expr::Ident(name) => Some(vec![name.clone()]),
         Expr::Select(select) => Some([selection(&select.operand)?, vec![select.field.clone()]].concat()),

@@ -2,12 +2,16 @@
 
 mod big_numbers;
 mod cel_functions;
+pub(crate) mod claims;
 pub(crate) mod compare;
 mod dates;
 mod encodings;
 pub(crate) mod expression;
-mod filters;
+pub(crate) mod filters;
+mod holes;
+pub(crate) mod order;
 pub(crate) mod path;
+pub(crate) mod pointless;
 pub(crate) mod template;
 #[cfg(test)]
 mod tests;

@@ -1,20 +1,31 @@
 //! The tail of an RFC 9535 JSONPath: what follows `$name` in a reference.
 
+use std::borrow::Cow;
 use std::fmt;
 
-use jsonpath_rust::parser::model::{JpQuery, Segment, Selector};
+use jsonpath_rust::parser::model::{Filter, JpQuery, Segment, Selector};
 use jsonpath_rust::parser::parse_json_path;
 use jsonpath_rust::query::js_path_process;
 use serde_json::Value;
 
 use super::big_numbers::StandIns;
-use super::filters::{flaw, tested_fields};
+use super::filters::{self, Probe, flaw};
+use super::holes::{self, Hole, UNKNOWN_NAME};
+use super::template::{Scope, Template};
 use crate::limits;
 
 #[derive(Clone, Debug)]
 pub struct Path {
     tail: String,
     query: JpQuery,
+    /// The references in it. While it has any, `query` holds stand-ins for them.
+    holes: Vec<Hole>,
+}
+
+impl PartialEq for Path {
+    fn eq(&self, other: &Self) -> bool {
+        self.query == other.query
+    }
 }
 
 /// One segment of a path, as far as a schema can follow it.
@@ -22,9 +33,11 @@ pub struct Path {
 pub(crate) enum Hop<'a> {
     Name(&'a str),
     Index(i64),
-    /// Any number of a value's children; a filter tests these fields of each.
+    /// One child, whose name or index a reference gives.
+    Chosen,
+    /// Any number of a value's children, of which a filter may keep some.
     Children {
-        tested: Vec<&'a str>,
+        probes: Vec<Probe>,
     },
     Untraceable,
 }
@@ -32,7 +45,7 @@ pub(crate) enum Hop<'a> {
 impl Path {
     /// The path to the value itself.
     pub fn root() -> Self {
-        Self { tail: String::new(), query: JpQuery::new(Vec::new()) }
+        Self { tail: String::new(), query: JpQuery::new(Vec::new()), holes: Vec::new() }
     }
 
     /// The path through these fields.
@@ -48,14 +61,50 @@ impl Path {
         {
             let mut segments = Vec::with_capacity(names.split('.').count());
             segments.extend(names.split('.').map(Segment::name));
-            return Ok(Self { tail: tail.to_owned(), query: JpQuery::new(segments) });
+            return Ok(Self { tail: tail.to_owned(), query: JpQuery::new(segments), holes: Vec::new() });
         }
         if tail.is_empty() {
             return Ok(Self::root());
         }
+        let holes = holes::find(tail)?;
+        let path = Self::compile(&holes::with_stand_ins(tail, &holes));
+        let path = path.map_err(|flaw| flaw.map_or_else(|| format!("`{tail}` is not a JSONPath"), str::to_owned))?;
+        Ok(Self { tail: tail.to_owned(), holes, ..path })
+    }
+
+    /// The error is `None` for text that is no JSONPath at all.
+    fn compile(tail: &str) -> Result<Self, Option<&'static str>> {
         let disguised = StandIns::new(tail, &Value::Null).map(|stand_ins| stand_ins.disguise_query(tail));
-        let query = parse_query(disguised.as_deref().unwrap_or(tail))?;
-        flaw(&query.segments).map_or(Ok(Self { tail: tail.to_owned(), query }), |flaw| Err(flaw.to_owned()))
+        let query = parse_query(disguised.as_deref().unwrap_or(tail)).ok_or(None)?;
+        flaw(&query.segments)
+            .map_or(Ok(Self { tail: tail.to_owned(), query, holes: Vec::new() }), |flaw| Err(Some(flaw)))
+    }
+
+    /// The path through these segments, if each is a name or an index.
+    pub(super) fn of_segments(segments: &[Segment]) -> Option<Self> {
+        segments.iter().try_fold(Self::root(), |mut path, segment| match segment {
+            Segment::Selector(Selector::Name(name)) => Some(path.join(name)),
+            Segment::Selector(Selector::Index(index)) => {
+                path.tail += &format!("[{index}]");
+                path.query.segments.push(segment.clone());
+                Some(path)
+            }
+            _ => None,
+        })
+    }
+
+    /// The references inside it, such as the one in `[?@.name == "${user.name}"]`.
+    pub fn references(&self) -> impl Iterator<Item = &Template> {
+        self.holes.iter().flat_map(|hole| hole.template.computed_parts())
+    }
+
+    /// Gives the path with the values of its references in it. Only such a path can select anything.
+    pub fn bind(&self, scope: &dyn Scope) -> Result<Cow<'_, Self>, String> {
+        if self.holes.is_empty() {
+            return Ok(Cow::Borrowed(self));
+        }
+        let bound = Self::compile(&holes::filled(&self.tail, &self.holes, scope)?);
+        bound.map(Cow::Owned).map_err(|_| format!("the value of a reference has no place in `{self}`"))
     }
 
     /// This path followed by the member `name`.
@@ -80,7 +129,8 @@ impl Path {
     pub(crate) fn without_first(&self) -> Self {
         let mut starts = super::outside_quotes(&self.tail).filter(|(_, letter)| matches!(letter, '.' | '['));
         let tail = starts.nth(1).map_or("", |(start, _)| &self.tail[start..]).to_owned();
-        Self { tail, query: JpQuery::new(self.query.segments.iter().skip(1).cloned().collect()) }
+        let query = JpQuery::new(self.query.segments.iter().skip(1).cloned().collect());
+        Self { holes: holes::find(&tail).unwrap_or_default(), tail, query }
     }
 
     pub fn is_root(&self) -> bool {
@@ -106,16 +156,19 @@ impl Path {
 
     pub(crate) fn hops(&self) -> impl Iterator<Item = Hop<'_>> {
         self.query.segments.iter().map(|segment| match segment {
+            Segment::Selector(Selector::Name(name)) if name == UNKNOWN_NAME => Hop::Chosen,
             Segment::Selector(Selector::Name(name)) => Hop::Name(name),
             Segment::Selector(Selector::Index(index)) => Hop::Index(*index),
-            Segment::Selector(Selector::Filter(filter)) => Hop::Children { tested: tested_fields(filter) },
-            Segment::Selector(_) => Hop::Children { tested: Vec::new() },
+            Segment::Selector(Selector::Filter(filter)) => Hop::Children { probes: filters::probes(filter, false) },
+            Segment::Selector(_) => Hop::Children { probes: Vec::new() },
             Segment::Selectors(_) | Segment::Descendant(_) => Hop::Untraceable,
         })
     }
 
     fn singular_length(&self) -> usize {
-        self.hops().take_while(|hop| matches!(hop, Hop::Name(_) | Hop::Index(_))).count()
+        let is_singular =
+            |segment: &&Segment| matches!(segment, Segment::Selector(Selector::Name(_) | Selector::Index(_)));
+        self.query.segments.iter().take_while(is_singular).count()
     }
 
     fn follow<'v>(&self, hops: usize, root: &'v Value) -> Option<&'v Value> {
@@ -131,39 +184,103 @@ impl Path {
         self.follow(self.query.segments.len(), root)
     }
 
+    /// The value that the path reaches by its leading names, before any index, filter or search.
+    pub fn start<'v>(&self, root: &'v Value) -> Option<&'v Value> {
+        self.follow(self.hops().take_while(|hop| matches!(hop, Hop::Name(_))).count(), root)
+    }
+
+    /// Whether its leading names are followed by an index.
+    pub fn picks_an_item(&self) -> bool {
+        matches!(self.hops().find(|hop| !matches!(hop, Hop::Name(_))), Some(Hop::Index(_)))
+    }
+
+    /// Whether it starts with a search at any depth, such as `..name`.
+    pub fn searches_everywhere(&self) -> bool {
+        matches!(self.query.segments.first(), Some(Segment::Descendant(_)))
+    }
+
+    /// For a path that ends in a name: that name, and the objects in which the path looks for it.
+    pub fn last_name<'v>(&self, root: &'v Value) -> Option<(&str, Vec<Cow<'v, Value>>)> {
+        let (last, before) = self.query.segments.split_last()?;
+        let (Segment::Selector(Selector::Name(name)), _) = at_any_depth(last) else { return None };
+        let mut holders = self.looked_into(before.len(), root);
+        holders.retain(|holder| holder.is_object());
+        Some((name, holders))
+    }
+
+    /// The values to which the segment at `position` is applied.
+    fn looked_into<'v>(&self, position: usize, root: &'v Value) -> Vec<Cow<'v, Value>> {
+        let mut reached: Vec<Cow<Value>> = match position <= self.singular_length() {
+            true => Vec::from_iter(self.follow(position, root).map(Cow::Borrowed)),
+            false => self.search(position, root).into_iter().flatten().map(Cow::Owned).collect(),
+        };
+        let mut next = 0;
+        while next < reached.len() && at_any_depth(&self.query.segments[position]).1 {
+            let inner: Vec<_> = match &reached[next] {
+                Cow::Borrowed(value) => children(value).map(Cow::Borrowed).collect(),
+                Cow::Owned(value) => children(value).cloned().map(Cow::Owned).collect(),
+            };
+            reached.extend(inner);
+            next += 1;
+        }
+        reached
+    }
+
+    fn filters(&self) -> impl Iterator<Item = (usize, &Filter)> {
+        self.query.segments.iter().enumerate().flat_map(|(position, segment)| {
+            let selectors = match at_any_depth(segment).0 {
+                Segment::Selector(selector) => std::slice::from_ref(selector),
+                Segment::Selectors(selectors) => selectors,
+                Segment::Descendant(_) => &[],
+            };
+            selectors
+                .iter()
+                .filter_map(move |one| if let Selector::Filter(filter) = one { Some((position, filter)) } else { None })
+        })
+    }
+
+    pub fn has_a_filter(&self) -> bool {
+        self.filters().next().is_some()
+    }
+
+    /// Says what is wrong with a pattern in one of its filters.
+    pub fn pattern_flaw(&self) -> Option<&'static str> {
+        self.filters().find_map(|(_, filter)| filters::pattern_flaw(filter))
+    }
+
+    /// For each of its filters: what the filter asks, and the items that it chooses among.
+    pub fn probes(&self, root: &Value) -> Vec<(Vec<Probe>, Vec<Value>)> {
+        let items =
+            |position| self.looked_into(position, root).iter().flat_map(|holder| children(holder).cloned()).collect();
+        self.filters().map(|(position, filter)| (filters::probes(filter, false), items(position))).collect()
+    }
+
     /// Whether the object or list that the path looks into is there.
     pub fn parent_exists(&self, root: &Value) -> bool {
-        if let (false, Some(Hop::Name(_))) = (self.is_singular(), self.hops().last()) {
-            let parents = self.search(self.query.segments.len() - 1, root);
-            return parents.is_some_and(|parents| parents.iter().any(Value::is_object));
+        if let Some((_, holders)) = self.last_name(root) {
+            return !holders.is_empty();
         }
-        let last = self.singular_length().min(self.query.segments.len().saturating_sub(1));
-        self.follow(last, root).is_some_and(|parent| match self.hops().nth(last) {
-            Some(Hop::Name(_)) => parent.is_object(),
-            Some(Hop::Index(_)) => parent.is_array(),
-            _ => parent.is_object() || parent.is_array(),
-        })
+        let Some((_, before)) = self.query.segments.split_last() else { return true };
+        let fits = |parent: &Cow<Value>| {
+            parent.is_array() || parent.is_object() && !matches!(self.hops().last(), Some(Hop::Index(_)))
+        };
+        self.looked_into(before.len(), root).iter().any(fits)
+            || !self.is_singular() && self.ends_for_lack_of_items(root)
     }
 
     /// For a path that matches nothing: whether that is because a list is empty or a filter left out every item.
     /// Otherwise the value does not have the form that the path assumes.
     pub fn ends_for_lack_of_items(&self, root: &Value) -> bool {
-        let reached = |hops| {
-            let found = match hops <= self.singular_length() {
-                true => vec![self.follow(hops, root)?.clone()],
-                false => self.search(hops, root)?,
-            };
-            Some((found, self.hops().nth(hops)?)).filter(|(found, _)| !found.is_empty())
-        };
-        let Some((parents, hop)) = (0..self.query.segments.len()).rev().find_map(reached) else { return false };
-        let items: Vec<_> = parents.iter().filter_map(Value::as_array).flatten().collect();
+        let reached =
+            |position| Some((self.looked_into(position, root), position)).filter(|(found, _)| !found.is_empty());
+        let Some((parents, position)) = (0..self.query.segments.len()).rev().find_map(reached) else { return false };
+        let is_filtered = self.filters().any(|(own, _)| own == position);
         let are_lists =
-            parents.iter().any(Value::is_array) && parents.iter().all(|one| one.is_array() || one.is_null());
-        let is_in_an_item = |name: &&str| items.iter().any(|item| item.get(name).is_some());
-        match hop {
-            Hop::Name(_) | Hop::Index(_) => false,
-            Hop::Children { tested } => are_lists && (items.is_empty() || tested.iter().all(is_in_an_item)),
-            Hop::Untraceable => are_lists && items.is_empty(),
+            parents.iter().any(|one| one.is_array()) && parents.iter().all(|one| one.is_array() || one.is_null());
+        match self.hops().nth(position) {
+            Some(Hop::Children { .. }) => are_lists,
+            Some(Hop::Untraceable) => is_filtered || are_lists && parents.iter().all(|list| list.get(0).is_none()),
+            _ => false,
         }
     }
 
@@ -184,8 +301,7 @@ impl Path {
         let Some(stand_ins) = StandIns::new(&self.tail, root) else { return matches(self.query.clone(), hops, root) };
         let mut disguised = root.clone();
         stand_ins.disguise(&mut disguised);
-        let mut found =
-            Value::Array(matches(parse_query(&stand_ins.disguise_query(&self.tail)).ok()?, hops, &disguised)?);
+        let mut found = Value::Array(matches(parse_query(&stand_ins.disguise_query(&self.tail))?, hops, &disguised)?);
         stand_ins.restore(&mut found);
         found.as_array_mut().map(std::mem::take)
     }
@@ -207,8 +323,17 @@ pub(crate) fn name_hop(name: &str) -> String {
     if super::template::is_name(name) { format!(".{name}") } else { format!("[{}]", Value::from(name)) }
 }
 
-fn parse_query(tail: &str) -> Result<JpQuery, String> {
-    parse_json_path(&format!("${tail}")).map_err(|_| format!("`{tail}` is not a JSONPath"))
+/// Gives the segment without any `..` before it, and whether it had one.
+fn at_any_depth(segment: &Segment) -> (&Segment, bool) {
+    if let Segment::Descendant(inner) = segment { (inner, true) } else { (segment, false) }
+}
+
+fn children(value: &Value) -> impl Iterator<Item = &Value> {
+    value.as_array().into_iter().flatten().chain(value.as_object().into_iter().flat_map(|fields| fields.values()))
+}
+
+fn parse_query(tail: &str) -> Option<JpQuery> {
+    parse_json_path(&format!("${tail}")).ok()
 }
 
 fn matches(mut query: JpQuery, hops: usize, root: &Value) -> Option<Vec<Value>> {

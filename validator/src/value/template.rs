@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use serde_json::{Value, json};
+use serde_json::{Number, Value, json};
 
 use super::expression::Expression;
 use super::path::Path;
@@ -17,6 +17,11 @@ pub const ROUND: &str = "round";
 pub trait Scope {
     /// The error says why the name has no value.
     fn get(&self, name: &str) -> Result<&Value, String>;
+
+    /// Writes a number as the service or the plan wrote it. The error says why that is not known.
+    fn spell(&self, number: &Number) -> Result<String, String> {
+        Ok(number.to_string())
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -100,7 +105,7 @@ impl Template {
         match self {
             Self::Literal(value) => Ok(value.clone()),
             Self::Reference { name, path } => {
-                self.exact(path.select(scope.get(name)?).ok_or_else(|| format!("`{self}` is missing"))?)
+                self.exact(path.bind(scope)?.select(scope.get(name)?).ok_or_else(|| format!("`{self}` is missing"))?)
             }
             Self::Expr(expression) => self.exact(expression.evaluate(scope)?),
             Self::List(items) => items.iter().map(|item| item.resolve(scope)).collect(),
@@ -110,7 +115,8 @@ impl Template {
             Self::Text(pieces) => {
                 let text = |piece: &Self| match piece.resolve(scope)? {
                     Value::String(text) => Ok(text),
-                    scalar @ (Value::Number(_) | Value::Bool(_)) => Ok(scalar.to_string()),
+                    Value::Number(number) => scope.spell(&number),
+                    Value::Bool(flag) => Ok(flag.to_string()),
                     other => Err(format!(
                         "`{piece}` is {}, which cannot stand in text",
                         skillflow_registry::JsonType::of(&other).with_article()
@@ -119,6 +125,32 @@ impl Template {
                 pieces.iter().map(text).collect::<Result<String, _>>().map(Value::from)
             }
         }
+    }
+
+    /// The references and expressions in it, with the references inside their paths.
+    pub fn computed_parts(&self) -> Vec<&Self> {
+        match self {
+            Self::Literal(_) => Vec::new(),
+            Self::Reference { path, .. } => std::iter::once(self).chain(path.references()).collect(),
+            Self::Expr(_) => vec![self],
+            Self::Text(parts) | Self::List(parts) => parts.iter().flat_map(Self::computed_parts).collect(),
+            Self::Object(fields) => fields.iter().flat_map(|(_, field)| field.computed_parts()).collect(),
+        }
+    }
+
+    /// Each name that it reads, with the first field that it selects there.
+    pub fn reads(&self) -> Vec<(&str, Option<&str>)> {
+        let mut reads = Vec::new();
+        for part in self.computed_parts() {
+            match part {
+                Self::Reference { name, path } => reads.push((name.as_str(), path.first_name())),
+                Self::Expr(expression) => reads.extend(
+                    expression.reads().iter().map(|chain| (chain[0].as_str(), chain.get(1).map(String::as_str))),
+                ),
+                _ => {}
+            }
+        }
+        reads
     }
 
     fn exact(&self, value: Value) -> Result<Value, String> {

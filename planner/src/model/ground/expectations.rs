@@ -167,15 +167,6 @@ impl Grounding<'_, '_> {
         let mut faults = Vec::new();
         for item in self.new_items() {
             let looseness = match &item.part {
-                Part::Check(check) if check.field.as_deref().is_some_and(|field| field.contains("${")) => {
-                    let remedy = "a `field` cannot hold a reference; use \"[*].name\" with contains or not_contains, or an `expr`.";
-                    faults.push(self.fault(
-                        item,
-                        "A check looks for a reference as if it were text, so it could not fail.".into(),
-                        remedy,
-                    ));
-                    continue;
-                }
                 Part::Check(check) if check.optional => Some("may be skipped".into()),
                 Part::Check(check) => self.looseness(item, check),
                 Part::Refusal(refusal) => (refusal["optional"] == true).then(|| "may be skipped".into()),

@@ -2,6 +2,8 @@
 
 use skillflow_registry::plain;
 
+use skillflow_validator::Identities;
+
 use super::Grounding;
 use super::items::Item;
 use super::mentions::holds;
@@ -11,7 +13,7 @@ use crate::model::values::names_read;
 
 impl Grounding<'_, '_> {
     pub(super) fn is_an_identity(&self, name: &str) -> bool {
-        self.ground.planner.validator.identities.values().flatten().any(|own| own == name)
+        self.ground.planner.validator.identities.values().flat_map(Identities::keys).any(|own| own == name)
     }
 
     pub(super) fn wrong_identities(&self) -> Vec<Fault> {
@@ -38,7 +40,7 @@ impl Grounding<'_, '_> {
                 ));
             }
         }
-        for name in self.ground.planner.validator.identities.values().flatten() {
+        for name in self.ground.planner.validator.identities.values().flat_map(Identities::keys) {
             for span in find_all(self.request.text, name) {
                 let is_exempt =
                     self.request.exempt.iter().chain(&self.remarks).chain(&self.removed).any(|own| overlap(own, &span));

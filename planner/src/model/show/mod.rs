@@ -27,7 +27,11 @@ pub(super) fn project(planner: &Planner) -> String {
 pub(super) fn identities(planner: &Planner) -> String {
     let mut text = String::new();
     for (service, names) in planner.validator.identities.iter().filter(|(_, names)| !names.is_empty()) {
-        let _ = write!(text, "Identities of the service {service}: {}.", names.join(", "));
+        let _ = write!(
+            text,
+            "Identities of the service {service}: {}.",
+            Vec::from_iter(names.keys().map(String::as_str)).join(", ")
+        );
         let _ = match planner.project.default_identity(service) {
             Some(name) => writeln!(text, " A step that names none acts as {name}, who is the tester's \"I\"."),
             None => writeln!(text, " A step that names none uses the service's own credentials."),

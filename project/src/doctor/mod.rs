@@ -1,14 +1,14 @@
 //! `doctor`: whether everything that the configuration names is there. It only reads.
 
+mod service;
+
 use std::collections::BTreeSet;
-use std::sync::Arc;
 use std::time::Duration;
 
 use skillflow_llm::Availability;
-use skillflow_registry::{ErrorKind, Session};
+use skillflow_registry::ErrorKind;
 
-use crate::settings::ServiceSettings;
-use crate::{Project, init, model, services};
+use crate::{Project, init, model};
 
 const PATIENCE: Duration = Duration::from_secs(15);
 
@@ -97,49 +97,6 @@ impl Project {
             ));
         }
         verdicts
-    }
-
-    async fn probe(&self, name: &str, settings: &ServiceSettings, identity: Option<&String>) -> Verdict {
-        if let Some(lack) = identity.and_then(|identity| services::unset(&self.config, name, identity)) {
-            return (Health::Misconfigured, lack);
-        }
-        if settings.base_url.contains(init::UNKNOWN_HOST) {
-            return (Health::Misconfigured, format!("set `services.{name}.base_url` to the service's address"));
-        }
-        let session = Session::new(
-            Arc::clone(&self.transport),
-            Arc::new(self.services.clone()),
-            self.validator().variables.resolved(),
-        );
-        let cx = services::reading(&session, name, identity.cloned());
-        let (path, address) = (settings.health.as_deref().unwrap_or_default(), &settings.base_url);
-        let reach = format!("start it, or correct `services.{name}.base_url`");
-        let status = match tokio::time::timeout(PATIENCE, cx.get(path).send()).await {
-            Err(_) => return (Health::Unreachable, format!("{address} did not answer within {PATIENCE:?}; {reach}")),
-            Ok(Ok(response)) => response.status,
-            Ok(Err(error)) => match error.kind() {
-                ErrorKind::Refused { status, .. } => *status,
-                ErrorKind::Unreachable if error.to_string().contains("; ") => {
-                    return (Health::Unreachable, error.to_string());
-                }
-                ErrorKind::Unreachable => return (Health::Unreachable, format!("{error}; {reach}")),
-                _ => return (Health::Misconfigured, error.to_string()),
-            },
-        };
-        let is_guest =
-            identity.map_or(!settings.identities.is_empty(), |identity| settings.identities[identity].is_guest());
-        let answer = format!("GET {address}{path} answers {status}");
-        match (status, &settings.health) {
-            (500.., _) => (Health::Unreachable, format!("{answer}; see the service's log")),
-            (_, None) => (
-                Health::Fine,
-                format!("{address} answers; to have credentials checked, set `health` to a path that needs them"),
-            ),
-            (200..300, _) => (Health::Fine, answer),
-            (401 | 403, _) if is_guest => (Health::Fine, format!("{answer} to a guest")),
-            (401 | 403, _) => (Health::Misconfigured, format!("{answer}; check the credentials")),
-            _ => (Health::Misconfigured, format!("{answer}; check `base_url` and `health`")),
-        }
     }
 
     async fn model_health(&self) -> Verdict {

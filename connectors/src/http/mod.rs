@@ -1,44 +1,39 @@
+//! HTTP over reqwest.
+
+mod codings;
+mod tls;
+
 use std::error::Error;
 use std::sync::OnceLock;
 use std::time::Duration;
 
 use async_trait::async_trait;
-use reqwest::{Certificate, Client, Identity, Proxy, redirect, retry};
+use http::header::{ACCEPT_ENCODING, RANGE};
+use reqwest::{Client, Proxy, redirect, retry};
 use skillflow_registry::{Request, Response, Transport, TransportError};
 use url::{Host, Url};
+
+use self::tls::Certificates;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 const MAX_RESPONSE_MIB: usize = 32;
 
-/// HTTP over reqwest. Share one, so that every plan draws on the same connections.
+/// Share one, so that every plan draws on the same connections.
 #[derive(Default)]
 pub struct HttpTransport {
     network: Network,
-    /// By `[loopback][https]`, each built on first use: reading the system's certificates is slow.
-    clients: [[OnceLock<Result<Client, String>>; 2]; 2],
+    /// One for other hosts and one for loopback, each built on first use.
+    clients: [OnceLock<Result<Client, String>>; 2],
 }
 
 /// What a service needs beyond the system's certificates and the proxy in the environment.
 #[derive(Default)]
 pub struct Network {
-    authorities: Vec<Certificate>,
-    client_certificate: Option<Identity>,
+    pub certificates: Certificates,
     proxy: Option<Proxy>,
 }
 
 impl Network {
-    pub fn trust(&mut self, pem: &[u8]) -> Result<(), String> {
-        self.authorities = Certificate::from_pem_bundle(pem).unwrap_or_default();
-        if self.authorities.is_empty() { Err("it holds no certificate in PEM form".into()) } else { Ok(()) }
-    }
-
-    /// `pem` holds the certificate and its key.
-    pub fn present(&mut self, pem: &[u8]) -> Result<(), String> {
-        let unusable = |_| "it needs a certificate and an unencrypted private key, both in PEM form";
-        self.client_certificate = Some(Identity::from_pem(pem).map_err(unusable)?);
-        Ok(())
-    }
-
     pub fn go_through(&mut self, proxy: Url) -> Result<(), String> {
         self.proxy = Some(Proxy::all(proxy).map_err(|error| root_cause(&error))?);
         Ok(())
@@ -56,29 +51,21 @@ impl HttpTransport {
             Some(Host::Ipv6(address)) => address.is_loopback(),
             host => host == Some(Host::Domain("localhost")),
         };
-        let https = url.scheme() == "https";
-        let built = self.clients[usize::from(loopback)][usize::from(https)].get_or_init(|| {
+        let built = self.clients[usize::from(loopback)].get_or_init(|| {
             let mut builder = Client::builder()
                 .user_agent(concat!("skillflow/", env!("CARGO_PKG_VERSION")))
                 .connect_timeout(CONNECT_TIMEOUT)
                 .redirect(redirect::Policy::none())
                 // By default a POST is sent again when an HTTP/2 server refuses its stream.
                 .retry(retry::never());
-            let Network { authorities, client_certificate, proxy } = &self.network;
+            let Network { certificates, proxy } = &self.network;
             builder = match proxy {
                 Some(proxy) => builder.proxy(proxy.clone()),
                 // The loopback of the environment's proxy is not ours.
                 None if loopback => builder.no_proxy(),
                 None => builder,
             };
-            builder = match loopback && !https && proxy.is_none() {
-                true => builder.tls_certs_only([]),
-                false => builder.tls_certs_merge(authorities.clone()),
-            };
-            if let Some(certificate) = client_certificate {
-                builder = builder.identity(certificate.clone());
-            }
-            builder.build().map_err(|error| root_cause(&error))
+            builder.tls_backend_preconfigured(certificates.configuration()?).build().map_err(|error| root_cause(&error))
         });
         built.as_ref().map_err(|cause| TransportError::NotSent(cause.clone()))
     }
@@ -91,6 +78,10 @@ impl Transport for HttpTransport {
             .client(&request.url)?
             .request(request.method.clone(), request.url.clone())
             .headers(request.headers.clone());
+        // A range counts the bytes of the body as it is sent, and a part of a compressed body cannot be decoded.
+        if !request.headers.contains_key(ACCEPT_ENCODING) && !request.headers.contains_key(RANGE) {
+            outgoing = outgoing.header(ACCEPT_ENCODING, "gzip");
+        }
         if !request.body.is_empty() {
             outgoing = outgoing.body(request.body.clone());
         } else if matches!(request.method.as_str(), "POST" | "PUT" | "PATCH") {
@@ -102,16 +93,23 @@ impl Transport for HttpTransport {
         let mut body = Vec::new();
         while let Some(chunk) = incoming.chunk().await.map_err(classify)? {
             if body.len() + chunk.len() > MAX_RESPONSE_MIB << 20 {
-                return Err(TransportError::TooLarge { status, limit_mib: MAX_RESPONSE_MIB });
+                return Err(TransportError::Unreadable { status, cause: too_large() });
             }
             body.extend_from_slice(&chunk);
         }
+        let body = codings::decoded(&headers, body).map_err(|cause| TransportError::Unreadable { status, cause })?;
         Ok(Response::new(status, headers, body))
     }
 }
 
+fn too_large() -> String {
+    format!("the response is larger than the limit of {MAX_RESPONSE_MIB} MiB")
+}
+
 fn classify(error: reqwest::Error) -> TransportError {
-    if error.is_connect() || error.is_builder() {
+    if let Some(cause) = tls::failed_handshake(&error) {
+        TransportError::Handshake(cause)
+    } else if error.is_connect() || error.is_builder() {
         TransportError::NotSent(root_cause(&error))
     } else {
         TransportError::NoAnswer(root_cause(&error))
@@ -119,10 +117,5 @@ fn classify(error: reqwest::Error) -> TransportError {
 }
 
 fn root_cause(error: &(dyn Error + 'static)) -> String {
-    let cause = std::iter::successors(Some(error), |&error| error.source()).last().unwrap_or(error).to_string();
-    match cause {
-        _ if cause.contains("UnknownIssuer") => format!("{cause}; to trust its authority, set the service's `ca_cert`"),
-        _ if cause.contains("CertificateRequired") => format!("{cause}; set the service's `client_cert`"),
-        _ => cause,
-    }
+    std::iter::successors(Some(error), |&error| error.source()).last().unwrap_or(error).to_string()
 }

@@ -1,22 +1,18 @@
-use std::time::Duration;
+//! Puts a request together from a skill's values, the service's headers and the identity's credentials.
+
+mod send;
 
 use http::header::{AUTHORIZATION, CONTENT_TYPE, COOKIE};
 use http::method::InvalidMethod;
 use http::{HeaderMap, HeaderName, HeaderValue, Method};
 use serde::Serialize;
-use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 use url::Url;
 
 use crate::adapter::Adapting;
+use crate::paging::Turn;
 use crate::parameters::{form, texts};
-use crate::redirect::{self, MAX_REDIRECTS};
-use crate::{
-    Context, Effect, Error, ErrorKind, Formula, Identity, Request, Response, Result, Service, TransportError, computed,
-    cookies, path,
-};
-
-const READ_BACKOFF: [Duration; 3] = [Duration::from_millis(50), Duration::from_millis(200), Duration::from_millis(800)];
+use crate::{Context, Error, ErrorKind, Formula, Identity, Request, Result, Service, charset, computed, cookies, path};
 
 /// A request being put together. A mistake in any part is reported when it is sent.
 #[must_use = "a request does nothing until it is sent"]
@@ -32,6 +28,8 @@ pub struct RequestBuilder<'a> {
     /// What those read as `inputs`.
     inputs: Map<String, Value>,
     body: Vec<u8>,
+    /// Whether the body is text, which is still to be encoded in the charset of its `Content-Type`.
+    is_text: bool,
     lookup: bool,
     follow_redirects: bool,
     mistake: Option<String>,
@@ -50,6 +48,7 @@ impl<'a> RequestBuilder<'a> {
             computed_headers: Vec::new(),
             inputs: Map::new(),
             body: Vec::new(),
+            is_text: false,
             lookup: false,
             follow_redirects: false,
         }
@@ -62,7 +61,7 @@ impl<'a> RequestBuilder<'a> {
 
     /// Hands `add` the texts of a value, or notes why it has none.
     fn with_texts(self, name: &str, value: impl Serialize, add: impl FnOnce(Self, Vec<String>) -> Self) -> Self {
-        match texts(name, value) {
+        match texts(name, value, &self.cx.terms.spellings) {
             Ok(texts) => add(self, texts),
             Err(mistake) => self.mistaken(mistake),
         }
@@ -121,22 +120,28 @@ impl<'a> RequestBuilder<'a> {
 
     /// Sends these bytes.
     pub fn body(mut self, content_type: &str, body: impl Into<Vec<u8>>) -> Self {
-        self.body = body.into();
+        (self.body, self.is_text) = (body.into(), false);
         self.header(CONTENT_TYPE.as_str(), content_type)
+    }
+
+    /// Sends this text, in the charset that the request's `Content-Type` ends up with.
+    #[doc(hidden)]
+    pub fn text(self, content_type: &str, body: String) -> Self {
+        Self { is_text: true, ..self.body(content_type, body) }
     }
 
     /// Sends this as JSON.
     pub fn json(self, body: &impl Serialize) -> Self {
-        match serde_json::to_vec(body) {
-            Ok(bytes) => self.body("application/json", bytes),
+        match serde_json::to_string(body) {
+            Ok(text) => self.text("application/json", text),
             Err(error) => self.mistaken(format!("the body cannot be written as JSON: {error}")),
         }
     }
 
     /// Sends a struct, a map or a list of pairs as a form. Its values are written as in a [`query`](Self::query).
     pub fn form(self, fields: &(impl Serialize + ?Sized)) -> Self {
-        match form(fields) {
-            Ok(body) => self.body("application/x-www-form-urlencoded", body),
+        match form(fields, &self.cx.terms.spellings) {
+            Ok(body) => self.text("application/x-www-form-urlencoded", body),
             Err(mistake) => self.mistaken(mistake),
         }
     }
@@ -154,46 +159,8 @@ impl<'a> RequestBuilder<'a> {
         self
     }
 
-    /// Sends the request and reads the response as JSON.
-    pub async fn fetch<T: DeserializeOwned>(self) -> Result<T> {
-        self.send().await?.json()
-    }
-
-    /// Sends the request. A status outside 2xx is an error, which a plan can expect or retry on.
-    pub async fn send(self) -> Result<Response> {
-        let (mut request, adapting) = self.build()?;
-        let mut write = self.cx.effect == Effect::Write && !self.lookup;
-        for hop in 0..=MAX_REDIRECTS {
-            let (response, stale_token) = match hop {
-                0 => self.deliver_authorised(&mut request, write, &adapting).await?,
-                _ => (self.deliver(&request, write, &adapting).await?, false),
-            };
-            let may_follow = (!write || self.follow_redirects) && (self.lookup || !self.cx.terms.expects_redirect);
-            match redirect::follow(&request, &response, write).filter(|_| may_follow) {
-                Some(next) => {
-                    write &= next.method == request.method;
-                    request = next;
-                }
-                None if response.is_success() => return Ok(response),
-                None => {
-                    let status = response.status;
-                    // Another origin got no credentials, so its refusal says nothing of the service.
-                    let lookup =
-                        self.lookup || stale_token || request.url.origin() != self.cx.service()?.base_url.origin();
-                    let kind = ErrorKind::Refused { status, body: response.text(), lookup };
-                    let why = if stale_token {
-                        "; its token was revoked early, and the next request gets a new one"
-                    } else {
-                        ""
-                    };
-                    return Err(Error::new(kind, format!("{} was refused with status {status}{why}", label(&request))));
-                }
-            }
-        }
-        Err(Error::msg(format!("{} was redirected more than {MAX_REDIRECTS} times", label(&request))))
-    }
-
-    fn build(&self) -> Result<(Request, Adapting<'a>)> {
+    /// With a `turn`, it is the request for a further page.
+    fn build(&self, turn: Option<&Turn>) -> Result<(Request, Adapting<'a>)> {
         let mistaken = |mistake: &String| Error::msg(format!("the request cannot be built: {mistake}"));
         let unfilled = self.path.contains('{').then(|| format!("`{}` needs a call to .path()", self.path));
         if let Some(mistake) = self.mistake.as_ref().or(unfilled.as_ref()) {
@@ -211,11 +178,7 @@ impl<'a> RequestBuilder<'a> {
             let message = format!("the skill sets `{name}` itself, so `as` would not decide who calls");
             return Err(Error::new(ErrorKind::Misconfigured, message));
         }
-        for (name, value) in identity.iter().flat_map(|identity| &identity.query) {
-            if !has_parameter(&url, name) {
-                url.query_pairs_mut().append_pair(name, value);
-            }
-        }
+
         let is_inherited = |name: &HeaderName| identity.is_none() || !service.identifies(name);
         let inherited = service.headers.iter().filter(|(name, _)| is_inherited(name));
         let mut headers: HeaderMap = inherited.map(|(name, value)| (name.clone(), value.clone())).collect();
@@ -226,14 +189,33 @@ impl<'a> RequestBuilder<'a> {
 
         let mut request = Request { method: self.method.clone(), url, headers, body: self.body.clone() };
         adapting.content(&mut request);
+        turn.inspect(|turn| turn.apply(&mut request));
+        for (name, value) in identity.iter().flat_map(|identity| &identity.query) {
+            if !has_parameter(&request.url, name) {
+                request.url.query_pairs_mut().append_pair(name, value);
+            }
+        }
+        if self.is_text {
+            request.body = self.encoded(&request).map_err(|mistake| mistaken(&mistake))?;
+        }
         let of_service = service.computed_headers.iter();
         let of_service = of_service.filter(|(name, _)| is_inherited(name) && self.own_headers().all(|own| own != name));
         let of_skill = self.computed_headers.iter().filter(|(name, _)| !self.headers.contains_key(name));
         let formulas: Vec<_> = of_service.chain(of_skill).collect();
         if !formulas.is_empty() {
-            computed::add_headers(&mut request, &formulas, self.cx.scope(&self.inputs))?;
+            computed::add_headers(&mut request, &formulas, self.cx.scope(&self.inputs), &self.cx.terms.spellings)?;
         }
         Ok((request, adapting))
+    }
+
+    fn encoded(&self, request: &Request) -> Result<Vec<u8>, String> {
+        let text = String::from_utf8_lossy(&request.body);
+        let is_json =
+            request.headers.get(CONTENT_TYPE).and_then(|own| own.to_str().ok()).is_some_and(|own| own.contains("json"));
+        charset::encode(
+            &request.headers,
+            &if is_json { self.cx.terms.spellings.restore(&text) } else { (&*text).into() },
+        )
     }
 
     fn own_headers(&self) -> impl Iterator<Item = &HeaderName> {
@@ -249,64 +231,6 @@ impl<'a> RequestBuilder<'a> {
         let parameter = identity.query.iter().map(|(name, _)| name.as_str()).find(|name| has_parameter(url, name));
         header.map(HeaderName::as_str).or(cookie).or(parameter).map(str::to_owned)
     }
-
-    /// Sends the request with the identity's OAuth token, if it has one. Also says whether the answer only refuses a
-    /// token that was kept too long.
-    async fn deliver_authorised(
-        &self,
-        request: &mut Request,
-        write: bool,
-        adapting: &Adapting<'_>,
-    ) -> Result<(Response, bool)> {
-        let oauth = self.cx.identity()?.and_then(|identity| identity.oauth.as_ref());
-        let Some(oauth) = oauth.filter(|_| !self.headers.contains_key(AUTHORIZATION)) else {
-            return Ok((self.deliver(request, write, adapting).await?, false));
-        };
-        let mut may_repeat = !write || self.cx.idempotent;
-        loop {
-            let token = oauth.token(self.cx).await?;
-            request.headers.insert(AUTHORIZATION, token.header.clone());
-            let response = self.deliver(request, write, adapting).await?;
-            let is_stale = response.status == 401 && !token.fresh;
-            if is_stale {
-                oauth.discard(&token).await;
-            }
-            if !(is_stale && std::mem::take(&mut may_repeat)) {
-                return Ok((response, is_stale));
-            }
-        }
-    }
-
-    async fn deliver(&self, request: &Request, write: bool, adapting: &Adapting<'_>) -> Result<Response> {
-        let mut adapting = adapting.clone();
-        let renamed = adapting.headers(request);
-        let request = renamed.as_ref().unwrap_or(request);
-        let at_risk = write && !self.cx.idempotent;
-        if at_risk && self.cx.lost_before(request) {
-            let message = format!("{} got no answer before, so it is not sent again", label(request));
-            return Err(Error::new(ErrorKind::UnknownOutcome, message));
-        }
-        let mut pauses = READ_BACKOFF.iter().filter(|_| !write);
-        loop {
-            let error = match self.cx.exchange(request, write, self.lookup, adapting.clone()).await {
-                Ok(response) => return Ok(response),
-                Err(error) => error,
-            };
-            let kind = match error {
-                TransportError::TooLarge { .. } => ErrorKind::Other,
-                TransportError::NoAnswer(_) if at_risk => ErrorKind::UnknownOutcome,
-                _ => ErrorKind::Unreachable,
-            };
-            match pauses.next() {
-                Some(pause) if kind == ErrorKind::Unreachable => tokio::time::sleep(*pause).await,
-                _ => return Err(Error::new(kind, format!("{} {}: {error}", request.method, request.url))),
-            }
-        }
-    }
-}
-
-fn label(request: &Request) -> String {
-    format!("{} {}", request.method, request.url.path())
 }
 
 fn has_parameter(url: &Url, name: &str) -> bool {

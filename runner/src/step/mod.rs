@@ -1,19 +1,21 @@
 //! One step from its first call to its last: items, retries, polls and expected refusals.
 
+mod refusals;
+
 use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::Duration;
 
 use humantime::format_duration;
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value, json};
-use skillflow_registry::{Effect, ErrorKind, Exchange, JsonType, Notes, Terms};
-use skillflow_validator::{Check, Of, Op, Step, limits};
+use serde_json::{Map, Value};
+use skillflow_registry::{Effect, ErrorKind, Exchange, JsonType, Notes, Reply, Spellings, Terms};
+use skillflow_validator::{Check, Op, Pages, Step, limits};
 
-use crate::asserts::{Answer, refusal_met};
+use crate::answer::{Answer, Source};
 use crate::bus::View;
 use crate::call::acts_unseen;
-use crate::{AssertReport, Call, CallError, CallReport, CaseId, Outcome, Verdict};
+use crate::{AssertReport, Call, CallError, CallReport, CaseId, Outcome, RunInfo, Verdict};
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
 const FIRST_PAUSE: Duration = Duration::from_millis(50);
@@ -27,7 +29,9 @@ const WARNINGS_KEPT: usize = 10;
 pub(crate) struct Setting<'a> {
     pub case: &'a CaseId,
     pub step: &'a Step,
-    pub run_id: &'a str,
+    pub run: &'a RunInfo,
+    /// The case's other steps, as far as they have got.
+    pub others: &'a [StepRun],
     pub index: usize,
     pub bus: &'a View<'a>,
     pub now: Duration,
@@ -77,6 +81,8 @@ pub(crate) struct StepRun {
     pub started: Duration,
     pub calls: usize,
     pub inputs: Map<String, Value>,
+    /// How the numbers in `inputs` were written where they came from.
+    spellings: Spellings,
     pub answers: Vec<Answer>,
     pub exchanges: VecDeque<Arc<Exchange>>,
     pub exchanges_dropped: usize,
@@ -92,7 +98,7 @@ pub(crate) struct StepRun {
 }
 
 impl Setting<'_> {
-    fn terms(&self, timeout: Duration) -> Terms {
+    fn terms(&self, timeout: Duration, spellings: Spellings) -> Terms {
         let until = self.step.until.iter().map(|until| &until.check).filter(|_| self.step.skill.spec().is_in_browser());
         let checks = self.checks.iter().map(|(check, _)| *check).chain(until);
         let field =
@@ -101,6 +107,8 @@ impl Setting<'_> {
             timeout,
             asserted: checks.clone().map(field).collect(),
             denies: checks.into_iter().any(|check| matches!(check.op, Op::Ne | Op::NotContains)),
+            all_pages: (self.step.pages == Some(Pages::All)).then(|| self.step.skill.spec().paging_or_guess()),
+            spellings,
             expects_redirect: self.step.expect_error.iter().any(|error| error.refusal.status.matches_a_redirect()),
         }
     }
@@ -217,6 +225,12 @@ impl StepRun {
                 Err(cause) => return fail(format!("the input `{name}` has no value: {cause}")),
             };
         }
+        if at.bus.has_spellings() {
+            match at.bus.with_item(self.item()).spellings_for(&at.step.inputs, &inputs.clone().into()) {
+                Ok(spellings) => self.spellings = spellings,
+                Err(cause) => return fail(cause),
+            }
+        }
         (self.inputs, self.item_started, self.item_spent) = (inputs, at.now, Duration::ZERO);
         (self.pauses, self.refused_since) = (0, None);
         self.call(at)
@@ -227,20 +241,21 @@ impl StepRun {
         if let Some(until) = &at.step.until {
             timeout = timeout.min((self.item_started + until.within).saturating_sub(at.now) + LAST_POLL);
         }
-        let idempotency_key = format!("{}-{}-{}", at.run_id, at.index, self.current);
+        let idempotency_key = format!("{}-{}-{}", at.run.id, at.index, self.current);
         let (inputs, identity) = (self.inputs.clone(), at.step.identity.clone());
-        Next::Call(Call { inputs, identity, idempotency_key, terms: at.terms(timeout) })
+        Next::Call(Call { inputs, identity, idempotency_key, terms: at.terms(timeout, self.spellings.clone()) })
     }
 
-    /// `None` once `within` has passed `since`, or the step's `until` has expired.
-    fn pause(&mut self, since: Duration, within: Duration, at: &Setting) -> Option<Next> {
+    /// Gives `None` once `within` has passed `since`, or the step's `until` has expired, or would within `least`.
+    fn pause(&mut self, since: Duration, within: Duration, least: Duration, at: &Setting) -> Option<Next> {
         let deadline =
             at.step.until.iter().map(|until| self.item_started + until.within).fold(since + within, Duration::min);
         let longest = LONGEST_PAUSE.max(within / 100);
-        let pause = (FIRST_PAUSE * 2_u32.pow(self.pauses.min(20))).min(longest).min(deadline.saturating_sub(at.now));
+        let pause =
+            (FIRST_PAUSE * 2_u32.pow(self.pauses.min(20))).min(longest).max(least).min(deadline.saturating_sub(at.now));
         self.pauses += 1;
         self.item_spent += pause;
-        (!pause.is_zero()).then_some(Next::Sleep(pause))
+        (!pause.is_zero() && pause >= least).then_some(Next::Sleep(pause))
     }
 
     pub fn call_ended(&mut self, report: CallReport, at: &Setting) -> Next {
@@ -305,7 +320,13 @@ impl StepRun {
         self.item_spent += report.duration;
         self.last_began = report.began;
         if !spec.idempotent {
-            let lost = report.exchanges.iter().filter(|one| one.is_unanswered_write());
+            // A plan that expects the gateway's very status is a test of the gateway.
+            let is_expected =
+                |reply: &Reply| step.expect_error.as_ref().is_some_and(|own| own.refusal.status.names(reply.status));
+            let lost = report
+                .exchanges
+                .iter()
+                .filter(|one| one.is_unanswered_write() && !one.response.as_ref().is_some_and(is_expected));
             self.unknown_writes.extend(lost.map(|one| format!("{} {}", one.method, one.url)));
             self.unknown_writes.extend((cut_off && unseen).then(|| format!("`{}`", step.label)));
         }
@@ -338,7 +359,11 @@ impl StepRun {
         }
         if let Some(until) = &at.step.until {
             let report = AssertReport::of_check(at.case, &at.step.label, &until.check);
-            if !self.keep_verdict(report.evaluate_check(&until.check, &answer, at.bus)) {
+            if !self.keep_verdict(report.evaluate_check(
+                &until.check,
+                &[Source { step: at.step, answer: &answer }],
+                at.bus,
+            )) {
                 let next = self.poll_again(until.within, at);
                 // Clean-up may need what the last poll saw.
                 self.answers.extend(matches!(next, Next::End(_)).then_some(answer));
@@ -350,7 +375,11 @@ impl StepRun {
             }
         }
         let is_unmet = |(check, bus): &(&Check, Option<View>)| {
-            let verdict = |bus| AssertReport::of_check(at.case, "", check).evaluate_check(check, &answer, bus).outcome;
+            let verdict = |bus| {
+                AssertReport::of_check(at.case, "", check)
+                    .evaluate_check(check, &[Source { step: at.step, answer: &answer }], bus)
+                    .outcome
+            };
             bus.as_ref().map(verdict) == Some(Verdict::Failed)
         };
         if at.step.skill.spec().effect == Effect::Read
@@ -375,12 +404,12 @@ impl StepRun {
     }
 
     fn look_again(&mut self, at: &Setting) -> Option<Next> {
-        self.pause(self.item_started, at.page_wait()?, at)
+        self.pause(self.item_started, at.page_wait()?, Duration::ZERO, at)
     }
 
     fn poll_again(&mut self, within: Duration, at: &Setting) -> Next {
         self.refused_since = None;
-        self.pause(self.item_started, within, at)
+        self.pause(self.item_started, within, Duration::ZERO, at)
             .unwrap_or_else(|| fail(format!("`until` was not met within {}", format_duration(within))))
     }
 
@@ -389,62 +418,6 @@ impl StepRun {
         let passed = report.outcome == Verdict::Passed;
         self.own_assert = Some(AssertReport { item: self.item_index().filter(|_| !passed), ..report });
         passed
-    }
-
-    /// `None` where the plan says nothing of this refusal.
-    fn refused(
-        &mut self,
-        (status, body, lookup): (u16, &str, bool),
-        message: &str,
-        exchanges: Vec<Arc<Exchange>>,
-        at: &Setting,
-    ) -> Option<Next> {
-        let item = self.item().cloned();
-        let met = |refusal| refusal_met(refusal, status, body, &at.bus.with_item(item.as_ref()));
-        let expected = at
-            .step
-            .expect_error
-            .as_ref()
-            .filter(|_| !lookup)
-            .map(|expected| (&expected.refusal, met(&expected.refusal)));
-        // A refusal to retry on, such as a 429, is not the one that a bare "4xx" is about.
-        let is_expected = expected.as_ref().is_some_and(|(refusal, verdict)| {
-            verdict.is_ok() && (refusal.status.names(status) || refusal.message.is_some())
-        });
-        if let Some(retry) = at.step.retry.as_ref().filter(|retry| !is_expected && met(&retry.on).is_ok()) {
-            if !at.step.skill.spec().idempotent && exchanges.iter().any(|one| one.may_have_had_effect()) {
-                return Some(fail(format!(
-                    "{message}; it is not retried, because one of its writes may have been accepted"
-                )));
-            }
-            let since = *self.refused_since.get_or_insert(at.now);
-            return Some(
-                self.pause(since, retry.within, at).unwrap_or_else(|| fail(format!("{message} until time ran out"))),
-            );
-        }
-        let output = || serde_json::from_str(body).unwrap_or_else(|_| Value::from(body));
-        if let Some((refusal, verdict)) = expected {
-            let output = output();
-            let mut report = AssertReport::of_refusal(at.case, &at.step.label, refusal);
-            report.actual = Some(json!({"status": status, "body": output}));
-            if !self.keep_verdict(report.judged(verdict, &exchanges)) {
-                return Some(fail("it was refused, but not as expected"));
-            }
-            self.answers.push(self.answer(output, exchanges));
-            return Some(self.next_item(at));
-        }
-        let until = at.step.until.as_ref().filter(|_| !lookup)?;
-        if until.check.of == Of::Status && until.check.op == Op::Eq {
-            return Some(self.answered(output(), exchanges, at));
-        }
-        // What is polled for may not exist yet.
-        if status != 404 {
-            return None;
-        }
-        self.keep_verdict(
-            AssertReport::of_check(at.case, &at.step.label, &until.check).judged(Err(message.into()), &exchanges),
-        );
-        Some(self.poll_again(until.within, at))
     }
 }
 

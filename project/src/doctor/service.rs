@@ -1,0 +1,104 @@
+//! Whether a service answers, is at the right address, and takes an identity's credentials.
+
+use std::sync::Arc;
+
+use skillflow_connectors::slots;
+use skillflow_registry::{Context, Effect, ErrorKind, Reply, Session, SkillSpec};
+
+use super::{Health, PATIENCE, Verdict};
+use crate::settings::ServiceSettings;
+use crate::{Project, init, services};
+
+/// How many of a service's reads are tried before its address is taken to be wrong.
+const READS_TRIED: usize = 3;
+
+impl Project {
+    pub(super) async fn probe(&self, name: &str, settings: &ServiceSettings, identity: Option<&String>) -> Verdict {
+        if let Some(lack) = identity.and_then(|identity| services::unset(&self.config, name, identity)) {
+            return (Health::Misconfigured, lack);
+        }
+        if settings.base_url.contains(init::UNKNOWN_HOST) {
+            return (Health::Misconfigured, format!("set `services.{name}.base_url` to the service's address"));
+        }
+        let session = Session::new(
+            Arc::clone(&self.transport),
+            Arc::new(self.services.clone()),
+            self.validator().variables.resolved(),
+        );
+        let mut cx = services::reading(&session, name, identity.cloned());
+        // A redirect to the sign-in page is an answer too.
+        cx.terms.expects_redirect = settings.health.is_none();
+        let (path, address) = (settings.health.as_deref().unwrap_or_default(), &settings.base_url);
+        let reply = match get(&cx, name, address, path).await {
+            Ok(reply) => reply,
+            Err(verdict) => return verdict,
+        };
+        let is_guest =
+            identity.map_or(!settings.identities.is_empty(), |identity| settings.identities[identity].is_guest());
+        let answer = format!("GET {address}{path} answers {}", reply.status);
+        let is_documented =
+            || self.reads(name).iter().any(|(own, spec)| own == path && !spec.output().fields().is_empty());
+        match (reply.status, &settings.health) {
+            (500.., _) => (Health::Unreachable, format!("{answer}; see the service's log")),
+            (_, None) => self.wrong_address(&cx, name, address, &reply).await.unwrap_or((
+                Health::Fine,
+                format!("{address} answers; to have credentials checked, set `health` to a path that needs them"),
+            )),
+            (200..300, _) if reply.is_a_web_page() && is_documented() => {
+                (Health::Misconfigured, format!("{answer} with a web page; check `base_url` and the credentials"))
+            }
+            (200..300, _) => (Health::Fine, answer),
+            (401 | 403, _) if is_guest => (Health::Fine, format!("{answer} to a guest")),
+            (401 | 403, _) => (Health::Misconfigured, format!("{answer}; check the credentials")),
+            _ => (Health::Misconfigured, format!("{answer}; check `base_url` and `health`")),
+        }
+    }
+
+    /// Many APIs have nothing at their base address, so only the reads that the skills name can show that it is wrong.
+    async fn wrong_address(&self, cx: &Context, name: &str, address: &str, at_base: &Reply) -> Option<Verdict> {
+        let fix = format!("correct `services.{name}.base_url`, or if it is right, set `health` to a path that answers");
+        let (reads, mut first) = (self.reads(name), None);
+        if reads.is_empty() {
+            return at_base
+                .is_for_no_route()
+                .then(|| (Health::Doubtful, format!("{address} answers with a general error page; {fix}")));
+        }
+        for (path, spec) in reads.iter().take(READS_TRIED) {
+            let filled = slots(path).fold(path.clone(), |filled, slot| filled.replace(&format!("{{{slot}}}"), "1"));
+            let reply = get(cx, name, address, &filled).await.ok()?;
+            // With a made-up id in the path, the API's own 404 is a fair answer.
+            let is_missing = reply.is_for_no_route() || reply.status == 404 && filled == *path;
+            let is_a_page = reply.status == 200 && reply.is_a_web_page() && !spec.output().fields().is_empty();
+            let answer = if is_a_page { "with a web page".into() } else { reply.status.to_string() };
+            (is_missing || is_a_page)
+                .then(|| first.get_or_insert(format!("GET {address}{filled} answers {answer}")))?;
+        }
+        Some((Health::Misconfigured, format!("{}; {fix}", first?)))
+    }
+
+    /// The paths of the service's GET operations that are safe to try, the simplest first.
+    fn reads(&self, service: &str) -> Vec<(String, &SkillSpec)> {
+        let own =
+            self.validator().catalogue.skills().iter().filter(|skill| skill.spec().service.as_deref() == Some(service));
+        let paths = own.filter_map(|skill| Some((skill.operation()?.strip_prefix("GET ")?.to_owned(), skill.spec())));
+        let mut reads: Vec<_> =
+            paths.filter(|(path, spec)| spec.effect == Effect::Read && !init::may_act(path)).collect();
+        reads.sort_by_key(|(path, _)| (slots(path).count(), path.len()));
+        reads
+    }
+}
+
+async fn get(cx: &Context, service: &str, address: &str, path: &str) -> Result<Reply, Verdict> {
+    let reach = format!("start it, or correct `services.{service}.base_url`");
+    let Ok(sent) = tokio::time::timeout(PATIENCE, cx.get(path).send()).await else {
+        return Err((Health::Unreachable, format!("{address} did not answer within {PATIENCE:?}; {reach}")));
+    };
+    match sent.as_ref().map_err(|error| (error.kind(), error.to_string())) {
+        Ok(_) | Err((ErrorKind::Refused { .. }, _)) => {
+            cx.exchanges().last().and_then(|last| last.response.clone()).ok_or((Health::Unreachable, reach))
+        }
+        Err((ErrorKind::Unreachable, cause)) if cause.contains("; ") => Err((Health::Unreachable, cause)),
+        Err((ErrorKind::Unreachable, cause)) => Err((Health::Unreachable, format!("{cause}; {reach}"))),
+        Err((_, cause)) => Err((Health::Misconfigured, cause)),
+    }
+}

@@ -1,0 +1,177 @@
+//! What a step gave, and what the service sent before the skill or an adapter changed it.
+
+use std::borrow::Cow;
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use skillflow_registry::{Exchange, Reply, folded, main_list, unfinished_lists};
+use skillflow_validator::{Of, Pages, Path, Step, difference, even_null};
+
+use crate::event::millis;
+
+/// How deep in an envelope the thing that a Rust skill returns is looked for.
+const ENVELOPE_LEVELS: usize = 3;
+
+/// What a step gave for one item, or for its only call.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Answer {
+    #[serde(default, deserialize_with = "even_null", skip_serializing_if = "Option::is_none")]
+    pub item: Option<Value>,
+    pub output: Value,
+    pub duration: Duration,
+    pub exchanges: Vec<Arc<Exchange>>,
+}
+
+/// An answer with the step that gave it.
+#[derive(Clone, Copy)]
+pub(crate) struct Source<'s> {
+    pub step: &'s Step,
+    pub answer: &'s Answer,
+}
+
+pub(crate) fn is_matched(path: &Path, root: &Value) -> bool {
+    path.select(root).is_some_and(|found| path.is_singular() || found.get(0).is_some())
+}
+
+impl Answer {
+    /// The skill's own requests that were answered, the last one first.
+    fn answered(&self) -> impl Iterator<Item = &Exchange> {
+        self.exchanges.iter().rev().map(|one| &**one).filter(|one| !one.lookup && one.response.is_some())
+    }
+
+    pub fn last_reply(&self) -> Option<&Reply> {
+        self.answered().next()?.response.as_ref()
+    }
+
+    /// The replies to the last request, and to the earlier ones of its route, which are the list's other pages.
+    fn pages(&self) -> impl Iterator<Item = &Reply> {
+        let route = self.answered().next().map(|last| &last.route);
+        let of_the_route =
+            self.answered().filter(move |one| Some(&one.route) == route).filter_map(|one| one.response.as_ref());
+        of_the_route.enumerate().filter(|(at, reply)| *at == 0 || reply.status < 300).map(|(_, reply)| reply)
+    }
+
+    pub fn part(&self, of: Of) -> Option<Cow<'_, Value>> {
+        Some(match of {
+            Of::Output => Cow::Borrowed(&self.output),
+            Of::Status => Cow::Owned(self.last_reply()?.status.into()),
+            Of::Headers => Cow::Owned(json!(self.answered().next()?.adapted_headers())),
+            Of::DurationMs => Cow::Owned(millis(self.duration).into()),
+        })
+    }
+}
+
+impl<'s> Source<'s> {
+    /// Whether Rust code made the output, so that it may have dropped fields of the reply or filled some in.
+    fn is_converted(&self) -> bool {
+        self.step.skill.spec().source.is_some()
+    }
+
+    /// Whether the output only describes a reply that was not text.
+    pub fn is_about_bytes(&self) -> bool {
+        let fields = self
+            .answer
+            .output
+            .as_object()
+            .filter(|_| self.answer.last_reply().is_some_and(|reply| reply.body.is_string()));
+        fields.is_some_and(|fields| fields.keys().eq(["size", "sha256", "base64"]))
+    }
+
+    /// Where `path` would look in the replies, if the output differs from them.
+    pub fn bodies_as_they_came(&self, path: &Path) -> Vec<&'s Value> {
+        let is_adapted = self.answer.answered().any(|one| !one.adapted.is_empty());
+        let bodies = self.answer.pages().map(|reply| &reply.body).filter(|_| is_adapted || self.is_converted());
+        let is_unwrapped = self.is_converted() && !path.searches_everywhere();
+        bodies.map(|body| origin(&self.answer.output, body, 0).filter(|_| is_unwrapped).unwrap_or(body)).collect()
+    }
+
+    /// Whether the output has `found` at `path` only because the skill's type has an `Option` or a default there.
+    pub fn has_filled_in(&self, path: &Path, found: &Value) -> bool {
+        let found = found.as_array().filter(|_| !path.is_singular()).map_or(std::slice::from_ref(found), Vec::as_slice);
+        let lacks_it = |body: Value| {
+            let Some((name, holders)) = origin(&self.answer.output, &body, 0).and_then(|own| path.last_name(own))
+            else {
+                return false;
+            };
+            let mut names = holders.iter().filter_map(|holder| holder.as_object()).flat_map(|fields| fields.keys());
+            !holders.is_empty() && !names.any(|own| folded(own) == folded(name))
+        };
+        self.is_converted()
+            && found.iter().all(is_a_default)
+            && self.answer.answered().next().and_then(Exchange::adapted_body).is_some_and(lacks_it)
+    }
+
+    /// The lists in the output that are one page of several, each with the sign of that.
+    pub fn unfinished_lists(&self) -> Vec<(&'s Value, String)> {
+        if self.step.passes_on() {
+            return Vec::new();
+        }
+        let (output, paging) = (&self.answer.output, self.step.skill.spec().paging.as_ref());
+        let at = |path: &[String]| path.iter().try_fold(output, |value, name| value.get(name));
+        let last = self.answer.answered().next();
+        let headers = last.and_then(Exchange::adapted_headers).unwrap_or_default();
+        let body = last
+            .filter(|_| self.is_converted())
+            .and_then(Exchange::adapted_body)
+            .map_or(Cow::Borrowed(output), Cow::Owned);
+        let main = main_list(output, paging.filter(|_| !self.is_converted())).and_then(|path| at(&path));
+        // A Rust skill may have gone through the pages itself, and kept only some of their items.
+        let seen = if self.answer.pages().nth(1).is_some() { usize::MAX } else { 0 };
+        let in_output = |list: skillflow_registry::Unfinished| {
+            let is_main = Some(&list.path) == main_list(&body, paging).as_ref();
+            let items = if is_main { main.filter(|_| self.step.pages.is_none()) } else { at(&list.path) };
+            Some((items?, list.sign)).filter(|_| self.step.pages != Some(Pages::First))
+        };
+        unfinished_lists(&body, &headers, paging, seen).into_iter().filter_map(in_output).collect()
+    }
+
+    /// Whether a parameter of the request, such as `limit`, has the number of these items.
+    pub fn asked_for_a_page_of(&self, items: &Value) -> bool {
+        let size = items.as_array().map_or(0, Vec::len);
+        let is_a_size = |name: &str| {
+            ["limit", "size", "perpage", "count", "first", "top", "take", "max", "rows"]
+                .iter()
+                .any(|word| folded(name).contains(word))
+        };
+        self.answer.answered().next().is_some_and(|last| {
+            let mut query = last.url.split(['?', '&']).filter_map(|pair| pair.split_once('='));
+            let mut fields = [&last.body, &last.body["variables"]].into_iter().filter_map(Value::as_object).flatten();
+            query.any(|(name, value)| is_a_size(name) && value == size.to_string())
+                || fields.any(|(name, value)| is_a_size(name) && *value == size)
+        })
+    }
+}
+
+fn is_a_default(value: &Value) -> bool {
+    [json!(null), json!(false), json!(0), json!(0.0), json!(""), json!([]), json!({})].contains(value)
+}
+
+/// Finds the part of a reply that a Rust skill read `output` from: the body itself, or a value in its envelope.
+fn origin<'v>(output: &Value, body: &'v Value, level: usize) -> Option<&'v Value> {
+    let is_it = match (output, body) {
+        (Value::Array(own), Value::Array(items)) => {
+            own.first().is_none_or(|own| items.iter().any(|item| shares_a_field(own, item)))
+        }
+        _ => shares_a_field(output, body),
+    };
+    let inner = || {
+        body.as_object()
+            .filter(|_| level < ENVELOPE_LEVELS)?
+            .values()
+            .find_map(|field| origin(output, field, level + 1))
+    };
+    is_it.then_some(body).or_else(inner)
+}
+
+fn shares_a_field(output: &Value, body: &Value) -> bool {
+    let is_shared = |(name, own): (&String, &Value)| {
+        body.get(name).is_some_and(|other| match own {
+            Value::Object(_) => shares_a_field(own, other),
+            Value::Array(_) => other.is_array(),
+            _ => !own.is_null() && difference(own, other).is_none(),
+        })
+    };
+    output.as_object().is_some_and(|fields| fields.iter().any(is_shared))
+}

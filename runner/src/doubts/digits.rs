@@ -1,0 +1,56 @@
+//! Numbers that differ only in digits which an `f64` does not hold, and so seem to be equal.
+
+use serde_json::Value;
+use skillflow_registry::Spellings;
+use skillflow_validator::{Expression, Op, RESERVED_NAMES};
+
+use super::{Doubt, Held, values_at};
+use crate::bus::View;
+
+pub(super) fn of_check(held: &Held) -> Doubt {
+    let in_filter = || held.path.has_a_filter().then(|| known(held.root, &held.path.to_string(), held.bus));
+    let compared = || {
+        let (actual, expected) = held.actual.zip(held.expected).filter(|_| held.bus.has_spellings())?;
+        let is_tolerated =
+            actual.as_f64().is_some_and(|number| held.check.tolerance > 2.0 * number.abs() * f64::EPSILON);
+        if held.check.op == Op::Length || held.check.op == Op::Approx && is_tolerated {
+            return None;
+        }
+        let is_from_the_plan = held.check.expected.as_ref()?.reads().iter().all(|(name, _)| is_given(name));
+        let written = if is_from_the_plan { held.bus.as_the_plan_writes(expected) } else { String::new() };
+        Some(known(actual, &written, held.bus).within(expected))
+    };
+    in_filter().and_then(told).or_else(|| compared().and_then(told))
+}
+
+pub(super) fn of_expression(expression: &Expression, bus: &View) -> Doubt {
+    let source = expression.source();
+    if !bus.has_spellings() && !Spellings::of(source).has_lost_digits() {
+        return None;
+    }
+    let (given, answered): (Vec<_>, Vec<_>) = expression.reads().iter().partition(|chain| is_given(&chain[0]));
+    let [given, answered] =
+        [given, answered].map(|chains| chains.into_iter().flat_map(|chain| values_at(chain, bus)).collect());
+    told(known(&answered, &format!("{source} {}", bus.as_the_plan_writes(&given)), bus))
+}
+
+/// Whether the name stands for values that the plan gives, and not for a reply.
+fn is_given(name: &str) -> bool {
+    RESERVED_NAMES.contains(&name) && name != "item"
+}
+
+/// Every spelling that the replies and the text `written` have for the numbers in `answered`.
+fn known(answered: &Value, written: &str, bus: &View) -> Spellings {
+    let mut known = bus.spellings_of_replies().within(answered);
+    known.merge(&Spellings::of(written).within(answered));
+    known.note_text(written);
+    known.note_value(answered, bus.spellings_of_replies());
+    known
+}
+
+fn told(known: Spellings) -> Doubt {
+    let [one, other] = known.clash()?;
+    Some(format!(
+        "{one} and {other} differ, in more digits than can be compared; if they only need to be close, use `approx`"
+    ))
+}

@@ -1,0 +1,55 @@
+//! A claim about a whole list, of which the step got only one page.
+
+use serde_json::Value;
+use skillflow_validator::{Expression, Op, Template};
+
+use super::{Doubt, Held, values_at};
+use crate::answer::Source;
+use crate::bus::View;
+
+pub(super) fn of_check(held: &Held) -> Doubt {
+    let (path, is_written) = (held.path, matches!(held.check.expected, Some(Template::Literal(_))));
+    let is_about_the_whole = match held.check.op {
+        Op::Absent | Op::NotContains | Op::Length => true,
+        Op::Exists | Op::Contains | Op::Type => false,
+        // A list that is spelt out is the page as the tester sees it. One from another step is "nothing has changed".
+        op => {
+            held.found_nothing()
+                || op == Op::Eq && !is_written && !path.has_a_filter() && held.actual.is_some_and(Value::is_array)
+        }
+    };
+    let start = Some(path).filter(|_| is_about_the_whole)?.start(held.root)?;
+    // One item of a page, and whatever is in it, is the same however many pages follow.
+    let is_of_one_item = path.picks_an_item() && (held.actual.is_some() || path.last_name(held.root).is_some());
+    let only_counts = held.check.op == Op::Length && !path.has_a_filter();
+    Some(start)
+        .filter(|_| !is_of_one_item)
+        .and_then(|start| partial(start, !path.is_singular(), only_counts, held.sources))
+}
+
+pub(super) fn of_expression(expression: &Expression, sources: &[Source], bus: &View) -> Doubt {
+    let claims = expression.claims();
+    let whole = claims.whole_lists.iter().map(|chain| (chain, false));
+    let counted = claims.counted_lists.iter().map(|chain| (chain, claims.counted_lists.len() == 1));
+    whole.chain(counted).find_map(|(chain, only_counts)| {
+        values_at(chain, bus).iter().find_map(|list| partial(list, false, only_counts, sources))
+    })
+}
+
+/// `looks_inside` is for a search, which also covers the lists in the fields of `value`. An assert that `only_counts` the
+/// items is about the page if the step asked for a page of that size.
+fn partial(value: &Value, looks_inside: bool, only_counts: bool, sources: &[Source]) -> Doubt {
+    sources.iter().find_map(|source| {
+        let is_meant = |items: &Value| holds(value, items, looks_inside) && !(only_counts && source.asked_for_a_page_of(items));
+        let (_, sign) = source.unfinished_lists().into_iter().find(|(items, _)| is_meant(items))?;
+        Some(format!(
+            r#"this is about the whole list, and `{}` got one page of it ({sign}); give that step "pages": "all", or "first" to mean only this page"#,
+            source.step.label
+        ))
+    })
+}
+
+fn holds(value: &Value, items: &Value, looks_inside: bool) -> bool {
+    let mut fields = value.as_object().filter(|_| looks_inside).into_iter().flatten();
+    value == items || fields.any(|(_, field)| holds(field, items, true))
+}

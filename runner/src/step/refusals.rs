@@ -1,0 +1,108 @@
+//! What a step does with a refusal: try again, take it as the expected one, or go on polling.
+
+use std::sync::Arc;
+use std::time::{Duration, SystemTime};
+
+use serde_json::{Value, json};
+use skillflow_registry::{Exchange, Reply};
+use skillflow_validator::{Of, Op, Retry};
+
+use super::{Next, Setting, StepRun, fail};
+use crate::AssertReport;
+use crate::asserts::refusal_met;
+
+impl StepRun {
+    /// Gives `None` where the plan says nothing of this refusal.
+    pub(super) fn refused(
+        &mut self,
+        (status, body, lookup): (u16, &str, bool),
+        message: &str,
+        exchanges: Vec<Arc<Exchange>>,
+        at: &Setting,
+    ) -> Option<Next> {
+        let item = self.item().cloned();
+        let met = |refusal| refusal_met(refusal, status, body, &at.bus.with_item(item.as_ref()));
+        let expected = at
+            .step
+            .expect_error
+            .as_ref()
+            .filter(|_| !lookup)
+            .map(|expected| (&expected.refusal, met(&expected.refusal)));
+        // A refusal to retry on, such as a 429, is not the one that a bare "4xx" is about.
+        let is_expected = expected.as_ref().is_some_and(|(refusal, verdict)| {
+            verdict.is_ok() && (refusal.status.names(status) || refusal.message.is_some())
+        });
+        if let Some(retry) = at.step.retry.as_ref().filter(|retry| !is_expected && met(&retry.on).is_ok()) {
+            return Some(self.retry(retry, message, &exchanges, at));
+        }
+        let output = || serde_json::from_str(body).unwrap_or_else(|_| Value::from(body));
+        let stranger =
+            || {
+                exchanges.last().filter(|last| is_from_a_stranger(last, at)).map(|_| format!(
+            "this {status} is a general error page, as a proxy or a wrong `base_url` gives for any request; \
+            if it is the API's own, expect its text with `message`"
+        ))
+            };
+        if let Some((refusal, verdict)) = expected {
+            let verdict = verdict
+                .and_then(|()| stranger().filter(|_| refusal.message.is_none()).map_or(Ok(()), |why| Err(why.into())));
+            let output = output();
+            let mut report = AssertReport::of_refusal(at.case, &at.step.label, refusal);
+            report.actual = Some(json!({"status": status, "body": output}));
+            if !self.keep_verdict(report.judged(verdict, &exchanges)) {
+                return Some(fail("it was refused, but not as expected"));
+            }
+            self.answers.push(self.answer(output, exchanges));
+            return Some(self.next_item(at));
+        }
+        let until = at.step.until.as_ref().filter(|_| !lookup)?;
+        let stranger = stranger();
+        if until.check.of == Of::Status && until.check.op == Op::Eq && stranger.is_none() {
+            return Some(self.answered(output(), exchanges, at));
+        }
+        // What is polled for may not exist yet.
+        if status != 404 {
+            return None;
+        }
+        let report = AssertReport::of_check(at.case, &at.step.label, &until.check);
+        self.keep_verdict(report.judged(Err(stranger.as_deref().unwrap_or(message).into()), &exchanges));
+        Some(self.poll_again(until.within, at))
+    }
+
+    fn retry(&mut self, retry: &Retry, message: &str, exchanges: &[Arc<Exchange>], at: &Setting) -> Next {
+        if !at.step.skill.spec().idempotent && exchanges.iter().any(|one| one.may_have_had_effect()) {
+            return fail(format!("{message}; it is not retried, because one of its writes may have been accepted"));
+        }
+        let since = *self.refused_since.get_or_insert(at.now);
+        let asked = exchanges.last().and_then(|last| retry_after(last.response.as_ref()?, at));
+        self.pause(since, retry.within, asked.unwrap_or_default(), at).unwrap_or_else(|| match asked {
+            Some(wait) if !wait.is_zero() => {
+                fail(format!("{message}, and its Retry-After of {} s is more than is left of `within`", wait.as_secs()))
+            }
+            _ => fail(format!("{message} until time ran out")),
+        })
+    }
+}
+
+/// Whether the refusal says only that no route matched. Some frameworks answer so for a missing thing too, so it counts as
+/// the API's own once the same address or route has answered well in this case.
+fn is_from_a_stranger(refused: &Exchange, at: &Setting) -> bool {
+    let address = |exchange: &'_ Exchange| exchange.url.split('?').next().map(str::to_owned);
+    let mut earlier = at.others.iter().flat_map(|run| &run.answers).flat_map(|answer| &answer.exchanges);
+    refused.response.as_ref().is_some_and(Reply::is_for_no_route)
+        && !earlier.any(|one| {
+            one.response.as_ref().is_some_and(|reply| reply.status < 300)
+                && (one.route == refused.route || address(one) == address(refused))
+        })
+}
+
+/// `Retry-After` is a number of seconds or a date. A date counts from the server's own clock where the reply gives that.
+fn retry_after(reply: &Reply, at: &Setting) -> Option<Duration> {
+    let value = reply.headers.get("retry-after")?.trim();
+    if let Ok(seconds) = value.parse() {
+        return Duration::try_from_secs_f64(seconds).ok();
+    }
+    let own_clock = || Some(SystemTime::from(chrono::DateTime::parse_from_rfc3339(&at.run.now).ok()?) + at.now);
+    let now = reply.headers.get("date").and_then(|date| httpdate::parse_http_date(date).ok()).or_else(own_clock)?;
+    httpdate::parse_http_date(value).ok()?.duration_since(now).ok()
+}
