@@ -1,4 +1,4 @@
-//! Ctrl-C. A CI system cancels a job with SIGTERM, which counts the same.
+//! Ctrl-C. A CI system cancels a job with SIGTERM, and a closed terminal sends SIGHUP. Both count the same.
 
 use std::io;
 use std::time::Duration;
@@ -29,20 +29,36 @@ pub(crate) fn listen() -> io::Result<CancellationToken> {
 }
 
 #[cfg(unix)]
-struct Signals([tokio::signal::unix::Signal; 2]);
+struct Signals {
+    others: [tokio::signal::unix::Signal; 2],
+    /// Only the first signal can be a hang-up. A closed terminal sends several, and none of them asks to quit at once.
+    hangup: Option<tokio::signal::unix::Signal>,
+}
+
+/// `nohup` asks for hang-ups to be ignored, and listening for them would undo that.
+#[cfg(unix)]
+fn ignores_hangups() -> bool {
+    // SAFETY: a `sigaction` of zeros is valid, and with no new action the call only writes the present one into it.
+    unsafe {
+        let mut present: libc::sigaction = std::mem::zeroed();
+        libc::sigaction(libc::SIGHUP, std::ptr::null(), &mut present) == 0 && present.sa_sigaction == libc::SIG_IGN
+    }
+}
 
 #[cfg(unix)]
 impl Signals {
     fn new() -> io::Result<Self> {
         use tokio::signal::unix::{SignalKind, signal};
-        Ok(Self([signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?]))
+        let hangup = (!ignores_hangups()).then(|| signal(SignalKind::hangup())).transpose()?;
+        Ok(Self { others: [signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?], hangup })
     }
 
     async fn next(&mut self) {
-        let [interrupt, terminate] = &mut self.0;
+        let ([interrupt, terminate], mut hangup) = (&mut self.others, self.hangup.take());
         tokio::select! {
             Some(()) = interrupt.recv() => {}
             Some(()) = terminate.recv() => {}
+            Some(()) = async { hangup.as_mut()?.recv().await } => {}
             else => std::future::pending().await,
         }
     }

@@ -57,5 +57,6 @@ pub fn main() -> ExitCode {
         output::err(&skillflow_report::error(&stop.message));
         stop.exit
     });
-    ExitCode::from(exit as u8)
+    let lost = output::failure().inspect(|cause| output::err(&skillflow_report::error(cause)));
+    ExitCode::from(lost.map_or(exit, |_| exit.or(exit::Exit::Usage)) as u8)
 }

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::json;
 use skillflow_project::OutputFile;
-use skillflow_report::{self as report, Annotations, Junit, Summary, html};
+use skillflow_report::{self as report, Annotations, Junit, Summary, Unrun, html};
 use skillflow_runner::{CaseRecord, Event, Evidence, Recorder, RunReport};
 use skillflow_validator::Invalid;
 
@@ -102,6 +102,20 @@ impl Reports {
 
     pub fn invalid(&mut self, invalid: &Invalid) {
         self.github.iter_mut().for_each(|github| github.annotations.add_invalid(invalid));
+        if let Some(first) = invalid.diagnostics.first() {
+            let all = invalid
+                .diagnostics
+                .iter()
+                .map(|one| format!("{}, line {}: {}; {}", one.file, one.line, one.message, one.help));
+            let message = &Vec::from_iter(all).join("\n");
+            self.unrun(Unrun {
+                name: &first.file,
+                file: &first.file,
+                written: None,
+                error: Some("invalid_plan"),
+                message,
+            });
+        }
         if !matches!(self.screen, Screen::Json) {
             return output::err(&report::diagnostics(invalid));
         }
@@ -110,6 +124,11 @@ impl Reports {
             line["event"] = "diagnostic".into();
             output::json(line);
         }
+    }
+
+    /// Adds a test that could not run, so that CI does not take its absence for a pass.
+    pub fn unrun(&mut self, test: Unrun) {
+        self.junit.iter_mut().for_each(|(junit, _)| junit.add_unrun(&test));
     }
 
     /// Gives the case that the event ends.
@@ -149,10 +168,9 @@ impl Reports {
 
     /// Writes every file that it can, and gives the first failure.
     pub fn finish(self) -> Result<(), Stop> {
-        let Some(run) = &self.run else { return Ok(()) };
-        let junit = self.junit.map(|(junit, file)| (file, junit.finish(run)));
-        let files =
-            [junit, self.html.map(|file| (file, html::end(run))), self.events.map(|file| (file, String::new()))];
+        let run = self.run.as_ref();
+        let junit = self.junit.map(|(junit, file)| (file, junit.finish(run.map_or(0.0, |run| run.duration_ms))));
+        let files = [junit, self.html.zip(run.map(html::end)), self.events.zip(run.map(|_| String::new()))];
         let finished = files.into_iter().flatten().map(|(mut file, end)| {
             file.write(end);
             file.finish()

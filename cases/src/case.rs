@@ -71,9 +71,14 @@ impl Case {
         text.unwrap_or_default()
     }
 
+    /// The whole text of the case, or of each of an outline's examples.
+    pub fn texts(&self) -> impl Iterator<Item = String> {
+        self.variants.iter().map(|variant| variant.text().0)
+    }
+
     /// Changes with all that its plan is made from.
     pub(crate) fn fingerprint(&self) -> String {
-        let texts: Vec<_> = self.variants.iter().map(|variant| variant.text().0).collect();
+        let texts: Vec<_> = self.texts().collect();
         fingerprint(&serde_json::json!([self.title, self.tags, texts]).to_string())
     }
 

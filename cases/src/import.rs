@@ -6,7 +6,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 use skillflow_plan::{Plan, Review, document_text};
 use skillflow_planner::{
-    Brief, PlanError, Planned, Planner, Question, QuestionKind, Session, Trial, TrialOptions, Verdict,
+    Brief, PlanError, Planned, Planner, Question, QuestionKind, Session, Trial, TrialOptions, Verdict, masker_for,
 };
 use skillflow_project::{Project, ProjectError, Waiting, read_json, read_plan, save_plan, save_plan_from};
 use tokio_util::sync::CancellationToken;
@@ -134,6 +134,9 @@ impl<'i> Importer<'i> {
         let stamp = saved.map(|saved| saved.stamp.clone()).unwrap_or_default();
         match (standing, &path) {
             _ if case.is_manual() => return Ok(Imported { state: State::Manual, ..done }),
+            _ if let Some(trouble) = self.ledger.trouble(case) => {
+                return Ok(Imported { state: State::Unusable, problem: Some(case.problem(trouble)), ..done });
+            }
             (Standing::InStep, _) if !choices.overwrite && choices.answers.is_empty() => return Ok(done),
             (_, Some(path)) if choices.keep => return self.keep(case, path.clone(), stamp, done),
             (Standing::PlanEdited, _) if !choices.overwrite => return Ok(Imported { state: State::Edited, ..done }),
@@ -220,13 +223,20 @@ impl<'i> Importer<'i> {
         let trial = if self.verifies { self.try_out(case, &mut reading).await? } else { None };
         if !reading.questions.is_empty() {
             return self.wait(case, reading, done);
-        } else if let Some(trial) = &trial {
-            plan = self.settled(&reading).unwrap_or_default().unwrap_or(plan);
-            let is_mended = !trial.rounds.is_empty() && !trial.is_undone;
-            plan.review = is_mended.then_some(Review::Pending).or(plan.review);
         }
-        let mut plan = self.ledger.stamped(plan, case, Stamp { answers: reading.answers, ..Stamp::default() });
-        plan.name.iter_mut().for_each(|name| self.project.validator().variables.masker().mask_text(name));
+        for (session, planned) in &mut reading.drafts {
+            planned.plan = planned.plan.as_ref().map(|plan| session.without_typed_secrets(plan)).transpose()?;
+        }
+        plan = self.settled(&reading).unwrap_or_default().unwrap_or(plan);
+        if trial.as_ref().is_some_and(|trial| !trial.rounds.is_empty() && !trial.is_undone) {
+            plan.review = Some(Review::Pending);
+        }
+        let plan = self.ledger.stamped(
+            plan,
+            case,
+            &reading.drafts[0].0.masker(),
+            Stamp { answers: reading.answers, ..Stamp::default() },
+        );
         let path = done.plan.clone().unwrap_or_else(|| self.free_path(case));
         // With no verdict it stays new, so that the next import tries it.
         if trial.as_ref().is_none_or(|trial| trial.verdict != Verdict::Unreachable) {
@@ -268,7 +278,7 @@ impl<'i> Importer<'i> {
         let opinions: Vec<_> = reading.drafts.iter().map(|(draft, _)| draft.memory()).collect();
         let kept = json!({"case": case.fingerprint(), "answers": reading.answers, "opinions": opinions});
         let mut title = format!("{} {}", case.id, case.title);
-        self.project.validator().variables.masker().mask_text(&mut title);
+        reading.drafts[0].0.masker().mask_text(&mut title);
         let sentence = sentence.filter(|_| done.plan.is_none());
         self.project.set_waiting(
             &case.id,
@@ -290,7 +300,8 @@ impl<'i> Importer<'i> {
     }
 
     fn keep(&self, case: &Case, path: PathBuf, stamp: Stamp, done: Imported) -> Result<Imported, ImportError> {
-        let plan = self.ledger.stamped(read_plan(&path)?, case, Stamp { edited: true, ..stamp });
+        let masker = masker_for(self.project, std::iter::once(case.title.as_str()));
+        let plan = self.ledger.stamped(read_plan(&path)?, case, &masker, Stamp { edited: true, ..stamp });
         save_plan(&path, &plan)?;
         self.project.set_waiting(&case.id, None)?;
         Ok(Imported { state: State::Kept, plan: Some(path), is_pending: plan.is_pending(), ..done })

@@ -3,11 +3,15 @@
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
+use regex::Regex;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use skillflow_plan::Plan;
-use skillflow_project::{Project, ProjectError, read_json};
+use skillflow_project::{Project, ProjectError, read_json, read_text};
+use skillflow_registry::Masker;
+use skillflow_validator::limits::PLAN_BYTES;
 
 use crate::case::{Case, fingerprint};
 use crate::read::CaseFile;
@@ -63,14 +67,40 @@ pub struct Ledger {
     saved: HashMap<String, Saved>,
     /// The names of the plans of no case, by their intents.
     unclaimed: HashMap<String, String>,
+    /// The plan files that cannot be used, each of which blocks only its own case.
+    troubles: Vec<Trouble>,
+}
+
+struct Trouble {
+    /// The ids, in lower case, of the cases that the file may be for.
+    cases: Vec<String>,
+    message: String,
+}
+
+/// A damaged file may still say whose it is, and otherwise its name does.
+fn likely_cases(name: &str, path: &Path) -> Vec<String> {
+    static CASE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r#""case"\s*:\s*"([^"]+)""#).expect("a valid pattern"));
+    let text = read_text(path, PLAN_BYTES).unwrap_or_default();
+    let stem = Path::new(name).file_stem().unwrap_or_default().to_string_lossy();
+    CASE.captures_iter(&text).map(|found| found[1].to_lowercase()).chain([stem.to_lowercase()]).collect()
 }
 
 impl Ledger {
     pub fn open(project: &Project) -> Result<Self, ProjectError> {
         let (folder, mut saved, mut unclaimed) = (project.plans_folder(), HashMap::<_, Saved>::new(), HashMap::new());
+        let mut troubles = Vec::new();
         for name in project.saved_names()? {
             // A plan that cannot be read may be a case's, with a person's work in it.
-            let document = read_json(&folder.join(&name))?;
+            let document = match read_json(&folder.join(&name)) {
+                Ok(document) => document,
+                Err(error) => {
+                    troubles.push(Trouble {
+                        cases: likely_cases(&name, &folder.join(&name)),
+                        message: format!("{error}; mend that file, or delete it"),
+                    });
+                    continue;
+                }
+            };
             let plan = Plan::salvage(&document);
             let Some(id) = &plan.case else {
                 unclaimed.extend(plan.intent.map(|intent| (intent, name)));
@@ -83,10 +113,30 @@ impl Ledger {
             {
                 let message =
                     format!("both plans/{} and plans/{name} are for the case {id}; remove `case` from one", other.name);
-                return Err(ProjectError::Usage(message));
+                troubles.push(Trouble { cases: vec![id.to_lowercase()], message });
             }
         }
-        Ok(Self { folder, project_folder: project.folder().canonicalize().unwrap_or_default(), saved, unclaimed })
+        Ok(Self {
+            folder,
+            project_folder: project.folder().canonicalize().unwrap_or_default(),
+            saved,
+            unclaimed,
+            troubles,
+        })
+    }
+
+    /// Says what is wrong with the plan file of this case.
+    pub(crate) fn trouble(&self, case: &Case) -> Option<&str> {
+        self.troubles
+            .iter()
+            .find(|trouble| trouble.cases.contains(&case.id.to_lowercase()))
+            .map(|trouble| trouble.message.as_str())
+    }
+
+    /// Says what is wrong with the plan files that are for none of these cases.
+    pub fn warnings(&self, cases: &[&Case]) -> Vec<&str> {
+        let all = self.troubles.iter().map(|trouble| trouble.message.as_str());
+        all.filter(|message| cases.iter().all(|case| self.trouble(case) != Some(message))).collect()
     }
 
     pub(crate) fn saved(&self, case: &Case) -> Option<&Saved> {
@@ -104,6 +154,7 @@ impl Ledger {
     pub fn standing(&self, case: &Case) -> Standing {
         match self
             .saved(case)
+            .filter(|_| self.trouble(case).is_none())
             .map(|saved| (saved.stamp.case == case.fingerprint(), saved.is_changed, saved.stamp.edited))
         {
             None => Standing::NoPlan,
@@ -146,8 +197,9 @@ impl Ledger {
     }
 
     /// Makes `plan` the case's, as both now stand.
-    pub(crate) fn stamped(&self, mut plan: Plan, case: &Case, stamp: Stamp) -> Plan {
-        let name = format!("{} {}", case.id, case.title).trim().to_owned();
+    pub(crate) fn stamped(&self, mut plan: Plan, case: &Case, masker: &Masker, stamp: Stamp) -> Plan {
+        let mut name = format!("{} {}", case.id, case.title).trim().to_owned();
+        masker.mask_text(&mut name);
         (plan.version, plan.name, plan.case) = (Some(1), Some(name), Some(case.id.clone()));
         plan.tags.retain(|own| !case.tags.contains(own));
         plan.tags.splice(..0, case.tags.iter().cloned());

@@ -7,17 +7,15 @@ use skillflow_runner::{Event, Recording, Verdict};
 use crate::declared::{asserted, shown};
 use crate::names::{Likeness, Subject, last, parent};
 
-/// Of a case that has passed with adapters: a field that should be absent, and seems to be there by another name.
+/// Finds a field that should be absent, and that the response seems to have under another name. That includes the asserts
+/// which a later failure kept from being evaluated.
 pub(crate) fn in_doubt(recording: &Recording) -> Option<String> {
-    if crate::failure::Failure::of(recording).is_some() {
-        return None;
-    }
     let changes = recording.steps().flat_map(|step| &step.exchanges).flat_map(|exchange| &exchange.adapted);
     let moves: Vec<_> =
         changes.filter_map(|change| if let Change::Response(own) = change { Some(own) } else { None }).collect();
     recording.events.iter().find_map(|event| {
         let Event::Assert(assert) = event else { return None };
-        let is_it = assert.op == "absent" && assert.outcome == Verdict::Passed;
+        let is_it = assert.op == "absent" && assert.outcome != Verdict::Failed;
         let step = recording.steps().find(|step| is_it && Some(&step.id.step) == assert.step.as_ref())?;
         let exchange = step.exchanges.last()?;
         let (subject, absent) = (Subject::of_route(&exchange.route), asserted(assert)?);

@@ -113,8 +113,11 @@ impl Healer<'_> {
             let users = cases
                 .iter()
                 .filter(|case| cause.fix.iter().flat_map(|fix| &fix.adapter).any(|adapter| case.uses(adapter)));
+            let doubt = users.clone().find_map(|case| crate::absence::in_doubt(&case.seen));
             let stops: Vec<_> = users.map(|case| case.failure().map(|failure| &open[&failure.fingerprint()])).collect();
+            cause.evidence.extend(doubt.clone());
             cause.state = match stops.iter().any(Option::is_none) {
+                _ if doubt.is_some() => State::HeldBack,
                 true if *is_live => State::Verified,
                 true => State::VerifiedOffline,
                 false

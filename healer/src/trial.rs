@@ -218,7 +218,9 @@ impl<'t> Trial<'t> {
             recordings.push((own, replayed));
         }
         for (own, recording) in &recordings {
-            if let Some(doubt) = crate::absence::in_doubt(recording).filter(|_| is_used(recording, adapter)) {
+            // A case that still fails may get further fixes, so it is looked at once they are all there.
+            let has_passed = Failure::of(recording).is_none() && is_used(recording, adapter);
+            if let Some(doubt) = has_passed.then(|| crate::absence::in_doubt(recording)).flatten() {
                 return Ok(Err(doubt));
             }
             let (before, Some(after)) = (self.cases[*own].failure(), Failure::of(recording)) else { continue };

@@ -29,7 +29,7 @@ pub use eval::{Grade, Intent, Scored, Summary, read_intents};
 pub use planned::{Planned, PlannedBy};
 pub use planner::{PlanError, Planner, SENTENCE_CHARS};
 pub use questions::{Question, QuestionKind};
-pub use secrets::STAND_IN;
+pub use secrets::{STAND_IN, masker_for};
 pub use session::{Brief, Progress, Respondent, Session, Stage};
 pub use skillflow_llm::Usage;
 pub use trial::{Round, Trial, TrialOptions, Verdict};

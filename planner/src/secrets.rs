@@ -6,8 +6,9 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde_json::Value;
 use skillflow_plan::{FromMatrix, Plan};
+use skillflow_project::{Project, ProjectError};
 use skillflow_registry::page::Page;
-use skillflow_registry::{MASK, Masker, is_secret_name, is_secret_pair};
+use skillflow_registry::{FOUND_ANYWHERE_CHARS, MASK, Masker, is_secret_name, is_secret_pair};
 use skillflow_validator::{Template, Variables};
 
 use crate::Planner;
@@ -26,6 +27,8 @@ pub(crate) struct Redacted {
     pub text: String,
     /// Each placeholder, and what a plan writes for it.
     secrets: Vec<(String, String)>,
+    /// The secrets that were typed and that no variable holds, each with its position in `secrets`.
+    typed: Vec<(usize, String)>,
 }
 
 impl Redacted {
@@ -38,7 +41,11 @@ impl Redacted {
         found.extend(STAND_IN.find_iter(line).map(|one| (one.range(), one.as_str().to_owned())));
         found.extend(Spotter { line, tokens: &words.tokens(line, 0..line.len()), words, masker: &masker }.all());
         let mut spotted = Masker::default();
-        found.iter().for_each(|(_, secret)| spotted.add_value(secret));
+        // A short secret may well be an ordinary word or number elsewhere in the line.
+        found
+            .iter()
+            .filter(|(_, secret)| secret.chars().count() >= FOUND_ANYWHERE_CHARS)
+            .for_each(|(_, secret)| spotted.add_value(secret));
         let repeats: Vec<_> =
             spotted.find(line).into_iter().map(|span| (span.clone(), line[span].to_owned())).collect();
         found.extend(repeats);
@@ -51,6 +58,7 @@ impl Redacted {
                 let variable = configured.iter().find(|(name, value)| variables.is_secret(name) && **value == secret);
                 let value = variable.map_or_else(|| Template::escape(&secret), |(name, _)| format!("$vars.{name}"));
                 let number = self.number_of(value);
+                self.typed.extend((variable.is_none() && !STAND_IN.is_match(&secret)).then_some((number, secret)));
                 // Apart from a slash before it, so that the pair is not taken for one value.
                 let gap = if line[..span.start].ends_with('/') { " " } else { "" };
                 let before = &line[copied..span.start];
@@ -88,11 +96,34 @@ impl Redacted {
         })
     }
 
+    /// The plan with a variable in place of each typed secret, which the project keeps.
+    pub fn with_variables(&self, plan: &Plan, planner: &Planner) -> Result<Plan, ProjectError> {
+        if self.typed.is_empty() {
+            return Ok(plan.clone());
+        }
+        let mut own = self.clone();
+        let mut hidden = own.hide(plan, planner).to_json();
+        for (number, secret) in &self.typed {
+            let placeholder = &self.secrets[*number].0;
+            hide_in_expressions(&mut hidden, secret, placeholder);
+            if hidden.to_string().contains(placeholder) {
+                own.secrets[*number].1 = planner.project.keep_typed_secret(&secret.as_str().into())?;
+            }
+        }
+        Ok(Plan::from_json(&hidden).map_or_else(|_| plan.clone(), |hidden| own.restored(&hidden)))
+    }
+
+    /// Teaches a masker the secrets that were typed.
+    pub fn teach(&self, masker: &mut Masker) {
+        self.typed.iter().for_each(|(_, secret)| masker.add_value(secret));
+    }
+
     /// The plan with a placeholder for each secret that it spells out.
     pub fn hide(&mut self, plan: &Plan, planner: &Planner) -> Plan {
         // The validator knows which variables and rows feed a secret's place.
         let case = planner.project.validate_draft(plan, None).ok().and_then(|cases| cases.into_iter().next());
-        let masker = case.map_or_else(|| planner.validator.variables.masker(), |case| case.masker.clone());
+        let mut masker = case.map_or_else(|| planner.validator.variables.masker(), |case| case.masker.clone());
+        self.teach(&mut masker);
         let mut plan = plan.clone();
         plan.change_steps(|step| {
             let spec = step.skill.as_deref().and_then(|name| planner.validator.catalogue.spec(name));
@@ -221,6 +252,29 @@ impl Redacted {
             LazyLock::new(|| Regex::new(&format!("{PLACEHOLDER}[0-9]+X")).expect("a valid pattern"));
         ANY.replace_all(text, MASK).into_owned()
     }
+}
+
+fn hide_in_expressions(value: &mut Value, secret: &str, placeholder: &str) {
+    for (key, member) in value.as_object_mut().into_iter().flatten() {
+        match member {
+            Value::String(source) if key.ends_with("expr") => {
+                *source = source.replace(&Value::from(secret).to_string(), &format!("'{placeholder}'"))
+            }
+            Value::Array(items) => items.iter_mut().for_each(|item| hide_in_expressions(item, secret, placeholder)),
+            _ => hide_in_expressions(member, secret, placeholder),
+        }
+    }
+}
+
+/// Gives a masker that knows the project's secrets, and the passwords that are typed in these texts.
+pub fn masker_for<'t>(project: &Project, texts: impl Iterator<Item = &'t str>) -> Masker {
+    let validator = project.validator();
+    let (words, mut masker) = (Vocabulary::new(&validator.catalogue, &project.aliases()), validator.variables.masker());
+    for line in texts.flat_map(str::lines) {
+        let spotter = Spotter { line, tokens: &words.tokens(line, 0..line.len()), words: &words, masker: &masker };
+        spotter.all().iter().for_each(|(_, secret)| masker.add_value(secret));
+    }
+    masker
 }
 
 /// Finds the secrets that are known only by the words around them.

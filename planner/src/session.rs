@@ -8,6 +8,7 @@ use skillflow_plan::Plan;
 
 use crate::draft::Draft;
 use crate::model::{Memory, ModelDraft};
+use crate::secrets::Redacted;
 use crate::{PlanError, Planned, Planner, Question, SENTENCE_CHARS};
 
 /// What to plan.
@@ -140,6 +141,26 @@ impl Session<'_> {
         match &self.author {
             Author::BuiltIn(draft) => draft.planned(),
             Author::Model(draft) => draft.planned(),
+        }
+    }
+
+    /// Gives one of this session's plans as it may be saved or printed: a password that was typed becomes a variable, and
+    /// the project keeps its value where git does not look.
+    pub fn without_typed_secrets(&self, plan: &Plan) -> Result<Plan, skillflow_project::ProjectError> {
+        self.redacted().with_variables(plan, self.planner)
+    }
+
+    /// Gives a masker that knows the project's secrets and those that were typed in this session.
+    pub fn masker(&self) -> skillflow_registry::Masker {
+        let mut masker = self.planner.validator.variables.masker();
+        self.redacted().teach(&mut masker);
+        masker
+    }
+
+    fn redacted(&self) -> &Redacted {
+        match &self.author {
+            Author::BuiltIn(draft) => &draft.redacted,
+            Author::Model(draft) => &draft.redacted,
         }
     }
 

@@ -70,7 +70,9 @@ impl Project {
         let applies = |adapter: &Adapter| {
             adapter.envs.is_empty() || self.config.env.as_ref().is_some_and(|env| adapter.envs.contains(env))
         };
+        let history = std::cell::LazyCell::new(|| self.history());
         for adapter in load(&self.config)?.into_iter().filter(applies) {
+            let adapter = Adapter { is_outdated: history.has_outdated(&adapter), ..adapter };
             services.get_mut(&adapter.service).into_iter().for_each(|service| service.adapters.push(adapter.clone()));
         }
         Ok(services)

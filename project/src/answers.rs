@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 use std::io;
-use std::sync::{Mutex, PoisonError};
 
 use serde_json::json;
 
@@ -28,8 +27,7 @@ impl Project {
 
     /// Makes `answer` the recommendation for later questions on `topic`.
     pub fn remember(&self, topic: &str, answer: &str) -> Result<(), ProjectError> {
-        static WRITING: Mutex<()> = Mutex::new(());
-        let _writing = WRITING.lock().unwrap_or_else(PoisonError::into_inner);
+        let _writing = self.lock("answers", || {})?;
         let mut answers = self.past_answers()?;
         answers.insert(topic.to_owned(), answer.to_owned());
         let file = json!({"version": VERSION, "answers": answers});

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 use serde_json::Value;
-use skillflow_registry::{Masker, is_secret_name};
+use skillflow_registry::{FOUND_ANYWHERE_CHARS, Masker, is_secret_name};
 use skillflow_validator::Template;
 
 use crate::services::hide_password;
@@ -53,7 +53,26 @@ impl Taken {
     pub fn teach(&self, masker: &mut Masker) {
         self.header().inspect(|header| masker.add_field(header));
         self.value.iter().for_each(|value| hide_password(value, masker));
-        self.value.iter().filter(|_| self.is_credential()).for_each(|value| masker.add_value(value));
+        // Any header may take a credential, but a short value there is more likely a tenant or a version.
+        let is_named = self.key[0] == "secrets"
+            || is_secret_name(&self.name)
+            || self.key.last().is_some_and(|last| is_secret_name(last));
+        for value in self.value.iter().filter(|_| self.is_credential()) {
+            if is_named || value.chars().count() >= FOUND_ANYWHERE_CHARS {
+                masker.add_value(value);
+            }
+        }
+    }
+}
+
+/// A command skill inherits the whole environment, and may print any credential in it.
+pub(crate) fn teach_inherited(masker: &mut Masker) {
+    let texts = std::env::vars_os().filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
+    // `PWD` is the working directory.
+    for (_, value) in
+        texts.filter(|(name, value)| is_secret_name(name) && name != "PWD" && value.len() >= FOUND_ANYWHERE_CHARS)
+    {
+        masker.add_value(&value);
     }
 }
 

@@ -7,8 +7,8 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use skillflow_registry::page::{Locator, Sighting};
-use skillflow_registry::{Exchange, JsonType, Masker, route_key, route_pattern};
-use skillflow_runner::Recording;
+use skillflow_registry::{Adapter, Change, Exchange, JsonType, Masker, Move, is_secret_name, route_key, route_pattern};
+use skillflow_runner::{Event, StepReport, redact};
 
 use crate::{Project, ProjectError, output_file};
 
@@ -115,26 +115,37 @@ impl History {
     }
 
     /// Where a response has lost a secret field, any of its new values may be that secret under another name.
-    pub(crate) fn renamed_secrets(&self, recording: &Recording) -> Option<Masker> {
-        let mut masker: Option<Masker> = None;
-        for (step, exchange) in recording.steps().flat_map(|step| step.exchanges.iter().map(move |own| (step, own))) {
+    fn renamed_secrets(&self, step: &StepReport) -> Vec<Value> {
+        let (mut found, name) =
+            (Vec::new(), |pointer: &String| pointer.rsplit('/').next().unwrap_or_default().to_owned());
+        for exchange in &step.exchanges {
             let passed = self.of(step.id.service.as_deref().unwrap_or_default(), &exchange.route);
-            let Some((known, body)) = passed.and_then(|own| own.responses.last()).zip(exchange.adapted_body()) else {
+            let known = passed
+                .and_then(|own| own.responses.last())
+                .filter(|known| known.keys().any(|own| is_secret_name(&name(own))));
+            let is_accepted = exchange.response.as_ref().is_some_and(|reply| reply.status < 300);
+            let Some((known, body)) =
+                known.filter(|_| is_accepted).and_then(|known| Some((known, exchange.adapted_body()?)))
+            else {
                 continue;
             };
-            let (now, names) = (outline(&body), Masker::default());
-            let name = |pointer: &String| pointer.rsplit('/').next().unwrap_or_default().to_owned();
-            let is_lost = |pointer: &String| names.is_secret_field(&name(pointer)) && !now.contains_key(pointer);
-            if known.keys().any(is_lost) {
+            let now = outline(&body);
+            if known.keys().any(|pointer| is_secret_name(&name(pointer)) && !now.contains_key(pointer)) {
                 let is_new = |(pointer, kind): &(&String, &String)| {
                     *kind == "string" && known.keys().all(|own| name(own) != name(pointer))
                 };
-                let new = now.iter().filter(is_new).map(|(pointer, _)| pointer);
-                new.filter_map(|pointer| body.pointer(pointer))
-                    .for_each(|value| masker.get_or_insert_default().add_all(value));
+                found.extend(now.iter().filter(is_new).filter_map(|(pointer, _)| body.pointer(pointer).cloned()));
             }
         }
-        masker
+        found
+    }
+
+    /// Whether a passing run has had both of an adapter's fields in one response. They are two fields then, and one must not stand in for the other.
+    pub(crate) fn has_outdated(&self, adapter: &Adapter) -> bool {
+        let Change::Response(Move { from, to, .. }) = &adapter.change else { return false };
+        let is_a_rename = !from.starts_with(&format!("{to}/")) && !to.starts_with(&format!("{from}/"));
+        let mut responses = self.of(&adapter.service, &adapter.route).into_iter().flat_map(|passed| &passed.responses);
+        is_a_rename && responses.any(|outline| outline.contains_key(from) && outline.contains_key(to))
     }
 
     /// Takes an exchange of a case that passed.
@@ -162,7 +173,29 @@ impl History {
     }
 }
 
+/// Masks what may be a secret under a new name, which the runner cannot know because it has no history.
+pub struct RenamedSecrets {
+    history: History,
+    found: Option<Masker>,
+}
+
+impl RenamedSecrets {
+    pub fn hide_in(&mut self, event: &mut Event) {
+        if let Event::StepFinished(step) = event {
+            self.history
+                .renamed_secrets(step)
+                .iter()
+                .for_each(|value| self.found.get_or_insert_default().add_all(value));
+        }
+        self.found.iter().for_each(|masker| redact(event, masker));
+    }
+}
+
 impl Project {
+    pub fn renamed_secrets(&self) -> RenamedSecrets {
+        RenamedSecrets { history: self.history(), found: None }
+    }
+
     /// One that cannot be read is begun anew.
     pub fn history(&self) -> History {
         let read = std::fs::read(self.history_file()).ok();

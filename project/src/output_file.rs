@@ -86,5 +86,6 @@ pub(crate) fn save_ignored(path: &Path, content: &[u8]) -> Result<(), ProjectErr
 }
 
 pub(crate) fn ignore(folder: &Path) -> Result<(), ProjectError> {
-    save(&folder.join(".gitignore"), b"*\n")
+    let file = folder.join(".gitignore");
+    if file.exists() { Ok(()) } else { save(&file, b"*\n") }
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
-use skillflow_registry::is_secret_name;
+use skillflow_registry::{FOUND_ANYWHERE_CHARS, is_secret_name};
 use url::Url;
 
 use crate::environment::expand;
@@ -127,7 +127,8 @@ impl Project {
             }
         }
         let masker = self.validator().variables.masker();
-        secrets.retain(|_, text| !masker.find(text).is_empty());
+        // A shorter text may well be a part of an ordinary value.
+        secrets.retain(|_, text| text.chars().count() >= FOUND_ANYWHERE_CHARS && !masker.find(text).is_empty());
         secrets
     }
 }

@@ -15,6 +15,7 @@ use tokio::time::Instant;
 use crate::config::Config;
 use crate::databases::Databases;
 use crate::formula::did_you_mean;
+use crate::journal::Journal;
 use crate::skills::{self, Draft};
 use crate::{ChatSettings, ModelChoice, ProjectError, browsers, model, output_file, services};
 
@@ -45,6 +46,7 @@ pub struct Project {
     pub(crate) last_model_request: Arc<Mutex<Option<Instant>>>,
     /// Whether the program has Rust skills beside those of the demo.
     pub(crate) has_rust_skills: bool,
+    pub(crate) journal: Option<Arc<Journal>>,
     /// Where the browser is, once a plan needs it.
     browser: OnceLock<Result<PathBuf, String>>,
     validator: Validator,
@@ -70,7 +72,10 @@ impl Project {
             Draft::Command(skill) => Some((skill.spec.name.clone(), skill.locate())),
             _ => None,
         });
-        let programs = programs.collect();
+        let programs: BTreeMap<_, _> = programs.collect();
+        if !programs.is_empty() {
+            crate::environment::teach_inherited(&mut credentials);
+        }
         let [of_pages, of_demo_pages] = browsers::skills(&config, &services).map_err(mistake)?;
         let guests = guests.into_iter().map(|skill| Arc::new(skill) as _).chain(of_demo_pages).collect();
         let catalogue =
@@ -90,7 +95,10 @@ impl Project {
         };
         let masker = validator.variables.masker();
         warnings.iter_mut().for_each(|warning| masker.mask_text(warning));
-        Ok(Self {
+        let project = Self {
+            // The demo shop of this process ends with it, and so does everything in that shop.
+            journal: (!options.demo || options.demo_url.is_some() || !config.settings.services.is_empty())
+                .then(|| Arc::new(Journal::of(&config, &validator.variables, &services))),
             config,
             validator,
             services,
@@ -101,7 +109,8 @@ impl Project {
             warnings,
             last_model_request: Arc::default(),
             transport: Arc::new(HttpTransport::default()),
-        })
+        };
+        project.load_typed_secrets().map(|_| project)
     }
 
     /// What could not be imported or looked up.
@@ -156,7 +165,9 @@ impl Project {
 
     /// With the adapters that the project has now. [`Suite::runner`](crate::Suite::runner) also checks what its cases need.
     pub fn runner(&self) -> Result<Runner, ProjectError> {
-        Ok(Runner::new(Arc::clone(&self.transport), self.adapted_services()?, self.config.settings.disposable))
+        let runner =
+            Runner::new(Arc::clone(&self.transport), self.adapted_services()?, self.config.settings.disposable);
+        Ok(runner.with_journal(self.journal.clone().map(|journal| journal as _)))
     }
 
     pub(crate) fn has_service(&self, name: &str) -> bool {
@@ -218,7 +229,14 @@ fn variables(
     let unset = config.from_environment.iter().filter(|taken| taken.value.is_none());
     let of_variables = unset.filter(|taken| ["vars", "secrets"].contains(&taken.key[0].as_str()));
     let absent = of_variables.filter_map(|taken| taken.key.get(1).cloned()).collect();
-    Ok(Variables { values, secrets: secrets.keys().cloned().collect(), absent, overrides, credentials })
+    Ok(Variables {
+        values,
+        secrets: secrets.keys().cloned().collect(),
+        absent,
+        overrides,
+        credentials,
+        typed: Arc::default(),
+    })
 }
 
 /// Under a misspelt name, an environment's address would leave the plans at the default one.

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use skillflow_plan::Plan;
 use skillflow_validator::limits;
 
-use crate::{OutputFile, Project, ProjectError, files, read_text};
+use crate::{OutputFile, Project, ProjectError, files, output_file, read_text};
 
 const NAME_BYTES: usize = 200;
 
@@ -52,6 +52,14 @@ impl Project {
     /// As [`saved_text`](Self::saved_text), with any byte-order mark, to be the `original` of [`save_as`](Self::save_as).
     pub fn original_text(&self, name: &str) -> Option<String> {
         files::exact_text(&self.plans_folder().join(name))
+    }
+
+    /// Keeps the text of a plan that is about to be replaced, and says where.
+    pub fn keep_replaced(&self, name: &str, text: &str) -> Result<PathBuf, ProjectError> {
+        let (folder, stem) = (self.config.stored("replaced"), name.trim_end_matches(".json"));
+        let mut paths = (1..).map(|number| folder.join(format!("{stem}.{number}.json")));
+        let path = paths.find(|path| !path.exists()).unwrap_or_default();
+        output_file::ignore(&folder).and_then(|()| output_file::save(&path, text.as_bytes())).map(|()| path)
     }
 
     /// Saves `plan` as a changed version of the text `original`, and gives the new [`saved_text`](Self::saved_text).

@@ -1,7 +1,8 @@
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use async_trait::async_trait;
+use regex::Regex;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
@@ -24,6 +25,21 @@ pub trait Skill: Send + Sync {
     /// The method and path of a skill that is one request.
     fn operation(&self) -> Option<String> {
         None
+    }
+
+    /// Whether its name or its route says that it logs in, so that calling it once more does no harm.
+    fn logs_in(&self) -> bool {
+        static LOGIN: LazyLock<Regex> = LazyLock::new(|| {
+            Regex::new(r"(?i)(^|[_/])(log_?-?[io]n|sign_?-?in|authenticate)([_/ ]|$)|登录|POST \S*/(sessions?|oauth2?/token|auth/token)$").expect("a valid pattern")
+        });
+        static OTHER: LazyLock<Regex> = LazyLock::new(|| {
+            Regex::new("(?i)^(add|create|delete|remove|set|update|edit|change|reset)_").expect("a valid pattern")
+        });
+        let name = &self.spec().name;
+        LOGIN.is_match(name) && !OTHER.is_match(name)
+            || self
+                .operation()
+                .is_some_and(|route| route.starts_with("POST") && !route.contains('{') && LOGIN.is_match(&route))
     }
 
     /// The headers, query parameters and cookies that a call with these inputs sets, as far as the skill can tell.

@@ -4,7 +4,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use skillflow_runner::{CaseRecord, CaseReport, Event, Outcome, RunReport};
+use skillflow_runner::{CaseRecord, CaseReport, Event, Outcome};
 
 use crate::events::story;
 use crate::text::{inert, name_of, unstyled};
@@ -24,11 +24,36 @@ struct Suite {
     millis: f64,
 }
 
+/// A test that could not run: an invalid plan, or a written case that has no plan.
+pub struct Unrun<'u> {
+    pub name: &'u str,
+    pub file: &'u str,
+    /// The id of its written case.
+    pub written: Option<&'u str>,
+    /// The type of its error. With none, it is reported as skipped.
+    pub error: Option<&'u str>,
+    pub message: &'u str,
+}
+
+impl Suite {
+    fn add(&mut self, number: usize, name: &str, file: &str, millis: f64, body: &str) {
+        // Jenkins reads a dot as the end of a package.
+        let class = file.trim_start_matches("./").trim_end_matches(".json").replace(['/', '\\'], ".");
+        let (name, class, time) = (attribute(name), attribute(&class), seconds(millis));
+        self.millis += millis;
+        self.cases.push((
+            number,
+            format!("    <testcase name=\"{name}\" classname=\"{class}\" time=\"{time}\">{body}</testcase>\n"),
+        ));
+    }
+}
+
 impl Junit {
     pub const START: &str = "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"skillflow\"";
 
     pub fn add(&mut self, record: &CaseRecord) {
-        let (suite, mut body) = (self.suites.entry(Arc::clone(&record.id.file)).or_default(), properties(record));
+        let (suite, mut body) =
+            (self.suites.entry(Arc::clone(&record.id.file)).or_default(), properties(record.id.written.as_deref()));
         for (report, events) in record.attempts().filter(|(report, _)| report.outcome != Outcome::Passed) {
             let is_last = matches!(events.last(), Some(Event::CaseFinished(_)));
             // Only an assert's or a step's verdict is a failure. Review and Ctrl-C are errors too, as a skip is green.
@@ -62,17 +87,25 @@ impl Junit {
             body += &format!("<system-out>{}</system-out>", html_escape::encode_text(&warnings));
         }
         let millis: f64 = record.attempts().map(|(report, _)| report.duration_ms).sum();
-        suite.millis += millis;
-        // Jenkins reads a dot as the end of a package.
-        let class = record.id.file.trim_start_matches("./").trim_end_matches(".json").replace(['/', '\\'], ".");
-        let (name, class, time) = (attribute(&record.id.name), attribute(&class), seconds(millis));
-        suite.cases.push((
-            record.id.number,
-            format!("    <testcase name=\"{name}\" classname=\"{class}\" time=\"{time}\">{body}</testcase>\n"),
-        ));
+        suite.add(record.id.number, &record.id.name, &record.id.file, millis, &body);
     }
 
-    pub fn finish(self, run: &RunReport) -> String {
+    pub fn add_unrun(&mut self, Unrun { name, file, written, error, message }: &Unrun) {
+        let (suite, first) =
+            (self.suites.entry((*file).into()).or_default(), attribute(message.lines().next().unwrap_or_default()));
+        let all: Vec<_> = message.lines().map(inert).collect();
+        let verdict = match error {
+            Some(kind) => format!(
+                "<error type=\"{kind}\" message=\"{first}\">{}</error>",
+                html_escape::encode_text(&all.join("\n"))
+            ),
+            None => format!("<skipped message=\"{first}\"/>"),
+        };
+        *if error.is_some() { &mut suite.errors } else { &mut suite.skipped } += 1;
+        suite.add(suite.cases.len(), name, file, 0.0, &(properties(*written) + &verdict));
+    }
+
+    pub fn finish(self, duration_ms: f64) -> String {
         let sum = |count: fn(&Suite) -> usize| self.suites.values().map(count).sum::<usize>();
         let mut xml = format!(
             "{} tests=\"{}\" failures=\"{}\" errors=\"{}\" time=\"{}\">\n",
@@ -80,7 +113,7 @@ impl Junit {
             sum(|suite| suite.cases.len()),
             sum(|suite| suite.failures),
             sum(|suite| suite.errors),
-            seconds(run.duration_ms),
+            seconds(duration_ms),
         );
         for (file, Suite { mut cases, failures, errors, skipped, millis }) in self.suites {
             let (file, tests, time) = (attribute(&file), cases.len(), seconds(millis));
@@ -96,8 +129,8 @@ impl Junit {
 }
 
 /// TestRail's CLI reads `test_id` as its own case number, and Xray reads `test_key` as an issue's key.
-fn properties(record: &CaseRecord) -> String {
-    let Some(id) = record.id.written.as_deref() else { return String::new() };
+fn properties(written: Option<&str>) -> String {
+    let Some(id) = written else { return String::new() };
     let is_number = |text: &str| !text.is_empty() && text.bytes().all(|digit| digit.is_ascii_digit());
     let is_project = |text: &str| text.bytes().all(|letter| matches!(letter, b'A'..=b'Z' | b'0'..=b'9' | b'_'));
     let is_key = id.split_once('-').is_some_and(|(project, number)| is_project(project) && is_number(number));

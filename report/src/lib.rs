@@ -23,7 +23,7 @@ pub use diagnostics::diagnostics;
 pub use eval::{scored, summary};
 pub use events::event;
 pub use github::Annotations;
-pub use junit::Junit;
+pub use junit::{Junit, Unrun};
 pub use pages::page;
 pub use plan::{lints, plan, question_with_numbers, questions};
 pub use setup::{Mark, finding, started};

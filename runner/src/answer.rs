@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 use skillflow_registry::{Exchange, Reply, folded, main_list, unfinished_lists};
 use skillflow_validator::{Of, Pages, Path, Step, difference, even_null};
 
@@ -19,6 +19,8 @@ const ENVELOPE_LEVELS: usize = 3;
 pub(crate) struct Answer {
     #[serde(default, deserialize_with = "even_null", skip_serializing_if = "Option::is_none")]
     pub item: Option<Value>,
+    /// Kept only for a write, to tell whether clean-up would repeat it.
+    pub inputs: Map<String, Value>,
     pub output: Value,
     pub duration: Duration,
     pub exchanges: Vec<Arc<Exchange>>,

@@ -11,9 +11,10 @@ use skillflow_validator::ValidPlan;
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
+use crate::journal::Keeper;
 use crate::{
-    CaseReport, Command, Event, Input, Leftovers, Outcome, RunInfo, RunOptions, Scheduler, Shard, Venue, call,
-    run_suite,
+    CaseReport, Command, Entry, Event, Input, Journal, Leftovers, Outcome, RunInfo, RunOptions, Scheduler, Shard,
+    Venue, call, run_suite,
 };
 
 #[derive(Clone)]
@@ -24,11 +25,23 @@ pub struct Runner {
     /// Of one run, so that its browser ends with it.
     kept: Arc<Kept>,
     leftovers: Option<Sender<Leftovers>>,
+    journal: Option<Arc<dyn Journal>>,
 }
 
 impl Runner {
     pub fn new(transport: Arc<dyn Transport>, services: HashMap<String, Service>, disposable: bool) -> Self {
-        Self { transport, services: Arc::new(services), disposable, kept: Arc::default(), leftovers: None }
+        Self {
+            transport,
+            services: Arc::new(services),
+            disposable,
+            kept: Arc::default(),
+            leftovers: None,
+            journal: None,
+        }
+    }
+
+    pub fn with_journal(self, journal: Option<Arc<dyn Journal>>) -> Self {
+        Self { journal, ..self }
     }
 
     /// Each case whose clean-up fails sends what it left behind, which [`clean`](Self::clean) can remove later.
@@ -61,20 +74,24 @@ impl Runner {
         Session::within(of_run, self.transport.clone(), self.services.clone(), vars)
     }
 
-    /// Finishes the clean-up of an earlier run of the case.
+    /// Finishes the clean-up of an earlier run of the case, and adds to that run's `entry` in the journal if there is one.
     pub async fn clean(
         &self,
         plan: &ValidPlan,
         leftovers: Leftovers,
+        entry: Option<Box<dyn Entry>>,
         emit: &(impl Fn(Event) + Sync),
     ) -> Box<CaseReport> {
-        self.drive(plan, Scheduler::cleaning(plan.clone(), leftovers), &CancellationToken::new(), emit).await
+        let scheduler = Scheduler::cleaning(plan.clone(), leftovers);
+        let keeper = Keeper::resuming(entry, &scheduler);
+        self.drive(plan, scheduler, keeper, &CancellationToken::new(), emit).await
     }
 
     async fn drive(
         &self,
         plan: &ValidPlan,
         mut scheduler: Scheduler,
+        mut keeper: Keeper<'_>,
         interrupt: &CancellationToken,
         emit: &(impl Fn(Event) + Sync),
     ) -> Box<CaseReport> {
@@ -95,7 +112,9 @@ impl Runner {
         let (started, mut pending, mut input) = (Instant::now(), FuturesUnordered::new(), Input::Start);
         let (mut signal, mut interrupted) = (std::pin::pin!(interrupt.cancelled()), false);
         loop {
-            for command in scheduler.handle(input, started.elapsed()) {
+            let commands = scheduler.handle(input, started.elapsed());
+            keeper.record(plan, &scheduler, &commands);
+            for command in commands {
                 match command {
                     Command::Abort { step } => aborts[step].cancel(),
                     Command::Emit(Event::CaseFinished(report)) => {
@@ -105,6 +124,7 @@ impl Runner {
                             // Sending fails only when the receiver no longer wants them.
                             let _ = sender.send(leftovers);
                         }
+                        keeper.close(&scheduler);
                         return report;
                     }
                     Command::Emit(event) => emit(event),
@@ -134,6 +154,7 @@ impl Venue for Runner {
         interrupt: &CancellationToken,
         emit: &(impl Fn(Event) + Sync),
     ) -> Box<CaseReport> {
-        self.drive(plan, Scheduler::new(plan.clone(), run), interrupt, emit).await
+        let keeper = Keeper::new(self.journal.as_deref(), plan, &run);
+        self.drive(plan, Scheduler::new(plan.clone(), run), keeper, interrupt, emit).await
     }
 }

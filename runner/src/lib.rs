@@ -11,6 +11,7 @@ mod call;
 mod doubts;
 mod driver;
 mod event;
+mod journal;
 mod operators;
 mod recording;
 mod redact;
@@ -26,6 +27,8 @@ pub use driver::Runner;
 pub use event::{
     AssertReport, CaseId, CaseReport, Event, Outcome, RunReport, RunStart, Shard, StepId, StepReport, Verdict,
 };
+pub use journal::{Entry, Journal};
 pub use recording::{CaseRecord, Recorder, Recording};
-pub use scheduler::{Command, Evidence, Input, Leftovers, Progress, RunInfo, Scheduler};
+pub use redact::redact;
+pub use scheduler::{Command, Evidence, IS_LEFT, Input, Leftovers, Progress, RunInfo, Scheduler, Trace, known_secrets};
 pub use suite::{RunOptions, Venue, run_suite};

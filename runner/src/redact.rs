@@ -6,12 +6,16 @@ use serde_json::Value;
 use skillflow_registry::page::Sighting;
 use skillflow_registry::{Exchange, Masker};
 
-use crate::{AssertReport, Event};
+use crate::{AssertReport, Event, Verdict};
+
+/// The subject of an assert on that header.
+const SET_COOKIE: &str = r#"headers["set-cookie"]"#;
 
 const VALUE_BYTES: usize = 64 << 10;
 const START_BYTES: usize = 3 * VALUE_BYTES;
 
-pub(crate) fn redact(event: &mut Event, masker: &Masker) {
+/// Masks the secrets in an event, and cuts its large values.
+pub fn redact(event: &mut Event, masker: &Masker) {
     match event {
         Event::StepFinished(step) => {
             let texts = step.message.iter_mut().chain(&mut step.warnings).chain([&mut step.log]);
@@ -36,6 +40,11 @@ pub(crate) fn redact(event: &mut Event, masker: &Masker) {
 
 fn redact_assert(assert: &mut AssertReport, masker: &Masker) {
     let names_a_secret = |path: &str| path.split(['.', '[', ']', '"']).any(|name| masker.is_secret_field(name));
+    let sides = |assert: &AssertReport| match &assert.difference {
+        Some(difference) => difference.expected.clone().zip(difference.actual.clone()),
+        None => assert.expected.clone().zip(assert.actual.clone()),
+    };
+    let before = (assert.outcome == Verdict::Failed && assert.op == "eq").then(|| sides(assert)).flatten();
     if let Some(difference) = &mut assert.difference {
         let secret = assert.secret || names_a_secret(&difference.path);
         for side in difference.expected.iter_mut().chain(&mut difference.actual) {
@@ -48,11 +57,41 @@ fn redact_assert(assert: &mut AssertReport, masker: &Masker) {
         read.filter(|(name, _)| names_a_secret(name)).for_each(|(_, value)| Masker::mask_all(value));
     }
     for side in assert.expected.iter_mut().chain(&mut assert.actual) {
-        if assert.secret { Masker::mask_all(side) } else { redact_value(side, masker) }
+        match side {
+            Value::String(header) if assert.subject == SET_COOKIE && assert.op != "type" => {
+                *header = masker.masked_cookies(header)
+            }
+            _ if assert.secret && !matches!(assert.op.as_str(), "type" | "length") => Masker::mask_all(side),
+            _ => redact_value(side, masker),
+        }
+    }
+    if let Some((before, message)) =
+        before.filter(|before| sides(assert).as_ref() != Some(before)).zip(assert.message.as_mut())
+    {
+        message.extend(how_secrets_differ(&before.0, &before.1).map(|how| format!(": {how}")));
     }
     assert.secret = false;
     std::iter::once(&mut assert.subject).chain(&mut assert.message).for_each(|text| masker.mask_text(text));
     assert.exchanges.iter_mut().for_each(|exchange| redact_exchange(exchange, masker));
+}
+
+/// Both sides are shown as `***`, so this says as much about them as gives nothing away.
+fn how_secrets_differ(expected: &Value, actual: &Value) -> Option<String> {
+    let (expected, actual) = expected.as_str().zip(actual.as_str())?;
+    let [wanted, got] = [expected, actual].map(|text| text.chars().count());
+    Some(match () {
+        _ if actual.is_empty() => "the actual text is empty".into(),
+        _ if expected.trim() == actual.trim() => "only in the spaces at their ends".into(),
+        _ if expected.to_lowercase() == actual.to_lowercase() => "only in their capitals".into(),
+        _ if actual.contains(expected) => {
+            format!("the actual text has the expected one and {} more characters", got - wanted)
+        }
+        _ if wanted != got => format!("the expected text has {wanted} characters, and the actual one {got}"),
+        _ => {
+            let differing = expected.chars().zip(actual.chars()).filter(|(one, other)| one != other).count();
+            format!("both have {got} characters, and {differing} of them differ")
+        }
+    })
 }
 
 fn redact_sighting(sighting: &mut Sighting, masker: &Masker) {

@@ -28,6 +28,9 @@ pub(crate) struct Conversation {
     pub file_digest: String,
     /// Whether the plan is unchanged since.
     pub is_saved: bool,
+    /// Where the plan that an agent last replaced from this conversation is kept.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub replaced: Option<String>,
     /// Whether a plan of it was ever run or saved.
     pub is_used: bool,
 }
@@ -200,6 +203,11 @@ impl Conversation {
         let intent = Plan::parse(&text).ok()?.intent?;
         let mut versions = self.entries[start..].iter().filter_map(|entry| entry.version.as_ref());
         versions.any(|version| version.outline().intent.as_ref() == Some(&intent)).then_some(text)
+    }
+
+    pub fn set_pending(&mut self) {
+        let latest = self.entries.iter_mut().rev().find_map(|entry| entry.version.as_mut());
+        latest.and_then(|version| version.plan.as_mut()).into_iter().for_each(|plan| plan["review"] = "pending".into());
     }
 
     pub fn keep_in(&mut self, file: &str, text: &str) {

@@ -78,7 +78,7 @@ struct Save {
     conversation: String,
     /// Under plans/, such as "checkout/by-card".
     name: String,
-    /// Set it only where your user asked to replace that file.
+    /// Set it only where your user asked to replace that file. The new plan then awaits review, and `replaced` says where the old one is kept.
     #[serde(default)]
     overwrite: bool,
 }
@@ -204,7 +204,7 @@ impl Tools {
     async fn save(&self, Parameters(Save { conversation, name, overwrite }): Parameters<Save>) -> CallToolResult {
         result(async {
             let saved = self.0.save(self.turn(conversation).await?, name, overwrite).await?;
-            Ok(json!({"file": saved.file, "revision": saved.revision, "pending_review": saved.plan()?.0.is_pending()}))
+            Ok(json!({"file": saved.file, "revision": saved.revision, "pending_review": saved.plan()?.0.is_pending(), "replaced": saved.replaced}))
         })
         .await
     }

@@ -7,7 +7,9 @@ use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
 use regex::Captures;
 use serde_json::{Value, json};
 use skillflow_planner::STAND_IN;
+use skillflow_project::Project;
 use skillflow_registry::{MASK, Masker};
+use skillflow_validator::Template;
 
 use crate::refusal::{Code, Result};
 
@@ -77,10 +79,10 @@ impl Secrets {
 
     /// JSON text with the secrets that are known, each on the line of its stand-in.
     pub fn reveal(&self, json: &str) -> String {
-        self.put_back(json, |_| true)
+        put_back(json, &self.all())
     }
 
-    /// For a run or a file.
+    /// For a run.
     pub fn reveal_all(&self, plan: &Value) -> Result<Value> {
         let text = plan.to_string();
         if !self.forgotten(&text).is_empty() {
@@ -91,32 +93,24 @@ impl Secrets {
         Ok(serde_json::from_str(&self.reveal(&text)).unwrap_or_default())
     }
 
-    /// A typed secret that the project has is a reference to its variable, which may be shown.
-    pub fn with_references(&self, plan: &Value) -> Value {
-        serde_json::from_str(&self.put_back(&plan.to_string(), is_variable)).unwrap_or_default()
+    /// For a file. A secret that the `original` file does not hold already becomes a variable, which the project keeps.
+    pub fn for_a_file(&self, plan: &Value, project: &Project, original: &str) -> Result<Value> {
+        self.reveal_all(plan)?;
+        let (text, mut known) = (plan.to_string(), self.all());
+        for (_, secret) in known.iter_mut().filter(|(stand_in, _)| text.contains(stand_in)) {
+            if let Ok(Template::Literal(value)) = Template::of(secret)
+                && !original.contains(&secret.to_string())
+            {
+                *secret = project.keep_typed_secret(&value)?.into();
+            }
+        }
+        Ok(serde_json::from_str(&put_back(&text, &known)).unwrap_or_default())
     }
 
-    fn put_back(&self, json: &str, is_wanted: impl Fn(&Value) -> bool) -> String {
-        let mut known = self.all();
-        known.retain(|(_, secret)| is_wanted(secret));
-        let whole = known.iter().fold(json.to_owned(), |json, (stand_in, secret)| {
-            let mut replaced = String::new();
-            for (at, piece) in json.split(&format!("\"{stand_in}\"")).enumerate() {
-                // After a backslash, the quote is part of a longer text.
-                let quoted = if replaced.ends_with('\\') { format!("\"{stand_in}\"") } else { secret.to_string() };
-                replaced.extend([if at > 0 { quoted.as_str() } else { "" }, piece]);
-            }
-            replaced
-        });
-        let within_text = |found: &Captures| match known.iter().find(|(stand_in, _)| *stand_in == found[0]) {
-            Some((_, reference @ Value::String(secret))) if is_variable(reference) => format!("${{{}}}", &secret[1..]),
-            Some((_, secret)) => {
-                let quoted = json!(skillflow_registry::plain(secret)).to_string();
-                quoted[1..quoted.len() - 1].to_owned()
-            }
-            None => found[0].to_owned(),
-        };
-        STAND_IN.replace_all(&whole, within_text).into_owned()
+    /// A typed secret that the project has is a reference to its variable, which may be shown.
+    pub fn with_references(&self, plan: &Value) -> Value {
+        let variables: Vec<_> = self.all().into_iter().filter(|(_, secret)| is_variable(secret)).collect();
+        serde_json::from_str(&put_back(&plan.to_string(), &variables)).unwrap_or_default()
     }
 
     /// A plan may hold a typed secret where no field's name gives it away. False where there is none.
@@ -132,4 +126,26 @@ impl Secrets {
         let print = |found: &Captures| KEY.hash_one(self.reveal(&found[0])).to_string();
         STAND_IN.replace_all(text, print).into_owned()
     }
+}
+
+/// Writes each of the `known` secrets into JSON text, in the place of its stand-in.
+fn put_back(json: &str, known: &[(String, Value)]) -> String {
+    let whole = known.iter().fold(json.to_owned(), |json, (stand_in, secret)| {
+        let mut replaced = String::new();
+        for (at, piece) in json.split(&format!("\"{stand_in}\"")).enumerate() {
+            // After a backslash, the quote is part of a longer text.
+            let quoted = if replaced.ends_with('\\') { format!("\"{stand_in}\"") } else { secret.to_string() };
+            replaced.extend([if at > 0 { quoted.as_str() } else { "" }, piece]);
+        }
+        replaced
+    });
+    let within_text = |found: &Captures| match known.iter().find(|(stand_in, _)| *stand_in == found[0]) {
+        Some((_, reference @ Value::String(secret))) if is_variable(reference) => format!("${{{}}}", &secret[1..]),
+        Some((_, secret)) => {
+            let quoted = json!(skillflow_registry::plain(secret)).to_string();
+            quoted[1..quoted.len() - 1].to_owned()
+        }
+        None => found[0].to_owned(),
+    };
+    STAND_IN.replace_all(&whole, within_text).into_owned()
 }

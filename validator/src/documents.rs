@@ -7,7 +7,7 @@ use serde_json::Value;
 use skillflow_registry::Masker;
 
 use crate::diagnostic::{Findings, Place};
-use crate::matrix::rows;
+use crate::matrix::rows::{self, Rows};
 use crate::source::Source;
 use crate::{Code, Invalid, limits};
 
@@ -36,7 +36,7 @@ pub(crate) struct Document {
 pub(crate) struct Documents {
     pub list: Vec<Document>,
     /// By the name of their axis.
-    pub rows: HashMap<String, Vec<Value>>,
+    pub rows: HashMap<String, Rows>,
 }
 
 impl Documents {
@@ -46,8 +46,14 @@ impl Documents {
         let axes = documents.list[0].value.as_ref().and_then(|plan| plan["matrix"].as_object());
         for (axis, path) in axes.into_iter().flatten().filter_map(|(axis, value)| Some((axis, value["file"].as_str()?)))
         {
+            let (start, texts) =
+                (format!("matrix.{axis}."), documents.list.iter().map(|document| &document.source.text));
+            let rests = texts.flat_map(|text| text.split(&start).skip(1));
+            let wanted: Vec<_> = rests
+                .filter_map(|rest| rest.split(|letter: char| !letter.is_alphanumeric() && letter != '_').next())
+                .collect();
             let unread = |cause| (cause, "the path starts from this plan's folder");
-            match files.read(file, path).map_err(unread).and_then(|(name, bytes)| rows::read(&name, &bytes)) {
+            match files.read(file, path).map_err(unread).and_then(|(name, bytes)| rows::read(&name, &bytes, &wanted)) {
                 Ok(rows) => drop(documents.rows.insert(axis.clone(), rows)),
                 Err((cause, help)) => {
                     let place = Place::default().join("matrix").join(axis).join("file");

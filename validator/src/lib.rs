@@ -8,6 +8,7 @@ mod matrix;
 mod plan;
 mod portable;
 mod source;
+pub mod table;
 mod value;
 mod variables;
 
@@ -26,4 +27,4 @@ pub use value::order::{order, order_to_written};
 pub use value::path::Path;
 pub use value::pointless::holds_for_anything;
 pub use value::template::{RESERVED_NAMES, ROUND, Scope, Template};
-pub use variables::Variables;
+pub use variables::{TYPED_SECRET, Variables};

@@ -5,12 +5,12 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use skillflow_registry::Spellings;
+use skillflow_registry::{Masker, Spellings, is_secret_pair};
 
-use crate::Plan;
 use crate::diagnostic::{Findings, Place};
 use crate::documents::{Document, Documents};
 use crate::source::Source;
+use crate::{Plan, Template};
 
 /// What a checked case keeps of its [`Documents`].
 pub(crate) struct Texts {
@@ -68,6 +68,29 @@ impl Plan {
 }
 
 impl Portable {
+    /// Masks the secrets that the case spells out, and says whether it had any. References stay as they are.
+    pub fn mask(&mut self, masker: &Masker) -> bool {
+        let mut had_a_secret = mask_literals(&mut self.matrix, false, masker);
+        for (_, text, _) in &mut self.documents {
+            let mut document: Value = text.parse().unwrap_or_default();
+            if mask_literals(&mut document, false, masker) {
+                (*text, had_a_secret) = (document.to_string().into(), true);
+            }
+        }
+        had_a_secret
+    }
+
+    /// Whether both are the same case of the same plan, wherever its files were.
+    pub fn is_same_as(&self, other: &Self) -> bool {
+        self.matrix == other.matrix
+            && self.documents.iter().map(|own| &own.1).eq(other.documents.iter().map(|own| &own.1))
+    }
+
+    /// The values of `--var` that the case runs with.
+    pub fn overrides_mut(&mut self) -> &mut BTreeMap<String, String> {
+        &mut self.overrides
+    }
+
     pub(crate) fn documents(&self, findings: &mut Findings) -> Documents {
         let mut documents = Documents::default();
         for (at, (file, text, uses)) in self.documents.iter().enumerate() {
@@ -75,7 +98,42 @@ impl Portable {
             let value = source.parse(text.as_bytes(), &Place::root(at), findings);
             documents.list.push(Document { source: Arc::new(source), value, uses: uses.clone() });
         }
-        documents.rows.extend(self.axes_from_files.iter().map(|axis| (axis.clone(), Vec::new())));
+        documents.rows.extend(self.axes_from_files.iter().map(|axis| (axis.clone(), Default::default())));
         documents
+    }
+}
+
+/// Whether anything was masked.
+fn mask_literals(value: &mut Value, is_secret: bool, masker: &Masker) -> bool {
+    match value {
+        Value::Array(items) => {
+            items.iter_mut().filter_map(|item| mask_literals(item, is_secret, masker).then_some(())).count() > 0
+        }
+        Value::Object(fields) => {
+            let is_a_pair = is_secret_pair(fields);
+            let is_secret = |name: &str| {
+                name != "$expr" && (is_secret || masker.is_secret_field(name) || is_a_pair && name == "value")
+            };
+            fields
+                .iter_mut()
+                .filter_map(|(name, field)| mask_literals(field, is_secret(name), masker).then_some(()))
+                .count()
+                > 0
+        }
+        _ => {
+            let (before, is_a_reference) =
+                (value.clone(), matches!(Template::of(value), Ok(Template::Reference { .. })));
+            let is_only_references = || {
+                Template::of(&before)
+                    .is_ok_and(|own| !own.reads().is_empty() && own.reads().iter().all(|(name, _)| *name != "run"))
+            };
+            match value {
+                _ if is_a_reference => {}
+                _ if is_secret && !is_only_references() => Masker::mask_all(value),
+                Value::String(text) => masker.mask_values(text),
+                _ => {}
+            }
+            *value != before
+        }
     }
 }

@@ -1,7 +1,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 
+use std::sync::{Arc, PoisonError, RwLock};
+
 use serde_json::{Map, Value};
-use skillflow_registry::{Masker, is_secret_name};
+use skillflow_registry::{Masker, is_secret_name, plain};
+
+/// What the name of a secret that a tester typed starts with.
+pub const TYPED_SECRET: &str = "typed_secret_";
 
 /// What `$vars` holds before a plan adds its own.
 #[derive(Clone, Debug, Default)]
@@ -16,16 +21,25 @@ pub struct Variables {
     pub overrides: BTreeMap<String, String>,
     /// Secrets that are no variables: the credentials of services.
     pub credentials: Masker,
+    /// The secrets that testers have typed, which saved plans read as variables. Saving a plan can add one at any time.
+    pub typed: Arc<RwLock<Map<String, Value>>>,
 }
 
 impl Variables {
     pub fn is_secret(&self, name: &str) -> bool {
-        self.secrets.contains(name) || is_secret_name(name)
+        self.secrets.contains(name) || name.starts_with(TYPED_SECRET) || is_secret_name(name)
     }
 
     /// The values with the overrides applied.
     pub fn resolved(&self) -> Map<String, Value> {
         let mut values = self.values.clone();
+        let typed = self.typed.read().unwrap_or_else(PoisonError::into_inner);
+        values.extend(
+            typed
+                .iter()
+                .filter(|(name, _)| !self.values.contains_key(*name))
+                .map(|(name, value)| (name.clone(), value.clone())),
+        );
         values
             .extend(self.overrides.iter().map(|(name, text)| (name.clone(), typed_like(text, self.values.get(name)))));
         values
@@ -34,9 +48,16 @@ impl Variables {
     /// Knows every secret of the project.
     pub fn masker(&self) -> Masker {
         let mut masker = self.credentials.clone();
-        self.secrets.iter().for_each(|name| masker.add_field(name));
-        masker.learn(&self.values.clone().into());
-        masker.learn(&self.resolved().into());
+        for (name, value) in self.values.iter().chain(&self.resolved()) {
+            if self.is_secret(name) {
+                masker.add_field(name);
+            }
+            // A number under a name such as `max_tokens` is only a secret if it is declared as one.
+            if value.is_string() && self.is_secret(name) || value.is_number() && self.secrets.contains(name) {
+                masker.add_value(&plain(value));
+            }
+            masker.learn_field(name, value);
+        }
         masker
     }
 }

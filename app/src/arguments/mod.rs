@@ -113,6 +113,8 @@ pub(crate) enum Command {
     },
     /// Validate saved plans, then replay them with no model
     Run(Run),
+    /// Run the clean-up that killed runs left undone
+    Clean,
     /// Carry out the cases that `run --temporal` submits
     #[command(mut_arg("address", |address| address.required(true)))]
     Worker {

@@ -2,6 +2,7 @@
 mod cases;
 #[cfg(feature = "chat")]
 mod chat;
+mod clean;
 mod demo;
 mod doctor;
 mod drift;
@@ -58,6 +59,7 @@ pub(crate) async fn execute(arguments: Arguments) -> Result<Exit, Stop> {
         Command::Eval { file, run, json } => eval::eval(&project.await?, &file, run, json).await,
         Command::Plan { sentence, json } => plan::plan(&project.await?, &sentence, json).await,
         Command::Check { plans, json } => run::check(&project.await?, &plans.selection(), json),
+        Command::Clean => clean::clean(&project.await?).await,
         Command::Run(run) => run::run(&project.await?, &run).await,
         #[cfg(feature = "temporal")]
         Command::Worker { temporal, jobs } => temporal::worker(project.await?, &temporal, jobs).await,

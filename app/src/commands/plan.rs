@@ -8,6 +8,7 @@ use skillflow_planner::{
 use skillflow_project::{Project, Selection, read_plan, save_plan_from};
 use skillflow_report as report;
 use skillflow_runner::RunOptions;
+use skillflow_validator::TYPED_SECRET;
 use tokio_util::sync::CancellationToken;
 
 use super::run::{replay, show_invalid};
@@ -31,7 +32,7 @@ pub(super) async fn plan(project: &Project, sentence: &Sentence, json: bool) -> 
         trial.iter().for_each(|trial| output::out(&report::trial_verdict(trial)));
     }
     match planned.settled() {
-        Some(plan) => save(plan, sentence).map(|()| Exit::Passed),
+        Some(plan) => save(project, plan, sentence).map(|()| Exit::Passed),
         None => Ok(needs_answers(&planned, if sentence.file().is_some() { "Nothing was saved. " } else { "" })),
     }
 }
@@ -42,13 +43,18 @@ pub(super) async fn ask(project: &Project, sentence: &Sentence) -> Result<Exit, 
     let Some(plan) = planned.settled() else {
         return Ok(needs_answers(&planned, if trial.is_some() { "" } else { "Nothing ran. " }));
     };
-    save(plan, sentence)?;
+    save(project, plan, sentence)?;
     let suite = project.suite_of_draft(plan, sentence.file()).map_err(|invalid| {
         output::err(&report::diagnostics(&invalid));
         Stop { exit: Exit::Invalid, message: "the plan is invalid, so nothing ran".into() }
     })?;
     let mut reports = Reports::open(&ReportOptions::default(), suite.cases.len())?;
-    let show = |event| drop(reports.add(event));
+    let mut renamed = project.renamed_secrets();
+    let show = |mut event| {
+        renamed.hide_in(&mut event);
+        drop(reports.add(event));
+    };
+    super::clean::remind(project);
     match trial {
         // The trial was a run of this very plan, so nothing happens a second time.
         Some(Trial { events, outcome, .. }) => {
@@ -79,7 +85,7 @@ async fn settle(
         waiting: &waiting,
         last_asked: None,
     };
-    let (planned, trial) = loop {
+    let (mut planned, trial) = loop {
         let settling = interrupt.run_until_cancelled(session.settle(&mut tester, &progress));
         let planned = settling.await.ok_or_else(Stop::interrupted)??;
         if !session.wants_trial() || sentence.no_trial || !planned.questions.is_empty() {
@@ -106,6 +112,10 @@ async fn settle(
         output::out(&report::plan(&planned, &project.validator().catalogue));
         trial.iter().for_each(|trial| output::out(&report::trial_changes(trial)));
         output::out(&report::questions(&planned.questions));
+    }
+    // A plan that is only shown and run leaves its password nowhere.
+    if !is_shown || sentence.file().is_some() && planned.settled().is_some() {
+        planned.plan = planned.plan.map(|plan| session.without_typed_secrets(&plan)).transpose()?;
     }
     Ok((planned, trial))
 }
@@ -183,12 +193,19 @@ impl Respondent for Tester<'_> {
     }
 }
 
-fn save(plan: &Plan, sentence: &Sentence) -> Result<(), Stop> {
+fn save(project: &Project, plan: &Plan, sentence: &Sentence) -> Result<(), Stop> {
     if let Some(file) = sentence.file() {
         save_plan_from(sentence.edit.as_deref(), file, plan)?;
         let pending =
             if plan.is_pending() { ", pending review: read it, then remove its \"review\" to approve it" } else { "" };
         output::err(&format!("Saved {}{pending}\n", file.display()));
+        if plan.to_text().contains(TYPED_SECRET) {
+            let kept = project.typed_secrets_file();
+            output::err(&format!(
+                "Its password is a variable, kept in {}. For CI, set that variable under [secrets].\n",
+                kept.display()
+            ));
+        }
     }
     Ok(())
 }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde_json::json;
 use skillflow_project::{Project, Selection, Suite};
-use skillflow_report as report;
+use skillflow_report::{self as report, Unrun};
 use skillflow_runner::{CaseId, Event, Outcome, RunOptions};
 use tokio_util::sync::CancellationToken;
 
@@ -54,7 +54,7 @@ pub(super) async fn run(project: &Project, run: &Run) -> Result<Exit, Stop> {
         retries: run.retries,
         evidence: reports.evidence(),
     };
-    recorded(&suite, reports, &interrupt, ", so nothing ran", async |emit| match run.temporal.address {
+    recorded(project, &suite, reports, &interrupt, ", so nothing ran", async |emit| match run.temporal.address {
         #[cfg(feature = "temporal")]
         Some(_) => super::temporal::submit(project, &suite, run, options, &interrupt, emit).await,
         _ => replay(&suite, options, &interrupt, emit).await,
@@ -64,26 +64,42 @@ pub(super) async fn run(project: &Project, run: &Run) -> Result<Exit, Stop> {
 
 /// Has `go` run a valid suite, and keeps its events for the reports, `--rerun-failed` and `heal`.
 pub(super) async fn recorded(
+    project: &Project,
     suite: &Suite<'_>,
     mut reports: Reports,
     interrupt: &CancellationToken,
     if_invalid: &str,
     go: impl AsyncFnOnce(&mut dyn FnMut(Event)) -> Result<Outcome, Stop>,
 ) -> Result<Exit, Stop> {
-    suite.invalid.iter().for_each(|invalid| reports.invalid(invalid));
-    refuse_invalid(suite, if_invalid)?;
+    if let Err(stop) = refuse_invalid(suite, if_invalid) {
+        suite.invalid.iter().for_each(|invalid| reports.invalid(invalid));
+        for (number, plan) in suite.valid_plans().enumerate() {
+            let id = CaseId::of(&plan, number);
+            reports.unrun(Unrun {
+                name: &id.name,
+                file: &id.file,
+                written: id.written.as_deref(),
+                error: None,
+                message: "another plan is invalid",
+            });
+        }
+        return reports.finish().and(Err(stop));
+    }
     if suite.cases.is_empty() {
         output::err(&report::warning("the selected cases all belong to other shards"));
     }
-    let (mut passed, mut journal) = (vec![false; suite.cases.len()], suite.journal());
-    let mut emit = |event| {
+    let (mut passed, mut notebook, mut renamed) =
+        (vec![false; suite.cases.len()], suite.notebook(), project.renamed_secrets());
+    let mut emit = |mut event| {
+        renamed.hide_in(&mut event);
         if let Some(record) = reports.add(event) {
             passed[record.id.number] = record.passed();
-            journal.add(record);
+            notebook.add(record);
         }
     };
     let exit = Exit::from(go(&mut emit).await?);
-    journal.finish();
+    notebook.finish();
+    super::clean::remind(project);
     if let Err(error) = suite.remember(&passed) {
         output::err(&report::warning(format!("--rerun-failed will not know of this run: {error}")));
     }

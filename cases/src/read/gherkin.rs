@@ -26,6 +26,8 @@ struct Block {
     tags: Vec<String>,
     steps: Vec<Step>,
     rows: Vec<Vec<String>>,
+    /// The line of each of those rows.
+    row_lines: Vec<usize>,
     mistake: Option<(usize, String)>,
 }
 
@@ -90,6 +92,7 @@ fn blocks(text: &str) -> Result<Vec<Block>, String> {
                     tags,
                     steps: Vec::new(),
                     rows: Vec::new(),
+                    row_lines: Vec::new(),
                     mistake: None,
                 });
             }
@@ -102,6 +105,7 @@ fn blocks(text: &str) -> Result<Vec<Block>, String> {
                     block.mistake.get_or_insert((number, "the row has not as many cells as the table's first".into()));
                 }
                 rows.push(row);
+                block.row_lines.push(number);
             }
             (_, Some(Block { steps, rows, mistake, .. })) => match (fence, steps.last_mut()) {
                 (Some(fence), Some(step)) => {
@@ -167,8 +171,11 @@ pub(super) fn read(text: &str, stem: &str, found: &mut Found) -> Result<(), Stri
         // A background is repeated in every scenario, and an outline for every example.
         let total = if over_limit.is_some() { limits::CASE_BYTES } else { size.unwrap_or_default() * count.max(1) };
         budget = budget.checked_sub(total).ok_or_else(limits::too_large)?;
-        if let Some((line, message)) =
-            all().chain(examples.iter().copied()).find_map(|own| own.mistake.clone()).or(over_limit)
+        if let Some((line, message)) = all()
+            .chain(examples.iter().copied())
+            .find_map(|own| own.mistake.clone())
+            .or(over_limit)
+            .or_else(|| examples.iter().find_map(|table| missing_number(table, block)))
         {
             found.problem(format!("line {line}"), Some(id), message);
             continue;
@@ -205,6 +212,21 @@ fn filled_size<'b>(blocks: impl Iterator<Item = &'b Block>, examples: &[&Block])
     });
     texts.try_fold(0, |size, text| {
         Some(size + 1 + text.len() + text.matches('<').count() * longest).filter(|size| *size <= limits::CASE_BYTES)
+    })
+}
+
+/// Finds an empty cell in a column of numbers that a step has in its words. Without its number, the step would mean something else.
+fn missing_number(examples: &Block, outline: &Block) -> Option<(usize, String)> {
+    let (names, rows) = examples.rows.split_first()?;
+    names.iter().enumerate().find_map(|(column, name)| {
+        let (slot, mut cells) = (format!("<{name}>"), rows.iter().filter_map(|row| row.get(column)));
+        let is_bare = |step: &Step| step.text.replace(&format!("\"{slot}\""), "").contains(&slot);
+        let numbers = cells.clone().filter(|cell| !cell.is_empty());
+        let is_of_numbers =
+            numbers.clone().next().is_some() && numbers.into_iter().all(|cell| cell.parse::<f64>().is_ok());
+        let row = cells.position(String::is_empty).filter(|_| is_of_numbers && outline.steps.iter().any(is_bare))?;
+        let message = format!("this row has no `{name}`; fill it in, or write a scenario that leaves it out");
+        Some((*examples.row_lines.get(row + 1)?, message))
     })
 }
 
@@ -246,8 +268,15 @@ fn variant(title: &str, tags: Vec<String>, steps: &[&Step], names: &[String], ro
             rows => rows.to_vec(),
         };
         let (section, sign) = if section == Section::Expected { (section, " = ") } else { (Section::Data, ": ") };
-        let texts =
-            pairs.iter().map(|pair| pair.join(sign)).chain(step.document.iter().map(|text| format!("“{text}”")));
+        // An empty cell of the examples leaves its item of test data out.
+        let is_left_out = |pair: &[String]| {
+            section == Section::Data && matches!(pair, [_, value] if !value.is_empty() && filled(value).is_empty())
+        };
+        let texts = pairs
+            .iter()
+            .filter(|pair| !is_left_out(pair))
+            .map(|pair| pair.join(sign))
+            .chain(step.document.iter().map(|text| format!("“{text}”")));
         lines.extend(texts.map(|text| Line { section, text: filled(&text), place: format!("below {place}") }));
     }
     Variant { title: filled(title), tags, lines }

@@ -77,6 +77,12 @@ fn start(name: &str, merges: Vec<Dimensions>) -> Sheet {
 }
 
 fn text(value: &Data) -> String {
+    // A time of day, or a length of time, is stored as a fraction of a day.
+    if let Some(time) = value.get_datetime().filter(|time| time.is_duration() || (0.0..1.0).contains(&time.as_f64())) {
+        let seconds = (time.as_f64() * 86_400.0).round() as u64;
+        let rest = if seconds.is_multiple_of(60) { String::new() } else { format!(":{:02}", seconds % 60) };
+        return format!("{:02}:{:02}{rest}", seconds / 3600, seconds / 60 % 60);
+    }
     match value.as_datetime().filter(|_| value.is_datetime()) {
         Some(time) => time.to_string().trim_end_matches(" 00:00:00").replace(' ', "T"),
         // As a spreadsheet shows it: 0.1 + 0.2 is stored with a seventeenth digit.

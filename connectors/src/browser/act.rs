@@ -70,6 +70,7 @@ impl Tab {
             true => Value::Null,
             false => look.tree.0[look.only(&locator, &self.path())?].element.clone(),
         };
+        visit.before_action = Some((look.tree, self.activity().url.clone()));
         let before = Instant::now();
         self.activity().alerts.clear();
         self.activity().is_acted_on = true;

@@ -79,11 +79,19 @@ impl Tab {
     }
 
     pub(super) async fn read(&self, cx: &Context, inputs: &Map<String, Value>, began: Instant) -> Result<Value> {
-        let (locator, visit) = (locator(inputs)?, self.turn.lock().await);
+        let (locator, mut visit) = (locator(inputs)?, self.turn.lock().await);
         let is_of_no_more =
             cx.terms.denies || cx.terms.asserted.iter().any(|field| field == "count" || field == "texts");
         while is_of_no_more && !self.is_at_rest(cx, began, visit.acted_at).await? {}
         self.settle(cx, began, visit.acted_at, STILL).await?;
+        // What has not changed since the action may be about to, so a check on it would hold too early.
+        while let Some(before) = &visit.before_action
+            && self.is_as_before(before, &locator, cx).await?
+        {
+            if self.is_at_rest(cx, began, visit.acted_at).await? {
+                visit.before_action = None;
+            }
+        }
         if locator.is_empty() {
             let mut output = self.whereabouts(&visit).await;
             let url = self.activity().url.clone();
@@ -123,6 +131,23 @@ impl Tab {
         node.is_checked.into_iter().for_each(|is_checked| output["checked"] = is_checked.into());
         output["text"] = text.into();
         Ok(output)
+    }
+
+    /// Whether what the step reads is still as it was before the latest action.
+    async fn is_as_before(&self, (before, url): &(Tree, String), locator: &Locator, cx: &Context) -> Result<bool> {
+        let is_of_the_address = cx.terms.asserted.iter().any(|field| field == "url" || field == "path");
+        if is_of_the_address {
+            return Ok(self.activity().url == *url);
+        }
+        let mut states = Vec::new();
+        for tree in [before, &self.tree().await?] {
+            let found = if locator.is_empty() { vec![PAGE] } else { find(&self.page, tree, locator).await? };
+            let state = |at: &usize| {
+                tree.0.get(*at).map(|node| (tree.text(*at), node.value.clone(), node.is_checked, node.is_disabled))
+            };
+            states.push(found.iter().map(state).collect::<Vec<_>>());
+        }
+        Ok(!states[1].is_empty() && states[0] == states[1])
     }
 
     /// Nothing is on an error page, in data that did not come, behind a dialog, or within what is not there itself.

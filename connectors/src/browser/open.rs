@@ -38,7 +38,7 @@ impl Tab {
         self.activity().headers = login.headers;
         self.activity().alerts.clear();
 
-        visit.acted_at = Instant::now();
+        (visit.acted_at, visit.before_action) = (Instant::now(), None);
         // It answers only once the document does.
         drop(self.page.send("Page.navigate", json!({"url": url.as_str()})));
         self.activity().is_loading = true;

@@ -49,6 +49,8 @@ pub(super) struct Visit {
     pub token: Option<String>,
     pub load_time: Duration,
     pub acted_at: Instant,
+    /// The page and its address just before the latest action, until a read has seen the page come to rest.
+    pub before_action: Option<(Tree, String)>,
 }
 
 impl Tab {
@@ -79,8 +81,14 @@ impl Tab {
         ]);
         let sent: Vec<_> =
             set_up.map(|(method, parameters)| page.send(method, parameters)).chain([refuse_downloads]).collect();
-        let turn =
-            Visit { cookies: Vec::new(), token: None, load_time: Duration::ZERO, acted_at: Instant::now() }.into();
+        let turn = Visit {
+            cookies: Vec::new(),
+            token: None,
+            load_time: Duration::ZERO,
+            acted_at: Instant::now(),
+            before_action: None,
+        }
+        .into();
         let tab = Self { site, identity, page, activity, turn, context, browser };
         for answer in sent {
             answer.await?;

@@ -215,8 +215,9 @@ impl<'c> Comparison<'c> {
                 format!("`{name}` is gone, and there is `{}`{history}{logged}", shown(from)),
             )
         };
+        // With no passing run and no document, a field with another name may have been there all along.
         match candidates[..] {
-            [(only, own)] if own > Likeness::Synonym || own.is_enough() && (has_history || self.is_documented) => {
+            [(only, own)] if own == Likeness::Same || own.is_enough() && (has_history || self.is_documented) => {
                 match proposal(only, own.confidence() - if has_history { 0.0 } else { 0.05 }) {
                     Some((proposal, true)) => diagnosis.proposals.push(proposal),
                     unclear => diagnosis.choices.extend(unclear.map(|(proposal, _)| (shown(only), proposal))),

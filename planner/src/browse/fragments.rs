@@ -7,7 +7,9 @@ use skillflow_registry::page::Page;
 use super::phrases::{BY_API, HAS_OPENED, INSEPARABLE, JOINT, LABEL, LEAD_IN, NOISE, QUOTATION, without};
 use crate::answers::{EXPECT, SKIP, YES};
 use crate::job::Job;
+use crate::sketch::Place;
 use crate::text::{Number, Part, Section, lines};
+use crate::{Question, QuestionKind};
 
 /// Stands for the first quotation of a text; the next character stands for the next.
 const FIRST_MARK: u32 = 0xf0000;
@@ -76,7 +78,12 @@ pub(super) fn bare(text: &str) -> String {
     LEAD_IN.replace(text.trim().trim_end_matches([':', '：', ',', '，']), "").trim().to_owned()
 }
 
-pub(super) fn fragments(job: &Job, library: &[Page]) -> Vec<Fragment> {
+const NUMBERING: &str = "numbering";
+const BY_STEP: &str = "after their steps";
+const AT_THE_END: &str = "at the end";
+
+/// Also gives the question whether numbered results go with the steps of their numbers, where that is in doubt.
+pub(super) fn fragments(job: &Job, library: &[Page]) -> (Vec<Fragment>, Option<Question>) {
     let plain = |span: Range<usize>, section| (Part { section, line: 0, number: None, scope: 0 }, span);
     let mut all =
         lines(job.text, job.sentence.clone()).unwrap_or_else(|| vec![plain(job.sentence.clone(), Section::Steps)]);
@@ -85,8 +92,23 @@ pub(super) fn fragments(job: &Job, library: &[Page]) -> Vec<Fragment> {
     let count = |section| all.iter().filter(|(part, _)| part.section == section && part.number.is_some()).count();
     // Results may be as many as the steps by chance. Where they go with them, the first says that a page has opened.
     let first = all.iter().find(|(part, _)| part.section == Section::Expected).map(|(_, span)| &job.text[span.clone()]);
-    let is_one_for_each =
+    let seems_one_for_each =
         count(Section::Steps) == count(Section::Expected) && first.is_some_and(|words| HAS_OPENED.is_match(words));
+    let is_answered = |choice: &str| job.answers.all(NUMBERING).any(|answer| answer.text.eq_ignore_ascii_case(choice));
+    let is_one_for_each = seems_one_for_each && !is_answered(AT_THE_END);
+    // A result that is checked too early could pass where the end would fail it. That a page has opened is about its step.
+    let is_early = |(part, span): &(Part, Range<usize>)| {
+        part.section == Section::Expected
+            && matches!(part.number, Some(Number::Listed(own)) if own < count(Section::Steps))
+            && !HAS_OPENED.is_match(&job.text[span.clone()])
+    };
+    let question =
+        all.iter().find(|line| is_one_for_each && !is_answered(BY_STEP) && is_early(line)).map(|(_, span)| {
+            let text = "Do the numbered results hold after the steps of their numbers, or all at the end?";
+            let question = Question::new(NUMBERING.into(), QuestionKind::Doubt, text)
+                .offering([BY_STEP.into(), AT_THE_END.into()]);
+            question.about(job, &Place { clause: 0, span: span.clone() })
+        });
 
     // Each with the number of the step that it is, or that it follows.
     let (mut placed, mut number): (Vec<(Option<usize>, Fragment)>, _) = (Vec::new(), 0);
@@ -129,7 +151,7 @@ pub(super) fn fragments(job: &Job, library: &[Page]) -> Vec<Fragment> {
             placed.splice(at..at, reworded(job, whole, library).into_iter().map(|one| (step, one)));
         }
     }
-    placed.into_iter().map(|(_, fragment)| fragment).collect()
+    (placed.into_iter().map(|(_, fragment)| fragment).collect(), question)
 }
 
 fn reworded(job: &Job, whole: Fragment, library: &[Page]) -> Vec<Fragment> {

@@ -33,13 +33,13 @@ pub(crate) fn plan(job: &Job) -> Option<(Document, Vec<Question>)> {
     let opener = job.validator.catalogue.specs().find(|spec| spec.name == WEB_OPEN && spec.is_in_browser())?;
     let library = library(job);
     let mut walk = Walk::new(job, &library, library.first().map_or(opener.service.as_deref()?, |page| &page.service));
-    let all = fragments(job, &library);
+    let (all, numbering) = fragments(job, &library);
     if !walk.is_about_pages(&all) {
         return None;
     }
     let channels = walk.channels(&all);
     let is_said_to_be_logged_in = walk.is_logged_in;
-    let (mut api, mut questions) = (walk.read_api(&all, &channels), Vec::<Question>::new());
+    let (mut api, mut questions) = (walk.read_api(&all, &channels), Vec::from_iter(numbering));
     let on_pages =
         || all.iter().zip(&channels).filter(|(_, channel)| **channel == Channel::Page).map(|(fragment, _)| fragment);
     on_pages()

@@ -20,7 +20,7 @@ use crate::{Planned, Planner, every, follow_up, read};
 #[derive(Clone)]
 pub(crate) struct Draft<'p, 'a> {
     planner: &'p Planner<'a>,
-    redacted: Redacted,
+    pub(crate) redacted: Redacted,
     sentence: Range<usize>,
     /// The plan that the sentence changes.
     earlier: Option<Value>,

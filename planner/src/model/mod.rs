@@ -31,7 +31,7 @@ const ALLOW: &str = "allow.";
 #[derive(Clone)]
 pub(crate) struct ModelDraft<'p> {
     planner: &'p Planner<'p>,
-    redacted: Redacted,
+    pub(crate) redacted: Redacted,
     sentence: Range<usize>,
     /// The plan that the sentence changes.
     earlier: Option<Plan>,

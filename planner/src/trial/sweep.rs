@@ -32,7 +32,7 @@ pub(super) async fn sweep(
     let (runner, cases): (_, Vec<_>) = (suite.runner()?, suite.valid_plans().collect());
     for leftovers in leftovers {
         let Some(case) = cases.get(leftovers.case_number()) else { continue };
-        runner.clean(case, leftovers, &|event| left.lock().expect("no panic").extend(left_by(&event))).await;
+        runner.clean(case, leftovers, None, &|event| left.lock().expect("no panic").extend(left_by(&event))).await;
     }
     Ok(left.into_inner().expect("no panic"))
 }

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Case;
 use crate::config::Config;
-use crate::{ProjectError, output_file};
+use crate::{Project, ProjectError, output_file};
 
 const VERSION: u64 = 1;
 
@@ -52,7 +52,15 @@ pub(super) fn keep_failed(config: &Config, cases: &mut Vec<Case>) -> Result<(), 
 }
 
 /// Takes whether each case passed. A project where nothing ever failed gets no file.
-pub(super) fn update<'a>(config: &Config, results: impl Iterator<Item = (&'a Case, bool)>) -> Result<(), ProjectError> {
+pub(super) fn update<'a>(
+    project: &Project,
+    results: impl Iterator<Item = (&'a Case, bool)> + Clone,
+) -> Result<(), ProjectError> {
+    let config = &project.config;
+    if !path(config).exists() && results.clone().all(|(_, passed)| passed) {
+        return Ok(());
+    }
+    let _writing = project.lock("failures", || {})?;
     let mut record = Record { version: VERSION, ..load(config)? };
     let files = record.failed.entry(config.env.clone().unwrap_or_default()).or_default();
     let before = files.clone();

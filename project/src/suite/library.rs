@@ -11,7 +11,7 @@ use crate::text_file::read_bytes;
 
 /// Each file is read once, so a run sees what was checked.
 #[derive(Default)]
-pub(super) struct Library {
+pub(crate) struct Library {
     /// The folders that a plan may reach into.
     roots: Vec<PathBuf>,
     here: PathBuf,

@@ -1,9 +1,9 @@
 //! The cases of one run: every plan validated first, then selected.
 
 mod failures;
-mod journal;
 mod library;
 mod needs;
+mod notebook;
 mod selection;
 mod variables;
 
@@ -15,9 +15,10 @@ use skillflow_plan::{Plan, Step};
 use skillflow_runner::{Runner, Shard};
 use skillflow_validator::{Invalid, Sampling, ValidPlan};
 
-pub use self::journal::Journal;
-use self::library::{DraftFiles, Library};
+use self::library::DraftFiles;
+pub(crate) use self::library::Library;
 use self::needs::Needs;
+pub use self::notebook::Notebook;
 use self::selection::Filter;
 pub use self::selection::Selection;
 use crate::files::{self, PlanPath};
@@ -136,6 +137,8 @@ impl Project {
 
     /// The cases that `text` would have as the plan `name` under `plans/`.
     pub fn validate_as(&self, name: &str, text: &str) -> Result<Vec<ValidPlan>, Invalid> {
+        // Another process may have saved this plan, with a secret that was typed there. If that file is damaged, the plan says what it lacks.
+        let _ = self.load_typed_secrets();
         let (file, library) = (self.plans_folder().join(name), Library::new(self.config.folder(), &[]));
         self.validator().validate_file(&file.to_string_lossy(), text.as_bytes(), &library, Sampling::All)
     }
@@ -259,6 +262,6 @@ impl<'p> Suite<'p> {
 
     /// Keeps for `--rerun-failed` which of the cases passed, by their numbers.
     pub fn remember(&self, passed: &[bool]) -> Result<(), ProjectError> {
-        failures::update(&self.project.config, self.cases.iter().zip(passed.iter().copied()))
+        failures::update(self.project, self.cases.iter().zip(passed.iter().copied()))
     }
 }

@@ -14,7 +14,7 @@ pub(crate) struct Adapting<'a> {
     pub route: String,
     adapters: Vec<&'a Adapter>,
     pub used: Vec<&'a Adapter>,
-    /// Those for a response that already has what they would give it.
+    /// The outdated adapters, and those for a response that already has what they would give it.
     pub needless: Vec<&'a Adapter>,
 }
 
@@ -37,8 +37,9 @@ impl Adapter {
 
 impl<'a> Adapting<'a> {
     pub fn new(service: &'a Service, route: String) -> Self {
-        let adapters = service.adapters.iter().filter(|adapter| adapter.is_for(&route)).collect();
-        Self { route, adapters, ..Self::default() }
+        let (needless, adapters) =
+            service.adapters.iter().filter(|adapter| adapter.is_for(&route)).partition(|adapter| adapter.is_outdated);
+        Self { route, adapters, needless, ..Self::default() }
     }
 
     fn each(&mut self, mut apply: impl FnMut(&Change) -> bool) {
@@ -105,7 +106,7 @@ impl<'a> Adapting<'a> {
             matches!(&adapter.change, Change::Response(Move { from, to, .. }) if has(to) && !has(from))
                 && !self.used.contains(adapter)
         };
-        self.needless = self.adapters.iter().filter(is_needless).copied().collect();
+        self.needless.extend(self.adapters.iter().filter(is_needless));
     }
 }
 

@@ -29,6 +29,9 @@ pub struct Adapter {
     /// The environments where it applies. With none, all.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub envs: Vec<String>,
+    /// Whether a passing run has shown that its two fields are different ones. It then moves nothing.
+    #[serde(skip)]
+    pub is_outdated: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -63,7 +66,14 @@ pub enum Change {
 
 impl Adapter {
     pub fn new(service: &str, route: &str, change: Change) -> Self {
-        Self { service: service.into(), route: route.into(), change, reason: String::new(), envs: Vec::new() }
+        Self {
+            service: service.into(),
+            route: route.into(),
+            change,
+            reason: String::new(),
+            envs: Vec::new(),
+            is_outdated: false,
+        }
     }
 
     /// Why it cannot be used.

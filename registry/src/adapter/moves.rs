@@ -64,6 +64,15 @@ impl Move {
 fn shift(value: &mut Value, from: &[String], to: &[String]) -> bool {
     match (from, to) {
         ([step, from @ ..], [same, to @ ..]) if step == same => match value {
+            // Where one item has both fields, the source is a neighbour and no new name.
+            Value::Array(items)
+                if step == "*"
+                    && items.iter().any(|item| [from, to].iter().all(|path| has(item, path)))
+                    && !from.starts_with(to)
+                    && !to.starts_with(from) =>
+            {
+                false
+            }
             Value::Array(items) if step == "*" => {
                 items.iter_mut().map(|item| shift(item, from, to)).filter(|moved| *moved).count() > 0
             }
@@ -86,6 +95,10 @@ fn shift(value: &mut Value, from: &[String], to: &[String]) -> bool {
             taken.is_some_and(|taken| put(&mut moved, to, taken)).then(|| *value = moved).is_some()
         }
     }
+}
+
+fn has(value: &Value, path: &[String]) -> bool {
+    path.iter().try_fold(value, |value, name| value.get(name)).is_some()
 }
 
 /// Not where that would replace a field of the envelope, other than its verdict.

@@ -1,5 +1,6 @@
 //! Finds secrets and hides them: by the name of their field, and by search in whatever encoding they travel.
 
+mod cookies;
 mod names;
 mod search;
 
@@ -12,14 +13,17 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 pub use self::names::is_secret_name;
+pub use self::search::FOUND_ANYWHERE_CHARS;
 use self::search::Search;
 use crate::Exchange;
 
 /// What stands in place of a secret.
 pub const MASK: &str = "***";
 
-/// Searching for anything shorter would mangle ordinary values.
-const SEARCHABLE_CHARS: usize = 8;
+/// Masking a shorter secret as a word would hide ordinary numbers and words, and so give it away.
+const DECLARED_CHARS: usize = 3;
+/// The same for a value that is only taken for a secret by the name of its field.
+const LEARNT_CHARS: usize = 4;
 
 /// Whether its `name` says that its `value` is a secret, as in a step that fills in a password.
 pub fn is_secret_pair(fields: &Map<String, Value>) -> bool {
@@ -68,10 +72,20 @@ impl Masker {
         self
     }
 
+    /// Adds a secret that the project or a person has declared as one.
     pub fn add_value(&mut self, secret: &str) {
-        if secret.chars().count() >= SEARCHABLE_CHARS {
+        self.add_if_at_least(DECLARED_CHARS, secret);
+    }
+
+    fn add_if_at_least(&mut self, chars: usize, secret: &str) {
+        if secret.trim().chars().count() >= chars && secret != MASK {
             self.values.add(secret);
         }
+    }
+
+    /// Adds the value of a cookie. Many cookies hold a setting such as `dark`, so only a long one is searched for.
+    pub fn add_cookie(&mut self, value: &str) {
+        self.add_if_at_least(FOUND_ANYWHERE_CHARS, value);
     }
 
     /// Treats fields of this name as secret too.
@@ -86,8 +100,9 @@ impl Masker {
     /// Learns every value in `value` as a secret.
     pub fn add_all(&mut self, value: &Value) {
         match value {
-            Value::String(text) => self.add_value(text),
-            Value::Number(number) => self.add_value(&number.to_string()),
+            Value::String(text) => self.add_if_at_least(LEARNT_CHARS, text),
+            // A short number under a name such as `max_tokens` is a count.
+            Value::Number(number) => self.add_if_at_least(LEARNT_CHARS + 2, &number.to_string()),
             Value::Array(items) => items.iter().for_each(|item| self.add_all(item)),
             Value::Object(fields) => fields.values().for_each(|field| self.add_all(field)),
             Value::Null | Value::Bool(_) => {}
@@ -117,7 +132,7 @@ impl Masker {
 
     fn learn_text(&mut self, text: &str) {
         for range in self.named_secrets(text) {
-            self.add_value(&percent_decode_str(&text[range]).decode_utf8_lossy());
+            self.add_if_at_least(LEARNT_CHARS, &percent_decode_str(&text[range]).decode_utf8_lossy());
         }
     }
 
@@ -125,17 +140,15 @@ impl Masker {
         if !self.is_secret_field(name) {
             return self.learn_text(value);
         }
-        if name.to_lowercase().ends_with("cookie") {
-            let pairs = value.split([';', ',']).filter_map(|pair| pair.trim().split_once('='));
-            let attributes = ["path", "domain", "expires", "max-age", "samesite"];
-            for (_, cookie) in pairs.filter(|(name, _)| !attributes.contains(&name.to_lowercase().as_str())) {
-                self.add_value(cookie.trim_matches('"'));
-                self.add_value(&percent_decode_str(cookie).decode_utf8_lossy());
+        if is_of_cookies(name) {
+            for cookie in cookies::values(value).into_iter().map(|range| &value[range]) {
+                self.add_cookie(cookie.trim_matches('"'));
+                self.add_cookie(&percent_decode_str(cookie).decode_utf8_lossy());
             }
             return;
         }
         let (scheme, credential) = value.split_once(' ').unwrap_or(("", value));
-        self.add_value(credential);
+        self.add_if_at_least(LEARNT_CHARS, credential);
         if let (true, Ok(pair)) = (scheme.eq_ignore_ascii_case("basic"), BASE64_STANDARD.decode(credential))
             && let Some((_, password)) = String::from_utf8_lossy(&pair).split_once(':')
         {
@@ -198,7 +211,9 @@ impl Masker {
             Value::Object(fields) => {
                 let is_a_pair = is_secret_pair(fields);
                 for (mut name, mut field) in std::mem::take(fields) {
-                    if self.is_secret_field(&name) || is_a_pair && name == "value" {
+                    if let Some(header) = field.as_str().filter(|_| is_of_cookies(&name)) {
+                        field = self.masked_cookies(header).into()
+                    } else if self.is_secret_field(&name) || is_a_pair && name == "value" {
                         Self::mask_all(&mut field)
                     } else {
                         self.mask(&mut field)
@@ -238,7 +253,51 @@ impl Masker {
 
     fn mask_headers(&self, headers: &mut BTreeMap<String, String>) {
         for (name, value) in headers {
-            if self.is_secret_field(name) { *value = MASK.into() } else { self.mask_text(value) }
+            match () {
+                _ if is_of_cookies(name) => *value = self.masked_cookies(value),
+                _ if self.is_secret_field(name) => *value = MASK.into(),
+                _ => self.mask_text(value),
+            }
         }
+    }
+
+    /// Hides the values of a header's cookies, and keeps their names and attributes.
+    pub fn masked_cookies(&self, header: &str) -> String {
+        let mut masked = header.to_owned();
+        Self::mask_ranges(cookies::values(header), &mut masked);
+        self.mask_values(&mut masked);
+        masked
+    }
+}
+
+fn is_of_cookies(header: &str) -> bool {
+    ["cookie", "set-cookie"].iter().any(|name| header.eq_ignore_ascii_case(name))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn masked(secret: &str, text: &str) -> String {
+        let (mut masker, mut text) = (Masker::default(), text.to_owned());
+        masker.add_value(secret);
+        masker.mask_text(&mut text);
+        text
+    }
+
+    #[test]
+    fn a_short_secret_is_masked_as_a_whole_word() {
+        assert_eq!(
+            masked("123", "123: order 41237, 1.123, 123.50, x123 and (123)."),
+            "***: order 41237, 1.123, 123.50, x123 and (***)."
+        );
+        assert_eq!(masked("p@ss-1", r"密码p@ss-1错误 /a/p%40ss-1 \np@ss-1"), r"密码***错误 /a/*** \n***");
+    }
+
+    #[test]
+    fn a_cookie_shows_its_name_and_attributes() {
+        let header = "sid=a=b; Path=/; Expires=Wed, 21 Oct 2026 07:28:00 GMT; HttpOnly, old=; Max-Age=0, odd=x,y";
+        let shown = "sid=***; Path=/; Expires=Wed, 21 Oct 2026 07:28:00 GMT; HttpOnly, old=; Max-Age=0, odd=***,***";
+        assert_eq!(Masker::default().masked_cookies(header), shown);
     }
 }

@@ -25,27 +25,45 @@ static NAMED_VALUE: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(&forms.join("|")).expect("a valid pattern")
 });
 
-/// Whether a field or header of this name holds a password, a token or the like.
+/// A name that ends so is a secret's, even where no word starts there.
+const ENDINGS: &str = "密码 口令 令牌 密钥 验证码 卡号 token secret apikey sessionid sessid";
+const LAST_WORDS: &str = "authorization cookie cookies jwt credential credentials tokens secrets apikeys bearer otp totp cvv cvv2 cvc cvc2 csrf xsrf cardnumber";
+/// The last two words of a secret's name: any of the first list, and then any of the second.
+const PAIRS: [(&str, &str); 5] = [
+    ("api secret private access auth signing encryption master session", "key keys"),
+    ("session", "id ids"),
+    (
+        "otp totp mfa 2fa sms verify verification time auth authorization security recovery backup reset pin",
+        "code codes",
+    ),
+    ("card", "number no num pin"),
+    ("user db new old", "pass pin"),
+];
+
+/// Whether a field or header of this name holds a credential, a one-time code or card data.
 pub fn is_secret_name(name: &str) -> bool {
     // Every field of every request is asked about, and few come near.
     static HINTS: LazyLock<AhoCorasick> = LazyLock::new(|| {
-        let hints = ["pass", "pwd", "token", "secret", "key", "authorization", "cookie", "jwt", "credential"];
-        AhoCorasick::builder().ascii_case_insensitive(true).build(hints).expect("a few short patterns")
+        let hints =
+            "pass pwd token secret key auth cookie jwt credential sess bearer otp code cvv cvc card pin csrf xsrf";
+        AhoCorasick::builder().ascii_case_insensitive(true).build(hints.split(' ')).expect("a few short patterns")
     });
     if name.is_ascii() && !HINTS.is_match(name) {
         return false;
     }
     let name = name.to_snake_case();
     let words: Vec<_> = name.split('_').collect();
-    let password = |word: &&str| word.contains("password") || matches!(*word, "passwd" | "pwd" | "passphrase");
+    let password =
+        |word: &&str| word.contains("password") || matches!(*word, "passwd" | "pwd" | "passphrase" | "passcode");
     words.iter().any(password)
-        || ["密码", "口令", "令牌", "token", "secret", "apikey"].iter().any(|ending| name.ends_with(ending))
-        || matches!(
-            words[..],
-            [.., "authorization" | "cookie" | "jwt" | "credential" | "credentials" | "tokens" | "secrets"]
-                | [.., "api" | "secret" | "private" | "access" | "auth", "key"]
-                | [.., "token" | "secret", "value" | "string"]
-        )
+        || ENDINGS.split_whitespace().any(|ending| name.ends_with(ending))
+        || words.last().is_some_and(|last| is_in(LAST_WORDS, last))
+        || matches!(words[..], ["pass" | "pin"] | [.., "token" | "secret", "value" | "string"])
+        || matches!(words[..], [.., kind, last] if PAIRS.iter().any(|(kinds, lasts)| is_in(lasts, last) && is_in(kinds, kind)))
+}
+
+fn is_in(list: &str, word: &str) -> bool {
+    list.split(' ').any(|own| own == word)
 }
 
 /// Each name in `text` that has a value, and where the value is.
@@ -55,4 +73,17 @@ pub(super) fn named_values(text: &str) -> impl Iterator<Item = (String, Range<us
         let mut groups = found.iter().skip(1).flatten();
         Some((percent_decode_str(groups.next()?.as_str()).decode_utf8_lossy().into_owned(), groups.next()?.range()))
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_usual_names_are_secrets_and_their_neighbours_are_not() {
+        let secrets = "session_id JSESSIONID bearer api_keys X-Api-Key otp smsCode one_time_code recovery_codes cvv cardNumber pin 短信验证码";
+        assert_eq!(Vec::from_iter(secrets.split(' ').filter(|name| !is_secret_name(name))), [""; 0]);
+        let others = "code status_code coupon_code key sort_key idempotency_key session card_type pin_order passed token_type author";
+        assert_eq!(Vec::from_iter(others.split(' ').filter(|name| is_secret_name(name))), [""; 0]);
+    }
 }

@@ -11,6 +11,8 @@ use regex::bytes::Regex;
 
 /// A redirect's URL inside a URL, or JSON inside JSON, is escaped twice.
 const LAYERS: usize = 2;
+/// A shorter secret is only found as a whole word, so that `123` does not mangle 41237.
+pub const FOUND_ANYWHERE_CHARS: usize = 8;
 const LARGE_BATCH: usize = 256;
 /// Up to this many bytes times spellings, comparing each costs less than building an automaton.
 const SMALL_SEARCH: usize = 4_096;
@@ -80,7 +82,8 @@ impl Search {
         // A page's style may put it in capitals.
         let mut spellings = vec![secret.to_owned(), secret.replace(' ', "+"), secret.to_uppercase()];
         // Inside longer Base64 text a secret looks one of three ways, by where it starts in a group of three bytes.
-        for bytes in (0..3).filter_map(|offset| secret.as_bytes().get(offset..)) {
+        let offsets = if secret.chars().count() >= FOUND_ANYWHERE_CHARS { 0..3 } else { 0..0 };
+        for bytes in offsets.filter_map(|offset| secret.as_bytes().get(offset..)) {
             let groups = &bytes[..bytes.len() / 3 * 3];
             spellings.extend([BASE64_STANDARD_NO_PAD.encode(groups), BASE64_URL_SAFE_NO_PAD.encode(groups)]);
         }
@@ -107,7 +110,13 @@ impl Search {
         if self.spellings.is_empty() {
             return Vec::new();
         }
-        let find_in = |bytes: &[u8]| self.batches.iter().flat_map(|batch| batch.find(bytes)).collect::<Vec<_>>();
+        let find_in = |bytes: &[u8]| {
+            self.batches
+                .iter()
+                .flat_map(|batch| batch.find(bytes))
+                .filter(|found| counts(bytes, found))
+                .collect::<Vec<_>>()
+        };
         let mut ranges = find_in(text.as_bytes());
         let escapes = if text.contains(['%', '\\', '&']) { &ESCAPES[..] } else { &[] };
         for (pattern, unescape) in escapes.iter().filter(|(pattern, _)| pattern.is_match(text.as_bytes())) {
@@ -124,6 +133,17 @@ impl Search {
             .map(|range| text.floor_char_boundary(range.start)..text.ceil_char_boundary(range.end))
             .collect()
     }
+}
+
+/// Whether a match is long enough to count anywhere, or is a whole word. A word also goes on through the point of a number.
+fn counts(bytes: &[u8], found: &Range<usize>) -> bool {
+    let goes_on = |edge: u8, beyond: &mut dyn Iterator<Item = &u8>| match beyond.next() {
+        Some(b'.') => edge.is_ascii_digit() && beyond.next().is_some_and(u8::is_ascii_digit),
+        next => edge.is_ascii_alphanumeric() && next.is_some_and(u8::is_ascii_alphanumeric),
+    };
+    String::from_utf8_lossy(&bytes[found.clone()]).chars().count() >= FOUND_ANYWHERE_CHARS
+        || !goes_on(bytes[found.start], &mut bytes[..found.start].iter().rev())
+            && !goes_on(bytes[found.end - 1], &mut bytes[found.end..].iter())
 }
 
 /// Decoded text, with the place in the original of each byte and of the end.

@@ -79,7 +79,8 @@ fn of_another_type(values: &[Value], wanted: &Value) -> Option<&'static str> {
 /// Whether a value equals `wanted` only if capitals are ignored. One that `is_tried` in its exact spelling too is no doubt.
 fn is_in_other_capitals(values: &[Value], wanted: &Value, is_tried: impl Fn(&Value) -> bool) -> bool {
     let lower = lowercased(wanted);
-    !values.contains(wanted)
+    !wanted.is_number()
+        && !values.contains(wanted)
         && values.iter().any(|value| !is_tried(value) && missing_from(&lowercased(value), &lower).is_none())
 }
 

@@ -1,11 +1,16 @@
-//! Whether a `finally` step has anything to clean up.
+//! Whether a `finally` step has anything to clean up, and which skipped steps it needs for that.
 
 use std::collections::BTreeSet;
 
-use skillflow_validator::Step;
+use serde_json::Value;
+use skillflow_registry::Effect;
+use skillflow_validator::{Step, Template};
 
 use super::Scheduler;
 use crate::step::StepRun;
+
+/// How the reason ends for which a clean-up step is skipped, when something may have been left behind.
+pub const IS_LEFT: &str = "is left";
 
 impl Scheduler {
     pub(super) fn reason_not_to_clean(&self, step: &Step) -> Option<String> {
@@ -13,8 +18,11 @@ impl Scheduler {
         let owners = self.owners(step);
         let idle = self.first_lacking(&owners, |run| run.made == 0);
         let silent = self.first_lacking(&step.reads, |run| run.answers.is_empty());
-        idle.map(|owner| format!("`{}` made nothing to clean up", label(owner)))
-            .or(silent.map(|owner| format!("`{}` gave no output, so what it may have made is left", label(owner))))
+        let reason = idle.map(|owner| match self.is_a_helper(owner) && self.has_something_to_remove(step) {
+            true => format!("`{}` did not pass, so what the plan made {IS_LEFT}", label(owner)),
+            false => format!("`{}` made nothing to clean up", label(owner)),
+        });
+        reason.or(silent.map(|owner| format!("`{}` gave no output, so what it may have made {IS_LEFT}", label(owner))))
     }
 
     /// The first of `steps` that `lacks` something. Where they include several rounds of one step, it takes all of
@@ -35,5 +43,97 @@ impl Scheduler {
             waited.extend(&self.plan.steps[other].waits_for);
         }
         waited.into_iter().collect()
+    }
+
+    /// Whether a step makes nothing, so that clean-up may run it out of turn: it reads, logs in, or passes values on.
+    fn is_a_helper(&self, index: usize) -> bool {
+        let step = &self.plan.steps[index];
+        step.expect_error.is_none()
+            && (step.skill.spec().effect == Effect::Read && !step.skill.spec().is_in_browser()
+                || self.is_a_login(index))
+    }
+
+    /// A step that gives a token is only a login if clean-up takes nothing else from it. Otherwise that token is a thing to remove.
+    pub(super) fn is_a_login(&self, index: usize) -> bool {
+        let step = &self.plan.steps[index];
+        let is_a_credential = |cleanup: &Step, (name, input): &(String, Template)| {
+            let is_in_path = cleanup
+                .skill
+                .spec()
+                .input(name)
+                .is_some_and(|input| input.shape.own_keyword("x-in").is_some_and(|place| place == "path"));
+            let mut fields = input.reads().into_iter().filter(|(own, _)| Some(*own) == step.outputs_as.as_deref());
+            fields.all(|(_, field)| !is_in_path && field.is_some_and(|field| self.masker.is_secret_field(field)))
+        };
+        let mut users = self.plan.steps.iter().filter(|other| other.cleanup && other.reads.contains(&index));
+        let gives_only_a_token = step.skill.spec().token().is_some()
+            && users.clone().next().is_some()
+            && users.all(|cleanup| cleanup.inputs.iter().all(|input| is_a_credential(cleanup, input)));
+        step.expect_error.is_none() && (step.skill.logs_in() || gives_only_a_token)
+    }
+
+    /// The steps that make what a clean-up step removes: its owners, seen through any helpers among them.
+    fn makers(&self, cleanup: &Step) -> BTreeSet<usize> {
+        let (mut makers, mut open) = (BTreeSet::new(), self.owners(cleanup));
+        while let Some(step) = open.pop() {
+            match self.is_a_helper(step) {
+                true if !self.is_a_login(step) => open.extend(&self.plan.steps[step].reads),
+                true => {}
+                false => drop(makers.insert(step)),
+            }
+        }
+        makers
+    }
+
+    /// Whether every step that a clean-up step is for has made something, apart from its helpers.
+    pub(super) fn has_something_to_remove(&self, cleanup: &Step) -> bool {
+        let makers = Vec::from_iter(self.makers(cleanup));
+        !makers.is_empty() && self.first_lacking(&makers, |run| run.made == 0).is_none()
+    }
+
+    /// The helpers that clean-up needs now, such as an admin's login that a failure kept from running.
+    pub(super) fn helpers_needed(&self) -> BTreeSet<usize> {
+        let mut needed = BTreeSet::new();
+        for cleanup in self.plan.steps.iter().filter(|step| step.cleanup && self.has_something_to_remove(step)) {
+            // A search that knows nothing of what the plan made could find somebody else's thing.
+            let makers = self.makers(cleanup);
+            let is_anchored =
+                |step: &Step| step.reads.iter().any(|read| makers.contains(read) || self.plan.steps[*read].passes_on());
+            let is_safe = |helper: usize| {
+                self.is_a_login(helper) || is_anchored(cleanup) || is_anchored(&self.plan.steps[helper])
+            };
+            let shares_cookies = |step: &usize| {
+                cleanup.identity.is_some()
+                    && self.plan.steps[*step].identity == cleanup.identity
+                    && self.is_a_login(*step)
+            };
+            let mut open: Vec<_> = self
+                .owners(cleanup)
+                .into_iter()
+                .filter(|owner| is_safe(*owner))
+                .chain(self.main_steps().filter(shares_cookies))
+                .collect();
+            while let Some(step) = open.pop() {
+                if self.is_a_helper(step) && needed.insert(step) {
+                    open.extend(&self.plan.steps[step].reads);
+                }
+            }
+        }
+        needed
+    }
+
+    /// Whether every step that this one references has given an output.
+    pub(super) fn has_its_inputs(&self, step: usize) -> bool {
+        self.plan.steps[step].reads.iter().all(|&read| !self.runs[read].answers.is_empty())
+    }
+
+    /// The items of a clean-up step's `for_each` that need nothing: their owners never made them, or an earlier run removed them.
+    pub(super) fn items_to_pass_over(&self, cleanup: usize) -> Vec<Value> {
+        let unmade =
+            self.owners(&self.plan.steps[cleanup]).into_iter().flat_map(|owner| self.runs[owner].unmade_items());
+        unmade
+            .chain(self.removed_earlier.iter().filter(|(step, _)| *step == cleanup).map(|(_, item)| item))
+            .cloned()
+            .collect()
     }
 }

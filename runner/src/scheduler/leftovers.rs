@@ -1,29 +1,72 @@
 //! What a case has made and not removed, so that a later run can finish its clean-up.
 
-use serde_json::Value;
-use skillflow_validator::ValidPlan;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+use skillflow_registry::{Effect, Masker};
+use skillflow_validator::{Step, ValidPlan};
 
-use super::{RunInfo, Scheduler, State};
-use crate::Verdict;
-use crate::step::{Item, StepRun};
+use super::{RunInfo, Scheduler, State, gives_bare_secret};
+use crate::answer::Answer;
+use crate::step::{Ending, Item, StepRun};
+use crate::{Outcome, Verdict};
 
-/// The outputs in it are not masked, so it must never be shown or stored.
+/// A run's steps, as far as its clean-up needs them. Those from [`Scheduler::leftovers`] are not masked, so they must never be
+/// shown or stored.
 pub struct Leftovers {
     run: RunInfo,
     steps: Vec<Trace>,
 }
 
-/// What clean-up needs to know of one step.
-struct Trace {
+/// What clean-up needs to know of one step. In a journal, each is what has changed since the step's last one.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Trace {
+    step: usize,
     skill: String,
     is_cleanup: bool,
     has_passed: bool,
-    items: Vec<Option<Item>>,
+    /// Whether a call is under way, so that it may have had its effect.
+    is_calling: bool,
     made: usize,
-    outputs: Vec<Value>,
+    items: Vec<Option<Item>>,
+    calls: Vec<Accepted>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+struct Accepted {
+    item: Option<Item>,
+    inputs: Map<String, Value>,
+    output: Value,
+}
+
+/// How much of one step a journal has.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(crate) struct Journaled {
+    has_items: bool,
+    calls: usize,
+    made: usize,
+    has_passed: bool,
+    is_calling: bool,
 }
 
 impl Leftovers {
+    /// Puts a run together from the traces in its journal, in their order.
+    pub fn from_journal(plan: &ValidPlan, run: RunInfo, traces: Vec<Trace>) -> Self {
+        let blank =
+            |step: &Step| Trace { skill: step.skill.spec().name.clone(), is_cleanup: step.cleanup, ..Trace::default() };
+        let mut steps: Vec<_> = plan.steps.iter().map(blank).collect();
+        for mut trace in traces {
+            let Some(known) = steps.get_mut(trace.step) else { continue };
+            known.calls.append(&mut trace.calls);
+            let items = if trace.items.is_empty() {
+                std::mem::take(&mut known.items)
+            } else {
+                std::mem::take(&mut trace.items)
+            };
+            *known = Trace { items, calls: std::mem::take(&mut known.calls), ..trace };
+        }
+        Self { run, steps }
+    }
+
     /// The case's position in its run.
     pub fn case_number(&self) -> usize {
         self.run.number
@@ -31,42 +74,159 @@ impl Leftovers {
 }
 
 impl Scheduler {
+    fn cleanup_steps(&self) -> std::ops::Range<usize> {
+        self.main_steps().end..self.plan.steps.len()
+    }
+
+    fn journaled(&self, index: usize) -> Journaled {
+        let (run, state) = (&self.runs[index], self.states[index]);
+        let is_calling = state == State::Calling && self.plan.steps[index].skill.spec().effect == Effect::Write;
+        let made = if is_calling { run.items_begun() } else { run.made };
+        Journaled {
+            has_items: !run.items().is_empty(),
+            calls: run.answers.len(),
+            made,
+            has_passed: state == State::Ended(Verdict::Passed),
+            is_calling,
+        }
+    }
+
+    /// The trace of a step, without what a journal has `before`.
+    fn trace(&self, index: usize, before: Journaled) -> Trace {
+        let (step, run) = (&self.plan.steps[index], &self.runs[index]);
+        let accepted = |answer: &Answer| Accepted {
+            item: answer.item.clone().map(|value| Item { value }),
+            inputs: answer.inputs.clone(),
+            output: answer.output.clone(),
+        };
+        let Journaled { made, has_passed, is_calling, .. } = self.journaled(index);
+        Trace {
+            step: index,
+            skill: step.skill.spec().name.clone(),
+            is_cleanup: step.cleanup,
+            has_passed,
+            is_calling,
+            made,
+            items: if before.has_items { Vec::new() } else { run.items().to_vec() },
+            calls: run.answers.iter().skip(before.calls).map(accepted).collect(),
+        }
+    }
+
     /// What the ended case left behind. It is `None` unless a clean-up step failed or was cancelled.
     pub fn leftovers(&self) -> Option<Leftovers> {
         let is_owed = |step: usize| matches!(self.states[step], State::Ended(Verdict::Failed | Verdict::Cancelled));
-        let trace = |((step, run), state): ((&skillflow_validator::Step, &StepRun), &State)| Trace {
-            skill: step.skill.spec().name.clone(),
-            is_cleanup: step.cleanup,
-            has_passed: *state == State::Ended(Verdict::Passed),
-            items: run.items().to_vec(),
-            made: run.made,
-            outputs: run.answers.iter().map(|answer| answer.output.clone()).collect(),
-        };
-        (self.main_steps().end..self.plan.steps.len()).any(is_owed).then(|| Leftovers {
-            run: self.run.clone(),
-            steps: self.plan.steps.iter().zip(&self.runs).zip(&self.states).map(trace).collect(),
+        let steps = || (0..self.plan.steps.len()).map(|step| self.trace(step, Journaled::default())).collect();
+        self.cleanup_steps().any(is_owed).then(|| Leftovers { run: self.run.clone(), steps: steps() })
+    }
+
+    /// What a journal has once this scheduler has begun, which for a resumed clean-up is all of the earlier run.
+    pub(crate) fn journaled_so_far(&self) -> Vec<Journaled> {
+        (0..self.plan.steps.len()).map(|step| self.journaled(step)).collect()
+    }
+
+    /// The masked traces of the steps that have got further than `journaled`, which is brought up to date.
+    pub(crate) fn new_traces(&self, journaled: &mut [Journaled]) -> Vec<Trace> {
+        let mut traces = Vec::new();
+        for (index, step) in self.plan.steps.iter().enumerate() {
+            // A login runs again in a resumed clean-up, and the journal has its first run.
+            if journaled[index] == self.journaled(index) || self.is_resumed && !step.cleanup {
+                continue;
+            }
+            let mut trace = self.trace(index, std::mem::replace(&mut journaled[index], self.journaled(index)));
+            let is_needed = step.skill.spec().effect == Effect::Write
+                || self.plan.steps.iter().any(|other| other.reads.contains(&index));
+            trace.calls.retain(|_| is_needed);
+            trace.mask(&self.masker, gives_bare_secret(step, &self.runs[index], &self.masker));
+            traces.push(trace);
+        }
+        traces
+    }
+
+    /// Whether the ended case has clean-up left that may work later: a service or a login was not to be had.
+    pub(crate) fn is_owed_cleanup(&self) -> bool {
+        self.cleanup_steps().any(|index| {
+            let step = &self.plan.steps[index];
+            let lacks_a_login = |owner: &usize| self.runs[*owner].answers.is_empty() && self.is_a_login(*owner);
+            self.runs[index].may_work_later && self.states[index] == State::Ended(Verdict::Failed)
+                || self.runs[index].calls == 0
+                    && self.owners(step).iter().any(lacks_a_login)
+                    && self.has_something_to_remove(step)
         })
     }
 
-    /// Runs only the clean-up steps that have not passed, on what an earlier run made. The plan may have gained steps
-    /// since, so each step takes the first unused trace of its skill.
+    /// Runs only the clean-up steps that have not passed, on what an earlier run made, after the logins that they may need.
+    /// The plan may have gained steps since, so each step takes the first unused trace of its skill.
     pub fn cleaning(plan: ValidPlan, leftovers: Leftovers) -> Self {
         let (mut scheduler, mut traces) = (Self::new(plan.clone(), leftovers.run), leftovers.steps);
-        (scheduler.open_asserts, scheduler.asserts_passed, scheduler.cause) = (Vec::new(), 1, None);
+        (scheduler.open_asserts, scheduler.asserts_passed, scheduler.cause, scheduler.is_resumed) =
+            (Vec::new(), 1, None, true);
+        let mut passed = Vec::new();
         for (index, step) in plan.steps.iter().enumerate() {
             let is_its = |trace: &Trace| trace.skill == step.skill.spec().name && trace.is_cleanup == step.cleanup;
-            let trace = traces.iter().position(is_its).map(|at| traces.remove(at));
-            if step.cleanup && trace.as_ref().is_none_or(|trace| !trace.has_passed) {
-                continue;
-            }
-            scheduler.states[index] = State::Ended(Verdict::Skipped);
-            let Some(Trace { items, made, outputs, .. }) = trace else { continue };
-            outputs.iter().for_each(|output| scheduler.masker.learn(output));
-            scheduler.runs[index] = StepRun::as_it_ended(items, made, outputs);
-            if let Some((name, output)) = step.outputs_as.as_ref().zip(scheduler.runs[index].output(step)) {
-                scheduler.bus.publish(step.home, name, output);
+            let trace = traces.iter().position(is_its).map(|at| traces.remove(at)).unwrap_or_default();
+            passed.push(trace.has_passed);
+            scheduler.restore(index, trace);
+        }
+        let needed = scheduler.helpers_needed();
+        for index in scheduler.main_steps() {
+            // The journal has no token and no cookie, so the logins run again, and so do the steps that pass a token on.
+            let is_renewed = passed[index] && (scheduler.is_a_login(index) || plan.steps[index].passes_on());
+            let is_reachable = plan.steps[index]
+                .reads
+                .iter()
+                .all(|&read| !scheduler.has_ended(read) || !scheduler.runs[read].answers.is_empty());
+            if is_reachable && (is_renewed || !passed[index] && needed.contains(&index)) {
+                (scheduler.states[index], scheduler.runs[index]) = (State::Waiting, StepRun::default());
             }
         }
         scheduler
+    }
+
+    fn restore(&mut self, index: usize, trace: Trace) {
+        let plan = self.plan.clone();
+        let step = &plan.steps[index];
+        let is_harmless_twice =
+            step.skill.spec().idempotent || step.skill.operation().is_some_and(|route| route.starts_with("DELETE "));
+        if step.cleanup && trace.is_calling && !is_harmless_twice {
+            let message =
+                "the run was killed during this call, so it is not repeated; check by hand whether it took effect";
+            return self.end(index, Ending::Failed(Outcome::Unknown, message.into()));
+        } else if step.cleanup && !trace.has_passed {
+            return self
+                .removed_earlier
+                .extend(trace.calls.into_iter().filter_map(|call| Some((index, call.item?.value))));
+        }
+        let answer = |Accepted { item, inputs, output }| Answer {
+            item: item.map(|item| item.value),
+            inputs,
+            output,
+            duration: Default::default(),
+            exchanges: Vec::new(),
+        };
+        trace.calls.iter().for_each(|call| self.masker.learn(&call.output));
+        let made = trace.made.min(trace.items.len());
+        self.runs[index] = StepRun::as_it_ended(trace.items, made, trace.calls.into_iter().map(answer).collect());
+        self.states[index] = State::Ended(Verdict::Skipped);
+        if let Some((name, output)) = step.outputs_as.as_ref().zip(self.runs[index].output(step)) {
+            self.bus.publish(step.home, name, output);
+        }
+        self.list_if_whole(index);
+    }
+}
+
+impl Trace {
+    fn mask(&mut self, masker: &Masker, is_a_bare_secret: bool) {
+        self.items.iter_mut().flatten().for_each(|item| masker.mask(&mut item.value));
+        for Accepted { item, inputs, output } in &mut self.calls {
+            let mut all = std::mem::take(inputs).into();
+            item.iter_mut()
+                .map(|item| &mut item.value)
+                .chain([&mut all, &mut *output])
+                .for_each(|value| masker.mask(value));
+            *inputs = all.as_object_mut().map(std::mem::take).unwrap_or_default();
+            if is_a_bare_secret {
+                Masker::mask_all(output);
+            }
+        }
     }
 }

@@ -17,8 +17,10 @@ use skillflow_registry::Masker;
 use skillflow_registry::page::Snapshot;
 use skillflow_validator::{Origin, Scope, Step, ValidPlan};
 
-pub use self::leftovers::Leftovers;
-pub use self::outbox::Evidence;
+pub use self::cleanup::IS_LEFT;
+pub(crate) use self::leftovers::Journaled;
+pub use self::leftovers::{Leftovers, Trace};
+pub use self::outbox::{Evidence, known_secrets};
 pub use self::progress::Progress;
 use crate::bus::{Bus, SHARED};
 use crate::event::millis;
@@ -89,6 +91,12 @@ pub struct Scheduler {
     /// Unmasked events that wait for the outcome.
     held: Option<Vec<Event>>,
     pages: pages::Pages,
+    /// The steps of `plan` that were started after the case had stopped, because clean-up needs them.
+    revived: Vec<usize>,
+    /// Whether it only finishes the clean-up of an earlier run.
+    is_resumed: bool,
+    /// The items of each clean-up step that the earlier run has removed.
+    removed_earlier: Vec<(usize, Value)>,
 }
 
 impl Scheduler {
@@ -131,6 +139,9 @@ impl Scheduler {
             now: Duration::ZERO,
             commands: Vec::new(),
             pages: pages::Pages::Unseen,
+            revived: Vec::new(),
+            is_resumed: false,
+            removed_earlier: Vec::new(),
             plan,
         }
     }
@@ -156,7 +167,8 @@ impl Scheduler {
             Input::Interrupt if !self.interrupted => {
                 self.interrupted = true;
                 self.cause.get_or_insert((Outcome::Interrupted, "the run was stopped".into()));
-                let calling = self.main_steps().filter(|&step| self.states[step] == State::Calling);
+                let calling =
+                    self.main_steps().filter(|&step| self.states[step] == State::Calling && !self.serves_cleanup(step));
                 self.commands.extend(calling.map(|step| Command::Abort { step }).collect::<Vec<_>>());
             }
             _ => {}
@@ -227,10 +239,20 @@ impl Scheduler {
         self.main_steps().find(is_ready).map(|step| self.drive(step, StepRun::begin)).is_some()
     }
 
+    /// Such a step goes on after the case has stopped.
+    fn serves_cleanup(&self, step: usize) -> bool {
+        self.plan.steps[step].cleanup || self.revived.contains(&step)
+    }
+
     fn wind_down(&mut self) -> bool {
         let first_in = |state| self.main_steps().find(|&step| self.states[step] == state);
         let (step, ending) = match (first_in(State::Sleeping), first_in(State::Calling), first_in(State::Waiting)) {
-            (Some(step), ..) => (step, Ending::Cancelled),
+            (Some(step), ..) if !self.serves_cleanup(step) => (step, Ending::Cancelled),
+            (None, None, Some(step)) if self.helpers_needed().contains(&step) && self.has_its_inputs(step) => {
+                self.revived.push(step);
+                self.drive(step, StepRun::begin);
+                return true;
+            }
             (None, None, Some(step)) => (step, Ending::Skipped("the case had stopped".into())),
             _ => return false,
         };
@@ -240,8 +262,11 @@ impl Scheduler {
 
     fn drive(&mut self, index: usize, act: impl FnOnce(&mut StepRun, &Setting) -> Next) {
         let step = &self.plan.steps[index];
-        let owners = if step.cleanup && self.states[index] == State::Waiting { self.owners(step) } else { Vec::new() };
-        let unmade = owners.into_iter().flat_map(|owner| self.runs[owner].unmade_items()).cloned().collect();
+        let passed_over = if step.cleanup && self.states[index] == State::Waiting {
+            self.items_to_pass_over(index)
+        } else {
+            Vec::new()
+        };
         let bus = &self.bus.view(step.part);
         let checks = pages::checks(&self.plan, index, &self.states, &self.bus);
         let mut run = std::mem::take(&mut self.runs[index]);
@@ -249,17 +274,21 @@ impl Scheduler {
             case: &self.case,
             step,
             run: &self.run,
+            steps: &self.plan.steps,
             others: &self.runs,
             index,
             bus,
             now: self.now,
-            unmade,
+            passed_over,
+            is_resumed: self.is_resumed,
             checks,
         };
         let next = act(&mut run, &at);
         self.runs[index] = run;
         let next = match next {
-            Next::Call(_) | Next::Sleep(_) if self.cause.is_some() && !step.cleanup => Next::End(Ending::Cancelled),
+            Next::Call(_) | Next::Sleep(_) if self.cause.is_some() && !self.serves_cleanup(index) => {
+                Next::End(Ending::Cancelled)
+            }
             next => next,
         };
         if self.states[index] == State::Waiting && !matches!(next, Next::End(Ending::Skipped(_))) {
@@ -327,7 +356,8 @@ impl Scheduler {
 
     /// Of things that go wrong at once the worst counts, whichever ends first. Clean-up stays behind an earlier cause.
     fn blame(&mut self, outcome: Outcome, message: String, origin: Origin) {
-        let is_cleaning = self.states[self.main_steps().end..].iter().any(|state| *state != State::Waiting);
+        let is_cleaning = !self.revived.is_empty()
+            || self.states[self.main_steps().end..].iter().any(|state| *state != State::Waiting);
         if self.cause.as_ref().is_none_or(|(earlier, _)| outcome > *earlier && !is_cleaning) {
             (self.cause, self.blamed) = (Some((outcome, message)), Some(origin));
         }

@@ -35,7 +35,8 @@ impl CaseId {
     }
 }
 
-pub(super) fn known_secrets(plan: &Plan) -> Masker {
+/// The secrets of a case that are known before it runs.
+pub fn known_secrets(plan: &Plan) -> Masker {
     let mut masker = plan.masker.clone();
     masker.learn(&plan.matrix);
     for (name, input) in plan.steps.iter().flat_map(|step| &step.inputs).chain(&plan.vars) {
@@ -61,12 +62,14 @@ impl Scheduler {
     /// The event of a step with one call holds all of it, so its secrets can be learnt if the event is ever shown.
     pub(super) fn learn(&mut self, index: usize, report: &CallReport) {
         let Step { for_each, until, retry, .. } = &self.plan.steps[index];
-        if self.held.is_none() || for_each.is_some() || until.is_some() || retry.is_some() {
+        // The journal is written as the case goes, so a plan with clean-up cannot wait either.
+        let has_cleanup = self.plan.steps.last().is_some_and(|step| step.cleanup);
+        if self.held.is_none() || has_cleanup || for_each.is_some() || until.is_some() || retry.is_some() {
             learn(&mut self.masker, Some(&self.runs[index].inputs), &report.exchanges, report.result.as_ref().ok());
         }
         for (field, secret) in &report.notes.secrets {
             field.iter().for_each(|field| self.masker.add_field(field));
-            self.masker.add_value(secret);
+            if field.is_some() { self.masker.add_value(secret) } else { self.masker.add_cookie(secret) }
         }
     }
 

@@ -27,6 +27,7 @@ pub struct Progress {
     now: Duration,
     held: Option<Vec<Event>>,
     pages: Pages,
+    revived: Vec<usize>,
 }
 
 impl Scheduler {
@@ -47,12 +48,14 @@ impl Scheduler {
             now: self.now,
             held: self.held.clone(),
             pages: self.pages.clone(),
+            revived: self.revived.clone(),
         }
     }
 
     /// The calls and sleeps that were under way are still to be answered.
     pub fn resume(plan: ValidPlan, run: RunInfo, progress: Progress) -> Self {
-        let Self { plan, case, run, masker, finished, commands, .. } = Self::new(plan, run);
+        let Self { plan, case, run, masker, finished, commands, is_resumed, removed_earlier, .. } =
+            Self::new(plan, run);
         let Progress {
             bus,
             learnt,
@@ -66,6 +69,7 @@ impl Scheduler {
             now,
             held,
             pages,
+            revived,
         } = progress;
         Self {
             masker: masker.with(learnt),
@@ -74,6 +78,8 @@ impl Scheduler {
             run,
             finished,
             commands,
+            is_resumed,
+            removed_earlier,
             bus,
             states,
             runs,
@@ -85,6 +91,7 @@ impl Scheduler {
             now,
             held,
             pages,
+            revived,
         }
     }
 }

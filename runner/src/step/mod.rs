@@ -1,5 +1,6 @@
 //! One step from its first call to its last: items, retries, polls and expected refusals.
 
+mod done;
 mod refusals;
 
 use std::collections::VecDeque;
@@ -9,7 +10,7 @@ use std::time::Duration;
 use humantime::format_duration;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
-use skillflow_registry::{Effect, ErrorKind, Exchange, JsonType, Notes, Reply, Spellings, Terms};
+use skillflow_registry::{Effect, ErrorKind, Exchange, JsonType, MASK, Notes, Reply, Spellings, Terms};
 use skillflow_validator::{Check, Op, Pages, Step, limits};
 
 use crate::answer::{Answer, Source};
@@ -30,13 +31,16 @@ pub(crate) struct Setting<'a> {
     pub case: &'a CaseId,
     pub step: &'a Step,
     pub run: &'a RunInfo,
-    /// The case's other steps, as far as they have got.
+    /// All the steps of the case, and how far each of the others has got.
+    pub steps: &'a [Step],
     pub others: &'a [StepRun],
     pub index: usize,
     pub bus: &'a View<'a>,
     pub now: Duration,
-    /// For a clean-up step that begins: the items that its owners never made.
-    pub unmade: Vec<Value>,
+    /// For a clean-up step that begins: the items that need no call.
+    pub passed_over: Vec<Value>,
+    /// Whether this is the clean-up of an earlier run.
+    pub is_resumed: bool,
     /// For a browser step: the asserts on its output, each with the bus as it reads it, if it is due when the step ends.
     pub checks: Vec<(&'a Check, Option<View<'a>>)>,
 }
@@ -57,7 +61,7 @@ pub(crate) enum Ending {
 
 /// One of a `for_each`, which may be null.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Item {
+pub struct Item {
     pub value: Value,
 }
 
@@ -95,6 +99,10 @@ pub(crate) struct StepRun {
     pub unknown_writes: Vec<String>,
     /// Whether it sent a write, accepted or not.
     pub wrote: bool,
+    /// For a clean-up step: why the latest of its items needed nothing done.
+    needless: Option<String>,
+    /// For a clean-up step: whether one of its calls failed in a way that may pass, and is known to have had no effect.
+    pub may_work_later: bool,
 }
 
 impl Setting<'_> {
@@ -148,9 +156,11 @@ impl StepRun {
                     limits::FOR_EACH_ITEMS
                 ));
             }
-            Some(Ok(Value::Array(items))) => {
-                items.into_iter().filter(|item| !at.unmade.contains(item)).map(|value| Some(Item { value })).collect()
-            }
+            Some(Ok(Value::Array(items))) => items
+                .into_iter()
+                .filter(|item| !at.passed_over.contains(item))
+                .map(|value| Some(Item { value }))
+                .collect(),
             Some(Ok(other)) => {
                 return fail(format!("`for_each` is {}, not a list", JsonType::of(&other).with_article()));
             }
@@ -161,15 +171,13 @@ impl StepRun {
     }
 
     /// A step of an earlier run, as far as clean-up needs it.
-    pub fn as_it_ended(items: Vec<Option<Item>>, made: usize, outputs: Vec<Value>) -> Self {
-        let answer = |output| Answer { item: None, output, duration: Duration::ZERO, exchanges: Vec::new() };
-        Self {
-            listed: !items.is_empty(),
-            items,
-            made,
-            answers: outputs.into_iter().map(answer).collect(),
-            ..Self::default()
-        }
+    pub fn as_it_ended(items: Vec<Option<Item>>, made: usize, answers: Vec<Answer>) -> Self {
+        Self { listed: !items.is_empty(), items, made, answers, ..Self::default() }
+    }
+
+    /// How many of its items have had a call, or have one under way.
+    pub fn items_begun(&self) -> usize {
+        self.items.len().min(self.current + 1)
     }
 
     pub fn items(&self) -> &[Option<Item>] {
@@ -215,25 +223,36 @@ impl StepRun {
     }
 
     fn start_item(&mut self, at: &Setting) -> Next {
-        if self.current == self.items.len() {
-            return Next::End(self.first_failure.take().unwrap_or(Ending::Passed));
-        }
-        let mut inputs = Map::new();
-        for (name, template) in &at.step.inputs {
-            match template.resolve(&at.bus.with_item(self.item())) {
-                Ok(value) => inputs.insert(name.clone(), as_declared(value, name, at.step)),
-                Err(cause) => return fail(format!("the input `{name}` has no value: {cause}")),
-            };
-        }
-        if at.bus.has_spellings() {
-            match at.bus.with_item(self.item()).spellings_for(&at.step.inputs, &inputs.clone().into()) {
-                Ok(spellings) => self.spellings = spellings,
-                Err(cause) => return fail(cause),
+        while self.current < self.items.len() {
+            if let Err(cause) = self.resolve_inputs(at) {
+                return fail(cause);
             }
+            let Some(other) = at.step.cleanup.then(|| at.done_by(&self.inputs)).flatten() else {
+                (self.item_started, self.item_spent, self.pauses, self.refused_since) =
+                    (at.now, Duration::ZERO, 0, None);
+                return self.call(at);
+            };
+            self.needless = Some(format!("`{}` has done that already", other.label));
+            self.current += 1;
         }
-        (self.inputs, self.item_started, self.item_spent) = (inputs, at.now, Duration::ZERO);
-        (self.pauses, self.refused_since) = (0, None);
-        self.call(at)
+        let needless = self.needless.take().filter(|_| self.answers.is_empty());
+        Next::End(self.first_failure.take().or(needless.map(Ending::Skipped)).unwrap_or(Ending::Passed))
+    }
+
+    fn resolve_inputs(&mut self, at: &Setting) -> Result<(), String> {
+        let (mut inputs, bus) = (Map::new(), at.bus.with_item(self.item()));
+        for (name, template) in &at.step.inputs {
+            let value = template.resolve(&bus).map_err(|cause| format!("the input `{name}` has no value: {cause}"))?;
+            if at.is_resumed && value.to_string().contains(MASK) {
+                return Err(format!("the input `{name}` needs a secret, and the journal keeps none"));
+            }
+            inputs.insert(name.clone(), as_declared(value, name, at.step));
+        }
+        if bus.has_spellings() {
+            self.spellings = bus.spellings_for(&at.step.inputs, &inputs.clone().into())?;
+        }
+        self.inputs = inputs;
+        Ok(())
     }
 
     pub fn call(&self, at: &Setting) -> Next {
@@ -286,6 +305,15 @@ impl StepRun {
         {
             return next;
         }
+        let last = exchanges.last().filter(|_| at.step.cleanup && at.step.expect_error.is_none());
+        if last.is_some_and(|last| at.is_gone(last)) {
+            self.needless = Some("it is gone already".into());
+            return self.next_item(at);
+        }
+        let status = last.and_then(|last| last.response.as_ref()).map(|reply| reply.status);
+        let is_passing =
+            matches!(outcome, Outcome::Unreachable | Outcome::Misconfigured) || matches!(status, Some(401 | 429 | 503));
+        self.may_work_later |= at.step.cleanup && is_passing;
         if let CallError::Skill(error) = &error
             && let ErrorKind::Refused { status, body, lookup, .. } = error.kind()
             && let Some(next) = self.refused((*status, body, *lookup), &message, exchanges, at)
@@ -343,12 +371,13 @@ impl StepRun {
         self.exchanges_dropped += self.exchanges.drain(..excess).count();
     }
 
-    fn answer(&self, output: Value, exchanges: Vec<Arc<Exchange>>) -> Answer {
-        Answer { item: self.item().cloned(), output, duration: self.item_spent, exchanges }
+    fn answer(&self, output: Value, exchanges: Vec<Arc<Exchange>>, at: &Setting) -> Answer {
+        let inputs = if at.step.skill.spec().effect == Effect::Write { self.inputs.clone() } else { Map::new() };
+        Answer { item: self.item().cloned(), inputs, output, duration: self.item_spent, exchanges }
     }
 
     fn answered(&mut self, output: Value, exchanges: Vec<Arc<Exchange>>, at: &Setting) -> Next {
-        let answer = self.answer(output, exchanges);
+        let answer = self.answer(output, exchanges, at);
         if let Some(expected) = &at.step.expect_error {
             let message = "it should have been refused, and was accepted";
             let report = AssertReport::of_refusal(at.case, &at.step.label, &expected.refusal);

@@ -52,7 +52,7 @@ impl StepRun {
             if !self.keep_verdict(report.judged(verdict, &exchanges)) {
                 return Some(fail("it was refused, but not as expected"));
             }
-            self.answers.push(self.answer(output, exchanges));
+            self.answers.push(self.answer(output, exchanges, at));
             return Some(self.next_item(at));
         }
         let until = at.step.until.as_ref().filter(|_| !lookup)?;

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use serde_json::Value;
-use skillflow_plan::{Plan, document_text};
+use skillflow_plan::{Plan, Review, document_text};
 use skillflow_project::Project;
 
 use super::versions::cases;
@@ -136,10 +136,20 @@ impl Desk {
             return Err(Code::BadRequest
                 .because("the plan names other files from its folder; choose a name in the same folder"));
         }
-        let revealed = document_text(&self.secrets.reveal_all(plan)?);
-        cases(&self.project, &name, &revealed)?;
-        let plan = Plan::parse(&revealed).map_err(|cause| Code::InvalidPlan.because(cause))?;
+        cases(&self.project, &name, &document_text(&self.secrets.reveal_all(plan)?))?;
         let original = self.conversation.original_text(&self.project).filter(|text| Plan::parse(text).is_ok());
+        let revealed =
+            document_text(&self.secrets.for_a_file(plan, &self.project, original.as_deref().unwrap_or_default())?);
+        let mut plan = Plan::parse(&revealed).map_err(|cause| Code::InvalidPlan.because(cause))?;
+        let is_another = |old: &String| Plan::parse(old).ok().as_ref() != Some(&plan);
+        // The approval of the old plan says nothing of the one that an agent puts in its place.
+        if let Some(old) =
+            self.project.original_text(&name).filter(|old| may_replace && !self.by.is_person && is_another(old))
+        {
+            self.conversation.replaced = Some(self.project.keep_replaced(&name, &old)?.display().to_string());
+            plan.review = Some(Review::Pending);
+            self.conversation.set_pending();
+        }
         let text = self.project.save_as(&name, &plan, &original.unwrap_or(revealed), may_replace)?;
         self.conversation.keep_in(&name, &text);
         self.conversation.is_used = true;

@@ -64,9 +64,14 @@ impl Chat {
         let (id, mut masker) = (conversation.run.clone().unwrap_or_default(), Masker::default());
         let has_secrets = self.0.vault.of(&conversation.id).teach(&mut masker);
         let ((sender, mut events), cancelled) = (mpsc::unbounded_channel(), claim.cancelled.clone());
+        let mut renamed = self.0.project.renamed_secrets();
         tokio::spawn(async move {
             let options = RunOptions { jobs: JOBS, ..RunOptions::default() };
-            runner.run(cases.into_iter(), None, options, &cancelled, move |event| drop(sender.send(event))).await
+            let emit = move |mut event| {
+                renamed.hide_in(&mut event);
+                drop(sender.send(event));
+            };
+            runner.run(cases.into_iter(), None, options, &cancelled, emit).await
         });
         let (mut batch, mut unstored, mut report) = (Vec::new(), Vec::new(), None);
         let (mut recorder, mut passed) = (Recorder::default(), Vec::new());

@@ -139,14 +139,15 @@ impl<'a> Checker<'a> {
         let expected = self.expected(object, op?, Want::new(kind, name), site);
         let (field, unprefixed, kind) = subject?;
         if let Some(Template::Literal(bound)) = &expected
-            && is_always_within(of?, op?, bound)
+            && of == Some(Of::Status)
+            && takes_any_status(op?, bound)
         {
-            let message = format!("every {} is within this bound", of?.name());
+            let message = "every HTTP status is within this bound";
             self.findings.add(
                 Code::AssertOnNothing,
                 &object.place("expected"),
                 message,
-                "give the value that it must have",
+                "give the status that it must have",
             );
         }
         let value = if field.is_singular() { Some(kind) } else { kind.item() };
@@ -357,13 +358,8 @@ fn pointless(op: Op, expected: &Value) -> Option<(Code, String, &'static str)> {
     }
 }
 
-/// Whether every HTTP status, or every duration, would meet the bound.
-fn is_always_within(of: Of, op: Op, bound: &Value) -> bool {
-    let (least, most) = match of {
-        Of::Status => (100.0, 599.0),
-        Of::DurationMs => (0.0, f64::INFINITY),
-        Of::Output | Of::Headers => return false,
-    };
+fn takes_any_status(op: Op, bound: &Value) -> bool {
+    let (least, most) = (100.0, 599.0);
     bound.as_f64().is_some_and(|bound| match op {
         Op::Ge => bound <= least,
         Op::Gt => bound < least,

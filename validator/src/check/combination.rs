@@ -69,7 +69,13 @@ impl<'a> Checker<'a> {
             return Some(template);
         }
         let value = want.typed(value);
-        self.fit(&Kind::Value(value.clone()), format_args!("`$matrix{path}`"), place, want);
+        let pick = self.picks.iter().find(|pick| Some(pick.axis.name) == path.first_name());
+        let row = pick.and_then(|pick| {
+            self.documents.rows.get(pick.axis.name)?.places.get(pick.axis.values.element_offset(pick.value)?)
+        });
+        let cell = Some(&value).filter(|_| !site.secret).map(|value| format!("{value} ")).unwrap_or_default();
+        let row = row.map(|row| format!(", {cell}on {row},")).unwrap_or_default();
+        self.fit(&Kind::Value(value.clone()), format_args!("`$matrix{path}`{row}"), place, want);
         Some(Template::Literal(value))
     }
 

@@ -71,12 +71,24 @@ impl Validator {
         files: &dyn Files,
         sampling: Sampling,
     ) -> Result<Vec<ValidPlan>, Invalid> {
-        let (mut findings, mut masker) = (Findings::default(), self.variables.masker());
+        self.validate_with(&self.variables, file, text, files, sampling)
+    }
+
+    /// As [`validate_file`](Self::validate_file), with other variables than the project's.
+    pub fn validate_with(
+        &self,
+        variables: &Variables,
+        file: &str,
+        text: &[u8],
+        files: &dyn Files,
+        sampling: Sampling,
+    ) -> Result<Vec<ValidPlan>, Invalid> {
+        let (mut findings, mut masker) = (Findings::default(), variables.masker());
         let documents = Documents::load(file, text, files, &mut findings);
         let is_readable = findings.0.iter().all(|finding| finding.code != Code::BadFile);
         let cases = match &documents.list[0].value {
             Some(document) if is_readable && !is_sub_plan(document) => {
-                self.cases(document, &documents, sampling, &mut masker, &mut findings)
+                self.cases(variables, document, &documents, sampling, &mut masker, &mut findings)
             }
             _ => Vec::new(),
         };
@@ -109,6 +121,7 @@ impl Validator {
     /// Each mistake is noted once, with the first case that has it. `masker` becomes that of the mistaken cases.
     fn cases(
         &self,
+        variables: &Variables,
         document: &Value,
         documents: &Documents,
         sampling: Sampling,
@@ -122,7 +135,7 @@ impl Validator {
             let picks = matrix.axes.iter().zip(&combination.picks);
             let picks = picks.map(|(axis, &at)| Pick { axis, value: &axis.values[at], is_read: false }).collect();
             let (mut found, mut own_masker) = (Findings::default(), masker.clone());
-            let mut checker = Checker::new(self, &self.variables, documents, picks, &mut found, &mut own_masker);
+            let mut checker = Checker::new(self, variables, documents, picks, &mut found, &mut own_masker);
             let plan = checker.plan(document, Arc::clone(&texts));
             unread.iter_mut().zip(&checker.picks).for_each(|(unread, pick)| *unread &= !pick.is_read);
             if plan

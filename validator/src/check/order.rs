@@ -6,7 +6,7 @@ use skillflow_registry::Effect;
 use super::Checker;
 use super::names::Role;
 use super::steps::Draft;
-use crate::Code;
+use crate::{Code, Step, Template};
 
 impl Checker<'_> {
     pub(super) fn order(&mut self, steps: &[Draft]) -> Vec<Vec<usize>> {
@@ -48,11 +48,48 @@ impl Checker<'_> {
                 let help = r#"reference that step's output, or add "after": ["its id"]"#;
                 self.findings.add(Code::CleanupWithoutOwner, &head.object.place("skill"), message, help);
             }
+            if head.cleanup {
+                self.refuse_late_need(index, steps);
+            }
             waits.push(waits_for);
         }
         self.order_rounds(&mut waits);
         self.refuse_cycles(&waits);
         waits
+    }
+
+    /// A clean-up step that deletes an early step's thing, and takes another value from a later write, is skipped whenever the
+    /// plan fails between the two. The runner starts a later read or login for clean-up, but never a write.
+    fn refuse_late_need(&mut self, cleanup: usize, all: &[Draft]) {
+        let Some(step) = all[cleanup].step.as_ref().filter(|step| step.for_each.is_none()) else { return };
+        let route = step.skill.operation().unwrap_or_default();
+        let key =
+            route.strip_prefix("DELETE ").and_then(|path| path.strip_suffix('}')?.rsplit_once('{')).map(|(_, key)| key);
+        let writers = |input: &Template| {
+            let producers = input.reads().into_iter().filter_map(|(name, _)| self.producer(name));
+            let is_a_write = |own: &Step| {
+                own.skill.spec().effect == Effect::Write && !own.skill.logs_in() && own.skill.spec().token().is_none()
+            };
+            producers.filter(|&at| all[at].step.as_ref().is_some_and(is_a_write)).max()
+        };
+        let Some(maker) =
+            step.inputs.iter().find(|(name, _)| Some(name.as_str()) == key).and_then(|(_, input)| writers(input))
+        else {
+            return;
+        };
+        let others = step.inputs.iter().filter(|(name, _)| !route.contains(&format!("{{{name}}}")));
+        let Some((input, late)) =
+            others.filter_map(|(name, input)| Some((name, writers(input)?))).find(|(_, late)| *late > maker)
+        else {
+            return;
+        };
+        let [maker, late] = [maker, late].map(|at| self.heads[at].label().to_owned());
+        let message = format!(
+            "if the plan fails before `{late}`, this clean-up step has no `{input}`, and what `{maker}` made is left"
+        );
+        let help = format!("take `{input}` from a read of that thing, which can be a `finally` step before this one");
+        let place = self.heads[cleanup].object.place("inputs").join(input);
+        self.findings.add(Code::CleanupWithoutOwner, &place, message, help);
     }
 
     fn after(&mut self, index: usize) -> Vec<usize> {

@@ -5,7 +5,7 @@ use super::kind::{DeadEnd, Kind};
 use super::values::{Site, Want};
 use crate::diagnostic::{Place, suggest};
 use crate::value::expression::{EVERY_ITEM, Operand};
-use crate::{Code, Expression, Path, ROUND, Template};
+use crate::{Code, Expression, Path, ROUND, TYPED_SECRET, Template};
 
 impl<'a> Checker<'a> {
     pub(super) fn expression(&mut self, source: &str, place: &Place, site: &mut Site<'a>) -> Option<Expression> {
@@ -149,6 +149,15 @@ impl<'a> Checker<'a> {
             skillflow_registry::nearest(word, known).map(|near| format!("did you mean `{near}`?"))
         };
         if let Some(variable) = path.names().next().filter(|_| name == "vars") {
+            if variable.starts_with(TYPED_SECRET) {
+                let message =
+                    format!("`{variable}` is a secret that was typed on another machine, and is kept only there");
+                return (
+                    Code::UnknownName,
+                    message,
+                    format!("add {variable} = \"${{AN_ENVIRONMENT_VARIABLE}}\" under [secrets]"),
+                );
+            }
             let help = near(variable, self.vars.keys().map(String::as_str).collect()).unwrap_or(format!(
                 "set it under [vars], earlier in the plan's `vars`, or with --var {variable}=VALUE"
             ));

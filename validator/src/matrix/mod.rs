@@ -54,7 +54,7 @@ pub(crate) fn place() -> Place {
 }
 
 impl<'a> Matrix<'a> {
-    pub fn read(written: &'a Value, rows: &'a HashMap<String, Vec<Value>>, findings: &mut Findings) -> Option<Self> {
+    pub fn read(written: &'a Value, rows: &'a HashMap<String, rows::Rows>, findings: &mut Findings) -> Option<Self> {
         let (mut matrix, found_before) = (Self::default(), findings.0.len());
         if written.is_null() {
             return Some(matrix);
@@ -174,10 +174,10 @@ impl<'a> Axis<'a> {
     fn read(
         name: &'a str,
         written: &'a Value,
-        rows: &'a HashMap<String, Vec<Value>>,
+        rows: &'a HashMap<String, rows::Rows>,
     ) -> Result<Self, (Code, String, &'static str)> {
         let rows = rows.get(name).filter(|_| written.as_object().is_some_and(|keys| keys.len() == 1));
-        let values = rows.or(written.as_array()).ok_or_else(|| {
+        let values = rows.map(|rows| &rows.values).or(written.as_array()).ok_or_else(|| {
             (Code::BadValue, format!("`{name}` is no list of values"), r#"write ["a", "b"] or {"file": "rows.csv"}"#)
         })?;
         if !is_name(name) {

@@ -27,7 +27,10 @@ pub(super) async fn cases(project: &Project, arguments: &Cases) -> Result<Exit, 
         return Err(Stop::usage("--review needs a terminal; elsewhere, use --answer CASE:ID=VALUE"));
     }
     let options = ReadOptions::new(arguments.encoding.as_deref(), &arguments.columns).map_err(Stop::usage)?;
-    let (files, screen) = (skillflow_cases::read(&arguments.files, &options), Screen::new(project, arguments));
+    let files = skillflow_cases::read(&arguments.files, &options);
+    let texts: Vec<_> = files.iter().flat_map(|file| &file.cases).flat_map(Case::texts).collect();
+    let masker = skillflow_planner::masker_for(project, texts.iter().map(String::as_str));
+    let screen = Screen::new(&masker, arguments);
     screen.reading(&files);
     let problems: Vec<_> = files.iter().flat_map(|file| &file.problems).collect();
     let cases: Vec<_> = files.iter().flat_map(|file| &file.cases).collect();
@@ -37,7 +40,11 @@ pub(super) async fn cases(project: &Project, arguments: &Cases) -> Result<Exit, 
         screen.json(json!({"cases": cases, "problems": problems}));
         return Ok(exit);
     }
+    // Two imports at once would each find a case unplanned, and both save a plan for it.
+    let waits = || output::err("Another import is at work in this project. Waiting for it to end…\n");
+    let importing = (!arguments.check).then(|| project.lock("import", waits)).transpose()?;
     let ledger = Ledger::open(project)?;
+    ledger.warnings(&cases).iter().for_each(|warning| output::err(&report::warning(warning)));
     if arguments.check {
         return Ok(exit.or(check(&files, &cases, &ledger, &screen)));
     }
@@ -47,6 +54,7 @@ pub(super) async fn cases(project: &Project, arguments: &Cases) -> Result<Exit, 
     let importer =
         Importer { project, planner: &planner, ledger: &ledger, verifies: arguments.verify, interrupt: &interrupt };
     let imported = import(&importer, &cases, &choices, arguments, &screen).await?;
+    drop(importing);
     let orphans = ledger.orphans(&files);
     screen.summary(&imported, &orphans, problems.len());
     if arguments.verify && outputs.is_none() && imported.iter().any(|case| case.state == State::Unchanged) {
@@ -56,7 +64,7 @@ pub(super) async fn cases(project: &Project, arguments: &Cases) -> Result<Exit, 
     let mut whole =
         json!({"cases": imported, "problems": problems, "orphans": orphans, "summary": show::counts(&imported)});
     if let Some(outputs) = outputs {
-        let (ended, results) = outputs.run(project, &files, &imported, &interrupt).await?;
+        let (ended, results) = outputs.run(project, &masker, &files, &imported, &interrupt).await?;
         (exit, whole["results"]) = (exit.or(ended), results);
     }
     screen.json(whole);

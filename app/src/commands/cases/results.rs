@@ -5,7 +5,8 @@ use std::path::PathBuf;
 use serde_json::{Value, json};
 use skillflow_cases::{CaseFile, Imported, Results, State, Status};
 use skillflow_project::{OutputFile, Project, Selection, Webhook};
-use skillflow_report as report;
+use skillflow_registry::Masker;
+use skillflow_report::{self as report, Unrun};
 use skillflow_runner::{Event, RunOptions};
 use tokio_util::sync::CancellationToken;
 
@@ -69,11 +70,12 @@ impl<'o> Outputs<'o> {
     pub async fn run(
         self,
         project: &Project,
+        masker: &Masker,
         files: &[CaseFile],
         imported: &[Imported],
         interrupt: &CancellationToken,
     ) -> Result<(Exit, Value), Stop> {
-        let (options, masker) = (&self.arguments.reports, project.validator().variables.masker());
+        let options = &self.arguments.reports;
         let page = options.html.as_ref().and_then(|path| url_of(path));
         let mut results = Results::new(self.arguments.report_url.clone().or(page));
         for problem in files.iter().flat_map(|file| &file.problems) {
@@ -97,12 +99,12 @@ impl<'o> Outputs<'o> {
         }
         let mut exit = Exit::Passed;
         if paths.is_empty() {
-            Reports::open(options, 0)?;
+            with_unrun(Reports::open(options, 0)?, &results.json(files), masker).finish()?;
             output::err(&report::warning("no case has a plan that can run"));
             exit = if imported.iter().all(|case| case.state == State::Manual) { Exit::Usage } else { exit };
         } else {
             let suite = project.suite(&Selection { paths, ..Selection::default() })?;
-            let reports = Reports::open(options, suite.cases.len().max(2))?;
+            let reports = with_unrun(Reports::open(options, suite.cases.len().max(2))?, &results.json(files), masker);
             let reports = if options.json { reports.silent() } else { reports };
             let run =
                 RunOptions { jobs: self.arguments.jobs.into(), evidence: reports.evidence(), ..RunOptions::default() };
@@ -118,7 +120,8 @@ impl<'o> Outputs<'o> {
                 replay(&suite, run, interrupt, note).await
             };
             exit =
-                recorded(&suite, reports, interrupt, ", so nothing ran; --overwrite CASE plans one anew", go).await?;
+                recorded(project, &suite, reports, interrupt, ", so nothing ran; --overwrite CASE plans one anew", go)
+                    .await?;
         }
         for (file, (path, mut copy)) in files.iter().zip(self.copies) {
             copy.write(
@@ -137,6 +140,28 @@ impl<'o> Outputs<'o> {
         }
         Ok((exit, cases))
     }
+}
+
+/// Adds the cases that have their result before the run, because they have no plan that can run.
+fn with_unrun(mut reports: Reports, results: &Value, masker: &Masker) -> Reports {
+    for mut result in results.as_array().cloned().unwrap_or_default() {
+        masker.mask(&mut result);
+        let [id, title, file, status, message] =
+            ["id", "title", "file", "status", "message"].map(|key| result[key].as_str().unwrap_or_default());
+        let (error, message) = match status {
+            "manual" => (None, "it is a manual case"),
+            "error" | "needs_review" => (Some(status), message),
+            _ => continue,
+        };
+        reports.unrun(Unrun {
+            name: format!("{id} {title}").trim(),
+            file,
+            written: Some(id).filter(|id| !id.is_empty()),
+            error,
+            message,
+        });
+    }
+    reports
 }
 
 fn url_of(path: &std::path::Path) -> Option<String> {

@@ -1,10 +1,9 @@
-//! What `cases` prints. A sheet may hold the project's secrets, so every line is masked.
+//! What `cases` prints. A sheet may hold passwords, so every line is masked.
 
 use std::path::PathBuf;
 
 use serde_json::{Value, json};
 use skillflow_cases::{Case, CaseFile, Imported, Standing, State, Verdict};
-use skillflow_project::Project;
 use skillflow_registry::Masker;
 use skillflow_report::{self as report, inert};
 
@@ -17,8 +16,8 @@ pub(super) struct Screen {
 }
 
 impl Screen {
-    pub fn new(project: &Project, arguments: &Cases) -> Self {
-        Self { masker: project.validator().variables.masker(), is_json: arguments.reports.json }
+    pub fn new(masker: &Masker, arguments: &Cases) -> Self {
+        Self { masker: masker.clone(), is_json: arguments.reports.json }
     }
 
     fn masked(&self, mut text: String) -> String {

@@ -7,6 +7,8 @@ mod skills;
 
 use std::fmt::Write;
 
+use skillflow_validator::TYPED_SECRET;
+
 pub(super) use self::choice::{Chosen, index, whole_catalogue};
 use crate::Planner;
 
@@ -14,7 +16,14 @@ use crate::Planner;
 pub(super) fn project(planner: &Planner) -> String {
     let mut text = identities(planner);
     let variables = &planner.validator.variables;
-    let names: Vec<_> = variables.resolved().keys().chain(&variables.absent).cloned().collect();
+    // A typed secret belongs to the one sentence that it was typed in.
+    let names: Vec<_> = variables
+        .resolved()
+        .keys()
+        .chain(&variables.absent)
+        .filter(|name| !name.starts_with(TYPED_SECRET))
+        .cloned()
+        .collect();
     if !names.is_empty() {
         let _ = writeln!(text, "Variables: {}", names.join(", "));
     }

@@ -40,7 +40,7 @@ pub(super) fn read(job: &Job, body: &[Token], read: &dyn Fn(&[Token]) -> Sketch)
     };
     let usual: Vec<_> = results.iter().map(|one| one.numbered.filter(|_| one.is_pinned).unwrap_or(one.last)).collect();
     let (mut places, mut best) = (usual.clone(), judge(&usual, false));
-    let mut guessed = Vec::new();
+    let (mut guessed, at_the_end) = (std::collections::BTreeSet::new(), best.0);
     let moves = (0..results.len()).filter(|at| !results[*at].is_pinned);
     let moves = moves.flat_map(|at| (results[at].first..results[at].last).rev().map(move |step| (at, step)));
     for (at, step) in moves.take(TRIES) {
@@ -75,13 +75,14 @@ pub(super) fn read(job: &Job, body: &[Token], read: &dyn Fn(&[Token]) -> Sketch)
     if by_number != usual && (places != usual || best.0 > 0 || results.iter().any(is_bare)) {
         let judged = judge(&by_number, true);
         if judged.0 <= best.0 {
+            guessed.extend((0..results.len()).filter(|at| {
+                by_number[*at] < usual[*at] && !is_bare(&results[*at]) && judged.0 / DOUBT >= at_the_end / DOUBT
+            }));
             (places, best) = (by_number, judged);
         }
     }
     // A result that only looks unlikely at the end may be the very one that should fail there.
-    for tokens in
-        guessed.into_iter().filter(|at| results[*at].numbered != Some(places[*at])).map(|at| results[at].tokens)
-    {
+    for tokens in guessed.into_iter().filter(|at| places[*at] != usual[*at]).map(|at| results[at].tokens) {
         let place =
             Place { clause: tokens[0].clause, span: crate::read::parse::span_of(tokens, marks(tokens, |_| true)) };
         best.1.doubt(&place, What::Unsure("this is checked after an earlier step, and not at the end".into()));

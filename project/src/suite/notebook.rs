@@ -15,7 +15,7 @@ const FAILURES_KEPT: usize = 500;
 /// Of each skill, in one run.
 const STEPS_OUTLINED: usize = 50;
 
-pub struct Journal<'j> {
+pub struct Notebook<'j> {
     suite: &'j Suite<'j>,
     history: History,
     outlined: HashMap<String, usize>,
@@ -24,11 +24,11 @@ pub struct Journal<'j> {
 }
 
 impl Suite<'_> {
-    pub fn journal(&self) -> Journal<'_> {
+    pub fn notebook(&self) -> Notebook<'_> {
         let earlier =
             fs::read_dir(self.failures_folder()).into_iter().flatten().flatten().map(|file| file.path()).collect();
         let (outlined, failures) = Default::default();
-        Journal { suite: self, history: self.project.history(), earlier, outlined, failures }
+        Notebook { suite: self, history: self.project.history(), earlier, outlined, failures }
     }
 
     fn failures_folder(&self) -> PathBuf {
@@ -49,7 +49,7 @@ impl Suite<'_> {
     }
 }
 
-impl Journal<'_> {
+impl Notebook<'_> {
     pub fn add(&mut self, record: CaseRecord) {
         let Some((number, recording)) = record.last_attempt() else { return };
         let file = || self.suite.recording_file(number);
@@ -68,8 +68,7 @@ impl Journal<'_> {
             Some(Outcome::Interrupted | Outcome::NeedsReview) => {}
             _ if self.failures < FAILURES_KEPT => {
                 self.failures += 1;
-                let mut stored = serde_json::json!(recording.without_screenshots());
-                self.history.renamed_secrets(&recording).inspect(|masker| masker.mask(&mut stored));
+                let stored = serde_json::json!(recording.without_screenshots());
                 let _ = output_file::save_ignored(&file(), stored.to_string().as_bytes());
             }
             _ => drop(fs::remove_file(file())),

@@ -1,0 +1,84 @@
+//! Clean-up that the plan's own steps have done already, as when a test deletes its thing and `finally` deletes it again for safety.
+
+use serde_json::{Map, Value};
+use skillflow_registry::{Effect, Exchange, plain};
+use skillflow_validator::Step;
+
+use super::Setting;
+use crate::answer::Answer;
+
+impl Setting<'_> {
+    /// The writes of the plan's own steps that were accepted, in the plan's order.
+    fn writes(&self) -> impl DoubleEndedIterator<Item = (&Step, &Answer)> {
+        let writers = self
+            .steps
+            .iter()
+            .zip(self.others)
+            .filter(|(step, _)| !step.cleanup && step.skill.spec().effect == Effect::Write);
+        let answers = writers.flat_map(|(step, run)| {
+            run.answers[..run.made.min(run.answers.len())].iter().map(move |answer| (step, answer))
+        });
+        answers.filter(|(step, _)| step.expect_error.is_none())
+    }
+
+    /// Finds the step that has made this very call, unless a later write may have brought the thing back.
+    pub(super) fn done_by(&self, inputs: &Map<String, Value>) -> Option<&Step> {
+        let spec = self.step.skill.spec();
+        let is_a_delete = self.step.skill.operation().is_some_and(|route| route.starts_with("DELETE "));
+        let is_in_path = |name: &str| {
+            spec.input(name).is_some_and(|input| input.shape.own_keyword("x-in").is_some_and(|place| place == "path"))
+        };
+        let public = || self.step.inputs.iter().filter(|(name, _)| !spec.is_secret_input(name));
+        let keys: Vec<_> = public()
+            .filter(|(name, input)| is_in_path(name) || !input.computed_parts().is_empty())
+            .map(|(name, _)| name)
+            .collect();
+        let is_same = |own: &Map<String, Value>| {
+            let names = own.keys().chain(inputs.keys()).filter(|name| !spec.is_secret_input(name));
+            let mut names = names.filter(|name| !is_a_delete || keys.is_empty() || keys.contains(name));
+            names.all(|name| own.get(name).map(plain) == inputs.get(name).map(plain))
+        };
+        // Without a key, as in "empty the cart", the call is about whoever makes it.
+        let is_by_the_same = |step: &Step, own: &Map<String, Value>| {
+            !keys.is_empty() || step.identity == self.step.identity && own == inputs
+        };
+        // A write that got no answer may have done anything.
+        if self.steps.iter().zip(self.others).any(|(step, run)| !step.cleanup && run.made > run.answers.len()) {
+            return None;
+        }
+        for (step, answer) in self.writes().rev() {
+            if std::ptr::eq(step.skill.spec(), spec) && is_same(&answer.inputs) && is_by_the_same(step, &answer.inputs)
+            {
+                return Some(step);
+            }
+            let names_it = |key: &&String| {
+                answer.inputs.values().chain([&answer.output]).any(|value| holds(value, &plain(&inputs[*key])))
+            };
+            if keys.iter().all(names_it) {
+                return None;
+            }
+        }
+        None
+    }
+
+    /// Whether a clean-up call was refused only because its thing is gone: the plan has deleted it or what it was in, or a
+    /// run that was killed may have.
+    pub(super) fn is_gone(&self, refused: &Exchange) -> bool {
+        let address = |exchange: &Exchange| {
+            format!("{}/", exchange.url.split('?').next().unwrap_or_default().trim_end_matches('/'))
+        };
+        let mut deletes = self.writes().flat_map(|(_, answer)| &answer.exchanges).filter(|one| one.method == "DELETE");
+        refused.response.as_ref().is_some_and(|reply| {
+            matches!(reply.status, 404 | 410) && !reply.is_for_no_route() && self.is_resumed
+                || matches!(reply.status, 404 | 410) && deletes.any(|one| address(refused).starts_with(&address(one)))
+        })
+    }
+}
+
+fn holds(value: &Value, text: &str) -> bool {
+    match value {
+        Value::Array(items) => items.iter().any(|item| holds(item, text)),
+        Value::Object(fields) => fields.values().any(|field| holds(field, text)),
+        scalar => plain(scalar) == text,
+    }
+}
