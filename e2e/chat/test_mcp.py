@@ -78,6 +78,19 @@ def test_an_agent_cannot_waive_a_rule_or_review_a_plan(project):
     session(project, conduct)
 
 
+def test_an_agent_that_replaces_an_approved_plan_leaves_it_pending_and_keeps_the_old_one(project):
+    project.run("--demo", "plan", "log in by phone, buy a VIP product, pay by card", "--save", "plans/pay.json")
+    approved = (project.folder / "plans/pay.json").read_text()
+
+    async def conduct(call, _):
+        draft = await call("plan", sentence="log in by phone, check the balance is at least 1")
+        saved = await call("save", conversation=draft["conversation"], name="pay", overwrite=True)
+        assert saved["pending_review"] and (project.folder / saved["replaced"]).read_text() == approved
+
+    session(project, conduct)
+    assert project.run("--demo", "run", "plans").returncode == 5
+
+
 def test_a_model_plans_for_an_agent_which_cannot_waive_a_rule(project):
     use_model(project)
 

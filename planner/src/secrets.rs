@@ -8,8 +8,8 @@ use serde_json::Value;
 use skillflow_plan::{FromMatrix, Plan};
 use skillflow_project::{Project, ProjectError};
 use skillflow_registry::page::Page;
-use skillflow_registry::{FOUND_ANYWHERE_CHARS, MASK, Masker, is_secret_name, is_secret_pair};
-use skillflow_validator::{Template, Variables};
+use skillflow_registry::{MASK, Masker, is_secret_name, is_secret_pair, may_be_ordinary};
+use skillflow_validator::{TYPED_SECRET, Template, Variables};
 
 use crate::Planner;
 use crate::text::{Key, Lead, Role, Token, sense};
@@ -35,24 +35,24 @@ impl Redacted {
     /// Adds a line, and gives its place. All of it is a secret where `is_secret`, unless it names a variable.
     pub fn add(&mut self, line: &str, is_secret: bool, words: &Vocabulary, variables: &Variables) -> Range<usize> {
         let masker = variables.masker();
-        let mut found: Vec<_> =
-            masker.find(line).into_iter().map(|span| (span.clone(), line[span].to_owned())).collect();
+        // In "order 123 pens", the number is no password, even where 123 is one. Only the words around it can make it one.
+        let found_by = |masker: &Masker| {
+            let all = masker.find(line).into_iter().map(|span| (span.clone(), line[span].to_owned()));
+            Vec::from_iter(all.filter(|(_, secret)| !may_be_ordinary(secret)))
+        };
+        let mut found = found_by(&masker);
         found.extend((is_secret && !line.starts_with("$vars.")).then(|| (0..line.len(), line.to_owned())));
         found.extend(STAND_IN.find_iter(line).map(|one| (one.range(), one.as_str().to_owned())));
         found.extend(Spotter { line, tokens: &words.tokens(line, 0..line.len()), words, masker: &masker }.all());
         let mut spotted = Masker::default();
-        // A short secret may well be an ordinary word or number elsewhere in the line.
-        found
-            .iter()
-            .filter(|(_, secret)| secret.chars().count() >= FOUND_ANYWHERE_CHARS)
-            .for_each(|(_, secret)| spotted.add_value(secret));
-        let repeats: Vec<_> =
-            spotted.find(line).into_iter().map(|span| (span.clone(), line[span].to_owned())).collect();
-        found.extend(repeats);
+        found.iter().for_each(|(_, secret)| spotted.add_value(secret));
+        found.extend(found_by(&spotted));
         found.sort_by_key(|(span, _)| (span.start, std::cmp::Reverse(span.end)));
 
         self.text.push('\n');
-        let (start, mut copied, configured) = (self.text.len(), 0, variables.resolved());
+        let (start, mut copied, mut configured) = (self.text.len(), 0, variables.resolved());
+        // A password that was typed before is typed again here, and gets its variable when the plan is saved.
+        configured.retain(|name, _| !name.starts_with(TYPED_SECRET) || variables.values.contains_key(name));
         for (span, secret) in found {
             if span.start >= copied {
                 let variable = configured.iter().find(|(name, value)| variables.is_secret(name) && **value == secret);

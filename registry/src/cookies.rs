@@ -25,7 +25,7 @@ pub(crate) fn set(headers: &mut HeaderMap, layers: impl IntoIterator<Item = Vec<
         all.extend(layer);
     }
     if !all.is_empty()
-        && let Ok(line) = HeaderValue::try_from(all.join("; "))
+        && let Ok(line) = HeaderValue::from_bytes(all.join("; ").as_bytes())
     {
         headers.insert(COOKIE, line);
     }

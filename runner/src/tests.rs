@@ -68,6 +68,18 @@ fn must_precede(nodes: &[Node], index: usize) -> Vec<usize> {
     [nodes[index].after.clone().unwrap_or(by_default), nodes[index].uses.clone()].concat()
 }
 
+fn serves_cleanup(nodes: &[Node], index: usize) -> bool {
+    let needs_it = |user: &usize| {
+        nodes[*user].uses.contains(&index) || nodes[*user].cleanup && must_precede(nodes, *user).contains(&index)
+    };
+    nodes[index].cleanup || (0..nodes.len()).filter(needs_it).any(|user| serves_cleanup(nodes, user))
+}
+
+pub(crate) fn validator() -> Validator {
+    let skills = registered_skills().into_iter().map(|skill| Arc::new(skill) as _);
+    Validator { catalogue: Catalogue::new(skills.collect()).unwrap(), ..Validator::default() }
+}
+
 #[derive(Clone, Copy, PartialEq, Debug)]
 enum Seen {
     NotCalled,
@@ -91,8 +103,13 @@ fn simulate(seed: u64, validator: &Validator) -> Outcome {
             match command {
                 Command::Call { step, .. } => {
                     assert_eq!(seen[step], Seen::NotCalled, "seed {seed}: {step} starts twice");
-                    assert!(is_ready(&seen, step), "seed {seed}: {step} starts early");
-                    let may_start = if nodes[step].cleanup { !seen.contains(&Seen::Running) } else { !stopped };
+                    // After a stop, only a read that clean-up needs may start, and it waits only for its inputs.
+                    let is_late = stopped && !nodes[step].cleanup;
+                    let has_inputs = nodes[step].uses.iter().all(|&used| seen[used] == Seen::Answered);
+                    assert!(is_ready(&seen, step) || is_late && has_inputs, "seed {seed}: {step} starts early");
+                    let may_start = !(stopped || nodes[step].cleanup)
+                        || !seen.contains(&Seen::Running)
+                            && (!is_late || !nodes[step].write && serves_cleanup(&nodes, step));
                     assert!(may_start, "seed {seed}: {step} starts out of turn");
                     seen[step] = Seen::Running;
                 }
@@ -146,9 +163,7 @@ fn simulate(seed: u64, validator: &Validator) -> Outcome {
 
 #[test]
 fn no_step_starts_early_or_twice_and_clean_up_always_runs() {
-    let catalogue =
-        Catalogue::new(registered_skills().into_iter().map(|skill| Arc::new(skill) as _).collect()).unwrap();
-    let validator = Validator { catalogue, ..Validator::default() };
+    let validator = validator();
     let outcomes: Vec<_> = (0..SEEDS).map(|seed| simulate(seed, &validator)).collect();
     for outcome in [Outcome::Passed, Outcome::Failed, Outcome::Interrupted] {
         assert!(outcomes.iter().filter(|one| **one == outcome).count() > 100, "too few cases ended {outcome:?}");

@@ -3,7 +3,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, PoisonError, RwLock};
 
 use serde_json::{Map, Value};
-use skillflow_registry::{Masker, is_secret_name, plain};
+use skillflow_registry::{Masker, is_secret_name, may_be_ordinary, plain};
 
 /// What the name of a secret that a tester typed starts with.
 pub const TYPED_SECRET: &str = "typed_secret_";
@@ -51,6 +51,10 @@ impl Variables {
         for (name, value) in self.values.iter().chain(&self.resolved()) {
             if self.is_secret(name) {
                 masker.add_field(name);
+            }
+            // A test of a wrong password must not hide the word "wrong" in every other test. A plan that reads it masks it.
+            if name.starts_with(TYPED_SECRET) && may_be_ordinary(&plain(value)) {
+                continue;
             }
             // A number under a name such as `max_tokens` is only a secret if it is declared as one.
             if value.is_string() && self.is_secret(name) || value.is_number() && self.secrets.contains(name) {

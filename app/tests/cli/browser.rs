@@ -121,14 +121,15 @@ fn doubt_is_a_question_and_its_choices_settle_it() {
 }
 
 #[test]
-fn a_typed_password_is_only_an_input() {
+fn a_typed_password_becomes_a_variable() {
     for step in [
         "enter hunter2-x9 in the password field",
         "enter the password hunter2-x9",
         "log in as tester with password hunter2-x9",
     ] {
         let sentence = format!("open the login page, {step}, it shows \"x\"");
-        assert_eq!(planned(&sentence, 0).to_string().matches("hunter2").count(), 1, "{step}");
+        let plan = planned(&sentence, 0).to_string();
+        assert_eq!(["hunter2", "$vars.typed_secret_"].map(|text| plan.matches(text).count()), [0, 1], "{step}");
         skillflow().run(&["--demo", "plan", &sentence]).exits(0).never_says("hunter2");
     }
 }

@@ -23,7 +23,7 @@ fn variables_come_from_the_command_line_then_the_plan_then_the_environment_then_
     sandbox.run(&["--demo", "run", "--var", "n=2", "50.json"]).exits(0);
     sandbox.run(&["--demo", "run", "--var", "n=2", "own.json"]).exits(1);
     sandbox.run(&["--demo", "run", "--var", "m=2", "new.json"]).exits(0);
-    sandbox.run(&["--demo", "run", "--var", "nn=2", "25.json"]).exits(0).says("--var sets `nn`, which no plan uses");
+    sandbox.run(&["--demo", "run", "--var", "nn=2", "25.json"]).exits(2).says("did you mean `n`?");
     sandbox.run(&["--demo", "run", "--env", "bug", "25.json"]).exits(2).says("no [env.bug]; it has big");
 }
 
@@ -86,16 +86,16 @@ fn a_misspelt_service_in_an_environment_sends_nothing_to_the_default_one() {
 }
 
 #[test]
-fn a_misspelt_variable_in_an_environment_is_pointed_out() {
-    let config = "[vars]\naccount = \"a\"\n[env.typo.secrets]\nacount = \"b\"\n\
-                  [env.meant.vars]\naccount = \"b\"\naccounts = \"c\"\nregion = \"d\"";
-    let plan = |name: &str| crate::probe("look", &format!("$vars.{name}"), json!({}));
-    let sandbox =
-        crate::probes(&crate::agreeable(), config).file("a.json", plan("account")).file("b.json", plan("acount"));
-    let warning = "[env.typo] sets `acount`, which none of these plans uses; did you mean `account`?";
-    sandbox.run(&["run", "a.json", "--env=typo"]).exits(0).says(warning);
-    sandbox.run(&["run", "a.json", "b.json", "--env=typo"]).exits(0).never_says("did you mean");
-    sandbox.run(&["run", "a.json", "--env=meant"]).exits(0).never_says("did you mean");
+fn a_variable_that_nothing_uses_stops_the_run_before_any_request() {
+    let config = "[vars]\naccount = \"a\"\n[env.typo.secrets]\nacount = \"b\"\n[env.meant.vars]\naccount = \"b\"\nregion = \"d\"";
+    let (server, plan) = (crate::agreeable(), |name: &str| crate::probe("send", &format!("$vars.{name}"), json!({})));
+    let sandbox = crate::probes(&server, config).file("plans/a.json", plan("account"));
+    let error = "[env.typo] sets `acount`, which nothing in the project uses; did you mean `account`?";
+    sandbox.run(&["run", "plans/a.json", "--env=typo"]).exits(2).says(error);
+    sandbox.run(&["run", "plans/a.json", "--env=meant"]).exits(2).says("`region`");
+    sandbox.run(&["run", "plans/a.json", "--var=tenant=b"]).exits(2).says("`tenant`");
+    assert_eq!(server.lines().len(), 0);
+    sandbox.file("plans/b.json", plan("region")).run(&["run", "plans/a.json", "--env=meant"]).exits(0);
 }
 
 #[test]

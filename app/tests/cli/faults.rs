@@ -32,8 +32,8 @@ fn a_server_that_misbehaves_costs_that_step_only() {
 #[cfg(unix)]
 #[test]
 fn after_a_signal_every_case_cleans_up_and_the_reports_are_whole() {
-    // `timeout` sends its signal twice.
-    for (signal, times) in [("INT", 1), ("TERM", 2)] {
+    // `timeout` sends its signal twice, and a closed terminal sends several.
+    for (signal, times) in [("INT", 1), ("TERM", 2), ("HUP", 3)] {
         let server = unruly();
         let steps = json!([{"skill": "send", "inputs": {"name": "make"}, "id": "make"}, {"skill": "look", "inputs": {"name": "stall"}, "timeout": "5m"}]);
         let finally = json!([{"skill": "send", "inputs": {"name": "drop${matrix.n}"}, "after": ["make"]}]);
@@ -66,7 +66,7 @@ fn a_report_that_cannot_be_written_is_an_error_and_no_stale_one_is_left() {
     }
     let sandbox = sandbox.file("plans/b.json", "{");
     sandbox.run(&["run", "plans", "--junit=old.xml"]).exits(3);
-    assert!(!sandbox.path().join("old.xml").exists());
+    assert!(sandbox.read("old.xml").contains(r#"tests="2" failures="0" errors="1""#));
 }
 
 #[cfg(unix)]
@@ -85,4 +85,25 @@ fn thousands_of_rows_keep_their_own_cookies_within_few_file_descriptors() {
     let script = r#"cd "$1" && ulimit -n 256 && exec "$0" run a.json --jobs 1000"#;
     let arguments = ["-c", script, env!("CARGO_BIN_EXE_skillflow"), project.path().to_str().unwrap()];
     Sandbox::new("/bin/sh").run(&arguments).exits(0).says("2100 of 2100 cases passed");
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn output_that_a_full_disk_loses_is_an_error() {
+    let sandbox = probes(&agreeable(), "").file("a.json", probe("look", "a", json!({})));
+    let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_skillflow"));
+    command.args(["run", "a.json", "--json"]).current_dir(sandbox.path()).stderr(std::process::Stdio::piped());
+    let child = command.stdout(std::fs::File::create("/dev/full").unwrap()).spawn().unwrap();
+    Ended::of(child).exits(2).says("cannot write to standard output");
+}
+
+#[test]
+fn runs_at_once_lose_none_of_each_others_failures() {
+    let server = Server::start(|_| reply(200, json!({"state": "bad"})));
+    let names = Vec::from_iter((0..12).map(|number| format!("plans/{number}.json")));
+    let sandbox =
+        names.iter().fold(probes(&server, ""), |sandbox, name| sandbox.file(name, probe("look", "a", json!({}))));
+    let children = Vec::from_iter(names.iter().map(|name| sandbox.spawn(&["run", name])));
+    children.into_iter().for_each(|child| drop(Ended::of(child).exits(1)));
+    assert_eq!(crate::listed(&sandbox, &["plans", "--rerun-failed"]).len(), names.len());
 }

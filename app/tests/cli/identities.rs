@@ -113,8 +113,49 @@ fn a_credential_is_sent_once() {
     calls(&sandbox, touches(&["web", "web"])).exits(0);
     calls(&sandbox, json!([{"skill": "touch", "inputs": {"k": "wrong"}}])).exits(0);
     for (name, inputs) in [("old", json!({"k": "wrong"})), ("web", json!({"sid": "wrong"}))] {
-        calls(&sandbox, json!([{"skill": "touch", "as": name, "inputs": inputs}])).exits(2).says("who calls");
+        calls(&sandbox, json!([{"skill": "touch", "as": name, "inputs": inputs}])).exits(3).says("who calls");
     }
     assert_eq!(header(&server, "cookie"), ["sid=first", "sid=rotated", ""]);
     assert_eq!(server.lines()[2], "POST /v1/touch?k=wrong");
+}
+
+#[test]
+fn an_identity_sends_no_credential_that_it_was_not_given() {
+    let server = crate::agreeable();
+    let service =
+        "headers = { X-Api-Key = \"${KEY}\", X-Door = \"${DOOR_TOKEN}\", X-Tenant = \"acme\" }\nidentities.guest = {}";
+    let sandbox = project(&server, &format!("{service}{SKILL}")).env("KEY", "the-key-1").env("DOOR_TOKEN", "the-key-2");
+    calls(&sandbox, json!([{"skill": "touch"}, {"skill": "touch", "as": "guest"}])).exits(0);
+    let sent = ["x-api-key", "x-door", "x-tenant"].map(|name| header(&server, name));
+    assert_eq!(sent, [["the-key-1", ""], ["the-key-2", ""], ["acme", "acme"]]);
+}
+
+#[test]
+fn a_step_with_two_callers_is_refused_before_any_write() {
+    let server = crate::agreeable();
+    let inputs = "inputs.Authorization = { in = \"header\", required = false }";
+    let sandbox = project(&server, &format!("identities.ada.bearer = \"token-of-ada\"{SKILL}{inputs}"));
+    let both = json!({"skill": "touch", "as": "ada", "inputs": {"Authorization": "Bearer x"}});
+    calls(&sandbox, json!([{"skill": "touch"}, both])).exits(3).says("who calls");
+    assert_eq!(server.lines().len(), 0);
+}
+
+#[test]
+fn cookies_go_with_the_longest_path_first_and_keep_their_text() {
+    let cookies =
+        || ["a=root; Path=/", "a=api; Path=/v1", "who=张三; Path=/"].map(|cookie| ("set-cookie", cookie.into()));
+    let server = Server::start(move |_| Reply::Raw(200, cookies().into(), "{}".into()));
+    calls(&project(&server, SKILL), json!([{"skill": "touch"}, {"skill": "touch"}])).exits(0);
+    assert_eq!(header(&server, "cookie")[1], "a=api; a=root; who=张三");
+}
+
+#[test]
+fn a_grant_type_among_the_parameters_is_sent_once() {
+    let server = Server::start(|_| crate::reply(200, json!({"access_token": "the-token"})));
+    let oauth = format!(
+        "identities.ada.oauth2 = {{ token_url = \"{}/token\", client_id = \"a\", client_secret = \"the-secret\", params.grant_type = \"password\" }}",
+        server.url
+    );
+    calls(&project(&server, &format!("{oauth}{SKILL}")), touches(&["ada"])).exits(0);
+    assert_eq!(server.received()[0].body, "grant_type=password");
 }

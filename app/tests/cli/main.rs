@@ -4,9 +4,11 @@
 mod browser;
 mod cases;
 mod chat;
+mod cleanup;
 mod commands;
 mod configuration;
 mod diagnostics;
+mod doubts;
 mod eval;
 mod faults;
 mod healing;
@@ -14,10 +16,12 @@ mod hostile;
 mod identities;
 #[cfg(unix)]
 mod manual;
+mod masking;
 mod matrix;
 mod model;
 mod not_contains;
 mod openapi;
+mod pages;
 mod plan_files;
 #[cfg(unix)]
 mod programs;
@@ -27,8 +31,11 @@ mod reading;
 #[cfg(unix)]
 mod released;
 mod repeat;
+mod replies;
 mod reports;
 mod requests;
+mod rows;
+mod schema_keywords;
 mod schemas;
 mod sentences;
 mod setup;
@@ -101,4 +108,19 @@ fn listed(sandbox: &Sandbox, arguments: &[&str]) -> Vec<String> {
 fn calls(sandbox: &Sandbox, mut steps: Value) -> Ended {
     steps.as_array_mut().unwrap().last_mut().unwrap()["id"] = "last".into();
     sandbox.replays(json!({"plan": steps, "asserts": [{"step": "last", "of": "status", "expected": 200}]}))
+}
+
+/// Runs one assert on what the probe `look` gives, as `reply`. An assert with no `expr` is about that step.
+fn checks(sandbox: &Sandbox, mut assert: Value) -> Ended {
+    if assert.get("expr").is_none() {
+        assert["step"] = "reply".into();
+    }
+    let step = json!({"skill": "look", "inputs": {"name": "it"}, "outputs_as": "reply"});
+    sandbox.replays(json!({"plan": [step], "asserts": [assert]}))
+}
+
+/// A project of probes whose service always gives this JSON text.
+fn answering(body: &str) -> Sandbox {
+    let body = body.to_owned();
+    probes(&Server::start(move |_| support::server::Reply::Raw(200, Vec::new(), body.clone())), "")
 }

@@ -48,7 +48,7 @@ fn it_fails_where_the_value_is_there_or_could_not_have_been() {
         (json!({}), "items[*].name", json!("ui"), "the value is missing"),
         (json!({"items": {}}), "items[*].name", json!("ui"), "leads to no list"),
         (json!({"items": [{"title": "ui"}]}), "items[*].name", json!("ui"), "no item has that field"),
-        (json!([{"name": "ui"}]), "[?@.open == true].name", json!("ui"), "no item has that field"),
+        (json!([{"name": "ui"}]), "[?@.open == true].name", json!("ui"), "no item has `@.open`"),
         (json!({"tags": ["a"], "none": ""}), "tags", json!("$labels.none"), "the expected value is empty"),
     ] {
         asserts(output, field, "not_contains", expected).exits(1).says(cause);

@@ -85,7 +85,7 @@ fn clear_sentences_give_plans_that_run_green() {
         ],
         0,
     );
-    insta::assert_snapshot!(outlines);
+    insta::with_settings!({filters => vec![("typed_secret_[a-z]+", "[typed]")]}, { insta::assert_snapshot!(outlines) });
 }
 
 #[test]
@@ -138,12 +138,12 @@ fn what_is_unclear_is_asked_and_never_dropped() {
 }
 
 #[test]
-fn a_typed_password_is_an_input_and_nothing_else() {
+fn a_typed_password_becomes_a_variable_and_is_shown_nowhere() {
     let rest = ", buy a VIP product, pay by card";
     let sandbox = skillflow().file("skillflow.toml", "secrets.shared = \"from-the-vault\"");
     for (login, typed, input) in [
         ("log in by email with password hunter2!", "hunter2", "hunter2!"),
-        ("邮箱登录，密码是\"$ecret 1\"", "ecret", "$ecret 1"),
+        ("邮箱登录，密码是\"$ecret 1\"", "ecret 1", "$ecret 1"),
         ("log in by email, password: 0042", "0042", "0042"),
         ("log in by email with hunter2 as the password", "hunter2", "hunter2"),
         ("log in by email with password abc,def123", "def123", "abc,def123"),
@@ -152,8 +152,10 @@ fn a_typed_password_is_an_input_and_nothing_else() {
     ] {
         let sentence = format!("{login}{rest}");
         let plan = &sandbox.run(&["--demo", "plan", "--json", &sentence]).exits(0).json()["plan"];
-        assert_eq!(plan["plan"][0]["inputs"]["password"], input);
-        assert!(!format!("{}{}", plan["intent"], plan["plan"][0]["sources"]).contains(typed));
+        let kept: Value = sandbox.read(".skillflow/secrets/typed.json").parse().unwrap();
+        let reference = plan["plan"][0]["inputs"]["password"].as_str().unwrap();
+        assert_eq!(kept["secrets"][reference.strip_prefix("$vars.").unwrap()].as_str().unwrap_or(reference), input);
+        assert!(!plan.to_string().contains(typed));
         sandbox.run(&["--demo", "ask", &sentence]).exits(1).says("401").never_says(typed);
     }
     sandbox.run(&["--demo", "plan", "log in by email with password \"Zq7hunter22"]).exits(5).never_says("Zq7");
@@ -195,4 +197,23 @@ fn a_plan_is_saved_where_a_suite_finds_it_and_over_nothing() {
     assert_eq!(sandbox.read("mine.json"), "by hand");
     save(&["mine.json", "--overwrite"]).exits(0);
     assert!(sandbox.read("mine.json").contains("pay_balance"));
+}
+
+#[test]
+fn a_saved_password_is_kept_from_git_and_a_short_one_stays_a_number_elsewhere() {
+    let sandbox = skillflow();
+    sandbox
+        .run(&[
+            "--demo",
+            "plan",
+            "log in with email test@test.com, password 123, check the balance is at least 100",
+            "--save",
+            "plans/a.json",
+        ])
+        .exits(0);
+    assert!(!sandbox.read("plans/a.json").contains("123") && sandbox.read(".skillflow/secrets/.gitignore") == "*\n");
+    sandbox.run(&["--demo", "run", "plans"]).exits(0);
+    sandbox.run(&["--demo", "ask", "log in by phone, check the balance is at least 123"]).exits(0).says("123");
+    let elsewhere = skillflow().file("a.json", sandbox.read("plans/a.json"));
+    elsewhere.run(&["--demo", "run", "a.json"]).exits(3).says("under [secrets]");
 }

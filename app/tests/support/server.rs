@@ -20,6 +20,8 @@ pub struct Received {
 
 pub enum Reply {
     Raw(u16, Vec<(&'static str, String)>, String),
+    /// A 200 whose body need not be UTF-8.
+    Bytes(Vec<(&'static str, String)>, Vec<u8>),
     HangUp,
     Stall,
     Endless,
@@ -74,6 +76,11 @@ impl Server {
     }
 }
 
+fn response(status: u16, headers: &[(&str, String)], body: &[u8]) -> Vec<u8> {
+    let headers: String = headers.iter().map(|(name, value)| format!("{name}: {value}\r\n")).collect();
+    [format!("HTTP/1.1 {status} X\r\n{headers}content-length: {}\r\n\r\n", body.len()).as_bytes(), body].concat()
+}
+
 fn serve(mut stream: TcpStream, log: &Log, answer: &dyn Fn(&Received) -> Reply) -> Option<()> {
     let mut reader = BufReader::new(stream.try_clone().ok()?);
     loop {
@@ -92,11 +99,8 @@ fn serve(mut stream: TcpStream, log: &Log, answer: &dyn Fn(&Received) -> Reply) 
         log.1.notify_all();
 
         match answer(&request) {
-            Reply::Raw(status, headers, body) => {
-                let headers: String = headers.iter().map(|(name, value)| format!("{name}: {value}\r\n")).collect();
-                let response = format!("HTTP/1.1 {status} X\r\n{headers}content-length: {}\r\n\r\n{body}", body.len());
-                stream.write_all(response.as_bytes()).ok()?;
-            }
+            Reply::Raw(status, headers, body) => stream.write_all(&response(status, &headers, body.as_bytes())).ok()?,
+            Reply::Bytes(headers, body) => stream.write_all(&response(200, &headers, &body)).ok()?,
             Reply::Endless => {
                 stream.write_all(b"HTTP/1.1 200 X\r\n\r\n").ok()?;
                 loop {

@@ -25,6 +25,12 @@ const DECLARED_CHARS: usize = 3;
 /// The same for a value that is only taken for a secret by the name of its field.
 const LEARNT_CHARS: usize = 4;
 
+/// Whether a secret is a short number or a short word, such as `123` or `admin`, which a text may also hold by chance.
+pub fn may_be_ordinary(secret: &str) -> bool {
+    secret.chars().count() < FOUND_ANYWHERE_CHARS
+        && (secret.chars().all(char::is_numeric) || secret.chars().all(char::is_alphabetic))
+}
+
 /// Whether its `name` says that its `value` is a secret, as in a step that fills in a password.
 pub fn is_secret_pair(fields: &Map<String, Value>) -> bool {
     let names = || ["name", "label", "test_id"].into_iter().filter_map(|key| fields.get(key)?.as_str());

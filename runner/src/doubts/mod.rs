@@ -7,6 +7,8 @@
 mod digits;
 mod names;
 mod pages;
+#[cfg(test)]
+mod tests;
 mod values;
 
 use serde_json::Value;

@@ -1,11 +1,21 @@
 //! Clean-up that the plan's own steps have done already, as when a test deletes its thing and `finally` deletes it again for safety.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
 use serde_json::{Map, Value};
 use skillflow_registry::{Effect, Exchange, plain};
 use skillflow_validator::Step;
 
 use super::Setting;
 use crate::answer::Answer;
+
+/// Matches the names of skills that put an end to a thing.
+static REMOVES: LazyLock<Regex> = LazyLock::new(|| {
+    let verbs =
+        "del|delete|remove|destroy|drop|purge|discard|cancel|close|revoke|archive|deactivate|clear|empty|log_?out";
+    Regex::new(&format!("(?i)(^|_)({verbs})(_|$)|删除|取消|关闭|注销|清空")).expect("a valid pattern")
+});
 
 impl Setting<'_> {
     /// The writes of the plan's own steps that were accepted, in the plan's order.
@@ -25,6 +35,10 @@ impl Setting<'_> {
     pub(super) fn done_by(&self, inputs: &Map<String, Value>) -> Option<&Step> {
         let spec = self.step.skill.spec();
         let is_a_delete = self.step.skill.operation().is_some_and(|route| route.starts_with("DELETE "));
+        // A second toggle, or a second deposit, does something that the first did not.
+        if !is_a_delete && !spec.idempotent && !REMOVES.is_match(&spec.name) {
+            return None;
+        }
         let is_in_path = |name: &str| {
             spec.input(name).is_some_and(|input| input.shape.own_keyword("x-in").is_some_and(|place| place == "path"))
         };

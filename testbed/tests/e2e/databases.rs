@@ -79,6 +79,15 @@ fn postgresql() {
     project(skillflow(), &format!("{url}?schema=app")).run(&["doctor"]).exits(2).says("options[search_path]=NAME");
     let in_schema = project(skillflow(), &format!("{url}?options[search_path]=app"));
     query(&in_schema, "SELECT 1 FROM orders", json!({}), json!([])).exits(1).says("does not exist");
+    psql("ALTER ROLE CURRENT_USER SET timezone = 'Asia/Shanghai'");
+    let placed = "SELECT placed, current_setting('timezone') AS zone FROM orders WHERE placed IS NOT NULL";
+    query(
+        &sandbox,
+        placed,
+        json!({}),
+        json!([{"placed": "2026-01-02T11:04:05.123456+08:00", "zone": "Asia/Shanghai"}]),
+    )
+    .exits(0);
     assert_eq!(psql("SELECT count(*) FROM orders"), "2");
     assert_eq!(psql("SELECT wipe(); SELECT count(*) FROM orders"), "1\n0", "the account can write");
 }
@@ -102,6 +111,16 @@ fn mariadb() {
     let kinds = "SELECT 18446744073709551615 AS big, SUM(total) AS sum, DATE '2026-01-02' AS day FROM orders WHERE id > 1 || id < 1";
     let row = json!({"big": u64::MAX, "sum": "12345678901234567890.40", "day": "2026-01-02"});
     query(&sandbox, kinds, json!({}), json!([row])).exits(0);
+    client(
+        "SET GLOBAL time_zone = '+08:00'; SET time_zone = '+08:00'; \
+         CREATE TABLE shop.slips (no varchar(20), level tinyint(1) unsigned, made datetime, stamp timestamp); \
+         INSERT INTO shop.slips VALUES ('2026123100000000001', 200, NOW() - INTERVAL 5 HOUR, '2026-01-02 03:04:05')",
+    );
+    let by_number = "SELECT level, stamp FROM slips WHERE no = :no";
+    let slip = json!({"level": 200, "stamp": "2026-01-02T03:04:05+08:00"});
+    query(&sandbox, by_number, json!({"no": 2026123100000000001u64}), json!([slip])).exits(0);
+    query(&sandbox, by_number, json!({"no": 2026123100000000003u64}), json!([])).exits(0);
+    query(&sandbox, "SELECT no FROM slips WHERE made > NOW() - INTERVAL 1 MINUTE", json!({}), json!([])).exits(0);
     project(skillflow(), &url("not-the-password")).run(&["doctor"]).exits(2).never_says("not-the-password");
     assert_eq!(client("SELECT count(*) FROM shop.orders"), "2");
     assert_eq!(client("SELECT shop.wipe(); SELECT count(*) FROM shop.orders"), "1\n0", "the function writes");

@@ -51,3 +51,15 @@ fn the_name_and_the_nesting_heal_and_the_signature_is_handed_over() {
     sandbox.run(&["heal", "plans", "--apply"]).exits(0);
     sandbox.run(&["run", "plans"]).exits(0);
 }
+
+#[test]
+fn a_field_that_the_skills_struct_drops_is_not_absent() {
+    let server = Server::start(|_| reply(200, json!({"amount": 1, "status": "OK", "payer": {"ssn": "078"}})));
+    let sandbox = testbed().file("skillflow.toml", format!("services.gateway.base_url = \"{}\"", server.url));
+    let lacks = |field: &str| {
+        let step = json!({"skill": "quote_trade", "inputs": {"trade": "T1", "amount": 1}});
+        sandbox.replays(json!({"plan": [step], "asserts": [{"step": "quote_trade", "field": field, "op": "absent"}]}))
+    };
+    lacks("$..ssn").exits(1).says("the skill's type drops it");
+    lacks("$..salary").exits(0);
+}

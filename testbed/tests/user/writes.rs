@@ -97,7 +97,7 @@ fn a_gateway_timeout_is_retried_only_where_that_is_harmless() {
             json!({"plan": [step(skill, "a", json!({"retry": {"on": {"status": 504}}}))], "asserts": answered("a")}),
         )
     };
-    exit_of("send").exits(1).says("not retried");
+    exit_of("send").exits(4).says("outcome unknown");
     exit_of("store").exits(0);
     assert_eq!(server.lines(), ["POST /a", "PUT /a", "PUT /a"]);
 }
@@ -107,4 +107,22 @@ fn another_origins_refusal_is_not_the_expected_one() {
     let abroad = Server::start(|_| reply(401, json!({})));
     let home = Server::start(move |_| Reply::Raw(302, vec![("location", abroad.url.clone())], String::new()));
     run(&home.url, json!({"plan": [step("look", "a", json!({"expect_error": {"status": 401}}))]})).exits(1);
+}
+
+#[test]
+fn a_case_whose_write_a_gateway_answered_is_not_retried() {
+    let server = Server::start(|_| reply(502, json!({})));
+    let plan = json!({"plan": [step("send", "a", json!({}))], "asserts": answered("a")});
+    crate::project(&server.url, plan).run(&["run", "plan.json", "--retries=2"]).exits(4).says("check by hand");
+    assert_eq!(server.lines(), ["POST /a"]);
+}
+
+#[test]
+fn a_retry_waits_as_long_as_it_is_asked_to_or_gives_up() {
+    let server = Server::start(|_| Reply::Raw(429, vec![("retry-after", "120".into())], "{}".into()));
+    let retry = json!({"retry": {"on": {"status": 429}, "within": "60s"}});
+    run(&server.url, json!({"plan": [step("look", "a", retry)], "asserts": answered("a")}))
+        .exits(1)
+        .says("Retry-After of 120 s");
+    assert_eq!(server.lines(), ["GET /a"]);
 }

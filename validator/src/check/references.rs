@@ -84,6 +84,13 @@ impl<'a> Checker<'a> {
     ) -> Option<Kind<'a>> {
         self.references_in(path, place, site);
         self.note_secret_source(name, path, site);
+        if let Some(Kind::Value(secret)) = path
+            .first_name()
+            .filter(|own| name == "vars" && own.starts_with(TYPED_SECRET))
+            .and_then(|own| self.vars.get(own))
+        {
+            self.masker.add_value(&crate::plain(secret));
+        }
         site.secret |= self.reads_secret(path.names());
         self.variables_named.extend(path.first_name().filter(|_| name == "vars").map(str::to_owned));
         if name == "matrix" {

@@ -119,3 +119,20 @@ fn a_second_column_of_results_is_never_dropped_unsaid() {
     list(&["--column=expected=More"]).says("no case reads \"Expected\"").says("the total is 5");
     list(&["--column=expected=More", "--column=expected=Expected"]).exits(2).says("join");
 }
+
+#[test]
+fn a_time_of_day_in_a_workbook_has_no_date() {
+    let mut book = Workbook::new();
+    let page = book.add_worksheet().write_row(0, 0, HEADER).unwrap().write_row(1, 0, PAID).unwrap();
+    page.write_with_format(1, 4, 9.5 / 24.0, &Format::new().set_num_format("hh:mm")).unwrap();
+    let sandbox = skillflow().file("a.xlsx", book.save_to_buffer().unwrap());
+    sandbox.run(&["--demo", "cases", "a.xlsx", "--list", "--json"]).exits(0).says("\"09:30\"");
+}
+
+#[test]
+fn an_example_that_lacks_its_number_is_named() {
+    let feature = "Feature: Pay\n Scenario Outline: Totals\n  When I order <count> VIP products\n  Then the total is 99.9\n  \
+        Examples:\n   | count |\n   | 1 |\n   |  |\n";
+    let ended = skillflow().file("a.feature", feature).run(&["--demo", "cases", "a.feature"]);
+    ended.exits(2).says("line 8").says("has no `count`");
+}

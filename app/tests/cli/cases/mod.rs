@@ -98,3 +98,39 @@ fn no_expected_result_is_dropped_or_moved_to_where_it_passes() {
     );
     skillflow().file("a.md", grouped).run(&["--demo", "cases", "a.md", "--verify"]).exits(1).says("possible bug");
 }
+
+#[test]
+fn imports_at_once_plan_each_case_once_and_a_damaged_plan_blocks_only_its_case() {
+    let sandbox = with_sheet(&[PAID, CANCELLED]);
+    let children = [(); 3].map(|()| sandbox.spawn(&["--demo", "cases", "cases.csv"]));
+    children.into_iter().for_each(|child| drop(Ended::of(child).exits(0)));
+    assert_eq!(std::fs::read_dir(sandbox.path().join("plans")).unwrap().count(), 2);
+
+    let sandbox = sandbox.file("plans/C1.json", "{");
+    import(&sandbox, &["--run", "--junit=r.xml"]).exits(2).says("C1.json").says("✓ SHOP-2");
+    assert!(
+        sandbox.read("r.xml").contains(r#"tests="2" failures="0" errors="1""#) && sandbox.read("plans/C1.json") == "{"
+    );
+}
+
+#[test]
+fn a_case_that_waits_is_in_the_junit_file() {
+    let sandbox = with_sheet(&[PAID, VAGUE]);
+    import(&sandbox, &["--junit=r.xml"]).exits(5);
+    assert!(
+        sandbox.read("r.xml").contains(r#"tests="2" failures="0" errors="1""#)
+            && sandbox.read("r.xml").contains("TC-3")
+    );
+}
+
+#[test]
+fn a_password_in_the_test_data_is_neither_listed_nor_saved() {
+    let case =
+        ["P1", "Log in", "Log in by email", "email: test@test.com\npassword: Zq7-marker", "It is refused with 401"];
+    let sandbox =
+        skillflow().file("cases.csv", csv(b',', &[&["ID", "Title", "Steps", "Test data", "Expected result"], &case]));
+    for flags in [&["--list"][..], &["--list", "--json"], &["--run", "--json"]] {
+        import(&sandbox, flags).exits(0).never_says("marker");
+    }
+    assert!(!sandbox.read("plans/P1.json").contains("marker"));
+}

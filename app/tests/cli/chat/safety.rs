@@ -140,7 +140,9 @@ fn no_secret_reaches_the_page_or_the_database() {
     run(&chat, &chat.act(&asked, "answers", super::answer("log_in.password", typed)), typed);
     let by_words = run(&chat, &chat.begin("sentence", &sentence(short)), short);
     let by_words = chat.act(&by_words, "save", json!({"name": "typed"}));
-    assert_eq!(sandbox.read("plans/typed.json").matches(short).count(), 1);
+    assert!(!sandbox.read("plans/typed.json").contains(short));
+    sandbox.run(&["run", "plans/typed.json"]).exits(0);
+    assert_eq!(server.received().last().unwrap().body, json!({"password": short}).to_string());
     drop(chat);
 
     let chat = Chat::start(&sandbox, &[]);

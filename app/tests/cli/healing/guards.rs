@@ -55,7 +55,7 @@ fn an_adapter_never_covers_what_is_there() {
     }
     billing.answers(json!({"sum": 30}));
     billing.write("plans/hidden.json", plan("sum", json!({"op": "absent"})));
-    billing.run().exits(1).says("before an adapter moves it");
+    billing.run().exits(1).says("though an adapter or the skill's type drops it");
 }
 
 #[test]
@@ -152,7 +152,7 @@ fn a_field_that_must_be_absent_is_looked_for_under_its_new_name() {
     checked["asserts"].as_array_mut().unwrap().push(absent);
     billing.write("plans/total.json", checked.to_string());
     billing.answers(json!({"Id": 7, "Total": 30, "CardNumber": "4111"}));
-    billing.heal(&["--apply"]).exits(5).says("`card_number` must be absent, and the response has `CardNumber`");
+    billing.heal(&["--apply"]).exits(1).says("product bug: get_invoice: card_number: the value is there");
     billing
         .answers(json!({"data": {"id": 7, "state": "open", "subtotal": 30, "totalAmount": 30, "card_number": "4111"}}));
     billing.heal(&["--apply"]).exits(1);
@@ -193,4 +193,15 @@ fn a_switch_that_gets_past_a_check_is_a_question() {
     });
     assert_eq!(billing.cause(5)["choices"], json!(["skip_audit"]));
     assert!(!billing.has_adapters());
+}
+
+#[test]
+fn a_stale_adapter_does_not_fill_a_dropped_field_from_its_neighbour() {
+    let billing = Billing::disposable();
+    billing.answers(json!({"id": 7, "totalAmount": 30, "subtotal": 30, "state": "open"}));
+    billing.heal(&["--apply"]).exits(0);
+    billing.answers(json!({"id": 7, "total": 30, "totalAmount": 30, "subtotal": 30, "state": "open"}));
+    billing.run().exits(0);
+    billing.answers(json!({"id": 7, "totalAmount": 30, "subtotal": 30, "state": "open"}));
+    billing.run().exits(1).says("the value is missing");
 }

@@ -71,6 +71,7 @@ fn what_only_seems_so_fails() {
         (vec![read(json!({"name": "Comma"}), "number", 500)], "number"),
         (vec![open("/wait"), lacks(json!({"text": "UNPAID"}))], "visible"),
         (vec![click("Start"), not_failed], "Failed"),
+        (vec![click("Start"), read(json!({"name": "Phase"}), "text", "Waiting")], "Failed"),
     ];
     for (steps, words) in traps {
         sandbox.replays(plan(&[vec![open("/")], steps].concat())).exits(1).says(words);

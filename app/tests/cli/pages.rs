@@ -1,0 +1,69 @@
+//! Lists that come in pages.
+
+use serde_json::{Value, json};
+
+use crate::project;
+use crate::support::Ended;
+use crate::support::server::{Reply, Server, reply};
+
+/// Five items, two to a page, in the style that the path names. Only the last item is unpaid.
+fn server() -> Server {
+    Server::start(|request| {
+        let (path, query) = request.line.split_once('?').unwrap_or((&request.line, ""));
+        let number: Option<usize> = query.rsplit('=').next().unwrap().parse().ok();
+        let style = path.rsplit('/').next().unwrap();
+        let start = if style == "numbered" { (number.unwrap_or(1) - 1) * 2 } else { number.unwrap_or(0) };
+        let items = Vec::from_iter((start..5.min(start + 2)).map(|id| json!({"id": id, "paid": id < 4})));
+        let next = Some(start + 2).filter(|next| *next < 5);
+        match style {
+            "link" => {
+                let link = next.map(|next| ("link", format!("</v1/link?from={next}>; rel=\"next\"")));
+                Reply::Raw(200, Vec::from_iter(link), json!({"items": items}).to_string())
+            }
+            "field" => reply(200, json!({"items": items, "next": next.map(|next| format!("?from={next}"))})),
+            "cursor" => reply(200, json!({"items": items, "more_at": next})),
+            "total" => reply(200, json!({"items": items, "total": 5})),
+            "abroad" => reply(200, json!({"items": items, "next": "http://127.0.0.1:1/v1/abroad?from=2"})),
+            "circle" => reply(200, json!({"items": items, "next": format!("?from={}", 2 - start)})),
+            _ => reply(200, json!({"items": items})),
+        }
+    })
+}
+
+fn lists(style: &str, paging: &str, pages: Value, assert: &Value) -> Ended {
+    let sandbox = project(&server(), &format!("[skills.list]\nmethod = \"GET\"\npath = \"/{style}\"\n{paging}"));
+    sandbox.replays(json!({"plan": [{"skill": "list", "outputs_as": "list", "pages": pages}], "asserts": [assert]}))
+}
+
+fn lacks(id: u8) -> Value {
+    json!({"step": "list", "field": format!("items[?@.id=={id}]"), "op": "absent"})
+}
+
+#[test]
+fn a_claim_about_a_whole_list_needs_all_its_pages() {
+    for (style, paging) in [
+        ("link", ""),
+        ("field", ""),
+        ("cursor", r#"paging = { cursor = "from", next = "more_at" }"#),
+        ("total", r#"inputs.offset = { type = "integer", required = false }"#),
+        ("numbered", r#"paging.page = "p""#),
+    ] {
+        for claim in [lacks(4), json!({"expr": "list.items.all(one, one.paid)"})] {
+            lists(style, paging, Value::Null, &claim).exits(1).says(r#""pages": "all""#);
+            lists(style, paging, "all".into(), &claim).exits(1).never_says(r#""pages": "all""#);
+            lists(style, paging, "first".into(), &claim).exits(0);
+        }
+        let whole = json!({"step": "list", "field": "items[*].id", "expected": [0, 1, 2, 3, 4]});
+        lists(style, paging, "all".into(), &whole).exits(0);
+        lists(style, paging, Value::Null, &json!({"step": "list", "field": "items[?@.id==1]", "op": "exists"}))
+            .exits(0);
+    }
+}
+
+#[test]
+fn pages_are_not_followed_abroad_in_a_circle_or_by_a_guess() {
+    for (style, cause) in [("abroad", "outside the service"), ("circle", "in a circle"), ("total", "declare `paging`")]
+    {
+        lists(style, "", "all".into(), &lacks(9)).exits(1).says(cause);
+    }
+}
