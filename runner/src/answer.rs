@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
-use skillflow_registry::{Exchange, Reply, folded, main_list, unfinished_lists};
+use skillflow_registry::{Exchange, Paging, Reply, folded, main_list, plain, unfinished_lists};
 use skillflow_validator::{Of, Pages, Path, Step, difference, even_null};
 
 use crate::event::millis;
@@ -107,7 +107,7 @@ impl<'s> Source<'s> {
 
     /// The lists in the output that are one page of several, each with the sign of that.
     pub fn unfinished_lists(&self) -> Vec<(&'s Value, String)> {
-        if self.step.passes_on() {
+        if self.step.passes_on() || self.step.pages.is_none() && self.asked_for_a_later_page() {
             return Vec::new();
         }
         let (output, paging) = (&self.answer.output, self.step.skill.spec().paging.as_ref());
@@ -137,13 +137,27 @@ impl<'s> Source<'s> {
                 .iter()
                 .any(|word| folded(name).contains(word))
         };
-        self.answer.answered().next().is_some_and(|last| {
-            let mut query = last.url.split(['?', '&']).filter_map(|pair| pair.split_once('='));
-            let mut fields = [&last.body, &last.body["variables"]].into_iter().filter_map(Value::as_object).flatten();
-            query.any(|(name, value)| is_a_size(name) && value == size.to_string())
-                || fields.any(|(name, value)| is_a_size(name) && *value == size)
+        let mut sent = self.answer.answered().take(1).flat_map(parameters);
+        sent.any(|(name, value)| is_a_size(name) && value == size.to_string())
+    }
+
+    /// A step that asks for page 3 is a test of that page, and never of the whole list.
+    fn asked_for_a_later_page(&self) -> bool {
+        let Paging { cursor, offset, page, .. } = self.step.skill.spec().paging_or_guess();
+        self.answer.answered().last().into_iter().flat_map(parameters).any(|(name, value)| {
+            let (is, number) = (|own: &Option<String>| own.as_deref() == Some(name), value.parse::<u64>().ok());
+            is(&page) && number > Some(1)
+                || is(&offset) && number > Some(0)
+                || is(&cursor) && !["", "0", "*", "null"].contains(&value.as_str())
         })
     }
+}
+
+/// The names and values in a request's query, in its JSON body, or among its GraphQL variables.
+fn parameters(request: &Exchange) -> impl Iterator<Item = (&str, String)> {
+    let query = request.url.split(['?', '&']).filter_map(|pair| pair.split_once('='));
+    let fields = [&request.body, &request.body["variables"]].into_iter().filter_map(Value::as_object).flatten();
+    query.map(|(name, value)| (name, value.to_owned())).chain(fields.map(|(name, value)| (name.as_str(), plain(value))))
 }
 
 fn is_a_default(value: &Value) -> bool {

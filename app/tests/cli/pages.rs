@@ -67,3 +67,12 @@ fn pages_are_not_followed_abroad_in_a_circle_or_by_a_guess() {
         lists(style, "", "all".into(), &lacks(9)).exits(1).says(cause);
     }
 }
+
+#[test]
+fn a_step_that_asks_for_a_later_page_is_about_that_page() {
+    let skill = "[skills.list]\nmethod = \"GET\"\npath = \"/total\"\ninputs.offset = \"integer\"";
+    for (offset, code) in [(2, 0), (0, 1)] {
+        let step = json!({"skill": "list", "inputs": {"offset": offset}, "outputs_as": "list"});
+        project(&server(), skill).replays(json!({"plan": [step], "asserts": [lacks(4)]})).exits(code);
+    }
+}

@@ -39,6 +39,7 @@ fn a_cell_that_is_in_doubt_is_named_and_nothing_runs() {
         ("city,fee\nLondon ,1\n", "on line 2, the cell of `city`"),
         ("city;fee\nLondon;1,250\n", "on line 2 of"),
         ("city;fee\nLondon;1.250\nParis;2,50\n", "on line 2, the point in the cell of `fee`"),
+        ("city;fee;tax\nLondon;1.250;2,50\n", "on line 2, the point in the cell of `fee`"),
         ("city,fee\nLondon,1\n\"Paris,2\n", "a quote on line 3"),
     ] {
         let (ended, bodies) = run(rows);

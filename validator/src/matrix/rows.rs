@@ -60,7 +60,7 @@ fn table(file: &str, text: &str, wanted: &[&str]) -> Result<Rows, Fault> {
     }
     let records: Vec<_> = table.records[at + 1..].iter().filter(|record| texts(record) != names).collect();
     refuse_a_footer(&records, &names)?;
-    refuse_mixed_marks(&records, &names)?;
+    refuse_mixed_marks(&records, &names, table.separator)?;
     // Where the header is spaced out, so are the rows.
     let is_spaced = header.cells.iter().any(is_padded);
     Ok(Rows {
@@ -127,18 +127,20 @@ fn refuse_a_footer(records: &[&Record], names: &[&str]) -> Result<(), Fault> {
 }
 
 /// Beside `1250,50`, the cell `1.250` may well mean 1250.
-fn refuse_mixed_marks(records: &[&Record], names: &[&str]) -> Result<(), Fault> {
+fn refuse_mixed_marks(records: &[&Record], names: &[&str], separator: char) -> Result<(), Fault> {
     static GROUPED: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r"^-?[1-9][0-9]{0,2}\.[0-9]{3}$").expect("a valid pattern"));
     let find = |column: usize, form: &Regex| {
         records.iter().find(|record| record.cells.get(column).is_some_and(|cell| form.is_match(cell.text.trim())))
     };
-    let mixed = names
-        .iter()
-        .enumerate()
-        .find_map(|(column, name)| Some((find(column, &DECIMAL_COMMA).and(find(column, &GROUPED))?.line, name)));
+    // Between commas, a cell such as "1,2" in another column is more likely a list.
+    let is_anywhere = separator != ',' && (0..names.len()).any(|column| find(column, &DECIMAL_COMMA).is_some());
+    let mut columns =
+        names.iter().enumerate().filter(|(column, _)| is_anywhere || find(*column, &DECIMAL_COMMA).is_some());
+    let mixed = columns.find_map(|(column, name)| Some((find(column, &GROUPED)?.line, name)));
     mixed.map_or(Ok(()), |(line, name)| {
-        Err((format!("on line {line}, the point in the cell of `{name}` may group thousands, as other cells have a decimal comma"), "write it without the point, or with a comma"))
+        let message = format!("on line {line}, the point in the cell of `{name}` may group thousands, as in 1.250,50");
+        Err((message, "other cells have a decimal comma, so write it without the point, or with a comma"))
     })
 }
 
