@@ -25,6 +25,9 @@ impl Conformance {
         let compiled = self.0.get_or_init(|| {
             let (mut schema, mut unusable) = (spec.standalone(schema), Vec::new());
             excuse_write_only(&mut schema);
+            if checks_formats {
+                spell_out_formats(&mut schema);
+            }
             let validator = compile(&schema, checks_formats).or_else(|_| {
                 mend_patterns(&mut schema, &mut unusable);
                 compile(&schema, checks_formats)
@@ -113,6 +116,25 @@ fn without_leniency(pattern: &str) -> String {
         _ => found[0].to_owned(),
     };
     PARTS[0].replace_all(pattern, part).into_owned()
+}
+
+/// Adds what OpenAPI's own formats mean, because JSON Schema does not know them.
+fn spell_out_formats(schema: &mut Value) {
+    let meaning = match schema["format"].as_str() {
+        Some("int32") => json!({"minimum": i32::MIN, "maximum": i32::MAX}),
+        Some("byte") => json!({"pattern": "^[A-Za-z0-9+/_\\s-]*={0,2}\\s*$"}),
+        _ => json!({}),
+    };
+    match schema {
+        Value::Array(items) => items.iter_mut().for_each(spell_out_formats),
+        Value::Object(keywords) => {
+            keywords.values_mut().for_each(spell_out_formats);
+            for (name, value) in meaning.as_object().into_iter().flatten() {
+                keywords.entry(name).or_insert(value.clone());
+            }
+        }
+        _ => {}
+    }
 }
 
 /// A `writeOnly` property is required of requests alone.

@@ -12,7 +12,7 @@ use skillflow_registry::{MASK, Masker, is_secret_name, is_secret_pair, may_be_or
 use skillflow_validator::{TYPED_SECRET, Template, Variables};
 
 use crate::Planner;
-use crate::text::{Key, Lead, Role, Token, sense};
+use crate::text::{Key, Lead, Role, Section, Token, labels, sense};
 use crate::vocabulary::Vocabulary;
 
 /// What every placeholder starts with.
@@ -343,11 +343,18 @@ impl Spotter<'_, '_> {
         let token = &self.tokens[at];
         match token.role() {
             Role::Literal => !token.text.starts_with("$vars."),
+            // "Password reset works" is a title, and gives no password.
+            Role::Word if token.text.chars().all(char::is_alphabetic) && self.is_in_a_title(token) => false,
             // "The password field" is on a page.
             Role::Word if token.is_one_of("field|box|input|textbox|page|link|button|blank|mismatch") => false,
             Role::Word => token.text.starts_with(|first: char| first.is_ascii_alphabetic()) && !token.is_known,
             role => role == Role::Number,
         }
+    }
+
+    fn is_in_a_title(&self, token: &Token) -> bool {
+        let before = labels(&self.line[..token.span.start]).pop();
+        before.is_some_and(|(section, _)| section == Section::Title)
     }
 
     /// "ada@example.com / X".

@@ -59,7 +59,7 @@ pub type Progress<'p> = &'p dyn Fn(Stage);
 
 #[derive(Clone)]
 pub(crate) enum Author<'p> {
-    BuiltIn(Draft<'p, 'p>),
+    BuiltIn(Box<Draft<'p, 'p>>),
     Model(Box<ModelDraft<'p>>),
 }
 
@@ -118,7 +118,7 @@ impl<'p> Planner<'p> {
         let (sentence, file) = (self.checked(&brief.sentence)?.to_owned(), brief.file.clone());
         let author = match memory {
             Some(memory) => Author::Model(Box::new(ModelDraft::new(self, brief, &sentence, memory))),
-            None => Author::BuiltIn(Draft::new(self, &sentence, brief.earlier.as_ref().map(Plan::to_json))),
+            None => Author::BuiltIn(Box::new(Draft::new(self, &sentence, brief.earlier.as_ref().map(Plan::to_json)))),
         };
         Ok(Session { planner: self, author, file })
     }
@@ -148,6 +148,20 @@ impl Session<'_> {
     /// the project keeps its value where git does not look.
     pub fn without_typed_secrets(&self, plan: &Plan) -> Result<Plan, skillflow_project::ProjectError> {
         self.redacted().with_variables(plan, self.planner)
+    }
+
+    /// Gives one of this session's plans with `***` for each input that is a typed password, to be shown.
+    pub fn masked(&self, plan: &Plan) -> Plan {
+        let (mut plan, masker) = (plan.clone(), self.masker());
+        plan.change_steps(|step| {
+            if let Some(skillflow_plan::FromMatrix::Written(inputs)) = &mut step.inputs {
+                let texts = inputs
+                    .values_mut()
+                    .filter_map(|value| if let Value::String(text) = value { Some(text) } else { None });
+                texts.for_each(|text| masker.mask_values(text));
+            }
+        });
+        plan
     }
 
     /// Gives a masker that knows the project's secrets and those that were typed in this session.

@@ -80,9 +80,15 @@ fn is_a_credential(config: &Config, service: &str, header: &str, written: &Value
         .from_environment
         .iter()
         .filter(|taken| taken.key.starts_with(&["services", service, "headers", header].map(str::to_owned)));
+    let own = header.to_lowercase();
+    let is_named_so = ["-key", "-auth"].iter().any(|ending| own.ends_with(ending))
+        && !["idempotency", "partition", "routing", "cache", "tenant"].iter().any(|word| own.contains(word));
+    // Without its tenant, a write would go to the default one.
+    let is_a_tenant = own.contains("tenant") || own.ends_with("-id");
     reads.iter().all(|(name, _)| *name != "request")
         && (is_secret_name(header)
-            || taken.any(|taken| is_secret(&taken.name))
+            || is_named_so
+            || !is_a_tenant && taken.any(|taken| is_secret(&taken.name))
             || reads.iter().filter_map(|(_, field)| *field).any(is_secret))
 }
 

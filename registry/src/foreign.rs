@@ -7,9 +7,6 @@ use serde_json::Value;
 
 use crate::Reply;
 
-/// What common routers and gateways say, in lower case, when no route matches.
-const NO_ROUTE: [&str; 3] = ["404 page not found", "default backend - 404", "no route matched with those values"];
-
 fn pattern(text: &str) -> Regex {
     Regex::new(text).expect("a valid pattern")
 }
@@ -46,10 +43,26 @@ impl Reply {
         self.body.as_str().is_some_and(|text| is_web_page(content_type, text))
     }
 
-    /// Whether it is a 404 or a 405 that says only that no route matched, as a wrong address would give for any request.
+    /// Whether it says only that no route matched, as a wrong address would for any request.
     pub fn is_for_no_route(&self) -> bool {
-        let text = self.body.as_str().or_else(|| self.body.get("message").and_then(Value::as_str)).unwrap_or_default();
-        matches!(self.status, 404 | 405)
-            && (self.is_a_web_page() || NO_ROUTE.contains(&text.trim().to_lowercase().as_str()))
+        // What common routers, frameworks and gateways say then.
+        static NO_ROUTE: LazyLock<Regex> = LazyLock::new(|| {
+            let sayings = [
+                "^404 (page|route) not found",
+                "^default backend - 404",
+                "^no (route matched|route found for|static resource|endpoint [A-Z]+ /|handler found for)",
+                "^cannot [A-Z]+ /",
+                r"^(the )?route (\S+ )+(not found|could not be found)",
+                "^missing authentication token$",
+                "plain HTTP request was sent to HTTPS port",
+            ];
+            pattern(&format!("(?i){}", sayings.join("|")))
+        });
+        let fields = self.body.as_object().into_iter().flat_map(|fields| fields.values());
+        let says_so = fields.chain([&self.body]).filter_map(Value::as_str).any(|text| NO_ROUTE.is_match(text.trim()));
+        // An API of its own may refuse a guest with "missing authentication token", but not with this header.
+        let is_a_gateway = self.status == 403 && self.headers.contains_key("x-amzn-errortype");
+        matches!(self.status, 404 | 405) && self.is_a_web_page()
+            || says_so && (matches!(self.status, 400 | 404 | 405) || is_a_gateway)
     }
 }

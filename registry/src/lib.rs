@@ -76,7 +76,7 @@ pub use gate::Gate;
 pub use jars::Cookies;
 pub use kept::Kept;
 pub use oauth::ClientCredentials;
-pub use paging::{Paging, Unfinished, main_list, unfinished_lists};
+pub use paging::{Asked, Paging, Unfinished, main_list, unfinished_lists};
 pub use path::{path_value, percent_encode};
 pub use plain::plain;
 pub use request::RequestBuilder;

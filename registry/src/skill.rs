@@ -33,13 +33,23 @@ pub trait Skill: Send + Sync {
             Regex::new(r"(?i)(^|[_/])(log_?-?[io]n|sign_?-?in|authenticate)([_/ ]|$)|登录|POST \S*/(sessions?|oauth2?/token|auth/token)$").expect("a valid pattern")
         });
         static OTHER: LazyLock<Regex> = LazyLock::new(|| {
-            Regex::new("(?i)^(add|create|delete|remove|set|update|edit|change|reset)_").expect("a valid pattern")
+            Regex::new("(?i)^(add|create|delete|remove|set|update|edit|change|reset|record|register|sign_?up)_")
+                .expect("a valid pattern")
         });
         let name = &self.spec().name;
         LOGIN.is_match(name) && !OTHER.is_match(name)
             || self
                 .operation()
                 .is_some_and(|route| route.starts_with("POST") && !route.contains('{') && LOGIN.is_match(&route))
+    }
+
+    /// Whether it gives a token and is named for that, as `get_token` is. A sign-up or an invitation may give a token too.
+    fn is_for_a_token(&self) -> bool {
+        let is_named_so = |name: &str| {
+            ["token", "session", "auth", "jwt"].iter().any(|word| name.trim_end_matches(['s', '/']).ends_with(word))
+        };
+        self.spec().token().is_some()
+            && (is_named_so(&self.spec().name) || self.operation().is_some_and(|route| is_named_so(&route)))
     }
 
     /// The headers, query parameters and cookies that a call with these inputs sets, as far as the skill can tell.
@@ -172,6 +182,11 @@ impl SkillSpec {
     pub fn further_input<'a>(&'a self, name: &'a str) -> Option<Field<'a>> {
         let schema = self.inputs.get("additionalProperties").filter(|schema| schema.is_object())?;
         Some(Field { name, shape: self.shape(schema), required: false })
+    }
+
+    /// Whether the input goes into the path of the skill's request.
+    pub fn has_in_its_path(&self, input: &str) -> bool {
+        self.input(input).is_some_and(|input| input.shape.own_keyword("x-in").is_some_and(|place| place == "path"))
     }
 
     /// Whether the input of this name or alias is masked.

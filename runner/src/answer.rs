@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
-use skillflow_registry::{Exchange, Paging, Reply, folded, main_list, plain, unfinished_lists};
+use skillflow_registry::{Asked, Exchange, Paging, Reply, Unfinished, folded, main_list, plain, unfinished_lists};
 use skillflow_validator::{Of, Pages, Path, Step, difference, even_null};
 
 use crate::event::millis;
@@ -73,12 +73,9 @@ impl<'s> Source<'s> {
 
     /// Whether the output only describes a reply that was not text.
     pub fn is_about_bytes(&self) -> bool {
-        let fields = self
-            .answer
-            .output
-            .as_object()
-            .filter(|_| self.answer.last_reply().is_some_and(|reply| reply.body.is_string()));
-        fields.is_some_and(|fields| fields.keys().eq(["size", "sha256", "base64"]))
+        let (output, body) = (&self.answer.output, self.answer.last_reply().map(|reply| &reply.body));
+        output.as_object().is_some_and(|fields| fields.keys().eq(["size", "sha256", "base64"]))
+            && body.is_some_and(|body| body != output)
     }
 
     /// Where `path` would look in the replies, if the output differs from them.
@@ -110,7 +107,7 @@ impl<'s> Source<'s> {
         if self.step.passes_on() || self.step.pages.is_none() && self.asked_for_a_later_page() {
             return Vec::new();
         }
-        let (output, paging) = (&self.answer.output, self.step.skill.spec().paging.as_ref());
+        let (output, paging) = (&self.answer.output, &self.step.skill.spec().paging_or_guess());
         let at = |path: &[String]| path.iter().try_fold(output, |value, name| value.get(name));
         let last = self.answer.answered().next();
         let headers = last.and_then(Exchange::adapted_headers).unwrap_or_default();
@@ -118,27 +115,26 @@ impl<'s> Source<'s> {
             .filter(|_| self.is_converted())
             .and_then(Exchange::adapted_body)
             .map_or(Cow::Borrowed(output), Cow::Owned);
-        let main = main_list(output, paging.filter(|_| !self.is_converted())).and_then(|path| at(&path));
-        // A Rust skill may have gone through the pages itself, and kept only some of their items.
-        let seen = if self.answer.pages().nth(1).is_some() { usize::MAX } else { 0 };
-        let in_output = |list: skillflow_registry::Unfinished| {
-            let is_main = Some(&list.path) == main_list(&body, paging).as_ref();
-            let items = if is_main { main.filter(|_| self.step.pages.is_none()) } else { at(&list.path) };
-            Some((items?, list.sign)).filter(|_| self.step.pages != Some(Pages::First))
+        let main = main_list(output, Some(paging).filter(|_| !self.is_converted())).and_then(|path| at(&path));
+        let asked = Asked { paging, size: self.page_size(), has_joined_pages: self.answer.pages().nth(1).is_some() };
+        let in_output = |list: Unfinished| {
+            let items = if list.is_main && self.is_converted() { main } else { at(&list.path) };
+            let is_settled = self.step.pages == Some(Pages::First) || list.is_main && self.step.pages.is_some();
+            Some((items?, list.sign)).filter(|_| !is_settled)
         };
-        unfinished_lists(&body, &headers, paging, seen).into_iter().filter_map(in_output).collect()
+        unfinished_lists(&body, &headers, &asked).into_iter().filter_map(in_output).collect()
     }
 
-    /// Whether a parameter of the request, such as `limit`, has the number of these items.
-    pub fn asked_for_a_page_of(&self, items: &Value) -> bool {
-        let size = items.as_array().map_or(0, Vec::len);
+    /// The value of the request's parameter for the size of a page, such as `limit`, or else that parameter's default.
+    pub fn page_size(&self) -> Option<u64> {
         let is_a_size = |name: &str| {
-            ["limit", "size", "perpage", "count", "first", "top", "take", "max", "rows"]
-                .iter()
-                .any(|word| folded(name).contains(word))
+            let words = ["limit", "size", "perpage", "first", "top", "take", "maxresults", "rows"];
+            ["count", "max"].contains(&name) || words.iter().any(|word| folded(name).ends_with(word))
         };
-        let mut sent = self.answer.answered().take(1).flat_map(parameters);
-        sent.any(|(name, value)| is_a_size(name) && value == size.to_string())
+        let mut sent = self.answer.answered().take(1).flat_map(parameters).filter(|(name, _)| is_a_size(name));
+        let mut inputs = self.step.skill.spec().inputs().into_iter().filter(|input| is_a_size(input.name));
+        sent.find_map(|(_, value)| value.parse().ok())
+            .or_else(|| inputs.find_map(|input| input.shape.keyword("default")?.as_u64()))
     }
 
     /// A step that asks for page 3 is a test of that page, and never of the whole list.

@@ -94,6 +94,13 @@ impl AssertReport {
             .filter(|_| check.of == Of::Output || !root.is_null());
         let expected = check.expected.as_ref().map(|expected| expected.resolve(bus)).transpose();
         self.expected = expected.map_err(|cause| format!("there is no expected value: {cause}"))?;
+        if check.of == Of::Headers
+            && self.expected.as_ref().is_some_and(Value::is_number)
+            && matches!(check.op, Op::Lt | Op::Le | Op::Gt | Op::Ge)
+        {
+            let number = self.actual.as_ref().and_then(|header| header.as_str()?.parse().ok()).map(Value::Number);
+            self.actual = number.or(self.actual.take());
+        }
         let (actual, expected) = (self.actual.as_ref(), self.expected.as_ref());
         let is_there = actual.is_some_and(|actual| path.is_singular() || actual.get(0).is_some());
         match (actual, expected) {

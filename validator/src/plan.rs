@@ -207,4 +207,6 @@ pub struct Check {
     pub secret: bool,
     /// Whether the skill's schema has the field, so that its name is no slip.
     pub is_declared: bool,
+    /// Whether the schema also has every field that the filters in its path compare.
+    pub has_declared_filters: bool,
 }

@@ -71,7 +71,10 @@ fn records(mut text: &str, separator: char) -> (Vec<Record>, Option<OpenQuote>) 
             continue;
         }
         let cells = std::mem::take(&mut cells);
-        records.extend((!cells.iter().all(Cell::is_blank)).then_some(Record { line, row, cells }));
+        // In a file of one column, `""` is how an empty value is written.
+        let is_an_empty_value = matches!(&cells[..], [only] if only.is_quoted)
+            && records.last().is_some_and(|last: &Record| last.cells.len() == 1);
+        records.extend((is_an_empty_value || !cells.iter().all(Cell::is_blank)).then_some(Record { line, row, cells }));
         (line, row) = (line + 1 + std::mem::take(&mut inner_lines), row + 1);
         match rest.strip_prefix("\r\n").or(rest.strip_prefix(['\r', '\n'])) {
             Some(rest) => text = rest,

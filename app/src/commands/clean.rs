@@ -19,7 +19,7 @@ pub(super) async fn clean(project: &Project) -> Result<Exit, Stop> {
         let show = |event: Event| {
             if let Event::StepFinished(step) = &event {
                 let says_so = step.message.as_ref().is_some_and(|message| message.ends_with(skillflow_runner::IS_LEFT));
-                is_left.fetch_or(step.id.cleanup && (step.outcome == Verdict::Failed || says_so), Ordering::Relaxed);
+                is_left.fetch_or(step.id.cleanup && step.outcome == Verdict::Failed || says_so, Ordering::Relaxed);
             }
             output::out(&report::event(&event));
         };

@@ -6,6 +6,7 @@ use skillflow_planner::{
     Brief, PlanError, Planned, Planner, Question, Respondent, Session, Trial, TrialOptions, Verdict,
 };
 use skillflow_project::{Project, Selection, read_plan, save_plan_from};
+use skillflow_registry::Masker;
 use skillflow_report as report;
 use skillflow_runner::RunOptions;
 use skillflow_validator::TYPED_SECRET;
@@ -20,7 +21,7 @@ use crate::{interrupt, output, prompt};
 
 pub(super) async fn plan(project: &Project, sentence: &Sentence, json: bool) -> Result<Exit, Stop> {
     let interrupt = interrupt::listen().map_err(Stop::usage)?;
-    let (planned, trial) = settle(project, sentence, !json, &interrupt).await?;
+    let (planned, trial, _) = settle(project, sentence, !json, &interrupt).await?;
     if trial.as_ref().is_some_and(|trial| trial.verdict == Verdict::Interrupted) {
         return Err(Stop::interrupted());
     }
@@ -39,7 +40,7 @@ pub(super) async fn plan(project: &Project, sentence: &Sentence, json: bool) -> 
 
 pub(super) async fn ask(project: &Project, sentence: &Sentence) -> Result<Exit, Stop> {
     let interrupt = interrupt::listen().map_err(Stop::usage)?;
-    let (planned, trial) = settle(project, sentence, true, &interrupt).await?;
+    let (planned, trial, typed) = settle(project, sentence, true, &interrupt).await?;
     let Some(plan) = planned.settled() else {
         return Ok(needs_answers(&planned, if trial.is_some() { "" } else { "Nothing ran. " }));
     };
@@ -52,6 +53,7 @@ pub(super) async fn ask(project: &Project, sentence: &Sentence) -> Result<Exit, 
     let mut renamed = project.renamed_secrets();
     let show = |mut event| {
         renamed.hide_in(&mut event);
+        skillflow_runner::redact(&mut event, &typed);
         drop(reports.add(event));
     };
     super::clean::remind(project);
@@ -65,13 +67,14 @@ pub(super) async fn ask(project: &Project, sentence: &Sentence) -> Result<Exit, 
     }
 }
 
-/// Plans the sentence, settles its questions, tries the plan where that is due, and shows the result.
+/// Plans the sentence, settles its questions, tries the plan where that is due, and shows the result. The masker knows the
+/// passwords that were typed, which the plan may have put into a field that is not secret.
 async fn settle(
     project: &Project,
     sentence: &Sentence,
     is_shown: bool,
     interrupt: &CancellationToken,
-) -> Result<(Planned, Option<Trial>), Stop> {
+) -> Result<(Planned, Option<Trial>, Masker), Stop> {
     sentence.check_file()?;
     let planner = Planner::of(project)?;
     let mut session = planner.begin(brief(project, sentence)?)?;
@@ -109,7 +112,9 @@ async fn settle(
     waiting.clear();
     tester.refuse_unused_answers(&planned)?;
     if is_shown && tester.last_asked.as_ref().is_none_or(|asked| *asked != planned.questions) {
-        output::out(&report::plan(&planned, &project.validator().catalogue));
+        let mut shown = planned.clone();
+        shown.plan = shown.plan.map(|plan| session.masked(&plan));
+        output::out(&report::plan(&shown, &project.validator().catalogue));
         trial.iter().for_each(|trial| output::out(&report::trial_changes(trial)));
         output::out(&report::questions(&planned.questions));
     }
@@ -117,7 +122,7 @@ async fn settle(
     if !is_shown || sentence.file().is_some() && planned.settled().is_some() {
         planned.plan = planned.plan.map(|plan| session.without_typed_secrets(&plan)).transpose()?;
     }
-    Ok((planned, trial))
+    Ok((planned, trial, session.masker()))
 }
 
 fn brief(project: &Project, sentence: &Sentence) -> Result<Brief, Stop> {

@@ -137,3 +137,32 @@ fn a_call_that_removes_nothing_is_made_again_in_the_clean_up() {
     crate::probes(&server, "").replays(json!({"plan": steps, "asserts": asserts, "finally": [toggle]})).exits(0);
     assert_eq!(server.lines(), ["POST /v1/toggle"; 2]);
 }
+
+#[test]
+fn a_list_of_things_is_removed_as_far_as_it_was_made() {
+    let store = Store::new();
+    let mut written = plan(&[log_in(), make(), look("broken"), json!({"skill": "make", "outputs_as": "second"})]);
+    written["finally"][0]["for_each"] = json!(["$thing.id", "$second.id"]);
+    written["finally"][0]["inputs"]["id"] = "$item".into();
+    store.sandbox.replays(written).exits(1);
+    assert_eq!((store.left(), store.server.lines().len()), (0, 4));
+}
+
+#[test]
+fn clean_repeats_no_create_and_names_the_item_that_was_cut_short() {
+    let server = Server::start(|request| match request.line.as_str() {
+        "POST /v1/slow" => Reply::Stall,
+        _ => reply(200, json!({"id": 7, "token": "marker-token"})),
+    });
+    let skill = "[skills.invite]\nmethod = \"POST\"\npath = \"/{who}\"\ninputs.who = \"string\"\noutputs = { id = \"integer\", token = \"string\" }";
+    let sandbox = crate::probes(&server, skill).plan(json!({
+        "plan": [{"skill": "invite", "for_each": ["ada", "slow"], "inputs": {"who": "$item"}, "outputs_as": "all"}],
+        "asserts": [{"step": "all", "field": "id", "expected": 7}],
+        "finally": [{"skill": "send", "for_each": "$all", "inputs": {"name": "drop${item.id}"}}],
+    }));
+    let mut child = sandbox.spawn(&["run", "plan.json"]);
+    server.wait_for("POST /v1/slow");
+    child.kill().and_then(|()| child.wait()).unwrap();
+    sandbox.run(&["clean"]).exits(5).says("during its item 2");
+    assert_eq!(server.lines(), ["POST /v1/ada", "POST /v1/slow", "POST /v1/drop7"]);
+}

@@ -34,10 +34,12 @@ fn an_absence_fails_where_the_value_could_not_have_been_found() {
     ] {
         checks(&sandbox, json!({"field": field, "op": "absent"})).exits(1).says(cause);
     }
-    for field in ["items[?@.id==3]", "items[?@.status=='LOST']", "items[?@.deleted_at]", "ssn", "$..ssn"] {
+    for field in ["items[?@.id==3]", "items[?@.status=='LOST']", "items[?@.deleted_at]", "ssn", "$..ssn", "_id"] {
         checks(&sandbox, json!({"field": field, "op": "absent"})).exits(0);
     }
-    checks(&sandbox, json!({"expr": "!has(reply.passwordHash)"})).exits(1).says("there is `password_hash`");
+    for expr in ["!has(reply.passwordHash)", "!('passwordHash' in reply)"] {
+        checks(&sandbox, json!({"expr": expr})).exits(1).says("there is `password_hash`");
+    }
 }
 
 #[test]
@@ -47,6 +49,7 @@ fn what_any_reply_would_meet_is_refused() {
         json!({"field": "items[?search(@.name, 'x*')]", "op": "exists"}),
         json!({"expr": "reply.name.matches('^.*$')"}),
         json!({"expr": "size(reply.items) >= 0"}),
+        json!({"expr": "reply.id != 1 || reply.id != 2"}),
         json!({"of": "status", "op": "lt", "expected": 600}),
     ] {
         checks(&answering(PEOPLE), assert).exits(3).says("assert-on-nothing");
@@ -58,6 +61,8 @@ fn an_expression_orders_values_as_the_operators_do() {
     let sandbox = answering(r#"{"after": "900.00", "before": "1000.00", "at": "2027-02-09 00:30:21"}"#);
     checks(&sandbox, json!({"expr": "reply.after > reply.before"})).exits(1).says("double(x)");
     checks(&sandbox, json!({"expr": "double(reply.after) < double(reply.before)"})).exits(0);
+    checks(&sandbox, json!({"field": "after", "op": "ne", "expected": "900"})).exits(1).says("another spelling");
+    checks(&sandbox, json!({"of": "headers", "field": "Content-Length", "op": "lt", "expected": 100})).exits(0);
     checks(&sandbox, json!({"expr": "reply.at > '2027-2-9 0:30'"})).exits(0);
     checks(&sandbox, json!({"field": "at", "op": "gt", "expected": "2027-02-09 00:30:20"})).exits(0);
     checks(&sandbox, json!({"field": "at", "op": "gt", "expected": "2027-02-09T00:30:21"})).exits(1);
@@ -76,12 +81,15 @@ fn numbers_that_differ_are_never_equal() {
     expects("12345678901234567.89").exits(0);
     expects("12345678901234567.01").exits(1).says("differ");
     expects("12345678901234568").exits(1);
+    let texts = answering(r#"{"a": "1000000000000000001", "b": "1000000000000000002"}"#);
+    checks(&texts, json!({"expr": "double(reply.a) == double(reply.b)"})).exits(1).says("differ");
     checks(&sandbox, json!({"expr": "reply.sum == 12345678901234567.01"})).exits(1).says("differ");
 }
 
 #[test]
 fn only_the_apis_own_404_is_the_expected_one() {
     let server = Server::start(|request| match request.line.as_str() {
+        "GET /v1/nest" => reply(404, json!({"message": "Cannot GET /v1/nest"})),
         "GET /v1/own" => reply(404, json!({"error": "no such order"})),
         _ => Reply::Raw(
             404,
@@ -94,6 +102,7 @@ fn only_the_apis_own_404_is_the_expected_one() {
         sandbox.replays(json!({"plan": [{"skill": "look", "inputs": {"name": name}, "expect_error": {"status": 404}}]}))
     };
     refused("own").exits(0);
+    refused("nest").exits(1).says("a wrong `base_url`");
     refused("other").exits(1).says("a wrong `base_url`");
     sandbox.run(&["doctor"]).exits(2).says("correct `services.api.base_url`");
 }

@@ -10,7 +10,8 @@ use crate::support::server::{Reply, Server, reply};
 fn server() -> Server {
     Server::start(|request| {
         let (path, query) = request.line.split_once('?').unwrap_or((&request.line, ""));
-        let number: Option<usize> = query.rsplit('=').next().unwrap().parse().ok();
+        let mut pairs = query.split('&').filter_map(|pair| pair.split_once('='));
+        let number: Option<usize> = pairs.find(|(name, _)| *name != "size").map(|(_, value)| value.parse().unwrap());
         let style = path.rsplit('/').next().unwrap();
         let start = if style == "numbered" { (number.unwrap_or(1) - 1) * 2 } else { number.unwrap_or(0) };
         let items = Vec::from_iter((start..5.min(start + 2)).map(|id| json!({"id": id, "paid": id < 4})));
@@ -23,6 +24,10 @@ fn server() -> Server {
             "field" => reply(200, json!({"items": items, "next": next.map(|next| format!("?from={next}"))})),
             "cursor" => reply(200, json!({"items": items, "more_at": next})),
             "total" => reply(200, json!({"items": items, "total": 5})),
+            "short" => reply(200, json!({"items": items, "total": 9})),
+            "twins" => {
+                reply(200, json!({"items": items, "nodes": items, "next": next.map(|next| format!("?from={next}"))}))
+            }
             "abroad" => reply(200, json!({"items": items, "next": "http://127.0.0.1:1/v1/abroad?from=2"})),
             "circle" => reply(200, json!({"items": items, "next": format!("?from={}", 2 - start)})),
             _ => reply(200, json!({"items": items})),
@@ -44,6 +49,11 @@ fn a_claim_about_a_whole_list_needs_all_its_pages() {
     for (style, paging) in [
         ("link", ""),
         ("field", ""),
+        ("twins", ""),
+        (
+            "numbered",
+            r#"inputs = { size = { type = "integer", default = 2 }, page = { type = "integer", required = false } }"#,
+        ),
         ("cursor", r#"paging = { cursor = "from", next = "more_at" }"#),
         ("total", r#"inputs.offset = { type = "integer", required = false }"#),
         ("numbered", r#"paging.page = "p""#),
@@ -66,6 +76,7 @@ fn pages_are_not_followed_abroad_in_a_circle_or_by_a_guess() {
     {
         lists(style, "", "all".into(), &lacks(9)).exits(1).says(cause);
     }
+    lists("short", r#"paging.offset = "from""#, "all".into(), &lacks(9)).exits(1).says("gave only 5 items");
 }
 
 #[test]
@@ -75,4 +86,13 @@ fn a_step_that_asks_for_a_later_page_is_about_that_page() {
         let step = json!({"skill": "list", "inputs": {"offset": offset}, "outputs_as": "list"});
         project(&server(), skill).replays(json!({"plan": [step], "asserts": [lacks(4)]})).exits(code);
     }
+}
+
+#[test]
+fn an_assert_on_each_item_of_one_page_is_about_the_whole_list() {
+    let sandbox = project(&server(), "[skills.list]\nmethod = \"GET\"\npath = \"/total\"");
+    let steps =
+        json!([{"skill": "list", "outputs_as": "list"}, {"skill": "list", "for_each": "$list.items", "id": "each"}]);
+    let asserts = json!([{"step": "each", "of": "status", "expected": 200}]);
+    sandbox.replays(json!({"plan": steps, "asserts": asserts})).exits(1).says("one page");
 }

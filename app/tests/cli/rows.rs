@@ -21,6 +21,8 @@ fn run(rows: &str) -> (Ended, Vec<String>) {
 fn untidy_files_read_as_the_clean_one() {
     for rows in [
         "fee,city\n1250.5,London\n",
+        ",fee,city\n0,1250.5,London\n",
+        "| fee | city |\n|---|---|\n| 1250.5 | London |\n",
         "fee, city\n1250.5, London\n",
         "Shipping fees\n\nfee,city\n1250.5,London\n",
         "\u{feff}sep=,\r\nfee,city\r\n1250.5,\"London\"\r\n,\r\n",
@@ -36,6 +38,7 @@ fn untidy_files_read_as_the_clean_one() {
 fn a_cell_that_is_in_doubt_is_named_and_nothing_runs() {
     for (rows, cause) in [
         ("city,fee\nLondon,1\nParis,2\nTotal,3\n", "line 4 looks like a total"),
+        ("city,fee\nLondon,1\nParis,2\n,3\n", "line 4 looks like a total"),
         ("city,fee\nLondon ,1\n", "on line 2, the cell of `city`"),
         ("city;fee\nLondon;1,250\n", "on line 2 of"),
         ("city;fee\nLondon;1.250\nParis;2,50\n", "on line 2, the point in the cell of `fee`"),

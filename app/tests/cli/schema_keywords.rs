@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::support::Sandbox;
-use crate::support::server::{Server, reply};
+use crate::support::server::{Reply, Server, reply};
 use crate::{agreeable, calls, project, skillflow};
 
 /// A project whose one operation is `act`.
@@ -26,6 +26,7 @@ fn a_strict_reply_meets_every_keyword() {
         (json!({"contains": {"const": 1}}), json!([2, 1]), json!([2])),
         (json!({"dependentRequired": {"a": ["b"]}}), json!({"b": 1}), json!({"a": 1})),
         (json!({"propertyNames": {"maxLength": 1}}), json!({"a": 1}), json!({"ab": 1})),
+        (json!({"items": {"format": "int32"}}), json!([1]), json!([3_000_000_000_u64])),
         (json!({"items": {"format": "date"}}), json!(["2027-02-09"]), json!(["2027-02-30"])),
         (json!({"items": {"pattern": r"^[\w-.]+$"}}), json!(["a-b.c"]), json!(["a b"])),
     ] {
@@ -89,4 +90,20 @@ fn a_swagger_2_document_gives_its_own_scheme_its_authorization_and_its_collectio
     calls(&sandbox, json!([{"skill": "act", "inputs": {"Authorization": "Bearer x", "ids": [1, 2]}}])).exits(0);
     let sent = server.received().pop().unwrap();
     assert_eq!([&sent.headers["authorization"], &sent.body.replace("%7C", "|")], ["Bearer x", "ids=1|2"]);
+}
+
+#[test]
+fn a_filter_on_a_declared_field_may_find_that_no_item_has_it() {
+    let schema = json!({"type": "array", "items": {"properties": {"id": {}, "deleted": {"type": "boolean"}}}});
+    let operation = json!({"responses": {"200": {"content": {"application/json": {"schema": schema}}}}});
+    let asserts = json!([{"step": "act", "field": "[?@.deleted==true]", "op": "absent"}]);
+    let sandbox = with(&Server::start(|_| reply(200, json!([{"id": 1}]))), operation, json!({}));
+    sandbox.replays(json!({"plan": [{"skill": "act"}], "asserts": asserts})).exits(0);
+}
+
+#[test]
+fn an_error_in_json_is_not_the_declared_download() {
+    let server = Server::start(|_| Reply::Raw(200, vec![("content-type", "application/json".into())], "{}".into()));
+    let sandbox = with(&server, json!({"responses": {"200": {"content": {"application/pdf": {}}}}}), json!({}));
+    calls(&sandbox, json!([{"skill": "act"}])).exits(1).says("not what the skill declares");
 }

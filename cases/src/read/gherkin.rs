@@ -5,6 +5,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use skillflow_registry::is_secret_name;
+
 use super::Found;
 use super::headings::id_and_title;
 use super::keywords::{Keyword, Language};
@@ -260,11 +262,16 @@ fn variant(title: &str, tags: Vec<String>, steps: &[&Step], names: &[String], ro
         let place = format!("line {}", step.line);
         lines.push(Line { section, text: filled(&step.text), place: place.clone() });
         let pairs: Vec<_> = match &step.rows[..] {
-            [names, rows @ ..] if names.len() != 2 && !rows.is_empty() => rows
-                .iter()
-                .flat_map(|row| names.iter().zip(row))
-                .map(|(name, value)| vec![name.clone(), value.clone()])
-                .collect(),
+            // Two columns are usually a name and its value, unless the first row names a password.
+            [names, rows @ ..]
+                if !rows.is_empty()
+                    && (names.len() != 2 || is_secret_name(&names[1]) && !is_secret_name(&names[0])) =>
+            {
+                rows.iter()
+                    .flat_map(|row| names.iter().zip(row))
+                    .map(|(name, value)| vec![name.clone(), value.clone()])
+                    .collect()
+            }
             rows => rows.to_vec(),
         };
         let (section, sign) = if section == Section::Expected { (section, " = ") } else { (Section::Data, ": ") };

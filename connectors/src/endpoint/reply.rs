@@ -27,11 +27,19 @@ pub struct Replies {
     /// By status, such as `201` or `2XX`. With no schema of its own, a status has the skill's output.
     statuses: Vec<(String, Option<Value>, Conformance)>,
     output: Conformance,
+    /// The media types that the document gives for them.
+    pub(crate) media_types: Vec<String>,
 }
 
 impl Replies {
     pub(crate) fn declare(&mut self, status: &str, own_schema: Option<Value>) {
         self.statuses.push((status.to_ascii_uppercase(), own_schema, Conformance::default()));
+    }
+
+    /// Whether every reply is declared as a file of one kind, which neither a web page nor JSON could be.
+    fn are_documents(&self) -> bool {
+        let kinds = ["application/pdf", "application/zip", "text/csv", "image/", "officedocument", "ms-excel"];
+        !self.media_types.is_empty() && self.media_types.iter().all(|own| kinds.iter().any(|kind| own.contains(kind)))
     }
 
     fn declared(&self, status: u16) -> Option<&(String, Option<Value>, Conformance)> {
@@ -67,7 +75,14 @@ impl Endpoint {
     /// A sign-in page, or the start page of a web application, also answers 200. That must not pass for the operation's reply.
     pub(super) fn refuse_another_kind(&self, response: &Response) -> Result<()> {
         let (media_type, (text, _)) = (response.header("content-type").unwrap_or_default(), response.decoded());
-        if text.trim_start().is_empty() || text.trim_start().starts_with(['{', '[']) {
+        let is_corrected = self.spec.outputs == json!({"type": "string"});
+        if self.replies.are_documents()
+            && !is_corrected
+            && (is_json(media_type) || media_type.contains("text/html"))
+            && !text.is_empty()
+        {
+            return Err(self.of_another_kind(&format!("of the type {media_type}")));
+        } else if text.trim_start().is_empty() || text.trim_start().starts_with(['{', '[']) {
             return Ok(());
         }
         let own = self.replies.declared(response.status).and_then(|(_, schema, _)| schema.as_ref());
@@ -90,11 +105,15 @@ impl Endpoint {
             }
             _ => return Ok(()),
         };
-        Err(Error::msg(format!(
+        Err(self.of_another_kind(kind))
+    }
+
+    fn of_another_kind(&self, kind: &str) -> Error {
+        Error::msg(format!(
             "the reply to {} {} is {kind}, and not what the skill declares; check the credentials and `base_url`, \
             or if this is the reply that it should give, set output = {{ type = \"string\" }} under [skills.{}]",
             self.method, self.path, self.spec.name
-        )))
+        ))
     }
 }
 

@@ -155,7 +155,7 @@ fn field_schema(shape: Shape, encoding: Encoding, part: &Value, document: &Docum
     let is_a_file = |shape| encoding == Encoding::Multipart && is_a_file(shape, part, document);
     let mut schema = match shape {
         _ if is_a_file(shape) => with_part_type(file_input(), part),
-        _ if shape.types() == [JsonType::Array] && shape.item().is_some_and(is_a_file) => {
+        _ if shape.types().contains(&JsonType::Array) && shape.item().is_some_and(is_a_file) => {
             json!({"type": "array", "items": with_part_type(file_input(), part)})
         }
         _ if shape.keyword("x-base64").is_some() => base64_input(),
@@ -243,9 +243,11 @@ impl Inputs {
                 self.add(field.name, Place::Body, schema, field.required);
             }
             // No name is empty, so this asks whether the body takes fields that it does not list.
-            self.further = shape
-                .member("")
-                .map(|further| if further.schema().is_object() { further.schema().clone() } else { json!({}) });
+            self.further =
+                shape.member("").map(|further| match is_binary(further) && encoding == Encoding::Multipart {
+                    true => file_input(),
+                    false => Some(further.schema()).filter(|own| own.is_object()).cloned().unwrap_or(json!({})),
+                });
             self.is_body_optional = request["required"] != true && fields.iter().any(|field| field.required);
         } else {
             let is_text =

@@ -131,6 +131,7 @@ impl<'a> Operation<'a> {
         } else {
             members(&response["content"]).collect()
         };
+        endpoint.replies.media_types.extend(offered.iter().map(|(media_type, _)| media_type.to_string()));
         let in_json = offered.iter().find(|(media_type, _)| is_json(media_type));
         endpoint.accept = endpoint.accept.take().or(in_json.map(|(media_type, _)| media_type.to_string()));
         let (media_type, content) = in_json.or(offered.first())?;

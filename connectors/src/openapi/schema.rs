@@ -177,6 +177,8 @@ impl<'a> Definitions<'a> {
                 None
             }
             ("type", _) => known_types(value),
+            // Generators write this for an object that takes any field.
+            ("properties", Value::Object(members)) if members.is_empty() => None,
             (_, Value::Object(members)) if is_among(&SCHEMAS_BY_NAME) => {
                 Some(members.iter().map(|(name, member)| (name.as_str(), self.node(member))).collect())
             }

@@ -1,7 +1,7 @@
 //! Applies one `[skills.NAME]` table to the skills that it matches.
 
 use http::header::CONTENT_TYPE;
-use skillflow_connectors::{Endpoint, Place};
+use skillflow_connectors::{Encoding, Endpoint, Place};
 use skillflow_registry::{Field, RetryRule, SkillSpec, Success};
 
 use super::links::Link;
@@ -113,6 +113,12 @@ fn request(endpoint: &mut Endpoint, settings: &SkillSettings, key: &str) -> Resu
         Some(body) => {
             body.media_type = settings.content_type.clone().unwrap_or(body.media_type.clone());
             if let Some(written) = &settings.body {
+                let is_json_text = written.as_str().is_some_and(|text| text.trim_start().starts_with(['{', '[']));
+                if is_json_text && Encoding::of(&body.media_type) == Encoding::Json {
+                    return Err(format!(
+                        "`{key}.body` would be sent as one JSON string; write it as a table or a list"
+                    ));
+                }
                 body.template = Some(formula(
                     written,
                     &format!("{key}.body"),

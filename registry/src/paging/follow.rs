@@ -1,10 +1,15 @@
 //! Asks for one page after another, and joins their items into one reply.
 
+use std::collections::BTreeMap;
+
+use http::header::CONTENT_TYPE;
+use http::{HeaderValue, Method};
 use serde_json::Value;
 use url::Url;
 
 use super::Paging;
-use super::signs::{Page, at, main_list};
+use super::lists::{at, main_list, siblings};
+use super::signs::Page;
 use crate::exchange::header_texts;
 use crate::{Request, Response, plain};
 
@@ -27,6 +32,7 @@ impl Turn {
         if let Some(mut body) = body_with_parameters(request, name) {
             parameters_in(&mut body)[name] = value.clone();
             request.body = body.to_string().into_bytes();
+            request.headers.entry(CONTENT_TYPE).or_insert(HeaderValue::from_static("application/json"));
             return;
         }
         let others: Vec<_> = request.url.query_pairs().into_owned().filter(|(own, _)| own != name).collect();
@@ -36,7 +42,9 @@ impl Turn {
 
 /// A search that is sent as JSON takes its paging there too, unless the parameter is in its query already.
 fn body_with_parameters(request: &Request, name: &str) -> Option<Value> {
-    let body = serde_json::from_slice(&request.body).ok().filter(Value::is_object);
+    let is_an_empty_search = request.method == Method::POST && request.body.is_empty() && request.url.query().is_none();
+    let body =
+        serde_json::from_slice(if is_an_empty_search { b"{}" } else { &request.body }).ok().filter(Value::is_object);
     body.filter(|_| request.url.query_pairs().all(|(own, _)| own != name))
 }
 
@@ -62,6 +70,12 @@ pub(crate) struct Collector<'c> {
     /// The fields that lead to the list, once the first page has shown them.
     path: Option<Vec<String>>,
     items: Vec<Value>,
+    /// The other lists beside it, such as JSON:API's `included`, by their paths.
+    others: BTreeMap<Vec<String>, Vec<Value>>,
+    /// What the latest page with items said of the whole list's length.
+    total: Option<u64>,
+    /// Whether the first page said nothing of further pages, so that asking for them is only a try.
+    is_trying: bool,
     last_page_start: usize,
     last_body: Value,
     bytes: usize,
@@ -71,7 +85,8 @@ pub(crate) struct Collector<'c> {
 impl<'c> Collector<'c> {
     pub fn new(paging: &'c Paging) -> Self {
         let (path, items, last_page_start, last_body, bytes, turns) = Default::default();
-        Self { paging, path, items, last_page_start, last_body, bytes, turns }
+        let (others, total, is_trying) = Default::default();
+        Self { paging, path, items, others, total, is_trying, last_page_start, last_body, bytes, turns }
     }
 
     /// Takes the answer to `request`, and gives the way to the next page, or `None` after the last.
@@ -80,21 +95,36 @@ impl<'c> Collector<'c> {
         self.path = self.path.take().or_else(|| main_list(&body, Some(self.paging)));
         // A Rust skill may also send requests that are about no list.
         let Some(path) = self.path.clone() else { return Ok(None) };
-        let page =
-            Page::of(&body, &path, Some(&headers)).ok_or(format!("a page has no list at `{}`", path.join(".")))?;
+        let page = Page::of(&body, &path, Some(&headers), self.paging)
+            .ok_or(format!("a page has no list at `{}`", path.join(".")))?;
         let is_repeated = !page.items.is_empty() && page.items == &self.items[self.last_page_start..];
         // Some services count pages from 0 and others from 1, so page 1 may be the first page again.
         let may_be_the_first = matches!(&self.turns[..], [Turn::Parameter(name, number)] if *number == 1 && Some(name) == self.paging.page.as_ref());
-        if is_repeated && !may_be_the_first {
+        self.is_trying |= self.turns.is_empty() && self.paging.is_guessed && page.is_silent();
+        if is_repeated && !may_be_the_first && self.is_trying {
+            return Ok(None);
+        } else if is_repeated && !may_be_the_first {
             return Err("the service gave the same page twice; check the skill's `paging`".into());
         } else if !is_repeated {
             self.last_page_start = self.items.len();
             self.items.extend_from_slice(page.items);
+            self.total = page.total().filter(|_| !page.items.is_empty()).map(|(_, total)| total).or(self.total);
+            for (path, items) in siblings(&body, &path) {
+                let known = self.others.entry(path).or_default();
+                // A list that every page repeats, such as the columns of a table, is kept once.
+                if known != items {
+                    known.extend_from_slice(items);
+                }
+            }
         }
         self.bytes += response.body.len();
         let turn = self.turn(request, &body, &page)?;
         self.last_body = body;
-        let Some(turn) = turn else { return Ok(None) };
+        let Some(turn) = turn else {
+            let (came, lacking) = (self.items.len(), self.total.filter(|total| *total > self.items.len() as u64));
+            return lacking
+                .map_or(Ok(None), |total| Err(format!("its total is {total}, and its pages gave only {came} items")));
+        };
         if self.turns.contains(&turn) {
             return Err("its pages lead in a circle".into());
         } else if self.turns.len() + 1 >= MAX_PAGES || self.bytes > MAX_MIB << 20 {
@@ -123,8 +153,10 @@ impl<'c> Collector<'c> {
         }
         let sign = page.sign_of_more(self.items.len());
         let has_more = match (self.turns.is_empty() && *is_guessed, is_counting || !is_guessed) {
-            (true, _) => sign.is_some(),
-            (_, true) => page.may_have_more(body, self.paging, self.items.len()),
+            (true, _) => {
+                sign.is_some() || self.is_trying && !page.items.is_empty() && (offset.is_some() || number.is_some())
+            }
+            (_, true) => page.may_have_more(body, self.items.len()),
             _ => next.is_some(),
         };
         let counted = |name: &String, count: u64| Ok(Some(Turn::Parameter(name.clone(), count.into())));
@@ -148,7 +180,9 @@ impl<'c> Collector<'c> {
     pub fn joined(mut self, mut last: Response) -> Response {
         let path = self.path.unwrap_or_default();
         if !self.turns.is_empty() && at(&self.last_body, &path).is_some() {
-            *path.iter().fold(&mut self.last_body, |value, name| &mut value[name]) = self.items.into();
+            for (path, items) in self.others.into_iter().chain([(path, self.items)]) {
+                *path.iter().fold(&mut self.last_body, |value, name| &mut value[name]) = items.into();
+            }
             last.set_json(&self.last_body);
         }
         last

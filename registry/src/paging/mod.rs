@@ -1,13 +1,16 @@
 //! Lists that come in pages: how to tell that there are more pages, and how to ask for them.
 
 mod follow;
+mod lists;
 mod signs;
+mod unfinished;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::follow::{Collector, Turn};
-pub use self::signs::{Unfinished, main_list, unfinished_lists};
+pub use self::lists::main_list;
+pub use self::unfinished::{Asked, Unfinished, unfinished_lists};
 use crate::{SkillSpec, folded};
 
 /// How a skill asks for the next page of its list. Give one of `cursor`, `offset` and `page`.
@@ -32,6 +35,10 @@ pub struct Paging {
 }
 
 impl Paging {
+    fn has_a_parameter(&self) -> bool {
+        self.cursor.is_some() || self.offset.is_some() || self.page.is_some()
+    }
+
     /// Says what is wrong with a declaration.
     pub fn mistake(&self) -> Option<&'static str> {
         match [&self.cursor, &self.offset, &self.page].into_iter().flatten().count() {
@@ -63,10 +70,11 @@ impl SkillSpec {
                     "nextpagetoken",
                     "continuationtoken",
                     "marker",
+                    "continue",
                     "after",
                 ]),
-                offset: input(&["offset", "skip"]),
-                page: input(&["page", "pageno", "pagenum", "pagenumber", "pageindex"]),
+                offset: input(&["offset", "skip", "startat"]),
+                page: input(&["page", "pageno", "pagenum", "pagenumber", "pageindex", "current", "currentpage"]),
                 is_guessed: true,
                 ..Paging::default()
             }

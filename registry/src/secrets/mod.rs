@@ -85,7 +85,13 @@ impl Masker {
 
     fn add_if_at_least(&mut self, chars: usize, secret: &str) {
         if secret.trim().chars().count() >= chars && secret != MASK {
-            self.values.add(secret);
+            // A secret from CI often ends in a line break, and a service may echo it without that, or without its scheme.
+            let bare = ["Bearer ", "Basic ", "Token ", "token "].iter().find_map(|scheme| secret.strip_prefix(scheme));
+            self.values.add(secret.trim());
+            bare.map(str::trim)
+                .filter(|bare| bare.len() >= FOUND_ANYWHERE_CHARS)
+                .into_iter()
+                .for_each(|bare| self.values.add(bare));
         }
     }
 
@@ -178,7 +184,8 @@ impl Masker {
     }
 
     fn named_secrets(&self, text: &str) -> Vec<Range<usize>> {
-        names::named_values(text).filter(|(name, _)| self.is_secret_field(name)).map(|(_, value)| value).collect()
+        let named = names::named_values(text).filter(|(name, _)| self.is_secret_field(name)).map(|(_, value)| value);
+        named.chain(names::known_by_form(text)).collect()
     }
 
     /// The byte ranges of `text` that hold a secret, in order and not overlapping.
@@ -298,6 +305,12 @@ mod tests {
             "***: order 41237, 1.123, 123.50, x123 and (***)."
         );
         assert_eq!(masked("p@ss-1", r"密码p@ss-1错误 /a/p%40ss-1 \np@ss-1"), r"密码***错误 /a/*** \n***");
+    }
+
+    #[test]
+    fn a_secret_is_found_without_its_line_break_or_its_scheme_and_by_its_form() {
+        assert_eq!(masked("Bearer abcd-1234\n", "bad key abcd-1234"), "bad key ***");
+        assert_eq!(masked("", "postgres://ada:pass-1@db/x eyJhbGciOiJI.eyJzdWIi.c2ln"), "postgres://ada:***@db/x ***");
     }
 
     #[test]

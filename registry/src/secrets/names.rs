@@ -1,4 +1,4 @@
-//! Secrets that are known by the name beside them.
+//! Secrets that are known by the name beside them, or by their form.
 
 use std::ops::Range;
 use std::sync::LazyLock;
@@ -27,10 +27,11 @@ static NAMED_VALUE: LazyLock<Regex> = LazyLock::new(|| {
 
 /// A name that ends so is a secret's, even where no word starts there.
 const ENDINGS: &str = "密码 口令 令牌 密钥 验证码 卡号 token secret apikey sessionid sessid";
-const LAST_WORDS: &str = "authorization cookie cookies jwt credential credentials tokens secrets apikeys bearer otp totp cvv cvv2 cvc cvc2 csrf xsrf cardnumber";
+const LAST_WORDS: &str = "authorization cookie cookies jwt credential credentials tokens secrets apikeys bearer otp totp \
+    cvv cvv2 cvc cvc2 csrf xsrf cardnumber";
 /// The last two words of a secret's name: any of the first list, and then any of the second.
 const PAIRS: [(&str, &str); 5] = [
-    ("api secret private access auth signing encryption master session", "key keys"),
+    ("api secret private access auth signing encryption master session subscription license", "key keys"),
     ("session", "id ids"),
     (
         "otp totp mfa 2fa sms verify verification time auth authorization security recovery backup reset pin",
@@ -53,12 +54,22 @@ pub fn is_secret_name(name: &str) -> bool {
     }
     let name = name.to_snake_case();
     let words: Vec<_> = name.split('_').collect();
+    let is_a_count = matches!(
+        words[..],
+        ["max" | "total" | "prompt" | "completion" | "input" | "output", "tokens"] | [.., "length"]
+    );
+    if is_a_count {
+        return false;
+    }
     let password =
         |word: &&str| word.contains("password") || matches!(*word, "passwd" | "pwd" | "passphrase" | "passcode");
     words.iter().any(password)
         || ENDINGS.split_whitespace().any(|ending| name.ends_with(ending))
         || words.last().is_some_and(|last| is_in(LAST_WORDS, last))
-        || matches!(words[..], ["pass" | "pin"] | [.., "token" | "secret", "value" | "string"])
+        || matches!(
+            words[..],
+            ["pass" | "pin"] | [.., "token" | "secret", "value" | "string"] | [.., "code", "verifier"]
+        )
         || matches!(words[..], [.., kind, last] if PAIRS.iter().any(|(kinds, lasts)| is_in(lasts, last) && is_in(kinds, kind)))
 }
 
@@ -75,6 +86,21 @@ pub(super) fn named_values(text: &str) -> impl Iterator<Item = (String, Range<us
     })
 }
 
+/// The places of any password in a URL, JSON Web Token or private key in `text`.
+pub(super) fn known_by_form(text: &str) -> impl Iterator<Item = Range<usize>> {
+    static FORMS: LazyLock<Regex> = LazyLock::new(|| {
+        let forms = [
+            r#"://[^/\s:@"]*:([^/\s@"]+)@"#,
+            r"(eyJ[A-Za-z0-9_-]{8,}\.eyJ[A-Za-z0-9_-]+\.[A-Za-z0-9_-]+)",
+            r"PRIVATE KEY-----([^-]{32,})",
+        ];
+        Regex::new(&forms.join("|")).expect("a valid pattern")
+    });
+    let is_likely = text.contains('@') && text.contains("://") || text.contains(".eyJ") || text.contains("PRIVATE KEY");
+    let found = is_likely.then(|| FORMS.captures_iter(text)).into_iter().flatten();
+    found.filter_map(|found| Some(found.iter().skip(1).flatten().next()?.range()))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -83,7 +109,7 @@ mod tests {
     fn the_usual_names_are_secrets_and_their_neighbours_are_not() {
         let secrets = "session_id JSESSIONID bearer api_keys X-Api-Key otp smsCode one_time_code recovery_codes cvv cardNumber pin 短信验证码";
         assert_eq!(Vec::from_iter(secrets.split(' ').filter(|name| !is_secret_name(name))), [""; 0]);
-        let others = "code status_code coupon_code key sort_key idempotency_key session card_type pin_order passed token_type author";
+        let others = "code status_code coupon_code key sort_key idempotency_key session card_type pin_order passed token_type author max_tokens";
         assert_eq!(Vec::from_iter(others.split(' ').filter(|name| is_secret_name(name))), [""; 0]);
     }
 }

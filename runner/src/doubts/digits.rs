@@ -25,6 +25,9 @@ pub(super) fn of_check(held: &Held) -> Doubt {
 
 pub(super) fn of_expression(expression: &Expression, bus: &View) -> Doubt {
     let source = expression.source();
+    if let Some(doubt) = source.contains("double(").then(|| in_texts(expression, bus)).flatten() {
+        return Some(doubt);
+    }
     if !bus.has_spellings() && !Spellings::of(source).has_lost_digits() {
         return None;
     }
@@ -32,6 +35,15 @@ pub(super) fn of_expression(expression: &Expression, bus: &View) -> Doubt {
     let [given, answered] =
         [given, answered].map(|chains| chains.into_iter().flat_map(|chain| values_at(chain, bus)).collect());
     told(known(&answered, &format!("{source} {}", bus.as_the_plan_writes(&given)), bus))
+}
+
+/// `double` rounds a long number in text, so two such texts can become one number.
+fn in_texts(expression: &Expression, bus: &View) -> Doubt {
+    let values: Vec<_> = expression.reads().iter().flat_map(|chain| values_at(chain, bus)).collect();
+    let numbers = values.iter().filter_map(Value::as_str).filter(|text| text.parse::<f64>().is_ok());
+    let as_decimals =
+        numbers.map(|text| if text.contains(['.', 'e', 'E']) { text.to_owned() } else { format!("{text}.00") });
+    told(Spellings::of(&as_decimals.chain([expression.source().to_owned()]).collect::<Vec<_>>().join(" ")))
 }
 
 /// Whether the name stands for values that the plan gives, and not for a reply.

@@ -14,6 +14,7 @@ mod values;
 use serde_json::Value;
 use skillflow_validator::{Check, Expression, Of, Op, Path, Scope, Template, holds_for_anything};
 
+pub(crate) use self::pages::of_each_item;
 use crate::answer::Source;
 use crate::bus::View;
 
@@ -40,7 +41,9 @@ impl Held<'_> {
 
     pub fn doubt(&self) -> Doubt {
         self.empty_expectation()
-            .or_else(|| values::blind_filter(self.path, self.root, self.found_nothing()))
+            .or_else(|| {
+                values::blind_filter(self.path, self.root, self.found_nothing(), self.check.has_declared_filters)
+            })
             .or_else(|| self.blind_filter_in_expected())
             .or_else(|| self.wrong_place())
             .or_else(|| values::never_comparable(self))
@@ -59,7 +62,7 @@ impl Held<'_> {
             let Template::Reference { name, path } = part else { return None };
             let (path, root) =
                 (Some(path).filter(|path| path.has_a_filter())?.bind(self.bus).ok()?, self.bus.get(name).ok()?);
-            values::blind_filter(&path, root, path.select(root)?.get(0).is_none())
+            values::blind_filter(&path, root, path.select(root)?.get(0).is_none(), false)
         })
     }
 

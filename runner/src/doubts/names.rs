@@ -36,11 +36,15 @@ pub(super) fn under_a_near_name(path: &Path, root: &Value, is_declared: bool) ->
     let mut fields = holders.iter().filter_map(|holder| holder.as_object()).flatten().filter(|(own, _)| *own != name);
     let wanted = folded(name);
     fields.find_map(|(own, value)| {
-        let is_near = !wanted.is_empty() && (folded(own) == wanted || !is_declared && is_a_slip(name, own));
+        // `_id` beside `id`, and an old `X-` header beside its standard one, are fields of their own.
+        let is_its_own = ["_", "x-"].iter().any(|prefix| name.strip_prefix(prefix) == Some(own));
+        let is_near =
+            !wanted.is_empty() && !is_its_own && (folded(own) == wanted || !is_declared && is_a_slip(name, own));
         let is_inside = !is_declared && CONTENT.contains(&own.as_str()) && value.get(name).is_some();
         let near = if is_inside { format!("{own}.{name}") } else { own.clone() };
         (is_near || is_inside).then(|| {
-            format!("there is no `{name}`, but there is `{near}`; check that one, or declare `{name}` among the skill's `outputs`")
+            let fix = format!("check that one, or declare `{name}` among the skill's `outputs`");
+            format!("there is no `{name}`, but there is `{near}`; {fix}")
         })
     })
 }

@@ -1,7 +1,7 @@
 //! A claim about a whole list, of which the step got only one page.
 
 use serde_json::Value;
-use skillflow_validator::{Expression, Op, Template};
+use skillflow_validator::{Expression, Op, Scope, Template};
 
 use super::{Doubt, Held, values_at};
 use crate::answer::Source;
@@ -36,16 +36,22 @@ pub(super) fn of_expression(expression: &Expression, sources: &[Source], bus: &V
     })
 }
 
+/// An assert on a step that goes through every item of a list is about the whole list too.
+pub(crate) fn of_each_item(list: &Template, items: usize, sources: &[Source], bus: &View) -> Doubt {
+    let Template::Reference { name, path } = list else { return None };
+    let start = path.start(bus.get(name).ok()?).filter(|start| start.as_array().map(Vec::len) == Some(items))?;
+    partial(start, false, false, sources)
+}
+
 /// `looks_inside` is for a search, which also covers the lists in the fields of `value`. An assert that `only_counts` the
 /// items is about the page if the step asked for a page of that size.
 fn partial(value: &Value, looks_inside: bool, only_counts: bool, sources: &[Source]) -> Doubt {
     sources.iter().find_map(|source| {
-        let is_meant = |items: &Value| holds(value, items, looks_inside) && !(only_counts && source.asked_for_a_page_of(items));
+        let is_the_size = |items: &Value| items.as_array().map(|items| items.len() as u64) == source.page_size();
+        let is_meant = |items: &Value| holds(value, items, looks_inside) && !(only_counts && is_the_size(items));
         let (_, sign) = source.unfinished_lists().into_iter().find(|(items, _)| is_meant(items))?;
-        Some(format!(
-            r#"this is about the whole list, and `{}` got one page of it ({sign}); give that step "pages": "all", or "first" to mean only this page"#,
-            source.step.label
-        ))
+        let fix = r#"give that step "pages": "all", or "first" to mean only this page"#;
+        Some(format!("this is about the whole list, and `{}` got one page of it ({sign}); {fix}", source.step.label))
     })
 }
 

@@ -3,7 +3,7 @@
 
 use serde_json::Value;
 use skillflow_registry::JsonType;
-use skillflow_validator::{Expression, Op, Path, Probe, Question, Template, missing_from, order};
+use skillflow_validator::{Expression, Of, Op, Path, Probe, Question, Template, missing_from, order};
 
 use super::{Doubt, Held, names, values_at};
 use crate::bus::View;
@@ -13,14 +13,15 @@ const CAPITALS: &str =
     "the reply has that text in other capitals; spell it as the service does, or check the exact text with `eq`";
 
 /// A test that can match no item matters if the filter found nothing, or if it is negated and so matches every item.
-pub(super) fn blind_filter(path: &Path, root: &Value, found_nothing: bool) -> Doubt {
+/// Where the schema `is_declared` for the filter's fields, the items may simply leave them out.
+pub(super) fn blind_filter(path: &Path, root: &Value, found_nothing: bool, is_declared: bool) -> Doubt {
     if let Some(flaw) = path.pattern_flaw() {
         return Some(flaw.into());
     }
     path.probes(root).into_iter().filter(|(_, items)| !items.is_empty()).find_map(|(probes, items)| {
         probes.iter().find_map(|probe| {
             let values: Vec<_> = items.iter().filter_map(|item| field_of(item, &probe.field)).collect();
-            let is_decisive = found_nothing || probe.is_negated;
+            let is_decisive = (found_nothing || probe.is_negated) && !(is_declared && values.is_empty());
             misordered(probe, &values).or_else(|| is_decisive.then(|| blind(probe, &probes, &items, &values)).flatten())
         })
     })
@@ -54,7 +55,9 @@ fn blind(probe: &Probe, all: &[Probe], items: &[Value], values: &[Value]) -> Dou
     }
     let is_tried = |value: &Value| all.iter().any(|other| other.question == Question::Equals(value.clone()));
     let is_equality = matches!(probe.question, Question::Equals(_));
-    (is_equality && is_in_other_capitals(values, wanted, is_tried)).then(|| CAPITALS.into())
+    (is_equality && is_in_other_capitals(values, wanted, is_tried))
+        .then(|| CAPITALS.into())
+        .or_else(|| spelt_otherwise(values, wanted).filter(|_| is_equality))
 }
 
 /// JSONPath orders text by its characters, which is wrong for numbers in text and for times in different zones.
@@ -84,6 +87,25 @@ fn is_in_other_capitals(values: &[Value], wanted: &Value, is_tried: impl Fn(&Val
         && values.iter().any(|value| !is_tried(value) && missing_from(&lowercased(value), &lower).is_none())
 }
 
+/// Finds text that is the same amount or the same instant as `wanted`, as "900.00" is for "900", and yet not equal to it.
+fn spelt_otherwise(values: &[Value], wanted: &Value) -> Doubt {
+    let text = wanted.as_str().filter(|_| !values.contains(wanted))?;
+    let amount = |text: &str| {
+        let digits = if text.contains('.') { text.trim_end_matches('0').trim_end_matches('.') } else { text };
+        text.parse::<f64>().ok().map(|_| digits.to_owned())
+    };
+    let is_same = |value: &&Value| {
+        value.as_str().is_some_and(|own| {
+            amount(own).is_some() && amount(own) == amount(text)
+                || order(value, wanted).is_ok_and(|order| order.is_eq())
+        })
+    };
+    values
+        .iter()
+        .find(is_same)
+        .map(|_| "the reply has the same number or time in another spelling; spell it as the service does".into())
+}
+
 fn lowercased(value: &Value) -> Value {
     match value {
         Value::String(text) => text.to_lowercase().into(),
@@ -92,17 +114,21 @@ fn lowercased(value: &Value) -> Value {
     }
 }
 
-/// For `ne`, and for `not_contains` on a list.
+/// For `ne`, and for `not_contains` on a list or a header.
 pub(super) fn never_comparable(held: &Held) -> Doubt {
     let (actual, unwanted) = held.actual.zip(held.expected)?;
     let values = match (held.check.op, actual) {
         (Op::NotContains, Value::Array(items)) => items.as_slice(),
+        (Op::NotContains, Value::String(header)) if held.check.of == Of::Headers => {
+            return header.to_lowercase().contains(&unwanted.as_str()?.to_lowercase()).then(|| CAPITALS.into());
+        }
         (Op::Ne, Value::String(_)) => std::slice::from_ref(actual),
         _ => return None,
     };
     // A reference gives what the service itself wrote earlier, so there a change of capitals is a real change.
     let is_written = matches!(held.check.expected, Some(Template::Literal(_)));
     unlike_every_item(values, unwanted)
+        .or_else(|| spelt_otherwise(values, unwanted))
         .or_else(|| (is_written && is_in_other_capitals(values, unwanted, |_| false)).then(|| CAPITALS.into()))
 }
 
@@ -132,11 +158,14 @@ fn has_form_of(value: &Value, model: &Value) -> bool {
     }
 }
 
-/// An expression fails by itself on a missing field or on two types, so only the capitals are left to look at.
+/// An expression fails by itself on a missing field or on two types, so only the spelling is left to look at.
 pub(super) fn of_expression(expression: &Expression, bus: &View) -> Doubt {
     let is_tried = |value: &Value| expression.compared_literals().any(|(_, literal)| literal == value);
     let mut texts = expression.compared_literals().filter(|(_, literal)| literal.is_string());
-    texts
-        .any(|(chain, literal)| is_in_other_capitals(&values_at(chain, bus), literal, is_tried))
-        .then(|| CAPITALS.into())
+    texts.find_map(|(chain, literal)| {
+        let values = values_at(chain, bus);
+        is_in_other_capitals(&values, literal, is_tried)
+            .then(|| CAPITALS.into())
+            .or_else(|| spelt_otherwise(&values, literal))
+    })
 }

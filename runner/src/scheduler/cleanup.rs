@@ -15,14 +15,26 @@ pub const IS_LEFT: &str = "is left";
 impl Scheduler {
     pub(super) fn reason_not_to_clean(&self, step: &Step) -> Option<String> {
         let label = |owner: usize| &self.plan.steps[owner].label;
-        let owners = self.owners(step);
+        let (mut owners, mut reads, spared) = (self.owners(step), step.reads.clone(), self.listed_in_vain(step));
+        [&mut owners, &mut reads].into_iter().for_each(|steps| steps.retain(|own| !spared.contains(own)));
         let idle = self.first_lacking(&owners, |run| run.made == 0);
-        let silent = self.first_lacking(&step.reads, |run| run.answers.is_empty());
+        let silent = self.first_lacking(&reads, |run| run.answers.is_empty());
         let reason = idle.map(|owner| match self.is_a_helper(owner) && self.has_something_to_remove(step) {
             true => format!("`{}` did not pass, so what the plan made {IS_LEFT}", label(owner)),
             false => format!("`{}` made nothing to clean up", label(owner)),
         });
         reason.or(silent.map(|owner| format!("`{}` gave no output, so what it may have made {IS_LEFT}", label(owner))))
+    }
+
+    /// In `"for_each": ["$a.id", "$b.id"]`, the steps that made nothing, provided that another one did make something.
+    fn listed_in_vain(&self, cleanup: &Step) -> Vec<usize> {
+        let Some(list @ Template::List(_)) = cleanup.for_each.as_deref() else { return Vec::new() };
+        let is_listed = |step: &usize| {
+            list.reads().iter().any(|(name, _)| Some(*name) == self.plan.steps[*step].outputs_as.as_deref())
+        };
+        let (idle, busy): (Vec<_>, Vec<_>) =
+            cleanup.reads.iter().copied().filter(is_listed).partition(|&step| self.runs[step].made == 0);
+        if busy.is_empty() { Vec::new() } else { idle }
     }
 
     /// The first of `steps` that `lacks` something. Where they include several rounds of one step, it takes all of
@@ -53,23 +65,22 @@ impl Scheduler {
                 || self.is_a_login(index))
     }
 
-    /// A step that gives a token is only a login if clean-up takes nothing else from it. Otherwise that token is a thing to remove.
+    /// A step that is named for a token may also make one as a thing to remove. It is a login only if clean-up uses nothing but
+    /// its token, to remove what another step made.
     pub(super) fn is_a_login(&self, index: usize) -> bool {
         let step = &self.plan.steps[index];
-        let is_a_credential = |cleanup: &Step, (name, input): &(String, Template)| {
-            let is_in_path = cleanup
-                .skill
-                .spec()
-                .input(name)
-                .is_some_and(|input| input.shape.own_keyword("x-in").is_some_and(|place| place == "path"));
-            let mut fields = input.reads().into_iter().filter(|(own, _)| Some(*own) == step.outputs_as.as_deref());
-            fields.all(|(_, field)| !is_in_path && field.is_some_and(|field| self.masker.is_secret_field(field)))
+        let uses_it_as_a_credential = |cleanup: &Step| {
+            let of_input = |(name, input): &'_ (String, Template)| {
+                let own = input.reads().into_iter().filter(|(own, _)| Some(*own) == step.outputs_as.as_deref());
+                let is_secret = |field: Option<&str>| field.is_some_and(|field| self.masker.is_secret_field(field));
+                Vec::from_iter(own.map(|(_, field)| is_secret(field) && !cleanup.skill.spec().has_in_its_path(name)))
+            };
+            let uses: Vec<_> = cleanup.inputs.iter().flat_map(of_input).collect();
+            !uses.is_empty() && !uses.contains(&false) && cleanup.waits_for.iter().any(|other| *other != index)
         };
-        let mut users = self.plan.steps.iter().filter(|other| other.cleanup && other.reads.contains(&index));
-        let gives_only_a_token = step.skill.spec().token().is_some()
-            && users.clone().next().is_some()
-            && users.all(|cleanup| cleanup.inputs.iter().all(|input| is_a_credential(cleanup, input)));
-        step.expect_error.is_none() && (step.skill.logs_in() || gives_only_a_token)
+        let mut users = self.plan.steps.iter().filter(|other| other.cleanup && other.reads.contains(&index)).peekable();
+        let gives_a_token = step.skill.is_for_a_token() && step.for_each.is_none() && users.peek().is_some();
+        step.expect_error.is_none() && (step.skill.logs_in() || gives_a_token && users.all(uses_it_as_a_credential))
     }
 
     /// The steps that make what a clean-up step removes: its owners, seen through any helpers among them.
@@ -87,7 +98,8 @@ impl Scheduler {
 
     /// Whether every step that a clean-up step is for has made something, apart from its helpers.
     pub(super) fn has_something_to_remove(&self, cleanup: &Step) -> bool {
-        let makers = Vec::from_iter(self.makers(cleanup));
+        let (mut makers, spared) = (Vec::from_iter(self.makers(cleanup)), self.listed_in_vain(cleanup));
+        makers.retain(|maker| !spared.contains(maker));
         !makers.is_empty() && self.first_lacking(&makers, |run| run.made == 0).is_none()
     }
 

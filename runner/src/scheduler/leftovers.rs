@@ -5,7 +5,7 @@ use serde_json::{Map, Value};
 use skillflow_registry::{Effect, Masker};
 use skillflow_validator::{Step, ValidPlan};
 
-use super::{RunInfo, Scheduler, State, gives_bare_secret};
+use super::{IS_LEFT, RunInfo, Scheduler, State, gives_bare_secret};
 use crate::answer::Answer;
 use crate::step::{Ending, Item, StepRun};
 use crate::{Outcome, Verdict};
@@ -206,6 +206,14 @@ impl Scheduler {
         trace.calls.iter().for_each(|call| self.masker.learn(&call.output));
         let made = trace.made.min(trace.items.len());
         self.runs[index] = StepRun::as_it_ended(trace.items, made, trace.calls.into_iter().map(answer).collect());
+        if trace.is_calling
+            && step.for_each.is_some()
+            && !step.cleanup
+            && plan.steps.iter().any(|other| other.cleanup && other.waits_for.contains(&index))
+        {
+            let reason = format!("the run was killed during its item {made}, so what that may have made {IS_LEFT}");
+            return self.end(index, Ending::Skipped(reason));
+        }
         self.states[index] = State::Ended(Verdict::Skipped);
         if let Some((name, output)) = step.outputs_as.as_ref().zip(self.runs[index].output(step)) {
             self.bus.publish(step.home, name, output);

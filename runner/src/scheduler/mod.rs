@@ -40,6 +40,7 @@ pub struct RunInfo {
 }
 
 #[derive(Debug)]
+#[expect(clippy::large_enum_variant, reason = "an input is handled at once and never stored")]
 pub enum Input {
     Start,
     CallEnded { step: usize, report: CallReport },
@@ -298,7 +299,7 @@ impl Scheduler {
         match next {
             Next::Call(call) => {
                 self.states[index] = State::Calling;
-                self.commands.push(Command::Call { step: index, call });
+                self.commands.push(Command::Call { step: index, call: *call });
             }
             Next::Sleep(duration) => {
                 self.states[index] = State::Sleeping;

@@ -48,9 +48,20 @@ impl Scheduler {
                         break;
                     }
                 }
-                report
+                match self.doubt_on_its_list(*step).filter(|_| report.outcome == Verdict::Passed) {
+                    Some(doubt) => AssertReport { outcome: Verdict::Failed, message: Some(doubt), ..report },
+                    None => report,
+                }
             }
         }
+    }
+
+    /// Says so if the step's `for_each` went through only one page of a list.
+    fn doubt_on_its_list(&self, step: usize) -> Option<String> {
+        let (own, items) = (&self.plan.steps[step], self.runs[step].answers.len());
+        let list = own.for_each.as_ref()?;
+        let sources: Vec<_> = own.reads.iter().flat_map(|&read| self.sources(read)).collect();
+        crate::doubts::of_each_item(list, items, &sources, &self.bus.view(own.part))
     }
 
     /// The answers of a step, and of the steps whose outputs it passes on.

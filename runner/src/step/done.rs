@@ -1,4 +1,5 @@
-//! Clean-up that the plan's own steps have done already, as when a test deletes its thing and `finally` deletes it again for safety.
+//! Clean-up that the plan's own steps have done already, as when a test deletes its thing and `finally` deletes it again
+//! for safety.
 
 use std::sync::LazyLock;
 
@@ -39,12 +40,9 @@ impl Setting<'_> {
         if !is_a_delete && !spec.idempotent && !REMOVES.is_match(&spec.name) {
             return None;
         }
-        let is_in_path = |name: &str| {
-            spec.input(name).is_some_and(|input| input.shape.own_keyword("x-in").is_some_and(|place| place == "path"))
-        };
         let public = || self.step.inputs.iter().filter(|(name, _)| !spec.is_secret_input(name));
         let keys: Vec<_> = public()
-            .filter(|(name, input)| is_in_path(name) || !input.computed_parts().is_empty())
+            .filter(|(name, input)| spec.has_in_its_path(name) || !input.computed_parts().is_empty())
             .map(|(name, _)| name)
             .collect();
         let is_same = |own: &Map<String, Value>| {

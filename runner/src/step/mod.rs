@@ -11,7 +11,7 @@ use humantime::format_duration;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use skillflow_registry::{Effect, ErrorKind, Exchange, JsonType, MASK, Notes, Reply, Spellings, Terms};
-use skillflow_validator::{Check, Op, Pages, Step, limits};
+use skillflow_validator::{Check, Op, Pages, Scope, Step, Template, limits};
 
 use crate::answer::{Answer, Source};
 use crate::bus::View;
@@ -46,7 +46,7 @@ pub(crate) struct Setting<'a> {
 }
 
 pub(crate) enum Next {
-    Call(Call),
+    Call(Box<Call>),
     Sleep(Duration),
     End(Ending),
 }
@@ -106,6 +106,17 @@ pub(crate) struct StepRun {
 }
 
 impl Setting<'_> {
+    /// Clean-up passes over each item of a written list whose step gave nothing.
+    fn items_of(&self, list: &Template) -> Result<Value, String> {
+        let is_there = |item: &&Template| item.reads().iter().all(|(name, _)| self.bus.get(name).is_ok());
+        match list {
+            Template::List(items) if self.step.cleanup => {
+                items.iter().filter(is_there).map(|item| item.resolve(self.bus)).collect()
+            }
+            list => list.resolve(self.bus),
+        }
+    }
+
     fn terms(&self, timeout: Duration, spellings: Spellings) -> Terms {
         let until = self.step.until.iter().map(|until| &until.check).filter(|_| self.step.skill.spec().is_in_browser());
         let checks = self.checks.iter().map(|(check, _)| *check).chain(until);
@@ -144,7 +155,7 @@ impl StepRun {
             Some(Err(cause)) => return fail(format!("`when` cannot be decided: {cause}")),
         }
         self.listed = true;
-        self.items = match at.step.for_each.as_ref().map(|list| list.resolve(at.bus)) {
+        self.items = match at.step.for_each.as_ref().map(|list| at.items_of(list)) {
             None => vec![None],
             Some(Ok(Value::Array(items))) if items.is_empty() => {
                 return Next::End(Ending::Skipped("`for_each` is empty".into()));
@@ -243,7 +254,7 @@ impl StepRun {
         let (mut inputs, bus) = (Map::new(), at.bus.with_item(self.item()));
         for (name, template) in &at.step.inputs {
             let value = template.resolve(&bus).map_err(|cause| format!("the input `{name}` has no value: {cause}"))?;
-            if at.is_resumed && value.to_string().contains(MASK) {
+            if at.is_resumed && !at.step.passes_on() && value.to_string().contains(MASK) {
                 return Err(format!("the input `{name}` needs a secret, and the journal keeps none"));
             }
             inputs.insert(name.clone(), as_declared(value, name, at.step));
@@ -262,7 +273,12 @@ impl StepRun {
         }
         let idempotency_key = format!("{}-{}-{}", at.run.id, at.index, self.current);
         let (inputs, identity) = (self.inputs.clone(), at.step.identity.clone());
-        Next::Call(Call { inputs, identity, idempotency_key, terms: at.terms(timeout, self.spellings.clone()) })
+        Next::Call(Box::new(Call {
+            inputs,
+            identity,
+            idempotency_key,
+            terms: at.terms(timeout, self.spellings.clone()),
+        }))
     }
 
     /// Gives `None` once `within` has passed `since`, or the step's `until` has expired, or would within `least`.

@@ -134,7 +134,9 @@ impl<'a> Checker<'a> {
         }
         let subject = of.and_then(|of| self.subject(object, of, head, site));
         let name = object.get("field").and_then(Value::as_str).unwrap_or(of?.name());
-        let kind = subject.as_ref().map_or(Kind::ANY, |(_, _, kind)| kind.clone());
+        // A header is text, and one such as `X-RateLimit-Remaining` may be ordered against a number.
+        let is_counted = of == Some(Of::Headers) && matches!(op, Some(Op::Lt | Op::Le | Op::Gt | Op::Ge));
+        let kind = subject.as_ref().filter(|_| !is_counted).map_or(Kind::ANY, |(_, _, kind)| kind.clone());
         site.secret = false;
         let expected = self.expected(object, op?, Want::new(kind, name), site);
         let (field, unprefixed, kind) = subject?;
@@ -173,6 +175,12 @@ impl<'a> Checker<'a> {
                 "name a `field` in it",
             );
         }
+        let mut has_declared_filters = of == Some(Of::Output) && field.has_a_filter() && !field.searches_everywhere();
+        if let Some(head) = head.filter(|_| has_declared_filters) {
+            let mut known = Vec::new();
+            let followed = head.output().follow_with(&field, &mut |_, kind| known.push(!kind.types().is_empty()));
+            has_declared_filters = followed.is_ok() && !known.is_empty() && !known.contains(&false);
+        }
         let secret = site.secret || self.reads_secret(field.names());
         Some(Check {
             of: of?,
@@ -183,6 +191,7 @@ impl<'a> Checker<'a> {
             tolerance: tolerance.unwrap_or(DEFAULT_TOLERANCE),
             secret,
             is_declared,
+            has_declared_filters,
         })
     }
 

@@ -58,7 +58,8 @@ fn table(file: &str, text: &str, wanted: &[&str]) -> Result<Rows, Fault> {
     if (0..names.len()).any(|at| !names[at].is_empty() && names[..at].contains(&names[at])) {
         return Err(("two columns have one name".into(), "rename one in the header"));
     }
-    let records: Vec<_> = table.records[at + 1..].iter().filter(|record| texts(record) != names).collect();
+    let records: Vec<_> =
+        table.records[at + 1..].iter().filter(|record| texts(record) != names && !is_a_rule(record)).collect();
     refuse_a_footer(&records, &names)?;
     refuse_mixed_marks(&records, &names, table.separator)?;
     // Where the header is spaced out, so are the rows.
@@ -77,6 +78,14 @@ fn filled(record: &Record) -> usize {
     record.cells.iter().filter(|cell| !cell.is_blank()).count()
 }
 
+/// Whether it is the line of dashes below the header of a Markdown table.
+fn is_a_rule(record: &Record) -> bool {
+    texts(record)
+        .iter()
+        .all(|text| text.is_empty() || text.trim_matches(':').len() > 2 && text.trim_matches(['-', ':']).is_empty())
+        && filled(record) > 1
+}
+
 fn is_padded(cell: &Cell) -> bool {
     !cell.is_quoted && cell.text.trim() != cell.text
 }
@@ -92,7 +101,11 @@ fn header(records: &[Record], wanted: &[&str]) -> Option<(usize, usize)> {
 
 fn row(record: &Record, names: &[&str], is_spaced: bool) -> Result<Value, Fault> {
     let (line, named) = (record.line, names.iter().rposition(|name| !name.is_empty()).map_or(0, |last| last + 1));
-    let is_unnamed = |(at, cell): (usize, &Cell)| !cell.is_blank() && names.get(at).is_none_or(|name| name.is_empty());
+    let is_unnamed = |(at, cell): (usize, &Cell)| {
+        // pandas and R write the number of the row in a first column with no name.
+        let is_its_number = at == 0 && cell.text.parse::<usize>().is_ok();
+        !cell.is_blank() && !is_its_number && names.get(at).is_none_or(|name| name.is_empty())
+    };
     if record.cells.len() < named || record.cells.iter().enumerate().any(is_unnamed) {
         let help = "the header names every column, and a cell that holds the separator is in quotes";
         return Err((format!("the cells on line {line} do not match the {named} names in the header"), help));
@@ -111,19 +124,32 @@ fn row(record: &Record, names: &[&str], is_spaced: bool) -> Result<Value, Fault>
 /// A last line that sums up the others, or a note below them, must not run as a case.
 fn refuse_a_footer(records: &[&Record], names: &[&str]) -> Result<(), Fault> {
     static TOTAL: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?i)^((grand |sub ?)?totals?|sum|summe|gesamt|合计|总计|小计|汇总)\s*([:：(（].*)?$")
+        Regex::new(r"(?i)^((grand |sub ?)?totals?|sum|average|summe|gesamt|平均|合计|总计|小计|汇总)\s*([:：(（].*)?$")
             .expect("a valid pattern")
     });
     for (at, record) in records.iter().enumerate().skip(1) {
         let Some((cell, name)) = record.cells.iter().zip(names).find(|(cell, _)| !cell.is_blank()) else { continue };
         let is_apart = record.row > records[at - 1].row + 1 && filled(record) == 1 && names.len() > 1;
         let is_last = at + 1 == records.len();
-        if TOTAL.is_match(cell.text.trim()) && (is_last || filled(record) < filled(records[0])) || is_last && is_apart {
+        if TOTAL.is_match(cell.text.trim()) && (is_last || filled(record) < filled(records[0]))
+            || is_last && (is_apart || is_a_bare_sum(record, &records[..at]))
+        {
             let message = format!("line {} looks like a total or a note, by its cell of `{name}`", record.line);
             return Err((message, "remove that line, or if it is a case, make it the first row"));
         }
     }
     Ok(())
+}
+
+/// Whether a record has no first cell, and holds only the sums of the records `above` it.
+fn is_a_bare_sum(record: &Record, above: &[&Record]) -> bool {
+    let number = |record: &Record, column: usize| typed(&record.cells.get(column)?.text)?.as_f64();
+    let is_a_sum = |column: usize| {
+        let sum: f64 = above.iter().filter_map(|one| number(one, column)).sum();
+        number(record, column).is_some_and(|own| own != 0.0 && (own - sum).abs() < 0.005)
+    };
+    let mut cells = record.cells.iter().enumerate();
+    above.len() > 1 && record.cells[0].is_blank() && cells.all(|(column, cell)| cell.is_blank() || is_a_sum(column))
 }
 
 /// Beside `1250,50`, the cell `1.250` may well mean 1250.

@@ -12,7 +12,7 @@ pub struct Claims {
     pub whole_lists: Vec<Chain>,
     /// The lists whose size it limits from above.
     pub counted_lists: Vec<Chain>,
-    /// The fields that it tests with `has`.
+    /// The fields that it tests with `has` or `in`.
     pub presence_tests: Vec<Chain>,
     /// The text between its quotes.
     pub(crate) texts: Vec<String>,
@@ -46,6 +46,11 @@ impl Claims {
     fn call(&mut self, call: &CallExpr, more_is_safe: bool, bound: &mut Bound) {
         let operands: Vec<_> = call.target.as_deref().into_iter().chain(&call.args).collect();
         self.always_true = self.always_true.or_else(|| always_true(&call.func_name, &operands));
+        if let (operators::IN, [name, holder]) = (call.func_name.as_str(), &operands[..])
+            && let Expr::Literal(LiteralValue::String(name)) = &name.expr
+        {
+            self.presence_tests.extend(read(holder, bound).map(|chain| [chain, vec![name.to_string()]].concat()));
+        }
         match (call.func_name.as_str(), &operands[..]) {
             (operators::IN, [_, list]) if !more_is_safe => self.whole_lists.extend(source(list, bound)),
             ("size", [list]) if !more_is_safe => self.counted_lists.extend(source(list, bound)),
@@ -81,6 +86,17 @@ fn source(node: &IdedExpr, bound: &Bound) -> Option<Chain> {
     if let Expr::Comprehension(each) = &node.expr { source(&each.iter_range, bound) } else { read(node, bound) }
 }
 
+/// For `a.b != 1`, gives the names and the literal.
+fn unequal(node: &IdedExpr) -> Option<(Chain, &LiteralValue)> {
+    let Expr::Call(call) = &node.expr else { return None };
+    match (call.func_name.as_str(), &call.args[..]) {
+        (operators::NOT_EQUALS, [left, IdedExpr { expr: Expr::Literal(literal), .. }]) => {
+            Some((selection(left)?, literal))
+        }
+        _ => None,
+    }
+}
+
 fn always_true(function: &str, operands: &[&IdedExpr]) -> Option<&'static str> {
     let is_a_size = |node: &IdedExpr| matches!(&node.expr, Expr::Call(call) if call.func_name == "size");
     let integer =
@@ -89,6 +105,11 @@ fn always_true(function: &str, operands: &[&IdedExpr]) -> Option<&'static str> {
     let is_at_least = |size, least, slack: i64| is_a_size(size) && integer(least).is_some_and(|least| least <= -slack);
     match (function, operands) {
         (operators::LOGICAL_OR, [left, right]) if is_true(left) || is_true(right) => Some("`|| true` always holds"),
+        (operators::LOGICAL_OR, [left, right])
+            if unequal(left).zip(unequal(right)).is_some_and(|(one, other)| one.0 == other.0 && one.1 != other.1) =>
+        {
+            Some("any value differs from one of two others, so `||` should be `&&`")
+        }
         (operators::GREATER_EQUALS, [size, least]) | (operators::LESS_EQUALS, [least, size])
             if is_at_least(size, least, 0) =>
         {

@@ -31,6 +31,9 @@ enum Role {
 }
 
 pub(super) fn find(tail: &str) -> Result<Vec<Hole>, String> {
+    if ["'{{", "\"{{"].iter().any(|start| tail.contains(start)) {
+        return Err("`{{name}}` would be taken as plain text; a reference is written `${vars.name}`".into());
+    }
     let (mut holes, mut at) = (Vec::new(), 0);
     // For each open bracket, whether it holds a filter.
     let mut open: Vec<bool> = Vec::new();
