@@ -210,3 +210,11 @@ fn a_library_file_is_read_as_people_save_it_or_refused_by_name() {
     project(page.replace("role", "rol")).run(&["pages"]).exits(2).says("start.json").says("unknown field `rol`");
     project(page.replace(": 1", ": 2")).run(&["pages"]).exits(2).says("upgrade");
 }
+
+#[test]
+fn numbered_results_are_not_matched_to_their_steps_without_a_question() {
+    let case = "Steps:\n1. Open the login page\n2. Enter \"ada\" in Username\n3. Click Log in\n\
+        Expected:\n1. The login page opens\n2. It shows \"Log in\"\n3. It shows \"Welcome\"";
+    assert_eq!(planned(case, 5)["questions"][0]["id"], "numbering");
+    skillflow().run(&["--demo", "plan", case, "--answer", "numbering=at the end"]).exits(0);
+}

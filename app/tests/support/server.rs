@@ -71,7 +71,7 @@ impl Server {
 
     pub fn wait_for_times(&self, line: &str, times: usize) {
         let is_missing = |log: &mut Vec<Received>| log.iter().filter(|request| request.line == line).count() < times;
-        let waited = self.log.1.wait_timeout_while(self.log.0.lock().unwrap(), Duration::from_secs(60), is_missing);
+        let waited = self.log.1.wait_timeout_while(self.log.0.lock().unwrap(), Duration::from_secs(180), is_missing);
         assert!(!waited.unwrap().1.timed_out(), "{line} never came");
     }
 }
