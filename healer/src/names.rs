@@ -4,6 +4,7 @@
 use std::collections::BTreeSet;
 
 use heck::ToSnakeCase;
+use skillflow_registry::is_in;
 
 const SYNONYMS: &str = "status state|total amount amt sum|id identifier uuid|quantity qty count|description desc|message msg|\
     body content text|login username|email mail|phone mobile tel|number no num index idx|type kind category|url link href uri|\
@@ -80,10 +81,6 @@ pub(crate) fn words(name: &str) -> Vec<String> {
         respelt.unwrap_or(word)
     };
     name.to_snake_case().split('_').filter(|word| !word.is_empty()).map(singular).map(american).collect()
-}
-
-fn is_in(list: &str, word: &str) -> bool {
-    list.split_whitespace().any(|own| own == word)
 }
 
 fn sense(word: &str) -> &str {

@@ -60,6 +60,11 @@ impl Op {
         Self::SPELLINGS.iter().find(|(_, op)| *op == self).map_or("", |(name, _)| name)
     }
 
+    /// Whether it is one of `lt`, `le`, `gt` and `ge`.
+    pub fn orders(self) -> bool {
+        matches!(self, Self::Lt | Self::Le | Self::Gt | Self::Ge)
+    }
+
     pub fn takes_expected(self) -> bool {
         !matches!(self, Self::Exists | Self::Absent)
     }

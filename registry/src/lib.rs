@@ -89,7 +89,7 @@ pub use shape::{Choice, Field, JsonType, Shape};
 pub use skill::{Effect, RetryRule, Skill, SkillSpec, SourceLine, Success};
 pub use skillflow_macros::{data, entity, rule, skill};
 pub use spellings::Spellings;
-pub use suggest::{folded, is_a_slip, nearest};
+pub use suggest::{folded, is_a_slip, is_in, nearest};
 pub use transport::{Request, Response, Transport, TransportError};
 
 /// What the attributes expand to. Not a stable interface.

@@ -125,6 +125,11 @@ pub struct Choice<'a> {
 }
 
 impl Field<'_> {
+    /// Whether this input is sent in that part of its request, such as `path` or `body`.
+    pub fn goes_in(&self, place: &str) -> bool {
+        self.shape.own_keyword("x-in").is_some_and(|own| own == place)
+    }
+
     pub fn is_secret(&self) -> bool {
         is_secret_name(self.name) || self.shape.keyword("x-secret").is_some()
     }

@@ -27,6 +27,11 @@ pub trait Skill: Send + Sync {
         None
     }
 
+    /// Whether its request is an HTTP DELETE.
+    fn deletes(&self) -> bool {
+        self.operation().is_some_and(|route| route.starts_with("DELETE "))
+    }
+
     /// Whether its name or its route says that it logs in, so that calling it once more does no harm.
     fn logs_in(&self) -> bool {
         static LOGIN: LazyLock<Regex> = LazyLock::new(|| {
@@ -186,7 +191,7 @@ impl SkillSpec {
 
     /// Whether the input goes into the path of the skill's request.
     pub fn has_in_its_path(&self, input: &str) -> bool {
-        self.input(input).is_some_and(|input| input.shape.own_keyword("x-in").is_some_and(|place| place == "path"))
+        self.input(input).is_some_and(|input| input.goes_in("path"))
     }
 
     /// Whether the input of this name or alias is masked.

@@ -15,6 +15,11 @@ pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) ->
     scored.filter(|(edits, _)| *edits <= allowed).min_by_key(|(edits, _)| *edits).map(|(_, candidate)| candidate)
 }
 
+/// Whether `word` is one of the words in `list`, which are separated by spaces.
+pub fn is_in(list: &str, word: &str) -> bool {
+    list.split_whitespace().any(|own| own == word)
+}
+
 /// Gives a name in lower case without its separators, so that `passwordHash` and `password_hash` are the same.
 pub fn folded(name: &str) -> String {
     name.chars().filter(|letter| letter.is_alphanumeric()).flat_map(char::to_lowercase).collect()

@@ -34,7 +34,7 @@ pub(crate) struct Source<'s> {
 }
 
 pub(crate) fn is_matched(path: &Path, root: &Value) -> bool {
-    path.select(root).is_some_and(|found| path.is_singular() || found.get(0).is_some())
+    path.select(root).is_some_and(|found| path.has_a_match(&found))
 }
 
 impl Answer {
@@ -104,10 +104,10 @@ impl<'s> Source<'s> {
 
     /// The lists in the output that are one page of several, each with the sign of that.
     pub fn unfinished_lists(&self) -> Vec<(&'s Value, String)> {
-        if self.step.passes_on() || self.step.pages.is_none() && self.asked_for_a_later_page() {
+        let (output, paging) = (&self.answer.output, &self.step.skill.spec().paging_or_guess());
+        if self.step.passes_on() || self.step.pages.is_none() && self.asked_for_a_later_page(paging) {
             return Vec::new();
         }
-        let (output, paging) = (&self.answer.output, &self.step.skill.spec().paging_or_guess());
         let at = |path: &[String]| path.iter().try_fold(output, |value, name| value.get(name));
         let last = self.answer.answered().next();
         let headers = last.and_then(Exchange::adapted_headers).unwrap_or_default();
@@ -138,13 +138,12 @@ impl<'s> Source<'s> {
     }
 
     /// A step that asks for page 3 is a test of that page, and never of the whole list.
-    fn asked_for_a_later_page(&self) -> bool {
-        let Paging { cursor, offset, page, .. } = self.step.skill.spec().paging_or_guess();
+    fn asked_for_a_later_page(&self, Paging { cursor, offset, page, .. }: &Paging) -> bool {
         self.answer.answered().last().into_iter().flat_map(parameters).any(|(name, value)| {
             let (is, number) = (|own: &Option<String>| own.as_deref() == Some(name), value.parse::<u64>().ok());
-            is(&page) && number > Some(1)
-                || is(&offset) && number > Some(0)
-                || is(&cursor) && !["", "0", "*", "null"].contains(&value.as_str())
+            is(page) && number > Some(1)
+                || is(offset) && number > Some(0)
+                || is(cursor) && !["", "0", "*", "null"].contains(&value.as_str())
         })
     }
 }

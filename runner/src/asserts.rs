@@ -94,15 +94,12 @@ impl AssertReport {
             .filter(|_| check.of == Of::Output || !root.is_null());
         let expected = check.expected.as_ref().map(|expected| expected.resolve(bus)).transpose();
         self.expected = expected.map_err(|cause| format!("there is no expected value: {cause}"))?;
-        if check.of == Of::Headers
-            && self.expected.as_ref().is_some_and(Value::is_number)
-            && matches!(check.op, Op::Lt | Op::Le | Op::Gt | Op::Ge)
-        {
+        if check.of == Of::Headers && self.expected.as_ref().is_some_and(Value::is_number) && check.op.orders() {
             let number = self.actual.as_ref().and_then(|header| header.as_str()?.parse().ok()).map(Value::Number);
             self.actual = number.or(self.actual.take());
         }
         let (actual, expected) = (self.actual.as_ref(), self.expected.as_ref());
-        let is_there = actual.is_some_and(|actual| path.is_singular() || actual.get(0).is_some());
+        let is_there = actual.is_some_and(|actual| path.has_a_match(actual));
         match (actual, expected) {
             (Some(actual), Some(expected)) => operators::apply(check, actual, expected)?,
             _ if check.op == Op::Absent && is_there => return Err("the value is there".into()),

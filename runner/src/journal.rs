@@ -12,7 +12,7 @@ pub trait Journal: Send + Sync {
     fn open(&self, plan: &ValidPlan, run: &RunInfo) -> Option<Box<dyn Entry>>;
 }
 
-/// The record of one case. All that it gets is masked.
+/// The record of one case. The traces that it gets are masked already.
 pub trait Entry: Send {
     fn append(&mut self, traces: &[Trace]);
 
@@ -30,7 +30,7 @@ pub(crate) struct Keeper<'k> {
 
 impl<'k> Keeper<'k> {
     pub fn new(journal: Option<&'k dyn Journal>, plan: &ValidPlan, run: &RunInfo) -> Self {
-        let journal = journal.filter(|_| plan.steps.last().is_some_and(|step| step.cleanup));
+        let journal = journal.filter(|_| plan.has_cleanup());
         let journaled = vec![Journaled::default(); journal.map_or(0, |_| plan.steps.len())];
         Self { unopened: journal.map(|journal| (journal, run.clone())), entry: None, journaled }
     }
@@ -41,7 +41,10 @@ impl<'k> Keeper<'k> {
 
     /// Call it before the `commands` are carried out.
     pub fn record(&mut self, plan: &ValidPlan, scheduler: &Scheduler, commands: &[Command]) {
-        let is_a_write = |command: &Command| matches!(command, Command::Call { step, .. } if plan.steps[*step].skill.spec().effect == Effect::Write);
+        let is_a_write = |command: &Command| match command {
+            Command::Call { step, .. } => plan.steps[*step].skill.spec().effect == Effect::Write,
+            _ => false,
+        };
         if let Some((journal, run)) = self.unopened.take_if(|_| commands.iter().any(is_a_write)) {
             self.entry = journal.open(plan, &run);
         }

@@ -75,7 +75,7 @@ fn redact_assert(assert: &mut AssertReport, masker: &Masker) {
     assert.exchanges.iter_mut().for_each(|exchange| redact_exchange(exchange, masker));
 }
 
-/// Both sides are shown as `***`, so this says as much about them as gives nothing away.
+/// Both sides are shown as `***`, so this describes their difference without showing either.
 fn how_secrets_differ(expected: &Value, actual: &Value) -> Option<String> {
     let (expected, actual) = expected.as_str().zip(actual.as_str())?;
     let [wanted, got] = [expected, actual].map(|text| text.chars().count());

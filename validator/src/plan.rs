@@ -57,6 +57,10 @@ pub struct Plan {
 }
 
 impl Plan {
+    pub fn has_cleanup(&self) -> bool {
+        self.steps.last().is_some_and(|step| step.cleanup)
+    }
+
     pub(crate) fn into_case(mut self, combination: String, masker: Masker) -> Self {
         if !combination.is_empty() {
             self.name += &format!(" [{combination}]");

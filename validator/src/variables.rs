@@ -56,7 +56,7 @@ impl Variables {
             if name.starts_with(TYPED_SECRET) && may_be_ordinary(&plain(value)) {
                 continue;
             }
-            // A number under a name such as `max_tokens` is only a secret if it is declared as one.
+            // A number under a name such as `tokens` is only a secret if it is declared as one.
             if value.is_string() && self.is_secret(name) || value.is_number() && self.secrets.contains(name) {
                 masker.add_value(&plain(value));
             }

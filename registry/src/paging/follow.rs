@@ -99,7 +99,8 @@ impl<'c> Collector<'c> {
             .ok_or(format!("a page has no list at `{}`", path.join(".")))?;
         let is_repeated = !page.items.is_empty() && page.items == &self.items[self.last_page_start..];
         // Some services count pages from 0 and others from 1, so page 1 may be the first page again.
-        let may_be_the_first = matches!(&self.turns[..], [Turn::Parameter(name, number)] if *number == 1 && Some(name) == self.paging.page.as_ref());
+        let first_page = self.paging.page.clone().map(|name| Turn::Parameter(name, 1.into()));
+        let may_be_the_first = self.turns.len() == 1 && self.turns.first() == first_page.as_ref();
         self.is_trying |= self.turns.is_empty() && self.paging.is_guessed && page.is_silent();
         if is_repeated && !may_be_the_first && self.is_trying {
             return Ok(None);
@@ -144,7 +145,7 @@ impl<'c> Collector<'c> {
             None => page.next().map(|(_, next)| next).filter(|_| *is_guessed && !is_counting),
         };
         let link = next.as_ref().and_then(Value::as_str).filter(|_| *is_guessed || cursor.is_none());
-        let link = link.filter(|text| text.starts_with(['/', '?']) || text.contains("://") || text.contains('?'));
+        let link = link.filter(|text| text.starts_with('/') || text.contains("://") || text.contains('?'));
         let link = link.and_then(|text| request.url.join(text).ok());
         match (&link, &next, cursor) {
             (Some(url), ..) if url.origin() == request.url.origin() => return Ok(link.map(Turn::Link)),

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::Paging;
-use crate::folded;
+use crate::{folded, is_in};
 
 // Names are compared in lower case, without `_`, `-` and the like.
 const LISTS: &str = "items data results result records rows list content entries nodes edges value values hits objects";
@@ -11,10 +11,6 @@ const LISTS: &str = "items data results result records rows list content entries
 pub(super) const PAGE_OBJECTS: &str =
     "meta metadata pagination paging page pageinfo links cursor cursors responsemetadata";
 pub(super) const LEVELS: usize = 5;
-
-pub(super) fn is_in(names: &str, name: &str) -> bool {
-    names.split(' ').any(|own| own == name)
-}
 
 pub(super) fn at<'v>(body: &'v Value, path: &[String]) -> Option<&'v Value> {
     path.iter().try_fold(body, |value, name| value.get(name))

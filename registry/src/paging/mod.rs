@@ -28,7 +28,7 @@ pub struct Paging {
     pub page: Option<String>,
     /// The field of the reply that holds the list, such as `data.orders`.
     pub items: Option<String>,
-    /// Whether it was guessed from the names of the skill's inputs. A guess is used only if a reply says that it has more.
+    /// Whether it was guessed from the names of the skill's inputs, and not declared.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     #[schemars(skip)]
     pub is_guessed: bool,

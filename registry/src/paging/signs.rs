@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use serde_json::{Map, Value};
 
 use super::Paging;
-use super::lists::{LEVELS, PAGE_OBJECTS, at, declared_path, is_in};
-use crate::folded;
+use super::lists::{LEVELS, PAGE_OBJECTS, at, declared_path};
+use crate::{folded, is_in};
 
 // Names are compared in lower case, without `_`, `-` and the like.
 const NEXT: &str = "next nextpage nexturl nextlink nextpageurl nextpageuri nextcursor nextpagetoken nexttoken nextmarker \

@@ -20,9 +20,9 @@ use crate::Exchange;
 /// What stands in place of a secret.
 pub const MASK: &str = "***";
 
-/// Masking a shorter secret as a word would hide ordinary numbers and words, and so give it away.
+/// The shortest declared secret that is searched for in text. A shorter one would mask many ordinary words and numbers.
 const DECLARED_CHARS: usize = 3;
-/// The same for a value that is only taken for a secret by the name of its field.
+/// The shortest value that is searched for when only the name of its field makes it a secret.
 const LEARNT_CHARS: usize = 4;
 
 /// Whether a secret is a short number or a short word, such as `123` or `admin`, which a text may also hold by chance.
@@ -113,7 +113,7 @@ impl Masker {
     pub fn add_all(&mut self, value: &Value) {
         match value {
             Value::String(text) => self.add_if_at_least(LEARNT_CHARS, text),
-            // A short number under a name such as `max_tokens` is a count.
+            // A short number under a name such as `tokens` is more likely a count.
             Value::Number(number) => self.add_if_at_least(LEARNT_CHARS + 2, &number.to_string()),
             Value::Array(items) => items.iter().for_each(|item| self.add_all(item)),
             Value::Object(fields) => fields.values().for_each(|field| self.add_all(field)),

@@ -8,6 +8,8 @@ use heck::ToSnakeCase;
 use percent_encoding::percent_decode_str;
 use regex::Regex;
 
+use crate::is_in;
+
 /// Each form has two groups: the name, then the value.
 static NAMED_VALUE: LazyLock<Regex> = LazyLock::new(|| {
     let forms = [
@@ -25,7 +27,7 @@ static NAMED_VALUE: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(&forms.join("|")).expect("a valid pattern")
 });
 
-/// A name that ends so is a secret's, even where no word starts there.
+/// A name with one of these endings is a secret's name, even if the ending is only a part of its last word.
 const ENDINGS: &str = "密码 口令 令牌 密钥 验证码 卡号 token secret apikey sessionid sessid";
 const LAST_WORDS: &str = "authorization cookie cookies jwt credential credentials tokens secrets apikeys bearer otp totp \
     cvv cvv2 cvc cvc2 csrf xsrf cardnumber";
@@ -71,10 +73,6 @@ pub fn is_secret_name(name: &str) -> bool {
             ["pass" | "pin"] | [.., "token" | "secret", "value" | "string"] | [.., "code", "verifier"]
         )
         || matches!(words[..], [.., kind, last] if PAIRS.iter().any(|(kinds, lasts)| is_in(lasts, last) && is_in(kinds, kind)))
-}
-
-fn is_in(list: &str, word: &str) -> bool {
-    list.split(' ').any(|own| own == word)
 }
 
 /// Each name in `text` that has a value, and where the value is.

@@ -2,7 +2,8 @@
 //!
 //! "It is absent", "it differs" and "all of them are" also hold when the assert looks in the wrong place, compares with
 //! something that could never be there, or sees only a part of a list. So every assert that holds is examined here, and a
-//! doubt makes it fail with the reason and the fix. What is plain from the plan alone, the validator has refused before.
+//! doubt makes it fail with the reason and the fix. The validator has already refused the asserts in which the plan
+//! alone shows such a fault.
 
 mod digits;
 mod names;
@@ -36,7 +37,7 @@ pub(crate) struct Held<'h> {
 
 impl Held<'_> {
     fn found_nothing(&self) -> bool {
-        self.actual.is_none_or(|actual| !self.path.is_singular() && actual.get(0).is_none())
+        self.actual.is_none_or(|actual| !self.path.has_a_match(actual))
     }
 
     pub fn doubt(&self) -> Doubt {
@@ -89,7 +90,7 @@ pub(crate) fn of_expression(expression: &Expression, sources: &[Source], bus: &V
     let tested = |chain: &Vec<String>| {
         let (path, root) = (Expression::path_of(chain), bus.get(&chain[0]).ok()?);
         let own: Vec<_> = sources.iter().copied().filter(|source| source.answer.output == *root).collect();
-        match path.select(root).filter(|found| path.is_singular() || found.get(0).is_some()) {
+        match path.select(root).filter(|found| path.has_a_match(found)) {
             None => names::there_after_all(&path, Of::Output, root, &own, false),
             Some(found) => own.first().filter(|source| source.has_filled_in(&path, &found)).map(|_| {
                 format!(

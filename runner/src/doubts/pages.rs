@@ -12,7 +12,7 @@ pub(super) fn of_check(held: &Held) -> Doubt {
     let is_about_the_whole = match held.check.op {
         Op::Absent | Op::NotContains | Op::Length => true,
         Op::Exists | Op::Contains | Op::Type => false,
-        // A list that is spelt out is the page as the tester sees it. One from another step is "nothing has changed".
+        // Expecting a written list checks this page. Expecting another step's list claims that nothing has changed.
         op => {
             held.found_nothing()
                 || op == Op::Eq && !is_written && !path.has_a_filter() && held.actual.is_some_and(Value::is_array)

@@ -13,7 +13,7 @@ const CAPITALS: &str =
     "the reply has that text in other capitals; spell it as the service does, or check the exact text with `eq`";
 
 /// A test that can match no item matters if the filter found nothing, or if it is negated and so matches every item.
-/// Where the schema `is_declared` for the filter's fields, the items may simply leave them out.
+/// `is_declared` says that the schema has the filter's fields, so the items may simply have left them out.
 pub(super) fn blind_filter(path: &Path, root: &Value, found_nothing: bool, is_declared: bool) -> Doubt {
     if let Some(flaw) = path.pattern_flaw() {
         return Some(flaw.into());
@@ -54,10 +54,7 @@ fn blind(probe: &Probe, all: &[Probe], items: &[Value], values: &[Value]) -> Dou
         ));
     }
     let is_tried = |value: &Value| all.iter().any(|other| other.question == Question::Equals(value.clone()));
-    let is_equality = matches!(probe.question, Question::Equals(_));
-    (is_equality && is_in_other_capitals(values, wanted, is_tried))
-        .then(|| CAPITALS.into())
-        .or_else(|| spelt_otherwise(values, wanted).filter(|_| is_equality))
+    matches!(probe.question, Question::Equals(_)).then(|| misspelt(values, wanted, is_tried)).flatten()
 }
 
 /// JSONPath orders text by its characters, which is wrong for numbers in text and for times in different zones.
@@ -79,7 +76,13 @@ fn of_another_type(values: &[Value], wanted: &Value) -> Option<&'static str> {
     known.clone().next().filter(|_| !known.any(fits)).map(type_of)
 }
 
-/// Whether a value equals `wanted` only if capitals are ignored. One that `is_tried` in its exact spelling too is no doubt.
+/// Says so if one of the `values` is `wanted` in other capitals, or is the same number or time in another spelling.
+fn misspelt(values: &[Value], wanted: &Value, is_tried: impl Fn(&Value) -> bool) -> Doubt {
+    is_in_other_capitals(values, wanted, is_tried).then(|| CAPITALS.into()).or_else(|| spelt_otherwise(values, wanted))
+}
+
+/// Whether a value equals `wanted` only if capitals are ignored. A value does not count if the assert also compares with its
+/// exact spelling, which `is_tried` tells.
 fn is_in_other_capitals(values: &[Value], wanted: &Value, is_tried: impl Fn(&Value) -> bool) -> bool {
     let lower = lowercased(wanted);
     !wanted.is_number()
@@ -162,10 +165,5 @@ fn has_form_of(value: &Value, model: &Value) -> bool {
 pub(super) fn of_expression(expression: &Expression, bus: &View) -> Doubt {
     let is_tried = |value: &Value| expression.compared_literals().any(|(_, literal)| literal == value);
     let mut texts = expression.compared_literals().filter(|(_, literal)| literal.is_string());
-    texts.find_map(|(chain, literal)| {
-        let values = values_at(chain, bus);
-        is_in_other_capitals(&values, literal, is_tried)
-            .then(|| CAPITALS.into())
-            .or_else(|| spelt_otherwise(&values, literal))
-    })
+    texts.find_map(|(chain, literal)| misspelt(&values_at(chain, bus), literal, is_tried))
 }

@@ -9,7 +9,7 @@ use skillflow_validator::{Step, Template};
 use super::Scheduler;
 use crate::step::StepRun;
 
-/// How the reason ends for which a clean-up step is skipped, when something may have been left behind.
+/// A skipped step's message ends with these words if something may have been left behind.
 pub const IS_LEFT: &str = "is left";
 
 impl Scheduler {

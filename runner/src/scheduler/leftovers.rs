@@ -17,7 +17,7 @@ pub struct Leftovers {
     steps: Vec<Trace>,
 }
 
-/// What clean-up needs to know of one step. In a journal, each is what has changed since the step's last one.
+/// What clean-up needs to know of one step. In a journal, a trace holds only the items and calls that are new.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Trace {
     step: usize,
@@ -142,7 +142,7 @@ impl Scheduler {
         traces
     }
 
-    /// Whether the ended case has clean-up left that may work later: a service or a login was not to be had.
+    /// Whether the ended case has clean-up left that may work later: a service was unavailable, or a login failed.
     pub(crate) fn is_owed_cleanup(&self) -> bool {
         self.cleanup_steps().any(|index| {
             let step = &self.plan.steps[index];
@@ -185,8 +185,7 @@ impl Scheduler {
     fn restore(&mut self, index: usize, trace: Trace) {
         let plan = self.plan.clone();
         let step = &plan.steps[index];
-        let is_harmless_twice =
-            step.skill.spec().idempotent || step.skill.operation().is_some_and(|route| route.starts_with("DELETE "));
+        let is_harmless_twice = step.skill.spec().idempotent || step.skill.deletes();
         if step.cleanup && trace.is_calling && !is_harmless_twice {
             let message =
                 "the run was killed during this call, so it is not repeated; check by hand whether it took effect";
@@ -211,7 +210,8 @@ impl Scheduler {
             && !step.cleanup
             && plan.steps.iter().any(|other| other.cleanup && other.waits_for.contains(&index))
         {
-            let reason = format!("the run was killed during its item {made}, so what that may have made {IS_LEFT}");
+            let reason =
+                format!("the run was killed during its item {made}, so anything that this call made {IS_LEFT}");
             return self.end(index, Ending::Skipped(reason));
         }
         self.states[index] = State::Ended(Verdict::Skipped);

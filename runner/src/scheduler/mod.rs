@@ -240,7 +240,7 @@ impl Scheduler {
         self.main_steps().find(is_ready).map(|step| self.drive(step, StepRun::begin)).is_some()
     }
 
-    /// Such a step goes on after the case has stopped.
+    /// Whether the step is clean-up or is needed by it, and so goes on after the case has stopped.
     fn serves_cleanup(&self, step: usize) -> bool {
         self.plan.steps[step].cleanup || self.revived.contains(&step)
     }

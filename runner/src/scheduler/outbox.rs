@@ -62,8 +62,8 @@ impl Scheduler {
     /// The event of a step with one call holds all of it, so its secrets can be learnt if the event is ever shown.
     pub(super) fn learn(&mut self, index: usize, report: &CallReport) {
         let Step { for_each, until, retry, .. } = &self.plan.steps[index];
-        // The journal is written as the case goes, so a plan with clean-up cannot wait either.
-        let has_cleanup = self.plan.steps.last().is_some_and(|step| step.cleanup);
+        // The journal is written as the case goes, so a plan with clean-up must learn its secrets at once.
+        let has_cleanup = self.plan.has_cleanup();
         if self.held.is_none() || has_cleanup || for_each.is_some() || until.is_some() || retry.is_some() {
             learn(&mut self.masker, Some(&self.runs[index].inputs), &report.exchanges, report.result.as_ref().ok());
         }

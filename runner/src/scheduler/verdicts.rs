@@ -38,11 +38,10 @@ impl Scheduler {
                 blank.evaluate_expression(expression, &sources, &bus)
             }
             Claim::Field { step, check } => {
-                let mut report = blank.clone();
+                let (mut report, passed_on) = (blank.clone(), self.passed_on_by(*step));
                 for (position, answer) in self.runs[*step].answers.iter().enumerate() {
                     let own = Source { step: &self.plan.steps[*step], answer };
-                    report =
-                        blank.clone().evaluate_check(check, &[&[own], &self.passed_on_by(*step)[..]].concat(), &bus);
+                    report = blank.clone().evaluate_check(check, &[&[own], &passed_on[..]].concat(), &bus);
                     if report.outcome == Verdict::Failed {
                         report.item = answer.item.as_ref().map(|_| position);
                         break;

@@ -35,7 +35,7 @@ impl Setting<'_> {
     /// Finds the step that has made this very call, unless a later write may have brought the thing back.
     pub(super) fn done_by(&self, inputs: &Map<String, Value>) -> Option<&Step> {
         let spec = self.step.skill.spec();
-        let is_a_delete = self.step.skill.operation().is_some_and(|route| route.starts_with("DELETE "));
+        let is_a_delete = self.step.skill.deletes();
         // A second toggle, or a second deposit, does something that the first did not.
         if !is_a_delete && !spec.idempotent && !REMOVES.is_match(&spec.name) {
             return None;
@@ -81,8 +81,9 @@ impl Setting<'_> {
         };
         let mut deletes = self.writes().flat_map(|(_, answer)| &answer.exchanges).filter(|one| one.method == "DELETE");
         refused.response.as_ref().is_some_and(|reply| {
-            matches!(reply.status, 404 | 410) && !reply.is_for_no_route() && self.is_resumed
-                || matches!(reply.status, 404 | 410) && deletes.any(|one| address(refused).starts_with(&address(one)))
+            matches!(reply.status, 404 | 410)
+                && (self.is_resumed && !reply.is_for_no_route()
+                    || deletes.any(|one| address(refused).starts_with(&address(one))))
         })
     }
 }

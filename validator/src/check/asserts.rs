@@ -135,7 +135,7 @@ impl<'a> Checker<'a> {
         let subject = of.and_then(|of| self.subject(object, of, head, site));
         let name = object.get("field").and_then(Value::as_str).unwrap_or(of?.name());
         // A header is text, and one such as `X-RateLimit-Remaining` may be ordered against a number.
-        let is_counted = of == Some(Of::Headers) && matches!(op, Some(Op::Lt | Op::Le | Op::Gt | Op::Ge));
+        let is_counted = of == Some(Of::Headers) && op.is_some_and(Op::orders);
         let kind = subject.as_ref().filter(|_| !is_counted).map_or(Kind::ANY, |(_, _, kind)| kind.clone());
         site.secret = false;
         let expected = self.expected(object, op?, Want::new(kind, name), site);

@@ -104,10 +104,9 @@ impl<'a> Checker<'a> {
     fn missing_inputs(&mut self, spec: &SkillSpec, inputs: &[(String, Template)], step: &Object<'a>, index: usize) {
         let place = step.place("skill");
         let given = |name: &str| inputs.iter().find(|(given, _)| given == name).map(|(_, template)| template);
-        let is_of_the_body = |input: &Field| input.shape.own_keyword("x-in").is_some_and(|place| place == "body");
         let has_no_body = spec.inputs.get("x-optional-body").is_some()
-            && inputs.iter().all(|(name, _)| spec.input(name).is_some_and(|input| !is_of_the_body(&input)));
-        let is_needed = |input: &&Field| input.required && !(has_no_body && is_of_the_body(input));
+            && inputs.iter().all(|(name, _)| spec.input(name).is_some_and(|input| !input.goes_in("body")));
+        let is_needed = |input: &&Field| input.required && !(has_no_body && input.goes_in("body"));
         for input in spec.inputs().iter().filter(is_needed).filter(|input| given(input.name).is_none()) {
             let message = format!("`{}` needs the input `{}`", spec.name, input.name);
             self.findings.add(Code::MissingInput, &place, message, self.source_hint(input, index));

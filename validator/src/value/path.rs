@@ -184,6 +184,11 @@ impl Path {
         self.follow(self.query.segments.len(), root)
     }
 
+    /// Whether `selected`, which [`select`](Self::select) gave, holds a match. A search gives an empty list for none.
+    pub fn has_a_match(&self, selected: &Value) -> bool {
+        self.is_singular() || selected.get(0).is_some()
+    }
+
     /// The value that the path reaches by its leading names, before any index, filter or search.
     pub fn start<'v>(&self, root: &'v Value) -> Option<&'v Value> {
         self.follow(self.hops().take_while(|hop| matches!(hop, Hop::Name(_))).count(), root)
