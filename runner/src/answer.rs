@@ -43,6 +43,11 @@ impl Answer {
         self.exchanges.iter().rev().map(|one| &**one).filter(|one| !one.lookup && one.response.is_some())
     }
 
+    /// Whether any reply set a cookie, including a redirect that was followed.
+    pub fn has_set_a_cookie(&self) -> bool {
+        self.answered().filter_map(|one| one.response.as_ref()).any(|reply| reply.headers.contains_key("set-cookie"))
+    }
+
     pub fn last_reply(&self) -> Option<&Reply> {
         self.answered().next()?.response.as_ref()
     }
@@ -141,9 +146,11 @@ impl<'s> Source<'s> {
     fn asked_for_a_later_page(&self, Paging { cursor, offset, page, .. }: &Paging) -> bool {
         self.answer.answered().last().into_iter().flat_map(parameters).any(|(name, value)| {
             let (is, number) = (|own: &Option<String>| own.as_deref() == Some(name), value.parse::<u64>().ok());
+            // `after=2027-01-01` filters by a date, and is no cursor.
+            let is_a_date = chrono::NaiveDate::parse_and_remainder(&value, "%Y-%m-%d").is_ok();
             is(page) && number > Some(1)
                 || is(offset) && number > Some(0)
-                || is(cursor) && !["", "0", "*", "null"].contains(&value.as_str())
+                || is(cursor) && !is_a_date && !["", "0", "*", "null"].contains(&value.as_str())
         })
     }
 }

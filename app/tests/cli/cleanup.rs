@@ -166,3 +166,27 @@ fn clean_repeats_no_create_and_names_the_item_that_was_cut_short() {
     sandbox.run(&["clean"]).exits(5).says("during its item 2");
     assert_eq!(server.lines(), ["POST /v1/ada", "POST /v1/slow", "POST /v1/drop7"]);
 }
+
+#[test]
+fn deleting_one_thing_does_not_stand_for_deleting_its_neighbour() {
+    for (path, second) in
+        [("/keys/{user}/{token}", "DELETE /v1/keys/ada/b"), ("/keys/{user}", "DELETE /v1/keys/ada?label=b")]
+    {
+        let (server, name) = (crate::agreeable(), if path.ends_with("{token}") { "token" } else { "label" });
+        let skill = format!(
+            "[skills.revoke]\nmethod = \"DELETE\"\npath = \"{path}\"\ninputs = {{ user = \"string\", {name} = \"string\" }}"
+        );
+        let steps = json!([{"skill": "revoke", "inputs": {"user": "ada", name: "a"}, "id": "first"}]);
+        let finally = json!([{"skill": "revoke", "inputs": {"user": "ada", name: "b"}, "after": ["first"]}]);
+        let asserts = json!([{"step": "first", "of": "status", "expected": 200}]);
+        project(&server, &skill).replays(json!({"plan": steps, "asserts": asserts, "finally": finally})).exits(0);
+        assert_eq!(server.lines().last().unwrap(), second);
+    }
+}
+
+#[test]
+fn a_later_sign_up_is_no_login_though_it_gives_a_token() {
+    let skill = "[skills.enlist]\nmethod = \"POST\"\npath = \"/people\"\noutputs.token = \"string\"";
+    let steps = [make(), look("fine"), json!({"skill": "enlist", "outputs_as": "admin"})];
+    project(&crate::agreeable(), &format!("{SKILLS}{skill}")).replays(plan(&steps)).exits(3).says("is left");
+}

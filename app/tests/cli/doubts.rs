@@ -106,3 +106,22 @@ fn only_the_apis_own_404_is_the_expected_one() {
     refused("other").exits(1).says("a wrong `base_url`");
     sandbox.run(&["doctor"]).exits(2).says("correct `services.api.base_url`");
 }
+
+#[test]
+fn two_spellings_of_one_instant_do_not_differ() {
+    let sandbox = answering(r#"{"made": "2027-01-01T11:00:00+08:00", "changed": "2027-01-01T03:00:00Z"}"#);
+    checks(&sandbox, json!({"expr": "reply.made != reply.changed"})).exits(1).says("another spelling");
+}
+
+#[test]
+fn a_cell_is_not_ordered_as_text() {
+    answering(r#"{"sum": "900"}"#)
+        .file("rows.csv", "least\n1000\n")
+        .replays(json!({
+            "matrix": {"row": {"file": "rows.csv"}},
+            "plan": [{"skill": "look", "inputs": {"name": "a"}, "outputs_as": "reply"}],
+            "asserts": [{"expr": "reply.sum >= matrix.row.least"}],
+        }))
+        .exits(1)
+        .says("double(x)");
+}

@@ -40,3 +40,15 @@ fn a_failed_assert_on_a_secret_says_how_the_two_differ() {
     let secure = json!({"of": "headers", "field": "Set-Cookie", "op": "contains", "expected": "Secure"});
     checks(&sandbox, secure).exits(1).says("sid=***; Path=/; HttpOnly").says("Secure").never_says("marker");
 }
+
+#[test]
+fn a_typed_password_is_masked_in_a_table_and_in_any_input_but_a_title_keeps_its_words() {
+    let feature = "Feature: Accounts\n Scenario: Password reset works\n  When I log in by email\n   | email | password |\n   \
+        | test@test.com | Zx9marker7 |\n  Then it is refused with 401\n";
+    let sandbox = crate::skillflow().file("a.feature", feature);
+    sandbox.run(&["--demo", "cases", "a.feature", "--list"]).exits(0).says("Password reset works").never_says("marker");
+    sandbox
+        .run(&["--demo", "ask", "log in by email using Zx9marker7 as the password, expect 401"])
+        .says("login_email")
+        .never_says("marker");
+}

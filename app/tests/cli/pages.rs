@@ -28,6 +28,10 @@ fn server() -> Server {
             "twins" => {
                 reply(200, json!({"items": items, "nodes": items, "next": next.map(|next| format!("?from={next}"))}))
             }
+            "bare" => reply(200, json!(items)),
+            "broken" => {
+                reply(200, json!({"items": items, "has_more": true, "next": (start == 0).then_some("?from=2")}))
+            }
             "abroad" => reply(200, json!({"items": items, "next": "http://127.0.0.1:1/v1/abroad?from=2"})),
             "circle" => reply(200, json!({"items": items, "next": format!("?from={}", 2 - start)})),
             _ => reply(200, json!({"items": items})),
@@ -76,6 +80,12 @@ fn pages_are_not_followed_abroad_in_a_circle_or_by_a_guess() {
     {
         lists(style, "", "all".into(), &lacks(9)).exits(1).says(cause);
     }
+    lists("broken", "", "all".into(), &lacks(9)).exits(1).says("declare `paging`");
+    let (cursor, in_bare) = (
+        r#"inputs.after = { type = "string", required = false }"#,
+        json!({"step": "list", "field": "[?@.id==4]", "op": "absent"}),
+    );
+    lists("bare", cursor, "all".into(), &in_bare).exits(1).says("declare `paging`");
     lists("short", r#"paging.offset = "from""#, "all".into(), &lacks(9)).exits(1).says("gave only 5 items");
 }
 
@@ -95,4 +105,12 @@ fn an_assert_on_each_item_of_one_page_is_about_the_whole_list() {
         json!([{"skill": "list", "outputs_as": "list"}, {"skill": "list", "for_each": "$list.items", "id": "each"}]);
     let asserts = json!([{"step": "each", "of": "status", "expected": 200}]);
     sandbox.replays(json!({"plan": steps, "asserts": asserts})).exits(1).says("one page");
+}
+
+#[test]
+fn a_filter_by_date_is_no_later_page() {
+    let server = Server::start(|_| reply(200, json!({"items": [{"id": 1}], "has_more": true})));
+    let sandbox = project(&server, "[skills.list]\nmethod = \"GET\"\npath = \"/\"\ninputs.after = \"string\"");
+    let step = json!({"skill": "list", "inputs": {"after": "2027-01-01T00:00:00Z"}, "outputs_as": "list"});
+    sandbox.replays(json!({"plan": [step], "asserts": [lacks(4)]})).exits(1).says("one page");
 }

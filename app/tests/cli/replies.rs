@@ -7,7 +7,7 @@ use crate::{calls, checks, probes, project};
 
 fn giving(header: &'static str, value: &'static str, body: impl Into<Vec<u8>>) -> Server {
     let body = body.into();
-    Server::start(move |_| Reply::Bytes(vec![(header, value.into())], body.clone()))
+    Server::start(move |_| Reply::Bytes(200, vec![(header, value.into())], body.clone()))
 }
 
 #[test]
@@ -18,6 +18,17 @@ fn a_reply_is_read_in_its_declared_charset() {
     checks(&sandbox, json!({"field": "error", "op": "absent"})).exits(1);
     checks(&probes(&giving("content-type", "application/json", body), ""), json!({"field": "error", "op": "absent"}))
         .exits(1);
+}
+
+#[test]
+fn a_refusals_message_is_read_in_its_declared_charset() {
+    let header = || vec![("content-type", "application/json; charset=GBK".into())];
+    let server = Server::start(move |_| {
+        Reply::Bytes(409, header(), encoding_rs::GBK.encode(r#"{"error": "库存不足"}"#).0.into())
+    });
+    let step =
+        json!({"skill": "look", "inputs": {"name": "a"}, "expect_error": {"status": 409, "message": "库存不足"}});
+    probes(&server, "").replays(json!({"plan": [step]})).exits(0);
 }
 
 #[test]
@@ -72,4 +83,23 @@ fn a_body_template_keeps_text_as_text_in_its_declared_charset() {
 fn plain_http_needs_no_certificate_store() {
     let sandbox = probes(&crate::agreeable(), "").env("SSL_CERT_FILE", "/dev/null").env("SSL_CERT_DIR", "/dev/null");
     checks(&sandbox, json!({"field": "state", "expected": "ok"})).exits(0);
+}
+
+#[test]
+fn a_cookie_that_a_redirect_set_is_not_absent() {
+    let server = Server::start(|request| match request.line.as_str() {
+        "GET /v1/it" => {
+            Reply::Raw(302, vec![("location", "/v1/b".into()), ("set-cookie", "a=b".into())], String::new())
+        }
+        _ => crate::reply(200, json!({})),
+    });
+    checks(&probes(&server, ""), json!({"of": "headers", "field": "Set-Cookie", "op": "absent"}))
+        .exits(1)
+        .says("set a cookie");
+}
+
+#[test]
+fn a_json_body_that_is_written_as_text_is_refused() {
+    let skill = "[skills.tell]\nmethod = \"POST\"\npath = \"/\"\nbody = '{\"a\": 1}'";
+    project(&crate::agreeable(), skill).run(&["skills"]).exits(2).says("write it as a table");
 }

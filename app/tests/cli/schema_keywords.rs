@@ -52,6 +52,11 @@ fn ordinary_bodies_are_accepted() {
         (pet, json!({"kind": "Cat", "lives": 9}), r#"{"kind":"Cat","lives":9}"#),
         (json!({"properties": {"a": {}}, "additionalProperties": {"type": "integer"}}), json!({"b": 2}), r#"{"b":2}"#),
         (json!({"properties": {"a": {}}, "required": ["a"]}), json!({}), ""),
+        (
+            json!({"properties": {"md": {"type": "object", "properties": {}}}}),
+            json!({"md": {"a": 1}}),
+            r#"{"md":{"a":1}}"#,
+        ),
         (json!({"properties": {"owner": owner}}), json!({"owner": {"name": "a"}}), r#"{"owner":{"name":"a"}}"#),
     ] {
         let (server, operation) =
@@ -106,4 +111,14 @@ fn an_error_in_json_is_not_the_declared_download() {
     let server = Server::start(|_| Reply::Raw(200, vec![("content-type", "application/json".into())], "{}".into()));
     let sandbox = with(&server, json!({"responses": {"200": {"content": {"application/pdf": {}}}}}), json!({}));
     calls(&sandbox, json!([{"skill": "act"}])).exits(1).says("not what the skill declares");
+}
+
+#[test]
+fn an_optional_list_of_files_is_sent_as_files() {
+    let files =
+        json!({"anyOf": [{"type": "array", "items": {"type": "string", "format": "binary"}}, {"type": "null"}]});
+    let (server, content) = (agreeable(), json!({"multipart/form-data": {"schema": {"properties": {"files": files}}}}));
+    let sandbox = with(&server, json!({"requestBody": {"content": content}}), json!({})).file("a.bin", "pixels");
+    calls(&sandbox, json!([{"skill": "act", "inputs": {"files": ["a.bin"]}}])).exits(0);
+    assert!(server.received()[0].body.contains("pixels"));
 }

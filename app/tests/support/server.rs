@@ -20,8 +20,8 @@ pub struct Received {
 
 pub enum Reply {
     Raw(u16, Vec<(&'static str, String)>, String),
-    /// A 200 whose body need not be UTF-8.
-    Bytes(Vec<(&'static str, String)>, Vec<u8>),
+    /// A reply whose body need not be UTF-8.
+    Bytes(u16, Vec<(&'static str, String)>, Vec<u8>),
     HangUp,
     Stall,
     Endless,
@@ -100,7 +100,7 @@ fn serve(mut stream: TcpStream, log: &Log, answer: &dyn Fn(&Received) -> Reply) 
 
         match answer(&request) {
             Reply::Raw(status, headers, body) => stream.write_all(&response(status, &headers, body.as_bytes())).ok()?,
-            Reply::Bytes(headers, body) => stream.write_all(&response(200, &headers, &body)).ok()?,
+            Reply::Bytes(status, headers, body) => stream.write_all(&response(status, &headers, &body)).ok()?,
             Reply::Endless => {
                 stream.write_all(b"HTTP/1.1 200 X\r\n\r\n").ok()?;
                 loop {

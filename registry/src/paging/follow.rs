@@ -155,10 +155,12 @@ impl<'c> Collector<'c> {
         let sign = page.sign_of_more(self.items.len());
         let has_more = match (self.turns.is_empty() && *is_guessed, is_counting || !is_guessed) {
             (true, _) => {
-                sign.is_some() || self.is_trying && !page.items.is_empty() && (offset.is_some() || number.is_some())
+                // A bare list has no field for a cursor, so the lack of one does not show that the list has ended.
+                let may_go_on = offset.is_some() || number.is_some() || cursor.is_some() && body.is_array();
+                sign.is_some() || self.is_trying && !page.items.is_empty() && may_go_on
             }
             (_, true) => page.may_have_more(body, self.items.len()),
-            _ => next.is_some(),
+            _ => next.is_some() || matches!(page.says_more(), Some((_, true))),
         };
         let counted = |name: &String, count: u64| Ok(Some(Turn::Parameter(name.clone(), count.into())));
         match (offset, number, link) {
@@ -172,7 +174,7 @@ impl<'c> Collector<'c> {
             }
             _ => Err(format!(
                 "{}, but nothing says how to ask for the rest; declare `paging` on the skill",
-                sign.unwrap_or("it has more pages".into())
+                sign.unwrap_or("it may have more pages".into())
             )),
         }
     }

@@ -14,6 +14,9 @@ const CONTENT: [&str; 3] = ["data", "result", "payload"];
 /// `is_declared` says that the skill's schema has the name, so that it can be no slip.
 pub(super) fn there_after_all(path: &Path, of: Of, root: &Value, sources: &[Source], is_declared: bool) -> Doubt {
     let in_reply = |source: &Source| match of {
+        Of::Headers if path.first_name() == Some("set-cookie") && source.answer.has_set_a_cookie() => {
+            Some("an earlier reply of this step, such as a redirect, set a cookie".into())
+        }
         Of::Headers => {
             let headers = json!(source.answer.last_reply()?.headers);
             is_matched(path, &headers)

@@ -165,5 +165,11 @@ fn has_form_of(value: &Value, model: &Value) -> bool {
 pub(super) fn of_expression(expression: &Expression, bus: &View) -> Doubt {
     let is_tried = |value: &Value| expression.compared_literals().any(|(_, literal)| literal == value);
     let mut texts = expression.compared_literals().filter(|(_, literal)| literal.is_string());
-    texts.find_map(|(chain, literal)| misspelt(&values_at(chain, bus), literal, is_tried))
+    let between_reads = |pair: [&[String]; 2]| match &pair.map(|chain| values_at(chain, bus)) {
+        [values, one] | [one, values] if one.len() == 1 => spelt_otherwise(values, &one[0]),
+        _ => None,
+    };
+    texts
+        .find_map(|(chain, literal)| misspelt(&values_at(chain, bus), literal, is_tried))
+        .or_else(|| expression.compared_reads().find_map(between_reads))
 }

@@ -35,19 +35,22 @@ impl Setting<'_> {
     /// Finds the step that has made this very call, unless a later write may have brought the thing back.
     pub(super) fn done_by(&self, inputs: &Map<String, Value>) -> Option<&Step> {
         let spec = self.step.skill.spec();
-        let is_a_delete = self.step.skill.deletes();
         // A second toggle, or a second deposit, does something that the first did not.
-        if !is_a_delete && !spec.idempotent && !REMOVES.is_match(&spec.name) {
+        if !self.step.skill.deletes() && !spec.idempotent && !REMOVES.is_match(&spec.name) {
             return None;
         }
-        let public = || self.step.inputs.iter().filter(|(name, _)| !spec.is_secret_input(name));
-        let keys: Vec<_> = public()
+        // A token may differ between two calls on one thing. In the path, it says which thing is meant.
+        let is_about_the_thing = |name: &&String| !spec.is_secret_input(name) || spec.has_in_its_path(name);
+        let keys: Vec<_> = self
+            .step
+            .inputs
+            .iter()
             .filter(|(name, input)| spec.has_in_its_path(name) || !input.computed_parts().is_empty())
             .map(|(name, _)| name)
+            .filter(is_about_the_thing)
             .collect();
         let is_same = |own: &Map<String, Value>| {
-            let names = own.keys().chain(inputs.keys()).filter(|name| !spec.is_secret_input(name));
-            let mut names = names.filter(|name| !is_a_delete || keys.is_empty() || keys.contains(name));
+            let mut names = own.keys().chain(inputs.keys()).filter(is_about_the_thing);
             names.all(|name| own.get(name).map(plain) == inputs.get(name).map(plain))
         };
         // Without a key, as in "empty the cart", the call is about whoever makes it.

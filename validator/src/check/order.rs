@@ -68,7 +68,7 @@ impl Checker<'_> {
         let writers = |input: &Template| {
             let producers = input.reads().into_iter().filter_map(|(name, _)| self.producer(name));
             let is_a_write = |own: &Step| {
-                own.skill.spec().effect == Effect::Write && !own.skill.logs_in() && own.skill.spec().token().is_none()
+                own.skill.spec().effect == Effect::Write && !own.skill.logs_in() && !own.skill.is_for_a_token()
             };
             producers.filter(|&at| all[at].step.as_ref().is_some_and(is_a_write)).max()
         };

@@ -89,6 +89,14 @@ impl Expression {
         })
     }
 
+    /// Each pair of values that it reads and compares by `==`, `!=` or `in`.
+    pub fn compared_reads(&self) -> impl Iterator<Item = [&[String]; 2]> {
+        self.uses.equations.iter().filter_map(|(chain, other)| match other {
+            Operand::Read(other) => Some([chain.as_slice(), other]),
+            Operand::Literal(_) => None,
+        })
+    }
+
     /// The path that one of its [`reads`](Self::reads) follows after its first name.
     pub fn path_of(chain: &[String]) -> Path {
         let hop = |path: Path, name: &String| if name == EVERY_ITEM { path.every_item() } else { path.join(name) };
