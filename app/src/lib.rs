@@ -44,9 +44,16 @@ pub use skillflow_registry::{
     json, rule, skill, testing,
 };
 
-/// Runs the command line with every skill and rule that is linked into the program.
+/// Runs the command line with every skill and rule that is linked into the program. Call it before you start any thread,
+/// because it adds the variables of the project's `.env` to the environment.
 pub fn main() -> ExitCode {
     let arguments = arguments::Arguments::parse();
+    let env_file = skillflow_project::EnvFile::read(arguments.config.as_deref());
+    env_file.warnings.iter().for_each(|warning| output::err(&skillflow_report::warning(warning)));
+    for (name, value) in env_file.variables {
+        // SAFETY: skillflow has started no thread yet, so nothing of its own reads the environment meanwhile.
+        unsafe { std::env::set_var(name, value) };
+    }
     let ended = tokio::runtime::Runtime::new().map_err(exit::Stop::usage).and_then(|runtime| {
         let ended = runtime.block_on(commands::execute(arguments));
         // A skill that timed out while blocking its thread must not hold up the exit.

@@ -32,7 +32,9 @@ enum Screen {
     #[cfg_attr(not(feature = "cases"), expect(dead_code))]
     Silent,
     /// Each step of one case, as it happens.
-    Steps,
+    Steps {
+        is_verbose: bool,
+    },
     Cases(Summary),
 }
 
@@ -66,7 +68,7 @@ impl Reports {
 
         let screen = match cases {
             _ if options.json => Screen::Json,
-            1 => Screen::Steps,
+            1 => Screen::Steps { is_verbose: options.verbose },
             _ => Screen::Cases(Summary::new(options.verbose)),
         };
         let is_brief = matches!(screen, Screen::Cases(_)) && !options.verbose && html.is_none() && events.is_none();
@@ -136,7 +138,8 @@ impl Reports {
         self.events.iter_mut().for_each(|file| file.write(format!("{}\n", json!(event))));
         match (&self.screen, &event) {
             (Screen::Json, _) => output::json(json!(event)),
-            (Screen::Steps, _) => output::out(&report::event(&event)),
+            (Screen::Steps { is_verbose: true }, _) => output::out(&report::event_in_full(&event)),
+            (Screen::Steps { .. }, _) => output::out(&report::event(&event)),
             (Screen::Cases(_), Event::RunStarted(run)) => self.progress = progress_bar(run.cases),
             (Screen::Cases(summary), Event::RunFinished(run)) => {
                 self.progress.take().iter().for_each(ProgressBar::finish_and_clear);

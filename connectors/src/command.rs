@@ -4,10 +4,9 @@ use std::path::{Path, PathBuf};
 
 use async_trait::async_trait;
 use serde_json::{Map, Value};
-use skillflow_registry::{Context, Error, Result, Skill, SkillSpec};
+use skillflow_registry::{Conformance, Context, Error, Result, Skill, SkillSpec};
 
 use crate::Program;
-use crate::conformance::Conformance;
 
 pub struct CommandSkill {
     pub spec: SkillSpec,

@@ -3,7 +3,6 @@
 #[cfg(feature = "browser")]
 pub mod browser;
 mod command;
-mod conformance;
 mod endpoint;
 mod http;
 pub mod openapi;
@@ -12,10 +11,7 @@ mod program;
 pub mod sql;
 
 pub use command::CommandSkill;
-pub use conformance::schema_mistake;
-pub use endpoint::{
-    Body, Encoding, Endpoint, Place, Replies, Strictness, base64_input, file_input, frames_a_request, slots,
-};
+pub use endpoint::{Body, Encoding, Endpoint, FollowLink, Place, Replies, Strictness, base64_input, file_input, slots};
 pub use program::Program;
 
 pub use self::http::{HttpTransport, Network};

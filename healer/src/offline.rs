@@ -57,7 +57,7 @@ pub(crate) async fn replay(
 ) -> Recording {
     for service in services.values_mut() {
         (service.transport, service.gate) = (None, Arc::new(Gate::new(None)));
-        service.identities.values_mut().for_each(|identity| identity.oauth = None);
+        service.identities.values_mut().for_each(|identity| identity.credentials = None);
     }
     let (id, now) =
         (recorded.run_id().unwrap_or_default().into(), recorded.report().map(|report| report.started_at.clone()));
@@ -113,7 +113,7 @@ pub(crate) async fn replay(
                         })
                     });
                     let session = Session::new(tape.clone(), services.clone(), scheduler.vars());
-                    let report = perform(&own.skill, &session, call, &tape.ended).await;
+                    let report = perform(&own.skill, &session, *call, &tape.ended).await;
                     if tape.ended.is_cancelled() {
                         replayed
                             .events

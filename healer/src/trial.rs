@@ -101,7 +101,7 @@ impl<'t> Trial<'t> {
                 .steps()
                 .all(|step| plan.steps.get(step.id.index).is_some_and(|own| own.skill.spec().name == step.id.skill))
         };
-        for (plan, recording) in plans.into_iter().filter(|(plan, _)| !plan.pending_review) {
+        for (plan, recording) in plans.into_iter().filter(|(plan, _)| !plan.pending_review && plan.skip.is_none()) {
             let tape = recording.filter(|recording| fits(&plan, recording)).or(is_live.then(Recording::default));
             trial.cases.extend(tape.map(|tape| Case { plan, seen: tape.clone(), tape }));
         }

@@ -73,6 +73,12 @@ pub struct Until {
     /// How long to go on, such as "30s".
     #[serde(skip_serializing_if = "Option::is_none")]
     pub within: Option<String>,
+    /// The time between two polls, such as "2s". Without it, the pauses start short and grow.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub interval: Option<String>,
+    /// A value, or a list of values, at which the step fails at once, such as the status of a job that has failed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fail_on: Option<Value>,
     /// Whether the step may run zero times.
     #[serde(default, deserialize_with = "or_empty", skip_serializing_if = "std::ops::Not::not")]
     pub optional: bool,
@@ -81,7 +87,7 @@ pub struct Until {
 impl Until {
     /// The comparison as an assert that names no step.
     pub fn to_assert(&self) -> Assert {
-        let Self { of, field, op, expected, tolerance, optional, within: _ } = self.clone();
+        let Self { of, field, op, expected, tolerance, optional, .. } = self.clone();
         Assert { of, field, op, expected, tolerance, optional, ..Assert::default() }
     }
 }

@@ -1,24 +1,28 @@
 //! A plan as it is written, as Rust types. The validator decides whether a plan is sound; these types only give it a shape.
 
 mod check;
+mod identity;
 mod keys;
 mod lenient;
 mod op;
 mod plan;
 mod read_back;
 mod schema;
+mod secret_places;
 mod source;
 mod step;
 mod text;
 mod walk;
 
 pub use check::{Assert, ExpectError, Of, Refusal, Retry, Status, Until};
+pub use identity::{Basic, Identity};
 pub use keys::keys_of;
 pub use op::Op;
 pub use plan::{Plan, Review};
 pub use read_back::{Language, Line, LineKind, ReadBack};
 pub use schema::plan_schema;
+pub use secret_places::only_refers;
 pub use source::{Source, SourceKind, Sources};
-pub use step::{FromMatrix, Pages, Step};
+pub use step::{Capture, FromMatrix, Pages, Step};
 pub use text::document_text;
 pub use walk::is_in_clean_up;

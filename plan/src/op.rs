@@ -25,11 +25,12 @@ pub enum Op {
     Absent,
     Type,
     Subset,
+    Schema,
 }
 
 impl Op {
     /// Every spelling; an operator's first is its name.
-    pub const SPELLINGS: [(&'static str, Self); 20] = [
+    pub const SPELLINGS: [(&'static str, Self); 21] = [
         ("eq", Self::Eq),
         ("ne", Self::Ne),
         ("lt", Self::Lt),
@@ -48,6 +49,7 @@ impl Op {
         ("absent", Self::Absent),
         ("type", Self::Type),
         ("subset", Self::Subset),
+        ("schema", Self::Schema),
         ("lte", Self::Le),
         ("gte", Self::Ge),
     ];

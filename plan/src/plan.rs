@@ -1,10 +1,12 @@
 //! The top level of a plan file.
 
+use std::collections::BTreeMap;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Map, Value, json};
 
-use crate::{Assert, Step, lenient};
+use crate::{Assert, Identity, Step, lenient};
 
 /// A test: the steps to run, what must hold, and how to clean up.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -23,6 +25,12 @@ pub struct Plan {
     /// What reports call the plan.
     #[serde(default, deserialize_with = "lenient::or_none", skip_serializing_if = "Option::is_none")]
     pub name: Option<String>,
+    /// What the test is for. It is only for readers.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub description: Option<String>,
+    /// Why the plan is not run for now. Reports show it as skipped.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub skip: Option<String>,
     /// The sentence that the plan came from.
     #[serde(default, deserialize_with = "lenient::or_none", skip_serializing_if = "Option::is_none")]
     pub intent: Option<String>,
@@ -47,6 +55,12 @@ pub struct Plan {
     /// Makes this a sub-plan: the values that it gives to the plan that uses it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub outputs: Option<Map<String, Value>>,
+    /// Identities whose credentials come from the plan's own steps, by the names that `as` takes.
+    #[serde(default, deserialize_with = "or_empty", skip_serializing_if = "BTreeMap::is_empty")]
+    pub identities: BTreeMap<String, Identity>,
+    /// Whether the steps that do not depend on a failure still run after it.
+    #[serde(default, deserialize_with = "or_empty", skip_serializing_if = "std::ops::Not::not")]
+    pub keep_going: bool,
     /// The steps.
     #[serde(rename = "plan")]
     pub steps: Vec<Step>,

@@ -1,5 +1,7 @@
 //! One item of `plan` or `finally`.
 
+use std::collections::BTreeMap;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
@@ -32,12 +34,27 @@ pub struct Step {
     /// Values, or references such as `$order.id`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub inputs: Option<FromMatrix<Map<String, Value>>>,
+    /// With `expect_error`: the inputs that are wrong, missing or undeclared on purpose. `a.b` names a field inside one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub invalid: Option<FromMatrix<Vec<String>>>,
+    /// With `expect_error`: the text to send as the body.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub raw_body: Option<String>,
+    /// Further headers for this call.
+    #[serde(default, deserialize_with = "or_empty", skip_serializing_if = "Map::is_empty")]
+    pub headers: Map<String, Value>,
+    /// Values to take from the reply, by the names that references use for them.
+    #[serde(default, deserialize_with = "or_empty", skip_serializing_if = "BTreeMap::is_empty")]
+    pub capture: BTreeMap<String, Capture>,
     /// The name by which references read the step's output.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub outputs_as: Option<String>,
     /// A name for reports, asserts and `after`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub id: Option<String>,
+    /// What the step is for. It is only for readers.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub description: Option<String>,
     /// The steps to wait for, in place of the default order.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub after: Option<Vec<String>>,
@@ -68,6 +85,21 @@ pub struct Step {
     /// Where the skill and each value came from.
     #[serde(default, deserialize_with = "crate::lenient::sources", skip_serializing_if = "Sources::is_empty")]
     pub sources: Sources,
+}
+
+/// Where in a reply a value is. With both a `header` and a `regex`, the pattern is searched for in that header.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Capture {
+    /// The name of a header.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub header: Option<String>,
+    /// The name of a cookie that the reply sets.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cookie: Option<String>,
+    /// A regular expression to search the body for. The value is its first group, or else the whole match.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub regex: Option<String>,
 }
 
 /// Which pages of a list a step is about.
@@ -120,6 +152,11 @@ impl Step {
             rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
         };
         if key == "skill" { 0 } else { self.inputs().position(|(name, _)| is_of(name)).map_or(usize::MAX, |at| at + 1) }
+    }
+
+    /// Whether references read this step's output, or a value that it captures, as `name`.
+    pub fn gives(&self, name: &str) -> bool {
+        self.outputs_as.as_deref() == Some(name) || self.capture.contains_key(name)
     }
 
     /// Whether an assert's `step`, or an `after`, can mean this step by `name`.

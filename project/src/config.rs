@@ -143,7 +143,7 @@ pub(crate) fn typed<T: DeserializeOwned>(value: &Value, key: &str) -> Result<T, 
     })
 }
 
-fn nearest() -> Option<PathBuf> {
+pub(crate) fn nearest() -> Option<PathBuf> {
     let here = std::env::current_dir().ok()?;
     let found = here.ancestors().map(|folder| folder.join(FILE_NAME)).find(|path| path.is_file())?;
     Some(found.strip_prefix(&here).map_or(found.clone(), Path::to_owned))

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 use serde_json::Value;
-use skillflow_registry::{Shape, SkillSpec};
+use skillflow_registry::{Shape, SkillSpec, route_key};
 use skillflow_validator::{Check, Claim, Of, Op, Plan, Scope, Step, Template, plain};
 
 use crate::{Project, Suite};
@@ -16,7 +16,7 @@ const DEPTH: usize = 2;
 #[non_exhaustive]
 pub struct Coverage {
     pub skills: Share,
-    /// The skills that are one request each.
+    /// The routes of the skills that are one request each. A route counts once, however many skills have it.
     pub operations: Share,
     /// Of the skills that are used.
     pub enum_values: Share,
@@ -28,6 +28,9 @@ pub struct Share {
     pub total: usize,
     pub touched: usize,
     pub untouched: Vec<Untouched>,
+    /// Those of the touched ones that plans only expect to be refused, so that nothing shows that they work.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub only_refused: Vec<Untouched>,
 }
 
 #[derive(Serialize)]
@@ -46,19 +49,36 @@ pub struct Untouched {
 /// The fields of one skill with the values that are sent or expected there.
 type Touched = BTreeSet<(String, String)>;
 
+/// How far the plans go with a skill or a route.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+enum Reach {
+    #[default]
+    Untouched,
+    OnlyRefused,
+    Succeeds,
+}
+
 impl Project {
-    /// A plan that awaits review does not run, so it touches nothing.
+    /// A plan that is skipped or awaits review does not run, so it touches nothing.
     pub fn coverage(&self, suite: &Suite) -> Coverage {
         let mut used = BTreeMap::new();
-        suite.valid_plans().filter(|plan| !plan.pending_review).for_each(|plan| note_plan(&plan, &mut used));
+        let plans = suite.valid_plans().filter(|plan| !plan.pending_review && plan.skip.is_none());
+        plans.chain(self.logins().iter().cloned()).for_each(|plan| note_plan(&plan, &mut used));
+        let mut routes = Vec::<(_, Reach, Untouched)>::new();
         let (catalogue, mut coverage) = (&self.validator().catalogue, Coverage::default());
         for skill in catalogue.skills() {
-            let (spec, touched) = (skill.spec(), used.get(&skill.spec().qualified_name()));
+            let (spec, own) = (skill.spec(), used.get(&skill.spec().qualified_name()));
+            let (reach, touched) = (own.map(|(reach, _)| *reach).unwrap_or_default(), own.map(|(_, touched)| touched));
             let name = catalogue.canonical_name(spec);
             let whole = || Untouched { skill: name.clone(), route: skill.operation(), field: None, values: Vec::new() };
-            coverage.skills.add(1, usize::from(touched.is_some()), whole());
-            if skill.operation().is_some() {
-                coverage.operations.add(1, usize::from(touched.is_some()), whole());
+            coverage.skills.add_one(reach, whole());
+            if let Some(route) =
+                skill.operation().map(|route| (&spec.service, route_key(route.split('?').next().unwrap_or_default())))
+            {
+                match routes.iter_mut().find(|(own, ..)| *own == route) {
+                    Some((_, furthest, _)) => *furthest = reach.max(*furthest),
+                    None => routes.push((route, reach, whole())),
+                }
             }
             for (touched, (field, mut values)) in
                 touched.iter().flat_map(|touched| enums(spec).into_iter().map(move |one| (touched, one)))
@@ -72,11 +92,21 @@ impl Project {
                 );
             }
         }
+        routes.into_iter().for_each(|(_, reach, route)| coverage.operations.add_one(reach, route));
         coverage
     }
 }
 
 impl Share {
+    fn add_one(&mut self, reach: Reach, one: Untouched) {
+        (self.total, self.touched) = (self.total + 1, self.touched + usize::from(reach > Reach::Untouched));
+        match reach {
+            Reach::Untouched => self.untouched.push(one),
+            Reach::OnlyRefused => self.only_refused.push(one),
+            Reach::Succeeds => {}
+        }
+    }
+
     fn add(&mut self, total: usize, touched: usize, rest: Untouched) {
         (self.total, self.touched) = (self.total + total, self.touched + touched);
         self.untouched.extend((touched < total).then_some(rest));
@@ -159,14 +189,17 @@ fn note_value(field: &str, value: &Value, touched: &mut Touched) {
     }
 }
 
-fn note_plan(plan: &Plan, used: &mut BTreeMap<String, Touched>) {
+fn note_plan(plan: &Plan, used: &mut BTreeMap<String, (Reach, Touched)>) {
     let mut known = Known { plan, vars: plan.project_vars.clone().into(), item: None };
     for (name, template) in &plan.vars {
         known.vars[name] = template.resolve(&known).unwrap_or_default();
     }
     for (index, step) in plan.steps.iter().enumerate() {
         let (spec, asserts) = (step.skill.spec(), plan.asserts.iter());
-        let touched = used.entry(spec.qualified_name()).or_default();
+        let (reach, touched) = used.entry(spec.qualified_name()).or_default();
+        // A redirect is expected as a refusal is, and means that the call worked.
+        let is_refused = step.expect_error.as_ref().is_some_and(|own| !own.refusal.status.matches_a_redirect());
+        *reach = (*reach).max(if is_refused { Reach::OnlyRefused } else { Reach::Succeeds });
         let checks = asserts.filter_map(|assert| match &assert.claim {
             Claim::Field { step, check } if *step == index => Some(&**check),
             _ => None,

@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde_json::Value;
 use skillflow_registry::{FOUND_ANYWHERE_CHARS, Masker, is_secret_name};
+use skillflow_runner::LOGIN;
 use skillflow_validator::Template;
 
 use crate::services::hide_password;
@@ -36,6 +37,20 @@ impl Taken {
         is_missing.then(|| format!("`{}` needs the environment variable {}", self.key.join("."), self.name))
     }
 
+    /// What a login takes from the environment is a credential, whatever the API calls it, unless it only says who logs in.
+    fn is_for_a_login(&self) -> bool {
+        let says_who = |name: &String| {
+            let words = [
+                "user", "login", "mail", "name", "account", "identi", "phone", "tenant", "org", "domain", "realm",
+                "url",
+            ];
+            words.iter().any(|word| name.to_lowercase().contains(word))
+        };
+        self.identity().is_some()
+            && self.key.get(4).is_some_and(|key| key == "login")
+            && !self.key.last().is_some_and(says_who)
+    }
+
     fn header(&self) -> Option<&String> {
         self.key.iter().skip(2).skip_while(|part| *part != "headers").nth(1)
     }
@@ -43,6 +58,7 @@ impl Taken {
     /// What a header, a secret or a script takes is one whatever it is called.
     pub fn is_credential(&self) -> bool {
         self.header().is_some()
+            || self.is_for_a_login()
             || self.key[0] == "secrets"
             || self.key[0] == "skills" && self.key.get(2).is_some_and(|key| key == "env")
             || is_secret_name(&self.name)
@@ -55,6 +71,7 @@ impl Taken {
         self.value.iter().for_each(|value| hide_password(value, masker));
         // Any header may take a credential, but a short value there is more likely a tenant or a version.
         let is_named = self.key[0] == "secrets"
+            || self.is_for_a_login()
             || is_secret_name(&self.name)
             || self.key.last().is_some_and(|last| is_secret_name(last));
         for value in self.value.iter().filter(|_| self.is_credential()) {
@@ -89,6 +106,7 @@ fn is_template(key: &[String]) -> bool {
     matches!(
         key.as_slice(),
         ["services" | "skills", _, "headers", ..]
+            | ["services", _, "identities", _, "login", "inputs" | "headers", ..]
             | ["skills", _, "body", ..]
             | ["skills", _, "inputs", _, "default", ..]
     )
@@ -96,12 +114,21 @@ fn is_template(key: &[String]) -> bool {
 
 /// A variable that is not set counts as empty, and is noted in `taken` like the others.
 pub(crate) fn expand(value: &toml::Value, key: &[String], taken: &mut Vec<Taken>) -> Result<Value, String> {
+    expand_value(value, key, false, taken)
+}
+
+/// `logs_in` says that the value belongs to an identity with a `login`, whose credentials may hold references.
+fn expand_value(value: &toml::Value, key: &[String], logs_in: bool, taken: &mut Vec<Taken>) -> Result<Value, String> {
     Ok(match value {
-        toml::Value::String(text) => expand_text(text, key, taken)?.into(),
-        toml::Value::Array(items) => items.iter().map(|item| expand(item, key, taken)).collect::<Result<_, _>>()?,
+        toml::Value::String(text) => expand_text(text, key, logs_in, taken)?.into(),
+        toml::Value::Array(items) => {
+            items.iter().map(|item| expand_value(item, key, logs_in, taken)).collect::<Result<_, _>>()?
+        }
         toml::Value::Table(table) => {
+            let is_an_identity = matches!(key, [top, _, kind, _] if top == "services" && kind == "identities");
+            let logs_in = logs_in || is_an_identity && table.contains_key("login");
             let entry = |(name, value): (&String, _)| {
-                Ok((name.clone(), expand(value, &[key, std::slice::from_ref(name)].concat(), taken)?))
+                Ok((name.clone(), expand_value(value, &[key, std::slice::from_ref(name)].concat(), logs_in, taken)?))
             };
             table.iter().map(entry).collect::<Result<_, String>>()?
         }
@@ -113,8 +140,9 @@ pub(crate) fn expand(value: &toml::Value, key: &[String], taken: &mut Vec<Taken>
     })
 }
 
-fn expand_text(text: &str, key: &[String], taken: &mut Vec<Taken>) -> Result<String, String> {
-    let (mut expanded, mut copied, is_template) = (String::new(), 0, is_template(key));
+fn expand_text(text: &str, key: &[String], logs_in: bool, taken: &mut Vec<Taken>) -> Result<String, String> {
+    let reads_the_login = logs_in && ["bearer", "api_key", "headers"].contains(&key[4].as_str());
+    let (mut expanded, mut copied, is_template) = (String::new(), 0, reads_the_login || is_template(key));
     for found in PLACEHOLDER.captures_iter(text) {
         let (written, at) = (found.get_match(), || key.join("."));
         expanded += &text[copied..written.start()];
@@ -123,8 +151,13 @@ fn expand_text(text: &str, key: &[String], taken: &mut Vec<Taken>) -> Result<Str
             expanded += if is_template { "$${" } else { "${" };
             continue;
         };
-        if is_template && name.contains(['.', '[']) {
+        if is_template && name.contains(['.', '[']) || reads_the_login && name == LOGIN {
             expanded += written.as_str();
+        } else if name.starts_with("login.") {
+            return Err(format!(
+                "`{}` cannot read `{name}`; only `bearer`, `api_key` and `headers` of an identity with a `login` can",
+                at()
+            ));
         } else if name.starts_with("vars.") || name.starts_with("inputs.") {
             return Err(format!(
                 "`{}` cannot read `{name}`; only `body`, `headers` and a `default` hold references",

@@ -4,8 +4,7 @@ use std::sync::Arc;
 
 use http::HeaderName;
 use serde_json::{Map, Number, Value};
-use skillflow_connectors::frames_a_request;
-use skillflow_registry::{Formula, REQUEST_FIELDS, Spellings, nearest};
+use skillflow_registry::{Formula, REQUEST_FIELDS, Spellings, frames_a_request, nearest};
 use skillflow_validator::{Scope, Template};
 
 use crate::markup::Markup;

@@ -4,6 +4,7 @@ mod adapters;
 mod answers;
 #[cfg_attr(not(feature = "browser"), path = "no_browsers.rs")]
 mod browsers;
+mod call;
 mod config;
 mod coverage;
 #[cfg_attr(not(feature = "sql"), path = "no_databases.rs")]
@@ -11,6 +12,7 @@ mod databases;
 #[cfg(feature = "demo")]
 mod demo;
 mod doctor;
+mod env_file;
 mod environment;
 mod error;
 mod files;
@@ -28,6 +30,7 @@ mod planning;
 mod profile;
 mod project;
 mod replies;
+mod safe_reads;
 mod saved;
 mod schemas;
 mod services;
@@ -40,8 +43,10 @@ mod typed_secrets;
 mod waiting;
 mod webhook;
 
+pub use call::CALL_OUTPUT;
 pub use coverage::{Coverage, Share, Untouched};
 pub use doctor::{Finding, Health};
+pub use env_file::EnvFile;
 pub use error::ProjectError;
 pub use files::{read_plan, read_plans, save_plan, save_plan_from};
 pub use history::{History, Outline, Passed, RenamedSecrets, Surroundings, outline, page_pattern};

@@ -1,14 +1,14 @@
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use skillflow_connectors::HttpTransport;
+use skillflow_connectors::{FollowLink, HttpTransport};
 use skillflow_registry::page::WEB_OPEN;
 use skillflow_registry::{
     Catalogue, FunctionSkill, Masker, Service, SkillSpec, Transport, registered_rules, registered_skills,
 };
 use skillflow_runner::Runner;
-use skillflow_validator::{Validator, Variables};
+use skillflow_validator::{ValidPlan, Validator, Variables};
 use tokio::sync::Mutex;
 use tokio::time::Instant;
 
@@ -17,6 +17,7 @@ use crate::databases::Databases;
 use crate::formula::did_you_mean;
 use crate::journal::Journal;
 use crate::skills::{self, Draft};
+use crate::suite::Library;
 use crate::{ChatSettings, ModelChoice, ProjectError, browsers, model, output_file, services};
 
 #[derive(Clone, Debug, Default)]
@@ -47,6 +48,9 @@ pub struct Project {
     /// Whether the program has Rust skills beside those of the demo.
     pub(crate) has_rust_skills: bool,
     pub(crate) journal: Option<Arc<Journal>>,
+    pub(crate) logins: Vec<ValidPlan>,
+    /// The sub-plans that those use.
+    pub(crate) login_files: Library,
     /// Where the browser is, once a plan needs it.
     browser: OnceLock<Result<PathBuf, String>>,
     validator: Validator,
@@ -81,6 +85,9 @@ impl Project {
         let catalogue =
             Catalogue::with_guests(drafts.into_iter().map(Draft::finish).chain(of_pages).collect(), guests)?;
 
+        let links =
+            services.keys().collect::<BTreeSet<_>>().into_iter().map(|name| Arc::new(FollowLink::new(name)) as _);
+        let catalogue = catalogue.with_unlisted(links.collect());
         refuse_idle_additions(&config, &catalogue)?;
         let identities = config.settings.services.iter();
         let validator = Validator {
@@ -95,7 +102,7 @@ impl Project {
         };
         let masker = validator.variables.masker();
         warnings.iter_mut().for_each(|warning| masker.mask_text(warning));
-        let project = Self {
+        let mut project = Self {
             // The demo shop of this process ends with it, and so does everything in that shop.
             journal: (!options.demo || options.demo_url.is_some() || !config.settings.services.is_empty())
                 .then(|| Arc::new(Journal::of(&config, &validator.variables, &services))),
@@ -105,12 +112,15 @@ impl Project {
             databases,
             programs,
             has_rust_skills,
+            logins: Vec::new(),
+            login_files: Library::default(),
             browser: OnceLock::new(),
             warnings,
             last_model_request: Arc::default(),
             transport: Arc::new(HttpTransport::default()),
         };
-        project.load_typed_secrets().map(|_| project)
+        project.load_typed_secrets()?;
+        project.add_logins().map(|()| project)
     }
 
     /// What could not be imported or looked up.

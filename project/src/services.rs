@@ -10,7 +10,7 @@ use percent_encoding::percent_decode_str;
 use serde_json::Value;
 use skillflow_connectors::{HttpTransport, Network};
 use skillflow_registry::{Context, Effect, Gate, Masker, Service, Session, SkillSpec, is_secret_name};
-use skillflow_validator::{Identities, Template, plain};
+use skillflow_validator::{Identities, IdentityFacts, Template, plain};
 use url::Url;
 
 use crate::config::Config;
@@ -98,8 +98,11 @@ pub(crate) fn identities(settings: &ServiceSettings, service: &Service) -> Ident
     let credentials = service.credentials.iter().map(HeaderName::as_str).filter(|name| *name != "cookie");
     let headers: Vec<_> =
         of_any.map(String::as_str).chain(credentials).chain(["authorization"]).map(str::to_owned).collect();
-    let names = |own: &IdentitySettings| headers.iter().chain(own.supplies()).cloned().collect();
-    settings.identities.iter().map(|(name, own)| (name.clone(), names(own))).collect()
+    let facts = |own: &IdentitySettings| IdentityFacts {
+        overridden_by: headers.iter().chain(own.supplies()).cloned().collect(),
+        is_guest: own.is_guest(),
+    };
+    settings.identities.iter().map(|(name, own)| (name.clone(), facts(own))).collect()
 }
 
 /// The variables that an identity lacks.
@@ -112,6 +115,12 @@ pub(crate) fn reading(session: &Arc<Session>, name: &str, identity: Option<Strin
     let mut spec = SkillSpec::default();
     (spec.service, spec.effect) = (Some(name.to_owned()), Effect::Read);
     session.context(&spec, identity, String::new())
+}
+
+/// For a read at an address that no configuration names yet.
+pub(crate) fn reading_at(base_url: Url) -> Context {
+    let services = Arc::new(HashMap::from([(String::new(), Service::new(base_url))]));
+    reading(&Session::new(Arc::new(HttpTransport::default()), services, Default::default()), "", None)
 }
 
 fn network(settings: &ServiceSettings, key: &str, folder: &Path, masker: &mut Masker) -> Result<Network, String> {

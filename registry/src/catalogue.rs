@@ -7,6 +7,8 @@ use crate::{Effect, Skill, SkillSpec, nearest};
 #[derive(Default)]
 pub struct Catalogue {
     skills: Vec<Arc<dyn Skill>>,
+    /// Built-in skills that a plan may name, and that lists leave out because they are no part of the API.
+    unlisted: Vec<Arc<dyn Skill>>,
     /// Every name, bare and qualified, to the positions of the skills that it may mean.
     names: HashMap<String, Vec<usize>>,
     /// Each entity to the positions of its producers. A plan that is valid never needs it.
@@ -69,7 +71,17 @@ impl Catalogue {
             let best = sharers.iter().map(|&position| rank(position)).min();
             sharers.retain(|&position| Some(rank(position)) == best);
         }
-        Ok(Self { skills: all.into_iter().map(|(skill, _)| skill).collect(), names, producers: OnceLock::new() })
+        Ok(Self {
+            skills: all.into_iter().map(|(skill, _)| skill).collect(),
+            unlisted: Vec::new(),
+            names,
+            producers: OnceLock::new(),
+        })
+    }
+
+    /// A listed skill of the same name comes before these.
+    pub fn with_unlisted(self, unlisted: Vec<Arc<dyn Skill>>) -> Self {
+        Self { unlisted, ..self }
     }
 
     pub fn skills(&self) -> &[Arc<dyn Skill>] {
@@ -90,6 +102,12 @@ impl Catalogue {
             Some(several) => {
                 Lookup::Ambiguous(several.iter().map(|&one| self.skills[one].spec().qualified_name()).collect())
             }
+            None if self.unlisted.iter().any(|skill| skill.spec().answers_to(name)) => {
+                match Vec::from_iter(self.unlisted.iter().filter(|skill| skill.spec().answers_to(name)))[..] {
+                    [only] => Lookup::Found(only),
+                    ref several => Lookup::Ambiguous(several.iter().map(|one| one.spec().qualified_name()).collect()),
+                }
+            }
             None => {
                 let mut known: Vec<_> = self.names.keys().map(String::as_str).collect();
                 known.sort_unstable();
@@ -107,6 +125,7 @@ impl Catalogue {
     pub fn canonical_name(&self, spec: &SkillSpec) -> String {
         match self.names.get(&spec.name).map(Vec::as_slice) {
             Some([only]) if self.skills[*only].spec().service == spec.service => spec.name.clone(),
+            None if self.unlisted.len() == 1 => spec.name.clone(),
             _ => spec.qualified_name(),
         }
     }

@@ -1,10 +1,12 @@
 //! Converts between text and the bytes of a body, by the charset that its `Content-Type` declares.
 
 use std::borrow::Cow;
+use std::sync::LazyLock;
 
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 use http::HeaderMap;
 use http::header::CONTENT_TYPE;
+use regex::bytes::Regex;
 use url::form_urlencoded;
 
 fn content_type(headers: &HeaderMap) -> &str {
@@ -22,7 +24,12 @@ fn declared(headers: &HeaderMap) -> &'static Encoding {
 
 /// Gives the text without any byte-order mark, and whether some bytes were not valid in the charset.
 pub(crate) fn decode<'b>(headers: &HeaderMap, body: &'b [u8]) -> (Cow<'b, str>, bool) {
-    let (text, _, is_malformed) = declared(headers).decode(body);
+    static PROLOG: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r#"^<\?xml[^>]*encoding=["']([\w-]+)"#).expect("a valid pattern"));
+    // XML may name its charset in its first line. A line that reads as ASCII is not in UTF-16, whatever it says.
+    let is_left_to_xml = body.starts_with(b"<?xml") && !content_type(headers).contains("charset");
+    let own = is_left_to_xml.then(|| Encoding::for_label_no_replacement(&PROLOG.captures(body)?[1])).flatten();
+    let (text, _, is_malformed) = own.map_or_else(|| declared(headers), Encoding::output_encoding).decode(body);
     (text, is_malformed)
 }
 

@@ -1,7 +1,7 @@
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
-use http::Method;
+use http::{HeaderMap, Method};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
@@ -10,9 +10,10 @@ use crate::adapter::Adapting;
 use crate::exchange::UNDER_WAY;
 use crate::gate::QueueTime;
 use crate::page::{Sighting, Witness};
+use crate::request::Swap;
 use crate::{
-    Effect, Error, ErrorKind, Exchange, Identity, Kept, Paging, Request, RequestBuilder, Response, Result, Service,
-    Session, SkillSpec, Spellings, TransportError, lock,
+    Effect, Error, ErrorKind, Exchange, Grant, Identity, Kept, Request, RequestBuilder, Response, Result, Service,
+    Session, SkillSpec, Spellings, Terms, TransportError, lock,
 };
 
 /// Of what a call logs, the end is kept.
@@ -30,30 +31,26 @@ pub struct Notes {
     pub secrets: Vec<(Option<String>, String)>,
     /// How the numbers in its replies were written.
     pub spellings: Spellings,
-}
-
-/// What a step asks of one call, beside its inputs.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Terms {
-    pub timeout: Duration,
-    /// The fields of its output that a browser step has asserts on.
-    pub asserted: Vec<String>,
-    /// Whether one of those asserts rules a value out.
-    pub denies: bool,
-    /// Whether the step expects a redirect, which the skill's own request then does not follow.
+    /// Whether it was made with credentials that its identity had obtained, which the service should therefore take.
     #[serde(default)]
-    pub expects_redirect: bool,
-    /// Set when the step wants every page of its list.
-    pub all_pages: Option<Paging>,
-    /// How the numbers in the inputs were written.
-    pub spellings: Spellings,
+    pub was_logged_in: bool,
+    /// The body of its last reply, for a step that searches it.
+    #[serde(default)]
+    pub reply_text: Option<String>,
 }
 
 /// A skill's way to its service, the plan's variables and its idempotency key.
 pub struct Context {
-    session: Arc<Session>,
-    service: Option<String>,
-    identity: Option<String>,
+    pub(crate) session: Arc<Session>,
+    /// The skill's qualified name. It is only set where the identity has to obtain credentials.
+    pub(crate) skill: String,
+    pub(crate) service: Option<String>,
+    pub(crate) identity: Option<String>,
+    /// Takes the place of the configured identity, where the plan gives the credentials.
+    pub(crate) own_identity: Option<Identity>,
+    pub(crate) step_headers: HeaderMap,
+    /// The invalid inputs that a Rust function could not take, and that go straight into its request.
+    pub(crate) swaps: OnceLock<Vec<Swap>>,
     /// Whether the step names its identity.
     pub(crate) identity_is_chosen: bool,
     pub(crate) effect: Effect,
@@ -63,18 +60,30 @@ pub struct Context {
     pub terms: Terms,
     exchanges: Mutex<Vec<Arc<Exchange>>>,
     notes: Mutex<Notes>,
-    queue_time: QueueTime,
+    pub(crate) queue_time: QueueTime,
 }
 
 impl Session {
     /// The context for one call of a skill, as `identity` or else as the service's default.
     pub fn context(self: &Arc<Self>, spec: &SkillSpec, identity: Option<String>, idempotency_key: String) -> Context {
-        let by_default = || self.service(spec.service.as_ref()?)?.default_identity.clone();
+        let service = spec.service.as_ref().and_then(|name| self.service(name));
+        let logging_in = self.logging_in.as_ref().filter(|(own, _)| Some(own) == spec.service.as_ref());
+        let (identity_is_chosen, identity) =
+            (identity.is_some(), identity.or_else(|| logging_in.map(|(_, own)| own.clone())));
+        let identity = identity.or_else(|| service?.default_identity.clone());
+        let configured = service.zip(identity.as_ref()).and_then(|(service, name)| service.identities.get(name));
         Context {
             session: Arc::clone(self),
+            skill: configured
+                .and_then(|own| own.credentials.as_ref())
+                .map(|_| spec.qualified_name())
+                .unwrap_or_default(),
             service: spec.service.clone(),
-            identity_is_chosen: identity.is_some(),
-            identity: identity.or_else(by_default),
+            identity_is_chosen,
+            identity,
+            own_identity: None,
+            step_headers: HeaderMap::new(),
+            swaps: OnceLock::new(),
             effect: spec.effect,
             idempotent: spec.idempotent,
             idempotency_key,
@@ -223,6 +232,13 @@ impl Context {
         lock(&self.exchanges).push(lost.into());
     }
 
+    /// Records the requests of a login that was made for this call.
+    #[doc(hidden)]
+    pub fn record_lookups(&self, exchanges: impl IntoIterator<Item = Exchange>) {
+        let as_lookup = |exchange| Exchange { write: false, lookup: true, route: String::new(), ..exchange }.into();
+        lock(&self.exchanges).extend(exchanges.into_iter().map(as_lookup));
+    }
+
     /// Those that any service has set for this identity.
     pub(crate) fn cookies(&self) -> Vec<cookie_store::Cookie<'static>> {
         let jars = lock(&self.session.cookies);
@@ -231,7 +247,9 @@ impl Context {
     }
 
     pub(crate) fn identity(&self) -> Result<Option<&Identity>> {
-        let Some(name) = &self.identity else { return Ok(None) };
+        let Some(name) = self.identity.as_ref().filter(|_| self.own_identity.is_none()) else {
+            return Ok(self.own_identity.as_ref());
+        };
         let unknown = || Error::new(ErrorKind::Misconfigured, format!("the service has no identity `{name}`"));
         self.service()?.identities.get(name).map(Some).ok_or_else(unknown)
     }
@@ -263,13 +281,17 @@ impl Context {
         write: bool,
         lookup: bool,
         adapting: Adapting<'_>,
+        grant: Option<&Grant>,
     ) -> Result<Response, TransportError> {
         let owner = (self.identity.clone(), request.url.port());
         let of_identity = self.identity().ok().flatten().map(|identity| &identity.headers);
         let configured = of_identity.or(self.service().ok().map(|service| &service.headers));
-        let with_cookies = self.session.with_cookies(&owner, request, configured);
+        let with_cookies = self.session.with_cookies(&owner, request, configured, grant);
         let response = self.recorded(with_cookies.as_ref().unwrap_or(request), write, lookup, adapting).await?;
         self.session.keep_cookies(owner, &request.url, &response);
+        if self.terms.wants_text && !lookup {
+            lock(&self.notes).reply_text = Some(response.text());
+        }
         Ok(response)
     }
 

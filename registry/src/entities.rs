@@ -93,7 +93,9 @@ impl SkillSpec {
 
 /// What an entity identifies: `Ticket` for `TicketId`, `Ticket.number` and `desk/Ticket.number`.
 pub fn thing_of(entity: &str) -> &str {
-    let thing = entity.rsplit('/').next().and_then(|name| name.split('.').next()).unwrap_or(entity);
+    // A schema's name may start with a package, as `io.k8s.api.core.v1.Pod` does.
+    let mut names = entity.rsplit('/').next().unwrap_or(entity).split('.');
+    let thing = names.clone().find(|name| name.starts_with(char::is_uppercase)).or(names.next()).unwrap_or(entity);
     thing.strip_suffix("Id").unwrap_or(thing)
 }
 

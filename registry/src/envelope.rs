@@ -1,6 +1,6 @@
 //! An envelope is an object around what a reply is about: `{"status": "ok", "data": {…}}`.
 
-use crate::{Field, SkillSpec};
+use crate::{Field, JsonType, SkillSpec};
 
 /// Fields that name an object in a path, the likeliest first.
 pub const HANDLES: [&str; 7] = ["login", "username", "slug", "key", "name", "path", "title"];
@@ -8,11 +8,31 @@ const CONTENT_NAMES: [&str; 4] = ["data", "result", "results", "items"];
 /// An envelope has its content and a few facts, such as a count and a status.
 const ENVELOPE_FIELDS: usize = 8;
 
+/// The fields of the `metadata` that names an object, as Kubernetes has it. They are empty for any other object.
+pub fn naming_metadata<'a>(fields: &[Field<'a>]) -> Vec<Field<'a>> {
+    let metadata = fields.iter().find(|field| field.name == "metadata").map(|field| field.shape.fields());
+    metadata.filter(|inner| inner.iter().any(|field| field.name == "name")).unwrap_or_default()
+}
+
+fn identifies(field: &Field) -> bool {
+    ["id", "number", "sha", "uuid"].iter().chain(&HANDLES).any(|key| *key == field.name)
+}
+
+fn may_be_an_envelope(fields: &[Field]) -> bool {
+    fields.len() <= ENVELOPE_FIELDS && !fields.iter().any(identifies) && naming_metadata(fields).is_empty()
+}
+
+/// The `data` of an envelope whose document leaves the content open, and lists nothing there that identifies it.
+pub fn open_content<'a>(fields: &[Field<'a>]) -> Option<Field<'a>> {
+    let data = fields.iter().find(|field| field.name == "data").filter(|_| may_be_an_envelope(fields))?;
+    let inner = data.shape.keyword("items").and(data.shape.item()).unwrap_or(data.shape);
+    let is_open = inner.types().contains(&JsonType::Object) && inner.member("id").is_some();
+    Some(*data).filter(|_| is_open && !inner.fields().iter().any(identifies))
+}
+
 /// The field that holds the content, if `fields` are an envelope's.
 pub fn envelope_content<'a>(fields: &[Field<'a>]) -> Option<Field<'a>> {
-    let identifies =
-        |field: &Field| ["id", "number", "sha", "uuid"].iter().chain(&HANDLES).any(|key| *key == field.name);
-    if fields.len() > ENVELOPE_FIELDS || fields.iter().any(identifies) {
+    if !may_be_an_envelope(fields) {
         return None;
     }
     let holds_objects = |field: &&Field| {

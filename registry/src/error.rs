@@ -31,6 +31,8 @@ pub enum ErrorKind {
     UnknownOutcome,
     /// The project does not configure what the skill needs.
     Misconfigured,
+    /// An identity could not log in, and another attempt would not help. The run stops.
+    LoginRefused,
     /// A page is not ready for the step, and nothing was done. The step looks again until its time is up.
     #[doc(hidden)]
     NotYet,

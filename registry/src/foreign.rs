@@ -23,7 +23,7 @@ pub fn asks_for_a_password(page: &str) -> bool {
 }
 
 /// Whether a path is where users sign in.
-pub(crate) fn is_sign_in(path: &str) -> bool {
+pub fn is_sign_in(path: &str) -> bool {
     static PATH: LazyLock<Regex> = LazyLock::new(|| {
         pattern(r"(?i-u)[/_-](log[_-]?[io]n|sign[_-]?[io]n|sso|auth|authorize|sessions?/new)([/.;]|$)")
     });

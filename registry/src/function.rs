@@ -9,6 +9,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
 
+use crate::request::Swap;
 use crate::{Context, Error, Result, Skill, SkillSpec, is_secret_name};
 
 type Call = for<'a> fn(&'a Context, Arguments) -> Pin<Box<dyn Future<Output = Result<Value>> + Send + 'a>>;
@@ -30,7 +31,8 @@ impl Skill for FunctionSkill {
         &self.spec
     }
 
-    async fn call(&self, cx: &Context, inputs: Map<String, Value>) -> Result<Value> {
+    async fn call(&self, cx: &Context, mut inputs: Map<String, Value>) -> Result<Value> {
+        Swap::prepare(cx, &self.spec, &mut inputs);
         (self.call)(cx, Arguments(inputs)).await
     }
 }

@@ -39,7 +39,7 @@ impl Gate {
     }
 }
 
-/// How long one call's requests have waited at gates, which is not the service's time.
+/// How long one call's requests have waited at gates and for logins, which is not the service's time.
 #[derive(Default)]
 pub(crate) struct QueueTime(Mutex<Waits>);
 
@@ -50,7 +50,7 @@ struct Waits {
     under_way: usize,
 }
 
-struct Waiting<'a>(&'a QueueTime);
+pub(crate) struct Waiting<'a>(&'a QueueTime);
 
 impl QueueTime {
     pub fn total(&self) -> Duration {
@@ -58,7 +58,7 @@ impl QueueTime {
         waits.ended + waits.since.map_or(Duration::ZERO, |since| since.elapsed())
     }
 
-    fn start(&self) -> Waiting<'_> {
+    pub fn start(&self) -> Waiting<'_> {
         let mut waits = lock(&self.0);
         waits.since.get_or_insert_with(Instant::now);
         waits.under_way += 1;

@@ -8,7 +8,7 @@ use http::{HeaderMap, HeaderName};
 use serde_json::{Map, Value};
 use url::Url;
 
-use crate::{Adapter, ClientCredentials, Gate, Spellings, Transport};
+use crate::{Adapter, Credentials, Gate, Spellings, Transport};
 
 /// A value that the configuration works out from named values, such as `inputs`, `vars` and `request`.
 pub type Formula = Arc<dyn Fn(&Map<String, Value>, &Spellings) -> Result<Value, String> + Send + Sync>;
@@ -32,13 +32,20 @@ pub struct Service {
     pub adapters: Vec<Adapter>,
 }
 
-/// Credentials. With none, it is a guest.
+/// Who calls. An identity with no credentials is a guest.
 #[derive(Clone, Default)]
 #[non_exhaustive]
 pub struct Identity {
     pub headers: HeaderMap,
     pub query: Vec<(String, String)>,
-    pub oauth: Option<Arc<ClientCredentials>>,
+    /// What it has to obtain, beside the fixed headers and parameters above.
+    pub credentials: Option<Arc<dyn Credentials>>,
+}
+
+impl Identity {
+    pub(crate) fn sets(&self, header: &HeaderName) -> bool {
+        self.headers.contains_key(header) || self.credentials.as_ref().is_some_and(|own| own.headers().contains(header))
+    }
 }
 
 impl Service {
@@ -61,6 +68,6 @@ impl Service {
     pub fn identifies(&self, header: &HeaderName) -> bool {
         [AUTHORIZATION, COOKIE].contains(header)
             || self.credentials.contains(header)
-            || self.identities.values().any(|identity| identity.headers.contains_key(header))
+            || self.identities.values().any(|identity| identity.sets(header))
     }
 }

@@ -1,7 +1,8 @@
 use std::collections::HashMap;
+use std::convert::Infallible;
 use std::sync::{Arc, Mutex};
 
-use cookie_store::RawCookie;
+use cookie_store::{CookieStore, RawCookie};
 use http::HeaderMap;
 use http::header::SET_COOKIE;
 use serde_json::{Map, Value};
@@ -9,7 +10,7 @@ use url::Url;
 
 use crate::jars::{JarOwner, Jars};
 use crate::page::{Snapshot, Witness};
-use crate::{Cookies, Kept, Masker, Request, Response, Service, Transport, cookies, lock};
+use crate::{Cookies, Grant, Grants, Kept, Masker, Request, Response, Service, Transport, cookies, lock};
 
 /// What the steps of one plan run share.
 pub struct Session {
@@ -20,6 +21,9 @@ pub struct Session {
     pub(crate) witnesses: Mutex<Vec<Arc<dyn Witness>>>,
     pub(crate) of_case: Kept,
     pub(crate) of_run: Arc<Kept>,
+    pub(crate) grants: Arc<Grants>,
+    /// In the session of a login, the service and the identity that logs in.
+    pub(crate) logging_in: Option<(String, String)>,
 }
 
 impl Session {
@@ -28,18 +32,26 @@ impl Session {
         services: Arc<HashMap<String, Service>>,
         vars: Map<String, Value>,
     ) -> Arc<Self> {
-        Self::within(Arc::default(), transport, services, vars)
+        Self::within(Arc::default(), Arc::default(), transport, services, vars)
     }
 
-    /// For one of the cases that share `of_run`.
+    /// For one of the cases that share `of_run` and `grants`.
     pub fn within(
         of_run: Arc<Kept>,
+        grants: Arc<Grants>,
         transport: Arc<dyn Transport>,
         services: Arc<HashMap<String, Service>>,
         vars: Map<String, Value>,
     ) -> Arc<Self> {
         let (cookies, witnesses, of_case) = Default::default();
-        Arc::new(Self { transport, services, vars, cookies, witnesses, of_case, of_run })
+        Arc::new(Self { transport, services, vars, cookies, witnesses, of_case, of_run, grants, logging_in: None })
+    }
+
+    pub(crate) fn for_login(&self, logging_in: Option<(String, String)>, vars: Map<String, Value>) -> Arc<Self> {
+        let (cookies, witnesses, of_case) = Default::default();
+        let (transport, services) = (Arc::clone(&self.transport), Arc::clone(&self.services));
+        let (of_run, grants) = (Arc::clone(&self.of_run), Arc::clone(&self.grants));
+        Arc::new(Self { transport, services, vars, cookies, witnesses, of_case, of_run, grants, logging_in })
     }
 
     pub fn cookies(&self) -> Cookies {
@@ -64,24 +76,40 @@ impl Session {
         self.services.iter().find(|(own, _)| *own == name).map(|(_, service)| service)
     }
 
-    /// What the service has set replaces a `configured` cookie, and not one that the skill sends.
+    /// Adds the cookies of the identity's login, and over those the ones that the service has set in this case. Both replace a
+    /// `configured` cookie, and neither replaces one that the skill sends.
     pub(crate) fn with_cookies(
         &self,
         owner: &JarOwner,
         request: &Request,
         configured: Option<&HeaderMap>,
+        grant: Option<&Grant>,
     ) -> Option<Request> {
         let jars = lock(&self.cookies);
-        let (jar, mut request) = (jars.get(owner)?, request.clone());
-        let configured = configured.map(cookies::pairs).unwrap_or_default();
-        let mut kept = jar.matches(&request.url);
-        // RFC 6265 puts longer paths first, and servers take the first cookie of a name.
-        kept.sort_by_key(|cookie| std::cmp::Reverse(cookie.path.len()));
-        let kept = kept.into_iter().map(|cookie| format!("{}={}", cookie.name(), cookie.value())).collect();
+        // A login may call another service, which it does with no identity.
+        let of_login =
+            grant.into_iter().flat_map(|grant| [(None, owner.1), owner.clone()].map(|own| grant.jars.get(&own)));
+        let mut layers: Vec<_> =
+            of_login.chain([jars.get(owner)]).flatten().map(|jar| pairs_for(jar, &request.url)).collect();
+        if layers.is_empty() {
+            return None;
+        }
+        let (mut request, configured) = (request.clone(), configured.map(cookies::pairs).unwrap_or_default());
         let (configured, own) =
             cookies::pairs(&request.headers).into_iter().partition(|pair| configured.contains(pair));
-        cookies::set(&mut request.headers, [configured, kept, own]);
+        layers.insert(0, configured);
+        cookies::set(&mut request.headers, layers.into_iter().chain([own]));
         Some(request)
+    }
+
+    /// Removes the identity's cookies that have the name of one in `expired`, as they would hide those of its next login.
+    pub(crate) fn forget_cookies_like(&self, identity: &Option<String>, expired: &Jars) {
+        let names: Vec<_> = expired.values().flat_map(CookieStore::iter_any).map(|cookie| cookie.name()).collect();
+        for (_, jar) in lock(&self.cookies).iter_mut().filter(|((own, _), _)| own == identity) {
+            let others = jar.iter_any().filter(|cookie| !names.contains(&cookie.name())).cloned();
+            let Ok(rest) = CookieStore::from_cookies(others.map(Ok::<_, Infallible>), false);
+            *jar = rest;
+        }
     }
 
     pub(crate) fn keep_cookies(&self, owner: JarOwner, url: &Url, response: &Response) {
@@ -92,4 +120,11 @@ impl Session {
             lock(&self.cookies).entry(owner).or_default().store_response_cookies(cookies, url);
         }
     }
+}
+
+fn pairs_for(jar: &CookieStore, url: &Url) -> Vec<String> {
+    let mut kept = jar.matches(url);
+    // RFC 6265 puts longer paths first, and servers take the first cookie of a name.
+    kept.sort_by_key(|cookie| std::cmp::Reverse(cookie.path.len()));
+    kept.into_iter().map(|cookie| format!("{}={}", cookie.name(), cookie.value())).collect()
 }

@@ -27,6 +27,21 @@ pub trait Skill: Send + Sync {
         None
     }
 
+    /// Whether it calls its service over HTTP, so that a step can add headers and follow pages.
+    fn sends_requests(&self) -> bool {
+        self.operation().is_some() || self.spec().source.is_some() && self.spec().service.is_some()
+    }
+
+    /// Whether the input is known to go into the body of its request.
+    fn has_in_its_body(&self, _input: &str) -> bool {
+        false
+    }
+
+    /// Why a step could not make this input invalid on purpose. `value` is as the plan writes it, and `None` if it is left out.
+    fn objection_to_invalid(&self, _input: &str, _value: Option<&Value>) -> Option<String> {
+        None
+    }
+
     /// Whether its request is an HTTP DELETE.
     fn deletes(&self) -> bool {
         self.operation().is_some_and(|route| route.starts_with("DELETE "))
@@ -151,6 +166,9 @@ pub struct SkillSpec {
     /// The 4xx statuses that its document lists.
     #[serde(skip)]
     pub refusals: Vec<u16>,
+    /// Whether its document says that it needs credentials.
+    #[serde(skip)]
+    pub needs_credentials: bool,
     /// The skill that removes what this one makes.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cleanup: Option<String>,

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use skillflow_registry::Exchange;
 use skillflow_registry::page::WEB_OPEN;
-use skillflow_runner::{AssertReport, CaseReport, Event, Outcome, StepReport, Verdict};
+use skillflow_runner::{AssertReport, CaseId, CaseReport, Event, Outcome, StepReport, Verdict};
 
 use crate::text::{BAD, FAINT, GOOD, OPEN, STRONG, count, inert, lines, paint};
 
@@ -20,6 +20,9 @@ pub fn event(event: &Event) -> String {
         Event::StepFinished(step) => step_lines(step),
         Event::Assert(assert) => assert_lines(assert),
         Event::AttemptFailed(case) | Event::CaseFinished(case) => case_lines(case),
+        Event::CaseSkipped(CaseId { name, skip: Some(why), .. }) => {
+            vec![paint(STRONG, name), format!("{} {}", paint(OPEN, "SKIPPED"), inert(why)), String::new()]
+        }
         _ => Vec::new(),
     })
 }
@@ -65,6 +68,7 @@ fn step_lines(step: &StepReport) -> Vec<String> {
     let mut lines = vec![format!("{title}  {}", paint(FAINT, note))];
     if step.outcome == Verdict::Failed {
         lines.push(format!("      {}", inert(message)));
+        lines.extend(step.description.iter().map(|text| detail("about", text)));
         // Earlier calls were other items, or the same request again.
         let shown = if step.calls > 1 { 1 } else { EXCHANGES_SHOWN };
         lines.extend(step.exchanges.iter().rev().take(shown).rev().flat_map(exchange_lines).filter(|_| !step.judged));
@@ -138,6 +142,12 @@ fn case_lines(case: &CaseReport) -> Vec<String> {
     let title = if case.flaky { paint(OPEN, "FLAKY") } else { outcome(case.outcome) };
     let attempt = if case.attempt > 1 { format!(" on attempt {}:", case.attempt) } else { String::new() };
     let mut lines = vec![format!("{title}{attempt} {}", inert(case.cause.clone().unwrap_or_else(passed)))];
+    lines.extend(
+        case.description
+            .iter()
+            .filter(|_| case.outcome != Outcome::Passed)
+            .map(|text| format!("  about this test: {}", inert(text))),
+    );
     lines.extend(case.not_retried.iter().map(|reason| format!("  not retried: {}", inert(reason))));
     lines.extend(
         case.unknown_writes.iter().map(|write| format!("  check by hand whether this took effect: {}", inert(write))),

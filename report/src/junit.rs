@@ -79,7 +79,10 @@ impl Junit {
             Some(_) => suite.errors += 1,
             None => {
                 suite.skipped += 1;
-                body += "<skipped message=\"the run had stopped\"/>";
+                body += &format!(
+                    "<skipped message=\"{}\"/>",
+                    attribute(record.id.skip.as_deref().unwrap_or("the run had stopped"))
+                );
             }
         }
         let warnings: String = record.warnings().map(|warning| inert(warning) + "\n").collect();

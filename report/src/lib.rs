@@ -14,6 +14,7 @@ mod plan;
 mod setup;
 mod summary;
 mod text;
+mod traffic;
 mod trial;
 
 pub use catalogue::{skill_details, skill_list};
@@ -29,4 +30,5 @@ pub use plan::{lints, plan, question_with_numbers, questions};
 pub use setup::{Mark, finding, started};
 pub use summary::{Summary, listed};
 pub use text::{error, inert, warning};
+pub use traffic::{call, called_output, event_in_full};
 pub use trial::{trial_changes, trial_remarks, trial_verdict};

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use skillflow_runner::{CaseId, CaseRecord, Outcome, RunReport};
 
+use crate::event_in_full;
 use crate::events::{outcome, story, time};
 use crate::text::{BAD, FAINT, GOOD, OPEN, STRONG, count, inert, paint};
 
@@ -12,10 +13,11 @@ const WARNINGS_SHOWN: usize = 50;
 
 #[derive(Default)]
 pub struct Summary {
-    /// Whether every case shows its steps.
+    /// Whether every case shows its steps, with their requests and replies.
     is_verbose: bool,
     failures: Vec<String>,
     failed: usize,
+    has_told_of_a_login: bool,
     warnings: HashSet<String>,
 }
 
@@ -32,21 +34,39 @@ impl Summary {
     }
 
     pub fn case(&mut self, record: &CaseRecord) -> String {
-        let Some(report) = record.report() else { return String::new() };
+        let Some(report) = record.report() else {
+            let line = |why| {
+                format!("{} {}  {} {}\n", paint(FAINT, "-"), listed(&record.id), paint(OPEN, "SKIPPED"), inert(why))
+            };
+            return record.id.skip.as_ref().map(line).unwrap_or_default();
+        };
+        // The cases that were under way when a login was refused all fail for that one reason.
+        if report.stops_run && std::mem::replace(&mut self.has_told_of_a_login, true) && !report.wrote {
+            return format!(
+                "{} {}  {}\n",
+                paint(BAD, "✗"),
+                listed(&record.id),
+                paint(FAINT, "stopped by the refused login")
+            );
+        }
         if report.outcome != Outcome::Passed || report.flaky {
             self.failed += 1;
             // A write that may have happened is always listed.
             if self.failed <= FAILURES_SHOWN || !report.unknown_writes.is_empty() {
-                self.failures.push(story(&record.events));
+                self.failures.push(self.story(record));
             }
         }
         let (mark, note) = match report.outcome {
             Outcome::Passed if report.flaky => (paint(OPEN, "~"), paint(OPEN, "FLAKY")),
-            Outcome::Passed if self.is_verbose => return story(&record.events),
+            Outcome::Passed if self.is_verbose => return self.story(record),
             Outcome::Passed => (paint(GOOD, "✓"), paint(FAINT, time(report.duration_ms))),
             other => (paint(BAD, "✗"), outcome(other)),
         };
         format!("{mark} {}  {note}\n{}", listed(&record.id), self.new_warnings(record))
+    }
+
+    fn story(&self, record: &CaseRecord) -> String {
+        if self.is_verbose { record.events.iter().map(event_in_full).collect() } else { story(&record.events) }
     }
 
     fn new_warnings(&mut self, record: &CaseRecord) -> String {
@@ -66,12 +86,12 @@ impl Summary {
                 count(self.failed - self.failures.len(), "more case")
             );
         }
-        let notes = [(run.flaky, "flaky"), (run.not_run, "not run")];
+        let notes = [(run.flaky, "flaky"), (run.skipped, "skipped"), (run.not_run, "not run")];
         let notes: String =
             notes.iter().filter(|(count, _)| *count > 0).map(|(count, what)| format!(", {count} {what}")).collect();
         text + &format!(
             "{} {} of {} passed{notes}, {}\n",
-            outcome(run.outcome),
+            if run.is_all_skipped() { paint(OPEN, "NOTHING RAN") } else { outcome(run.outcome) },
             run.passed,
             count(run.cases, "case"),
             time(run.duration_ms)

@@ -6,7 +6,9 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
-use skillflow_registry::{Asked, Exchange, Paging, Reply, Unfinished, folded, main_list, plain, unfinished_lists};
+use skillflow_registry::{
+    Asked, Exchange, Paging, Reply, Unfinished, folded, formats, main_list, plain, unfinished_lists,
+};
 use skillflow_validator::{Of, Pages, Path, Step, difference, even_null};
 
 use crate::event::millis;
@@ -22,6 +24,8 @@ pub(crate) struct Answer {
     /// Kept only for a write, to tell whether clean-up would repeat it.
     pub inputs: Map<String, Value>,
     pub output: Value,
+    #[serde(default, skip_serializing_if = "Map::is_empty")]
+    pub captured: Map<String, Value>,
     pub duration: Duration,
     pub exchanges: Vec<Arc<Exchange>>,
 }
@@ -39,7 +43,7 @@ pub(crate) fn is_matched(path: &Path, root: &Value) -> bool {
 
 impl Answer {
     /// The skill's own requests that were answered, the last one first.
-    fn answered(&self) -> impl Iterator<Item = &Exchange> {
+    pub fn answered(&self) -> impl Iterator<Item = &Exchange> {
         self.exchanges.iter().rev().map(|one| &**one).filter(|one| !one.lookup && one.response.is_some())
     }
 
@@ -58,6 +62,12 @@ impl Answer {
         let of_the_route =
             self.answered().filter(move |one| Some(&one.route) == route).filter_map(|one| one.response.as_ref());
         of_the_route.enumerate().filter(|(at, reply)| *at == 0 || reply.status < 300).map(|(_, reply)| reply)
+    }
+
+    /// The text of the reply, if that was XML or a form and the output was read from it.
+    pub fn text_behind_output(&self) -> Option<&Value> {
+        let reply = self.last_reply().filter(|reply| reply.body.is_string() && self.output.is_object())?;
+        formats::is_data(reply.headers.get("content-type")?).then_some(&reply.body)
     }
 
     pub fn part(&self, of: Of) -> Option<Cow<'_, Value>> {

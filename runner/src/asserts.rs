@@ -1,9 +1,10 @@
 //! Evaluates asserts, `until` and `expect_error` on what steps gave.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use serde_json::{Map, Value, json};
-use skillflow_registry::Exchange;
+use skillflow_registry::{Exchange, plain};
 use skillflow_validator::{Check, Expression, Of, Op, Refusal, Scope, Template};
 
 use crate::answer::Source;
@@ -82,7 +83,25 @@ impl AssertReport {
     }
 
     fn compare(&mut self, check: &Check, sources: &[Source], bus: &View) -> Result<(), Mismatch> {
-        let root = sources[0].answer.part(check.of).unwrap_or_default();
+        // A check of the whole reply against a text is about the XML or the form as it was written.
+        let is_of_text = || {
+            check.of == Of::Output
+                && check.field.is_root()
+                && !matches!(check.op, Op::Type | Op::Schema)
+                && check
+                    .expected
+                    .as_ref()
+                    .is_some_and(|expected| expected.resolve(bus).is_ok_and(|own| own.is_string()))
+        };
+        let text = sources[0].answer.text_behind_output().filter(|_| is_of_text());
+        let text = text.map(|text| match check.op {
+            // The text may be there in its encoded form, or as it reads.
+            Op::Contains | Op::NotContains => {
+                Cow::Owned(format!("{}\n{}", plain(text), texts_in(&sources[0].answer.output).join("\n")).into())
+            }
+            _ => Cow::Borrowed(text),
+        });
+        let root = text.or_else(|| sources[0].answer.part(check.of)).unwrap_or_default();
         let has_own_field = || check.field.first_name().is_some_and(|name| root.get(name).is_some());
         let path = check.unprefixed.as_ref().filter(|_| !has_own_field()).unwrap_or(&check.field);
         let path = path.bind(bus).map_err(|cause| format!("its path cannot be filled in: {cause}"))?;
@@ -142,6 +161,14 @@ pub(crate) fn refusal_met(refusal: &Refusal, status: u16, body: &str, scope: &dy
     // In JSON only the values count, unescaped: a key such as "error" is in every refusal.
     let found = serde_json::from_str(body).map_or_else(|_| body.contains(message), |body| says(&body, message));
     if found { Ok(()) } else { Err("the refusal gives another reason".into()) }
+}
+
+fn texts_in(value: &Value) -> Vec<&str> {
+    match value {
+        Value::Array(items) => items.iter().flat_map(texts_in).collect(),
+        Value::Object(fields) => fields.values().flat_map(texts_in).collect(),
+        other => Vec::from_iter(other.as_str()),
+    }
 }
 
 fn says(value: &Value, message: &str) -> bool {

@@ -67,7 +67,7 @@ impl CallError {
                 let outcome = match error.kind() {
                     ErrorKind::Unreachable => Outcome::Unreachable,
                     ErrorKind::UnknownOutcome => Outcome::Unknown,
-                    ErrorKind::Misconfigured => Outcome::Misconfigured,
+                    ErrorKind::Misconfigured | ErrorKind::LoginRefused => Outcome::Misconfigured,
                     _ => Outcome::Failed,
                 };
                 (outcome, error.to_string())
@@ -102,7 +102,12 @@ pub async fn perform(
 ) -> CallReport {
     capture_panics();
     let mut cx = session.context(skill.spec(), call.identity, call.idempotency_key);
-    cx.terms = call.terms.clone();
+    if let Err(mistake) = cx.set_terms(call.terms.clone()) {
+        return CallReport::of(Err(CallError::Withheld(
+            Outcome::Failed,
+            format!("the request cannot be built: {mistake}"),
+        )));
+    }
     let cx = Arc::new(cx);
     let is_write = skill.spec().effect == Effect::Write;
     let (panic, started, acts_unseen) = (Arc::new(OnceLock::new()), Instant::now(), acts_unseen(skill.spec()));

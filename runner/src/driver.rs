@@ -6,12 +6,13 @@ use std::sync::mpsc::Sender;
 
 use futures_util::stream::{FuturesUnordered, StreamExt};
 use serde_json::{Map, Value};
-use skillflow_registry::{Kept, Service, Session, Transport};
+use skillflow_registry::{Grants, Kept, Service, Session, Transport};
 use skillflow_validator::ValidPlan;
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
 use crate::journal::Keeper;
+use crate::suite::new_run;
 use crate::{
     CaseReport, Command, Entry, Event, Input, Journal, Leftovers, Outcome, RunInfo, RunOptions, Scheduler, Shard,
     Venue, call, run_suite,
@@ -24,6 +25,8 @@ pub struct Runner {
     disposable: bool,
     /// Of one run, so that its browser ends with it.
     kept: Arc<Kept>,
+    /// Also of one run. A worker keeps them for as long as it lives.
+    grants: Arc<Grants>,
     leftovers: Option<Sender<Leftovers>>,
     journal: Option<Arc<dyn Journal>>,
 }
@@ -35,6 +38,7 @@ impl Runner {
             services: Arc::new(services),
             disposable,
             kept: Arc::default(),
+            grants: Arc::default(),
             leftovers: None,
             journal: None,
         }
@@ -66,12 +70,20 @@ impl Runner {
         interrupt: &CancellationToken,
         emit: impl FnMut(Event),
     ) -> Outcome {
-        run_suite(Self { kept: Arc::default(), ..self.clone() }, plans, shard, options, interrupt, emit).await
+        run_suite(
+            Self { kept: Arc::default(), grants: Arc::default(), ..self.clone() },
+            plans,
+            shard,
+            options,
+            interrupt,
+            emit,
+        )
+        .await
     }
 
     /// What the steps of one case share. Its browser lives as long as `of_run`.
     pub fn session(&self, of_run: Arc<Kept>, vars: Map<String, Value>) -> Arc<Session> {
-        Session::within(of_run, self.transport.clone(), self.services.clone(), vars)
+        Session::within(of_run, self.grants.clone(), self.transport.clone(), self.services.clone(), vars)
     }
 
     /// Finishes the clean-up of an earlier run of the case, and adds to that run's `entry` in the journal if there is one.
@@ -82,62 +94,95 @@ impl Runner {
         entry: Option<Box<dyn Entry>>,
         emit: &(impl Fn(Event) + Sync),
     ) -> Box<CaseReport> {
-        let scheduler = Scheduler::cleaning(plan.clone(), leftovers);
+        let mut scheduler = Scheduler::cleaning(plan.clone(), leftovers);
         let keeper = Keeper::resuming(entry, &scheduler);
-        self.drive(plan, scheduler, keeper, &CancellationToken::new(), emit).await
+        self.drive(plan, &mut scheduler, keeper, &CancellationToken::new(), emit).await
+    }
+
+    /// Runs a plan that is no test, and gives its report and the output that it names `name`, as JSON that may be shown.
+    pub async fn call(
+        &self,
+        plan: &ValidPlan,
+        name: &str,
+        interrupt: &CancellationToken,
+        emit: &(impl Fn(Event) + Sync),
+    ) -> (Box<CaseReport>, Option<String>) {
+        let mut scheduler = Scheduler::new(plan.clone(), new_run(0, RunOptions::default()));
+        let keeper = Keeper::resuming(None, &scheduler);
+        let report = self.drive(plan, &mut scheduler, keeper, interrupt, emit).await;
+        (report, scheduler.shown(name))
     }
 
     async fn drive(
         &self,
         plan: &ValidPlan,
-        mut scheduler: Scheduler,
+        scheduler: &mut Scheduler,
         mut keeper: Keeper<'_>,
         interrupt: &CancellationToken,
         emit: &(impl Fn(Event) + Sync),
     ) -> Box<CaseReport> {
         let session = self.session(self.kept.clone(), scheduler.vars());
-        let aborts: Vec<_> = plan.steps.iter().map(|_| CancellationToken::new()).collect();
-        let perform = async |command| match command {
-            Command::Call { step, call } => Input::CallEnded {
-                step,
-                report: call::perform(&plan.steps[step].skill, &session, call, &aborts[step]).await,
-            },
-            Command::Sleep { step, duration } => {
-                tokio::time::sleep(duration).await;
-                Input::Woke { step }
-            }
-            Command::Look(masker) => Input::Looked(session.snapshots(&masker).await),
-            Command::Abort { .. } | Command::Emit(_) => unreachable!("these take no time"),
-        };
-        let (started, mut pending, mut input) = (Instant::now(), FuturesUnordered::new(), Input::Start);
-        let (mut signal, mut interrupted) = (std::pin::pin!(interrupt.cancelled()), false);
-        loop {
-            let commands = scheduler.handle(input, started.elapsed());
-            keeper.record(plan, &scheduler, &commands);
-            for command in commands {
-                match command {
-                    Command::Abort { step } => aborts[step].cancel(),
-                    Command::Emit(Event::CaseFinished(report)) => {
-                        if let Some(sender) = &self.leftovers
-                            && let Some(leftovers) = scheduler.leftovers()
-                        {
-                            // Sending fails only when the receiver no longer wants them.
-                            let _ = sender.send(leftovers);
-                        }
-                        keeper.close(&scheduler);
-                        return report;
-                    }
-                    Command::Emit(event) => emit(event),
-                    slow => pending.push(perform(slow)),
-                }
-            }
-            input = tokio::select! {
-                biased;
-                () = &mut signal, if !interrupted => Input::Interrupt,
-                Some(ended) = pending.next() => ended,
-            };
-            interrupted |= matches!(input, Input::Interrupt);
+        let report = drive(
+            plan,
+            scheduler,
+            &session,
+            |scheduler, commands| keeper.record(plan, scheduler, commands),
+            interrupt,
+            emit,
+        )
+        .await;
+        if let Some(sender) = &self.leftovers
+            && let Some(leftovers) = scheduler.leftovers()
+        {
+            // Sending fails only when the receiver no longer wants them.
+            let _ = sender.send(leftovers);
         }
+        keeper.close(scheduler);
+        report
+    }
+}
+
+/// Carries out the scheduler's commands until its case has ended. `record` sees them before they are carried out.
+pub(crate) async fn drive(
+    plan: &ValidPlan,
+    scheduler: &mut Scheduler,
+    session: &Arc<Session>,
+    mut record: impl FnMut(&Scheduler, &[Command]),
+    interrupt: &CancellationToken,
+    emit: &(impl Fn(Event) + Sync),
+) -> Box<CaseReport> {
+    let aborts: Vec<_> = plan.steps.iter().map(|_| CancellationToken::new()).collect();
+    let perform = async |command| match command {
+        Command::Call { step, call } => Input::CallEnded {
+            step,
+            report: call::perform(&plan.steps[step].skill, session, *call, &aborts[step]).await,
+        },
+        Command::Sleep { step, duration } => {
+            tokio::time::sleep(duration).await;
+            Input::Woke { step }
+        }
+        Command::Look(masker) => Input::Looked(session.snapshots(&masker).await),
+        Command::Abort { .. } | Command::Emit(_) => unreachable!("these take no time"),
+    };
+    let (started, mut pending, mut input) = (Instant::now(), FuturesUnordered::new(), Input::Start);
+    let (mut signal, mut interrupted) = (std::pin::pin!(interrupt.cancelled()), false);
+    loop {
+        let commands = scheduler.handle(input, started.elapsed());
+        record(scheduler, &commands);
+        for command in commands {
+            match command {
+                Command::Abort { step } => aborts[step].cancel(),
+                Command::Emit(Event::CaseFinished(report)) => return report,
+                Command::Emit(event) => emit(event),
+                slow => pending.push(perform(slow)),
+            }
+        }
+        input = tokio::select! {
+            biased;
+            () = &mut signal, if !interrupted => Input::Interrupt,
+            Some(ended) = pending.next() => ended,
+        };
+        interrupted |= matches!(input, Input::Interrupt);
     }
 }
 
@@ -155,6 +200,6 @@ impl Venue for Runner {
         emit: &(impl Fn(Event) + Sync),
     ) -> Box<CaseReport> {
         let keeper = Keeper::new(self.journal.as_deref(), plan, &run);
-        self.drive(plan, Scheduler::new(plan.clone(), run), keeper, interrupt, emit).await
+        self.drive(plan, &mut Scheduler::new(plan.clone(), run), keeper, interrupt, emit).await
     }
 }

@@ -1,7 +1,7 @@
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Map, Value};
 use skillflow_registry::Exchange;
 use skillflow_registry::page::{Sighting, Snapshot};
 use skillflow_validator::{Difference, even_null};
@@ -24,7 +24,7 @@ pub enum Event {
     Assert(Box<AssertReport>),
     AttemptFailed(Box<CaseReport>),
     CaseFinished(Box<CaseReport>),
-    /// The run stopped before its turn.
+    /// Its plan has `skip`, or the run stopped before its turn.
     CaseSkipped(CaseId),
     RunFinished(RunReport),
 }
@@ -98,6 +98,9 @@ pub struct CaseId {
     pub written: Option<Arc<str>>,
     /// Its position in the run, from 0.
     pub number: usize,
+    /// The plan's reason for being skipped.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub skip: Option<String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -136,6 +139,11 @@ pub struct StepReport {
     pub inputs: Value,
     #[serde(default, deserialize_with = "even_null", skip_serializing_if = "Option::is_none")]
     pub output: Option<Value>,
+    /// The values of its `capture`.
+    #[serde(default, skip_serializing_if = "Map::is_empty")]
+    pub captured: Map<String, Value>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub description: Option<String>,
     pub exchanges: Vec<Arc<Exchange>>,
     /// How many earlier exchanges were dropped to bound the event.
     pub exchanges_dropped: usize,
@@ -201,6 +209,11 @@ pub struct CaseReport {
     /// The line of the plan's step or assert that did.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub line: Option<usize>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub description: Option<String>,
+    /// Whether an identity could not log in, so that no further case starts.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub stops_run: bool,
     pub tags: Vec<String>,
     /// RFC 3339.
     pub started_at: String,
@@ -233,6 +246,9 @@ pub struct RunReport {
     pub flaky: usize,
     /// Cases that Ctrl-C or an earlier failure kept from starting.
     pub not_run: usize,
+    /// Cases whose plan has `skip`.
+    #[serde(default)]
+    pub skipped: usize,
     pub duration_ms: f64,
 }
 
@@ -245,7 +261,21 @@ impl RunReport {
             passed: self.passed + other.passed,
             flaky: self.flaky + other.flaky,
             not_run: self.not_run + other.not_run,
+            skipped: self.skipped + other.skipped,
             duration_ms: self.duration_ms.max(other.duration_ms),
+        }
+    }
+
+    /// Whether it had cases, and the plans of all of them have `skip`.
+    pub fn is_all_skipped(&self) -> bool {
+        self.cases > 0 && self.skipped == self.cases
+    }
+
+    /// A run that tested nothing has not passed.
+    pub fn unless_nothing_ran(self) -> Self {
+        Self {
+            outcome: if self.is_all_skipped() { self.outcome.max(Outcome::Misconfigured) } else { self.outcome },
+            ..self
         }
     }
 }

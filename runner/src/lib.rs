@@ -12,6 +12,7 @@ mod doubts;
 mod driver;
 mod event;
 mod journal;
+mod login;
 mod operators;
 mod recording;
 mod redact;
@@ -28,6 +29,7 @@ pub use event::{
     AssertReport, CaseId, CaseReport, Event, Outcome, RunReport, RunStart, Shard, StepId, StepReport, Verdict,
 };
 pub use journal::{Entry, Journal};
+pub use login::{LOGIN, Login};
 pub use recording::{CaseRecord, Recorder, Recording};
 pub use redact::redact;
 pub use scheduler::{Command, Evidence, IS_LEFT, Input, Leftovers, Progress, RunInfo, Scheduler, Trace, known_secrets};

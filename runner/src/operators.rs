@@ -2,9 +2,9 @@
 
 use regex::Regex;
 use serde_json::Value;
-use skillflow_registry::JsonType;
+use skillflow_registry::{JsonType, schema_breaks};
 use skillflow_validator::{
-    Check, Difference, Op, Template, compare_numbers, difference, missing_from, order, order_to_written,
+    Check, Difference, Op, Template, compare_numbers, difference, missing_from, order, order_to_written, schema_flaw,
 };
 
 pub(crate) struct Mismatch {
@@ -87,6 +87,17 @@ pub(crate) fn apply(check: &Check, actual: &Value, expected: &Value) -> Result<(
         (Op::Type, _, Value::String(name)) => {
             let fits = JsonType::parse(name).is_some_and(|kind| kind.includes(JsonType::of(actual)));
             require(fits, &format!("it is {}", type_of(actual)))
+        }
+        (Op::Lt | Op::Le | Op::Gt | Op::Ge | Op::Approx, Value::String(text), Value::Number(_))
+            if text.parse::<f64>().is_ok() =>
+        {
+            Err(format!("{}; in an `expr`, double(x) makes text a number", across_types().message).into())
+        }
+        (Op::Schema, ..) => {
+            let flaw = (!matches!(check.expected, Some(Template::Literal(_)))).then(|| schema_flaw(expected)).flatten();
+            flaw.map_or(Ok(()), |(flaw, help)| Err(format!("{flaw}; {help}")))?;
+            schema_breaks(expected, actual)?
+                .map_or(Ok(()), |breaks| Err(format!("it breaks the schema: {breaks}").into()))
         }
         _ => Err(across_types()),
     }

@@ -18,7 +18,10 @@ const START_BYTES: usize = 3 * VALUE_BYTES;
 pub fn redact(event: &mut Event, masker: &Masker) {
     match event {
         Event::StepFinished(step) => {
-            let texts = step.message.iter_mut().chain(&mut step.warnings).chain([&mut step.log]);
+            let texts =
+                step.message.iter_mut().chain(&mut step.warnings).chain(&mut step.description).chain([&mut step.log]);
+            masker.mask_fields(&mut step.captured);
+            step.captured.values_mut().for_each(|value| redact_value(value, masker));
             texts.for_each(|text| masker.mask_text(text));
             std::iter::once(&mut step.inputs).chain(&mut step.output).for_each(|value| redact_value(value, masker));
             step.exchanges.iter_mut().for_each(|exchange| redact_exchange(exchange, masker));
@@ -26,7 +29,12 @@ pub fn redact(event: &mut Event, masker: &Masker) {
         }
         Event::Assert(assert) => redact_assert(assert, masker),
         Event::CaseFinished(case) | Event::AttemptFailed(case) => {
-            let texts = case.cause.iter_mut().chain(&mut case.unknown_writes).chain(&mut case.tags);
+            let texts = case
+                .cause
+                .iter_mut()
+                .chain(&mut case.unknown_writes)
+                .chain(&mut case.tags)
+                .chain(&mut case.description);
             texts.for_each(|text| masker.mask_text(text));
             case.pages.iter_mut().for_each(|page| page.mask(masker));
         }
@@ -56,7 +64,8 @@ fn redact_assert(assert: &mut AssertReport, masker: &Masker) {
         let read = assert.actual.iter_mut().filter_map(Value::as_object_mut).flatten();
         read.filter(|(name, _)| names_a_secret(name)).for_each(|(_, value)| Masker::mask_all(value));
     }
-    for side in assert.expected.iter_mut().chain(&mut assert.actual) {
+    // A schema names secret fields, and has no value of theirs.
+    for side in assert.expected.iter_mut().filter(|_| assert.op != "schema").chain(&mut assert.actual) {
         match side {
             Value::String(header) if assert.subject == SET_COOKIE && assert.op != "type" => {
                 *header = masker.masked_cookies(header)
@@ -69,6 +78,11 @@ fn redact_assert(assert: &mut AssertReport, masker: &Masker) {
         before.filter(|before| sides(assert).as_ref() != Some(before)).zip(assert.message.as_mut())
     {
         message.extend(how_secrets_differ(&before.0, &before.1).map(|how| format!(": {how}")));
+    }
+    if let Some(schema) = assert.expected.as_mut().filter(|_| assert.op == "schema") {
+        let mut text = schema.to_string();
+        masker.mask_values(&mut text);
+        *schema = text.parse().unwrap_or(text.into());
     }
     assert.secret = false;
     std::iter::once(&mut assert.subject).chain(&mut assert.message).for_each(|text| masker.mask_text(text));

@@ -44,13 +44,14 @@ pub struct RunOptions {
     pub jobs: usize,
     /// After a case that fails, no other starts.
     pub fail_fast: bool,
+    pub keep_going: bool,
     pub retries: u32,
     pub evidence: Evidence,
 }
 
 impl Default for RunOptions {
     fn default() -> Self {
-        Self { jobs: 1, fail_fast: false, retries: 0, evidence: Evidence::All }
+        Self { jobs: 1, fail_fast: false, keep_going: false, retries: 0, evidence: Evidence::All }
     }
 }
 
@@ -104,17 +105,25 @@ pub async fn run_suite(
     let (started, cases) = (Instant::now(), plans.len());
     // Running nothing is no pass, unless the other shards have the cases.
     let outcome = if cases > 0 || shard.is_some() { Outcome::Passed } else { Outcome::Misconfigured };
-    let mut run = RunReport { outcome, cases, passed: 0, flaky: 0, not_run: 0, duration_ms: 0.0 };
+    let mut run = RunReport { outcome, cases, passed: 0, flaky: 0, not_run: 0, skipped: 0, duration_ms: 0.0 };
+    let (is_a_shard, mut is_locked_out) = (shard.is_some(), false);
     emit(Event::RunStarted(RunStart { cases, shard }));
 
     let mut queue = Queue { unseen: plans.enumerate(), waiting: VecDeque::new(), held: Vec::new() };
     let ((sender, mut events), mut running) = (mpsc::unbounded_channel(), JoinSet::new());
     let (mut called, mut begun) = (HashSet::new(), queue.take_begun(&venue.begun()).into_iter());
     loop {
-        let may_start = !(interrupt.is_cancelled() || options.fail_fast && run.outcome > Outcome::NeedsReview);
+        let may_start =
+            !(interrupt.is_cancelled() || is_locked_out || options.fail_fast && run.outcome > Outcome::NeedsReview);
         while let Some((number, plan)) =
             begun.next().or_else(|| (may_start && running.len() < options.jobs).then(|| queue.next_free()).flatten())
         {
+            if plan.skip.is_some() {
+                run.skipped += 1;
+                emit(Event::CaseSkipped(CaseId::of(&plan, number)));
+                queue.held.retain(|(_, holder)| *holder != number);
+                continue;
+            }
             let skills = plan.steps.iter().map(|step| std::ptr::from_ref(step.skill.spec()).addr());
             let is_sampled = skills.filter(|skill| called.insert(*skill)).count() > 0 || number < SAMPLED_CASES;
             let is_sampled = is_sampled && options.evidence == Evidence::OfFailures;
@@ -137,14 +146,16 @@ pub async fn run_suite(
         std::iter::from_fn(|| events.try_recv().ok()).for_each(&mut emit);
         queue.held.retain(|(_, holder)| *holder != report.case.number);
         run.outcome = run.outcome.max(report.outcome);
+        is_locked_out |= report.stops_run;
         run.passed += usize::from(report.outcome == Outcome::Passed);
         run.flaky += usize::from(report.flaky);
         emit(Event::CaseFinished(report));
     }
     for (number, plan) in queue.waiting.into_iter().chain(queue.unseen) {
-        run.not_run += 1;
+        *if plan.skip.is_some() { &mut run.skipped } else { &mut run.not_run } += 1;
         emit(Event::CaseSkipped(CaseId::of(&plan, number)));
     }
+    let run = if is_a_shard { run } else { run.unless_nothing_ran() };
     let outcome = if interrupt.is_cancelled() { Outcome::Interrupted } else { run.outcome };
     emit(Event::RunFinished(RunReport { outcome, duration_ms: millis(started.elapsed()), ..run }));
     outcome
@@ -161,7 +172,7 @@ async fn case(
     let mut attempt = 0;
     loop {
         attempt += 1;
-        let mut report = venue.attempt(plan, new_run(number, options.evidence), attempt, interrupt, &emit).await;
+        let mut report = venue.attempt(plan, new_run(number, options), attempt, interrupt, &emit).await;
         (report.attempt, report.flaky) = (attempt, attempt > 1 && report.outcome == Outcome::Passed);
         let may_pass_later = matches!(report.outcome, Outcome::Failed | Outcome::Unreachable | Outcome::Unknown);
         if !may_pass_later || attempt > options.retries || interrupt.is_cancelled() {
@@ -182,8 +193,8 @@ fn reason_not_to_retry(report: &CaseReport, is_disposable: bool) -> Option<&'sta
     (report.wrote && !is_disposable).then_some("it sent a write, and the environment is not `disposable`")
 }
 
-fn new_run(number: usize, evidence: Evidence) -> RunInfo {
+pub(crate) fn new_run(number: usize, RunOptions { evidence, keep_going, .. }: RunOptions) -> RunInfo {
     // Starts with a letter, so that it is a valid name in most services.
     let id = std::iter::once(fastrand::lowercase()).chain((0..9).map(|_| fastrand::digit(36))).collect();
-    RunInfo { id, now: Utc::now().to_rfc3339_opts(SecondsFormat::Secs, true), number, evidence }
+    RunInfo { id, now: Utc::now().to_rfc3339_opts(SecondsFormat::Secs, true), number, evidence, keep_going }
 }

@@ -187,6 +187,7 @@ export const PAGE = {
   "Where": "其中",
   "Inputs": "输入",
   "Output": "输出",
+  "Captured": "捕获的值",
   "Log": "日志",
   "The page when it failed": "失败时的页面",
   "Console": "控制台",

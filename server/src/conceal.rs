@@ -5,14 +5,15 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 use serde_json::Value;
+use skillflow_plan::only_refers;
 use skillflow_planner::STAND_IN;
 use skillflow_registry::{Catalogue, MASK, Masker};
-use skillflow_validator::Template;
 
 use crate::vault::Secrets;
 
 /// The keys of a step or an assert whose values are names, whatever a password happens to be.
-const NAMES: [&str; 9] = ["skill", "use", "id", "outputs_as", "after", "step", "field", "op", "of"];
+const NAMES: [&str; 11] =
+    ["skill", "use", "id", "outputs_as", "after", "step", "field", "op", "of", "capture", "invalid"];
 
 struct Concealer<'c> {
     secrets: &'c Secrets,
@@ -46,9 +47,11 @@ impl Concealer<'_> {
         let mut path = item["field"].as_str().unwrap_or_default().split(['.', '[', ']', '"', '\'']);
         let expects_a_secret =
             path.any(|name| self.masker.is_secret_field(name)) && item["op"] != "type" && item["op"] != "length";
+        let has_a_schema = item["op"] == "schema";
         for (key, member) in item.as_object_mut().into_iter().flatten() {
             match (key.as_str(), member) {
                 (key, _) if NAMES.contains(&key) => {}
+                ("expected", _) if has_a_schema => {}
                 ("until", until) => self.item(until),
                 ("steps" | "asserts" | "finally", Value::Array(items)) => {
                     items.iter_mut().for_each(|one| self.item(one))
@@ -70,12 +73,12 @@ impl Concealer<'_> {
     }
 
     fn value(&mut self, value: &mut Value, is_secret: bool) {
-        let is_reference = |text: &str| matches!(Template::parse(text), Ok(Template::Reference { .. }));
+        let is_reference = only_refers(value);
         if let Some(text) = value.as_str().filter(|_| is_secret) {
             self.learn_variables(text);
         }
         match value {
-            Value::String(text) if !is_secret || text.is_empty() || is_reference(text) || STAND_IN.is_match(text) => {
+            Value::String(text) if !is_secret || text.is_empty() || is_reference || STAND_IN.is_match(text) => {
                 self.text(text)
             }
             Value::String(_) | Value::Number(_) if is_secret => *value = self.secrets.stand_in(value.take()).into(),

@@ -1,8 +1,10 @@
 //! The checks of a plan. [`Validator`] is the only maker of a [`ValidPlan`].
 
+mod capture;
 mod check;
 mod diagnostic;
 mod documents;
+mod headers;
 pub mod limits;
 mod matrix;
 mod plan;
@@ -12,9 +14,11 @@ pub mod table;
 mod value;
 mod variables;
 
-pub use check::{Identities, Validator, is_sub_plan};
+pub use capture::Capture;
+pub use check::{Identities, IdentityFacts, Purpose, Validator, is_sub_plan};
 pub use diagnostic::{Code, Diagnostic, Invalid};
 pub use documents::Files;
+pub use headers::{Headers, PlanIdentity};
 pub use matrix::Sampling;
 pub use plan::{Assert, Check, Claim, ExpectError, Group, Origin, Plan, Refusal, Retry, Step, Until, ValidPlan};
 pub use portable::Portable;
@@ -26,5 +30,7 @@ pub use value::filters::{Probe, Question};
 pub use value::order::{order, order_to_written};
 pub use value::path::Path;
 pub use value::pointless::holds_for_anything;
+pub use value::random::{RANDOM, random_value};
+pub use value::schema::flaw as schema_flaw;
 pub use value::template::{RESERVED_NAMES, ROUND, Scope, Template};
 pub use variables::{TYPED_SECRET, Variables};

@@ -11,7 +11,7 @@ use skillflow_registry::{Masker, Skill, Spellings};
 
 use crate::diagnostic::Place;
 use crate::portable::Texts;
-use crate::{Expression, Of, Op, Pages, Path, Status, Template};
+use crate::{Capture, Expression, Headers, Of, Op, Pages, Path, PlanIdentity, Purpose, Status, Template};
 
 /// One case of a plan that passed every check. It holds its skills and variables, so running it needs no catalogue.
 #[derive(Clone)]
@@ -37,6 +37,13 @@ pub struct Plan {
     /// Cases that share one never run at once.
     pub locks: BTreeSet<String>,
     pub pending_review: bool,
+    pub description: Option<String>,
+    /// Why the case is not run.
+    pub skip: Option<String>,
+    pub keep_going: bool,
+    pub purpose: Purpose,
+    /// Each part of the plan that reads `$random`, with a name that it reads there.
+    pub random: BTreeSet<(usize, String)>,
     /// The project's variables and secrets, and those of the command line.
     pub project_vars: Map<String, Value>,
     /// What `$matrix` reads.
@@ -127,8 +134,16 @@ pub struct Step {
     /// The step's `id`, or else its skill's name; where several steps share that, its `outputs_as`.
     pub label: String,
     pub skill: Arc<dyn Skill>,
+    pub description: Option<String>,
     /// Its `as`.
     pub identity: Option<String>,
+    /// The credentials of that identity, if the plan defines it.
+    pub plan_identity: Option<Box<PlanIdentity>>,
+    pub headers: Headers,
+    /// The inputs that are wrong, missing or undeclared on purpose, or that have such a field.
+    pub invalid: Vec<String>,
+    pub raw_body: Option<Box<Template>>,
+    pub captures: Vec<Capture>,
     pub outputs_as: Option<String>,
     /// Under their canonical names.
     pub inputs: Vec<(String, Template)>,
@@ -152,6 +167,20 @@ pub struct Step {
 }
 
 impl Step {
+    /// Whether references read its output, or a value that it captures, as `name`.
+    pub fn gives(&self, name: &str) -> bool {
+        self.names().any(|own| own == name)
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.outputs_as.iter().chain(self.captures.iter().map(|capture| &capture.name)).map(String::as_str)
+    }
+
+    /// Its inputs, its headers and the credentials that the plan gives it, each under its name.
+    pub fn sent_values(&self) -> impl Iterator<Item = &(String, Template)> {
+        self.inputs.iter().chain(&self.headers.0).chain(self.plan_identity.iter().flat_map(|own| own.templates()))
+    }
+
     /// Whether it only passes on a sub-plan's inputs or outputs.
     pub fn passes_on(&self) -> bool {
         self.home != self.part
@@ -161,6 +190,9 @@ impl Step {
 pub struct Until {
     pub check: Check,
     pub within: Duration,
+    pub interval: Option<Duration>,
+    /// The value, or the list of values, at which the step fails at once.
+    pub fail_on: Option<Template>,
     pub optional: bool,
 }
 

@@ -114,8 +114,11 @@ fn mask_literals(value: &mut Value, is_secret: bool, masker: &Masker) -> bool {
             let is_secret = |name: &str| {
                 name != "$expr" && (is_secret || masker.is_secret_field(name) || is_a_pair && name == "value")
             };
+            let has_a_schema = fields.get("op").is_some_and(|op| op == "schema");
             fields
                 .iter_mut()
+                // These name secret fields, and hold no value of theirs.
+                .filter(|(name, _)| !(*name == "capture" || has_a_schema && *name == "expected"))
                 .filter_map(|(name, field)| mask_literals(field, is_secret(name), masker).then_some(()))
                 .count()
                 > 0

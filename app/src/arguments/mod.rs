@@ -32,7 +32,7 @@ pub(crate) struct Arguments {
     pub command: Command,
     /// The configuration [default: the nearest skillflow.toml]
     #[arg(long, global = true, help_heading = "Project", value_name = "FILE")]
-    config: Option<PathBuf>,
+    pub config: Option<PathBuf>,
     /// Apply [env.NAME] of the configuration
     #[arg(long, global = true, help_heading = "Project", value_name = "NAME")]
     env: Option<String>,
@@ -67,6 +67,19 @@ pub(crate) enum Command {
     },
     /// Check the configuration, services, databases and the model
     Doctor,
+    /// Call one skill, and show its reply
+    Call {
+        skill: String,
+        /// Its inputs. A value is text where the input takes text, and otherwise JSON; a.b=1 sets a field of an input
+        #[arg(value_name = "NAME=VALUE")]
+        inputs: Vec<String>,
+        /// The identity that calls [default: the service's]
+        #[arg(long = "as", value_name = "IDENTITY")]
+        identity: Option<String>,
+        /// Print only the output
+        #[arg(long)]
+        json: bool,
+    },
     /// Plan a sentence, show the plan and run it
     Ask(Sentence),
     /// Plan a sentence without running it
@@ -184,7 +197,7 @@ pub(crate) enum Document {
 }
 
 /// Not left to clap, whose error would quote the value.
-fn pairs<'t>(texts: &'t [String], usage: &str) -> Result<Vec<(&'t str, &'t str)>, Stop> {
+pub(crate) fn pairs<'t>(texts: &'t [String], usage: &str) -> Result<Vec<(&'t str, &'t str)>, Stop> {
     let pairs = texts.iter().map(|text| text.split_once('=').filter(|(name, _)| !name.is_empty()));
     pairs.collect::<Option<_>>().ok_or(Stop::usage(usage))
 }

@@ -43,6 +43,9 @@ pub(crate) struct Run {
     /// Start no case after one has failed
     #[arg(long)]
     pub fail_fast: bool,
+    /// After a failure, go on with the steps of that case that do not depend on it
+    #[arg(long)]
+    pub keep_going: bool,
     /// Run a failed case again, where that is safe; a pass is then reported as flaky
     #[arg(long, value_name = "N", default_value_t = 0, value_parser = clap::value_parser!(u32).range(..=20))]
     pub retries: u32,
@@ -84,7 +87,7 @@ pub(crate) struct ReportOptions {
     /// Print JSON: for a run, one event per line
     #[arg(long)]
     pub json: bool,
-    /// Print the steps of every case
+    /// Print the steps of every case, with their requests and replies
     #[arg(short, long, conflicts_with = "json")]
     pub verbose: bool,
 }

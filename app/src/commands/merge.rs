@@ -38,6 +38,7 @@ pub(super) fn merge(files: &[PathBuf], options: &ReportOptions) -> Result<Exit, 
         })?;
         earlier += start.cases;
     }
+    let total = total.unless_nothing_ran();
     let exit = total.outcome.into();
     reports.add(Event::RunFinished(total));
     reports.finish().map(|()| exit)

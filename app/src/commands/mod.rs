@@ -1,3 +1,4 @@
+mod call;
 #[cfg(feature = "cases")]
 mod cases;
 #[cfg(feature = "chat")]
@@ -44,6 +45,9 @@ pub(crate) async fn execute(arguments: Arguments) -> Result<Exit, Stop> {
             init::init(&options, openapi.map(|document| Api { document, service, base_url }), rust).await
         }
         Command::Doctor => Ok(doctor::doctor(&Project::open(options).await?).await),
+        Command::Call { skill, inputs, identity, json } => {
+            call::call(&project.await?, &skill, &inputs, identity.as_deref(), json).await
+        }
         Command::Ask(sentence) => plan::ask(&project.await?, &sentence).await,
         #[cfg(feature = "chat")]
         Command::Chat { listen } => chat::chat(project.await?, options, listen).await,

@@ -51,6 +51,7 @@ pub(super) async fn run(project: &Project, run: &Run) -> Result<Exit, Stop> {
     let options = RunOptions {
         jobs: run.jobs.into(),
         fail_fast: run.fail_fast,
+        keep_going: run.keep_going,
         retries: run.retries,
         evidence: reports.evidence(),
     };
@@ -93,7 +94,8 @@ pub(super) async fn recorded(
     let mut emit = |mut event| {
         renamed.hide_in(&mut event);
         if let Some(record) = reports.add(event) {
-            passed[record.id.number] = record.passed();
+            // A skipped case has no failure to run again.
+            passed[record.id.number] = record.passed() || record.id.skip.is_some();
             notebook.add(record);
         }
     };
@@ -128,13 +130,19 @@ fn list(suite: &Suite, json: bool) -> Result<Exit, Stop> {
         let id = CaseId::of(&plan, number);
         if json {
             output::json(
-                json!({"case": id.name, "case_id": id.written, "file": id.file, "tags": plan.tags, "pending_review": plan.pending_review}),
+                json!({"case": id.name, "case_id": id.written, "file": id.file, "tags": plan.tags, "pending_review": plan.pending_review, "skip": id.skip}),
             );
         } else {
             output::out(&format!(
                 "{}{}\n",
                 report::listed(&id),
-                if plan.pending_review { "  (awaits review)" } else { "" }
+                if id.skip.is_some() {
+                    "  (skipped)"
+                } else if plan.pending_review {
+                    "  (awaits review)"
+                } else {
+                    ""
+                }
             ));
         }
     }

@@ -18,6 +18,13 @@ pub(super) async fn submit(
     emit: impl FnMut(Event),
 ) -> Result<Outcome, Stop> {
     super::run::check_variables(suite)?;
+    let overrides = &project.validator().variables.overrides;
+    let of_logins = project.logins().iter().flat_map(|login| &login.variables_named);
+    if let Some(name) = of_logins.into_iter().find(|name| overrides.contains_key(*name)) {
+        return Err(Stop::usage(format!(
+            "a login reads `{name}`, and workers log in with their own variables; set it under [vars]"
+        )));
+    }
     let opening = Submitter::open(project, suite, target(&run.temporal), run.attach.as_deref(), options, say);
     // The cases of a run that is attached to must still be cancelled.
     let stop = if run.attach.is_some() { &CancellationToken::new() } else { interrupt };

@@ -2,23 +2,29 @@
 #![recursion_limit = "256"]
 
 mod browser;
+mod call;
+mod captures;
 mod cases;
 mod chat;
 mod cleanup;
 mod commands;
 mod configuration;
+mod daily;
 mod diagnostics;
 mod doubts;
 mod eval;
 mod faults;
+mod formats;
 mod healing;
 mod hostile;
 mod identities;
+mod logins;
 #[cfg(unix)]
 mod manual;
 mod masking;
 mod matrix;
 mod model;
+mod negative;
 mod not_contains;
 mod openapi;
 mod pages;
@@ -46,6 +52,7 @@ mod sub_plans;
 mod suites;
 #[path = "../support/mod.rs"]
 mod support;
+mod wiring;
 
 use serde_json::{Value, json};
 use support::server::{Server, reply};
@@ -82,6 +89,15 @@ fn probes(server: &Server, rest: &str) -> Sandbox {
         inputs = { code = "string", age = "integer", vip = { type = "boolean", required = false } }
     "#;
     project(server, &format!("{rest}\n{skills}"))
+}
+
+/// A reply with headers.
+fn reply_with(status: u16, headers: &[(&'static str, &str)], body: &str) -> support::server::Reply {
+    support::server::Reply::Raw(
+        status,
+        headers.iter().map(|(name, value)| (*name, (*value).to_owned())).collect(),
+        body.to_owned(),
+    )
 }
 
 fn agreeable() -> Server {

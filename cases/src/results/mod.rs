@@ -73,9 +73,9 @@ impl Results {
         self.note(run.case.written.as_deref(), status, run.duration_ms, run.cause.clone());
     }
 
-    /// A run that never started.
-    pub fn skip(&mut self, id: Option<&str>) {
-        self.note(id, Status::NotRun, 0.0, Some("the run had stopped".into()));
+    /// A run that never started. `why` is the `skip` of its plan.
+    pub fn skip(&mut self, id: Option<&str>, why: Option<&str>) {
+        self.note(id, Status::NotRun, 0.0, Some(why.unwrap_or("the run had stopped").into()));
     }
 
     fn note(&mut self, id: Option<&str>, status: Status, millis: f64, message: Option<String>) {

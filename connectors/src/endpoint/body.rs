@@ -64,6 +64,7 @@ impl Body {
         &self,
         whole: Option<Given<'a>>,
         mut fields: Vec<Given<'a>>,
+        is_needed: bool,
         folder: &Path,
     ) -> Result<Encoded, String> {
         if let Some((whole, field)) =
@@ -80,7 +81,7 @@ impl Body {
             return Err(format!("two inputs give the body's field `{}`; keep one", twice.name));
         }
         let text = match (Encoding::of(&self.media_type), whole) {
-            (_, None) if !self.is_always_sent && fields.is_empty() => return Ok(Encoded::Nothing),
+            (_, None) if !self.is_always_sent && !is_needed && fields.is_empty() => return Ok(Encoded::Nothing),
             (_, Some(whole)) if is_file(whole.shape) => {
                 let content = Content::of(whole, folder)?;
                 let is_open = self.media_type.contains('*') || whole.value.get("content_type").is_some();

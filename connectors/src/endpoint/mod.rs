@@ -3,6 +3,7 @@
 
 mod body;
 pub(crate) mod content;
+mod link;
 mod reply;
 mod styles;
 
@@ -13,11 +14,12 @@ use http::{HeaderName, HeaderValue};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
-use skillflow_registry::{Context, Error, Field, Formula, Result, Shape, Skill, SkillSpec, Spellings};
+use skillflow_registry::{Context, Error, Field, Formula, JsonType, Result, Shape, Skill, SkillSpec, Spellings};
 
 use self::body::Encoded;
 pub use self::body::{Body, Encoding};
 pub use self::content::{base64_input, file_input};
+pub use self::link::FollowLink;
 pub use self::reply::{Replies, Strictness};
 pub(crate) use self::reply::{binary_output, is_json};
 
@@ -73,11 +75,6 @@ fn name_in_request<'a>(input: &Field<'a>) -> &'a str {
     input.shape.own_keyword("x-name").and_then(Value::as_str).unwrap_or(input.name)
 }
 
-/// Whether a header decides where a request goes or where it ends, so that no input may set it.
-pub fn frames_a_request(header: &str) -> bool {
-    ["host", "content-length", "transfer-encoding"].iter().any(|name| header.eq_ignore_ascii_case(name))
-}
-
 /// The names between braces in a path.
 pub fn slots(path: &str) -> impl Iterator<Item = &str> {
     path.split('{').skip(1).filter_map(|rest| Some(rest.split_once('}')?.0))
@@ -93,6 +90,10 @@ impl Endpoint {
             Some(_) => Place::Body,
             None => Place::Query,
         })
+    }
+
+    pub fn may_have_a_body(&self) -> bool {
+        self.body.is_some() || !["GET", "HEAD"].contains(&self.method.as_str())
     }
 
     pub fn has_slot(&self, input: &Field) -> bool {
@@ -128,6 +129,51 @@ impl Skill for Endpoint {
         Some(format!("{} {}", self.method, self.path))
     }
 
+    fn has_in_its_body(&self, input: &str) -> bool {
+        let input = self.spec.input(input).or_else(|| self.spec.further_input(input));
+        let is_templated = self.body.as_ref().is_some_and(|body| body.template.is_some());
+        input.is_some_and(|input| match self.place(&input) {
+            Place::Body | Place::WholeBody => true,
+            Place::Template => is_templated && self.headers.is_empty(),
+            _ => false,
+        })
+    }
+
+    fn objection_to_invalid(&self, input: &str, value: Option<&Value>) -> Option<String> {
+        let is_whole = |own: &Field| self.place(own) == Place::WholeBody;
+        let has_no_fields =
+            self.body.as_ref().is_some_and(|body| body.template.is_some()) || self.spec.inputs().iter().any(is_whole);
+        match self.spec.input(input) {
+            Some(own) if value.is_none() && self.place(&own) == Place::Path => {
+                Some(format!("`{input}` is a part of the path, so it cannot be left out; give it a wrong value"))
+            }
+            None if has_no_fields => {
+                Some(format!("the body has no place for `{input}`; give the whole body as `raw_body`"))
+            }
+            own => {
+                let own = own.unwrap_or(Field { name: input, shape: Shape::ANY, required: false });
+                let is_json = self.graphql.is_some()
+                    || self.body.as_ref().is_some_and(|body| Encoding::of(&body.media_type) == Encoding::Json);
+                let fault = match (self.place(&own), value?) {
+                    (Place::Template | Place::WholeBody, _) => return None,
+                    (Place::Body, _) if is_json => return None,
+                    (_, value) if value.is_null() || *value == json!([]) => {
+                        "only JSON has null and empty lists, so this would be left out"
+                    }
+                    (Place::Query, Value::Object(fields))
+                        if !fields.contains_key("$expr") && !own.shape.types().contains(&JsonType::Object) =>
+                    {
+                        "in a query, an object would become other parameters"
+                    }
+                    _ => return None,
+                };
+                Some(format!(
+                    "{fault}; give `{input}` a wrong text, or remove it from `inputs` to test that it is missing"
+                ))
+            }
+        }
+    }
+
     fn parameters_set_by(&self, inputs: &[&str]) -> Vec<String> {
         let given = inputs.iter().filter_map(|name| self.spec.input(name));
         let given = given.filter(|input| matches!(self.place(input), Place::Header | Place::Query | Place::Cookie));
@@ -154,8 +200,13 @@ impl Skill for Endpoint {
         let (mut fields, spellings) = (self.spec.inputs(), &cx.terms.spellings);
         let further: Vec<_> =
             inputs.keys().filter(|name| fields.iter().all(|field| field.name != *name)).cloned().collect();
-        fields.extend(further.iter().filter_map(|name| self.spec.further_input(name)));
+        let is_invalid = |name: &str| cx.terms.invalid.iter().any(|own| own == name);
+        let undeclared = |name| is_invalid(name).then_some(Field { name, shape: Shape::ANY, required: false });
+        fields.extend(further.iter().filter_map(|name| self.spec.further_input(name).or_else(|| undeclared(name))));
         for field in &fields {
+            if is_invalid(field.name) && inputs.get(field.name).is_some_and(Value::is_string) {
+                continue;
+            }
             if let Some(value) = inputs.get_mut(field.name) {
                 content::encode_base64(field.name, field.shape, value, &self.folder).map_err(unbuilt)?;
             }
@@ -169,14 +220,19 @@ impl Skill for Endpoint {
         if let Some(accept) = &self.accept {
             request = request.header("accept", accept);
         }
-        if let Some(document) = &self.graphql {
+        if let Some(raw) = &cx.terms.raw_body {
+            request =
+                request.body(self.body.as_ref().map_or("application/json", |body| &body.media_type), raw.as_str());
+        } else if let Some(document) = &self.graphql {
             request = request.json(&json!({"query": document, "variables": body::object(&at(Place::Body))}));
         } else if let Some(body) = &self.body {
             let templated = body.template.as_ref().map(|template| template(&cx.scope(&inputs), spellings));
             let templated = templated.transpose().map_err(unbuilt)?;
             let templated = templated.as_ref().map(|value| Given { name: "body", shape: Shape::ANY, value, spellings });
             let whole = templated.or(at(Place::WholeBody).pop());
-            request = match body.encode(whole, at(Place::Body), &self.folder).map_err(unbuilt)? {
+            // Without the rest of its body, a request would not show that a field is missing.
+            let lacks_a_field = fields.iter().any(|own| is_invalid(own.name) && self.place(own) == Place::Body);
+            request = match body.encode(whole, at(Place::Body), lacks_a_field, &self.folder).map_err(unbuilt)? {
                 Encoded::Nothing => request,
                 Encoded::Text(text) => request.text(&body.media_type, text),
                 Encoded::Bytes(media_type, bytes) => request.body(&media_type, bytes),
@@ -187,13 +243,29 @@ impl Skill for Endpoint {
                 request = request.header(given.name, text);
             }
         }
+        for field in fields
+            .iter()
+            .filter(|own| is_invalid(own.name) && !inputs.contains_key(own.name) && self.place(own) == Place::Header)
+        {
+            request = request.without_header(name_in_request(field));
+        }
         let cookies: Vec<_> = at(Place::Cookie).into_iter().flat_map(styles::in_query).collect();
         if !cookies.is_empty() {
             request = request.header("cookie", cookies.join("; "));
         }
         let response = request.computed_headers(&self.headers, inputs).send().await?;
+        if cx.terms.headers.iter().any(|(name, _)| name.eq_ignore_ascii_case("accept"))
+            && !response.header("content-type").is_some_and(is_json)
+        {
+            // The step has asked for another format than the skill declares.
+            return link::undeclared_output(&response, &self.path);
+        }
         self.refuse_another_kind(&response)?;
-        let output = if self.graphql.is_some() { reply::graphql_data(&response)? } else { reply::output(&response)? };
+        let output = if self.graphql.is_some() {
+            reply::graphql_data(&response)?
+        } else {
+            reply::output(&response, self.spec.output())?
+        };
         self.replies.check(&self.spec, response.status, &output, cx)?;
         Ok(output)
     }

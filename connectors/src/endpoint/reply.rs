@@ -5,10 +5,9 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
-use skillflow_registry::{Context, Error, JsonType, Response, Result, Shape, SkillSpec, foreign};
+use skillflow_registry::{Conformance, Context, Error, JsonType, Response, Result, Shape, SkillSpec, foreign, formats};
 
 use super::Endpoint;
-use crate::conformance::Conformance;
 
 /// What becomes of a response that breaks its schema.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, JsonSchema)]
@@ -94,6 +93,9 @@ impl Endpoint {
         let is_structured = !shape.may_be(JsonType::String) || !shape.fields().is_empty();
         let kind = match foreign::is_web_page(media_type, &text) {
             _ if takes_text => return Ok(()),
+            false if self.accept.is_none() && formats::as_data(media_type, &text, Shape::ANY).is_some() => {
+                return Ok(());
+            }
             true if foreign::asks_for_a_password(&text) && !foreign::is_about_signing_in(&self.path) => {
                 "a sign-in page"
             }
@@ -128,7 +130,8 @@ pub(crate) fn binary_output() -> Value {
     json!({"anyOf": [{"type": "object", "properties": facts}, {}], "x-bytes": true})
 }
 
-pub(super) fn output(response: &Response) -> Result<Value> {
+/// A skill whose `shape` is text keeps XML and forms as text.
+pub(super) fn output(response: &Response, shape: Shape) -> Result<Value> {
     let (body, media_type) = (&response.body, response.header("content-type").unwrap_or_default());
     if body.is_empty() || is_json(media_type) {
         return response.json();
@@ -141,6 +144,10 @@ pub(super) fn output(response: &Response) -> Result<Value> {
     if is_malformed || text.contains('\0') || is_a_file && str::from_utf8(body).is_err() {
         let (sha256, base64) = (hex::encode(Sha256::digest(body)), BASE64_STANDARD.encode(body));
         return Ok(json!({"size": body.len(), "sha256": sha256, "base64": base64}));
+    }
+    let is_kept_as_text = shape.types().contains(&JsonType::String) || shape.keyword("x-bytes").is_some();
+    if let Some(data) = (!is_kept_as_text).then(|| formats::as_data(media_type, &text, shape)).flatten() {
+        return data.map_err(|cause| Error::msg(format!("the reply is not well-formed XML: {cause}")));
     }
     // Services do send JSON under other types. Text that merely reads as a number stays text.
     let structured = response.json().ok().filter(|value: &Value| value.is_object() || value.is_array());

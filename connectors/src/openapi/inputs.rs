@@ -1,12 +1,12 @@
 //! An operation's parameters and the fields of its body, as one flat set of inputs.
 
 use serde_json::{Map, Value, json};
-use skillflow_registry::{JsonType, Shape};
+use skillflow_registry::{JsonType, Shape, frames_a_request};
 
 use super::operation::{Operation, members};
 use super::schema::Definitions;
 use super::{Document, unique};
-use crate::{Body, Encoding, Place, base64_input, file_input, frames_a_request, slots};
+use crate::{Body, Encoding, Place, base64_input, file_input, slots};
 
 /// Parameters of these names are ignored, as OpenAPI 3 asks.
 const SET_ELSEWHERE: [&str; 2] = ["accept", "content-type"];

@@ -4,6 +4,7 @@ mod document;
 mod inputs;
 mod links;
 mod operation;
+mod rpc;
 mod schema;
 mod survey;
 mod things;

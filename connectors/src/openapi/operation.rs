@@ -69,6 +69,10 @@ impl<'a> Operation<'a> {
         texts.dedup();
         let route = format!("{} {}", self.method, self.path);
         endpoint.spec.name = name.to_owned();
+        // Each item is one way to be let in, and an empty one lets anybody in.
+        let ways = self.node.get("security").unwrap_or(&definitions.document.root["security"]).as_array();
+        endpoint.spec.needs_credentials =
+            ways.is_some_and(|ways| !ways.is_empty() && ways.iter().all(|way| members(way).next().is_some()));
         let statuses = members(&self.node["responses"]).filter_map(|(status, _)| status.parse().ok());
         endpoint.spec.refusals = statuses.filter(|status| (400..500).contains(status)).collect();
         endpoint.spec.description =
@@ -139,7 +143,7 @@ impl<'a> Operation<'a> {
         Some(match definitions.shape(&schema) {
             shape if shape.keyword("format").is_some_and(|format| format == "binary") => binary_output(),
             _ if in_json.is_some() || media_type.contains('*') => schema,
-            // It describes XML or the like, and the output is the text.
+            // It describes XML or the like, whose elements and lists are not named as the schema's properties are.
             _ => json!({}),
         })
     }

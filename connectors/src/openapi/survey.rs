@@ -23,6 +23,10 @@ pub enum Credential {
         token_url: String,
         scopes: Vec<String>,
     },
+    /// OAuth's password grant.
+    Password {
+        token_url: String,
+    },
     /// `place` is `header`, `query` or `cookie`.
     ApiKey {
         place: String,
@@ -96,6 +100,11 @@ fn credential(scheme: &Value) -> Option<Credential> {
             token_url: flow["tokenUrl"].as_str()?.into(),
             scopes: members(&flow["scopes"]).map(|(scope, _)| scope.to_owned()).collect(),
         },
+        ("oauth2", ..) if text("flow") == "password" || scheme["flows"].get("password").is_some() => {
+            Credential::Password {
+                token_url: scheme["flows"].get("password").unwrap_or(scheme)["tokenUrl"].as_str()?.into(),
+            }
+        }
         ("oauth2" | "openIdConnect", ..) => Credential::OtherToken,
         _ => return None,
     })

@@ -4,8 +4,9 @@ use std::collections::HashMap;
 
 use heck::{ToSnakeCase, ToUpperCamelCase};
 use serde_json::Value;
-use skillflow_registry::{EACH_ITEM, Field, HANDLES, JsonType, Shape, envelope_content};
+use skillflow_registry::{EACH_ITEM, Field, HANDLES, JsonType, Shape, envelope_content, naming_metadata, open_content};
 
+use super::rpc::Procedure;
 use super::schema::Definitions;
 use crate::Endpoint;
 
@@ -15,9 +16,16 @@ pub(super) struct Thing<'a> {
     pub name: String,
     /// Its key in `$defs`.
     pub definition: Option<&'a str>,
+    /// They are empty if its document leaves them open. It is then taken to have an `id`.
     pub fields: Vec<Field<'a>>,
     /// The positions of the endpoints that return it.
     pub returned_by: Vec<usize>,
+}
+
+impl Thing<'_> {
+    pub fn has_an_id(&self) -> bool {
+        self.fields.is_empty() || field(&self.fields, "id").is_some()
+    }
 }
 
 /// What one endpoint returns, and the way to it through lists and envelopes.
@@ -39,13 +47,25 @@ pub(super) fn find<'a>(
     let (mut things, mut returned) = (Vec::<Thing>::new(), endpoints.iter().map(|_| None).collect::<Vec<_>>());
     let (mut by_name, mut by_fields) = (HashMap::<String, usize>::new(), HashMap::new());
     for (at, (shape, fields, path)) in found {
-        let definition = definition_of(shape.schema(), definitions);
+        // One open schema stands for things of every kind, so only the path tells them apart.
+        let definition = definition_of(shape.schema(), definitions).filter(|_| !fields.is_empty());
         let mut names: Vec<_> = fields.iter().map(|field| field.name).collect();
         names.sort_unstable();
         let name =
             definition.map_or_else(|| collection_name(&endpoints[at].path), |key| definitions.titles[key].clone());
         let alike = by_fields.get(&names).filter(|_| definition.is_none() && names.len() > 2);
-        let thing = alike.or(by_name.get(&name)).copied().unwrap_or(things.len());
+        // A procedure that is named for a thing may return something else, such as several lists.
+        let has_a_field_of = |thing: &&usize| {
+            let known = &things[**thing].fields;
+            definition.is_some()
+                || known.is_empty() == fields.is_empty()
+                    && (known.is_empty() || known.iter().any(|own| names.contains(&own.name)))
+        };
+        let named = by_name.get(&name);
+        if alike.is_none() && named.is_some_and(|thing| !has_a_field_of(&thing)) {
+            continue;
+        }
+        let thing = alike.or(named).copied().unwrap_or(things.len());
         if thing == things.len() {
             by_name.insert(name.clone(), thing);
             things.push(Thing { name, definition, fields, returned_by: Vec::new() });
@@ -66,6 +86,10 @@ fn unwrap(mut shape: Shape<'_>) -> Option<(Shape<'_>, Vec<Field<'_>>, Vec<&str>)
             continue;
         }
         let fields = shape.fields();
+        if let Some(data) = open_content(&fields) {
+            path.extend([data.name].into_iter().chain(data.shape.keyword("items").map(|_| EACH_ITEM)));
+            return Some((data.shape, Vec::new(), path));
+        }
         let Some(content) = envelope_content(&fields) else {
             return (!fields.is_empty()).then_some((shape, fields, path));
         };
@@ -89,8 +113,11 @@ fn definition_of<'a>(schema: &'a Value, definitions: &'a Definitions) -> Option<
     }
 }
 
-/// `Site` for `/sites/{id}`.
+/// `Site` for `/sites/{id}`, and for `/sites.create`.
 fn collection_name(path: &str) -> String {
+    if let Some(noun) = Procedure::of(path).and_then(|own| own.sole_noun()) {
+        return noun.to_upper_camel_case();
+    }
     let collection = path.rsplit('/').find(|segment| !segment.is_empty() && !segment.contains('{')).unwrap_or("result");
     singular(collection).to_upper_camel_case()
 }
@@ -153,7 +180,9 @@ impl Wanted {
 
     /// The field of the parameter's own name; of an object there, its key.
     pub fn same_named<'a>(&self, fields: &[Field<'a>]) -> Option<Vec<&'a str>> {
-        let found = field(fields, &self.name)?;
+        let Some(found) = field(fields, &self.name) else {
+            return Some(vec!["metadata", self.first(&naming_metadata(fields), &[&self.name])?]);
+        };
         if self.fits(&found) {
             Some(vec![found.name])
         } else {
@@ -162,7 +191,15 @@ impl Wanted {
     }
 
     pub fn key<'a>(&self, fields: &[Field<'a>]) -> Option<Vec<&'a str>> {
-        let by_name = self.first(fields, &[&self.name, &format!("{}_name", self.name)]);
+        let (by_name, metadata) =
+            (self.first(fields, &[&self.name, &format!("{}_name", self.name)]), naming_metadata(fields));
+        if fields.is_empty() {
+            return self.is_id().then(|| vec!["id"]);
+        } else if by_name.is_none() && !metadata.is_empty() {
+            let inner =
+                self.first(&metadata, if self.is_id() || self.name == "uid" { &["id", "uid"] } else { &["name"] });
+            return inner.map(|name| vec!["metadata", name]).or_else(|| Some(vec![self.usual_key(fields)?]));
+        }
         by_name.or_else(|| self.usual_key(fields)).map(|name| vec![name]).or_else(|| self.same_named(fields))
     }
 

@@ -4,8 +4,9 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use heck::ToSnakeCase;
 use serde_json::{Value, json};
-use skillflow_registry::{Field, JsonType, bare_type_name};
+use skillflow_registry::{EACH_ITEM, Field, JsonType, bare_type_name, naming_metadata};
 
+use super::rpc::Procedure;
 use super::schema::Definitions;
 use super::things::{self, Returned, Thing, Wanted, singular};
 use crate::{Endpoint, Place, slots};
@@ -27,6 +28,8 @@ struct Wiring<'a> {
     by_route: HashMap<(&'a str, String), usize>,
     /// Things that a POST returns, by their names in snake case.
     creatable: BTreeMap<String, usize>,
+    /// Things that a procedure creates or reads, by the noun in its path.
+    by_noun: HashMap<String, usize>,
 }
 
 /// Marks inputs with `x-entity`, and outputs and definitions with `x-entities`.
@@ -87,7 +90,20 @@ impl<'a> Wiring<'a> {
         let is_created = |thing: &Thing| thing.returned_by.iter().any(|&at| endpoints[at].method == "POST");
         let creatable = things.iter().enumerate().filter(|(_, thing)| is_created(thing));
         let creatable = creatable.map(|(at, thing)| (bare_type_name(&thing.name).to_snake_case(), at)).collect();
-        Self { endpoints, by_route: by_route.collect(), creatable, things, returned, routes }
+        let mut procedures: Vec<_> = endpoints
+            .iter()
+            .zip(&returned)
+            .filter_map(|(one, given)| Some((Procedure::of(&one.path)?, given.as_ref()?)))
+            .collect();
+        procedures.retain(|(own, given)| {
+            (own.creates() || own.acts_on_its_noun())
+                && !given.path.contains(&EACH_ITEM)
+                && things[given.thing].has_an_id()
+        });
+        // The later one of a noun is kept, and that should be the plainest that creates it.
+        procedures.sort_by_key(|(own, _)| (own.noun.is_empty(), own.creates()));
+        let by_noun = procedures.iter().filter_map(|(own, given)| Some((own.sole_noun()?, given.thing))).collect();
+        Self { endpoints, by_route: by_route.collect(), creatable, by_noun, things, returned, routes }
     }
 
     /// The endpoint, the input and its key, for each input that has one.
@@ -107,7 +123,9 @@ impl<'a> Wiring<'a> {
                         let question = (item.to_vec(), input.name, input.shape.types() == [JsonType::Integer]);
                         decided.entry(question).or_insert_with(|| self.in_path(item, position, &input)).clone()
                     }
-                    None if matches!(place, Place::Query | Place::Body) => self.by_id_name(&input),
+                    None if matches!(place, Place::Query | Place::Body) => {
+                        self.by_id_name(&input).or_else(|| self.by_procedure(endpoint, &input))
+                    }
                     None => None,
                 };
                 match key {
@@ -137,7 +155,7 @@ impl<'a> Wiring<'a> {
             |(method, route)| {
                 let returned = self.returned[*self.by_route.get(&(method, route.clone()))?].as_ref()?;
                 // A list at the item's path is of things that belong to the item.
-                let is_of_others = route == &item_route && returned.path.contains(&skillflow_registry::EACH_ITEM);
+                let is_of_others = route == &item_route && returned.path.contains(&EACH_ITEM);
                 (!is_of_others).then_some(returned.thing)
             },
         );
@@ -153,7 +171,7 @@ impl<'a> Wiring<'a> {
             let fields = &self.things[thing].fields;
             Some((thing, if is_last { wanted.key(fields) } else { wanted.same_named(fields) }?))
         });
-        of_collection.or_else(|| {
+        of_collection.or_else(|| self.in_like_collection(&item[..first], &wanted).filter(|_| is_last)).or_else(|| {
             let stem =
                 ["_id", "_name", "_slug", "_key", "name"].iter().find_map(|ending| wanted.name.strip_suffix(ending));
             let own = Some(stem.unwrap_or(&wanted.name))
@@ -163,6 +181,36 @@ impl<'a> Wiring<'a> {
                 own.or_else(|| self.named(&singular(&item[..first].last().filter(|_| is_last)?.to_snake_case())))?;
             Some((thing, wanted.key(&self.things[thing].fields)?))
         })
+    }
+
+    /// `/watch/pods/{name}` takes what `/pods` creates. Of several collections with one name, the nearest in the paths counts.
+    fn in_like_collection(&self, collection: &[&str], wanted: &Wanted) -> Option<Key<'a>> {
+        let (own, ending) = (route(collection), format!("/{}", collection.last()?));
+        let alike = (0..self.endpoints.len())
+            .filter(|&at| self.endpoints[at].method == "POST" && self.routes[at].ends_with(&ending));
+        let things = alike.filter_map(|at| Some((at, self.returned[at].as_ref()?.thing)));
+        let named = things.filter(|(_, thing)| !naming_metadata(&self.things[*thing].fields).is_empty());
+        let (_, thing) = named.max_by_key(|(at, _)| {
+            own.bytes().zip(self.routes[*at].bytes()).take_while(|(one, other)| one == other).count()
+        })?;
+        Some((thing, wanted.key(&self.things[thing].fields)?))
+    }
+
+    /// A bare `id` in the query or the body is that of the thing which the procedure's path names.
+    fn by_procedure(&self, endpoint: &Endpoint, input: &Field) -> Option<Key<'a>> {
+        let procedure = Procedure::of(&endpoint.path).filter(|_| input.name.eq_ignore_ascii_case("id"))?;
+        let names_the_noun = |other: &String| other.to_snake_case() == format!("{}_id", procedure.noun);
+        let has_its_own_input =
+            endpoint.spec.inputs["properties"].as_object().is_some_and(|all| all.keys().any(names_the_noun));
+        let noun = match procedure.noun.as_str() {
+            // The caller chooses the id of a new thing.
+            _ if procedure.creates() && !has_its_own_input => return None,
+            noun if !has_its_own_input && self.by_noun.contains_key(noun) => noun,
+            noun if !has_its_own_input && !noun.is_empty() && procedure.acts_on_its_noun() => return None,
+            _ => &procedure.group,
+        };
+        let thing = *self.by_noun.get(noun)?;
+        Some((thing, Wanted::of(input).key(&self.things[thing].fields)?))
     }
 
     /// Whether the endpoint makes the item whose name the caller chooses, as `PUT /files/{name}` does.
@@ -184,7 +232,8 @@ impl<'a> Wiring<'a> {
             return None;
         }
         let wanted = Wanted::of(input);
-        let thing = self.named(wanted.name.strip_suffix("_id")?)?;
+        let stem = wanted.name.strip_suffix("_id")?;
+        let thing = self.by_noun.get(stem).copied().or_else(|| self.named(stem))?;
         Some((thing, wanted.key(&self.things[thing].fields)?))
     }
 }

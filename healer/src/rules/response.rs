@@ -250,7 +250,10 @@ impl<'c> Comparison<'c> {
             .assert
             .filter(|assert| assert.actual.is_none())
             .and_then(|assert| assert.subject.strip_prefix("headers"));
-        let Some((wanted, reply)) = missing.map(pointer_of).zip(self.exchange.response.as_ref()) else { return };
+        let uncaptured =
+            scene.failure.text.split_once("the reply has no header `").and_then(|(_, rest)| rest.split('`').next());
+        let missing = missing.map(pointer_of).or(uncaptured.map(|name| format!("/{name}")));
+        let Some((wanted, reply)) = missing.zip(self.exchange.response.as_ref()) else { return };
         let (wanted, passed) = (last(&wanted), scene.passed(self.exchange).map(|passed| &passed.response_headers));
         let is_new = |name: &&String| passed.is_none_or(|passed| !passed.contains(*name) || !passed.contains(wanted));
         let all = reply.headers.keys().filter(is_new).map(|name| (name, self.subject.likeness(wanted, name)));

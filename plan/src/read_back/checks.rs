@@ -24,7 +24,11 @@ impl ReadBack<'_> {
         });
         let until = step.until.as_ref().map(|until| {
             let claim = self.comparison(&until.to_assert(), self.say("it", "它"));
-            let within = until.within.as_deref().unwrap_or("30s");
+            let stop = until.fail_on.as_ref().map(|value| self.value("", value));
+            let stop = stop.map(|value| {
+                self.say(format!(", and it fails at once on {value}"), format!("，一旦为 {value} 立即失败"))
+            });
+            let (claim, within) = (claim + &stop.unwrap_or_default(), until.within.as_deref().unwrap_or("30s"));
             self.sentence(
                 self.say(format!("within {within}, {claim}"), format!("在 {within} 内，{claim}")),
                 until.optional,
@@ -77,8 +81,10 @@ impl ReadBack<'_> {
         };
         // A length or a type says nothing of a secret's value.
         let name = if matches!(op, Op::Length | Op::Type) { "" } else { field.rsplit('.').next().unwrap_or_default() };
-        let expected =
-            assert.expected.as_ref().map(|value| format!(" {}", self.value(name, value))).unwrap_or_default();
+        let shown = |value: &Value| {
+            if op == Op::Schema && value.is_object() { value.to_string() } else { self.value(name, value) }
+        };
+        let expected = assert.expected.as_ref().map(|value| format!(" {}", shown(value))).unwrap_or_default();
         let tolerance = assert.tolerance.map(|tolerance| format!(" ± {}", Value::from(tolerance))).unwrap_or_default();
         let (english, chinese) = verb(op);
         format!("{subject} {}{expected}{tolerance}", self.say(english, chinese))
@@ -105,5 +111,6 @@ fn verb(op: Op) -> (&'static str, &'static str) {
         Op::Absent => ("must be absent", "必须不存在"),
         Op::Type => ("must have the type", "的类型必须是"),
         Op::Subset => ("must include all of", "必须包含全部："),
+        Op::Schema => ("must fit the schema", "必须符合 JSON Schema"),
     }
 }

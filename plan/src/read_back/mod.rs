@@ -120,6 +120,27 @@ impl<'p> ReadBack<'p> {
             let text = self.say(format!("The variable {name} is {value}."), format!("变量 {name} 为 {value}。"));
             settings.push((format!("/vars/{name}"), text));
         }
+        for (name, identity) in &self.plan.identities {
+            let credentials = self.value("", &serde_json::json!(identity));
+            let text = self.say(
+                format!("The identity {name} calls with {credentials}."),
+                format!("身份 {name} 使用 {credentials} 调用。"),
+            );
+            settings.push((format!("/identities/{name}"), text));
+        }
+        if self.plan.keep_going {
+            let text = self.say(
+                "After a failure, the steps that do not depend on it still run.",
+                "失败后，不依赖它的步骤继续运行。",
+            );
+            settings.push(("/keep_going".into(), text.into()));
+        }
+        if let Some(why) = &self.plan.skip {
+            settings.push((
+                "/skip".into(),
+                self.say(format!("This test is skipped: {why}"), format!("此测试已跳过：{why}")),
+            ));
+        }
         for (at, fact) in self.plan.assumes.iter().enumerate() {
             let text = self.say(format!("Assumed, and not checked: {fact}"), format!("假定成立，不做检查：{fact}"));
             settings.push((format!("/assumes/{at}"), text));
@@ -140,7 +161,7 @@ impl<'p> ReadBack<'p> {
     }
 
     fn position_of_output(&self, name: &str) -> Option<usize> {
-        self.numbered.iter().position(|(.., step)| step.outputs_as.as_deref() == Some(name))
+        self.numbered.iter().position(|(.., step)| step.gives(name))
     }
 
     fn position_of(&self, name: &str) -> Option<usize> {

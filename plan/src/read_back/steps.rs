@@ -2,10 +2,10 @@
 
 use serde_json::Value;
 use skillflow_registry::page::{WEB_ACTION, WEB_OPEN, WEB_READ};
-use skillflow_registry::{MASK, SkillSpec, is_secret_pair, thing_of};
+use skillflow_registry::{MASK, Masker, SkillSpec, is_secret_pair, thing_of};
 
 use super::{Language, ReadBack, is_han, values};
-use crate::{FromMatrix, Pages, SourceKind, Step};
+use crate::{Capture, FromMatrix, Pages, SourceKind, Step};
 
 impl ReadBack<'_> {
     pub(super) fn step(&self, step: &Step) -> String {
@@ -23,6 +23,7 @@ impl ReadBack<'_> {
         }
         parts.push(self.action(step, spec));
         parts.extend(self.inputs(step, spec));
+        parts.extend(self.request_and_reply(step));
         parts.extend(step.pages.map(|pages| match pages {
             Pages::All => self.say("through all its pages", "翻遍所有分页").to_owned(),
             Pages::First => self.say("only its first page", "仅第一页").to_owned(),
@@ -37,6 +38,40 @@ impl ReadBack<'_> {
             self.say(format!(" (Added: {}.)", source.reason), format!("（自动补充：{}）", source.reason))
         });
         values::capitalised(&parts.join(self.say(", ", "，"))) + self.say(".", "。") + &note.unwrap_or_default()
+    }
+
+    /// What the step adds to its request, and what it takes from the reply.
+    fn request_and_reply(&self, step: &Step) -> Vec<String> {
+        let headers = step.headers.iter().map(|(name, value)| {
+            let value = self.value(name, value);
+            self.say(format!("with the header {name} = {value}"), format!("请求头 {name} 为 {value}"))
+        });
+        let invalid = step.invalid.iter().map(|names| {
+            let names = match names {
+                FromMatrix::Reference(reference) => self.text(reference),
+                FromMatrix::Written(names) => self.listed(&Vec::from_iter(names.iter().map(|name| self.text(name)))),
+            };
+            self.say(format!("with {names} wrong or missing on purpose"), format!("故意让 {names} 无效或缺失"))
+        });
+        let body = step.raw_body.iter().map(|body| {
+            let mut body = self.text(body);
+            if self.masks_secrets {
+                Masker::default().mask_text(&mut body);
+            }
+            self.say(format!("sending the text `{body}` as the body"), format!("请求体为文本 `{body}`"))
+        });
+        let captures = step.capture.iter().map(|(name, Capture { header, cookie, regex })| {
+            let place = match (header, cookie) {
+                (Some(header), _) => self.say(format!("the header {header}"), format!("响应头 {header}")),
+                (_, Some(cookie)) => self.say(format!("the cookie {cookie}"), format!("Cookie {cookie}")),
+                _ => self.say("the reply", "响应").to_owned(),
+            };
+            let pattern =
+                regex.as_ref().map(|own| self.say(format!(" by the pattern {own}"), format!("（正则 {own}）")));
+            let pattern = pattern.unwrap_or_default();
+            self.say(format!("taking {name} from {place}{pattern}"), format!("从{place}{pattern}中取出 {name}"))
+        });
+        headers.chain(invalid).chain(body).chain(captures).collect()
     }
 
     fn action(&self, step: &Step, spec: Option<&SkillSpec>) -> String {

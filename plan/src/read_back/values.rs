@@ -7,6 +7,7 @@ use serde_json::Value;
 use skillflow_registry::{MASK, is_secret_name};
 
 use super::ReadBack;
+use crate::only_refers;
 
 /// One token of an expression: a text, a name with the fields that it selects, or an operator.
 static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
@@ -38,9 +39,9 @@ impl ReadBack<'_> {
         }
     }
 
-    /// Whether a value in a secret's place must be hidden. A reference only says where the secret is.
+    /// Whether a value in a secret's place must be hidden.
     pub(super) fn must_mask(&self, value: &Value) -> bool {
-        self.masks_secrets && !value.is_boolean() && value.as_str().and_then(reference).is_none()
+        self.masks_secrets && !value.is_boolean() && !only_refers(value)
     }
 
     /// A text of the plan, with its references in words.
@@ -58,12 +59,17 @@ impl ReadBack<'_> {
     fn referenced(&self, name: &str, path: &str) -> Option<String> {
         let field = path.trim_start_matches('.');
         if let Some(position) = self.position_of_output(name) {
-            return Some(self.part_of(&self.step_name(position), field));
+            let is_captured = self.numbered[position].2.capture.contains_key(name);
+            return Some(self.part_of(
+                &self.step_name(position),
+                &if is_captured { format!("{name}{path}") } else { field.into() },
+            ));
         }
         match name {
             "vars" => Some(self.say(format!("the variable {field}"), format!("变量 {field}"))),
             "run" if field == "id" => Some(self.say("<run id>", "<运行编号>").into()),
             "run" => Some(self.say("<start of the run>", "<运行开始时间>").into()),
+            "random" => Some(self.say(format!("<random {field}>"), format!("<随机 {field}>"))),
             "matrix" => Some(format!("<{field}>")),
             "item" | "round" => Some(format!("<{name}{path}>")),
             _ => None,

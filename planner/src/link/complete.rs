@@ -243,7 +243,7 @@ impl Linking<'_, '_> {
                 .find(|(_, said)| said.marks.count_ones() as usize == tokens.len())
                 .map(|(value, _)| value.clone());
             let structured = serde_json::from_str(answer.text).ok().filter(|value: &Value| {
-                value.is_array() && input.is_list || value.is_object() && input.kind == Kind::Object
+                value.is_null() || value.is_array() && input.is_list || value.is_object() && input.kind == Kind::Object
             });
             let scalar = || {
                 input

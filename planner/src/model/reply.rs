@@ -6,10 +6,11 @@ use serde::Deserialize;
 use serde_json::{Map, Value};
 use skillflow_plan::Plan;
 
-/// The keys of a plan that a model may write. `allow` and `review` are not among them, because they are a person's word.
-const PLAN_KEYS: [&str; 7] = ["plan", "asserts", "finally", "matrix", "vars", "locks", "assumes"];
+/// The keys of a plan that a model may write. `allow`, `review` and `skip` are not among them, because they are a person's word.
+const PLAN_KEYS: [&str; 9] =
+    ["plan", "asserts", "finally", "matrix", "vars", "identities", "keep_going", "locks", "assumes"];
 /// A model that adds one of these does no harm, so they are passed over.
-const IGNORED_KEYS: [&str; 5] = ["version", "name", "intent", "tags", "$schema"];
+const IGNORED_KEYS: [&str; 6] = ["version", "name", "description", "intent", "tags", "$schema"];
 /// Far above any test that one sentence describes. Grounding compares the steps with each other.
 const MOST_ITEMS: usize = 300;
 

@@ -101,7 +101,7 @@ pub(super) fn names_read(value: &Value) -> Vec<String> {
 
 /// The names that a step reads or waits for.
 pub(super) fn names_read_by(step: &Step) -> Vec<String> {
-    let mut names = names_read(&json!([step.inputs, step.for_each]));
+    let mut names = names_read(&json!([step.inputs, step.for_each, step.headers, step.raw_body]));
     names.extend(step.after.iter().flatten().cloned());
     names
 }
@@ -114,8 +114,7 @@ pub(crate) fn is_looked_at(step: &Step, assert: &skillflow_plan::Assert) -> bool
         in_field.filter(|field| Template::parse(field).is_ok()),
         assert.expr.as_ref().map(|source| json!({"$expr": source}))
     ]));
-    assert.step.as_deref().is_some_and(|name| step.answers_to(name))
-        || step.outputs_as.as_ref().is_some_and(|name| read.contains(name))
+    assert.step.as_deref().is_some_and(|name| step.answers_to(name)) || read.iter().any(|name| step.gives(name))
 }
 
 #[cfg(test)]

@@ -1,5 +1,6 @@
-//! `doctor`: whether everything that the configuration names is there. It only reads.
+//! `doctor`: whether everything that the configuration names is there. It only reads, and logs in.
 
+mod credentials;
 mod service;
 
 use std::collections::BTreeSet;

@@ -1,11 +1,11 @@
-//! Whether a service answers, is at the right address, and takes an identity's credentials.
+//! Whether a service answers, and is at the right address.
 
 use std::sync::Arc;
 
-use skillflow_connectors::slots;
-use skillflow_registry::{Context, Effect, ErrorKind, Reply, Session, SkillSpec};
+use skillflow_registry::{Context, ErrorKind, Reply, Session};
 
 use super::{Health, PATIENCE, Verdict};
+use crate::safe_reads::{SafeRead, safe_reads};
 use crate::settings::ServiceSettings;
 use crate::{Project, init, services};
 
@@ -26,31 +26,35 @@ impl Project {
             self.validator().variables.resolved(),
         );
         let mut cx = services::reading(&session, name, identity.cloned());
+        let is_guest =
+            identity.map_or(!settings.identities.is_empty(), |identity| settings.identities[identity].is_guest());
         // A redirect to the sign-in page is an answer too.
-        cx.terms.expects_redirect = settings.health.is_none();
+        cx.terms.expects_redirect = settings.health.is_none() || is_guest;
         let (path, address) = (settings.health.as_deref().unwrap_or_default(), &settings.base_url);
         let reply = match get(&cx, name, address, path).await {
             Ok(reply) => reply,
             Err(verdict) => return verdict,
         };
-        let is_guest =
-            identity.map_or(!settings.identities.is_empty(), |identity| settings.identities[identity].is_guest());
         let answer = format!("GET {address}{path} answers {}", reply.status);
         let is_documented =
-            || self.reads(name).iter().any(|(own, spec)| own == path && !spec.output().fields().is_empty());
-        match (reply.status, &settings.health) {
+            || self.reads(name).iter().any(|read| read.path == path && !read.skill.spec().output().fields().is_empty());
+        let verdict = match (reply.status, &settings.health) {
             (500.., _) => (Health::Unreachable, format!("{answer}; see the service's log")),
-            (_, None) => self.wrong_address(&cx, name, address, &reply).await.unwrap_or((
-                Health::Fine,
-                format!("{address} answers; to have credentials checked, set `health` to a path that needs them"),
-            )),
+            (_, None) => self
+                .wrong_address(&cx, name, address, &reply)
+                .await
+                .unwrap_or((Health::Fine, format!("{address} answers"))),
             (200..300, _) if reply.is_a_web_page() && is_documented() => {
                 (Health::Misconfigured, format!("{answer} with a web page; check `base_url` and the credentials"))
             }
             (200..300, _) => (Health::Fine, answer),
-            (401 | 403, _) if is_guest => (Health::Fine, format!("{answer} to a guest")),
+            (300..=399 | 401 | 403, _) if is_guest => (Health::Fine, format!("{answer} to a guest")),
             (401 | 403, _) => (Health::Misconfigured, format!("{answer}; check the credentials")),
             _ => (Health::Misconfigured, format!("{answer}; check `base_url` and `health`")),
+        };
+        match verdict {
+            (Health::Fine, answer) if !is_guest => self.prove(&session, name, settings, identity, answer).await,
+            other => other,
         }
     }
 
@@ -63,8 +67,8 @@ impl Project {
                 .is_for_no_route()
                 .then(|| (Health::Doubtful, format!("{address} answers with a general error page; {fix}")));
         }
-        for (path, spec) in reads.iter().take(READS_TRIED) {
-            let filled = slots(path).fold(path.clone(), |filled, slot| filled.replace(&format!("{{{slot}}}"), "1"));
+        for read in reads.iter().take(READS_TRIED) {
+            let (path, spec, filled) = (&read.path, read.skill.spec(), read.filled());
             let reply = get(cx, name, address, &filled).await.ok()?;
             // With a made-up id in the path, the API's own 404 is a fair answer.
             let is_missing = reply.is_for_no_route() || reply.status == 404 && filled == *path;
@@ -76,19 +80,13 @@ impl Project {
         Some((Health::Misconfigured, format!("{}; {fix}", first?)))
     }
 
-    /// The paths of the service's GET operations that are safe to try, the simplest first.
-    fn reads(&self, service: &str) -> Vec<(String, &SkillSpec)> {
-        let own =
-            self.validator().catalogue.skills().iter().filter(|skill| skill.spec().service.as_deref() == Some(service));
-        let paths = own.filter_map(|skill| Some((skill.operation()?.strip_prefix("GET ")?.to_owned(), skill.spec())));
-        let mut reads: Vec<_> =
-            paths.filter(|(path, spec)| spec.effect == Effect::Read && !init::may_act(path)).collect();
-        reads.sort_by_key(|(path, _)| (slots(path).count(), path.len()));
-        reads
+    pub(super) fn reads(&self, service: &str) -> Vec<SafeRead<'_>> {
+        let skills = self.validator().catalogue.skills().iter().map(|skill| &**skill);
+        safe_reads(skills.filter(|skill| skill.spec().service.as_deref() == Some(service)))
     }
 }
 
-async fn get(cx: &Context, service: &str, address: &str, path: &str) -> Result<Reply, Verdict> {
+pub(super) async fn get(cx: &Context, service: &str, address: &str, path: &str) -> Result<Reply, Verdict> {
     let reach = format!("start it, or correct `services.{service}.base_url`");
     let Ok(sent) = tokio::time::timeout(PATIENCE, cx.get(path).send()).await else {
         return Err((Health::Unreachable, format!("{address} did not answer within {PATIENCE:?}; {reach}")));

@@ -1,21 +1,17 @@
-use std::collections::HashMap;
-use std::sync::Arc;
 use std::time::Duration;
 
-use skillflow_connectors::HttpTransport;
-use skillflow_registry::{ErrorKind, Service, Session};
+use skillflow_registry::ErrorKind;
 use url::{Position, Url};
 
 use crate::ProjectError;
-use crate::services::reading;
+use crate::services::reading_at;
 
 const PATIENCE: Duration = Duration::from_secs(60);
 
 /// Sent as a skill's read is, so it follows redirects and has the same limit of size.
 pub(super) async fn download(url: &Url) -> Result<Vec<u8>, ProjectError> {
     let origin = url.origin().ascii_serialization().parse().expect("the origin of an http URL is one too");
-    let services = Arc::new(HashMap::from([(String::new(), Service::new(origin))]));
-    let cx = reading(&Session::new(Arc::new(HttpTransport::default()), services, Default::default()), "", None);
+    let cx = reading_at(origin);
     let answer = tokio::time::timeout(PATIENCE, cx.get(&url[Position::BeforePath..Position::AfterQuery]).send()).await;
     match answer.map_err(|_| ProjectError::Unreachable(format!("it took over {PATIENCE:?}")))? {
         Ok(response) => Ok(response.body),

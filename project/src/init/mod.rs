@@ -2,15 +2,17 @@
 
 mod credentials;
 mod download;
+mod login;
 mod openapi;
 mod origin;
 mod payments;
+mod probe;
 mod rust;
 
 use std::path::{Path, PathBuf};
 
+pub(crate) use self::openapi::UNKNOWN_HOST;
 pub use self::openapi::{Api, openapi};
-pub(crate) use self::openapi::{UNKNOWN_HOST, may_act};
 pub(crate) use self::payments::takes_payment;
 pub use self::rust::rust;
 use crate::config::{FILE_BYTES, FILE_NAME};

@@ -7,19 +7,18 @@ use heck::ToSnakeCase;
 use serde_json::json;
 use skillflow_connectors::Endpoint;
 use skillflow_connectors::openapi::Document;
-use skillflow_registry::Shape;
 use url::Url;
 
 use super::download::download;
 use super::payments::{may_take_payment, takes_payment};
-use super::{Started, config_path, credentials, quoted};
+use super::{Started, config_path, credentials, probe, quoted};
 use crate::ProjectError;
+use crate::env_file::keep_out_of_git;
+use crate::safe_reads::{SafeRead, safe_reads};
 use crate::services::{base_url, http_url};
 
 /// Stands in where a document names no host. It is reserved, so nothing is sent anywhere by mistake.
 pub(crate) const UNKNOWN_HOST: &str = "your-host.example";
-/// Reads that need credentials and no input, and then reads that at least always work.
-const FIRST_READS: [&str; 8] = ["me", "user", "whoami", "account", "profile", "version", "health", "ping"];
 
 pub struct Api {
     /// A file or a URL.
@@ -57,7 +56,17 @@ pub async fn openapi(config: Option<&Path>, api: Api) -> Result<Started, Project
         None => relative(Path::new(&api.document), config),
     };
     let address = address(&document, api.base_url, url.as_ref())?;
-    let first_read = first_read(&import.endpoints);
+    let mut reads = safe_reads(import.endpoints.iter().map(|one| one as _));
+    reads.retain(SafeRead::needs_no_input);
+    let (mut offered, mut first_read) = (document.credentials(), reads.first());
+    // Many documents say nothing of credentials. The service that has just served this one can be asked.
+    if offered.is_empty()
+        && url.as_ref().is_some_and(|url| Url::parse(&address).is_ok_and(|own| own.origin() == url.origin()))
+    {
+        let challenge = probe::first_challenge(&address, &reads).await;
+        (offered, first_read) =
+            challenge.map_or((offered, first_read), |(credential, read)| (vec![credential], Some(read)));
+    }
     started.notes.push(format!(
         "The service `{name}` is at {address}. Operations that became skills: {}.",
         import.endpoints.len()
@@ -70,7 +79,7 @@ pub async fn openapi(config: Option<&Path>, api: Api) -> Result<Started, Project
     text.extend(
         first_read.map(|read| format!("health = {}  # what `skillflow doctor` asks for\n", quoted(&read.path))),
     );
-    text += &identities(&document, &name, &mut started);
+    text += &credentials::identities(&document, &offered, &import.endpoints, (&name, &address), &mut started);
     text += &payments(&import.endpoints, &name, &mut started);
 
     if let Some(bytes) = downloaded {
@@ -84,11 +93,12 @@ pub async fn openapi(config: Option<&Path>, api: Api) -> Result<Started, Project
         started.write(path, bytes)?;
     }
     started.write(config.to_owned(), text)?;
+    started.written.extend(keep_out_of_git(config)?);
     started.next.push("skillflow doctor".into());
     let plan_path = config.with_file_name("plans").join(format!("{name}-answers.json"));
     if let Some(read) = first_read.filter(|_| !plan_path.exists()) {
-        let step = json!({"skill": read.spec.name});
-        let assert = json!({"step": read.spec.name, "of": "status", "expected": 200});
+        let step = json!({"skill": read.skill.spec().name});
+        let assert = json!({"step": step["skill"], "of": "status", "expected": 200});
         let plan = json!({"name": format!("{name} answers"), "plan": [step], "asserts": [assert]});
         started.next.push(format!("skillflow run {}", plan_path.display()));
         started.write(plan_path, format!("{plan:#}\n"))?;
@@ -150,43 +160,6 @@ fn address(document: &Document, chosen: Option<String>, source: Option<&Url>) ->
         chosen => chosen.unwrap_or(declared),
     };
     Ok(address.as_str().trim_end_matches('/').to_owned())
-}
-
-/// Whether a GET of this path may change something.
-pub(crate) fn may_act(path: &str) -> bool {
-    ["logout", "login", "delete", "reset", "setup", "install", "shutdown"]
-        .iter()
-        .any(|word| path.to_lowercase().contains(word))
-}
-
-fn first_read(endpoints: &[Endpoint]) -> Option<&Endpoint> {
-    let needs_nothing = |one: &&Endpoint| {
-        one.method == "GET" && Shape::new(&one.spec.inputs).fields().iter().all(|input| !input.required)
-    };
-    let rank = |one: &&Endpoint| {
-        let known = FIRST_READS.iter().position(|word| one.path.rsplit('/').next() == Some(word));
-        (known.unwrap_or(FIRST_READS.len()), one.path.len())
-    };
-
-    endpoints.iter().filter(needs_nothing).filter(|one| !may_act(&one.path)).min_by_key(rank)
-}
-
-fn identities(document: &Document, service: &str, started: &mut Started) -> String {
-    let mut offered = document.credentials().into_iter().map(|credential| credentials::identity(&credential, service));
-    let Some((first, variables)) = offered.next() else {
-        started.notes.push("The document names no credentials. If the service needs some, add an identity.".into());
-        return "# identity = \"tester\"\n# identities.tester = { bearer = \"${TOKEN}\" }\n".into();
-    };
-    started.next.push(format!("Set {} in the environment.", variables.join(" and ")));
-    if let joint @ [_, ..] = document.joint_schemes().as_slice() {
-        let help = "give the identity `tester` the others too, under `headers`";
-        started.next.push(format!("The service needs {} together; {help}.", joint.join(" and ")));
-    }
-    let others: String = offered.map(|(other, _)| format!("# tester = {other}\n")).collect();
-    let others = if others.is_empty() { others } else { format!("# The document also takes:\n{others}") };
-    format!(
-        "identity = \"tester\"  # for steps with no \"as\"\n\n[services.{service}.identities]\ntester = {first}\n{others}guest = {{}}\n"
-    )
 }
 
 fn payments(endpoints: &[Endpoint], service: &str, started: &mut Started) -> String {

@@ -37,12 +37,13 @@ pub fn rust(config: Option<&Path>, source: &Path) -> Result<Started, ProjectErro
     started.write(here("src/main.rs"), MAIN)?;
     let service = "# [services.shop]\n# base_url = \"http://localhost:8080\"\n";
     for (path, content) in
-        [(here("plans/order-total.json"), PLAN), (here(".gitignore"), "/target\n"), (config.to_owned(), service)]
+        [(here("plans/order-total.json"), PLAN), (here(".gitignore"), "/target\n.env\n"), (config.to_owned(), service)]
     {
         if !path.exists() {
             started.write(path, content)?;
         }
     }
+    started.written.extend(crate::env_file::keep_out_of_git(config)?);
     started.notes.push(
         "`cargo run --` is now `skillflow` with the skills in src/main.rs and those of the configuration.".into(),
     );

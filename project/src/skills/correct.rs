@@ -6,7 +6,7 @@ use skillflow_registry::{Field, RetryRule, SkillSpec, Success};
 
 use super::links::Link;
 use super::settings::FieldSettings;
-use super::{Draft, SkillSettings, fields};
+use super::{Draft, SkillSettings, bodies, fields};
 use crate::formula::{Readable, did_you_mean, formula, header_name, uses_input};
 
 /// Gives the links that the table asks for, which wait until every skill is corrected.
@@ -17,12 +17,25 @@ pub(super) fn all(
     key: &str,
 ) -> Result<Vec<Link>, String> {
     let (mut links, is_pattern) = (Vec::new(), key.contains(['*', '?']));
+    for &at in matched.iter().filter(|_| !settings.declares()) {
+        if let Draft::Endpoint(endpoint) = &mut drafts[at] {
+            bodies::make_room(endpoint, settings);
+        }
+    }
     for (name, written) in &settings.inputs {
         let key = format!("{key}.inputs.{name}");
         let input = FieldSettings::read(written, &key)?;
-        let is_new = settings.declares() || (!is_pattern && (input.kind.is_some() || input.place.is_some()));
-        let holders: Vec<_> =
-            matched.iter().copied().filter(|&at| is_new || fields::has_input(drafts[at].spec(), name)).collect();
+        let has_it = |at: &usize| fields::has_input(drafts[*at].spec(), name);
+        // A pattern with only a `type` corrects the skills that have the input, if there are any.
+        let is_new = match is_pattern {
+            true => input.kind.is_some() && (input.place.is_some() || !matched.iter().any(has_it)),
+            false => settings.declares() || input.kind.is_some() || input.place.is_some(),
+        };
+        let can_take_it = |at: &usize| match &drafts[*at] {
+            Draft::Endpoint(own) if is_pattern => !input.needs_a_body() || own.may_have_a_body(),
+            _ => !is_pattern,
+        };
+        let holders: Vec<_> = matched.iter().copied().filter(|at| has_it(at) || is_new && can_take_it(at)).collect();
         if holders.is_empty() && !matched.is_empty() {
             let near =
                 did_you_mean(name, matched.iter().flat_map(|&at| drafts[at].spec().inputs()).map(|input| input.name));
@@ -32,7 +45,11 @@ pub(super) fn all(
             ));
         }
         for at in holders {
+            let is_added = !fields::has_input(drafts[at].spec(), name);
             fields::correct_input(&mut drafts[at], name, &input, &key)?;
+            if is_pattern && is_added && input.required.is_none() {
+                fields::set_required(&mut drafts[at].spec_mut().inputs, name, false);
+            }
             links.extend(Link::of(at, name, &input, &key));
         }
     }
@@ -44,11 +61,13 @@ pub(super) fn all(
         match &mut drafts[at] {
             Draft::Endpoint(endpoint) => request(endpoint, settings, key)?,
             _ if is_pattern
-                || (settings.headers.is_empty() && settings.responses.is_none() && settings.content_type.is_none()) => {
-            }
+                || (settings.headers.is_empty()
+                    && settings.responses.is_none()
+                    && settings.content_type.is_none()
+                    && settings.body.is_none()) => {}
             _ => {
                 return Err(format!(
-                    "`{key}` is no HTTP or OpenAPI skill, so it cannot have `headers`, `content_type` or `responses`"
+                    "`{key}` is no HTTP or OpenAPI skill, so it cannot have `body`, `headers`, `content_type` or `responses`"
                 ));
             }
         }
@@ -109,6 +128,7 @@ fn request(endpoint: &mut Endpoint, settings: &SkillSettings, key: &str) -> Resu
         endpoint.headers.retain(|(other, _)| *other != name);
         endpoint.headers.push((name, formula(written, &key, Readable { inputs: &inputs, request: true }, "")?));
     }
+    let is_a_read = !endpoint.may_have_a_body();
     match &mut endpoint.body {
         Some(body) => {
             body.media_type = settings.content_type.clone().unwrap_or(body.media_type.clone());
@@ -127,8 +147,10 @@ fn request(endpoint: &mut Endpoint, settings: &SkillSettings, key: &str) -> Resu
                 )?);
             }
         }
-        None if settings.content_type.is_some() => {
-            return Err(format!("`{key}` has a `content_type`, but its request has no body"));
+        // A pattern passes over the reads that it matches.
+        None if key.contains(['*', '?']) && is_a_read => {}
+        None if settings.content_type.is_some() || settings.body.is_some() => {
+            return Err(format!("`{key}` has a `body` or a `content_type`, but its request has no body"));
         }
         None => {}
     }
@@ -158,7 +180,7 @@ fn check_place(endpoint: &Endpoint, input: &Field, settings: &SkillSettings, key
         Place::Body if endpoint.graphql.as_ref().is_some_and(|document| !is_variable(document)) => {
             unsent(&format!("`graphql` declares no variable `${name}`"))
         }
-        Place::Template if settings.declares() && !in_body && !in_header => {
+        Place::Template if (settings.declares() || settings.body.is_some()) && !in_body && !in_header => {
             unsent(&format!("`body` and `headers` do not read `$inputs.{name}`"))
         }
         Place::Body | Place::WholeBody if settings.body.is_some() => {

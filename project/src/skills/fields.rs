@@ -1,8 +1,8 @@
 //! Writes the settings of inputs and outputs into a skill's schemas.
 
 use serde_json::{Map, Value, json};
-use skillflow_connectors::{Place, base64_input, file_input, frames_a_request, schema_mistake};
-use skillflow_registry::{JsonType, SkillSpec};
+use skillflow_connectors::{Place, base64_input, file_input};
+use skillflow_registry::{JsonType, SkillSpec, frames_a_request, schema_mistake};
 
 use super::settings::FieldSettings;
 use super::{Draft, SkillSettings};

@@ -1,5 +1,6 @@
 //! The skills that the configuration imports, declares and corrects.
 
+mod bodies;
 mod correct;
 mod declare;
 mod fields;

@@ -103,15 +103,20 @@ impl FieldSettings {
         }
     }
 
+    pub fn is_a_file(&self) -> bool {
+        self.kind.as_ref().is_some_and(|kind| kind == "file")
+    }
+
+    pub fn needs_a_body(&self) -> bool {
+        matches!(self.place, Some(Place::Body | Place::WholeBody)) || self.place.is_none() && self.is_a_file()
+    }
+
     pub fn is_only_for_inputs(&self) -> bool {
         self.default.is_some() || self.from.is_some() || self.aliases.is_some() || self.is_only_for_requests()
     }
 
     pub fn is_only_for_requests(&self) -> bool {
-        self.place.is_some()
-            || self.name.is_some()
-            || self.base64.is_some()
-            || self.kind.as_ref().is_some_and(|kind| kind == "file")
+        self.place.is_some() || self.name.is_some() || self.base64.is_some() || self.is_a_file()
     }
 }
 
@@ -130,7 +135,6 @@ impl SkillSettings {
             ("service", self.service.is_some(), 0),
             ("method", self.method.is_some(), 0),
             ("graphql", self.graphql.is_some(), 0),
-            ("body", self.body.is_some(), 0),
             ("env", !self.env.is_empty(), 1),
             ("database", self.database.is_some(), 2),
             ("result", self.result.is_some(), 2),

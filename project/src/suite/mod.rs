@@ -104,7 +104,9 @@ impl Project {
             }
         }
         // Rows and sub-plans lie among the plans that use them.
-        for (path, invalid) in others.into_iter().filter(|(path, _)| !suite.library.has(&path.real)) {
+        for (path, invalid) in
+            others.into_iter().filter(|(path, _)| !suite.library.has(&path.real) && !self.is_a_login_file(&path.real))
+        {
             match invalid {
                 Some(invalid) => suite.invalid.push(invalid),
                 None if self.is_a_lost_test(&path.real) => {
@@ -151,10 +153,11 @@ impl Project {
         self.validator().validate_file("", plan.to_text().as_bytes(), &files, Sampling::All)
     }
 
-    /// For one run now, even where it is saved as pending. `file` is as for [`validate_draft`](Self::validate_draft).
+    /// For one run now, even where it is saved as pending or skipped. `file` is as for [`validate_draft`](Self::validate_draft).
     pub fn suite_of_draft(&self, plan: &Plan, file: Option<&Path>) -> Result<Suite<'_>, Invalid> {
         // A sub-plan has no case, and would pass with nothing run. So it is checked as a test.
-        let test = Plan { review: None, name: Some("Run".into()), inputs: None, outputs: None, ..plan.clone() };
+        let test =
+            Plan { review: None, skip: None, name: Some("Run".into()), inputs: None, outputs: None, ..plan.clone() };
         Ok(self.suite_of(self.validate_draft(&test, file)?))
     }
 

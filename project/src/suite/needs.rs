@@ -15,7 +15,7 @@ pub(super) struct Needs {
 
 impl Needs {
     pub fn add(&mut self, plan: &Plan, project: &Project) {
-        for step in &plan.steps {
+        for step in plan.steps.iter().filter(|_| plan.skip.is_none()) {
             self.lack = self.lack.take().or_else(|| project.lack(step.skill.spec(), step.identity.as_ref()));
             match &step.skill.spec().service {
                 Some(service) if project.has_service(service) => self.reaches_a_service = true,

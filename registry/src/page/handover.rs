@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 
 use cookie_store::CookieDomain;
-use http::header::{AUTHORIZATION, COOKIE};
+use http::header::COOKIE;
 use url::Url;
 
+use crate::credentials::Lease;
 use crate::exchange::header_texts;
 use crate::{Context, Result, cookies};
 
@@ -44,12 +45,14 @@ impl Context {
             false => identity.is_none() || !service.identifies(name),
         });
         let mut headers: http::HeaderMap = inherited.map(|(name, value)| (name.clone(), value.clone())).collect();
-        let mut login = Login::default();
+        let (mut login, mut kept) = (Login::default(), Vec::new());
         if let Some(identity) = identity.filter(|_| !is_guest) {
             headers.extend(identity.headers.clone());
             login.query.clone_from(&identity.query);
-            if let Some(oauth) = &identity.oauth {
-                headers.insert(AUTHORIZATION, oauth.token(self).await?.header);
+            if let Some(Lease { grant, .. }) = self.lease().await? {
+                headers.extend(grant.headers.clone());
+                login.query.extend(grant.query.clone());
+                kept.extend(grant.jars.values().flat_map(|jar| jar.iter_unexpired().cloned()));
             }
         }
         let configured = cookies::pairs(&headers);
@@ -57,7 +60,7 @@ impl Context {
             configured.iter().filter_map(|pair| pair.split_once('=')).map(|(name, value)| Cookie::new(name, value)),
         );
         headers.remove(COOKIE);
-        let kept = self.cookies().into_iter().filter(|cookie| !is_guest && cookie.domain.matches(site));
+        let kept = kept.into_iter().chain(self.cookies()).filter(|cookie| !is_guest && cookie.domain.matches(site));
         login.cookies.extend(kept.map(|cookie| Cookie {
             domain: if let CookieDomain::Suffix(domain) = &cookie.domain { Some(domain.clone()) } else { None },
             path: String::from(&cookie.path),

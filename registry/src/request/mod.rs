@@ -1,6 +1,7 @@
 //! Puts a request together from a skill's values, the service's headers and the identity's credentials.
 
 mod send;
+mod swap;
 
 use http::header::{AUTHORIZATION, CONTENT_TYPE, COOKIE};
 use http::method::InvalidMethod;
@@ -9,10 +10,13 @@ use serde::Serialize;
 use serde_json::{Map, Value};
 use url::Url;
 
+pub(crate) use self::swap::Swap;
 use crate::adapter::Adapting;
 use crate::paging::Turn;
 use crate::parameters::{form, texts};
-use crate::{Context, Error, ErrorKind, Formula, Identity, Request, Result, Service, charset, computed, cookies, path};
+use crate::{
+    Context, Error, ErrorKind, Formula, Grant, Identity, Request, Result, Service, charset, computed, cookies, path,
+};
 
 /// A request being put together. A mistake in any part is reported when it is sent.
 #[must_use = "a request does nothing until it is sent"]
@@ -22,8 +26,12 @@ pub struct RequestBuilder<'a> {
     path: String,
     /// The path before its values are filled in.
     template: String,
+    /// A link that the service gave, which is requested in place of the path.
+    link: Option<Url>,
     query: Vec<(String, String)>,
     headers: HeaderMap,
+    /// The headers that must be missing, although the service or the identity has them.
+    withheld: Vec<String>,
     computed_headers: Vec<(HeaderName, Formula)>,
     /// What those read as `inputs`.
     inputs: Map<String, Value>,
@@ -43,8 +51,10 @@ impl<'a> RequestBuilder<'a> {
             method: method.unwrap_or_default(),
             path: path.to_owned(),
             template: path.to_owned(),
+            link: None,
             query: Vec::new(),
             headers: HeaderMap::new(),
+            withheld: Vec::new(),
             computed_headers: Vec::new(),
             inputs: Map::new(),
             body: Vec::new(),
@@ -107,6 +117,28 @@ impl<'a> RequestBuilder<'a> {
     }
 
     #[doc(hidden)]
+    pub fn without_header(mut self, name: &str) -> Self {
+        self.withheld.push(name.to_owned());
+        self
+    }
+
+    /// Requests a link that the service gave. A relative link starts from the base URL.
+    #[doc(hidden)]
+    pub fn link(self, link: &str) -> Self {
+        let Ok(service) = self.cx.service() else { return self };
+        let base = path::under(&service.base_url, "").unwrap_or_else(|_| service.base_url.clone());
+        match base.join(link.trim()).ok().filter(|_| !link.trim().is_empty()) {
+            Some(url) if url.origin() == base.origin() && url.password().is_none() => Self { link: Some(url), ..self },
+            Some(url) => self.mistaken(format!(
+                "the link leads to {}, and a plan only reaches its service at {}",
+                url.origin().ascii_serialization(),
+                base.origin().ascii_serialization()
+            )),
+            None => self.mistaken("the link is not a URL".into()),
+        }
+    }
+
+    #[doc(hidden)]
     pub fn computed_headers(self, headers: &[(HeaderName, Formula)], inputs: Map<String, Value>) -> Self {
         Self { computed_headers: headers.to_vec(), inputs, ..self }
     }
@@ -160,7 +192,7 @@ impl<'a> RequestBuilder<'a> {
     }
 
     /// With a `turn`, it is the request for a further page.
-    fn build(&self, turn: Option<&Turn>) -> Result<(Request, Adapting<'a>)> {
+    fn build(&self, turn: Option<&Turn>, grant: Option<&Grant>) -> Result<(Request, Adapting<'a>)> {
         let mistaken = |mistake: &String| Error::msg(format!("the request cannot be built: {mistake}"));
         let unfilled = self.path.contains('{').then(|| format!("`{}` needs a call to .path()", self.path));
         if let Some(mistake) = self.mistake.as_ref().or(unfilled.as_ref()) {
@@ -169,7 +201,8 @@ impl<'a> RequestBuilder<'a> {
         let (service, identity) = (self.cx.service()?, self.cx.identity()?);
         let template = self.template.split(['?', '#']).next().unwrap_or_default().trim_start_matches('/');
         let mut adapting = Adapting::new(service, [self.method.as_str(), " /", template].concat());
-        let mut url = adapting.url(&service.base_url, &self.path).map_err(|mistake| mistaken(&mistake))?;
+        let url = self.link.clone().map_or_else(|| adapting.url(&service.base_url, &self.path), Ok);
+        let mut url = url.map_err(|mistake| mistaken(&mistake))?;
         for (name, value) in &self.query {
             url.query_pairs_mut().append_pair(name, value);
         }
@@ -183,28 +216,39 @@ impl<'a> RequestBuilder<'a> {
         let inherited = service.headers.iter().filter(|(name, _)| is_inherited(name));
         let mut headers: HeaderMap = inherited.map(|(name, value)| (name.clone(), value.clone())).collect();
         headers.extend(identity.map(|identity| identity.headers.clone()).unwrap_or_default());
-        let layers = [&headers, &self.headers].map(cookies::pairs);
+        headers.extend(grant.map(|grant| grant.headers.clone()).unwrap_or_default());
+        // What a step says is about the skill's own request.
+        let of_step = if self.lookup { HeaderMap::new() } else { self.cx.step_headers.clone() };
+        let layers = [&headers, &self.headers, &of_step].map(cookies::pairs);
         headers.extend(self.headers.clone());
+        headers.extend(of_step.clone());
         cookies::set(&mut headers, layers);
 
         let mut request = Request { method: self.method.clone(), url, headers, body: self.body.clone() };
+        for swap in self.cx.swaps.get().into_iter().flatten().filter(|_| !self.lookup) {
+            swap.apply(&mut request).map_err(|mistake| mistaken(&mistake))?;
+        }
         adapting.content(&mut request);
         turn.inspect(|turn| turn.apply(&mut request));
-        for (name, value) in identity.iter().flat_map(|identity| &identity.query) {
+        for (name, value) in identity.iter().flat_map(|own| &own.query).chain(grant.iter().flat_map(|own| &own.query)) {
             if !has_parameter(&request.url, name) {
                 request.url.query_pairs_mut().append_pair(name, value);
             }
         }
-        if self.is_text {
+        if let Some(raw) = self.cx.terms.raw_body.as_ref().filter(|_| !self.lookup) {
+            request.body = raw.clone().into_bytes();
+            request.headers.entry(CONTENT_TYPE).or_insert(HeaderValue::from_static("application/json"));
+        } else if self.is_text {
             request.body = self.encoded(&request).map_err(|mistake| mistaken(&mistake))?;
         }
         let of_service = service.computed_headers.iter();
         let of_service = of_service.filter(|(name, _)| is_inherited(name) && self.own_headers().all(|own| own != name));
         let of_skill = self.computed_headers.iter().filter(|(name, _)| !self.headers.contains_key(name));
-        let formulas: Vec<_> = of_service.chain(of_skill).collect();
+        let formulas: Vec<_> = of_service.chain(of_skill).filter(|(name, _)| !of_step.contains_key(name)).collect();
         if !formulas.is_empty() {
             computed::add_headers(&mut request, &formulas, self.cx.scope(&self.inputs), &self.cx.terms.spellings)?;
         }
+        self.withheld.iter().for_each(|name| drop(request.headers.remove(name)));
         Ok((request, adapting))
     }
 

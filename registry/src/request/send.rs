@@ -1,4 +1,4 @@
-//! Sends a request: with its token, through its redirects, again after a lost connection, and for each of its pages.
+//! Sends a request: with its credentials, through its redirects, again after a lost connection, and for each of its pages.
 
 use std::time::Duration;
 
@@ -7,13 +7,27 @@ use serde::de::DeserializeOwned;
 
 use super::RequestBuilder;
 use crate::adapter::Adapting;
+use crate::credentials::{Lease, is_a_sign_in_form, says_expired};
 use crate::paging::{Collector, Turn};
 use crate::redirect::{self, MAX_REDIRECTS};
-use crate::{Effect, Error, ErrorKind, Request, Response, Result, TransportError, foreign};
+use crate::{Effect, Error, ErrorKind, Grant, Request, Response, Result, TransportError, foreign};
 
 const READ_BACKOFF: [Duration; 3] = [Duration::from_millis(50), Duration::from_millis(200), Duration::from_millis(800)];
 
-impl RequestBuilder<'_> {
+/// How often one request is sent with new credentials. When cases share them, a second set may expire before its turn.
+const RENEWALS: usize = 2;
+
+/// A request as it was first sent, and its answer.
+struct Sent<'a> {
+    request: Request,
+    response: Response,
+    adapting: Adapting<'a>,
+    lease: Option<Lease>,
+    /// Whether the answer only says that the credentials had expired.
+    was_expired: bool,
+}
+
+impl<'a> RequestBuilder<'a> {
     /// Sends the request and reads the response as JSON.
     pub async fn fetch<T: DeserializeOwned>(self) -> Result<T> {
         self.send().await?.json()
@@ -35,22 +49,20 @@ impl RequestBuilder<'_> {
 
     /// Gives the successful response, with the request that got it after any redirects.
     async fn send_once(&self, turn: Option<&Turn>) -> Result<(Request, Response)> {
-        let (mut request, adapting) = self.build(turn)?;
         let mut write = self.cx.effect == Effect::Write && !self.lookup;
+        let Sent { mut request, mut response, adapting, lease, was_expired } =
+            self.send_authorised(turn, write).await?;
         let may_lead_to_sign_in = write || self.lookup;
+        // A login follows its redirect as a browser does, to see whether that leads back to the form.
+        let is_followed = self.follow_redirects || self.cx.session.logging_in.is_some();
         for hop in 0..=MAX_REDIRECTS {
-            let (response, stale_token) = match hop {
-                0 => self.deliver_authorised(&mut request, write, &adapting).await?,
-                _ => (self.deliver(&request, write, &adapting).await?, false),
-            };
-            let may_follow = (!write || self.follow_redirects) && (self.lookup || !self.cx.terms.expects_redirect);
+            if hop > 0 {
+                response = self.deliver(&request, write, &adapting, lease.as_ref().map(|own| &*own.grant)).await?;
+            }
+            let may_follow = (!write || is_followed) && (self.lookup || !self.cx.terms.expects_redirect);
             match redirect::follow(&request, &response, write).filter(|_| may_follow) {
                 // The sign-in page would answer 200 in place of what the skill asked for.
-                Some(next)
-                    if !may_lead_to_sign_in
-                        && foreign::is_sign_in(next.url.path())
-                        && !foreign::is_about_signing_in(&self.path) =>
-                {
+                Some(next) if !may_lead_to_sign_in && self.is_diverted_to(&next) => {
                     return Err(Error::msg(format!(
                         r#"{} was redirected to the sign-in page {}; log in first, or expect that with "expect_error": {{"status": {}}}"#,
                         label(&request),
@@ -63,56 +75,74 @@ impl RequestBuilder<'_> {
                     request = next;
                 }
                 None if response.is_success() => return Ok((request, response)),
-                None => return Err(self.refusal(&request, &response, stale_token)?),
+                None => return Err(self.refusal(&request, &response, was_expired)?),
             }
         }
         Err(Error::msg(format!("{} was redirected more than {MAX_REDIRECTS} times", label(&request))))
     }
 
-    fn refusal(&self, request: &Request, response: &Response, stale_token: bool) -> Result<Error> {
+    /// Whether `next` is a sign-in page that the skill did not ask for.
+    fn is_diverted_to(&self, next: &Request) -> bool {
+        foreign::is_sign_in(next.url.path())
+            && !foreign::is_about_signing_in(self.link.as_ref().map_or(&self.path, |url| url.path()))
+    }
+
+    fn refusal(&self, request: &Request, response: &Response, was_expired: bool) -> Result<Error> {
         let (service, status) = (self.cx.service()?, response.status);
         // Another origin got no credentials, so its refusal says nothing of the service.
-        let lookup = self.lookup || stale_token || request.url.origin() != service.base_url.origin();
+        let lookup = self.lookup || was_expired || request.url.origin() != service.base_url.origin();
         let withheld = service.credentials.iter().find(|name| !request.headers.contains_key(*name));
         let why = match withheld.zip(self.cx.identity_name()) {
-            _ if stale_token => "; its token was revoked early, and the next request gets a new one".into(),
+            _ if was_expired => {
+                "; its credentials had expired or were revoked early, and the next request gets new ones".into()
+            }
             Some((header, identity)) if matches!(status, 401 | 403) => format!(
                 "; `{identity}` does not send the service's `{header}`, so if it needs that, add it to the identity's `headers`"
             ),
+            _ if matches!(status, 301..=303) && !self.cx.terms.expects_redirect && !lookup => {
+                format!(
+                    r#"; if this redirect is its usual answer, give the step "expect_error": {{"status": {status}}}"#
+                )
+            }
             _ => String::new(),
         };
         let kind = ErrorKind::Refused { status, body: response.text(), lookup };
         Ok(Error::new(kind, format!("{} was refused with status {status}{why}", label(request))))
     }
 
-    /// Sends the request with the identity's OAuth token, if it has one. Also says whether the answer only refuses a
-    /// token that was kept too long.
-    async fn deliver_authorised(
-        &self,
-        request: &mut Request,
-        write: bool,
-        adapting: &Adapting<'_>,
-    ) -> Result<(Response, bool)> {
-        let oauth = self.cx.identity()?.and_then(|identity| identity.oauth.as_ref());
-        let Some(oauth) = oauth.filter(|_| !self.headers.contains_key(AUTHORIZATION)) else {
-            return Ok((self.deliver(request, write, adapting).await?, false));
-        };
-        let mut may_repeat = !write || self.cx.idempotent;
+    /// Sends the request with the identity's credentials, and again with new ones if the service says that they have expired.
+    async fn send_authorised(&self, turn: Option<&Turn>, write: bool) -> Result<Sent<'a>> {
+        let has_its_own = self.headers.contains_key(AUTHORIZATION) || self.mistake.is_some();
+        let mut renewals = 0;
         loop {
-            let token = oauth.token(self.cx).await?;
-            request.headers.insert(AUTHORIZATION, token.header.clone());
-            let response = self.deliver(request, write, adapting).await?;
-            let is_stale = response.status == 401 && !token.fresh;
-            if is_stale {
-                oauth.discard(&token).await;
+            let lease = if has_its_own { None } else { self.cx.lease().await? };
+            let grant = lease.as_ref().map(|own| &*own.grant);
+            let (request, adapting) = self.build(turn, grant)?;
+            let response = self.deliver(&request, write, &adapting, grant).await?;
+            let is_diverted = || match redirect::follow(&request, &response, write) {
+                Some(next) => self.is_diverted_to(&next),
+                None => is_a_sign_in_form(&response) && !foreign::is_about_signing_in(request.url.path()),
+            };
+            let kept = lease.as_ref().filter(|own| !own.is_fresh && renewals < RENEWALS);
+            let Some(Lease { grant, .. }) = kept.filter(|_| says_expired(&response) || is_diverted()) else {
+                return Ok(Sent { request, response, adapting, lease, was_expired: false });
+            };
+            self.cx.discard(grant).await;
+            // A write that is redirected may have been carried out first, as a change of password is.
+            if write && !self.cx.idempotent && !(grant.resends_writes && says_expired(&response)) {
+                return Ok(Sent { request, response, adapting, lease, was_expired: true });
             }
-            if !(is_stale && std::mem::take(&mut may_repeat)) {
-                return Ok((response, is_stale));
-            }
+            renewals += 1;
         }
     }
 
-    async fn deliver(&self, request: &Request, write: bool, adapting: &Adapting<'_>) -> Result<Response> {
+    async fn deliver(
+        &self,
+        request: &Request,
+        write: bool,
+        adapting: &Adapting<'_>,
+        grant: Option<&Grant>,
+    ) -> Result<Response> {
         let mut adapting = adapting.clone();
         let renamed = adapting.headers(request);
         let request = renamed.as_ref().unwrap_or(request);
@@ -123,7 +153,7 @@ impl RequestBuilder<'_> {
         }
         let mut pauses = READ_BACKOFF.iter().filter(|_| !write);
         loop {
-            let error = match self.cx.exchange(request, write, self.lookup, adapting.clone()).await {
+            let error = match self.cx.exchange(request, write, self.lookup, adapting.clone(), grant).await {
                 Ok(response) => return Ok(response),
                 Err(error) => error,
             };

@@ -221,24 +221,26 @@ impl Masker {
             Value::String(text) => self.mask_text(text),
             Value::Number(number) if self.values.contains(&number.to_string()) => *value = MASK.into(),
             Value::Array(items) => items.iter_mut().for_each(|item| self.mask(item)),
-            Value::Object(fields) => {
-                let is_a_pair = is_secret_pair(fields);
-                for (mut name, mut field) in std::mem::take(fields) {
-                    if let Some(header) = field.as_str().filter(|_| is_of_cookies(&name)) {
-                        field = self.masked_cookies(header).into()
-                    } else if self.is_secret_field(&name) || is_a_pair && name == "value" {
-                        Self::mask_all(&mut field)
-                    } else {
-                        self.mask(&mut field)
-                    }
-                    self.mask_text(&mut name);
-                    while fields.contains_key(&name) {
-                        name.push('*');
-                    }
-                    fields.insert(name, field);
-                }
-            }
+            Value::Object(fields) => self.mask_fields(fields),
             _ => {}
+        }
+    }
+
+    pub fn mask_fields(&self, fields: &mut Map<String, Value>) {
+        let is_a_pair = is_secret_pair(fields);
+        for (mut name, mut field) in std::mem::take(fields) {
+            if let Some(header) = field.as_str().filter(|_| is_of_cookies(&name)) {
+                field = self.masked_cookies(header).into()
+            } else if self.is_secret_field(&name) || is_a_pair && name == "value" {
+                Self::mask_all(&mut field)
+            } else {
+                self.mask(&mut field)
+            }
+            self.mask_text(&mut name);
+            while fields.contains_key(&name) {
+                name.push('*');
+            }
+            fields.insert(name, field);
         }
     }
 

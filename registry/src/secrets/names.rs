@@ -48,7 +48,7 @@ pub fn is_secret_name(name: &str) -> bool {
     // Every field of every request is asked about, and few come near.
     static HINTS: LazyLock<AhoCorasick> = LazyLock::new(|| {
         let hints =
-            "pass pwd token secret key auth cookie jwt credential sess bearer otp code cvv cvc card pin csrf xsrf";
+            "pass pw token secret key auth cookie jwt credential sess bearer otp code cvv cvc card pin csrf xsrf";
         AhoCorasick::builder().ascii_case_insensitive(true).build(hints.split(' ')).expect("a few short patterns")
     });
     if name.is_ascii() && !HINTS.is_match(name) {
@@ -64,7 +64,7 @@ pub fn is_secret_name(name: &str) -> bool {
         return false;
     }
     let password =
-        |word: &&str| word.contains("password") || matches!(*word, "passwd" | "pwd" | "passphrase" | "passcode");
+        |word: &&str| word.contains("password") || matches!(*word, "passwd" | "pwd" | "pw" | "passphrase" | "passcode");
     words.iter().any(password)
         || ENDINGS.split_whitespace().any(|ending| name.ends_with(ending))
         || words.last().is_some_and(|last| is_in(LAST_WORDS, last))

@@ -7,12 +7,12 @@
  * @typedef {Message & {method: string, url: string, error?: string, response?: Message & {status: number}}} Exchange
  * @typedef {{index: number, step: string, skill: string, as?: string, cleanup: boolean, outcome: string, message?: string,
  *   waits_for: number[], start_ms: number, duration_ms: number, calls: number, inputs: unknown, output?: unknown,
- *   exchanges: Exchange[], exchanges_dropped: number, warnings?: string[], log?: string}} Step
+ *   exchanges: Exchange[], exchanges_dropped: number, warnings?: string[], log?: string, description?: string, captured?: unknown}} Step
  * @typedef {{outcome: string, index?: number, step?: string, item?: number, subject: string, op: string, expected?: unknown, actual?: unknown,
  *   message?: string, difference?: {path: string}}} Assert
  * @typedef {{case: string, file: string, number: number, outcome: string, flaky: boolean, cause?: string, line?: number,
  *   case_id?: string, tags?: string[], started_at?: string, duration_ms: number, attempt: number, not_retried?: string, unknown_writes: string[],
- *   pages?: Page[]}} CaseReport
+ *   pages?: Page[], skip?: string, description?: string}} CaseReport
  * @typedef {{url: string, title: string, as?: string, screenshot: string, console: string[],
  *   requests: {method: string, url: string, status?: number, error?: string}[]}} Page
  * @typedef {Pick<Step, "index" | "step" | "cleanup" | "outcome" | "waits_for">} Node
@@ -189,8 +189,9 @@ function stepDetails(step, curls) {
   return make(
     "div",
     {},
-    [step.message, ...(step.warnings ?? []), dropped].filter(Boolean).map((text) => make("p", {}, text)),
+    [step.description, step.message, ...(step.warnings ?? []), dropped].filter(Boolean).map((text) => make("p", {}, text)),
     step.calls > 0 && make("div", { class: "pair" }, values),
+    step.captured && code("Captured", pretty(step.captured)),
     step.exchanges.map((one, index) => exchange(one, curls[index])),
     code("Log", step.log),
   );

@@ -15,7 +15,7 @@ const run = read(find("script.run"));
 const cases = [...document.querySelectorAll("script.summary")].map((block) => {
   /** @type {CaseReport} */
   const summary = read(block);
-  const kind = summary.flaky ? "flaky" : (summary.outcome ?? "not_run");
+  const kind = summary.flaky ? "flaky" : (summary.outcome ?? (summary.skip ? "skipped" : "not_run"));
   return { ...summary, kind, block: block.nextElementSibling, text: [summary.case, summary.file, summary.tags].join(" ").toLowerCase() };
 });
 /** @type {(one: {kind: string}) => number} */
@@ -28,7 +28,7 @@ let chosenKind = null;
 
 function showHeader() {
   document.title = `skillflow: ${run.passed} of ${run.cases} passed`;
-  const outcome = make("span", { class: `tone ${toneOf(run.outcome)}` }, words(run.outcome).toUpperCase());
+  const outcome = make("span", { class: `tone ${toneOf(run.outcome)}` }, words(run.cases > 0 && run.skipped === run.cases ? "nothing_ran" : run.outcome).toUpperCase());
   const started = cases.map((one) => one.started_at).filter(Boolean).sort()[0];
   const when = make("small", {}, [time(run.duration_ms), started && new Date(started).toLocaleString()].filter(Boolean).join(" · "));
   const shares = [...counts].map(([kind, count]) => make("div", { class: toneOf(kind), style: `flex: ${count}` }));
@@ -74,7 +74,7 @@ function showCase() {
   const attempts = read(one.block);
   /** @type {(each: Attempt) => unknown} */
   const numbered = (each) => [attempts.length > 1 && make("h3", {}, `Attempt ${each.report.attempt}`), attempt(each)];
-  const title = [make("h2", {}, mark(one.kind), " ", one.case), make("small", {}, facts.join(" · "))];
+  const title = [make("h2", {}, mark(one.kind), " ", one.case), make("small", {}, facts.join(" · ")), [one.skip, one.description].filter(Boolean).map((text) => make("p", {}, text))];
   find("main").replaceChildren(make("div", {}, title, attempts.map(numbered)));
   find("main").scrollTop = 0;
 }

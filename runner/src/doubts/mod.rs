@@ -8,6 +8,7 @@
 mod digits;
 mod names;
 mod pages;
+mod shapes;
 #[cfg(test)]
 mod tests;
 mod values;
@@ -49,6 +50,7 @@ impl Held<'_> {
             .or_else(|| self.wrong_place())
             .or_else(|| values::never_comparable(self))
             .or_else(|| pages::of_check(self).filter(|_| self.check.of == Of::Output))
+            .or_else(|| shapes::of_check(self))
             .or_else(|| digits::of_check(self))
     }
 
@@ -72,6 +74,8 @@ impl Held<'_> {
         let (path, root) = (Some(self.path).filter(|_| self.found_nothing())?, self.root);
         match self.check.op {
             Op::Ne => Some("the path matches nothing, so there is nothing to differ".into()),
+            Op::Schema => (!path.ends_for_lack_of_items(root))
+                .then(|| "the path matches nothing, so the schema checks nothing".into()),
             Op::NotContains => (!path.ends_for_lack_of_items(root))
                 .then(|| "the path leads to no list, or no item has that field, so the absence shows nothing".into()),
             Op::Absent if !path.parent_exists(root) => {
@@ -107,6 +111,7 @@ pub(crate) fn of_expression(expression: &Expression, sources: &[Source], bus: &V
         .find_map(tested)
         .or_else(|| values::of_expression(expression, bus))
         .or_else(|| pages::of_expression(expression, sources, bus))
+        .or_else(|| shapes::of_expression(expression, sources, bus))
         .or_else(|| digits::of_expression(expression, bus))
 }
 

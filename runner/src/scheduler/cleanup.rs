@@ -29,9 +29,7 @@ impl Scheduler {
     /// In `"for_each": ["$a.id", "$b.id"]`, the steps that made nothing, provided that another one did make something.
     fn listed_in_vain(&self, cleanup: &Step) -> Vec<usize> {
         let Some(list @ Template::List(_)) = cleanup.for_each.as_deref() else { return Vec::new() };
-        let is_listed = |step: &usize| {
-            list.reads().iter().any(|(name, _)| Some(*name) == self.plan.steps[*step].outputs_as.as_deref())
-        };
+        let is_listed = |step: &usize| list.reads().iter().any(|(name, _)| self.plan.steps[*step].gives(name));
         let (idle, busy): (Vec<_>, Vec<_>) =
             cleanup.reads.iter().copied().filter(is_listed).partition(|&step| self.runs[step].made == 0);
         if busy.is_empty() { Vec::new() } else { idle }
@@ -71,11 +69,13 @@ impl Scheduler {
         let step = &self.plan.steps[index];
         let uses_it_as_a_credential = |cleanup: &Step| {
             let of_input = |(name, input): &'_ (String, Template)| {
-                let own = input.reads().into_iter().filter(|(own, _)| Some(*own) == step.outputs_as.as_deref());
-                let is_secret = |field: Option<&str>| field.is_some_and(|field| self.masker.is_secret_field(field));
-                Vec::from_iter(own.map(|(_, field)| is_secret(field) && !cleanup.skill.spec().has_in_its_path(name)))
+                let own = input.reads().into_iter().filter(|(own, _)| step.gives(own));
+                let is_secret = |own, field: Option<&str>| self.masker.is_secret_field(field.unwrap_or(own));
+                Vec::from_iter(
+                    own.map(|(own, field)| is_secret(own, field) && !cleanup.skill.spec().has_in_its_path(name)),
+                )
             };
-            let uses: Vec<_> = cleanup.inputs.iter().flat_map(of_input).collect();
+            let uses: Vec<_> = cleanup.sent_values().flat_map(of_input).collect();
             !uses.is_empty() && !uses.contains(&false) && cleanup.waits_for.iter().any(|other| *other != index)
         };
         let mut users = self.plan.steps.iter().filter(|other| other.cleanup && other.reads.contains(&index)).peekable();

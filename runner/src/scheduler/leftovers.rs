@@ -36,6 +36,8 @@ struct Accepted {
     item: Option<Item>,
     inputs: Map<String, Value>,
     output: Value,
+    #[serde(default, skip_serializing_if = "Map::is_empty")]
+    captured: Map<String, Value>,
 }
 
 /// How much of one step a journal has.
@@ -98,6 +100,7 @@ impl Scheduler {
             item: answer.item.clone().map(|value| Item { value }),
             inputs: answer.inputs.clone(),
             output: answer.output.clone(),
+            captured: answer.captured.clone(),
         };
         let Journaled { made, has_passed, is_calling, .. } = self.journaled(index);
         Trace {
@@ -160,6 +163,7 @@ impl Scheduler {
         let (mut scheduler, mut traces) = (Self::new(plan.clone(), leftovers.run), leftovers.steps);
         (scheduler.open_asserts, scheduler.asserts_passed, scheduler.cause, scheduler.is_resumed) =
             (Vec::new(), 1, None, true);
+        scheduler.going_on = None;
         let mut passed = Vec::new();
         for (index, step) in plan.steps.iter().enumerate() {
             let is_its = |trace: &Trace| trace.skill == step.skill.spec().name && trace.is_cleanup == step.cleanup;
@@ -195,7 +199,8 @@ impl Scheduler {
                 .removed_earlier
                 .extend(trace.calls.into_iter().filter_map(|call| Some((index, call.item?.value))));
         }
-        let answer = |Accepted { item, inputs, output }| Answer {
+        let answer = |Accepted { item, inputs, output, captured }| Answer {
+            captured,
             item: item.map(|item| item.value),
             inputs,
             output,
@@ -215,9 +220,7 @@ impl Scheduler {
             return self.end(index, Ending::Skipped(reason));
         }
         self.states[index] = State::Ended(Verdict::Skipped);
-        if let Some((name, output)) = step.outputs_as.as_ref().zip(self.runs[index].output(step)) {
-            self.bus.publish(step.home, name, output);
-        }
+        self.publish(index);
         self.list_if_whole(index);
     }
 }
@@ -225,13 +228,9 @@ impl Scheduler {
 impl Trace {
     fn mask(&mut self, masker: &Masker, is_a_bare_secret: bool) {
         self.items.iter_mut().flatten().for_each(|item| masker.mask(&mut item.value));
-        for Accepted { item, inputs, output } in &mut self.calls {
-            let mut all = std::mem::take(inputs).into();
-            item.iter_mut()
-                .map(|item| &mut item.value)
-                .chain([&mut all, &mut *output])
-                .for_each(|value| masker.mask(value));
-            *inputs = all.as_object_mut().map(std::mem::take).unwrap_or_default();
+        for Accepted { item, inputs, output, captured } in &mut self.calls {
+            item.iter_mut().map(|item| &mut item.value).chain([&mut *output]).for_each(|value| masker.mask(value));
+            [inputs, captured].into_iter().for_each(|fields| masker.mask_fields(fields));
             if is_a_bare_secret {
                 Masker::mask_all(output);
             }

@@ -2,6 +2,7 @@
 //! the same commands.
 
 mod cleanup;
+mod going_on;
 mod leftovers;
 mod outbox;
 mod pages;
@@ -15,9 +16,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 use skillflow_registry::Masker;
 use skillflow_registry::page::Snapshot;
-use skillflow_validator::{Origin, Scope, Step, ValidPlan};
+use skillflow_validator::{Origin, Purpose, RANDOM, Scope, Step, ValidPlan, random_value};
 
 pub use self::cleanup::IS_LEFT;
+use self::going_on::GoingOn;
 pub(crate) use self::leftovers::Journaled;
 pub use self::leftovers::{Leftovers, Trace};
 pub use self::outbox::{Evidence, known_secrets};
@@ -37,6 +39,9 @@ pub struct RunInfo {
     /// The case's position in the run.
     pub number: usize,
     pub evidence: Evidence,
+    /// As if the plan had `keep_going`.
+    #[serde(default)]
+    pub keep_going: bool,
 }
 
 #[derive(Debug)]
@@ -52,7 +57,7 @@ pub enum Input {
 #[derive(Debug)]
 pub enum Command {
     /// Answer with [`Input::CallEnded`].
-    Call { step: usize, call: Call },
+    Call { step: usize, call: Box<Call> },
     /// Answer with [`Input::Woke`].
     Sleep { step: usize, duration: Duration },
     /// End the step's call early. It is still answered.
@@ -82,8 +87,9 @@ pub struct Scheduler {
     /// The asserts not yet reported.
     open_asserts: Vec<usize>,
     asserts_passed: usize,
-    /// What went wrong. Once it is set, nothing starts but clean-up.
+    /// What went wrong. Once it is set, nothing starts but clean-up, unless the case is `going_on`.
     cause: Option<(Outcome, String)>,
+    going_on: Option<GoingOn>,
     blamed: Option<Origin>,
     interrupted: bool,
     finished: bool,
@@ -111,6 +117,12 @@ impl Scheduler {
         bus.publish(SHARED, "vars", vars.clone().into());
         bus.spellings_of_plan.clone_from(&plan.spellings);
         rounds::open_rounds(&plan, &mut bus);
+        for names in Vec::from_iter(&plan.random).chunk_by(|one, next| one.0 == next.0) {
+            let values =
+                names.iter().filter_map(|(_, name)| Some((name.as_str(), random_value(&run.id, name)?))).collect();
+            masker.learn(&values);
+            bus.publish(names[0].0, RANDOM, values);
+        }
         for (name, template) in &plan.vars {
             match template.resolve(&bus.view(0)) {
                 Ok(value) => drop(vars.insert(name.clone(), value)),
@@ -126,6 +138,7 @@ impl Scheduler {
         Self {
             case: CaseId::masked(&plan, run.number, &masker),
             held: (run.evidence == Evidence::OfFailures && !has_pages).then(Vec::new),
+            going_on: ((plan.keep_going || run.keep_going) && cause.is_none()).then(GoingOn::default),
             run,
             bus,
             masker,
@@ -152,6 +165,28 @@ impl Scheduler {
         self.bus.view(0).get("vars").ok().and_then(Value::as_object).cloned().unwrap_or_default()
     }
 
+    /// The value that the plan's own steps give `name`. It is not masked.
+    pub fn value(&self, name: &str) -> Option<Value> {
+        self.bus.view(0).get(name).ok().cloned()
+    }
+
+    /// The same as JSON that may be shown: its secrets are masked, and its numbers are written as they came.
+    pub fn shown(&self, name: &str) -> Option<String> {
+        let mut value = self.value(name)?;
+        let is_secret = self
+            .plan
+            .steps
+            .iter()
+            .zip(&self.runs)
+            .any(|(step, run)| step.gives(name) && gives_bare_secret(step, run, &self.masker));
+        if is_secret {
+            Masker::mask_all(&mut value)
+        } else {
+            self.masker.mask(&mut value)
+        }
+        Some(self.bus.spellings_of_replies.restore(&format!("{value:#}")).into_owned())
+    }
+
     /// `now` is the time since the case started.
     pub fn handle(&mut self, input: Input, now: Duration) -> Vec<Command> {
         self.now = self.now.max(now);
@@ -166,7 +201,7 @@ impl Scheduler {
             Input::Woke { step } if self.states[step] == State::Sleeping => self.drive(step, |run, at| run.call(at)),
             Input::Looked(snapshots) => self.pages = pages::Pages::Seen(snapshots),
             Input::Interrupt if !self.interrupted => {
-                self.interrupted = true;
+                (self.interrupted, self.going_on) = (true, None);
                 self.cause.get_or_insert((Outcome::Interrupted, "the run was stopped".into()));
                 let calling =
                     self.main_steps().filter(|&step| self.states[step] == State::Calling && !self.serves_cleanup(step));
@@ -205,14 +240,18 @@ impl Scheduler {
         let is_due = |assert: &usize| plan.asserts[*assert].needs.iter().all(|&step| self.has_ended(step));
         if let Some(position) = self.open_asserts.iter().position(is_due) {
             let assert = self.open_asserts.remove(position);
-            self.report_assert(self.evaluate(&plan.asserts[assert]), plan.asserts[assert].origin);
+            let report = self.evaluate(&plan.asserts[assert]);
+            if report.outcome == Verdict::Failed {
+                self.note_failed_assert(&plan.asserts[assert].needs);
+            }
+            self.report_assert(report, plan.asserts[assert].origin);
             return true;
         }
         let main = self.main_steps();
         if !main.clone().all(|step| self.has_ended(step)) {
-            return if self.cause.is_some() { self.wind_down() } else { self.start_ready_step() };
+            return if self.has_stopped() { self.wind_down() } else { self.start_ready_step() };
         }
-        if self.asserts_passed == 0 {
+        if self.asserts_passed == 0 && plan.purpose == Purpose::Test {
             self.cause.get_or_insert((Outcome::Failed, "no assert was evaluated, so the case shows nothing".into()));
         }
         if self.is_looking() {
@@ -237,7 +276,12 @@ impl Scheduler {
             self.states[step] == State::Waiting
                 && self.plan.steps[step].waits_for.iter().all(|&other| self.has_ended(other))
         };
-        self.main_steps().find(is_ready).map(|step| self.drive(step, StepRun::begin)).is_some()
+        let Some(step) = self.main_steps().find(is_ready) else { return false };
+        match self.hindrance(step) {
+            Some(reason) => self.end(step, Ending::Skipped(reason)),
+            None => self.drive(step, StepRun::begin),
+        }
+        true
     }
 
     /// Whether the step is clean-up or is needed by it, and so goes on after the case has stopped.
@@ -286,8 +330,9 @@ impl Scheduler {
         };
         let next = act(&mut run, &at);
         self.runs[index] = run;
+        self.learn_captures(index);
         let next = match next {
-            Next::Call(_) | Next::Sleep(_) if self.cause.is_some() && !self.serves_cleanup(index) => {
+            Next::Call(_) | Next::Sleep(_) if self.has_stopped() && !self.serves_cleanup(index) => {
                 Next::End(Ending::Cancelled)
             }
             next => next,
@@ -299,7 +344,7 @@ impl Scheduler {
         match next {
             Next::Call(call) => {
                 self.states[index] = State::Calling;
-                self.commands.push(Command::Call { step: index, call: *call });
+                self.commands.push(Command::Call { step: index, call });
             }
             Next::Sleep(duration) => {
                 self.states[index] = State::Sleeping;
@@ -318,14 +363,15 @@ impl Scheduler {
             Ending::Cancelled => (Verdict::Cancelled, Some("the case had stopped".into())),
             Ending::Failed(outcome, message) => {
                 self.blame(outcome, format!("{}: {message}", step.label), step.origin);
+                self.note_failed_step(index);
                 (Verdict::Failed, Some(message))
             }
         };
+        self.publish(index);
         let run = &mut self.runs[index];
         let (mut output, is_secret) = (run.output(step), gives_bare_secret(step, run, &self.masker));
-        if let (Some(name), Some(output)) = (&step.outputs_as, &output) {
-            self.bus.publish(step.home, name, output.clone());
-        }
+        let captured =
+            step.captures.iter().filter_map(|own| Some((own.name.clone(), run.value_of(step, &own.name)?))).collect();
         if let Some(secret) = output.as_mut().filter(|_| is_secret) {
             self.masker.add_all(secret);
             Masker::mask_all(secret);
@@ -342,6 +388,8 @@ impl Scheduler {
             calls: run.calls,
             inputs: std::mem::take(&mut run.inputs).into(),
             output,
+            captured,
+            description: step.description.clone(),
             exchanges: std::mem::take(&mut run.exchanges).into(),
             exchanges_dropped: run.exchanges_dropped,
             warnings: std::mem::take(&mut run.notes.warnings),
@@ -355,8 +403,17 @@ impl Scheduler {
         self.report_own_assert(index, own_assert);
     }
 
+    /// Puts the step's output and its captured values on the bus.
+    fn publish(&mut self, index: usize) {
+        let (step, run) = (&self.plan.steps[index], &self.runs[index]);
+        for (name, value) in step.names().filter_map(|name| Some((name, run.value_of(step, name)?))) {
+            self.bus.publish(step.home, name, value);
+        }
+    }
+
     /// Of things that go wrong at once the worst counts, whichever ends first. Clean-up stays behind an earlier cause.
     fn blame(&mut self, outcome: Outcome, message: String, origin: Origin) {
+        self.going_on.take_if(|_| outcome != Outcome::Failed);
         let is_cleaning = !self.revived.is_empty()
             || self.states[self.main_steps().end..].iter().any(|state| *state != State::Waiting);
         if self.cause.as_ref().is_none_or(|(earlier, _)| outcome > *earlier && !is_cleaning) {
@@ -387,6 +444,8 @@ impl Scheduler {
             outcome: if self.interrupted { Outcome::Interrupted } else { outcome.unwrap_or(Outcome::Passed) },
             cause,
             line: self.blamed.map(|origin| self.plan.line(origin)),
+            description: self.plan.description.clone(),
+            stops_run: self.runs.iter().any(|run| run.was_locked_out),
             tags: self.plan.tags.clone(),
             started_at: self.run.now.clone(),
             duration_ms: millis(self.now),
@@ -419,5 +478,7 @@ impl Scheduler {
 fn gives_bare_secret(step: &Step, run: &StepRun, masker: &Masker) -> bool {
     let mut names = step.outputs_as.as_deref().into_iter().chain(step.skill.spec().output().entity());
     run.answers.first().is_some_and(|answer| answer.output.is_string())
-        && names.any(|name| masker.is_secret_field(name))
+        && (names.any(|name| masker.is_secret_field(name))
+            || step.skill.logs_in()
+                && run.answers[0].output.as_str().is_some_and(|text| text.len() >= 16 && !text.contains(' ')))
 }

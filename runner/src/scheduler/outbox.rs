@@ -30,8 +30,9 @@ impl CaseId {
 
     pub(super) fn masked(plan: &Plan, number: usize, masker: &Masker) -> Self {
         let mut name = plan.name.clone();
-        masker.mask_text(&mut name);
-        Self { name: name.into(), file: plan.file().into(), written: plan.case.as_deref().map(Arc::from), number }
+        let mut skip = plan.skip.clone();
+        skip.iter_mut().chain([&mut name]).for_each(|text| masker.mask_text(text));
+        Self { name: name.into(), file: plan.file().into(), written: plan.case.as_deref().map(Arc::from), number, skip }
     }
 }
 
@@ -39,9 +40,10 @@ impl CaseId {
 pub fn known_secrets(plan: &Plan) -> Masker {
     let mut masker = plan.masker.clone();
     masker.learn(&plan.matrix);
-    for (name, input) in plan.steps.iter().flat_map(|step| &step.inputs).chain(&plan.vars) {
+    for (name, input) in plan.steps.iter().flat_map(Step::sent_values).chain(&plan.vars) {
         if let Template::Literal(value) = input {
             masker.learn_field(name, value);
+            value.as_str().inspect(|text| masker.learn_header(name, text));
         }
     }
     masker
@@ -71,6 +73,10 @@ impl Scheduler {
             field.iter().for_each(|field| self.masker.add_field(field));
             if field.is_some() { self.masker.add_value(secret) } else { self.masker.add_cookie(secret) }
         }
+    }
+
+    pub(super) fn learn_captures(&mut self, index: usize) {
+        self.runs[index].answers.last().inspect(|last| self.masker.learn_fields(&last.captured));
     }
 
     pub(super) fn emit(&mut self, event: Event) {

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use skillflow_registry::Learnt;
 use skillflow_validator::{Origin, ValidPlan};
 
+use super::going_on::GoingOn;
 use super::pages::Pages;
 use super::{RunInfo, Scheduler, State};
 use crate::bus::Bus;
@@ -22,6 +23,8 @@ pub struct Progress {
     open_asserts: Vec<usize>,
     asserts_passed: usize,
     cause: Option<(Outcome, String)>,
+    #[serde(default)]
+    going_on: Option<GoingOn>,
     blamed: Option<Origin>,
     interrupted: bool,
     now: Duration,
@@ -43,6 +46,7 @@ impl Scheduler {
             open_asserts: self.open_asserts.clone(),
             asserts_passed: self.asserts_passed,
             cause: self.cause.clone(),
+            going_on: self.going_on.clone(),
             blamed: self.blamed,
             interrupted: self.interrupted,
             now: self.now,
@@ -64,6 +68,7 @@ impl Scheduler {
             open_asserts,
             asserts_passed,
             cause,
+            going_on,
             blamed,
             interrupted,
             now,
@@ -86,6 +91,7 @@ impl Scheduler {
             open_asserts,
             asserts_passed,
             cause,
+            going_on,
             blamed,
             interrupted,
             now,

@@ -38,12 +38,10 @@ impl Scheduler {
     }
 
     fn list_outputs(&mut self, step: usize) {
-        let Some(((group, rounds), name)) =
-            self.plan.in_every_round(step).zip(self.plan.steps[step].outputs_as.as_ref())
-        else {
-            return;
-        };
-        let outputs = rounds.iter().filter_map(|&round| self.runs[round].output(&self.plan.steps[round]));
-        self.bus.publish(group.outer, name, outputs.collect());
+        let Some((group, rounds)) = self.plan.in_every_round(step) else { return };
+        for name in self.plan.steps[step].names() {
+            let values = rounds.iter().filter_map(|&round| self.runs[round].value_of(&self.plan.steps[round], name));
+            self.bus.publish(group.outer, name, values.collect());
+        }
     }
 }

@@ -78,10 +78,11 @@ impl Scheduler {
     /// The verdict of an assert whose step did not pass.
     fn without_result(&self, blank: AssertReport, step: usize, optional: bool) -> AssertReport {
         let label = &self.plan.steps[step].label;
-        match (&self.cause, optional) {
-            (Some(_), _) => blank.ended(Verdict::Skipped, "the case had stopped"),
-            (None, true) => blank.ended(Verdict::Skipped, format!("`{label}` ran zero times")),
-            (None, false) => blank.ended(
+        match (self.has_stopped(), optional) {
+            (true, _) => blank.ended(Verdict::Skipped, "the case had stopped"),
+            _ if self.is_behind_a_failure(step) => blank.ended(Verdict::Skipped, format!("`{label}` did not pass")),
+            (_, true) => blank.ended(Verdict::Skipped, format!("`{label}` ran zero times")),
+            (_, false) => blank.ended(
                 Verdict::Failed,
                 format!("`{label}` ran zero times; if that is fine, mark the assert `optional`"),
             ),

@@ -55,7 +55,10 @@ impl Setting<'_> {
         };
         // Without a key, as in "empty the cart", the call is about whoever makes it.
         let is_by_the_same = |step: &Step, own: &Map<String, Value>| {
-            !keys.is_empty() || step.identity == self.step.identity && own == inputs
+            !keys.is_empty()
+                || step.identity == self.step.identity
+                    && own == inputs
+                    && step.headers.0.len() + self.step.headers.0.len() == 0
         };
         // A write that got no answer may have done anything.
         if self.steps.iter().zip(self.others).any(|(step, run)| !step.cleanup && run.made > run.answers.len()) {

@@ -1,26 +1,27 @@
 //! One step from its first call to its last: items, retries, polls and expected refusals.
 
+mod capture;
 mod done;
+mod polling;
 mod refusals;
+mod sent;
 
 use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::Duration;
 
-use humantime::format_duration;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use skillflow_registry::{Effect, ErrorKind, Exchange, JsonType, MASK, Notes, Reply, Spellings, Terms};
 use skillflow_validator::{Check, Op, Pages, Scope, Step, Template, limits};
 
+use self::sent::Sent;
 use crate::answer::{Answer, Source};
 use crate::bus::View;
 use crate::call::acts_unseen;
 use crate::{AssertReport, Call, CallError, CallReport, CaseId, Outcome, RunInfo, Verdict};
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
-const FIRST_PAUSE: Duration = Duration::from_millis(50);
-const LONGEST_PAUSE: Duration = Duration::from_secs(1);
 /// How long the last poll, sent as time runs out, may take.
 const LAST_POLL: Duration = Duration::from_secs(1);
 const EXCHANGES_KEPT: usize = 1_000;
@@ -85,6 +86,8 @@ pub(crate) struct StepRun {
     pub started: Duration,
     pub calls: usize,
     pub inputs: Map<String, Value>,
+    #[serde(default)]
+    sent: Sent,
     /// How the numbers in `inputs` were written where they came from.
     spellings: Spellings,
     pub answers: Vec<Answer>,
@@ -103,6 +106,9 @@ pub(crate) struct StepRun {
     needless: Option<String>,
     /// For a clean-up step: whether one of its calls failed in a way that may pass, and is known to have had no effect.
     pub may_work_later: bool,
+    /// Whether its identity could not log in.
+    #[serde(default)]
+    pub was_locked_out: bool,
 }
 
 impl Setting<'_> {
@@ -117,7 +123,7 @@ impl Setting<'_> {
         }
     }
 
-    fn terms(&self, timeout: Duration, spellings: Spellings) -> Terms {
+    fn terms(&self, timeout: Duration, spellings: Spellings, sent: Sent) -> Terms {
         let until = self.step.until.iter().map(|until| &until.check).filter(|_| self.step.skill.spec().is_in_browser());
         let checks = self.checks.iter().map(|(check, _)| *check).chain(until);
         let field =
@@ -128,6 +134,11 @@ impl Setting<'_> {
             denies: checks.into_iter().any(|check| matches!(check.op, Op::Ne | Op::NotContains)),
             all_pages: (self.step.pages == Some(Pages::All)).then(|| self.step.skill.spec().paging_or_guess()),
             spellings,
+            headers: sent.headers,
+            identity_headers: sent.identity_headers,
+            raw_body: sent.raw_body,
+            invalid: self.step.invalid.clone(),
+            wants_text: self.step.captures.iter().any(|own| own.header.is_none() && own.cookie.is_none()),
             expects_redirect: self.step.expect_error.iter().any(|error| error.refusal.status.matches_a_redirect()),
         }
     }
@@ -215,6 +226,15 @@ impl StepRun {
         if step.for_each.is_some() { self.listed.then(|| outputs.collect()) } else { outputs.next() }
     }
 
+    /// The same for `name`, which is the step's `outputs_as` or one of its captures.
+    pub fn value_of(&self, step: &Step, name: &str) -> Option<Value> {
+        if step.outputs_as.as_deref() == Some(name) {
+            return self.output(step);
+        }
+        let mut values = self.answers.iter().filter_map(|answer| answer.captured.get(name).cloned());
+        if step.for_each.is_some() { self.listed.then(|| values.collect()) } else { values.next() }
+    }
+
     /// Says which item failed. Clean-up attempts its other items all the same.
     fn past_failures(&mut self, mut next: Next, at: &Setting) -> Next {
         while let (Next::End(Ending::Failed(outcome, message)), Some(item)) = (&next, self.item_index()) {
@@ -252,17 +272,21 @@ impl StepRun {
 
     fn resolve_inputs(&mut self, at: &Setting) -> Result<(), String> {
         let (mut inputs, bus) = (Map::new(), at.bus.with_item(self.item()));
+        let sent = Sent::of(at, &bus)?;
         for (name, template) in &at.step.inputs {
             let value = template.resolve(&bus).map_err(|cause| format!("the input `{name}` has no value: {cause}"))?;
             if at.is_resumed && !at.step.passes_on() && value.to_string().contains(MASK) {
                 return Err(format!("the input `{name}` needs a secret, and the journal keeps none"));
             }
-            inputs.insert(name.clone(), as_declared(value, name, at.step));
+            inputs.insert(
+                name.clone(),
+                if at.step.invalid.contains(name) { value } else { as_declared(value, name, at.step) },
+            );
         }
         if bus.has_spellings() {
             self.spellings = bus.spellings_for(&at.step.inputs, &inputs.clone().into())?;
         }
-        self.inputs = inputs;
+        (self.inputs, self.sent) = (inputs, sent);
         Ok(())
     }
 
@@ -277,20 +301,8 @@ impl StepRun {
             inputs,
             identity,
             idempotency_key,
-            terms: at.terms(timeout, self.spellings.clone()),
+            terms: at.terms(timeout, self.spellings.clone(), self.sent.clone()),
         }))
-    }
-
-    /// Gives `None` once `within` has passed `since`, or the step's `until` has expired, or would within `least`.
-    fn pause(&mut self, since: Duration, within: Duration, least: Duration, at: &Setting) -> Option<Next> {
-        let deadline =
-            at.step.until.iter().map(|until| self.item_started + until.within).fold(since + within, Duration::min);
-        let longest = LONGEST_PAUSE.max(within / 100);
-        let pause =
-            (FIRST_PAUSE * 2_u32.pow(self.pauses.min(20))).min(longest).max(least).min(deadline.saturating_sub(at.now));
-        self.pauses += 1;
-        self.item_spent += pause;
-        (!pause.is_zero() && pause >= least).then_some(Next::Sleep(pause))
     }
 
     pub fn call_ended(&mut self, report: CallReport, at: &Setting) -> Next {
@@ -301,7 +313,8 @@ impl StepRun {
     fn judge(&mut self, report: CallReport, at: &Setting) -> Next {
         let known = self.unknown_writes.len();
         self.record(&report, at.step);
-        let CallReport { result, exchanges, .. } = report;
+        let CallReport { result, exchanges, notes, .. } = report;
+        (self.notes.reply_text, self.notes.was_logged_in) = (notes.reply_text, notes.was_logged_in);
         if let Some(write) = self.unknown_writes.get(known) {
             // A later request's answer cannot show that the lost one did nothing.
             let cause = result.err().map(|error| format!(" ({})", error.describe().1)).unwrap_or_default();
@@ -316,6 +329,7 @@ impl StepRun {
             Err(error) => error,
         };
         let (outcome, message) = error.describe();
+        self.was_locked_out |= matches!(&error, CallError::Skill(error) if *error.kind() == ErrorKind::LoginRefused);
         if matches!(&error, CallError::Skill(error) if *error.kind() == ErrorKind::NotYet)
             && let Some(next) = self.look_again(at)
         {
@@ -327,8 +341,12 @@ impl StepRun {
             return self.next_item(at);
         }
         let status = last.and_then(|last| last.response.as_ref()).map(|reply| reply.status);
-        let is_passing =
-            matches!(outcome, Outcome::Unreachable | Outcome::Misconfigured) || matches!(status, Some(401 | 429 | 503));
+        // That is how a request fails whose login had expired.
+        let is_of_a_lookup =
+            matches!(&error, CallError::Skill(own) if matches!(own.kind(), ErrorKind::Refused { lookup: true, .. }));
+        let is_passing = is_of_a_lookup
+            || matches!(outcome, Outcome::Unreachable | Outcome::Misconfigured)
+            || matches!(status, Some(401 | 429 | 503));
         self.may_work_later |= at.step.cleanup && is_passing;
         if let CallError::Skill(error) = &error
             && let ErrorKind::Refused { status, body, lookup, .. } = error.kind()
@@ -348,7 +366,7 @@ impl StepRun {
         }
         let is_lost = matches!(report.result, Err(CallError::Lost(_)));
         let cut_off = is_lost || matches!(report.result, Err(CallError::TimedOut(_) | CallError::Aborted));
-        let never_began = matches!(&report.result, Err(CallError::Skill(error)) if matches!(error.kind(), ErrorKind::Misconfigured | ErrorKind::NotYet));
+        let never_began = matches!(&report.result, Err(CallError::Skill(error)) if matches!(error.kind(), ErrorKind::Misconfigured | ErrorKind::LoginRefused | ErrorKind::NotYet));
         let unseen = spec.effect == Effect::Write
             && (is_lost || report.repeated || acts_unseen(spec) && report.exchanges.is_empty());
         let crashed_on = |one: &Exchange| one.write && one.response.as_ref().is_some_and(|reply| reply.status >= 500);
@@ -389,35 +407,41 @@ impl StepRun {
 
     fn answer(&self, output: Value, exchanges: Vec<Arc<Exchange>>, at: &Setting) -> Answer {
         let inputs = if at.step.skill.spec().effect == Effect::Write { self.inputs.clone() } else { Map::new() };
-        Answer { item: self.item().cloned(), inputs, output, duration: self.item_spent, exchanges }
+        Answer {
+            item: self.item().cloned(),
+            inputs,
+            output,
+            captured: Map::new(),
+            duration: self.item_spent,
+            exchanges,
+        }
+    }
+
+    /// Keeps the answer of the item in hand with what the step captures from it, and goes on to the next item.
+    fn accept(&mut self, mut answer: Answer, at: &Setting) -> Next {
+        let captured = capture::capture_all(&at.step.captures, &mut answer, self.notes.reply_text.take().as_deref());
+        self.answers.push(answer);
+        match captured {
+            Ok(()) => self.next_item(at),
+            Err(missing) => fail(missing),
+        }
     }
 
     fn answered(&mut self, output: Value, exchanges: Vec<Arc<Exchange>>, at: &Setting) -> Next {
-        let answer = self.answer(output, exchanges, at);
+        let mut answer = self.answer(output, exchanges, at);
         if let Some(expected) = &at.step.expect_error {
             let message = "it should have been refused, and was accepted";
             let report = AssertReport::of_refusal(at.case, &at.step.label, &expected.refusal);
             self.keep_verdict(report.judged(Err(message.into()), &answer.exchanges));
-            // Clean-up needs what was made.
+            // Clean-up needs what was made, and any header that says where it is.
+            drop(capture::capture_all(&at.step.captures, &mut answer, self.notes.reply_text.as_deref()));
             self.answers.push(answer);
             return fail(message);
         }
-        if let Some(until) = &at.step.until {
-            let report = AssertReport::of_check(at.case, &at.step.label, &until.check);
-            if !self.keep_verdict(report.evaluate_check(
-                &until.check,
-                &[Source { step: at.step, answer: &answer }],
-                at.bus,
-            )) {
-                let next = self.poll_again(until.within, at);
-                // Clean-up may need what the last poll saw.
-                self.answers.extend(matches!(next, Next::End(_)).then_some(answer));
-                return next;
-            }
-            if let Some(failure) = self.polled_too_late(until.within) {
-                self.answers.push(answer);
-                return failure;
-            }
+        if let Some(next) = at.step.until.as_ref().and_then(|until| self.polled(until, &answer, at)) {
+            // Clean-up may need what the last poll saw.
+            self.answers.extend(matches!(next, Next::End(_)).then_some(answer));
+            return next;
         }
         let is_unmet = |(check, bus): &(&Check, Option<View>)| {
             let verdict = |bus| {
@@ -433,29 +457,7 @@ impl StepRun {
         {
             return next;
         }
-        self.answers.push(answer);
-        self.next_item(at)
-    }
-
-    /// What a poll sees after an outage may have come about at any time in it.
-    fn polled_too_late(&mut self, within: Duration) -> Option<Next> {
-        let after = self.last_began?.saturating_sub(self.item_started);
-        (after > within + LAST_POLL).then(|| {
-            self.own_assert = None;
-            let [after, within] = [Duration::from_secs(after.as_secs()), within].map(format_duration);
-            let message = format!("no worker was free to poll until {after} had passed, so nothing shows that `until` was met within {within}");
-            Next::End(Ending::Failed(Outcome::Unreachable, message))
-        })
-    }
-
-    fn look_again(&mut self, at: &Setting) -> Option<Next> {
-        self.pause(self.item_started, at.page_wait()?, Duration::ZERO, at)
-    }
-
-    fn poll_again(&mut self, within: Duration, at: &Setting) -> Next {
-        self.refused_since = None;
-        self.pause(self.item_started, within, Duration::ZERO, at)
-            .unwrap_or_else(|| fail(format!("`until` was not met within {}", format_duration(within))))
+        self.accept(answer, at)
     }
 
     /// Whether it passed.

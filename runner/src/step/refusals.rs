@@ -4,8 +4,8 @@ use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use serde_json::{Value, json};
-use skillflow_registry::{Exchange, Reply};
-use skillflow_validator::{Of, Op, Retry};
+use skillflow_registry::{Exchange, Reply, Shape, formats, is_secret_name, says_caller_is_unknown};
+use skillflow_validator::{Of, Op, Refusal, Retry, Step};
 
 use super::{Next, Setting, StepRun, fail};
 use crate::AssertReport;
@@ -35,7 +35,11 @@ impl StepRun {
         if let Some(retry) = at.step.retry.as_ref().filter(|retry| !is_expected && met(&retry.on).is_ok()) {
             return Some(self.retry(retry, message, &exchanges, at));
         }
-        let output = || serde_json::from_str(body).unwrap_or_else(|_| Value::from(body));
+        let output = || {
+            let media_type = exchanges.last().and_then(|last| last.response.as_ref()?.headers.get("content-type"));
+            let as_data = || formats::as_data(media_type?, body, Shape::ANY)?.ok();
+            serde_json::from_str(body).ok().or_else(as_data).unwrap_or_else(|| Value::from(body))
+        };
         let stranger =
             || {
                 exchanges.last().filter(|last| is_from_a_stranger(last, at)).map(|_| format!(
@@ -46,14 +50,17 @@ impl StepRun {
         if let Some((refusal, verdict)) = expected {
             let verdict = verdict
                 .and_then(|()| stranger().filter(|_| refusal.message.is_none()).map_or(Ok(()), |why| Err(why.into())));
+            let verdict = verdict.and_then(|()| {
+                unrelated(status, body, refusal, at.step, self.notes.was_logged_in)
+                    .map_or(Ok(()), |why| Err(why.into()))
+            });
             let output = output();
             let mut report = AssertReport::of_refusal(at.case, &at.step.label, refusal);
             report.actual = Some(json!({"status": status, "body": output}));
             if !self.keep_verdict(report.judged(verdict, &exchanges)) {
                 return Some(fail("it was refused, but not as expected"));
             }
-            self.answers.push(self.answer(output, exchanges, at));
-            return Some(self.next_item(at));
+            return Some(self.accept(self.answer(output, exchanges, at), at));
         }
         let until = at.step.until.as_ref().filter(|_| !lookup)?;
         let stranger = stranger();
@@ -82,6 +89,20 @@ impl StepRun {
             _ => fail(format!("{message} until time ran out")),
         })
     }
+}
+
+/// A test of a malformed request that expects "4xx" is not met by a refusal of the caller, which comes before any validation.
+/// Nor is any test of an identity that has logged in met by a refusal which says that its login is not accepted.
+fn unrelated(status: u16, body: &str, expected: &Refusal, step: &Step, was_logged_in: bool) -> Option<String> {
+    if was_logged_in && status == 403 && expected.message.is_none() && says_caller_is_unknown(body) {
+        return Some("this 403 seems to say that the login is not accepted; if it is the refusal that is meant, expect its text with `message`".into());
+    }
+    let is_a_credential = |input: &String| is_secret_name(input) || step.skill.spec().is_secret_input(input);
+    let is_of_the_request =
+        (step.raw_body.is_some() || !step.invalid.is_empty()) && !step.invalid.iter().any(is_a_credential);
+    let is_of_the_caller = is_of_the_request && matches!(status, 401 | 403 | 429) || was_logged_in && status == 401;
+    (is_of_the_caller && !expected.status.names(status) && expected.message.is_none())
+        .then(|| format!("a {status} refuses the caller, and not what is wrong with the request; if it is meant, expect {status} itself"))
 }
 
 /// Whether the refusal says only that no route matched. Some frameworks answer so for a missing thing too, so it counts as

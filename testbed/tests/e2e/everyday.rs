@@ -22,7 +22,11 @@ fn on_gitea_the_sentences_pass_their_twins_fail_and_damage_is_noticed() {
 #[test]
 #[ignore = "run by e2e/run"]
 fn on_kinto_the_sentences_pass_their_twins_fail_and_damage_is_noticed() {
-    let kinto = project("kinto", "swagger.json", &["KINTO_URL", "KINTO_ALICE_PASSWORD", "KINTO_BOB_PASSWORD"]);
+    let kinto = project(
+        "kinto",
+        "../../../examples/kinto/swagger.json",
+        &["KINTO_URL", "KINTO_ALICE_PASSWORD", "KINTO_BOB_PASSWORD"],
+    );
     assert_eq!(kinto.misses(&["tuning", "held-out"]), [""; 0]);
     // Another assert implies the first, and the second repeats what the sentence asks for.
     assert_eq!(kinto.unnoticed_damage(), ["kinto-h13 assert dropped", "kinto-h15 extra write"]);

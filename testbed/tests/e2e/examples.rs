@@ -3,8 +3,9 @@
 use std::process::Command;
 
 use serde_json::{Value, json};
+use skillflow_validator::random_value;
 
-use crate::support::Sandbox;
+use crate::support::{Ended, Sandbox};
 use crate::{output, prepared, skillflow};
 
 const EXAMPLES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../examples");
@@ -78,4 +79,91 @@ fn the_python_script_is_a_skill() {
     let step = json!({"skill": "discounted_total", "inputs": {"price": 1, "quantity": 1, "percent": 101}});
     let plan = json!({"plan": [step], "asserts": [{"step": "discounted_total", "field": "total", "expected": 0}]});
     sandbox.replays(plan).exits(1).says("percent must be from 0 to 100");
+}
+
+const KINTO: [&str; 2] = ["KINTO_URL", "KINTO_ALICE_PASSWORD"];
+
+/// Asks Kinto without skillflow, and gives the status and the body.
+fn from_kinto(user: &str, password: &str, path: &str) -> (String, Value) {
+    let (user, url) = (format!("{user}:{password}"), format!("{}/v1{path}", prepared("KINTO_URL")));
+    let reply =
+        output(Command::new("curl").args(["--silent", "--noproxy", "*", "-w", "\n%{http_code}", "-u", &user, &url]));
+    let (body, status) = reply.rsplit_once('\n').unwrap();
+    (status.to_owned(), body.parse().unwrap())
+}
+
+#[test]
+#[ignore = "run by e2e/run"]
+fn kinto_passes_twice_in_parallel_and_is_left_as_it_was() {
+    let (sandbox, password) = (copy_of("kinto", &KINTO), prepared("KINTO_ALICE_PASSWORD"));
+    assert!(sandbox.read("skillflow.toml").lines().count() <= 12);
+    let before = from_kinto("alice", &password, "/buckets");
+    let runs = [0, 1].map(|_| sandbox.spawn(&["run", "--json", "--jobs", "6", "plans"]));
+    for ended in runs.map(Ended::of) {
+        let ended = ended.exits(0).never_says(&password);
+        assert_eq!(ended.events("run_finished")[0]["passed"], 6);
+        let started =
+            ended.events("case_started").into_iter().find(|case| case["file"] == "plans/second-user.json").unwrap();
+        let [user, password] =
+            ["username", "password"].map(|kind| random_value(started["run_id"].as_str().unwrap(), kind).unwrap());
+        let (user, password) = (user.as_str().unwrap(), password.as_str().unwrap());
+        assert_eq!(from_kinto(user, password, "/buckets").0, "401", "the second user is still there");
+        ended.says(user).never_says(password);
+    }
+    assert_eq!(from_kinto("alice", &password, "/buckets"), before);
+
+    // Each plan fails once the thing that it tests is taken away.
+    for (plan, written, broken) in [
+        ("etag", r#""id": "outdated", "headers": {"If-Match": "$etag"},"#, r#""id": "outdated","#),
+        ("second-user", r#""as": "carol", "inputs": {"bucket_id""#, r#""inputs": {"bucket_id""#),
+        ("refusals", r#""{broken""#, r#""{}""#),
+    ] {
+        let text = sandbox.read(&format!("plans/{plan}.json")).replacen(written, broken, 1);
+        let twin = copy_of("kinto", &KINTO).file("plans/twin.json", text);
+        twin.run(&["run", "plans/twin.json"]).exits(1).says("it should have been refused, and was accepted");
+    }
+    assert_eq!(from_kinto("alice", &password, "/buckets"), before);
+}
+
+#[test]
+#[ignore = "run by e2e/run"]
+fn kinto_gives_a_green_authenticated_plan_although_its_document_names_no_credentials() {
+    let (sandbox, url) = (skillflow(), format!("{}/v1/__api__", prepared("KINTO_URL")));
+    sandbox.run(&["init", "--openapi", &url]).exits(0).says("Set KINTO_USERNAME and KINTO_PASSWORD");
+    let sandbox =
+        sandbox.file(".env", format!("KINTO_USERNAME=alice\nKINTO_PASSWORD={}\n", prepared("KINTO_ALICE_PASSWORD")));
+    sandbox.run(&["doctor"]).exits(0).says("answers 200, and 401 to a guest");
+    sandbox.run(&["run", "plans"]).exits(0);
+    let sandbox = sandbox.env("KINTO_PASSWORD", "garbage");
+    sandbox.run(&["doctor"]).exits(2).says("check the credentials");
+    sandbox.run(&["run", "plans"]).exits(1).says("401");
+}
+
+#[test]
+#[ignore = "run by e2e/run"]
+fn gitea_is_signed_in_to_through_its_form() {
+    let sandbox = copy_of("gitea-sign-in", &["GITEA_URL", "GITEA_ADA_PASSWORD"]);
+    sandbox.run(&["doctor"]).exits(0).says("answers 200, and 303 to a guest");
+    sandbox.run(&["run", "--verbose", "plans"]).exits(0).says("_csrf=***").never_says(&prepared("GITEA_ADA_PASSWORD"));
+    let sandbox = sandbox.env("GITEA_ADA_PASSWORD", "not-her-password");
+    sandbox.run(&["run", "plans"]).exits(2).says("`ada` could not log in: it led back to the sign-in form");
+}
+
+#[test]
+#[ignore = "run by e2e/run"]
+fn etcd_is_logged_in_to_again_when_its_token_expires() {
+    let (sandbox, path) = (copy_of("etcd", &[]), format!("{}:{}", prepared("E2E_ETCD_FOLDER"), prepared("PATH")));
+    let mut run = Command::new(sandbox.path().join("with-etcd"));
+    let events = output(run.env("PATH", path).current_dir(sandbox.path()).args([
+        &prepared("E2E_BINARY"),
+        "run",
+        "--json",
+        "plans",
+    ]));
+    let events: Vec<Value> = events.lines().map(|line| line.parse().unwrap()).collect();
+    assert_eq!(events.last().unwrap()["passed"], 2);
+    let steps = events.iter().filter(|event| event["event"] == "step_finished");
+    let logins =
+        steps.flat_map(|step| step["exchanges"].as_array().unwrap()).filter(|exchange| exchange["lookup"] == true);
+    assert!(logins.count() >= 2, "no token expired");
 }

@@ -9,16 +9,21 @@ use super::names::{Head, Role};
 use super::object::Object;
 use super::parts::Part;
 use super::values::{Site, Want};
-use super::{Checker, keys};
+use super::{Checker, Purpose, keys};
 use crate::diagnostic::Place;
 use crate::value::template::has_reference;
-use crate::{Assert, Check, Claim, Code, Of, Op, Origin, Path, Probe, Question, Template, holds_for_anything, limits};
+use crate::{
+    Assert, Check, Claim, Code, Of, Op, Origin, Path, Probe, Question, Template, holds_for_anything, limits,
+    schema_flaw,
+};
 
 const DEFAULT_TOLERANCE: f64 = 1e-6;
 
 impl<'a> Checker<'a> {
     pub(super) fn asserts(&mut self) -> Vec<Assert> {
-        self.require_an_assert();
+        if self.purpose == Purpose::Test {
+            self.require_an_assert();
+        }
         let (mut items, limit_at) = (Vec::new(), self.parts[0].root.key("asserts"));
         for part in 0..self.parts.len() {
             let Part { root, origin, .. } = &self.parts[part];
@@ -293,12 +298,19 @@ impl<'a> Checker<'a> {
             self.findings.add(Code::WrongType, &object.place("op"), message, "choose another operator or field");
             Want::any()
         };
+        // In a schema, `$` starts a keyword or ends a pattern. It is never a reference.
+        let schema = Some(self.pick_written(value).map_or(value, |(picked, _)| picked))
+            .filter(|own| op == Op::Schema && !own.as_str().is_some_and(has_reference));
+        if let Some((message, help)) = schema.and_then(schema_flaw) {
+            self.findings.add(Code::BadValue, &place, message, help);
+            return None;
+        }
         if let Some((code, message, help)) = pointless(op, self.pick_written(value).map_or(value, |(picked, _)| picked))
         {
             self.findings.add(code, &place, message, help);
             return None;
         }
-        Some(self.value(value, &place, &want, site))
+        Some(schema.map_or_else(|| self.value(value, &place, &want, site), |own| Template::Literal(own.clone())))
     }
 }
 
@@ -311,7 +323,7 @@ fn subject_types(op: Op) -> &'static [JsonType] {
         Op::Matches | Op::StartsWith | Op::EndsWith => &[Text],
         Op::Length => &[Text, Array, AnObject],
         Op::Subset => &[Array, AnObject],
-        Op::Eq | Op::Ne | Op::OneOf | Op::Exists | Op::Absent | Op::Type => &[],
+        Op::Eq | Op::Ne | Op::OneOf | Op::Exists | Op::Absent | Op::Type | Op::Schema => &[],
     }
 }
 
@@ -332,6 +344,7 @@ fn operand(op: Op, subject: Want) -> Want {
         }
         Op::OneOf => Want::new(kind.list(), "expected"),
         Op::Length => Want::new(Kind::named("count"), "expected"),
+        Op::Schema => Want::any(),
         Op::Type => Want::new(Kind::named("type"), "expected"),
     }
 }
@@ -391,7 +404,7 @@ fn field_path(written: &str) -> Result<Path, String> {
     let tail = if bare.is_empty() || bare.starts_with(['.', '[']) { bare.to_owned() } else { format!(".{bare}") };
     Path::parse(&tail).or_else(|cause| {
         let is_plain = |name: &str| {
-            name.contains(char::is_alphabetic) && name.chars().all(|one| one.is_alphanumeric() || "_-".contains(one))
+            name.contains(char::is_alphabetic) && name.chars().all(|one| one.is_alphanumeric() || "_-@#".contains(one))
         };
         bare.split('.').try_fold(Path::root(), |path, name| is_plain(name).then(|| path.join(name))).ok_or(cause)
     })

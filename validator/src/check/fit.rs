@@ -26,7 +26,7 @@ impl<'a> Checker<'a> {
         // Many documents list properties and leave out the type.
         let is_an_object =
             kind.is(|one| one == JsonType::Object) || kind.types().is_empty() && !kind.field_names().is_empty();
-        if !is_an_object || !want.kind.is(JsonType::is_scalar) {
+        if !is_an_object || want.may_misfit || !want.kind.is(JsonType::is_scalar) {
             return Some(kind);
         }
         let (wanted, sources) = (want.kind.shape(), kind.shape().sources());
@@ -61,7 +61,9 @@ impl<'a> Checker<'a> {
 
     /// Notes the first way in which `subject`, of the kind `found`, is not what is wanted.
     pub(super) fn fit(&mut self, found: &Kind<'a>, subject: impl Display, place: &Place, want: &Want<'a>) -> bool {
-        let Some((code, fault, help)) = self.misfit(found, &want.kind) else { return true };
+        let Some((code, fault, help)) = self.misfit(found, &want.kind).filter(|_| !want.may_misfit) else {
+            return true;
+        };
         self.findings.add(
             code,
             place,

@@ -22,7 +22,10 @@ impl<'a> Checker<'a> {
         let entries = step.entries("inputs", self.findings);
         let mut inputs: Vec<(String, Template)> = Vec::with_capacity(entries.len());
         for (written, value) in entries {
-            let field = spec.and_then(|spec| self.find_input(spec, written, step));
+            let field = match site.is_invalid(&at.join(written)) {
+                true => spec.and_then(|spec| spec.input(written)),
+                false => spec.and_then(|spec| self.find_input(spec, written, step)),
+            };
             if field.is_some_and(|field| !field.required) && self.is_empty_cell(value) {
                 continue;
             }
@@ -34,8 +37,12 @@ impl<'a> Checker<'a> {
             let template = self.input(skill.zip(field), written, value, &at.join(written), site);
             inputs.push((name.to_owned(), template));
         }
+        let has_raw_body = step.get("raw_body").is_some();
+        let is_left_out = |name: &str, site: &Site| {
+            site.is_invalid(&at.join(name)) || has_raw_body && skill.is_some_and(|skill| skill.has_in_its_body(name))
+        };
         for (name, value) in spec.iter().flat_map(|spec| &spec.defaults) {
-            if inputs.iter().all(|(given, _)| given != name) {
+            if inputs.iter().all(|(given, _)| given != name) && !is_left_out(name, site) {
                 let (field, found_before) = (spec.and_then(|spec| spec.input(name)), self.findings.0.len());
                 inputs.push((name.clone(), self.input(skill.zip(field), name, value, &step.place("skill"), site)));
                 for finding in &mut self.findings.0[found_before..] {
@@ -44,7 +51,7 @@ impl<'a> Checker<'a> {
             }
         }
         if let Some(spec) = spec.filter(|_| step.get("inputs").is_none_or(|inputs| inputs.is_object())) {
-            self.missing_inputs(spec, &inputs, step, site.sees);
+            self.missing_inputs(spec, &inputs, step, site.sees, |name| is_left_out(name, site));
         }
         if let Some(skill) = skill.filter(|skill| skill.spec().is_in_browser()) {
             let written = inputs.iter().map(|(name, value)| (name.clone(), value.written())).collect();
@@ -53,7 +60,7 @@ impl<'a> Checker<'a> {
         inputs
     }
 
-    fn refuse(&mut self, objection: &str, place: &Place) {
+    pub(super) fn refuse(&mut self, objection: &str, place: &Place) {
         let (message, help) = objection.rsplit_once("; ").unwrap_or((objection, "change the value"));
         self.findings.add(Code::BadValue, place, message, help);
     }
@@ -75,7 +82,13 @@ impl<'a> Checker<'a> {
             self.masker.add_field(name);
             self.masker.add_field(written);
         }
-        let Some((skill, field)) = of.filter(|_| self.findings.0.len() == found_before) else { return template };
+        // The other objections are to values that cannot be sent at all.
+        let is_wrong_base64 = |field: &Field| site.is_invalid(place) && field.shape.keyword("x-base64").is_some();
+        let Some((skill, field)) =
+            of.filter(|(_, field)| self.findings.0.len() == found_before && !is_wrong_base64(field))
+        else {
+            return template;
+        };
         match (&template, field.shape.keyword("x-literal").and_then(Value::as_str)) {
             (Template::Literal(value), _) => {
                 drop(skill.objection(name, value).inspect(|objection| self.refuse(objection, place)))
@@ -101,19 +114,27 @@ impl<'a> Checker<'a> {
         })
     }
 
-    fn missing_inputs(&mut self, spec: &SkillSpec, inputs: &[(String, Template)], step: &Object<'a>, index: usize) {
+    fn missing_inputs(
+        &mut self,
+        spec: &SkillSpec,
+        inputs: &[(String, Template)],
+        step: &Object<'a>,
+        index: usize,
+        is_left_out: impl Fn(&str) -> bool,
+    ) {
         let place = step.place("skill");
         let given = |name: &str| inputs.iter().find(|(given, _)| given == name).map(|(_, template)| template);
         let has_no_body = spec.inputs.get("x-optional-body").is_some()
             && inputs.iter().all(|(name, _)| spec.input(name).is_some_and(|input| !input.goes_in("body")));
-        let is_needed = |input: &&Field| input.required && !(has_no_body && input.goes_in("body"));
+        let is_needed =
+            |input: &&Field| input.required && !is_left_out(input.name) && !(has_no_body && input.goes_in("body"));
         for input in spec.inputs().iter().filter(is_needed).filter(|input| given(input.name).is_none()) {
             let message = format!("`{}` needs the input `{}`", spec.name, input.name);
             self.findings.add(Code::MissingInput, &place, message, self.source_hint(input, index));
         }
         let is_set = |name: &&String| given(name).is_some_and(|template| !template.written().is_null());
         let set: Vec<_> = spec.one_of.iter().filter(is_set).collect();
-        if spec.one_of.is_empty() || set.len() == 1 {
+        if spec.one_of.is_empty() || set.len() == 1 || spec.one_of.iter().any(|name| is_left_out(name)) {
             return;
         }
         let message = format!("`{}` takes exactly one of {}, and has {}", spec.name, either(&spec.one_of), set.len());

@@ -13,13 +13,27 @@ pub(super) static SKILL_STEP: Keys =
 
 // A key that a type gains is refused in these objects until the validator handles it there.
 pub(super) static SUB_PLAN: Keys = Keys::new(|| {
-    let keys =
-        ["$schema", "version", "name", "intent", "inputs", "outputs", "plan", "asserts", "finally", "locks", "review"];
+    let keys = [
+        "$schema",
+        "version",
+        "name",
+        "description",
+        "intent",
+        "identities",
+        "inputs",
+        "outputs",
+        "plan",
+        "asserts",
+        "finally",
+        "locks",
+        "review",
+    ];
     only(keys_of::<Plan>(), &keys)
 });
-pub(super) static USE_STEP: Keys = Keys::new(|| only(keys_of::<Step>(), &["use", "inputs", "outputs_as", "id"]));
+pub(super) static USE_STEP: Keys =
+    Keys::new(|| only(keys_of::<Step>(), &["use", "inputs", "outputs_as", "id", "description"]));
 pub(super) static GROUP: Keys =
-    Keys::new(|| only(keys_of::<Step>(), &["repeat", "steps", "asserts", "finally", "id", "sources"]));
+    Keys::new(|| only(keys_of::<Step>(), &["repeat", "steps", "asserts", "finally", "id", "description", "sources"]));
 pub(super) static EXPR_ASSERT: Keys = Keys::new(|| only(keys_of::<Assert>(), &["expr", "optional", "sources"]));
 
 fn without(keys: &[&'static str], others: &[&str]) -> Vec<&'static str> {

@@ -17,6 +17,7 @@ static SCHEMAS: LazyLock<Value> = LazyLock::new(|| {
         "number": {"type": "number"},
         "string": text,
         "ordered": {"type": ["number", "string"]},
+        "scalar": {"type": ["string", "number", "boolean"]},
         "count": {"type": "integer", "minimum": 0},
         "headers": {"type": "object", "additionalProperties": text},
         "run": {"type": "object", "properties": {"id": text, "now": text}},

@@ -1,10 +1,15 @@
 //! Walks a document once, noting every mistake and building the plan as it goes.
 
 mod asserts;
+mod calls;
+mod captures;
 mod combination;
 mod fit;
 mod groups;
+mod headers;
+mod identities;
 mod inputs;
+mod invalid;
 mod keys;
 mod kind;
 mod names;
@@ -23,7 +28,9 @@ use std::sync::Arc;
 use serde_json::{Map, Value};
 use skillflow_registry::{Catalogue, Masker, Rule};
 
+pub use self::calls::Purpose;
 use self::combination::Pick;
+pub use self::identities::{Identities, IdentityFacts};
 use self::kind::Kind;
 use self::names::Head;
 use self::object::Object;
@@ -38,9 +45,6 @@ use crate::variables::typed_like;
 use crate::{Code, Files, Group, Invalid, Plan, Portable, Sampling, Template, ValidPlan, Variables, limits};
 
 const VERSION: u64 = 1;
-
-/// Each identity of a service, with the names of the headers, query parameters and cookies that would override it.
-pub type Identities = BTreeMap<String, Vec<String>>;
 
 /// Everything that a plan is checked against.
 #[derive(Default)]
@@ -188,6 +192,8 @@ struct Checker<'a> {
     heads: Vec<Head<'a>>,
     vars: BTreeMap<String, Kind<'a>>,
     variables_named: BTreeSet<String>,
+    random: BTreeSet<(usize, String)>,
+    purpose: Purpose,
 }
 
 impl<'a> Checker<'a> {
@@ -199,7 +205,7 @@ impl<'a> Checker<'a> {
         findings: &'a mut Findings,
         masker: &'a mut Masker,
     ) -> Self {
-        let (parts, groups, part, heads, vars, variables_named) = Default::default();
+        let (parts, groups, part, heads, vars, variables_named, random, purpose) = Default::default();
         Self {
             validator,
             variables,
@@ -213,13 +219,19 @@ impl<'a> Checker<'a> {
             heads,
             vars,
             variables_named,
+            random,
+            purpose,
         }
     }
 
     fn plan(&mut self, document: &'a Value, texts: Arc<Texts>) -> Option<Plan> {
         self.version(document, 0)?;
         let root = Object::open(document, Place::default(), "a plan", &keys::PLAN, self.findings)?;
-        let [name, _, case] = ["name", "intent", "case"].map(|key| root.text(key, self.findings));
+        let [name, _, case, description] =
+            ["name", "intent", "case", "description"].map(|key| root.text(key, self.findings));
+        let reason = |value: &'a Value| value.as_str().filter(|why| !why.trim().is_empty());
+        let skip = root.read("skip", r#"the reason, such as "waits for the new invoice API""#, reason, self.findings);
+        let keep_going = root.flag("keep_going", self.findings);
         let tags = root.texts("tags", self.findings).into_iter().map(|(tag, _)| tag.to_owned()).collect();
         let mut project_vars = self.variables.resolved();
         self.vars = project_vars.iter().map(|(name, value)| (name.clone(), Kind::Value(value.clone()))).collect();
@@ -228,6 +240,7 @@ impl<'a> Checker<'a> {
         self.read_heads(&root)?;
         let (mut locks, mut pending_review) = (BTreeSet::new(), false);
         for Part { root, .. } in &self.parts {
+            root.text("description", self.findings);
             locks.extend(root.texts("locks", self.findings).into_iter().map(|(lock, _)| lock.to_owned()));
             pending_review |= root.choice("review", &["pending", "approved"], self.findings) == Some("pending");
         }
@@ -236,7 +249,10 @@ impl<'a> Checker<'a> {
         let steps: Vec<_> = (0..self.heads.len()).map(|index| self.step(index)).collect();
         let waits = self.order(&steps);
         let asserts = self.asserts();
-        self.rules(&root, &steps);
+        self.refuse_unused_identities();
+        if self.purpose != Purpose::Login {
+            self.rules(&root, &steps);
+        }
 
         let mut finished = Vec::with_capacity(steps.len());
         for (step, waits_for) in steps.into_iter().zip(waits) {
@@ -252,6 +268,11 @@ impl<'a> Checker<'a> {
             tags,
             locks,
             pending_review,
+            description: description.map(str::to_owned),
+            skip: skip.map(str::to_owned),
+            keep_going,
+            purpose: self.purpose,
+            random: std::mem::take(&mut self.random),
             project_vars,
             matrix: self.picked(),
             vars,

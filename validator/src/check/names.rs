@@ -57,9 +57,23 @@ impl<'a> Head<'a> {
         self.object.get(key).is_some()
     }
 
-    /// The output of one call. That of an expected refusal is the response's body.
+    /// The names of the values that it captures.
+    pub fn captures(&self) -> impl Iterator<Item = &'a str> + use<'a> {
+        self.object.get("capture").and_then(Value::as_object).into_iter().flat_map(|all| all.keys()).map(String::as_str)
+    }
+
+    /// Whether references read its output, or a value that it captures, as `name`.
+    pub fn gives(&self, name: &str) -> bool {
+        self.outputs_as == Some(name) || self.captures().any(|own| own == name)
+    }
+
+    /// The output of one call. The schema does not describe a refusal's body, or a format that the step's `Accept` asks for.
     pub fn output(&self) -> Kind<'a> {
-        let declared = self.spec().filter(|_| !self.has("expect_error")).map(|spec| Kind::Shape(spec.output()));
+        let headers = self.object.get("headers").and_then(Value::as_object).into_iter().flatten();
+        let mut accepted =
+            headers.filter(|(name, _)| name.eq_ignore_ascii_case("accept")).map(|(_, value)| value.to_string());
+        let is_undescribed = self.has("expect_error") || accepted.any(|types| !types.contains("json"));
+        let declared = self.spec().filter(|_| !is_undescribed).map(|spec| Kind::Shape(spec.output()));
         self.passes.clone().or(declared).unwrap_or(Kind::ANY)
     }
 
@@ -77,7 +91,7 @@ impl<'a> Checker<'a> {
             head.object.at = place;
             return head;
         };
-        self.fill_from_matrix(&mut object, &["skill", "inputs", "as", "expect_error"]);
+        self.fill_from_matrix(&mut object, &["skill", "inputs", "as", "expect_error", "invalid", "raw_body"]);
         object.require("skill", "a name from `skillflow skills`", self.findings);
         let skill = object.text("skill", self.findings);
         let mut head = Head { object, skill_names: skill.into_iter().collect(), cleanup, ..Head::default() };
@@ -101,7 +115,35 @@ impl<'a> Checker<'a> {
         self.refuse_duplicate(&head, "outputs_as", |head| head.outputs_as);
         self.refuse_duplicate(&head, "id", |head| head.id);
         self.refuse_id_of_a_group(head.id, &head.object);
+        self.refuse_taken_names(&head);
         head
+    }
+
+    /// Captured values and outputs share their names.
+    fn refuse_taken_names(&mut self, head: &Head<'a>) {
+        for name in head.captures() {
+            let message = match self.producer(name) {
+                _ if !is_name(name) || RESERVED_NAMES.contains(&name) => {
+                    format!("`{name}` cannot name a captured value")
+                }
+                _ if head.outputs_as == Some(name) => format!("`{name}` is also the `outputs_as` of this step"),
+                Some(first) => format!("`{name}` is already given by {}", self.describe_step(first)),
+                None => continue,
+            };
+            let help = "give it another name, of letters, digits and `_`";
+            self.findings.add(Code::DuplicateName, &head.object.place("capture").key(name), message, help);
+        }
+        let captor =
+            head.outputs_as.and_then(|name| self.producer(name).filter(|&at| self.heads[at].outputs_as != Some(name)));
+        if let Some(first) = captor {
+            let message = format!("{} captures a value of this name", self.describe_step(first));
+            self.findings.add(
+                Code::DuplicateName,
+                &head.object.place("outputs_as"),
+                message,
+                "give this one another name",
+            );
+        }
     }
 
     /// The steps that the part in hand can name.
@@ -111,7 +153,7 @@ impl<'a> Checker<'a> {
 
     /// The step whose output the part in hand reads as `name`.
     pub(super) fn producer(&self, name: &str) -> Option<usize> {
-        self.heads.iter().position(|head| head.outputs_as == Some(name) && self.can_name(head.home))
+        self.heads.iter().position(|head| head.gives(name) && self.can_name(head.home))
     }
 
     fn find_skill(&mut self, name: &str, head: &mut Head<'a>) {

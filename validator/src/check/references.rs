@@ -5,7 +5,8 @@ use super::kind::{DeadEnd, Kind};
 use super::values::{Site, Want};
 use crate::diagnostic::{Place, suggest};
 use crate::value::expression::{EVERY_ITEM, Operand};
-use crate::{Code, Expression, Path, ROUND, TYPED_SECRET, Template};
+use crate::value::random::{self, random_value};
+use crate::{Code, Expression, Path, RANDOM, ROUND, TYPED_SECRET, Template};
 
 impl<'a> Checker<'a> {
     pub(super) fn expression(&mut self, source: &str, place: &Place, site: &mut Site<'a>) -> Option<Expression> {
@@ -14,6 +15,7 @@ impl<'a> Checker<'a> {
                 true => "in an expression names have no `$`: write order.total, not $order.total",
                 false => "write CEL, such as order.total == 2 * product.price",
             };
+            let (cause, help) = cause.split_once("; ").unwrap_or((&cause, help));
             self.findings.add(Code::BadExpression, place, format!("this is not an expression: {cause}"), help);
         });
         let (expression, found_before) = (expression.ok()?, self.findings.0.len());
@@ -97,6 +99,9 @@ impl<'a> Checker<'a> {
             self.note_matrix_read(path, place);
         }
         let producer = self.producer(name);
+        if name == RANDOM && producer.is_none() {
+            self.random.extend(path.first_name().map(|own| (self.part, own.to_owned())));
+        }
         let producers = producer.map(|step| self.meant_by(step)).unwrap_or_default();
         let (code, message, help) = match (self.follow(name, path, site), producer) {
             (_, Some(step)) if step >= site.sees => {
@@ -114,6 +119,7 @@ impl<'a> Checker<'a> {
             (Some(Err(dead_end)), _) => {
                 site.reads.extend(producers);
                 let owner = producer
+                    .filter(|&step| self.heads[step].outputs_as == Some(name))
                     .map_or(format!("`{name}`"), |step| format!("the output of `{}`", self.heads[step].label()));
                 (Code::UnknownField, format!("{owner} {}", dead_end.problem), dead_end.help)
             }
@@ -142,9 +148,11 @@ impl<'a> Checker<'a> {
                 return Some(self.vars.get(variable)?.follow(&path.without_first()));
             }
             ROUND if self.parts[self.part].round.is_some() && self.producer(ROUND).is_none() => Kind::named("integer"),
+            RANDOM if self.producer(RANDOM).is_none() => return Some(random_kind(path)),
             _ => {
                 let head = &self.heads[self.producer(name)?];
-                let output = if head.has("for_each") { head.output().list() } else { head.output() };
+                let one = if head.outputs_as == Some(name) { head.output() } else { Kind::named("string") };
+                let output = if head.has("for_each") { one.list() } else { one };
                 if self.is_seen_by_round(head) { output.list() } else { output }
             }
         };
@@ -170,7 +178,11 @@ impl<'a> Checker<'a> {
             ));
             return (Code::UnknownName, format!("there is no variable `{variable}`"), help);
         }
-        let outputs: Vec<_> = self.visible().filter_map(|(_, head)| head.outputs_as).chain(["vars", "run"]).collect();
+        let outputs: Vec<_> = self
+            .visible()
+            .flat_map(|(_, head)| head.captures().chain(head.outputs_as))
+            .chain(["vars", "run"])
+            .collect();
         let help = match self.visible().map(|(_, head)| head).find(|head| head.label() == name) {
             _ if name == "matrix" => "give the plan a `matrix`".into(),
             _ if name == "item" => "`$item` is for the inputs and asserts of a step with `for_each`; `when` is decided once, so filter the list".into(),
@@ -193,4 +205,17 @@ impl<'a> Checker<'a> {
             Template::Expr(_) | Template::Object(_) => Kind::ANY,
         }
     }
+}
+
+fn random_kind<'a>(path: &Path) -> Result<Kind<'a>, DeadEnd> {
+    let name = path.first_name().unwrap_or_default();
+    let sample = random_value("", name).ok_or_else(|| DeadEnd {
+        problem: if name.is_empty() {
+            "needs the kind of value".into()
+        } else {
+            format!("has no kind of value `{name}`")
+        },
+        help: suggest(name, &random::KINDS),
+    })?;
+    Kind::named(if sample.is_number() { "integer" } else { "string" }).follow(&path.without_first())
 }

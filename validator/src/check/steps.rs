@@ -13,8 +13,7 @@ use super::names::{Head, Role};
 use super::object::Object;
 use super::refusals::by_rule;
 use super::values::{Site, Want};
-use crate::diagnostic::suggest;
-use crate::{Code, Pages, Step, Template, Until, limits};
+use crate::{Code, Of, Pages, Step, Template, Until, limits};
 
 const UNTIL_WITHIN: Duration = Duration::from_secs(30);
 
@@ -40,16 +39,24 @@ impl<'a> Checker<'a> {
         let mut site = Site { sees: index, ..Site::default() };
         let when = object.get("when").map(|when| self.when(when, object, &mut site));
         let for_each = object.get("for_each").map(|list| self.for_each(list, index, &mut site));
+        self.refuse_request_keys(&head);
+        let invalid = self.invalid_inputs(&head, &mut site);
+        let before_inputs = self.findings.0.len();
         let inputs = match head.role {
             Role::Skill => self.inputs(object, head.skill.map(Arc::as_ref), &mut site),
             _ => self.passed(index, &mut site),
         };
         if head.has("expect_error") {
             // A number out of range is what such a test is about.
-            let own = self.findings.0.split_off(found_before);
+            let own = self.findings.0.split_off(before_inputs);
             self.findings.0.extend(own.into_iter().filter(|finding| finding.help != super::fit::OUT_OF_RANGE));
+            if head.skill.is_some_and(|skill| skill.sends_requests()) {
+                self.point_to_invalid(&head, before_inputs);
+            }
         }
-        let identity = self.identity(&head, &inputs);
+        let (raw_body, headers) = (self.raw_body(&head, &mut site), self.headers(object, &mut site));
+        let (captures, description) = (self.captures(&head), object.text("description", self.findings));
+        let (identity, plan_identity) = self.identity(&head, (&inputs, &headers), &mut site).unzip();
         let pages = self.pages(&head);
         let timeout = object.duration("timeout", self.findings);
         let until = self.until(&head, &mut site).map(Box::new);
@@ -64,7 +71,13 @@ impl<'a> Checker<'a> {
         let step = head.skill.map(|skill| Step {
             label: self.label(&head, skill.spec()),
             skill: Arc::clone(skill),
+            description: description.map(str::to_owned),
             identity,
+            plan_identity: plan_identity.flatten().map(Box::new),
+            headers,
+            invalid,
+            raw_body: raw_body.map(Box::new),
+            captures,
             outputs_as: head.outputs_as.map(str::to_owned),
             inputs,
             when: when.map(Box::new),
@@ -94,38 +107,6 @@ impl<'a> Checker<'a> {
         if head.home == 0 { name } else { format!("{}{name}", self.parts[head.home].prefix) }
     }
 
-    fn identity(&mut self, head: &Head<'a>, inputs: &[(String, Template)]) -> Option<String> {
-        let (name, spec) = (head.object.text("as", self.findings)?, head.spec()?);
-        let known = spec.service.as_ref().and_then(|service| Some((service, self.validator.identities.get(service)?)));
-        let (message, help) = match known {
-            Some((_, names)) if names.contains_key(name) => {
-                let given =
-                    inputs.iter().filter(|(_, value)| !value.written().is_null()).map(|(input, _)| input.as_str());
-                let mut own = head.skill?.parameters_set_by(&given.collect::<Vec<_>>()).into_iter();
-                let Some(own) = own.find(|own| names[name].iter().any(|one| one.eq_ignore_ascii_case(own))) else {
-                    return Some(name.to_owned());
-                };
-                (
-                    format!("the step sets `{own}` itself, so `as` would not decide who calls"),
-                    "remove `as`, or that input".into(),
-                )
-            }
-            Some((service, names)) if names.is_empty() => (
-                format!("the service `{service}` has no identities"),
-                format!("add [services.{service}.identities.{name}] to skillflow.toml"),
-            ),
-            Some((service, names)) => (
-                format!("the service `{service}` has no identity `{name}`"),
-                suggest(name, &names.keys().collect::<Vec<_>>()),
-            ),
-            None => {
-                (format!("`{}` calls no configured service, so it has no identity", spec.name), "remove `as`".into())
-            }
-        };
-        self.findings.add(Code::UnknownIdentity, &head.object.place("as"), message, help);
-        None
-    }
-
     fn pages(&mut self, head: &Head<'a>) -> Option<Pages> {
         let pages = if head.object.choice("pages", &["all", "first"], self.findings)? == "all" {
             Pages::All
@@ -139,7 +120,7 @@ impl<'a> Checker<'a> {
                 format!("`pages` would repeat `{}`, which is a write", spec.name),
                 r#"if it only searches, give the skill effect = "read""#,
             ),
-            Pages::All if head.skill?.operation().is_none() && spec.source.is_none() => (
+            Pages::All if !head.skill?.sends_requests() => (
                 format!("`{}` sends no request whose pages could be followed", spec.name),
                 r#"have the skill give the whole list, or write "first""#,
             ),
@@ -190,6 +171,17 @@ impl<'a> Checker<'a> {
         }
         let within = until.duration("within", self.findings).unwrap_or(UNTIL_WITHIN);
         let optional = until.flag("optional", self.findings);
-        Some(Until { check: self.check(&until, Some(head), site)?, within, optional })
+        let interval = until.duration("interval", self.findings);
+        if interval.is_some_and(|interval| interval > within) {
+            let message = format!("`interval` is longer than the {} of `within`", humantime::format_duration(within));
+            self.findings.add(Code::BadValue, &until.place("interval"), message, "shorten it, or lengthen `within`");
+        }
+        let check = self.check(&until, Some(head), site)?;
+        let fail_on = until.get("fail_on").map(|values| {
+            let field = head.output().follow(&check.field).ok().filter(|_| check.of == Of::Output).unwrap_or(Kind::ANY);
+            let want = Want::new(if values.is_array() { field.list() } else { field }, "fail_on");
+            self.value(values, &until.place("fail_on"), &want, site)
+        });
+        Some(Until { check, within, interval, fail_on, optional })
     }
 }

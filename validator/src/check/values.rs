@@ -19,6 +19,14 @@ pub(super) struct Site<'a> {
     pub secret: bool,
     /// Whether it is a value of the matrix, written in for its reference.
     pub in_matrix: bool,
+    /// The JSON pointers of the inputs and fields that are wrong, missing or undeclared on purpose.
+    pub invalid: Vec<String>,
+}
+
+impl Site<'_> {
+    pub fn is_invalid(&self, place: &Place) -> bool {
+        !self.invalid.is_empty() && self.invalid.contains(&place.pointer())
+    }
 }
 
 #[derive(Clone)]
@@ -28,11 +36,13 @@ pub(super) struct Want<'a> {
     pub name: String,
     /// Whether an object must have its required fields.
     pub whole: bool,
+    /// Whether a value that does not fit is let through, because the step tests that the service refuses it.
+    pub may_misfit: bool,
 }
 
 impl<'a> Want<'a> {
     pub fn new(kind: Kind<'a>, name: &str) -> Self {
-        Self { kind, name: name.to_owned(), whole: false }
+        Self { kind, name: name.to_owned(), whole: false, may_misfit: false }
     }
 
     pub fn any() -> Self {
@@ -54,6 +64,8 @@ fn mistaken() -> Template {
 impl<'a> Checker<'a> {
     pub(super) fn value(&mut self, value: &Value, place: &Place, want: &Want<'a>, site: &mut Site<'a>) -> Template {
         site.secret |= (self.part > 0 || !self.picks.is_empty()) && self.masker.is_secret_field(&want.name);
+        let excused = site.is_invalid(place).then(|| Want { may_misfit: true, ..want.clone() });
+        let want = excused.as_ref().unwrap_or(want);
         let template = match value {
             Value::String(text) => return self.text(text, place, want, site),
             Value::Object(fields) if fields.contains_key("$expr") => {
@@ -101,12 +113,15 @@ impl<'a> Checker<'a> {
         let mut all_known = true;
         for (name, field) in fields {
             let kind = want.kind.member(name).unwrap_or_else(|dead_end| {
+                if want.may_misfit || site.is_invalid(&place.join(name)) {
+                    return Kind::ANY;
+                }
                 all_known = false;
                 let message = format!("`{}` {}", want.name, dead_end.problem);
                 self.findings.add(Code::UnknownField, &place.key(name), message, dead_end.help);
                 Kind::ANY
             });
-            let want = Want { kind, name: name.clone(), whole: want.whole };
+            let want = Want { kind, name: name.clone(), ..*want };
             let secret_elsewhere = std::mem::take(&mut site.secret);
             checked.push((name.clone(), self.value(field, &place.join(name), &want, site)));
             if site.secret && want.whole {
@@ -114,8 +129,8 @@ impl<'a> Checker<'a> {
             }
             site.secret |= secret_elsewhere;
         }
-        for field in want.kind.shape().fields().iter().filter(|_| want.whole && all_known) {
-            if field.required && !fields.contains_key(field.name) {
+        for field in want.kind.shape().fields().iter().filter(|_| want.whole && all_known && !want.may_misfit) {
+            if field.required && !fields.contains_key(field.name) && !site.is_invalid(&place.join(field.name)) {
                 let message = format!("`{}` needs the field `{}`", want.name, field.name);
                 self.findings.add(Code::MissingInput, place, message, format!("add \"{}\"", field.name));
             }

@@ -2,13 +2,13 @@
 //! just "unequal", values are ordered as the operators of asserts order them, `all` needs something to check, and work
 //! is bounded.
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, LazyLock};
 
 use cel::common::ast::operators::{
     ADD, DIVIDE, EQUALS, GREATER, GREATER_EQUALS, IN, LESS, LESS_EQUALS, MODULO, MULTIPLY, NOT_EQUALS, SUBSTRACT,
 };
-use cel::{Context, Env, ExecutionError, ResolveResult, Value as Cel};
+use cel::{Context, ExecutionError, ResolveResult, Value as Cel};
 
 use super::compare::difference;
 use super::expression::to_json;
@@ -30,15 +30,6 @@ pub(super) const EACH_OF_SOME: &str = "@each_of_some";
 
 /// Bounds the values that one evaluation builds and loops over, nested ones included.
 const VALUES: usize = 16 * limits::EXPRESSION_ITEMS;
-
-static STANDARD: LazyLock<Arc<Env>> = LazyLock::new(|| Arc::new(Env::stdlib()));
-
-/// cel tells what it has only by refusing to declare it again.
-pub(super) fn exists(function: &str) -> bool {
-    super::encodings::is_one(function)
-        || super::dates::NAMES.contains(&function)
-        || Context::with_env(Arc::clone(&STANDARD)).add_function(function, || true).is_err()
-}
 
 /// The operator of asserts that does what one of CEL's functions on text does.
 pub(super) fn text_operator(function: &str) -> Option<Op> {
@@ -62,7 +53,8 @@ fn telling(function: Arc<String>, pattern: Cel) -> ResolveResult {
 
 /// A context for one evaluation.
 pub(super) fn context() -> Context<'static, 'static> {
-    let mut context = Context::with_env(Arc::clone(&STANDARD));
+    let mut context = Context::with_env(Arc::clone(&super::cel_library::LIBRARY));
+    super::cel_library::add_to(&mut context);
     super::encodings::add_to(&mut context);
     super::dates::add_to(&mut context);
     context.add_function(TELLING, telling).expect("a name that CEL does not use");
@@ -98,7 +90,7 @@ pub(super) fn context() -> Context<'static, 'static> {
     context
 }
 
-fn failure(message: String) -> ExecutionError {
+pub(super) fn failure(message: String) -> ExecutionError {
     ExecutionError::function_error("@", message)
 }
 
@@ -131,7 +123,7 @@ fn weight(value: &Cel) -> usize {
     }
 }
 
-fn apply(operator: &str, left: Cel, right: Cel) -> Result<Cel, String> {
+pub(super) fn apply(operator: &str, left: Cel, right: Cel) -> Result<Cel, String> {
     if operator == IN {
         return is_in(&left, &right).map(Cel::Bool);
     }
@@ -174,7 +166,7 @@ fn apply(operator: &str, left: Cel, right: Cel) -> Result<Cel, String> {
 }
 
 /// Durations, bytes and booleans have no JSON order, so they keep CEL's.
-fn ordered(left: &Cel, right: &Cel) -> Result<std::cmp::Ordering, String> {
+pub(super) fn ordered(left: &Cel, right: &Cel) -> Result<std::cmp::Ordering, String> {
     match (left, right) {
         (Cel::Duration(left), Cel::Duration(right)) => Ok(left.cmp(right)),
         (Cel::Bytes(left), Cel::Bytes(right)) => Ok(left.cmp(right)),

@@ -53,6 +53,9 @@ impl Claims {
         }
         match (call.func_name.as_str(), &operands[..]) {
             (operators::IN, [_, list]) if !more_is_safe => self.whole_lists.extend(source(list, bound)),
+            ("sum" | "min" | "max" | "join" | "sort" | "distinct" | "reverse" | "flatten", [list, ..]) => {
+                self.whole_lists.extend(source(list, bound))
+            }
             ("size", [list]) if !more_is_safe => self.counted_lists.extend(source(list, bound)),
             _ => {}
         }
@@ -73,6 +76,9 @@ impl Claims {
         if is_all(each) || is_exists_one || !more_is_safe && !is_a_map {
             self.whole_lists.extend(source(&each.iter_range, bound));
         }
+        // Only `sortBy` starts from a list that was read.
+        self.whole_lists.extend(source(&each.accu_init, bound));
+        self.walk(&each.accu_init, false, bound);
         self.walk(&each.iter_range, more_is_safe, bound);
         let items = read(&each.iter_range, bound).map(|list| [list, vec![EVERY_ITEM.into()]].concat());
         bound.extend([(each.iter_var.clone(), items), (each.accu_var.clone(), None)]);

@@ -12,11 +12,13 @@ use sha2::{Digest, Sha256, Sha512};
 type Unary = fn(&[u8]) -> Option<Cel>;
 type Keyed = fn(&[u8], &[u8]) -> Cel;
 
-const UNARY: [(&str, Unary); 8] = [
+const UNARY: [(&str, Unary); 10] = [
     ("hex", |data| Some(hex::encode(data).into())),
     ("base64", |data| Some(BASE64_STANDARD.encode(data).into())),
     ("base64url", |data| Some(BASE64_URL_SAFE_NO_PAD.encode(data).into())),
     ("from_base64", from_base64),
+    ("url_encode", |data| Some(skillflow_registry::percent_encode(str::from_utf8(data).ok()?).into())),
+    ("url_decode", |data| Some(percent_encoding::percent_decode(data).decode_utf8().ok()?.into_owned().into())),
     ("md5", digest::<Md5>),
     ("sha1", digest::<Sha1>),
     ("sha256", digest::<Sha256>),
@@ -28,8 +30,8 @@ const KEYED: [(&str, Keyed); 3] =
 /// Encoding grows a value, so nesting needs a bound.
 const MAX_BYTES: usize = 64 << 20;
 
-pub(super) fn is_one(function: &str) -> bool {
-    UNARY.iter().any(|(name, _)| *name == function) || KEYED.iter().any(|(name, _)| *name == function)
+pub(super) fn names() -> impl Iterator<Item = &'static str> {
+    UNARY.into_iter().map(|(name, _)| name).chain(KEYED.map(|(name, _)| name))
 }
 
 pub(super) fn add_to(context: &mut Context) {

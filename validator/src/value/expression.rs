@@ -3,12 +3,13 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use cel::common::ast::{CallExpr, ComprehensionExpr, EntryExpr, Expr, IdedExpr, LiteralValue, operators};
+use cel::common::ast::{CallExpr, ComprehensionExpr, EntryExpr, Expr, IdedExpr, ListExpr, LiteralValue, operators};
 use cel::objects::Key;
-use cel::{ExecutionError, Program, Value as Cel};
+use cel::{ExecutionError, Value as Cel};
 use serde_json::{Number, Value};
 
 use super::cel_functions::{self, EACH, EACH_OF_SOME, OWN_OPERATORS, TELLING, text_operator};
+use super::cel_library::{self, LIBRARY};
 use super::claims::Claims;
 use super::template::Scope;
 use crate::{Path, limits};
@@ -52,7 +53,7 @@ impl Expression {
     pub fn parse(source: &str) -> Result<Self, String> {
         super::check_size(source, limits::EXPRESSION_NESTING)?;
         stacker::grow(STACK_BYTES, || {
-            let program = Program::compile(source).map_err(|errors| match errors.errors.first() {
+            let program = LIBRARY.compile(source).map_err(|errors| match errors.errors.first() {
                 Some(error) if error.msg.to_lowercase().contains("recursion") => {
                     "it has too many operators in a row".to_owned()
                 }
@@ -61,8 +62,8 @@ impl Expression {
             let (mut tree, mut uses) = (program.expression().clone(), Uses::default());
             let claims = Arc::new(Claims::of(&tree));
             adapt(&mut tree, &mut Vec::new(), &mut uses);
-            match uses.functions.iter().find(|name| !cel_functions::exists(name)) {
-                Some(unknown) => Err(format!("there is no function `{unknown}`")),
+            match uses.functions.iter().find_map(|name| cel_library::unknown(name)) {
+                Some(unknown) => Err(unknown),
                 None => Ok(Self { source: source.to_owned(), tree: Arc::new(tree), uses, claims }),
             }
         })
@@ -149,6 +150,21 @@ fn adapt(node: &mut IdedExpr, bound: &mut Bound, uses: &mut Uses) {
                 call.func_name.insert(0, '@');
             }
             call.target.as_deref_mut().into_iter().chain(&mut call.args).for_each(|inner| adapt(inner, bound, uses));
+            if call.func_name == cel_library::SORT_BY_KEYS {
+                call.func_name = "sort".into();
+            }
+            if cel_library::OWN.contains(&call.func_name.as_str()) {
+                // As one list, so that a function can take any number of arguments.
+                let elements = call
+                    .target
+                    .take()
+                    .map(|target| *target)
+                    .into_iter()
+                    .chain(std::mem::take(&mut call.args))
+                    .collect();
+                call.args.push(IdedExpr { id: node.id, expr: Expr::List(ListExpr::new(elements)) });
+                call.func_name.insert(0, '@');
+            }
             if let (Some(_), Some(pattern)) = (text_operator(&call.func_name), call.args.last_mut()) {
                 let function = IdedExpr {
                     id: pattern.id,
@@ -161,12 +177,15 @@ fn adapt(node: &mut IdedExpr, bound: &mut Bound, uses: &mut Uses) {
         Expr::Comprehension(each) => {
             let items = read(&each.iter_range, bound).map(|list| [list, vec![EVERY_ITEM.into()]].concat());
             adapt(&mut each.iter_range, bound, uses);
+            // `sortBy` keeps its list in the accumulator, and sorts it in the result.
+            adapt(&mut each.accu_init, bound, uses);
 
             let func_name = if is_all(each) { EACH_OF_SOME } else { EACH }.to_owned();
             let args = vec![std::mem::take(&mut each.iter_range)];
             each.iter_range.expr = Expr::Call(CallExpr { func_name, target: None, args });
             bound.extend([(each.iter_var.clone(), items), (each.accu_var.clone(), None)]);
             adapt(&mut each.loop_step, bound, uses);
+            adapt(&mut each.result, bound, uses);
             bound.truncate(bound.len() - 2);
         }
         Expr::Select(select) => adapt(&mut select.operand, bound, uses),

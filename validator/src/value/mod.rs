@@ -2,6 +2,7 @@
 
 mod big_numbers;
 mod cel_functions;
+mod cel_library;
 pub(crate) mod claims;
 pub(crate) mod compare;
 mod dates;
@@ -12,6 +13,8 @@ mod holes;
 pub(crate) mod order;
 pub(crate) mod path;
 pub(crate) mod pointless;
+pub(crate) mod random;
+pub(crate) mod schema;
 pub(crate) mod template;
 #[cfg(test)]
 mod tests;

@@ -13,6 +13,7 @@ pub fn holds_for_anything(op: Op, expected: &Value) -> bool {
             regex_syntax::parse(pattern).is_ok_and(|tree| finds_a_match_in_any_text(&tree))
         }
         (Op::Contains | Op::StartsWith | Op::EndsWith, Value::String(text)) => text.is_empty(),
+        (Op::Schema, schema) => schema.is_object() && !super::schema::constrains(schema),
         (Op::Subset, Value::Object(fields)) => fields.is_empty(),
         _ => false,
     }

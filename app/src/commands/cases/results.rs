@@ -112,7 +112,7 @@ impl<'o> Outputs<'o> {
                 let note = |event: Event| {
                     match &event {
                         Event::CaseFinished(report) => results.add(report),
-                        Event::CaseSkipped(case) => results.skip(case.written.as_deref()),
+                        Event::CaseSkipped(case) => results.skip(case.written.as_deref(), case.skip.as_deref()),
                         _ => {}
                     }
                     emit(event);

@@ -179,3 +179,17 @@ fn a_plans_secrets_are_hidden_wherever_they_are_and_saved_as_they_were() {
     chat.act(&ended, "save", json!({"name": "b"}));
     assert_eq!(sandbox.read("plans/b.json").parse::<Value>().unwrap(), plan);
 }
+
+#[test]
+fn what_only_names_a_secret_is_not_hidden() {
+    let steps = json!([
+        {"skill": "login_email", "outputs_as": "login", "capture": {"token_type": {"header": "Content-Type"}, "csrf": {"regex": "token"}}},
+        {"skill": "login_email", "id": "again", "headers": {"Authorization": "Bearer ${login.token}"}},
+    ]);
+    let asserts = json!([{"step": "again", "op": "schema", "expected": {"properties": {"token": {"type": "string"}}}}]);
+    let plan = json!({"plan": steps, "asserts": asserts});
+    let sandbox = skillflow().file("plans/a.json", plan.to_string());
+    let chat = Chat::demo(&sandbox);
+    let ended = chat.act(&chat.begin("file", "a.json"), "run", json!({}));
+    assert_eq!((&ended["plan"], &chat.run_of(&ended)["outcome"]), (&plan, &json!("passed")));
+}

@@ -203,3 +203,18 @@ fn a_token_under_a_new_name_is_not_stored() {
     let stored: String = file.map(|file| std::fs::read_to_string(file.unwrap().path()).unwrap()).collect();
     assert!(stored.contains("sid") && !stored.contains("second-secret"), "{stored}");
 }
+
+#[test]
+fn a_captured_header_that_is_renamed_is_healed() {
+    let billing = Billing::disposable();
+    let steps =
+        json!([{"skill": "get_invoice", "inputs": {"id": 7}, "capture": {"trace": {"header": "X-Request-Id"}}}]);
+    let plan = json!({"plan": steps, "asserts": [{"expr": "trace == 'abc'"}]});
+    billing.behaves(|_| crate::reply_with(200, &[("x-request-id", "abc")], &invoice().to_string()));
+    std::fs::write(billing.project.path().join("plans/total.json"), plan.to_string()).unwrap();
+    billing.project.run(&["run", "plans"]).exits(0);
+    billing.behaves(|_| crate::reply_with(200, &[("request-id", "abc")], &invoice().to_string()));
+    billing.project.run(&["run", "plans"]).exits(1);
+    billing.project.run(&["heal", "plans", "--apply"]).says("the header `x-request-id` is gone");
+    billing.project.run(&["run", "plans"]).exits(0);
+}

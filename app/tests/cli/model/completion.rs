@@ -40,3 +40,18 @@ fn a_name_is_made_unique_and_what_was_made_is_removed() {
     assert_eq!(service.lines(), ["POST /v1/teams", "DELETE /v1/teams/7"]);
     assert!(service.received()[0].body.contains("\"owls-"));
 }
+
+#[test]
+fn a_negative_test_keeps_what_it_leaves_out_and_is_read_back() {
+    let sentence = "get in by email, order a vip product with no token and the header X-Trace 77, it is refused";
+    let order = json!({
+        "quote": "order a vip product with no token and the header X-Trace 77", "skill": "create_order", "inputs": {"product_type": "vip"},
+        "invalid": ["token"], "headers": {"X-Trace": 77}, "capture": {"kind": {"header": "Content-Type"}},
+        "expect_error": {"quote": "it is refused", "status": "4xx"},
+    });
+    let reply = json!({"plan": [{"quote": "get in by email", "skill": "login_email", "outputs_as": "me"}, order]});
+    let planned = planning(sentence, reply).exits(0).json();
+    assert_eq!(planned["plan"]["plan"][1]["inputs"], json!({"product_type": "vip"}));
+    let words = "with the header X-Trace = 77, with token wrong or missing on purpose, taking kind from the header Content-Type";
+    assert!(planned["read_back"][1]["text"].as_str().unwrap().contains(words), "{}", planned["read_back"]);
+}

@@ -199,7 +199,7 @@ impl Drive {
             }
             Command::Call { step, call } => {
                 let pause = self.pauses.remove(&step).unwrap_or_default();
-                self.state.unsent.push_back(Job::new(step, call, pause));
+                self.state.unsent.push_back(Job::new(step, *call, pause));
             }
             Command::Sleep { step, duration } if duration < SHORTEST_TIMER => {
                 self.pauses.insert(step, duration);

@@ -13,8 +13,16 @@ pub(in crate::model) fn add_references(plan: &mut Plan, validator: &Validator) {
     let spec_of = |step: &Step| skill_of(&validator.catalogue, step).map(|skill| skill.spec());
     for (at, (pointer, step)) in steps.iter().enumerate() {
         let Some(spec) = spec_of(step) else { continue };
-        let is_given =
-            |name: &str| step.inputs().any(|(own, _)| spec.input(own).is_some_and(|input| input.name == name));
+        // What a negative test leaves out must stay out.
+        let invalid = step.invalid.as_ref().map(|names| names.written());
+        let is_left_out = |name: &str| {
+            invalid.is_some_and(|names| names.is_none_or(|names| names.iter().any(|own| own == name)))
+                || step.raw_body.is_some()
+                    && skill_of(&validator.catalogue, step).is_some_and(|own| own.has_in_its_body(name))
+        };
+        let is_given = |name: &str| {
+            is_left_out(name) || step.inputs().any(|(own, _)| spec.input(own).is_some_and(|input| input.name == name))
+        };
         for input in spec
             .inputs()
             .iter()

@@ -43,8 +43,8 @@ impl Grounding<'_, '_> {
         let of = |value: Value| literals(&value, self.plan, item.step);
         match &item.part {
             Part::Check(check) if check.is_of_success() => Vec::new(),
-            // A pattern and the name of a type are the model's words by nature. Both need a reason as loose checks.
-            Part::Check(check) if matches!(check.op, Some(Op::Matches | Op::Type)) => Vec::new(),
+            // A pattern, a schema and the name of a type are the model's words by nature. Each needs a reason, as a loose check.
+            Part::Check(check) if matches!(check.op, Some(Op::Matches | Op::Type | Op::Schema)) => Vec::new(),
             Part::Check(check) => {
                 let tolerance = check.tolerance.filter(|tolerance| *tolerance > ROUNDING);
                 let mut values =

@@ -85,9 +85,7 @@ impl Grounding<'_, '_> {
             self.actor(item) == Some(name) || in_a_value || by_the_matrix || as_an_input
         };
         let read = names_read(&item.content(self.plan));
-        let is_read = |other: &&Item| {
-            other.as_step().and_then(|step| step.outputs_as.as_ref()).is_some_and(|own| read.contains(own))
-        };
+        let is_read = |other: &&Item| other.as_step().is_some_and(|step| read.iter().any(|name| step.gives(name)));
         let is_inside = |other: &&Item| other.pointer.starts_with(&format!("{}/", item.pointer));
         directly(item) || self.items.iter().filter(|other| is_read(other) || is_inside(other)).any(directly)
     }

@@ -64,7 +64,16 @@ impl Item<'_> {
         match &self.part {
             Part::Step(step) => {
                 let (steps, asserts, finally, sources) = Default::default();
-                json!(Step { steps, asserts, finally, sources, until: None, expect_error: None, ..(*step).clone() })
+                json!(Step {
+                    description: None,
+                    steps,
+                    asserts,
+                    finally,
+                    sources,
+                    until: None,
+                    expect_error: None,
+                    ..(*step).clone()
+                })
             }
             Part::Check(check) => json!(Assert { sources: Default::default(), ..(**check).clone() }),
             Part::Refusal(refusal) => json!([self.step.map(|step| &step.skill), refusal]),
@@ -114,14 +123,26 @@ fn values(plan: &Plan, part: &Part, step: Option<&Step>) -> Vec<Value> {
             });
             let condition =
                 step.when.as_ref().map(|when| when.as_str().map_or(when.clone(), |text| json!({"$expr": text})));
-            of(json!([inputs, step.for_each, step.repeat, step.timeout, step.retry, condition]))
+            let identity = step.identity.as_ref().and_then(|name| plan.identities.get(name));
+            of(json!([
+                inputs,
+                step.for_each,
+                step.repeat,
+                step.timeout,
+                step.retry,
+                condition,
+                step.headers,
+                step.raw_body,
+                identity
+            ]))
         }
         Part::Check(check) => {
-            let within = step.and_then(|step| step.until.as_ref()?.within.as_ref());
+            let polling =
+                step.and_then(|step| step.until.as_ref()).map(|own| json!([own.within, own.interval, own.fail_on]));
             let mut values = of(json!([
                 check.expected,
                 check.tolerance,
-                within,
+                polling,
                 check.expr.as_ref().map(|text| json!({"$expr": text}))
             ]));
             values.extend(expression_literals(check.field.as_deref().unwrap_or_default()));

@@ -41,9 +41,7 @@ impl Grounding<'_, '_> {
     /// In "delete A2", the step uses the name by reading the output of the step that made A2.
     fn refers_to(&self, item: &Item, mention: &Mention) -> bool {
         let read = names_read(&item.content(self.plan));
-        let is_read = |other: &&Item| {
-            other.as_step().and_then(|step| step.outputs_as.as_ref()).is_some_and(|name| read.contains(name))
-        };
+        let is_read = |other: &&Item| other.as_step().is_some_and(|step| read.iter().any(|name| step.gives(name)));
         mention.number.is_none()
             && item.as_step().is_some()
             && self.items.iter().filter(is_read).any(|maker| self.uses(maker, mention))
@@ -183,7 +181,9 @@ fn collect_names(value: &Value, names: &mut Vec<String>) {
             for (key, member) in members {
                 names.push(key.clone());
                 let is_a_name = |text: &&str| {
-                    ["skill", "use", "as", "field", "expr", "$expr"].contains(&key.as_str()) || text.contains("vars.")
+                    ["skill", "use", "as", "field", "expr", "$expr", "header", "cookie", "regex"]
+                        .contains(&key.as_str())
+                        || text.contains("vars.")
                 };
                 names.extend(member.as_str().filter(is_a_name).map(str::to_owned));
                 collect_names(member, names);

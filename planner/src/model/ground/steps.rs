@@ -92,7 +92,14 @@ impl Grounding<'_, '_> {
         let writes: Vec<_> = self.new_items().filter(|item| item.is_write()).collect();
         let call = |item: &Item| {
             item.step.map(|step| {
-                (step.skill.clone(), step.inputs.clone(), step.identity.clone(), step.expect_error.is_some())
+                serde_json::json!([
+                    step.skill,
+                    step.inputs,
+                    step.identity,
+                    step.headers,
+                    step.raw_body,
+                    step.expect_error.is_some()
+                ])
             })
         };
         let mut faults = Vec::new();

@@ -188,3 +188,35 @@ fn a_worker_that_takes_over_without_a_credential_says_so_and_cleans_up() {
         .says("environment variable ANN");
     assert_eq!(server.lines(), ["POST /make", "GET /stall", "GET /stall", "POST /undo"]);
 }
+
+#[test]
+#[ignore = "run by e2e/run"]
+fn a_worker_logs_in_once_and_carries_headers_captures_and_wrong_requests() {
+    let server = Server::start(|request| match request.line.as_str() {
+        "POST /login" => reply(200, json!({"ticket": "ticket-marker"})),
+        _ if request.body == "{broken" => reply(400, json!({})),
+        _ => reply(200, json!({"ok": true, "code": "c7"})),
+    });
+    let config = r#"identity = "ann"
+identities.ann = { login = { skill = "sign_in" }, bearer = "${login.ticket}" }
+[skills.sign_in]
+method = "POST"
+path = "/login""#;
+    let (mut first, mut second) = (step("look", "first"), step("send", "second"));
+    first["capture"] = json!({"code": {"regex": "c\\d"}});
+    (second["as"], second["headers"]) = ("own".into(), json!({"X-Case": "$matrix.case", "X-Random": "$random.int"}));
+    (second["raw_body"], second["expect_error"]) = ("{broken".into(), json!({"status": 400}));
+    let plan = json!({"matrix": {"case": [1, 2, 3]}, "identities": {"own": {"bearer": "$code"}}, "keep_going": true, "plan": [first, second]});
+    let (temporal, sandbox) = (Temporal::start(), project(&server, config).plan(plan));
+    let _worker = temporal.worker(&sandbox, &[]);
+    temporal.run(&sandbox, &["plan.json", "--jobs", "3", "--verbose"]).exits(0).never_says("ticket-marker");
+    let mut sent: Vec<_> =
+        server.received().iter().map(|one| format!("{} {:?}", one.line, one.headers.get("authorization"))).collect();
+    sent.sort();
+    sent.dedup();
+    assert_eq!(
+        sent,
+        [r#"GET /first Some("Bearer ticket-marker")"#, "POST /login None", r#"POST /second Some("Bearer c7")"#]
+    );
+    assert_eq!(server.lines().len(), 7);
+}

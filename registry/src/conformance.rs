@@ -5,13 +5,14 @@ use std::sync::{LazyLock, OnceLock};
 use jsonschema::{Draft, Validator};
 use regex::{Captures, Regex};
 use serde_json::{Map, Value, json};
-use skillflow_registry::SkillSpec;
+
+use crate::SkillSpec;
 
 const BREAKS_SHOWN: usize = 3;
 
 /// One schema of a skill, compiled on first use: a run calls few of a document's operations.
 #[derive(Default)]
-pub(crate) struct Conformance(OnceLock<Result<Compiled, String>>);
+pub struct Conformance(OnceLock<Result<Compiled, String>>);
 
 struct Compiled {
     validator: Validator,
@@ -38,25 +39,43 @@ impl Conformance {
             Ok(compiled) => compiled,
             Err(mistake) => return Some(format!("the schema cannot be used: {mistake}")),
         };
-        if unusable.is_empty() && validator.is_valid(value) {
-            return None;
+        described(validator, unusable, value)
+    }
+}
+
+/// How `value` departs from a schema that a plan has. Its formats are checked, and its `$schema` may name any draft.
+pub fn schema_breaks(schema: &Value, value: &Value) -> Result<Option<String>, String> {
+    let (mut schema, options) =
+        (schema.clone(), jsonschema::options().should_validate_formats(true).should_ignore_unknown_formats(false));
+    spell_out_formats(&mut schema);
+    let of_openapi = ["int32", "int64", "float", "double", "byte", "binary", "password"];
+    let options = of_openapi.into_iter().fold(options, |options, name| options.with_format(name, |_| true));
+    // The library's message for an unknown format goes on to advise a setting that plans do not have.
+    let validator = options
+        .build(&schema)
+        .map_err(|error| error.to_string().split(". Adjust").next().unwrap_or_default().to_owned())?;
+    Ok(described(&validator, &[], value))
+}
+
+fn described(validator: &Validator, unusable: &[String], value: &Value) -> Option<String> {
+    if unusable.is_empty() && validator.is_valid(value) {
+        return None;
+    }
+    let mut errors = validator.iter_errors(value);
+    let shown = errors.by_ref().take(BREAKS_SHOWN).map(|error| {
+        let place = error.instance_path().to_string();
+        let subject = if place.is_empty() { "it".into() } else { format!("`{}`", place[1..].replace('/', ".")) };
+        let null = if error.instance().is_null() { " (null)" } else { "" };
+        match error.masked_with(format!("{subject}{null}")).to_string() {
+            message if place.is_empty() || message.contains(&subject) => message,
+            message => format!("in {subject}, {message}"),
         }
-        let mut errors = validator.iter_errors(value);
-        let shown = errors.by_ref().take(BREAKS_SHOWN).map(|error| {
-            let place = error.instance_path().to_string();
-            let subject = if place.is_empty() { "it".into() } else { format!("`{}`", place[1..].replace('/', ".")) };
-            let null = if error.instance().is_null() { " (null)" } else { "" };
-            match error.masked_with(format!("{subject}{null}")).to_string() {
-                message if place.is_empty() || message.contains(&subject) => message,
-                message => format!("in {subject}, {message}"),
-            }
-        });
-        let unchecked = unusable.iter().map(|pattern| format!("its pattern {pattern} is no regular expression"));
-        let shown = shown.chain(unchecked).collect::<Vec<_>>().join("; ");
-        match errors.count() {
-            0 => Some(shown).filter(|shown| !shown.is_empty()),
-            more => Some(format!("{shown}; and {more} more")),
-        }
+    });
+    let unchecked = unusable.iter().map(|pattern| format!("its pattern {pattern} is no regular expression"));
+    let shown = shown.chain(unchecked).collect::<Vec<_>>().join("; ");
+    match errors.count() {
+        0 => Some(shown).filter(|shown| !shown.is_empty()),
+        more => Some(format!("{shown}; and {more} more")),
     }
 }
 

@@ -1,0 +1,100 @@
+//! The `.env` beside `skillflow.toml`. Its variables join those of the process, which win.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use crate::config::{self, FILE_BYTES, FILE_NAME};
+use crate::{ProjectError, output_file, read_text};
+
+pub(crate) const ENV_FILE: &str = ".env";
+
+#[derive(Default)]
+pub struct EnvFile {
+    /// Those that the process does not have. Of two lines with one name, the later counts.
+    pub variables: BTreeMap<String, String>,
+    /// About the lines that were left out. They never quote a line, which may hold a secret.
+    pub warnings: Vec<String>,
+}
+
+impl EnvFile {
+    /// Other tools may share the file, so a line that cannot be read does not stop the rest.
+    pub fn read(config: Option<&Path>) -> Self {
+        let path =
+            config.map(Path::to_owned).or_else(config::nearest).unwrap_or(FILE_NAME.into()).with_file_name(ENV_FILE);
+        match path.is_file().then(|| read_text(&path, FILE_BYTES)) {
+            Some(Ok(text)) => Self::parse(&path, &text.replace("\r\n", "\n").replace('\r', "\n")),
+            Some(Err(error)) => Self { warnings: vec![error.to_string()], ..Self::default() },
+            None => Self::default(),
+        }
+    }
+
+    fn parse(path: &Path, text: &str) -> Self {
+        let mut file = Self::default();
+        for entry in dotenvy::from_read_iter(text.as_bytes()) {
+            let (line, fault) = match entry {
+                Ok((name, value)) if value.contains('\0') => (line_of(text, &name), "has a NUL character; remove that"),
+                Ok((name, value)) => match line_of(text, &name).filter(|(_, line)| file.would_lose_text(line)) {
+                    None => {
+                        file.variables.insert(name, value);
+                        continue;
+                    }
+                    line => {
+                        (line, "has a `$` that is not part of a ${NAME} that is set; put the value in single quotes")
+                    }
+                },
+                Err(error) => {
+                    let whole = if let dotenvy::Error::LineParse(unread, _) = &error { unread.trim() } else { "" };
+                    let unread = whole.lines().next();
+                    let line =
+                        text.lines().enumerate().find(|(_, line)| unread.is_some_and(|own| line.contains(own.trim())));
+                    match whole.contains('\n') {
+                        true => (
+                            line,
+                            "opens a quote that it does not close, and so are the lines after it; close the quote",
+                        ),
+                        false => {
+                            (line, "is not NAME=value; put a value with spaces, quotes or backslashes in single quotes")
+                        }
+                    }
+                }
+            };
+            let line = line.map_or("a line".into(), |(at, _)| format!("line {}", at + 1));
+            file.warnings.push(format!("{line} of {} is left out, because it {fault}", path.display()));
+        }
+        file.variables.retain(|name, _| std::env::var_os(name).is_none());
+        file
+    }
+
+    /// Outside single quotes, `$word` is read as a variable. That would silently turn the password `pa$word` into `pa`.
+    fn would_lose_text(&self, line: &str) -> bool {
+        static PARTS: LazyLock<Regex> = LazyLock::new(|| {
+            Regex::new(r"^[^=]*=\s*'[^']*'?|\\.|\s#.*|\$\{(?<name>\w+)\}|(?<bare>\$)").expect("a valid pattern")
+        });
+        let is_unset = |name: &str| !self.variables.contains_key(name) && std::env::var_os(name).is_none();
+        PARTS
+            .captures_iter(line)
+            .any(|part| part.name("bare").is_some() || part.name("name").is_some_and(|own| is_unset(own.as_str())))
+    }
+}
+
+/// The last line that sets the variable, with its position.
+fn line_of<'t>(text: &'t str, name: &str) -> Option<(usize, &'t str)> {
+    let sets_it = |line: &str| {
+        line.split_once('=').is_some_and(|(own, _)| own.trim().trim_start_matches("export ").trim() == name)
+    };
+    text.lines().enumerate().filter(|(_, line)| sets_it(line)).last()
+}
+
+/// Adds `.env` to the `.gitignore` beside the configuration. Gives that file if it had to be changed.
+pub(crate) fn keep_out_of_git(config: &Path) -> Result<Option<PathBuf>, ProjectError> {
+    let path = config.with_file_name(".gitignore");
+    let mut lines = if path.exists() { read_text(&path, FILE_BYTES)? } else { String::new() };
+    if lines.lines().any(|line| [".env", "/.env", ".env*", "*.env"].contains(&line.trim())) {
+        return Ok(None);
+    }
+    lines += if lines.is_empty() || lines.ends_with('\n') { ".env\n" } else { "\n.env\n" };
+    output_file::save(&path, lines.as_bytes()).map(|()| Some(path))
+}
