@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 use serde_json::Value;
-use skillflow_plan::{FromMatrix, Plan};
+use skillflow_plan::{FromMatrix, Plan, only_refers};
 use skillflow_project::{Project, ProjectError};
 use skillflow_registry::page::Page;
 use skillflow_registry::{MASK, Masker, is_secret_name, is_secret_pair, may_be_ordinary};
@@ -125,7 +125,20 @@ impl Redacted {
         let mut masker = case.map_or_else(|| planner.validator.variables.masker(), |case| case.masker.clone());
         self.teach(&mut masker);
         let mut plan = plan.clone();
+        for identity in plan.identities.values_mut() {
+            let password = identity.basic.iter_mut().map(|basic| &mut basic.password);
+            let credentials = identity.bearer.iter_mut().chain(password).chain(identity.headers.values_mut());
+            credentials.for_each(|value| self.hide_value(value, true, &masker));
+        }
         plan.change_steps(|step| {
+            step.headers
+                .iter_mut()
+                .for_each(|(name, value)| self.hide_value(value, masker.is_secret_field(name), &masker));
+            for text in step.raw_body.iter_mut().chain(&mut step.description) {
+                let mut value = Value::from(text.as_str());
+                self.hide_value(&mut value, false, &masker);
+                *text = skillflow_registry::plain(&value);
+            }
             let spec = step.skill.as_deref().and_then(|name| planner.validator.catalogue.spec(name));
             if let Some(FromMatrix::Written(inputs)) = &mut step.inputs {
                 let is_a_pair = is_secret_pair(inputs);
@@ -142,14 +155,19 @@ impl Redacted {
             let is_secret =
                 assert.field.iter().flat_map(|field| field.split('.')).any(|name| masker.is_secret_field(name));
             let compares_it = matches!(assert.op.unwrap_or_default(), skillflow_plan::Op::Eq | skillflow_plan::Op::Ne);
-            assert.expected.iter_mut().for_each(|value| self.hide_value(value, is_secret && compares_it, &masker));
+            // A schema names secret fields, and has no value of theirs.
+            assert
+                .expected
+                .iter_mut()
+                .filter(|_| assert.op != Some(skillflow_plan::Op::Schema))
+                .for_each(|value| self.hide_value(value, is_secret && compares_it, &masker));
         });
         plan
     }
 
     fn hide_value(&mut self, value: &mut Value, is_secret: bool, masker: &Masker) {
         match value {
-            Value::String(text) if matches!(Template::parse(text), Ok(Template::Reference { .. })) => {}
+            _ if only_refers(value) => {}
             Value::String(text) if text.is_empty() || text.starts_with(PLACEHOLDER) && self.mask(text) == MASK => {}
             Value::String(text) if is_secret || self.secrets.iter().any(|(_, secret)| secret == text) => {
                 let number = self.number_of(text.clone());

@@ -86,6 +86,8 @@ impl ModelDraft<'_> {
         Plan {
             vars: written.vars,
             matrix: written.matrix,
+            identities: written.identities,
+            keep_going: written.keep_going,
             steps: written.steps,
             asserts: written.asserts,
             finally: written.finally,

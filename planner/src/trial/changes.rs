@@ -22,7 +22,18 @@ fn claims(plan: &Plan, counts: impl Fn(&Step) -> bool) -> Vec<Value> {
         json!(Assert { step: step.and_then(|step| step.skill.clone()), sources: Default::default(), ..assert.clone() })
     };
     let steps = plan.main_steps().filter(|(_, step)| counts(step));
-    let steps = steps.map(|(_, step)| json!([step.skill, step.repeat, step.identity, step.expect_error, step.until]));
+    let steps = steps.map(|(_, step)| {
+        json!([
+            step.skill,
+            step.repeat,
+            step.identity,
+            step.invalid,
+            step.raw_body,
+            step.headers,
+            step.expect_error,
+            step.until
+        ])
+    });
     plan.all_asserts().map(assert).chain(steps).chain([json!(plan.matrix)]).collect()
 }
 

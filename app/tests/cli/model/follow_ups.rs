@@ -57,3 +57,19 @@ fn a_follow_up_may_remove_a_check_in_so_many_words() {
     ended.exits(0);
     assert!(!sandbox.read("a.json").contains(r#""expected": "PAID""#));
 }
+
+#[test]
+fn the_plans_own_identity_is_kept_and_its_secrets_never_reach_the_model() {
+    let steps = json!([{"skill": "login_email", "as": "ann", "headers": {"X-Api-Key": "marker-key"}, "raw_body": "{\"password\": \"marker-body\"", "expect_error": {"status": 400}}]);
+    let saved = json!({"identities": {"ann": {"basic": {"username": "ann", "password": "marker-word"}}}, "keep_going": true, "plan": steps});
+    let model = writing(&[json!({"questions": [{"quote": "it", "kind": "action", "text": "What?"}]})]);
+    with(&model).file("a.json", saved.to_string()).run(&["--demo", "plan", "--edit", "a.json", "change it"]);
+    let prompts = String::from_iter(model.received().into_iter().map(|request| request.body));
+    assert!(prompts.contains(r#"{\"ann\":{\"basic\""#) && !prompts.contains("marker"), "{prompts}");
+
+    let step = json!({"quote": "get in by email", "skill": "login_email", "as": "ann", "outputs_as": "me"});
+    let assert = json!({"quote": "it works", "step": "me", "of": "status", "op": "lt", "expected": 300});
+    let reply = json!({"identities": {"ann": {}}, "keep_going": true, "plan": [step], "asserts": [assert]});
+    let plan = super::planning("get in by email, it works", reply).exits(0).json()["plan"].take();
+    assert_eq!([&plan["identities"], &plan["keep_going"]], [&json!({"ann": {}}), &json!(true)]);
+}

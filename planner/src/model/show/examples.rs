@@ -56,8 +56,8 @@ pub(in crate::model) fn example(planner: &Planner, plan: &Plan) -> String {
 
 /// The parts of a plan that a model writes.
 pub(in crate::model) fn bare(plan: &Plan) -> Value {
-    let Plan { vars, matrix, steps, asserts, finally, locks, .. } = plan.clone();
-    let mut plan = Plan { vars, matrix, steps, asserts, finally, locks, ..Plan::default() };
+    let Plan { vars, matrix, identities, keep_going, steps, asserts, finally, locks, .. } = plan.clone();
+    let mut plan = Plan { vars, matrix, identities, keep_going, steps, asserts, finally, locks, ..Plan::default() };
     plan.change_steps(|step| step.sources.clear());
     plan.change_asserts(|assert| assert.sources.clear());
     json!(plan)
