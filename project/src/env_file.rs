@@ -51,10 +51,9 @@ impl EnvFile {
                     let line =
                         text.lines().enumerate().find(|(_, line)| unread.is_some_and(|own| line.contains(own.trim())));
                     match whole.contains('\n') {
-                        true => (
-                            line,
-                            "opens a quote that it does not close, and so are the lines after it; close the quote",
-                        ),
+                        true => {
+                            (line, "has a quote that is never closed; close it, or the later lines are left out too")
+                        }
                         false => {
                             (line, "is not NAME=value; put a value with spaces, quotes or backslashes in single quotes")
                         }

@@ -9,6 +9,8 @@ use http::header::CONTENT_TYPE;
 use regex::bytes::Regex;
 use url::form_urlencoded;
 
+use crate::formats::FORM;
+
 fn content_type(headers: &HeaderMap) -> &str {
     headers.get(CONTENT_TYPE).and_then(|value| value.to_str().ok()).unwrap_or_default()
 }
@@ -44,7 +46,7 @@ pub(crate) fn encode(headers: &HeaderMap, text: &str) -> Result<Vec<u8>, String>
         let order = if charset == UTF_16LE { u16::to_le_bytes } else { u16::to_be_bytes };
         return Ok(text.encode_utf16().flat_map(order).collect());
     }
-    if charset == UTF_8 || !content_type(headers).starts_with("application/x-www-form-urlencoded") {
+    if charset == UTF_8 || !content_type(headers).starts_with(FORM) {
         return bytes(text);
     }
     // A form is percent-encoded after its text has become bytes.

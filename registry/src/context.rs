@@ -42,8 +42,8 @@ pub struct Notes {
 /// A skill's way to its service, the plan's variables and its idempotency key.
 pub struct Context {
     pub(crate) session: Arc<Session>,
-    /// The skill's qualified name. It is only set where the identity has to obtain credentials.
-    pub(crate) skill: String,
+    /// Whether the skill is the one by which the calling identity logs in.
+    pub(crate) calls_its_login: bool,
     pub(crate) service: Option<String>,
     pub(crate) identity: Option<String>,
     /// Takes the place of the configured identity, where the plan gives the credentials.
@@ -74,10 +74,9 @@ impl Session {
         let configured = service.zip(identity.as_ref()).and_then(|(service, name)| service.identities.get(name));
         Context {
             session: Arc::clone(self),
-            skill: configured
+            calls_its_login: configured
                 .and_then(|own| own.credentials.as_ref())
-                .map(|_| spec.qualified_name())
-                .unwrap_or_default(),
+                .is_some_and(|own| own.is_obtained_by(spec)),
             service: spec.service.clone(),
             identity_is_chosen,
             identity,

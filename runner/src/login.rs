@@ -6,8 +6,8 @@ use async_trait::async_trait;
 use http::HeaderName;
 use serde_json::{Map, Value};
 use skillflow_registry::{
-    Context, Credentials, Error, ErrorKind, Exchange, Grant, MASK, Masker, Result, foreign, header_map, plain,
-    stated_lifetime,
+    Context, Credentials, Error, ErrorKind, Exchange, Grant, MASK, Masker, Result, SkillSpec, foreign, header_map,
+    plain, stated_lifetime,
 };
 use skillflow_validator::{Headers, Scope, ValidPlan};
 use tokio_util::sync::CancellationToken;
@@ -45,11 +45,10 @@ impl Credentials for Login {
         true
     }
 
-    fn is_obtained_by(&self, skill: &str) -> bool {
+    fn is_obtained_by(&self, skill: &SkillSpec) -> bool {
         let steps = &self.plan.steps;
-        steps
-            .iter()
-            .any(|step| step.skill.spec().qualified_name() == skill && (steps.len() == 1 || step.skill.logs_in()))
+        let is_it = |own: &SkillSpec| own.name == skill.name && own.service == skill.service;
+        steps.iter().any(|step| is_it(step.skill.spec()) && (steps.len() == 1 || step.skill.logs_in()))
     }
 
     async fn obtain(&self, cx: &Context) -> Result<Grant> {

@@ -73,14 +73,12 @@ impl Concealer<'_> {
     }
 
     fn value(&mut self, value: &mut Value, is_secret: bool) {
-        let is_reference = only_refers(value);
+        let shows_no_secret = !is_secret || only_refers(value);
         if let Some(text) = value.as_str().filter(|_| is_secret) {
             self.learn_variables(text);
         }
         match value {
-            Value::String(text) if !is_secret || text.is_empty() || is_reference || STAND_IN.is_match(text) => {
-                self.text(text)
-            }
+            Value::String(text) if shows_no_secret || text.is_empty() || STAND_IN.is_match(text) => self.text(text),
             Value::String(_) | Value::Number(_) if is_secret => *value = self.secrets.stand_in(value.take()).into(),
             Value::Array(items) => items.iter_mut().for_each(|item| self.value(item, is_secret)),
             Value::Object(members) => {

@@ -5,10 +5,11 @@ use std::path::Path;
 
 use serde::Serializer;
 use serde_json::Value;
+use skillflow_registry::formats::is_json;
 use skillflow_registry::{Formula, Shape};
 
 use super::content::{Content, declared_type, is_file};
-use super::{Given, is_json, styles};
+use super::{Given, styles};
 
 /// Of several that an operation takes, the first is used.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

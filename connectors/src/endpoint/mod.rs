@@ -14,14 +14,15 @@ use http::{HeaderName, HeaderValue};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
+use skillflow_registry::formats::is_json;
 use skillflow_registry::{Context, Error, Field, Formula, JsonType, Result, Shape, Skill, SkillSpec, Spellings};
 
 use self::body::Encoded;
 pub use self::body::{Body, Encoding};
 pub use self::content::{base64_input, file_input};
 pub use self::link::FollowLink;
+pub(crate) use self::reply::binary_output;
 pub use self::reply::{Replies, Strictness};
-pub(crate) use self::reply::{binary_output, is_json};
 
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -230,7 +231,7 @@ impl Skill for Endpoint {
             let templated = templated.transpose().map_err(unbuilt)?;
             let templated = templated.as_ref().map(|value| Given { name: "body", shape: Shape::ANY, value, spellings });
             let whole = templated.or(at(Place::WholeBody).pop());
-            // Without the rest of its body, a request would not show that a field is missing.
+            // A test of a missing field sends a body, even if that is empty. With none, it would test a missing body.
             let lacks_a_field = fields.iter().any(|own| is_invalid(own.name) && self.place(own) == Place::Body);
             request = match body.encode(whole, at(Place::Body), lacks_a_field, &self.folder).map_err(unbuilt)? {
                 Encoded::Nothing => request,

@@ -5,6 +5,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
+use skillflow_registry::formats::is_json;
 use skillflow_registry::{Conformance, Context, Error, JsonType, Response, Result, Shape, SkillSpec, foreign, formats};
 
 use super::Endpoint;
@@ -93,7 +94,7 @@ impl Endpoint {
         let is_structured = !shape.may_be(JsonType::String) || !shape.fields().is_empty();
         let kind = match foreign::is_web_page(media_type, &text) {
             _ if takes_text => return Ok(()),
-            false if self.accept.is_none() && formats::as_data(media_type, &text, Shape::ANY).is_some() => {
+            false if self.accept.is_none() && formats::holds_data(media_type, &text) => {
                 return Ok(());
             }
             true if foreign::asks_for_a_password(&text) && !foreign::is_about_signing_in(&self.path) => {
@@ -117,11 +118,6 @@ impl Endpoint {
             self.method, self.path, self.spec.name
         ))
     }
-}
-
-pub(crate) fn is_json(media_type: &str) -> bool {
-    let essence = media_type.split(';').next().unwrap_or_default().trim().to_ascii_lowercase();
-    essence.ends_with("/json") || essence.ends_with("+json")
 }
 
 /// The schema of a reply that is a file: its text, or what [`output`] says of its bytes.

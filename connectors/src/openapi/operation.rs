@@ -3,11 +3,12 @@
 use heck::ToSnakeCase;
 use serde_json::{Value, json};
 use skillflow_registry::Effect;
+use skillflow_registry::formats::is_json;
 
 use super::schema::Definitions;
 use super::{Document, Warning, inputs};
 use crate::Endpoint;
-use crate::endpoint::{binary_output, is_json};
+use crate::endpoint::binary_output;
 
 const METHODS: [&str; 9] = ["get", "put", "post", "delete", "options", "head", "patch", "trace", "query"];
 

@@ -100,7 +100,7 @@ impl<'a> Wiring<'a> {
                 && !given.path.contains(&EACH_ITEM)
                 && things[given.thing].has_an_id()
         });
-        // The later one of a noun is kept, and that should be the plainest that creates it.
+        // `by_noun` keeps the last procedure of each noun, so the one that plainly creates the thing is sorted last.
         procedures.sort_by_key(|(own, _)| (own.noun.is_empty(), own.creates()));
         let by_noun = procedures.iter().filter_map(|(own, given)| Some((own.sole_noun()?, given.thing))).collect();
         Self { endpoints, by_route: by_route.collect(), creatable, by_noun, things, returned, routes }

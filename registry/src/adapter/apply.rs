@@ -6,6 +6,7 @@ use serde_json::Value;
 use url::{Url, form_urlencoded};
 
 use super::{Adapter, Change, Move, moves, route};
+use crate::formats::FORM;
 use crate::page::{Locator, Page, Retarget};
 use crate::{Exchange, Request, Response, Service, path, plain};
 
@@ -116,7 +117,7 @@ fn rename(headers: &mut HeaderMap, Move { from, to, .. }: &Move) -> bool {
 }
 
 fn body(request: &Request, change: &Change) -> Option<Vec<u8>> {
-    if request.headers.get(CONTENT_TYPE)?.as_bytes().starts_with(b"application/x-www-form-urlencoded") {
+    if request.headers.get(CONTENT_TYPE)?.as_bytes().starts_with(FORM.as_bytes()) {
         return pairs(&request.body, change).map(String::into_bytes);
     }
     let mut body: Value = serde_json::from_slice(&request.body).ok()?;

@@ -15,7 +15,7 @@ pub(crate) use self::expiry::{is_a_sign_in_form, says_expired};
 pub use self::expiry::{says_caller_is_unknown, stated_lifetime};
 pub use self::oauth::OAuth;
 use crate::jars::Jars;
-use crate::{Context, Error, ErrorKind, Result, Session, lock};
+use crate::{Context, Error, ErrorKind, Result, Session, SkillSpec, lock};
 
 /// How long before its end a grant is replaced, unless that is over half its life.
 const MARGIN: Duration = Duration::from_secs(30);
@@ -36,8 +36,8 @@ pub trait Credentials: Send + Sync {
         false
     }
 
-    /// Whether it is obtained by one call of the skill with this qualified name.
-    fn is_obtained_by(&self, _skill: &str) -> bool {
+    /// Whether it is obtained by a call of this skill.
+    fn is_obtained_by(&self, _skill: &SkillSpec) -> bool {
         false
     }
 }
@@ -93,7 +93,7 @@ impl Context {
             let other = self.identity.as_ref().filter(|name| self.identity_is_chosen && *name != own);
             let message = |other| format!("a login cannot act as `{other}`, which has a `login` of its own");
             return other.map_or(Ok(None), |other| Err(Error::new(ErrorKind::Misconfigured, message(other))));
-        } else if credentials.is_obtained_by(&self.skill) {
+        } else if self.calls_its_login {
             // A test of the login itself must not arrive logged in.
             return Ok(None);
         }

@@ -8,6 +8,7 @@ use serde_json::Value;
 use url::{Url, form_urlencoded};
 
 use super::{Credentials, Grant, stated_lifetime};
+use crate::formats::FORM;
 use crate::{Context, Error, ErrorKind, Request, Result};
 
 pub struct OAuth {
@@ -19,7 +20,7 @@ impl OAuth {
     /// authentication.
     pub fn new(url: Url, form: &[(String, String)], client: Option<[&str; 2]>) -> Self {
         let mut headers = HeaderMap::from_iter([
-            (CONTENT_TYPE, HeaderValue::from_static("application/x-www-form-urlencoded")),
+            (CONTENT_TYPE, HeaderValue::from_static(FORM)),
             (ACCEPT, HeaderValue::from_static("application/json")),
         ]);
         if let Some(client) = client {

@@ -6,10 +6,15 @@ use serde_json::{Map, Value};
 
 use crate::{JsonType, Shape};
 
-const FORM: &str = "application/x-www-form-urlencoded";
+pub(crate) const FORM: &str = "application/x-www-form-urlencoded";
 
 fn essence(media_type: &str) -> String {
     media_type.split(';').next().unwrap_or_default().trim().to_ascii_lowercase()
+}
+
+pub fn is_json(media_type: &str) -> bool {
+    let essence = essence(media_type);
+    essence.ends_with("/json") || essence.ends_with("+json")
 }
 
 /// Web pages and pictures may be XML too, but they are not data.
@@ -25,20 +30,26 @@ pub fn is_data(media_type: &str) -> bool {
     is_xml(media_type) || essence(media_type) == FORM
 }
 
+/// Whether the text is XML or a form, as its media type says. Services also send JSON and plain text under those types.
+pub fn holds_data(media_type: &str, text: &str) -> bool {
+    if is_xml(media_type) {
+        text.trim_start().starts_with('<')
+    } else {
+        essence(media_type) == FORM && text.contains('=') && !text.starts_with(['{', '['])
+    }
+}
+
 /// Gives `None` if the text is neither XML nor a form. `shape` is what the skill declares: these formats have only text, and
 /// cannot tell a list of one item from the item. The error says why the text cannot be read.
 pub fn as_data(media_type: &str, text: &str, shape: Shape) -> Option<Result<Value, String>> {
-    let read = match text.trim_start().chars().next()? {
-        '<' if is_xml(media_type) => xml::read(text),
-        _ if essence(media_type) == FORM && text.contains('=') && !text.starts_with(['{', '[']) => {
-            let mut fields = Map::new();
-            url::form_urlencoded::parse(text.trim().as_bytes())
-                .for_each(|(name, value)| add(&mut fields, &name, value.into()));
-            Ok(fields.into())
-        }
-        _ => return None,
-    };
-    Some(read.map(|value| as_declared(value, shape)))
+    let read = || if is_xml(media_type) { xml::read(text) } else { Ok(read_form(text)) };
+    holds_data(media_type, text).then(|| read().map(|value| as_declared(value, shape)))
+}
+
+fn read_form(text: &str) -> Value {
+    let mut fields = Map::new();
+    url::form_urlencoded::parse(text.trim().as_bytes()).for_each(|(name, value)| add(&mut fields, &name, value.into()));
+    fields.into()
 }
 
 /// A name that comes again makes a list.

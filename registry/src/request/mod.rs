@@ -12,6 +12,7 @@ use url::Url;
 
 pub(crate) use self::swap::Swap;
 use crate::adapter::Adapting;
+use crate::formats::FORM;
 use crate::paging::Turn;
 use crate::parameters::{form, texts};
 use crate::{
@@ -173,7 +174,7 @@ impl<'a> RequestBuilder<'a> {
     /// Sends a struct, a map or a list of pairs as a form. Its values are written as in a [`query`](Self::query).
     pub fn form(self, fields: &(impl Serialize + ?Sized)) -> Self {
         match form(fields, &self.cx.terms.spellings) {
-            Ok(body) => self.text("application/x-www-form-urlencoded", body),
+            Ok(body) => self.text(FORM, body),
             Err(mistake) => self.mistaken(mistake),
         }
     }
@@ -218,8 +219,8 @@ impl<'a> RequestBuilder<'a> {
         headers.extend(identity.map(|identity| identity.headers.clone()).unwrap_or_default());
         headers.extend(grant.map(|grant| grant.headers.clone()).unwrap_or_default());
         // What a step says is about the skill's own request.
-        let of_step = if self.lookup { HeaderMap::new() } else { self.cx.step_headers.clone() };
-        let layers = [&headers, &self.headers, &of_step].map(cookies::pairs);
+        let of_step = if self.lookup { &HeaderMap::new() } else { &self.cx.step_headers };
+        let layers = [&headers, &self.headers, of_step].map(cookies::pairs);
         headers.extend(self.headers.clone());
         headers.extend(of_step.clone());
         cookies::set(&mut headers, layers);

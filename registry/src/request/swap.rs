@@ -4,6 +4,7 @@
 use serde_json::{Map, Value, json};
 use url::form_urlencoded;
 
+use crate::formats::FORM;
 use crate::{Context, JsonType, Request, Shape, SkillSpec, folded, plain};
 
 /// How deep a placeholder's required fields are filled in. It ends the recursion of a type that holds itself.
@@ -84,7 +85,7 @@ impl Swap {
 }
 
 fn is_a_form(request: &Request) -> bool {
-    request.headers.get("content-type").is_some_and(|own| own.as_bytes().starts_with(b"application/x-www-form"))
+    request.headers.get("content-type").is_some_and(|own| own.as_bytes().starts_with(FORM.as_bytes()))
 }
 
 /// Whether the function's type surely takes the value and passes it on unchanged.

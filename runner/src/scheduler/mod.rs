@@ -477,8 +477,6 @@ impl Scheduler {
 /// A token that is a step's whole output has no field to be known by.
 fn gives_bare_secret(step: &Step, run: &StepRun, masker: &Masker) -> bool {
     let mut names = step.outputs_as.as_deref().into_iter().chain(step.skill.spec().output().entity());
-    run.answers.first().is_some_and(|answer| answer.output.is_string())
-        && (names.any(|name| masker.is_secret_field(name))
-            || step.skill.logs_in()
-                && run.answers[0].output.as_str().is_some_and(|text| text.len() >= 16 && !text.contains(' ')))
+    let Some(text) = run.answers.first().and_then(|answer| answer.output.as_str()) else { return false };
+    names.any(|name| masker.is_secret_field(name)) || text.len() >= 16 && !text.contains(' ') && step.skill.logs_in()
 }

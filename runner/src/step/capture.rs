@@ -34,13 +34,7 @@ fn find(capture: &Capture, answer: &Answer, body: Option<&str>) -> Result<String
             let value = header("set-cookie").iter().find_map(|line| cookie(line, name));
             (value.ok_or_else(|| format!("the reply sets no cookie `{name}`"))?, format!("the cookie `{name}`"))
         }
-        _ => (
-            body.map_or_else(
-                || answer.output.as_str().map_or_else(|| plain(&answer.output), str::to_owned),
-                str::to_owned,
-            ),
-            "the reply".into(),
-        ),
+        _ => (body.map_or_else(|| plain(&answer.output), str::to_owned), "the reply".into()),
     };
     let Some(pattern) = &capture.pattern else {
         return Some(text).filter(|text| !text.is_empty()).ok_or_else(|| format!("{place} is empty"));

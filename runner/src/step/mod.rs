@@ -341,7 +341,7 @@ impl StepRun {
             return self.next_item(at);
         }
         let status = last.and_then(|last| last.response.as_ref()).map(|reply| reply.status);
-        // That is how a request fails whose login had expired.
+        // A request whose login had expired counts as a refused lookup, and may work with a new login.
         let is_of_a_lookup =
             matches!(&error, CallError::Skill(own) if matches!(own.kind(), ErrorKind::Refused { lookup: true, .. }));
         let is_passing = is_of_a_lookup
