@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 use serde_json::Value;
-use skillflow_registry::{FOUND_ANYWHERE_CHARS, Masker, is_secret_name};
+use skillflow_registry::{FOUND_ANYWHERE_CHARS, Masker, is_secret_name, says_who_logs_in};
 use skillflow_runner::LOGIN;
 use skillflow_validator::Template;
 
@@ -39,16 +39,9 @@ impl Taken {
 
     /// What a login takes from the environment is a credential, whatever the API calls it, unless it only says who logs in.
     fn is_for_a_login(&self) -> bool {
-        let says_who = |name: &String| {
-            let words = [
-                "user", "login", "mail", "name", "account", "identi", "phone", "tenant", "org", "domain", "realm",
-                "url",
-            ];
-            words.iter().any(|word| name.to_lowercase().contains(word))
-        };
         self.identity().is_some()
             && self.key.get(4).is_some_and(|key| key == "login")
-            && !self.key.last().is_some_and(says_who)
+            && !self.key.last().is_some_and(|name| says_who_logs_in(name))
     }
 
     fn header(&self) -> Option<&String> {

@@ -1,6 +1,7 @@
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
+use http::header::AUTHORIZATION;
 use http::{HeaderMap, Method};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -282,7 +283,11 @@ impl Context {
         adapting: Adapting<'_>,
         grant: Option<&Grant>,
     ) -> Result<Response, TransportError> {
-        let owner = (self.identity.clone(), request.url.port());
+        // With the identity's session cookie, the service could ignore the step's own `Authorization`. So such a call has
+        // cookies of its own, which are kept under its key.
+        let has_its_own = self.own_identity.is_some() && self.step_headers.contains_key(AUTHORIZATION);
+        let caller = if has_its_own { Some(self.idempotency_key.clone()) } else { self.identity.clone() };
+        let owner = (caller, request.url.port());
         let of_identity = self.identity().ok().flatten().map(|identity| &identity.headers);
         let configured = of_identity.or(self.service().ok().map(|service| &service.headers));
         let with_cookies = self.session.with_cookies(&owner, request, configured, grant);

@@ -85,7 +85,9 @@ pub use path::{path_value, percent_encode};
 pub use plain::plain;
 pub use request::RequestBuilder;
 pub use rule::{Rule, RuleStep, Violation};
-pub use secrets::{FOUND_ANYWHERE_CHARS, Learnt, MASK, Masker, is_secret_name, is_secret_pair, may_be_ordinary};
+pub use secrets::{
+    FOUND_ANYWHERE_CHARS, Learnt, MASK, Masker, is_secret_name, is_secret_pair, may_be_ordinary, says_who_logs_in,
+};
 pub use serde_json::{Value, json};
 pub use service::{Formula, Identity, Service};
 pub use session::Session;

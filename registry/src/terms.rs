@@ -18,6 +18,8 @@ pub struct Terms {
     pub denies: bool,
     /// Whether the step expects a redirect, which the skill's own request then does not follow.
     pub expects_redirect: bool,
+    /// Whether a 403 would meet the step's `expect_error`, whatever reason it gives.
+    pub expects_any_403: bool,
     /// Set when the step wants every page of its list.
     pub all_pages: Option<Paging>,
     /// How the numbers in the inputs were written.
@@ -57,7 +59,7 @@ impl Context {
         {
             let mut own = Some(usual).filter(|usual| usual.sets(&AUTHORIZATION)).cloned().unwrap_or_default();
             own.credentials = None;
-            own.headers.extend(self.step_headers.remove(AUTHORIZATION).map(|value| (AUTHORIZATION, value)));
+            own.headers.extend(self.step_headers.get(AUTHORIZATION).map(|value| (AUTHORIZATION, value.clone())));
             self.own_identity = Some(own);
         }
         self.terms = terms;

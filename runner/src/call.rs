@@ -144,6 +144,7 @@ pub async fn perform(
         () = aborted => Err(CallError::Aborted),
     };
     let duration = spent();
+    result.iter().for_each(|output| cx.note_secrets_of_logins(skill.spec(), output));
     if let Some(task) = task.filter(|task| !task.is_finished()) {
         task.abort();
         let _ = tokio::time::timeout(DROP_GRACE, task).await;

@@ -6,10 +6,10 @@ use async_trait::async_trait;
 use http::HeaderName;
 use serde_json::{Map, Value};
 use skillflow_registry::{
-    Context, Credentials, Error, ErrorKind, Exchange, Grant, MASK, Masker, Result, SkillSpec, foreign, header_map,
-    plain, stated_lifetime,
+    Context, Credentials, Error, ErrorKind, Exchange, Grant, MASK, Masker, Result, Skill, SkillSpec, foreign,
+    header_map, is_secret_name, plain, stated_lifetime,
 };
-use skillflow_validator::{Headers, Scope, ValidPlan};
+use skillflow_validator::{Headers, Scope, Template, ValidPlan};
 use tokio_util::sync::CancellationToken;
 
 use crate::suite::new_run;
@@ -48,7 +48,18 @@ impl Credentials for Login {
     fn is_obtained_by(&self, skill: &SkillSpec) -> bool {
         let steps = &self.plan.steps;
         let is_it = |own: &SkillSpec| own.name == skill.name && own.service == skill.service;
-        steps.iter().any(|step| is_it(step.skill.spec()) && (steps.len() == 1 || step.skill.logs_in()))
+        // A general skill, such as one that posts any RPC call, may log in too. Its other calls need the credentials.
+        let takes_a_secret = || skill.inputs().iter().any(|input| input.is_secret() || is_secret_name(input.name));
+        let is_for_logins =
+            |own: &dyn Skill| own.logs_in() || steps.len() == 1 && (own.is_for_a_token() || takes_a_secret());
+        steps.iter().any(|step| is_it(step.skill.spec()) && is_for_logins(&*step.skill))
+    }
+
+    fn secrets_in(&self, output: &Value) -> Vec<(Option<String>, String)> {
+        let values = Values(Map::from_iter([(LOGIN.into(), output.clone())]));
+        let in_output = self.computed_parts().filter_map(|part| Some((None, plain(&part.resolve(&values).ok()?))));
+        let headers = self.plan.steps.iter().flat_map(|step| &step.captures).filter_map(|own| own.header.clone());
+        in_output.chain(headers.map(|name| (Some(name), String::new()))).collect()
     }
 
     async fn obtain(&self, cx: &Context) -> Result<Grant> {
@@ -106,6 +117,11 @@ impl Credentials for Login {
 }
 
 impl Login {
+    /// The references in the identity's headers and parameters.
+    fn computed_parts(&self) -> impl Iterator<Item = &Template> {
+        self.headers.0.iter().chain(&self.query.0).flat_map(|(_, value)| value.computed_parts())
+    }
+
     /// Works the identity's headers and parameters out from what the login gave.
     fn fill(&self, grant: &mut Grant, ended: &Scheduler, has_cookies: bool) -> Result<(), String> {
         let mut login = ended.value(LOGIN).unwrap_or_default();
@@ -122,7 +138,7 @@ impl Login {
         }
         grant.lifetime = stated_lifetime(&login).filter(|life| !life.is_zero());
         let values = Values(Map::from_iter([(LOGIN.into(), login), ("vars".into(), ended.vars().into())]));
-        for part in self.headers.0.iter().chain(&self.query.0).flat_map(|(_, value)| value.computed_parts()) {
+        for part in self.computed_parts() {
             let value = Some(part.resolve(&values)?).filter(|value| !value.is_null() && *value != "");
             grant.secrets.push(plain(&value.ok_or_else(|| format!("`{part}` is empty"))?));
         }

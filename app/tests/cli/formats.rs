@@ -4,7 +4,7 @@ use serde_json::json;
 
 use crate::support::Sandbox;
 use crate::support::server::Server;
-use crate::{answering, checks, probes, reply_with};
+use crate::{answering, calls, checks, probes, reply_with};
 
 const ORDER: &str =
     r#"<order id="7"><token>token-in-xml</token><lines><line><n>2</n></line></lines><gift><a/><b/></gift></order>"#;
@@ -96,4 +96,24 @@ fn expressions_have_string_list_and_url_functions() {
     checks(&sandbox, json!({"expr": "reply.codes.sort() == reply.codes"})).exits(1).says("double(x)");
     let paged = answering(r#"{"items": [1, 2], "has_more": true}"#);
     checks(&paged, json!({"expr": "reply.items.sum() == 3"})).exits(1).says("got one page");
+}
+
+#[test]
+fn a_web_page_passes_only_for_a_step_that_asks_for_html() {
+    let server =
+        Server::start(|_| reply_with(200, &[("content-type", "text/html")], "<!doctype html><html>Home</html>"));
+    let sandbox = probes(&server, "[skills.\"*\"]\noutput = { type = \"object\" }");
+    let asking =
+        |accept| calls(&sandbox, json!([{"skill": "look", "inputs": {"name": "it"}, "headers": {"Accept": accept}}]));
+    asking("application/json").exits(1).says("is a web page");
+    asking("text/csv").exits(1).says("is a web page");
+    asking("text/html").exits(0);
+}
+
+#[test]
+fn a_schema_that_limits_a_list_is_not_met_by_one_page_of_it() {
+    let sandbox = answering(r#"{"items": [1, 2], "has_more": true}"#);
+    let fits = |schema| checks(&sandbox, json!({"field": "items", "op": "schema", "expected": schema}));
+    fits(json!({"type": "array", "uniqueItems": true})).exits(1).says("got one page of it");
+    fits(json!({"type": "array", "items": {"type": "integer"}})).exits(0);
 }

@@ -266,3 +266,73 @@ identities.kim.login = { skill = "send", inputs = { name = "login", text = "${WO
     let steps = [json!({"skill": "enrol", "inputs": {"code": "a", "age": 1}}), expecting(json!(403))];
     forgetful.replays(json!({"plan": steps})).exits(1).says("was accepted");
 }
+
+#[test]
+fn a_plain_403_counts_only_if_a_new_login_gets_it_too() {
+    let server = Server::start(|request| match (request.line.as_str(), header(request, "cookie")) {
+        ("POST /v1/sessions", _) => reply_with(200, &[("set-cookie", &format!("sid={}", request.repeats))], "{}"),
+        ("POST /v1/ended", "sid=0") | ("POST /v1/admin", _) => reply(403, json!({"error": "Forbidden"})),
+        _ => reply(200, json!({})),
+    });
+    let login = r#"identities.kim.login = { skill = "sign_in", inputs = { user = "kim", word = "open-sesame" } }"#;
+    let sandbox = probes(&server, &format!("identity = \"kim\"\n{login}\n{SIGN_IN}"));
+    let refused = |name: &str, expected: Value| {
+        let first = json!({"skill": "send", "inputs": {"name": "first"}, "id": "first"});
+        sandbox.replays(json!({"plan": [first, {"skill": "send", "inputs": {"name": name}, "expect_error": expected}]}))
+    };
+    refused("ended", json!({"status": 403})).exits(1).says("was accepted");
+    refused("admin", json!({"status": 403})).exits(0);
+    assert_eq!(logins(&server), 4);
+    refused("admin", json!({"status": 403, "message": "Forbidden"})).exits(0);
+    assert_eq!(logins(&server), 5);
+}
+
+#[test]
+fn a_user_of_the_plan_who_never_signed_in_passes_no_test_of_a_refusal() {
+    let server = Server::start(|request| match request.line.strip_prefix("GET /v1/") {
+        Some(status) => reply(status.parse().unwrap(), json!({"error": "no"})),
+        None => reply_with(200, &[("set-cookie", "sid=of-ann")], "{}"),
+    });
+    let refused = |signs_in_as: Value, status: &str, expected: Value| {
+        probes(&server, "").replays(json!({"identities": {"ann": {}}, "plan": [
+            {"skill": "send", "inputs": {"name": "login"}, "as": signs_in_as},
+            {"skill": "look", "inputs": {"name": status}, "as": "ann", "expect_error": {"status": expected}},
+        ]}))
+    };
+    refused(Value::Null, "401", json!("4xx")).exits(1).says("a 401 refuses the caller");
+    refused(Value::Null, "403", json!(403)).exits(1).says("`ann` has no credentials and no cookie");
+    refused(Value::Null, "401", json!(401)).exits(0);
+    refused(json!("ann"), "403", json!(403)).exits(0);
+}
+
+#[test]
+fn a_general_skill_that_also_logs_in_keeps_its_credentials_and_the_password_is_masked() {
+    let server = Server::start(|_| reply_with(200, &[("set-cookie", "sid=1")], "{}"));
+    let login = r#"identities.kim.login = { skill = "send", inputs = { name = "login", text = "$vars.word" } }"#;
+    let sandbox = probes(&server, &format!("identity = \"kim\"\n{login}\n[vars]\nword = \"word-of-kim\""));
+    let sandbox = sandbox.file("order.json", probe("send", "order", json!({})));
+    sandbox.run(&["run", "order.json", "--verbose"]).says("/v1/login").never_says("word-of-kim");
+    assert_eq!(header(&server.received()[1], "cookie"), "sid=1");
+}
+
+#[test]
+fn calling_the_skill_of_a_login_never_shows_what_the_identity_reads_from_it() {
+    let server =
+        Server::start(|_| reply_with(200, &[("x-v", "in-a-header")], r#"{"v": "in-the-body", "plan": "gold"}"#));
+    let identity = r#"[services.api.identities.kim]
+login = { skill = "sign_in", inputs = { user = "kim", word = "open-sesame" }, capture.other.header = "X-V" }
+headers = { X-One = "${login.v}", X-Two = "${login.other}" }"#;
+    let sandbox = probes(&server, &format!("{identity}\n{SIGN_IN}"));
+    let ended = sandbox.run(&["call", "sign_in", "user=kim", "word=open-sesame"]).exits(0).says("gold").says("x-v");
+    ended.never_says("in-the-body").never_says("in-a-header");
+}
+
+#[test]
+fn a_step_with_its_own_authorization_sends_no_cookie_of_the_default_identity() {
+    let server = Server::start(|_| reply_with(200, &[("set-cookie", "sid=of-the-admin")], "{}"));
+    let sandbox = probes(&server, "identity = \"admin\"\nidentities.admin.bearer = \"token-of-admin\"");
+    let own = json!({"skill": "look", "inputs": {"name": "it"}, "headers": {"Authorization": "Bearer token-of-ann"}});
+    calls(&sandbox, json!([{"skill": "send", "inputs": {"name": "first"}}, own])).exits(0);
+    let requests = server.received();
+    assert_eq!(["authorization", "cookie"].map(|name| header(&requests[1], name)), ["Bearer token-of-ann", ""]);
+}

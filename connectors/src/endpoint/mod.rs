@@ -14,7 +14,6 @@ use http::{HeaderName, HeaderValue};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
-use skillflow_registry::formats::is_json;
 use skillflow_registry::{Context, Error, Field, Formula, JsonType, Result, Shape, Skill, SkillSpec, Spellings};
 
 use self::body::Encoded;
@@ -255,10 +254,8 @@ impl Skill for Endpoint {
             request = request.header("cookie", cookies.join("; "));
         }
         let response = request.computed_headers(&self.headers, inputs).send().await?;
-        if cx.terms.headers.iter().any(|(name, _)| name.eq_ignore_ascii_case("accept"))
-            && !response.header("content-type").is_some_and(is_json)
-        {
-            // The step has asked for another format than the skill declares.
+        let asked_for = cx.terms.headers.iter().find(|(name, _)| name.eq_ignore_ascii_case("accept"));
+        if asked_for.is_some_and(|(_, accept)| reply::is_in_another_format(&response, accept)) {
             return link::undeclared_output(&response, &self.path);
         }
         self.refuse_another_kind(&response)?;

@@ -120,6 +120,15 @@ impl Endpoint {
     }
 }
 
+/// Whether the reply is not JSON because a step asked for that with `accept`. A web application answers any request with its
+/// start page, so a web page only counts if the step asked for HTML.
+pub(super) fn is_in_another_format(response: &Response, accept: &str) -> bool {
+    let media_type = response.header("content-type").unwrap_or_default();
+    !is_json(media_type)
+        && !accept.split(',').all(is_json)
+        && (accept.contains("html") || !foreign::is_web_page(media_type, &response.text()))
+}
+
 /// The schema of a reply that is a file: its text, or what [`output`] says of its bytes.
 pub(crate) fn binary_output() -> Value {
     let facts = json!({"size": {"type": "integer"}, "sha256": {"type": "string"}, "base64": {"type": "string"}});

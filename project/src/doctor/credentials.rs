@@ -47,7 +47,8 @@ impl Project {
                 _ if is_a_refusal(&reply) => {
                     return (Health::Misconfigured, format!("{answer}; check the credentials"));
                 }
-                429 | 500.. => {}
+                // Some services answer a malformed token with 400.
+                400 | 429 | 500.. => {}
                 _ => return (Health::Fine, format!("{answer}, and {} to a guest", to_a_guest.status)),
             }
         }

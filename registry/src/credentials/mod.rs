@@ -10,6 +10,7 @@ use std::time::{Duration, Instant};
 
 use async_trait::async_trait;
 use http::{HeaderMap, HeaderName};
+use serde_json::{Map, Value};
 
 pub(crate) use self::expiry::{is_a_sign_in_form, says_expired};
 pub use self::expiry::{says_caller_is_unknown, stated_lifetime};
@@ -39,6 +40,11 @@ pub trait Credentials: Send + Sync {
     /// Whether it is obtained by a call of this skill.
     fn is_obtained_by(&self, _skill: &SkillSpec) -> bool {
         false
+    }
+
+    /// The secrets in a reply of that skill, in the form of [`Notes::secrets`](crate::Notes::secrets).
+    fn secrets_in(&self, _output: &Value) -> Vec<(Option<String>, String)> {
+        Vec::new()
     }
 }
 
@@ -129,9 +135,19 @@ impl Context {
         slot.lock().await.take_if(|(kept, _)| kept.as_ref().is_ok_and(|kept| Arc::ptr_eq(kept, grant)));
     }
 
+    /// A step may call the skill by which an identity logs in. What that identity would take from the reply is a secret there too.
+    #[doc(hidden)]
+    pub fn note_secrets_of_logins(&self, skill: &SkillSpec, output: &Value) {
+        let Some(service) = self.service.as_ref().and_then(|name| self.session.service(name)) else { return };
+        let all = service.identities.values().filter_map(|identity| identity.credentials.as_ref());
+        for credentials in all.filter(|own| own.is_obtained_by(skill)) {
+            self.note(|notes| notes.secrets.extend(credentials.secrets_in(output)));
+        }
+    }
+
     /// The session in which the calling identity logs in. It has cookies of its own, and `vars` are its variables.
     #[doc(hidden)]
-    pub fn session_for_login(&self, vars: serde_json::Map<String, serde_json::Value>) -> Arc<Session> {
+    pub fn session_for_login(&self, vars: Map<String, Value>) -> Arc<Session> {
         self.session.for_login(self.service.clone().zip(self.identity.clone()), vars)
     }
 }

@@ -124,12 +124,22 @@ impl<'a> RequestBuilder<'a> {
                 None => is_a_sign_in_form(&response) && !foreign::is_about_signing_in(request.url.path()),
             };
             let kept = lease.as_ref().filter(|own| !own.is_fresh && renewals < RENEWALS);
-            let Some(Lease { grant, .. }) = kept.filter(|_| says_expired(&response) || is_diverted()) else {
+            // Some services answer an ended session with the same 403 as a missing right. Only a new login tells them apart.
+            let may_be_expired = |grant: &Grant| {
+                response.status == 403
+                    && self.cx.terms.expects_any_403
+                    && grant.resends_writes
+                    && !self.lookup
+                    && renewals == 0
+            };
+            let is_refused_as_expired = |grant: &Grant| says_expired(&response) || may_be_expired(grant);
+            let Some(Lease { grant, .. }) = kept.filter(|own| is_refused_as_expired(&own.grant) || is_diverted())
+            else {
                 return Ok(Sent { request, response, adapting, lease, was_expired: false });
             };
             self.cx.discard(grant).await;
             // A write that is redirected may have been carried out first, as a change of password is.
-            if write && !self.cx.idempotent && !(grant.resends_writes && says_expired(&response)) {
+            if write && !self.cx.idempotent && !(grant.resends_writes && is_refused_as_expired(grant)) {
                 return Ok(Sent { request, response, adapting, lease, was_expired: true });
             }
             renewals += 1;

@@ -12,7 +12,7 @@ use percent_encoding::percent_decode_str;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-pub use self::names::is_secret_name;
+pub use self::names::{is_secret_name, says_who_logs_in};
 pub use self::search::FOUND_ANYWHERE_CHARS;
 use self::search::Search;
 use crate::Exchange;
@@ -128,6 +128,17 @@ impl Masker {
             Value::Array(items) => items.iter().for_each(|item| self.learn(item)),
             Value::Object(fields) => self.learn_fields(fields),
             _ => {}
+        }
+    }
+
+    /// Every input of a login is a secret, whatever the API calls it, unless it only says who logs in.
+    pub fn learn_login(&mut self, inputs: &Map<String, Value>) {
+        for (name, value) in inputs {
+            match value {
+                Value::Object(fields) => self.learn_login(fields),
+                _ if says_who_logs_in(name) => {}
+                _ => self.add_all(value),
+            }
         }
     }
 

@@ -99,6 +99,13 @@ pub(super) fn known_by_form(text: &str) -> impl Iterator<Item = Range<usize>> {
     found.filter_map(|found| Some(found.iter().skip(1).flatten().next()?.range()))
 }
 
+/// Whether an input of a login is named like a user or a tenant.
+pub fn says_who_logs_in(name: &str) -> bool {
+    let words =
+        ["user", "login", "mail", "name", "account", "identi", "phone", "tenant", "org", "domain", "realm", "url"];
+    words.iter().any(|word| name.to_lowercase().contains(word))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

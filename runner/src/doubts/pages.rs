@@ -12,6 +12,7 @@ pub(super) fn of_check(held: &Held) -> Doubt {
     let is_about_the_whole = match held.check.op {
         Op::Absent | Op::NotContains | Op::Length => true,
         Op::Exists | Op::Contains | Op::Type => false,
+        Op::Schema => held.found_nothing() || held.expected.is_some_and(limits_the_items),
         // Expecting a written list checks this page. Expecting another step's list claims that nothing has changed.
         op => {
             held.found_nothing()
@@ -25,6 +26,13 @@ pub(super) fn of_check(held: &Held) -> Doubt {
     Some(start)
         .filter(|_| !is_of_one_item)
         .and_then(|start| partial(start, !path.is_singular(), only_counts, held.sources))
+}
+
+/// Whether one more item could break the schema of a list, although that item fits `items`.
+fn limits_the_items(schema: &Value) -> bool {
+    ["maxItems", "maxContains", "uniqueItems", "not"]
+        .iter()
+        .any(|keyword| schema.get(keyword).is_some_and(|own| *own != false))
 }
 
 pub(super) fn of_expression(expression: &Expression, sources: &[Source], bus: &View) -> Doubt {

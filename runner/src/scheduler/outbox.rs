@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use skillflow_registry::{Exchange, Masker};
-use skillflow_validator::{Plan, Step, Template};
+use skillflow_validator::{Plan, Purpose, Step, Template};
 
 use super::Scheduler;
 use crate::redact::redact;
@@ -68,6 +68,9 @@ impl Scheduler {
         let has_cleanup = self.plan.has_cleanup();
         if self.held.is_none() || has_cleanup || for_each.is_some() || until.is_some() || retry.is_some() {
             learn(&mut self.masker, Some(&self.runs[index].inputs), &report.exchanges, report.result.as_ref().ok());
+        }
+        if self.plan.purpose == Purpose::Login {
+            self.masker.learn_login(&self.runs[index].inputs);
         }
         for (field, secret) in &report.notes.secrets {
             field.iter().for_each(|field| self.masker.add_field(field));

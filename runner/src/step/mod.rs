@@ -139,6 +139,11 @@ impl Setting<'_> {
             raw_body: sent.raw_body,
             invalid: self.step.invalid.clone(),
             wants_text: self.step.captures.iter().any(|own| own.header.is_none() && own.cookie.is_none()),
+            expects_any_403: self
+                .step
+                .expect_error
+                .iter()
+                .any(|error| error.refusal.status.matches(403) && error.refusal.message.is_none()),
             expects_redirect: self.step.expect_error.iter().any(|error| error.refusal.status.matches_a_redirect()),
         }
     }

@@ -51,8 +51,7 @@ impl StepRun {
             let verdict = verdict
                 .and_then(|()| stranger().filter(|_| refusal.message.is_none()).map_or(Ok(()), |why| Err(why.into())));
             let verdict = verdict.and_then(|()| {
-                unrelated(status, body, refusal, at.step, self.notes.was_logged_in)
-                    .map_or(Ok(()), |why| Err(why.into()))
+                self.unrelated((status, body), refusal, exchanges.last(), at.step).map_or(Ok(()), |why| Err(why.into()))
             });
             let output = output();
             let mut report = AssertReport::of_refusal(at.case, &at.step.label, refusal);
@@ -76,6 +75,42 @@ impl StepRun {
         Some(self.poll_again(until.within, at))
     }
 
+    /// Says why a refusal with the expected status may be about something else than the step tests, such as a login that
+    /// did not hold. A step that expects a `message` has ruled that out.
+    fn unrelated(
+        &self,
+        (status, body): (u16, &str),
+        expected: &Refusal,
+        refused: Option<&Arc<Exchange>>,
+        step: &Step,
+    ) -> Option<String> {
+        if expected.message.is_some() {
+            return None;
+        }
+        let acts_as_a_user = self.notes.was_logged_in || step.plan_identity.is_some();
+        let has_no_credentials = self.sent.identity_headers.as_ref().is_some_and(Vec::is_empty)
+            && step.headers.0.is_empty()
+            && refused.is_some_and(|own| !own.headers.contains_key("cookie"));
+        if has_no_credentials && matches!(status, 403 | 404) {
+            let name = step.identity.as_deref().unwrap_or_default();
+            return Some(format!(
+                "`{name}` has no credentials and no cookie, so this {status} refuses a guest; give the step that signs in \
+                \"as\": \"{name}\", or expect the text of the refusal with `message`"
+            ));
+        } else if acts_as_a_user && status == 403 && says_caller_is_unknown(body) {
+            return Some("this 403 seems to say that the login is not accepted; if it is the refusal that is meant, expect its text with `message`".into());
+        }
+        // A service checks who calls before it checks the request.
+        let is_a_credential = |input: &String| is_secret_name(input) || step.skill.spec().is_secret_input(input);
+        let tests_the_request =
+            (step.raw_body.is_some() || !step.invalid.is_empty()) && !step.invalid.iter().any(is_a_credential);
+        let is_of_the_caller =
+            tests_the_request && matches!(status, 401 | 403 | 429) || acts_as_a_user && status == 401;
+        (is_of_the_caller && !expected.status.names(status)).then(|| {
+            format!("a {status} refuses the caller before the request is examined; if that is what the step tests, expect {status} itself")
+        })
+    }
+
     fn retry(&mut self, retry: &Retry, message: &str, exchanges: &[Arc<Exchange>], at: &Setting) -> Next {
         if !at.step.skill.spec().idempotent && exchanges.iter().any(|one| one.may_have_had_effect()) {
             return fail(format!("{message}; it is not retried, because one of its writes may have been accepted"));
@@ -89,20 +124,6 @@ impl StepRun {
             _ => fail(format!("{message} until time ran out")),
         })
     }
-}
-
-/// A test of a malformed request that expects "4xx" is not met by a refusal of the caller, which comes before any validation.
-/// Nor is any test of an identity that has logged in met by a refusal which says that its login is not accepted.
-fn unrelated(status: u16, body: &str, expected: &Refusal, step: &Step, was_logged_in: bool) -> Option<String> {
-    if was_logged_in && status == 403 && expected.message.is_none() && says_caller_is_unknown(body) {
-        return Some("this 403 seems to say that the login is not accepted; if it is the refusal that is meant, expect its text with `message`".into());
-    }
-    let is_a_credential = |input: &String| is_secret_name(input) || step.skill.spec().is_secret_input(input);
-    let is_of_the_request =
-        (step.raw_body.is_some() || !step.invalid.is_empty()) && !step.invalid.iter().any(is_a_credential);
-    let is_of_the_caller = is_of_the_request && matches!(status, 401 | 403 | 429) || was_logged_in && status == 401;
-    (is_of_the_caller && !expected.status.names(status) && expected.message.is_none())
-        .then(|| format!("a {status} refuses the caller, and not what is wrong with the request; if it is meant, expect {status} itself"))
 }
 
 /// Whether the refusal says only that no route matched. Some frameworks answer so for a missing thing too, so it counts as
