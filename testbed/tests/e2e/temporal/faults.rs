@@ -100,7 +100,7 @@ fn cookies_and_identities_follow_a_case_and_no_secret_is_stored() {
         assert_eq!(decoded(&payload["metadata"]["encoding"]), "binary/encrypted");
         assert!(!decoded(&payload["data"]).contains("-marker-"));
     }
-    for file in std::fs::read_dir(&temporal.folder).unwrap() {
+    for file in std::fs::read_dir(&temporal.server.folder).unwrap() {
         assert!(!String::from_utf8_lossy(&std::fs::read(file.unwrap().path()).unwrap()).contains("-marker-"));
     }
 }

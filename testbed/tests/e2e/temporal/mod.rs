@@ -4,16 +4,18 @@ mod agreement;
 mod browser;
 mod faults;
 mod limits;
+mod server;
 mod shop;
 mod submitter;
 
 use std::io::{BufRead, BufReader};
-use std::process::{Child, Command, Stdio};
+use std::process::{Child, Command};
+use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::{Value, json};
-use tempfile::TempDir;
 
+use self::server::DevServer;
 use crate::support::server::Server;
 use crate::support::{Ended, Sandbox};
 use crate::{Running, output, prepared};
@@ -22,9 +24,16 @@ const KEY: &str = "00112233445566778899aabbccddeeff00112233445566778899aabbccdde
 
 struct Temporal {
     address: String,
-    process: Option<Running>,
-    folder: TempDir,
-    limits: Vec<String>,
+    server: Arc<DevServer>,
+}
+
+impl Drop for Temporal {
+    fn drop(&mut self) {
+        // The watching thread may still hold the server, and must not keep its process alive.
+        if let Ok(mut process) = self.server.process.lock() {
+            *process = None;
+        }
+    }
 }
 
 impl Temporal {
@@ -33,38 +42,24 @@ impl Temporal {
     }
 
     fn with_limits(limits: &[&str]) -> Self {
-        let address = Server::stopped_url().replace("http://", "");
-        let limits = limits.iter().map(|limit| format!("--dynamic-config-value={limit}")).collect();
-        let mut temporal = Self { address, process: None, folder: TempDir::new().unwrap(), limits };
-        temporal.restart();
-        temporal
+        let server = Arc::new(DevServer::start(limits));
+        let watched = Arc::downgrade(&server);
+        std::thread::spawn(move || {
+            loop {
+                std::thread::sleep(Duration::from_secs(10));
+                let Some(server) = watched.upgrade() else { return };
+                server.revive();
+            }
+        });
+        Self { address: format!("127.0.0.1:{}", server.port), server }
     }
 
-    /// Kills it, and starts another on its database file.
     fn restart(&mut self) {
-        self.process = None;
-        let mut command = self.cli();
-        command.args(["server", "start-dev", "--headless", "--db-filename=temporal.db", "--ip=127.0.0.1", "--port"]);
-        let log = self.folder.path().join("temporal.log");
-        command.arg(self.address.split_once(':').unwrap().1).args(&self.limits);
-        command.stdout(Stdio::null()).stderr(std::fs::File::create(&log).unwrap());
-        let mut server = Running(command.spawn().unwrap());
-        let is_up = |_| {
-            std::thread::sleep(Duration::from_millis(200));
-            // It quits if another test takes one of its ports between their choice and their use.
-            if server.0.try_wait().unwrap().is_some() {
-                server = Running(command.spawn().unwrap());
-            }
-            self.cli().args(["workflow", "count"]).output().unwrap().status.success()
-        };
-        assert!((0..300).any(is_up), "Temporal did not start: {}", std::fs::read_to_string(log).unwrap());
-        self.process = Some(server);
+        self.server.restart(&mut self.server.process.lock().unwrap());
     }
 
     fn cli(&self) -> Command {
-        let mut command = Command::new(prepared("E2E_TEMPORAL"));
-        command.current_dir(&self.folder).env("TEMPORAL_ADDRESS", &self.address);
-        command
+        self.server.cli()
     }
 
     fn ask(&self, arguments: &[&str]) -> Value {
