@@ -2,16 +2,19 @@ use std::collections::BTreeMap;
 
 use skillflow_llm::{Model, ModelError};
 use skillflow_project::{Project, ProjectError};
+use skillflow_reader::{Lint, Section, Vocabulary, YES, count_clauses, labels};
+use skillflow_registry::Catalogue;
 use skillflow_registry::page::Page;
 use skillflow_validator::Validator;
 
-use crate::answers::{REVIEW, YES};
+use crate::questions::REVIEW;
 use crate::secrets::Redacted;
-use crate::vocabulary::Vocabulary;
-use crate::{Question, QuestionKind, retrieve};
+
+use crate::{Question, QuestionKind};
 
 pub const SENTENCE_CHARS: usize = 2_000;
-/// The most clauses that the built-in reader takes, because its search grows faster than the sentence.
+const SEARCH_RESULTS: usize = 15;
+/// The most clauses that the built-in reader takes. A written case may have three times as many.
 const CLAUSES: usize = 40;
 
 pub struct Planner<'a> {
@@ -86,8 +89,7 @@ impl<'a> Planner<'a> {
 
     /// The names of the skills that the words may mean, the likeliest first.
     pub fn search(&self, words: &str) -> Vec<String> {
-        let found = retrieve::for_clause(&self.words, &self.words.tokens(words, 0..words.len()));
-        found.into_iter().map(|skill| self.words.name(skill)).collect()
+        self.words.search(words).into_iter().take(SEARCH_RESULTS).map(String::from).collect()
     }
 
     /// The question for a plan that is too unsure to run unread.
@@ -101,15 +103,21 @@ impl<'a> Planner<'a> {
     /// Masks the question's secrets, and recommends what a person once answered. `--yes` takes that only as a choice
     /// among skills.
     pub(crate) fn present(&self, question: &mut Question, redacted: &Redacted) {
-        let Question { text, quote, choices, recommended, .. } = question;
+        let Question { text, quote, pieces, choices, recommended, .. } = question;
         std::iter::once(text)
             .chain(quote)
+            .chain(pieces.iter_mut().map(|piece| &mut piece.text))
             .chain(choices)
             .chain(recommended)
             .for_each(|text| *text = redacted.mask(text));
         let Some(past) = question.topic().and_then(|topic| self.past_answers.get(&topic)) else { return };
         let is_a_choice = question.choices.contains(past);
-        if question.kind != QuestionKind::Refused && (is_a_choice || question.kind != QuestionKind::Skill) {
+        // An answer that dropped the words last time is not recommended.
+        let drops_words = [YES, skillflow_reader::SKIP].contains(&past.as_str()) && !is_a_choice;
+        if question.kind != QuestionKind::Refused
+            && !drops_words
+            && (is_a_choice || question.kind != QuestionKind::Skill)
+        {
             question.may_be_assumed = is_a_choice && (question.may_be_assumed || question.kind == QuestionKind::Skill);
             question.recommended = Some(past.clone());
         }
@@ -127,9 +135,12 @@ impl<'a> Planner<'a> {
     }
 
     pub(crate) fn has_too_many_clauses(&self, text: &str) -> bool {
-        let tokens = self.words.tokens(text, 0..text.len());
-        // In a case, labels and numbers count as clauses.
-        let limit = if crate::text::lines(text, 0..text.len()).is_some() { 3 * CLAUSES } else { CLAUSES };
-        tokens.split(|token| token.role().is_joint()).filter(|clause| !clause.is_empty()).count() > limit
+        let is_a_case = labels(text).iter().any(|(section, _)| *section == Section::Expected);
+        count_clauses(&self.words, text) > if is_a_case { 3 * CLAUSES } else { CLAUSES }
     }
+}
+
+/// The skills that a sentence could not name, or could not tell from others.
+pub fn lint(catalogue: &Catalogue, aliases: &[Vec<String>]) -> Vec<Lint> {
+    Vocabulary::new(catalogue, aliases).lint()
 }

@@ -7,13 +7,13 @@ use regex::Regex;
 use serde_json::Value;
 use skillflow_plan::{FromMatrix, Plan, only_refers};
 use skillflow_project::{Project, ProjectError};
+use skillflow_reader::Vocabulary;
 use skillflow_registry::page::Page;
 use skillflow_registry::{MASK, Masker, is_secret_name, is_secret_pair, may_be_ordinary};
 use skillflow_validator::{TYPED_SECRET, Template, Variables};
 
 use crate::Planner;
-use crate::text::{Key, Lead, Role, Section, Token, labels, sense};
-use crate::vocabulary::Vocabulary;
+use crate::spotting::typed_secrets;
 
 /// What every placeholder starts with.
 pub(crate) const PLACEHOLDER: &str = "SECRET";
@@ -43,7 +43,7 @@ impl Redacted {
         let mut found = found_by(&masker);
         found.extend((is_secret && !line.starts_with("$vars.")).then(|| (0..line.len(), line.to_owned())));
         found.extend(STAND_IN.find_iter(line).map(|one| (one.range(), one.as_str().to_owned())));
-        found.extend(Spotter { line, tokens: &words.tokens(line, 0..line.len()), words, masker: &masker }.all());
+        found.extend(typed_secrets(line, words, &masker));
         let mut spotted = Masker::default();
         found.iter().for_each(|(_, secret)| spotted.add_value(secret));
         found.extend(found_by(&spotted));
@@ -289,110 +289,7 @@ pub fn masker_for<'t>(project: &Project, texts: impl Iterator<Item = &'t str>) -
     let validator = project.validator();
     let (words, mut masker) = (Vocabulary::new(&validator.catalogue, &project.aliases()), validator.variables.masker());
     for line in texts.flat_map(str::lines) {
-        let spotter = Spotter { line, tokens: &words.tokens(line, 0..line.len()), words: &words, masker: &masker };
-        spotter.all().iter().for_each(|(_, secret)| masker.add_value(secret));
+        typed_secrets(line, &words, &masker).iter().for_each(|(_, secret)| masker.add_value(secret));
     }
     masker
-}
-
-/// Finds the secrets that are known only by the words around them.
-struct Spotter<'s, 'a> {
-    line: &'s str,
-    tokens: &'s [Token],
-    words: &'s Vocabulary<'a>,
-    masker: &'s Masker,
-}
-
-impl Spotter<'_, '_> {
-    fn all(&self) -> Vec<(Range<usize>, String)> {
-        let typed = (0..self.tokens.len())
-            .filter(|&at| self.is_value(at) && (self.is_named_secret(at) || self.follows_an_account(at)));
-        typed.map(|at| self.whole(&self.tokens[at])).chain(self.in_pairs()).collect()
-    }
-
-    /// A bare password may hold what is punctuation elsewhere.
-    fn whole(&self, token: &Token) -> (Range<usize>, String) {
-        if token.is_quoted {
-            return (token.span.clone(), token.text.clone());
-        }
-        let word =
-            self.line[token.span.start..].split(|letter: char| !letter.is_ascii_graphic()).next().unwrap_or_default();
-        let ends_it =
-            |at: &usize| !word[at + 1..].split([',', ';']).next().is_some_and(|more| more.contains(char::is_numeric));
-        let word = &word[..word.match_indices([',', ';']).map(|(at, _)| at).find(ends_it).unwrap_or(word.len())];
-        let word = word.trim_end_matches(['.', ':']);
-        let word = if word.contains('(') { word } else { word.trim_end_matches(')') };
-        let end = token.span.end.max(token.span.start + word.len());
-        (token.span.start..end, self.line[token.span.start..end].to_owned())
-    }
-
-    /// "Password X", "change the password to X", and "X as the password".
-    fn is_named_secret(&self, at: usize) -> bool {
-        let own = at;
-        let is_word = |at: &usize| {
-            let token = &self.tokens[*at];
-            !matches!(
-                token.role(),
-                Role::Compare(_)
-                    | Role::Colon
-                    | Role::Article(_)
-                    | Role::Lead(Lead::To | Lead::As | Lead::Of)
-                    | Role::Soft
-            ) && (*at <= own || !token.is_one_of("in|into")) && !token.meaning.is(sense::UPDATE)
-                // A quote that is never closed.
-                && (token.role().is_joint() || token.text.contains(char::is_alphanumeric))
-        };
-        let is_before_as = self
-            .tokens
-            .get(at + 1)
-            .is_some_and(|next| next.role() == Role::Lead(Lead::As) || next.is_one_of("in|into"));
-        let name_behind = (at + 1..self.tokens.len()).find(is_word).filter(|_| is_before_as);
-        (0..at).rfind(is_word).into_iter().chain(name_behind).any(|name| self.is_secret_name(&self.tokens[name]))
-    }
-
-    fn is_secret_name(&self, name: &Token) -> bool {
-        let mut slots = self.words.skills().flat_map(|skill| &self.words[skill].slots);
-        name.meaning.is(Key::of("password"))
-            || !name.is_quoted && (self.masker.is_secret_field(&name.text) || is_secret_name(&name.text))
-            || slots.any(|slot| slot.field.name.eq_ignore_ascii_case(&name.text) && slot.field.is_secret())
-    }
-
-    fn is_value(&self, at: usize) -> bool {
-        let token = &self.tokens[at];
-        match token.role() {
-            Role::Literal => !token.text.starts_with("$vars."),
-            // "Password reset works" is a title, and gives no password.
-            Role::Word if token.text.chars().all(char::is_alphabetic) && self.is_in_a_title(token) => false,
-            // "The password field" is on a page.
-            Role::Word if token.is_one_of("field|box|input|textbox|page|link|button|blank|mismatch") => false,
-            Role::Word => token.text.starts_with(|first: char| first.is_ascii_alphabetic()) && !token.is_known,
-            role => role == Role::Number,
-        }
-    }
-
-    fn is_in_a_title(&self, token: &Token) -> bool {
-        let before = labels(&self.line[..token.span.start]).pop();
-        before.is_some_and(|(section, _)| section == Section::Title)
-    }
-
-    /// "ada@example.com / X".
-    fn follows_an_account(&self, at: usize) -> bool {
-        at > 1 && self.tokens[at - 1].text == "/" && self.tokens[at - 2].text.contains('@')
-    }
-
-    /// "Log in with name/password".
-    fn in_pairs(&self) -> impl Iterator<Item = (Range<usize>, String)> {
-        let clauses = self.tokens.split(|token| token.role().is_joint() && token.text != "/");
-        clauses.filter(|clause| clause.iter().any(|token| token.meaning.is(sense::LOG_IN))).filter_map(|clause| {
-            let (start, end) = (clause.first()?.span.start, clause.last()?.span.end);
-            let (user, rest) = self.line[start..end].split_once('/')?;
-            let rest = rest.trim_start();
-            let secret = rest.split(|letter: char| !letter.is_ascii_graphic()).next()?;
-            let is_a_word =
-                self.words.tokens(secret, 0..secret.len()).iter().all(|token| token.is_known || token.role().is_glue());
-            let is_a_path = user.ends_with([' ', '(', '（']) && !self.line[start + user.len()..].starts_with("/ ");
-            (!is_a_word && !is_a_path && !user.ends_with(" w"))
-                .then(|| (end - rest.len()..end - rest.len() + secret.len(), secret.to_owned()))
-        })
-    }
 }

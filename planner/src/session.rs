@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use serde_json::{Value, json};
 use skillflow_plan::Plan;
 
-use crate::draft::Draft;
+use crate::built_in::BuiltInDraft;
 use crate::model::{Memory, ModelDraft};
 use crate::secrets::Redacted;
 use crate::{PlanError, Planned, Planner, Question, SENTENCE_CHARS};
@@ -59,7 +59,7 @@ pub type Progress<'p> = &'p dyn Fn(Stage);
 
 #[derive(Clone)]
 pub(crate) enum Author<'p> {
-    BuiltIn(Box<Draft<'p, 'p>>),
+    BuiltIn(Box<BuiltInDraft<'p>>),
     Model(Box<ModelDraft<'p>>),
 }
 
@@ -118,7 +118,7 @@ impl<'p> Planner<'p> {
         let (sentence, file) = (self.checked(&brief.sentence)?.to_owned(), brief.file.clone());
         let author = match memory {
             Some(memory) => Author::Model(Box::new(ModelDraft::new(self, brief, &sentence, memory))),
-            None => Author::BuiltIn(Box::new(Draft::new(self, &sentence, brief.earlier.as_ref().map(Plan::to_json)))),
+            None => Author::BuiltIn(Box::new(BuiltInDraft::new(self, brief, &sentence))),
         };
         Ok(Session { planner: self, author, file })
     }
@@ -200,11 +200,13 @@ impl Session<'_> {
         loop {
             self.think(progress).await?;
             let planned = self.planned();
-            let Some(first) = planned.questions.first() else { return Ok(planned) };
-            let (question, answer) = match respondent.known_answer(&planned.questions) {
-                Some(known) => known,
-                None if respondent.accepts_recommended() && self.accept_recommended(&planned) => continue,
-                None => match respondent.ask(&planned).await {
+            let known =
+                respondent.known_answer(&planned.questions).or_else(|| respondent.known_answer(&planned.optional));
+            let (question, answer) = match (known, planned.questions.first()) {
+                (Some(known), _) => known,
+                (None, None) => return Ok(planned),
+                _ if respondent.accepts_recommended() && self.accept_recommended(&planned) => continue,
+                (None, Some(first)) => match respondent.ask(&planned).await {
                     Some(answer) => (first.clone(), answer),
                     None => return Ok(planned),
                 },
@@ -229,7 +231,9 @@ impl Session<'_> {
         match &mut self.author {
             _ if answer.is_empty() => refuse("is empty"),
             _ if answer.chars().count() > SENTENCE_CHARS => refuse("is longer than a sentence may be"),
-            Author::BuiltIn(draft) => draft.answer(question, answer, is_by_person),
+            Author::BuiltIn(draft) => draft
+                .check_answer(question, answer, is_by_person)
+                .map(|()| draft.store(&question.id, answer, question.is_secret, is_by_person)),
             Author::Model(draft) => ModelDraft::check_answer(question, answer, is_by_person)
                 .map(|()| draft.store(&question.id, answer, is_by_person)),
         }
@@ -238,7 +242,7 @@ impl Session<'_> {
     /// Takes again, unchecked, an answer that was accepted before and [concealed](Planner::conceal).
     pub fn repeat_answer(&mut self, id: &str, answer: &str, is_by_person: bool) {
         match &mut self.author {
-            Author::BuiltIn(draft) => draft.repeat_answer(id, answer, is_by_person),
+            Author::BuiltIn(draft) => draft.store(id, answer, false, is_by_person),
             Author::Model(draft) => draft.store(id, answer.trim(), is_by_person),
         }
     }

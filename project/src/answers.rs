@@ -27,9 +27,21 @@ impl Project {
 
     /// Makes `answer` the recommendation for later questions on `topic`.
     pub fn remember(&self, topic: &str, answer: &str) -> Result<(), ProjectError> {
+        self.change_answers(|answers| drop(answers.insert(topic.to_owned(), answer.to_owned())))
+    }
+
+    /// Stops recommending `answer` for `topic`. A later answer on that topic stays.
+    pub fn forget(&self, topic: &str, answer: &str) -> Result<(), ProjectError> {
+        if self.past_answers()?.get(topic).is_none_or(|own| own != answer) {
+            return Ok(());
+        }
+        self.change_answers(|answers| answers.retain(|own, kept| own != topic || kept != answer))
+    }
+
+    fn change_answers(&self, change: impl FnOnce(&mut BTreeMap<String, String>)) -> Result<(), ProjectError> {
         let _writing = self.lock("answers", || {})?;
         let mut answers = self.past_answers()?;
-        answers.insert(topic.to_owned(), answer.to_owned());
+        change(&mut answers);
         let file = json!({"version": VERSION, "answers": answers});
         output_file::save(&self.config.stored(FILE_NAME), format!("{file:#}\n").as_bytes())
     }

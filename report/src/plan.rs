@@ -2,9 +2,10 @@
 
 use serde_json::Value;
 use skillflow_plan::{Assert, FromMatrix, Line, LineKind, Of, Plan, Status, Step};
-use skillflow_planner::{Lint, Planned, PlannedBy, Question};
+use skillflow_planner::{Lint, Planned, PlannedBy, Question, QuestionKind};
 use skillflow_registry::{Catalogue, MASK, is_secret_name, is_secret_pair};
 use skillflow_validator::Template;
+use unicode_width::UnicodeWidthStr;
 
 use crate::text::{FAINT, OPEN, STRONG, inert, lines, paint};
 
@@ -17,7 +18,10 @@ pub fn plan(planned: &Planned, catalogue: &Catalogue) -> String {
     let mut shown = vec![format!("{} {}", paint(STRONG, title), paint(FAINT, format!("by {}", planned.planned_by)))];
     shown.extend(match (&planned.plan, &planned.planned_by) {
         (None, _) => Vec::new(),
-        (Some(plan), PlannedBy::BuiltIn) => outline(plan, &planned.added, catalogue),
+        // A reading that is to be confirmed is shown in words.
+        (Some(plan), PlannedBy::BuiltIn) if planned.questions.iter().all(|open| open.kind != QuestionKind::Confirm) => {
+            outline(plan, &planned.added, catalogue)
+        }
         (Some(plan), _) => planned.read_back.iter().map(|line| in_words(line, plan)).collect(),
     });
     shown.extend(planned.remarks.iter().map(|remark| format!("  {}", paint(OPEN, remark))));
@@ -116,13 +120,20 @@ fn written(value: &Value, is_secret: bool) -> String {
 }
 
 fn question(question: &Question, bullet: fn(usize) -> String) -> Vec<String> {
-    let quote = question.quote.as_ref().map(|quote| format!("\"{quote}\": ")).unwrap_or_default();
-    let mut shown = vec![format!(
-        "{} {}{}",
-        paint(OPEN, format!("? [{}]", question.id)),
-        paint(STRONG, quote),
-        inert(&question.text)
-    )];
+    let id = paint(OPEN, format!("? [{}]", question.id));
+    let mut shown = match &question.quote {
+        Some(quote) if !question.pieces.is_empty() => {
+            let mark = |piece: &skillflow_planner::Piece| {
+                (if piece.unplaced { "^" } else { " " }).repeat(inert(&piece.text).width())
+            };
+            let marks: String = question.pieces.iter().map(mark).collect();
+            let underline = format!("{}{}", " ".repeat(question.id.len() + 6), paint(OPEN, marks.trim_end()));
+            let text = question.text.lines().map(|line| format!("    {}", inert(line)));
+            [format!("{id} {}", paint(STRONG, format!("\"{quote}\""))), underline].into_iter().chain(text).collect()
+        }
+        Some(quote) => vec![format!("{id} {}{}", paint(STRONG, format!("\"{quote}\": ")), inert(&question.text))],
+        None => vec![format!("{id} {}", inert(&question.text))],
+    };
     let mark = |choice: &String| if question.recommended.as_ref() == Some(choice) { " (recommended)" } else { "" };
     shown.extend(
         (1..)

@@ -72,7 +72,7 @@ function question(one, act, isByModel) {
   return make(
     "fieldset",
     { class: `question ${one.kind === "refused" ? "bad" : "open"}`, tabindex: -1 },
-    make("legend", {}, one.quote && make("q", {}, one.quote), prose(one.text)),
+    make("legend", {}, one.quote && make("q", {}, one.pieces?.map((piece) => (piece.unplaced ? make("u", {}, piece.text) : piece.text)) ?? one.quote), prose(one.text)),
     make("div", { class: "choices" }, choices.map(offer)),
     takesWords && form({}, () => send(own.value), own, make("button", {}, say("Answer"))),
     faults,

@@ -1,7 +1,7 @@
 // The parts of openapi.yaml that the page reads.
 
 export type Source = { source: string; quote?: string; reason: string };
-export type Question = { id: string; kind: string; text: string; quote?: string; choices: string[]; recommended?: string; secret: boolean };
+export type Question = { id: string; kind: string; text: string; quote?: string; pieces?: { text: string; unplaced: boolean }[]; choices: string[]; recommended?: string; secret: boolean };
 export type Diagnostic = { message: string; help: string; pointer: string; file: string; line: number; column: number };
 export type Refusal = { code: string; message: string; diagnostics?: Diagnostic[] };
 export type GraphNode = { index: number; step: string; waits_for: number[]; cleanup: boolean; pointer: string };

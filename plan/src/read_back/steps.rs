@@ -32,7 +32,10 @@ impl ReadBack<'_> {
             let status = self.status(&retry.on.status);
             parts.push(self.say(format!("trying again on {status}"), format!("遇到 {status} 时重试")));
         }
-        let added = step.sources.get("skill").filter(|source| source.source < SourceKind::ScreenshotBased);
+        let added = step.sources.get("skill").filter(|source| {
+            source.source < SourceKind::ScreenshotBased
+                && (source.source != SourceKind::CommonSense || source.quote.is_none())
+        });
         let is_clean_up = self.numbered.iter().all(|(.., own)| !std::ptr::eq(*own, step));
         let note = added.filter(|_| !is_clean_up).map(|source| {
             self.say(format!(" (Added: {}.)", source.reason), format!("（自动补充：{}）", source.reason))

@@ -2,15 +2,15 @@
 
 use serde_json::json;
 use skillflow_plan::{FromMatrix, Language, Plan, SourceKind, Status};
+use skillflow_reader::SKIP;
 use skillflow_validator::Diagnostic;
 
-use super::complete::{add_cleanup, add_references, add_success, make_names_unique};
 use super::ground::{Ground, Request, ground};
 use super::reply::Written;
-use super::values::names_read;
 use super::{Fault, ModelDraft, Turn};
 use crate::QuestionKind;
-use crate::answers::SKIP;
+use crate::complete::{add_references, complete, whole};
+use crate::values::names_read;
 
 pub(super) struct Examined {
     /// The completed plan, with placeholders for its secrets.
@@ -52,13 +52,20 @@ impl ModelDraft<'_> {
         let grounded = ground(basis, &written);
         let (mut plan, mut faults) = (grounded.plan, grounded.faults);
 
-        make_names_unique(&mut plan, &validator.catalogue, &grounded.kept);
-        add_success(&mut plan, &validator.catalogue, &grounded.kept);
         let staying =
             written.claims.iter().filter(|(_, claim)| claim.no_cleanup.is_some()).map(|(pointer, _)| pointer.clone());
-        faults.extend(add_cleanup(&mut plan, &validator.catalogue, &staying.chain(grounded.kept).collect::<Vec<_>>()));
+        let left = complete(&mut plan, &validator.catalogue, &grounded.kept, &staying.collect::<Vec<_>>());
+        faults.extend(left.into_iter().map(|left| Fault {
+            quote: None,
+            problem: format!("Nothing removes what `{}` makes.", left.maker),
+            remedy: format!(
+                "Add a `finally` step with `{}` for {}, or give that step `no_cleanup`.",
+                left.remover, left.pointer
+            ),
+        }));
         narrow(&mut plan, &turn.narrowed);
-        let plan = self.whole(plan);
+        let mut plan = whole(self.earlier.as_ref(), &self.redacted.text[self.sentence.clone()], plan);
+        plan.allow.extend(self.waived.iter().cloned());
 
         let invalid = self.planner.project.validate_draft(&self.redacted.restored(&plan), self.file.as_deref()).err();
         let diagnostics = invalid.map(|invalid| invalid.diagnostics).unwrap_or_default();
@@ -71,28 +78,6 @@ impl ModelDraft<'_> {
             remedy: self.redacted.hide_text(&format!("At {}: {}", one.pointer, one.help)),
         }));
         Examined { plan, faults, broken_rules, expects_nothing: !no_assert.is_empty(), remarks: self.remarks(&written) }
-    }
-
-    /// Adds the keys that a model does not write. A follow-up keeps those of the plan that it changes.
-    fn whole(&self, written: Plan) -> Plan {
-        let mut base = self.earlier.clone().unwrap_or(Plan { version: Some(1), ..Plan::default() });
-        let sentence = &self.redacted.text[self.sentence.clone()];
-        base.intent = Some(base.intent.map_or(sentence.to_owned(), |first| format!("{first}; {sentence}")));
-        base.allow.extend(self.waived.iter().cloned());
-        for (list, new) in [(&mut base.assumes, written.assumes), (&mut base.locks, written.locks)] {
-            let new: Vec<_> = new.into_iter().filter(|item| !list.contains(item)).collect();
-            list.extend(new);
-        }
-        Plan {
-            vars: written.vars,
-            matrix: written.matrix,
-            identities: written.identities,
-            keep_going: written.keep_going,
-            steps: written.steps,
-            asserts: written.asserts,
-            finally: written.finally,
-            ..base
-        }
     }
 
     fn remarks(&self, written: &Written) -> Vec<String> {

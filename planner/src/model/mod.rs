@@ -1,6 +1,5 @@
 //! The model's path: the model writes the plan, rules complete and check it, and a person settles what is left.
 
-mod complete;
 mod consult;
 mod examine;
 mod ground;
@@ -8,7 +7,6 @@ mod outcome;
 mod reply;
 mod show;
 mod trying;
-pub(crate) mod values;
 
 use std::ops::Range;
 use std::path::PathBuf;
@@ -17,10 +15,11 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use skillflow_llm::Usage;
 use skillflow_plan::Plan;
+use skillflow_reader::{SKIP, YES};
 use skillflow_registry::page::Control;
 
 use self::show::Chosen;
-use crate::answers::{NO, REVIEW, SKIP, YES};
+use crate::questions::REVIEW;
 use crate::secrets::Redacted;
 use crate::{Brief, PlanError, Planner, Question, QuestionKind};
 
@@ -153,7 +152,7 @@ impl<'p> ModelDraft<'p> {
         let fault = match question.kind {
             _ if (is_a_waiver || question.id == REVIEW) && !is_by_person => "must be a person's",
             QuestionKind::Review if !is_offered => "is `yes`; to change the plan, reword the sentence",
-            _ if is_one_of(&[YES, NO]) && !is_offered => "must say in words what the test should do",
+            _ if is_one_of(&[YES, "no"]) && !is_offered => "must say in words what the test should do",
             _ if is_one_of(&[SKIP]) && !(is_by_person && question.id.starts_with("clause")) => "cannot be `skip`",
             _ => return Ok(()),
         };

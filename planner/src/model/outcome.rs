@@ -1,13 +1,14 @@
 //! What a tester gets of the model's latest reply: the plan, its read-back, its figures and the open questions.
 
-use skillflow_plan::{Language, Plan, ReadBack, Review, SourceKind, Step};
+use skillflow_plan::{Language, Plan, SourceKind, Step};
+use skillflow_reader::{EXPECT, YES};
 use skillflow_registry::plain;
 use skillflow_validator::{Code, Diagnostic};
 
 use super::examine::Examined;
 use super::reply::{Asked, Reply};
 use super::{ALLOW, Fault, ModelDraft};
-use crate::answers::{EXPECT, READING, REVIEW, YES, clause_id};
+use crate::questions::REVIEW;
 use crate::{Planned, PlannedBy, Question, QuestionKind};
 
 const FAULTS_SHOWN: usize = 5;
@@ -15,14 +16,8 @@ const QUESTIONS_SHOWN: usize = 8;
 const CHOICES_SHOWN: usize = 4;
 
 impl ModelDraft<'_> {
-    /// The result as people see it. The plan's values hold the real secrets, which are masked everywhere else.
     pub fn planned(&self) -> Planned {
-        let mut planned = self.outcome();
-        planned.plan = planned.plan.map(|plan| self.redacted.restored(&plan));
-        let texts = planned.read_back.iter_mut().map(|line| &mut line.text).chain(&mut planned.remarks);
-        texts.for_each(|text| *text = self.redacted.mask(text));
-        planned.questions.iter_mut().for_each(|question| self.planner.present(question, &self.redacted));
-        planned
+        self.planner.shown(self.outcome(), &self.redacted)
     }
 
     /// The result with placeholders in place of the secrets.
@@ -35,9 +30,9 @@ impl ModelDraft<'_> {
             Some(Ok(Reply::Questions(asked))) => return Planned { questions: self.model_questions(asked), ..planned },
             _ => return Planned { questions: vec![self.unsettled(&turn.faults)], ..planned },
         };
-        let Examined { mut plan, faults, broken_rules, expects_nothing, remarks } = self.examine(&written, turn);
+        let Examined { plan, faults, broken_rules, expects_nothing, remarks } = self.examine(&written, turn);
         let faults = if faults.is_empty() { &turn.faults } else { &faults };
-        (planned.completeness, planned.confidence) = figures(&plan, faults.len());
+
         planned.questions = if !faults.is_empty() {
             vec![self.unsettled(faults)]
         } else if expects_nothing {
@@ -46,18 +41,14 @@ impl ModelDraft<'_> {
             self.waivers(&broken_rules)
         };
         if planned.questions.is_empty() && !self.is_reviewed {
-            planned.questions.extend(self.query_review(&plan).or(self.planner.review_question(planned.confidence)));
-        }
-        (plan.completeness, plan.confidence) = (Some(planned.completeness), Some(planned.confidence));
-        let is_unread = self.answers.iter().any(|answer| !answer.is_by_person) && !self.is_reviewed;
-        if !planned.questions.is_empty() || is_unread {
-            plan.review = Some(Review::Pending);
+            planned.questions.extend(self.query_review(&plan));
         }
         let is_added =
             |step: &Step| step.sources.get("skill").is_some_and(|own| own.source < SourceKind::ScreenshotBased);
         planned.added = (0..plan.steps.len()).filter(|at| is_added(&plan.steps[*at])).collect();
-        planned.read_back = ReadBack::new(&plan, &self.planner.validator.catalogue, self.language()).lines();
-        Planned { plan: Some(plan), remarks, ..planned }
+        let is_unread = self.answers.iter().any(|answer| !answer.is_by_person);
+        self.planner.conclude(&mut planned, plan, faults.len(), &self.sentence(), self.is_reviewed, is_unread);
+        Planned { remarks, ..planned }
     }
 
     fn say(&self, english: &str, chinese: &str) -> String {
@@ -70,7 +61,7 @@ impl ModelDraft<'_> {
         for Asked { quote, kind, text, choices } in asked.into_iter().take(QUESTIONS_SHOWN) {
             let places = request.places(&quote).into_iter();
             let place = places.max_by_key(|place| place.start >= self.sentence.end).unwrap_or(self.sentence.clone());
-            let id = clause_id(request.clause_number(place.start));
+            let id = format!("clause{}", request.clause_number(place.start));
             let mut ids = [id.clone()].into_iter().chain(('b'..='z').map(|letter| format!("{id}{letter}")));
             let id = ids.find(|id| questions.iter().all(|other| other.id != *id)).unwrap_or_default();
             let kind = if kind == "action" { QuestionKind::NotUnderstood } else { QuestionKind::Expectation };
@@ -99,7 +90,7 @@ impl ModelDraft<'_> {
         let text = format!("{start} {} {end}", problems[..problems.len().min(FAULTS_SHOWN)].join(" "));
         let quote = faults.iter().find_map(|fault| fault.quote.clone());
         let line = quote.as_deref().and_then(|quote| self.line_of(self.request().places(quote).first()?.start));
-        Question { quote, line, ..Question::new(READING.into(), QuestionKind::Doubt, text) }
+        Question { quote, line, ..Question::new("reading".into(), QuestionKind::Doubt, text) }
     }
 
     fn what_is_expected(&self) -> Question {
@@ -155,21 +146,4 @@ impl ModelDraft<'_> {
         }
         questions
     }
-}
-
-/// The completeness and the confidence. A made-up value has no part in them, since it does not change what is tested.
-fn figures(plan: &Plan, faults: usize) -> (f64, f64) {
-    let steps = plan.main_steps().flat_map(|(_, step)| &step.sources);
-    let weight = |(key, source): (&String, &skillflow_plan::Source)| match source.source {
-        SourceKind::CommonSense => None,
-        SourceKind::Unknown => Some(0.0),
-        // The model inferred it from the quoted words. A set-up step or a reference is checked by the validator and the run.
-        SourceKind::ContextBased if source.quote.is_some() && key.starts_with("inputs.") => Some(0.75),
-        _ => Some(1.0),
-    };
-    let mut weights: Vec<f64> =
-        steps.chain(plan.all_asserts().flat_map(|assert| &assert.sources)).filter_map(weight).collect();
-    weights.extend(std::iter::repeat_n(0.0, faults));
-    let share = |part: f64| (100.0 * part / weights.len().max(1) as f64).floor() / 100.0;
-    (share(weights.iter().filter(|weight| **weight > 0.0).count() as f64), share(weights.iter().sum()))
 }

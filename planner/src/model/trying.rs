@@ -6,9 +6,9 @@ use skillflow_plan::{FromMatrix, Of, Plan, Status, Step};
 
 use super::consult::{Consultation, Mending};
 use super::show::pages;
-use super::values::is_looked_at;
 use super::{Fault, ModelDraft, Turn};
 use crate::trial::Refusal;
+use crate::values::is_looked_at;
 use crate::{PlanError, Progress, Stage};
 
 /// The statuses by which a service says that the request itself is faulty.

@@ -26,11 +26,19 @@ impl Chat {
 
     /// Keeps the first `keep` entries.
     pub(crate) async fn go_back(&self, turn: Turn, keep: usize) -> Result<Conversation> {
-        self.change(turn, move |Desk { conversation, .. }| {
+        self.change(turn, move |Desk { conversation, project, .. }| {
             if !(1..conversation.entries.len()).contains(&keep) {
                 return Err(Code::BadRequest.because("`keep` is from 1 to one less than the number of entries"));
             }
-            conversation.entries.truncate(keep);
+            for entry in conversation.entries.drain(keep..) {
+                let Said::Answer { question, text } = entry.said else { continue };
+                let topic = skillflow_planner::Question::topic_of(
+                    question["id"].as_str().unwrap_or_default(),
+                    question["quote"].as_str(),
+                );
+                // It was only a recommendation for another time, so a file that cannot be written does not stop the undo.
+                let _ = topic.map(|topic| project.forget(&topic, text.trim()));
+            }
             conversation.unsettle();
             Ok(())
         })

@@ -7,7 +7,7 @@ use super::items::{Item, Part};
 use super::request::{Span, overlap, words};
 use crate::model::Fault;
 use crate::model::reply::Written;
-use crate::text::Section;
+use skillflow_reader::Section;
 
 /// Words that join or introduce clauses, and that a test can do without. No negation is among them.
 const JOINING: &str = "a an the and then also plus so but now next first finally lastly afterwards please it its that this \

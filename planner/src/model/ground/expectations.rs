@@ -9,7 +9,7 @@ use super::items::{Item, Part};
 use super::mentions::holds;
 use super::{Grounding, as_number, is_same};
 use crate::model::Fault;
-use crate::model::values::{TOKEN, expression_literals, literals};
+use crate::values::{TOKEN, expression_literals, literals};
 
 /// `approx` may absorb rounding, and no more, unless the request says so.
 const ROUNDING: f64 = 0.005;

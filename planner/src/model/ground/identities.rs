@@ -9,7 +9,7 @@ use super::items::Item;
 use super::mentions::holds;
 use super::request::{find_all, overlap};
 use crate::model::Fault;
-use crate::model::values::names_read;
+use crate::values::names_read;
 
 impl Grounding<'_, '_> {
     pub(super) fn is_an_identity(&self, name: &str) -> bool {

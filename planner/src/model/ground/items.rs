@@ -5,7 +5,7 @@ use skillflow_plan::{Assert, FromMatrix, Plan, Step, Until, is_in_clean_up};
 use skillflow_registry::{Catalogue, Effect, SkillSpec};
 
 use super::request::Span;
-use crate::model::values::{expression_literals, literals};
+use crate::values::{expression_literals, literals};
 
 #[derive(Clone)]
 pub(super) enum Part<'p> {

@@ -7,7 +7,7 @@ use super::items::{Item, Part};
 use super::request::{Mention, find_all, overlap};
 use super::{Grounding, as_number, is_same};
 use crate::model::Fault;
-use crate::model::values::names_read;
+use crate::values::names_read;
 
 /// How many of a small unit make a large one, beyond the powers of ten: of time, of data, and a dozen.
 const UNITS: [f64; 12] =

@@ -111,7 +111,7 @@ impl Grounding<'_, '_> {
     }
 
     fn values_of(&self, conversion: &Conversion) -> Vec<Value> {
-        super::values::literals(&conversion.value, self.plan, None)
+        crate::values::literals(&conversion.value, self.plan, None)
     }
 
     fn is_converted(&self, span: &Span) -> bool {

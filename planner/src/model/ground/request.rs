@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::text::{Section, is_han, labels, leading_number};
+use skillflow_reader::{Section, is_han, labels, leading_number};
 
 pub(super) type Span = Range<usize>;
 

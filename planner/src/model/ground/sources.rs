@@ -6,7 +6,7 @@ use skillflow_registry::plain;
 
 use super::items::{Item, Part, items};
 use super::{Grounding, is_same};
-use crate::model::values::{literals, names_read};
+use crate::values::{literals, names_read};
 
 impl Grounding<'_, '_> {
     pub(super) fn with_sources(&self) -> Plan {

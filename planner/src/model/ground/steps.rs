@@ -6,7 +6,7 @@ use skillflow_registry::{Lookup, SkillSpec, plain};
 use super::items::{Item, Part};
 use super::{Grounding, is_same};
 use crate::model::Fault;
-use crate::model::values::literals;
+use crate::values::literals;
 
 impl Grounding<'_, '_> {
     /// An input or a skill differs from one that its words name, as `normal` does for "a vip product".

@@ -9,7 +9,7 @@ use skillflow_registry::{Lookup, Skill, SkillSpec};
 
 use super::{pages, skills};
 use crate::Planner;
-use crate::model::complete::remover;
+use crate::complete::remover;
 use crate::secrets::Redacted;
 
 /// What a prompt keeps free for the instructions, the request, the examples and a wrong reply that goes back.
@@ -56,9 +56,10 @@ pub(in crate::model) fn index(planner: &Planner, model: &Model, request: &str) -
     let mut lines: String = catalogue.specs().map(line).collect();
     if lines.len() + of_pages.len() > room(model) {
         let mut specs: Vec<_> = catalogue.specs().collect();
-        let ranked = crate::retrieve::for_request(&planner.words, request);
+        let ranked = planner.words.search(request);
         specs.sort_by_cached_key(|spec| {
-            (!spec.is_in_browser(), ranked.iter().position(|own| std::ptr::eq(*own, *spec)).unwrap_or(usize::MAX))
+            let name = catalogue.canonical_name(spec);
+            (!spec.is_in_browser(), ranked.iter().position(|own| *own == name).unwrap_or(usize::MAX))
         });
         lines = fitting(specs.into_iter().map(line), room(model) - of_pages.len());
     }

@@ -7,7 +7,7 @@ use serde_json::Value;
 use skillflow_registry::{Catalogue, Effect, Field, JsonType, Shape, Skill, SkillSpec};
 
 use super::shortened;
-use crate::model::complete::is_cleaned_up;
+use crate::complete::is_cleaned_up;
 
 const INDEX_CHARS: usize = 100;
 /// An API's document may describe an operation at any length, and its start says the most.

@@ -1,0 +1,346 @@
+//! The third stage: a clause becomes a step. Each skill that shares a word with it is fitted to it, and the best fit wins.
+
+mod manner;
+mod naming;
+mod things;
+mod values;
+
+use serde_json::Value;
+
+use self::manner::Manner;
+pub(crate) use self::values::is_a_quantity;
+use crate::DoubtKind;
+use crate::sketch::{Sketch, UNPLACED_WEIGHT, Why, value_at};
+use crate::vocabulary::Vocabulary;
+use crate::words::{Role, Token, Words};
+
+/// How many of the skills whose names fit best are tried in full.
+const SHORTLIST: usize = 24;
+const MOST_ROUNDS: usize = 50;
+const MOST_CHOICES: usize = 6;
+
+/// One skill, fitted to the words of a clause.
+#[derive(Clone)]
+pub(crate) struct Match<'t> {
+    pub skill: usize,
+    pub words: Words<'t>,
+    /// How many terms of the skill's name the clause lacks.
+    pub unsaid: usize,
+    /// Whether the clause says the name by a synonym, or by a name that the reader derived.
+    pub is_indirect: bool,
+    /// Whether all that it says of the name is a verb of every API, such as "delete".
+    pub is_only_a_verb: bool,
+    /// Whether it has the skill's own identifier, such as `create_task`.
+    pub is_explicit: bool,
+    pub given: Vec<Given>,
+    /// The inputs that take the id of a thing, though the catalogue does not say so.
+    pub keys: Vec<(usize, usize)>,
+    /// For each operand, which thing the words say it is.
+    pub mentions: Vec<Option<Which<'t>>>,
+    /// The inputs that the words leave out.
+    pub omitted: Vec<String>,
+    pub identity: Option<String>,
+    /// How many things it makes, as in "two tasks".
+    pub rounds: usize,
+    /// A number of things that only a later step can take.
+    pub count: Option<Token>,
+}
+
+/// The value of one input. It has several where the words list them, one for each round.
+#[derive(Clone)]
+pub(crate) struct Given {
+    pub input: usize,
+    pub values: Vec<Value>,
+    pub quote: String,
+}
+
+#[derive(Clone)]
+pub(crate) enum Which<'t> {
+    Known(usize),
+    /// "Booking 5012".
+    Key(Token),
+    /// "A VIP product", with whether the words ask for it to be made.
+    New(Box<Match<'t>>, bool),
+    /// "The order".
+    Latest,
+    It,
+}
+
+impl<'t> Match<'t> {
+    #[rustfmt::skip]
+    pub fn of(vocabulary: &Vocabulary, skill: usize, words: Words<'t>) -> Self {
+        let (unsaid, is_indirect, is_only_a_verb, is_explicit, given, keys, omitted, identity, count) = Default::default();
+        let mentions = vec![None; vocabulary[skill].operands.len()];
+        Self { skill, words, unsaid, is_indirect, is_only_a_verb, is_explicit, given, keys, mentions, omitted, identity, rounds: 1, count }
+    }
+
+    pub fn act_on(&mut self, vocabulary: &Vocabulary, which: Which<'t>) {
+        if let Some(subject) = vocabulary[self.skill].subject() {
+            self.mentions[subject] = Some(which);
+        }
+    }
+}
+
+/// How well a skill fits. The fields are compared in their order, and less is better.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Fit {
+    /// The words with no place, the guesses, and the things that are needed but neither named nor made.
+    gaps: usize,
+    unsaid: usize,
+    unplaced: usize,
+    /// How far back "it" has to reach for the thing that the skill acts on.
+    reach: usize,
+    is_indirect: bool,
+    is_deprecated: bool,
+    /// Whether a create that the words hardly name would make a second thing of its kind.
+    is_a_second: bool,
+    /// The things that it takes and that the words do not name.
+    unnamed: usize,
+}
+
+impl<'r> Sketch<'r> {
+    /// Reads the clause in hand as a step.
+    pub fn action(mut self) -> Option<Self> {
+        let clause = self.clause.clone();
+        let mut words = Words::new(&clause.tokens);
+        let manner = self.take_manner(&mut words);
+        if words.unplaced().is_empty() && manner.only_leaves_out() {
+            // "Don't ship and refund" may or may not refund.
+            if self.ahead.first().is_some_and(|next| next.joint_role() == Role::And) {
+                self.guess("only the first of these steps is left out");
+            }
+            self.left_out.extend(manner.left_out);
+            return (!self.is_checking).then_some(self);
+        }
+        // In "org acme: create it", the second clause says the verb that the first one lacks.
+        let has_just_made = self.last_said().is_some_and(|call| {
+            self.words[self.calls[call].skill].creates()
+                && !self.calls[call].clause.tokens.iter().any(|token| token.role() == Role::Create)
+        });
+        let is_a_bare_create = words
+            .all_free()
+            .filter(|(_, token)| !token.role().is_glue() && !matches!(token.role(), Role::It | Role::Ordinal))
+            .map(|(_, token)| token.role())
+            .eq([Role::Create]);
+        if has_just_made && is_a_bare_create && !manner.is_again && manner.times == 1 && !self.is_checking {
+            self.guess(format!("\"{}\" is the step before it", self.quote()));
+            return Some(self);
+        }
+        let pinned = self.answers(&clause.id()).find_map(|(_, text)| self.words.find(text));
+        let mut fits = self.fits(&words, &manner, pinned);
+        let (fit, mut best) = (!fits.is_empty()).then(|| fits.remove(0))?;
+        let is_tied =
+            |own: &Fit| *own == fit || *own == Fit { unnamed: own.unnamed, ..fit } && self.words[best.skill].creates();
+        let rivals = fits.iter().filter(|(own, _)| is_tied(own));
+        let (tied, is_a_tie) = (
+            Vec::from_iter([best.skill].into_iter().chain(rivals.map(|(_, own)| own.skill))),
+            fits.first().is_some_and(|(own, _)| *own == fit),
+        );
+        let axis = self.skill_axis(&mut best, &tied, &manner);
+        let group = self.words[best.skill].spec.group.as_ref();
+        let is_any_fine =
+            self.is_set_up && tied.iter().all(|id| group.is_some() && self.words[*id].spec.group.as_ref() == group);
+        if axis.is_none() && tied.len() > 1 && !is_any_fine {
+            let names: Vec<_> = tied.iter().take(MOST_CHOICES).map(|id| self.words[*id].name.clone()).collect();
+            match is_a_tie {
+                true => self.doubt(DoubtKind::Skill, "Which skill is meant?").choices = names,
+                false => best.words.guesses.push(format!("this is `{}`, and not `{}`", names[0], names[1])),
+            }
+        }
+        if pinned.is_some() {
+            (best.words.guesses, _) = (Vec::new(), best.words.take(0..clause.tokens.len()));
+        }
+        self.apply_manner(&mut best, &manner);
+        self.add_steps(best, &manner, axis);
+        Some(self)
+    }
+
+    /// The skills that fit the words, the best first.
+    fn fits<'t>(&self, words: &Words<'t>, manner: &Manner, pinned: Option<usize>) -> Vec<(Fit, Match<'t>)> {
+        let mut named: Vec<_> = match pinned {
+            Some(skill) => {
+                vec![self.named(skill, words).unwrap_or((Match::of(self.words, skill, words.clone()), Vec::new()))]
+            }
+            None => self.words.ids().filter_map(|skill| self.named(skill, words)).collect(),
+        };
+        // "Again" alone repeats the last step.
+        let last = self.last_said().filter(|_| {
+            manner.is_again && words.all_free().all(|(_, token)| token.role().is_glue() || token.role() == Role::It)
+        });
+        named.extend(last.map(|call| (Match::of(self.words, self.calls[call].skill, words.clone()), Vec::new())));
+        let strangers =
+            |skill: usize| words.all_free().filter(|(_, token)| !self.words.has_word(skill, &token.word)).count();
+        named.sort_by_cached_key(|(found, _)| found.unsaid + strangers(found.skill));
+        let fitted = named
+            .into_iter()
+            .take(SHORTLIST)
+            .filter_map(|(found, name)| self.fitted(found, &name, pinned.is_some() || last.is_some()));
+        let mut fits: Vec<_> = fitted.collect();
+        fits.sort_by_key(|(fit, _)| *fit);
+        fits
+    }
+
+    /// Gives the rest of the words their places. `name` has the positions of those that name the skill.
+    fn fitted<'t>(&self, mut found: Match<'t>, name: &[usize], is_chosen: bool) -> Option<(Fit, Match<'t>)> {
+        let skill = &self.words[found.skill];
+        self.take_labelled(&mut found, name);
+
+        found.words.take(name.iter().copied());
+        self.take_things(&mut found);
+        self.take_by_form(&mut found);
+        self.take_other_words_of_the_name(&mut found);
+        self.take_count(&mut found);
+        // Without the verb of an edit, any word could be taken for a new name.
+        if !(found.unsaid > 0 && found.is_only_a_verb && skill.verb == Role::Update) {
+            self.take_text(&mut found, name);
+            self.take_text(&mut found, name);
+        }
+        let subject = skill.subject().map(|at| (&skill.operands[at], &found.mentions[at]));
+        let in_focus = subject
+            .and_then(|(operand, _)| self.focus.iter().position(|thing| self.things[*thing].kind == operand.kind));
+        let is_named =
+            matches!(subject, None | Some((_, Some(Which::Known(_) | Which::Key(_) | Which::New(..) | Which::Latest))));
+        let reach = if is_named { 0 } else { in_focus.unwrap_or(usize::MAX) };
+        if !is_chosen {
+            self.judge_name(&mut found, name, is_named, reach)?;
+        }
+        let unnamed = skill
+            .operands
+            .iter()
+            .zip(&found.mentions)
+            .filter(|(operand, which)| operand.is_required && !operand.is_login && which.is_none());
+        let (missing, unplaced) = (
+            unnamed.clone().filter(|(operand, _)| self.known(operand.kind).is_empty()).count(),
+            found.words.unplaced().len(),
+        );
+        let fit = Fit {
+            gaps: UNPLACED_WEIGHT * unplaced + found.words.guesses.len().max(found.unsaid) + missing.min(1),
+            unsaid: found.unsaid,
+            is_indirect: found.is_indirect,
+            is_deprecated: skill.name.contains("deprecated"),
+            is_a_second: found.is_only_a_verb
+                && skill.creates()
+                && self.calls.iter().any(|call| call.skill == found.skill),
+            unnamed: unnamed.count(),
+            reach: if skill.creates() { 0 } else { reach },
+            unplaced,
+        };
+        Some((fit, found))
+    }
+
+    /// "Every payment method" makes an axis of the matrix from the skills of a group.
+    fn skill_axis(&mut self, found: &mut Match, tied: &[usize], manner: &Manner) -> Option<String> {
+        let group = self.words[found.skill]
+            .spec
+            .group
+            .as_ref()
+            .filter(|_| tied.len() > 1 && found.words.position(&[Role::Kind]).is_some())?;
+        found.words.take_one(&[Role::Every])?;
+        found.words.take_one(&[Role::Kind]);
+        let is_wanted = |id: &&usize| {
+            self.words[**id].spec.group.as_ref() == Some(group)
+                && !manner.rather.iter().any(|token| self.words.has_word(**id, &token.word))
+        };
+        self.matrix
+            .insert(group.clone(), tied.iter().filter(is_wanted).map(|id| self.words[*id].name.clone()).collect());
+        Some(format!("$matrix.{group}"))
+    }
+
+    fn add_steps(&mut self, mut found: Match, manner: &Manner, axis: Option<String>) {
+        let before = self.latest_calls().find(|(_, call)| call.skill == found.skill).map(|(at, _)| at);
+        let says_more = !found.given.is_empty()
+            || found.mentions.iter().any(|which| matches!(which, Some(Which::New(..) | Which::Key(_))));
+        if let Some(before) = before.filter(|_| self.clause.is_a_time && !says_more && !manner.is_again) {
+            // In 下单，下单后取消, the second 下单 only recalls the first.
+            if Some(before) != self.last_said()
+                || self.clause.is_tied && !self.words[found.skill].is_write()
+                || self.clause.joint_role() == Role::Before
+            {
+                self.doubt(
+                    DoubtKind::Unplaced,
+                    "This is about an earlier step. Put the steps and checks in the order in which they happen.",
+                );
+            }
+            return self.settle(&found.words);
+        }
+        match before.filter(|_| manner.is_again) {
+            Some(before) => self.repeat_values(&mut found, before),
+            None if manner.is_again
+                && self.words[found.skill].is_write()
+                && !self.calls.iter().any(|call| self.words[call.skill].is_write() && call.things.last().is_some()) =>
+            {
+                found.words.guesses.push("no earlier step is repeated".into());
+            }
+            None => {}
+        }
+        let listed = found.given.iter().map(|given| given.values.len()).filter(|count| *count > 1);
+        let rounds = listed.clone().chain([found.rounds]).max().unwrap_or(1);
+        if listed.chain([found.rounds]).any(|count| count > 1 && count != rounds) || rounds * manner.times > MOST_ROUNDS
+        {
+            self.doubt(
+                DoubtKind::Unplaced,
+                format!("Give one value for each thing, and at most {MOST_ROUNDS} things or repeats."),
+            );
+        }
+        self.value_axes(&mut found);
+        self.left_out.extend(&manner.left_out);
+        self.settle(&found.words);
+        let mut focus = Vec::new();
+        for round in 0..(rounds * manner.times).min(MOST_ROUNDS) {
+            let call = self.call(&found, round % rounds, Why::Said);
+            self.step_mut(call).skill = axis.clone().or(self.calls[call].step.skill.clone());
+            focus.splice(0..0, self.calls[call].made);
+            self.repeat_things(&mut found, call);
+        }
+        focus.retain(|thing| !self.focus.contains(thing) && self.words[found.skill].verb != Role::LogIn);
+        self.focus.extend(focus);
+        (self.is_checking, self.noted) = (false, None);
+    }
+
+    /// A later round acts on the same things as the first.
+    fn repeat_things(&self, found: &mut Match, call: usize) {
+        let mut things = self.calls[call].things.clone();
+        for (operand, which) in self.words[found.skill].operands.iter().zip(&mut found.mentions) {
+            let at = things.iter().position(|thing| self.things[*thing].kind == operand.kind);
+            *which = at.map(|at| Which::Known(things.remove(at))).or(which.take());
+        }
+    }
+
+    /// "Again" sends what the step sent before, except for what the words give anew.
+    fn repeat_values(&self, found: &mut Match, before: usize) {
+        if found.mentions.iter().all(|which| matches!(which, None | Some(Which::Latest))) {
+            self.repeat_things(found, before);
+        }
+        for (input, field) in self
+            .words
+            .inputs(found.skill)
+            .iter()
+            .enumerate()
+            .filter(|(_, field)| field.entity.is_none() && field.path.len() == 1)
+        {
+            let is_given = found.given.iter().any(|given| given.input == input);
+            let value = value_at(&self.calls[before].step, field)
+                .filter(|_| !is_given)
+                .map(|value| value.get("text").unwrap_or(value));
+            found.given.splice(
+                0..0,
+                value.map(|value| Given { input, values: vec![value.clone()], quote: self.quote().into() }),
+            );
+        }
+    }
+
+    /// "Every product type" has left `$matrix.NAME` as a value, whose axis is that input's choices.
+    fn value_axes(&mut self, found: &mut Match) {
+        for given in &found.given {
+            let field = &self.words.inputs(found.skill)[given.input];
+            if given.values == [format!("$matrix.{}", field.name())] {
+                self.matrix.insert(field.name().into(), field.choices.iter().map(|(value, _)| value.clone()).collect());
+            }
+        }
+        found.mentions.iter_mut().flatten().for_each(|which| {
+            if let Which::New(maker, _) = which {
+                self.value_axes(maker)
+            }
+        });
+    }
+}

@@ -1,0 +1,261 @@
+//! Whether the words of a clause name a skill.
+
+use super::{Match, Which};
+use crate::sketch::Sketch;
+use crate::vocabulary::{Name, Skill};
+use crate::words::{Role, Token, Word, Words};
+
+/// Whether the token says the term, and if so, whether only by another word.
+fn says(token: &Token, term: &Word, skill: &Skill) -> Option<bool> {
+    let stands_in = match term.role {
+        Role::Create => matches!(token.role(), Role::Opens | Role::New),
+        Role::Read | Role::List => {
+            matches!(token.role(), Role::Read | Role::Verify)
+                || token.role() == Role::List && (skill.list.is_some() || token.word.stem == "find")
+        }
+        Role::Verify => !skill.is_write() && token.role() == Role::Read,
+        _ => false,
+    };
+    let is_direct = term.stem == token.word.stem || term.role.is_verb() && term.role == token.role();
+    (!token.is_quoted && (term.is(&token.word) || stands_in)).then_some(!is_direct)
+}
+
+impl Sketch<'_> {
+    /// The skill's best name for the words, with the positions of the words that say it.
+    pub fn named<'t>(&self, id: usize, words: &Words<'t>) -> Option<(Match<'t>, Vec<usize>)> {
+        let skill = &self.words[id];
+        let found = |unsaid, is_indirect| Match { unsaid, is_indirect, ..Match::of(self.words, id, words.clone()) };
+        let is_its_identifier = |token: &Token| {
+            let is_an_identifier = token.role() == Role::Text || token.text.chars().skip(1).any(char::is_uppercase);
+            is_an_identifier
+                && !token.is_quoted
+                && (skill.spec.answers_to(&token.text) || skill.spec.name.replace('_', "") == token.spelling)
+        };
+        if let Some((at, _)) =
+            words.all_free().find(|(_, token)| is_its_identifier(token)).filter(|_| !skill.names.is_empty())
+        {
+            return Some((Match { is_explicit: true, ..found(0, false) }, vec![at]));
+        }
+        let said = |name: &Name| {
+            let (mut positions, mut is_indirect, mut is_telling) = (Vec::new(), name.is_derived, false);
+            let is_generic = |term: &&Word| {
+                term.role.is_verb() && term.role != Role::LogIn || term.role == Role::Verify && !skill.is_write()
+            };
+            // The nouns choose first, because "issue" may be a noun or a verb.
+            for term in name.terms.iter().filter(|term| !is_generic(term)).chain(name.terms.iter().filter(is_generic)) {
+                // The "new" of "fine a new reader" is the reader's.
+                let is_free = |at: usize| {
+                    !positions.contains(&at)
+                        && (words.role(at) != Role::New || self.is_new_noun(id, words, at, &positions))
+                };
+                let sayers = words.all_free().filter_map(|(at, token)| Some((says(token, term, skill)?, at))).filter(
+                    |(by_another_word, at)| {
+                        is_free(*at) && !(*by_another_word && self.is_a_foreign_noun(skill, &words.tokens[*at]))
+                    },
+                );
+                let Some((by_another_word, at)) = sayers.min() else { continue };
+                (is_indirect, is_telling) = (is_indirect || by_another_word, is_telling || !is_generic(&term));
+                positions.push(at);
+            }
+            // A part of a name counts only with a word of its own.
+            let unsaid = name.terms.len() - positions.len();
+            (unsaid == 0 || is_telling && unsaid <= positions.len()).then_some((
+                unsaid,
+                std::cmp::Reverse(positions.len()),
+                is_indirect,
+                is_telling,
+                positions,
+            ))
+        };
+        if let Some((unsaid, _, is_indirect, is_telling, positions)) = skill.names.iter().filter_map(said).min() {
+            return Some((Match { is_only_a_verb: !is_telling, ..found(unsaid, is_indirect) }, positions));
+        }
+        // Values alone may name an edit, as in "close it", or a create, as in "add a king" and "2 sick days".
+        let is_at_hand = |kind: usize| {
+            self.focus.iter().any(|thing| self.things[*thing].kind == kind)
+                || words.find(&self.words.kinds[kind].nouns).is_some()
+        };
+        let verb = words.position(if skill.creates() { &[Role::Create, Role::Opens] } else { &[Role::Update] });
+        let has_a_choice = || {
+            self.words
+                .inputs(id)
+                .iter()
+                .filter(|field| field.is_required)
+                .flat_map(|field| &field.choices)
+                .any(|(_, labels)| words.find(labels).is_some())
+        };
+        let has_its_things = skill.operands.iter().all(|own| !own.is_required || !self.known(own.kind).is_empty());
+        let is_an_edit = skill.verb == Role::Update
+            && skill.subject_kind().map_or(verb.is_some() && skill.shortest_name() <= 2, |kind| {
+                skill.shortest_name() == 1 && is_at_hand(kind)
+            });
+        let is_a_create =
+            skill.creates() && has_its_things && skill.shortest_name() <= 2 && (verb.is_some() || has_a_choice());
+        (is_an_edit || is_a_create).then(|| (Match { is_only_a_verb: true, ..found(1, true) }, Vec::from_iter(verb)))
+    }
+
+    /// Where "book" is the noun of a thing, it is no synonym for "reserve".
+    fn is_a_foreign_noun(&self, skill: &Skill, token: &Token) -> bool {
+        let is_its_noun = |kind: &crate::vocabulary::Kind| {
+            kind.nouns.first().is_some_and(|noun| matches!(&noun.terms[..], [term] if term.stem == token.word.stem))
+        };
+        token.role() == Role::Word
+            && self.words.kinds.iter().position(is_its_noun).is_some_and(|kind| skill.returns != Some(kind))
+    }
+
+    /// Whether the first noun after `at` is one of those at `positions`.
+    fn is_new_noun(&self, skill: usize, words: &Words, at: usize, positions: &[usize]) -> bool {
+        (at + 1..words.tokens.len())
+            .find(|next| self.words.has_word(skill, &words.tokens[*next].word))
+            .is_some_and(|next| positions.contains(&next))
+    }
+
+    /// A clause may say more of the skill's names than it needs to: "pay by *bank* card", "*place* an order".
+    pub(super) fn take_other_words_of_the_name(&self, found: &mut Match) {
+        let skill = &self.words[found.skill];
+        let is_a_business_action = skill.is_write() && matches!(skill.verb, Role::Word | Role::Create | Role::LogIn);
+        let is_described = self.is_set_up || skill.verb == Role::LogIn;
+        let is_a_term = |token: &Token| {
+            skill.names.iter().flat_map(|name| &name.terms).any(|term| says(token, term, skill).is_some())
+        };
+        let is_first_word = |token: &Token| {
+            token.text.eq_ignore_ascii_case("first")
+                && found
+                    .words
+                    .tokens
+                    .first()
+                    .into_iter()
+                    .chain(found.words.tokens.last())
+                    .any(|own| own.span == token.span)
+        };
+        let is_idle = |token: &Token| match token.role() {
+            Role::Opens => is_a_business_action,
+            Role::New => skill.creates(),
+            Role::Read => skill.verb == Role::List,
+            Role::Kind => skill.spec.group.is_some() && !found.words.has(&[Role::Every]),
+            // "The user is logged in" and "an order has been paid" describe a step.
+            Role::Is | Role::Has | Role::Already | Role::Exists => {
+                is_described || token.is_han() && skill.verb == Role::Update && token.role() == Role::Is
+            }
+            _ => is_first_word(token) || is_described && ["user", "用 户"].contains(&token.word.stem.as_str()),
+        };
+        let idle: Vec<_> =
+            found.words.all_free().filter(|(_, token)| is_idle(token) || is_a_term(token)).map(|(at, _)| at).collect();
+        found.words.take(idle);
+    }
+
+    /// The rules by which a name that is said in full still does not fit, or fits only as a guess. `reach` says how far
+    /// back the thing that the skill acts on came up.
+    pub(super) fn judge_name(
+        &self,
+        found: &mut Match,
+        name: &[usize],
+        is_subject_named: bool,
+        reach: usize,
+    ) -> Option<()> {
+        let (skill, words) = (&self.words[found.skill], found.words.clone());
+        if found.is_explicit {
+            return Some(());
+        }
+        let (is_only_a_verb, is_unnamed) = (found.is_only_a_verb, found.is_only_a_verb && found.unsaid > 0);
+        let names_another_thing = found.mentions.iter().any(|which| !matches!(which, None | Some(Which::It)));
+        let is_denied = name.iter().any(|at| {
+            words.tokens[..*at].iter().enumerate().rfind(|(_, token)| !token.role().is_glue()).is_some_and(
+                |(at, token)| matches!(token.role(), Role::Not | Role::Without) && words.free(at).is_some(),
+            )
+        });
+        let is_plainest =
+            skill.returns.is_none_or(|kind| !skill.makes || self.words.kinds[kind].makers.contains(&found.skill));
+        let is_too_little = found.given.is_empty() && found.keys.is_empty() && is_unnamed
+            || is_only_a_verb && skill.creates() && !is_plainest;
+        if is_denied || is_too_little || is_only_a_verb && !skill.creates() && !is_subject_named && reach == usize::MAX
+        {
+            return None;
+        }
+        // "Create" alone says nothing of what is made.
+        found.unsaid = found.unsaid.max(usize::from(is_only_a_verb && skill.creates()));
+        if is_unnamed && skill.verb == Role::Update && self.is_named_by_a_state(found) {
+            (found.unsaid, found.is_indirect) = (0, true);
+        }
+        // "Delete the project" is not about the task in it.
+        found.unsaid += usize::from(!is_subject_named && names_another_thing && !skill.creates() && is_only_a_verb);
+        let is_plural = |at: &usize| words.tokens[*at].is_plural() && !words.role(*at).is_verb() && *at > 0;
+        let asks_for_a_list = words.tokens.iter().any(|token| token.role() == Role::List && token.word.stem != "find")
+            || name.iter().any(is_plural);
+        let has_a_plural = || {
+            self.words.tokens(&skill.spec.name.replace('_', " "), 0..skill.spec.name.len()).iter().any(Token::is_plural)
+        };
+        found.unsaid += usize::from(
+            !skill.is_write() && asks_for_a_list != skill.list.is_some() && (skill.list.is_some() || !has_a_plural()),
+        );
+        // A write needs a verb. A noun is enough only where the skill has that as a phrase of its own.
+        let is_vague_it = !is_subject_named
+            && (is_only_a_verb || words.has(&[Role::It]))
+            && !skill.creates()
+            && (reach == usize::MAX || is_only_a_verb && (reach > 0 && !is_unnamed || self.made_something_unknown()));
+        let changes_nothing =
+            skill.verb == Role::Update && is_only_a_verb && found.given.is_empty() && found.keys.is_empty();
+        if found.unsaid > 0 || is_vague_it || changes_nothing || self.means_a_known_thing(found, name) {
+            found.words.guesses.push(format!("\"{}\" is taken as `{}`", words.text(0..words.tokens.len()), skill.name));
+        }
+        Some(())
+    }
+
+    /// "Close it" is an edit, if "closed" is a state of the thing. "Open the issue" could as well mean to look at it.
+    fn is_named_by_a_state(&self, found: &Match) -> bool {
+        let verb = found.words.tokens.iter().find(|token| {
+            !token.role().is_glue()
+                && token.role() != Role::It
+                && found.given.iter().any(|given| given.quote == token.text)
+        });
+        let is_first = |verb: &&Token| {
+            verb.is_han()
+                || found.words.tokens.iter().take_while(|token| token.span != verb.span).all(|token| {
+                    token.role() == Role::Filler
+                        || found.identity.is_some()
+                        || token.role() == Role::Word && !self.words.knows(token)
+                })
+        };
+        let is_a_state = |verb: &Token| {
+            found
+                .given
+                .iter()
+                .any(|given| given.quote == verb.text && self.words.inputs(found.skill)[given.input].is_a_state())
+        };
+        let is_a_verb = |verb: &Token| {
+            verb.role() == Role::Word && !verb.text.ends_with("ed") && verb.text != verb.text.to_ascii_uppercase()
+                || verb.is_han() && verb.role() == Role::Word
+        };
+        verb.filter(is_first).is_some_and(|verb| is_a_state(verb) && is_a_verb(verb))
+            && found.mentions.iter().any(Option::is_some)
+    }
+
+    /// Whether the last step made something that no skill takes, so that "it" cannot be passed on.
+    fn made_something_unknown(&self) -> bool {
+        self.last_said().is_some_and(|call| {
+            self.words[self.calls[call].skill].creates()
+                && self.calls[call].made.is_none()
+                && self.calls[call].step.expect_error.is_none()
+        })
+    }
+
+    /// "The order" is one that exists, and so no reason to make another. "Orders" with no number are too many.
+    fn means_a_known_thing(&self, found: &Match, name: &[usize]) -> bool {
+        let (skill, words) = (&self.words[found.skill], &found.words);
+        let Some(kind) =
+            skill.returns.filter(|_| skill.creates() && !skill.names.iter().any(|name| name.has_preposition))
+        else {
+            return false;
+        };
+        name.iter().filter(|at| self.words.kinds[kind].is_called(&words.tokens[**at].word)).any(|at| {
+            let is_definite = matches!(words.role_before(*at), Role::The | Role::Ordinal | Role::To | Role::In)
+                || words.tokens[*at].text.ends_with("订单") && name.len() == 1;
+            is_definite && !self.known(kind).is_empty()
+                || *at > 0
+                    && words.tokens[*at].is_plural()
+                    && !words.has(&[Role::Number])
+                    && found.given.iter().all(|given| given.values.len() == 1)
+                    && name.len() > 1
+        })
+    }
+}

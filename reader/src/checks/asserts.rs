@@ -1,0 +1,271 @@
+//! Writes a claim as an assert, with the reads that it needs before and after a change.
+
+use serde_json::{Value, json};
+use skillflow_plan::{Assert, Op, Pages, Until};
+use skillflow_registry::plain;
+
+use super::outcome::take_time_limit;
+use super::{Claim, Expected, Quantifier, Test, View};
+use crate::DoubtKind;
+use crate::sketch::{Call, Sketch, Why, follows, path_of, value_at};
+use crate::split::Section;
+use crate::vocabulary::{Field, Form};
+
+/// A value of a plan as it is written in an expression.
+fn in_expression(value: &Value) -> String {
+    let reference = value.as_str().and_then(|text| text.strip_prefix('$')).filter(|rest| !rest.starts_with('$'));
+    reference.or(value["$expr"].as_str()).map_or_else(|| value.to_string().replace("$$", "$"), str::to_owned)
+}
+
+fn comparison(left: &str, op: Op, right: &str) -> String {
+    let signs = [(Op::Eq, "=="), (Op::Ne, "!="), (Op::Lt, "<"), (Op::Le, "<="), (Op::Gt, ">"), (Op::Ge, ">=")];
+    match op {
+        _ if let Some((_, sign)) = signs.iter().find(|(own, _)| *own == op) => format!("{left} {sign} {right}"),
+        Op::OneOf => format!("{left} in {right}"),
+        Op::NotContains => format!("!{left}.contains({right})"),
+        _ => format!("{left}.{}({right})", heck::AsLowerCamelCase(op.name())),
+    }
+}
+
+impl Sketch<'_> {
+    pub(super) fn add_claim(&mut self, view: &View, mut claim: Claim) {
+        let limit = take_time_limit(&mut claim.words)
+            .filter(|_| matches!(claim.test, Test::Compare(..)) && claim.quantifier.is_none());
+        self.settle(&claim.words);
+        let call = match view {
+            View::Call(call) => *call,
+            View::Fresh(found) => self.call(found, 0, Why::Added(follows("it shows what the sentence expects"), 0)),
+        };
+        let list = self.words[self.calls[call].skill].list.clone().unwrap_or_default();
+        let path = claim.field.map_or(path_of(&list), |field| path_of(&field.path));
+        let on = |path: &str, op, expected| {
+            let field = Some(path.trim_start_matches('.').to_owned()).filter(|path| !path.is_empty());
+            Assert { field, op: Some(op), expected: Some(expected), ..Assert::default() }
+        };
+        self.noted = claim.field.filter(|_| claim.quantifier.is_none()).map(|field| (call, field.path.clone()));
+        match (claim.test, claim.field, claim.quantifier) {
+            (Test::Compare(op, expected), _, Some(quantifier)) => {
+                let (expected, items) = (self.written(&expected), path_of(&list));
+                self.want_all_pages(call);
+                if quantifier == Quantifier::Unsaid {
+                    self.doubt(
+                        DoubtKind::Expectation,
+                        "This is about a list. Say `all …`, `some …` or `no …`, or how many items it has.",
+                    );
+                }
+                if op == Op::Eq && quantifier != Quantifier::All {
+                    let op = if quantifier == Quantifier::None { Op::NotContains } else { Op::Contains };
+                    return self.add_check(Some(call), on(&format!("{items}[*]{path}"), op, expected));
+                }
+                let (items, test) = (
+                    format!("{}{items}", self.output_name(call)),
+                    comparison(&format!("each{path}"), op, &in_expression(&expected)),
+                );
+                self.add_expression(match quantifier {
+                    Quantifier::All => format!("size({items}) > 0 && {items}.all(each, {test})"),
+                    Quantifier::None => format!("!{items}.exists(each, {test})"),
+                    _ => format!("{items}.exists(each, {test})"),
+                });
+            }
+            (Test::Compare(op, expected), field, None) => {
+                if matches!(&expected, Expected::Output(other, own) if *other == call && field.is_some_and(|field| field.path == *own))
+                {
+                    self.doubt(
+                        DoubtKind::Expectation,
+                        "This compares a value with itself. Say `is unchanged`, or give the value.",
+                    );
+                }
+                let assert = on(&path, op, self.written(&expected));
+                self.doubt_a_passed_state(call, &assert);
+                match limit {
+                    Some(limit)
+                        if self.words[self.calls[call].skill].is_write() || self.calls[call].step.until.is_some() =>
+                    {
+                        self.doubt(
+                            DoubtKind::Expectation,
+                            format!("No read can wait {limit} ms for this. Leave the time out."),
+                        );
+                    }
+                    Some(limit) => {
+                        let Assert { field, op, expected, .. } = assert;
+                        self.step_mut(call).until =
+                            Some(Until { field, op, expected, within: Some(format!("{limit}ms")), ..Until::default() });
+                    }
+                    None => self.add_check(Some(call), assert),
+                }
+            }
+            (Test::Size(op, count), field, _) => {
+                if field.is_none_or(|field| field.path == list) {
+                    self.want_all_pages(call);
+                }
+                // A reply that counts its results must agree.
+                let total = self
+                    .words
+                    .outputs(self.calls[call].skill)
+                    .iter()
+                    .find(|own| field.is_none() && own.name() == "total" && own.form == Form::Number);
+                total
+                    .into_iter()
+                    .for_each(|total| self.add_check(Some(call), on(&path_of(&total.path), op, count.into())));
+                match op {
+                    Op::Eq => self.add_check(Some(call), on(&path, Op::Length, count.into())),
+                    _ => {
+                        let list = format!("size({}{path})", self.output_name(call));
+                        self.add_expression(comparison(&list, op, &count.to_string()));
+                    }
+                }
+            }
+            (Test::Change(op, amount), Some(field), _) => {
+                let Some(before) = self.read_before(call) else {
+                    self.doubt(
+                        DoubtKind::Expectation,
+                        "No step can have changed this, or no skill reads it before the change. Give its value.",
+                    );
+                    return;
+                };
+                let before = format!("{}{path}", self.output_name(before));
+                let Some(amount) = amount else {
+                    return self.add_check(Some(call), on(&path, op, format!("${before}").into()));
+                };
+                let (sign, amount) = (if op == Op::Gt { '+' } else { '-' }, in_expression(&self.written(&amount)));
+                // Amounts with decimals do not add up exactly, and some services give them as text.
+                if field.form == Form::Number {
+                    return self.add_check(
+                        Some(call),
+                        on(&path, Op::Approx, json!({"$expr": format!("{before} {sign} {amount}")})),
+                    );
+                }
+                let gap =
+                    format!("double({}{path}) - (double({before}) {sign} double({amount}))", self.output_name(call));
+                self.add_expression(format!("{gap} < 0.000001 && {gap} > -0.000001"));
+            }
+            (Test::Open, Some(field), _) => match self.written_before(call, field) {
+                Some(value) => self.add_check(Some(call), on(&path, Op::Eq, value)),
+                None => drop(self.doubt(
+                    DoubtKind::Expectation,
+                    format!("What should `{}` be? {}", field.name(), self.sample_checks()),
+                )),
+            },
+            _ => {}
+        }
+    }
+
+    fn add_expression(&mut self, expression: String) {
+        self.add_check(None, Assert { expr: Some(expression), ..Assert::default() });
+    }
+
+    fn written(&mut self, expected: &Expected) -> Value {
+        match expected {
+            Expected::Value(value) => value.clone(),
+            Expected::Output(call, path) => format!("${}{}", self.output_name(*call), path_of(path)).into(),
+            Expected::Key(thing, entity) => self.key(*thing, entity).unwrap_or_default(),
+        }
+    }
+
+    /// A claim about a list is about all its pages, unless the step asks for one page.
+    fn want_all_pages(&mut self, call: usize) {
+        let (paging, step) = (self.words[self.calls[call].skill].spec.paging_or_guess(), &self.calls[call].step);
+        let is_paged =
+            !paging.is_guessed || paging.page.is_some() || paging.cursor.is_some() || paging.offset.is_some();
+        if is_paged
+            && step.inputs().all(|(_, value)| {
+                !value.is_number()
+                    || self.calls[call]
+                        .things
+                        .iter()
+                        .any(|thing| self.things[*thing].keys.iter().any(|(_, key)| key == value))
+            })
+        {
+            self.step_mut(call).pages = Some(Pages::All);
+        }
+    }
+
+    /// "Close it, check its state" expects what the last write to the thing gave that field.
+    fn written_before(&self, read: usize, field: &Field) -> Option<Value> {
+        let thing = self.calls[read].made.or(self.calls[read].things.last().copied())?;
+        let (_, write) = self.latest_calls().find(|(_, call)| {
+            self.words[call.skill].is_write() && (call.made == Some(thing) || call.things.last() == Some(&thing))
+        })?;
+        let input = self.words.inputs(write.skill).iter().find(|input| input.name() == field.name());
+        let declared = self.words[write.skill]
+            .spec
+            .success
+            .as_ref()
+            .filter(|success| success.field == field.name() && write.made.is_none());
+        input
+            .and_then(|input| value_at(&write.step, input))
+            .or(declared.map(|success| &success.expected))
+            .filter(|_| write.step.expect_error.is_none())
+            .cloned()
+    }
+
+    /// A case lists its results after all its steps, so a state that the last step has left behind may be meant of an earlier one.
+    fn doubt_a_passed_state(&mut self, read: usize, assert: &Assert) {
+        let thing = self.calls[read]
+            .things
+            .last()
+            .filter(|_| self.clause.section == Section::Expected && assert.op == Some(Op::Eq));
+        let Some(state) = thing
+            .and_then(|thing| self.state_of(self.things[*thing].kind))
+            .filter(|state| assert.field.as_deref() == Some(state.name()))
+        else {
+            return;
+        };
+        let writes =
+            self.latest_calls().filter(|(_, call)| call.things.last() == thing && call.step.expect_error.is_none());
+        let brought: Vec<_> = writes
+            .filter_map(|(_, call)| self.state_after(call.skill))
+            .chain(state.choices.first().map(|(first, _)| first))
+            .collect();
+        if let Some(expected) = assert.expected.as_ref().filter(|own| brought[0] != *own && brought.contains(own)) {
+            self.guess(format!("{} is expected after the last step, and not after an earlier step", plain(expected)));
+        }
+    }
+
+    /// The read to compare `after` with: the same read earlier in the plan, or else a copy of it before the last write.
+    fn read_before(&mut self, after: usize) -> Option<usize> {
+        let read = self.calls[after].clone();
+        let is_a_write =
+            |call: &Call| self.words[call.skill].is_write() && self.words[call.skill].verb != crate::Role::LogIn;
+        let last_write =
+            self.order.iter().rposition(|call| is_a_write(&self.calls[*call])).filter(|_| !is_a_write(&read))?;
+        let is_the_same = |call: &&usize| {
+            (self.calls[**call].skill, &self.calls[**call].things) == (read.skill, &read.things)
+                && self.calls[**call].step.inputs == read.step.inputs
+        };
+        if let Some(earlier) = self.order[..last_write].iter().rfind(is_the_same) {
+            return Some(*earlier);
+        }
+        // The read needs its things and the login, so it can come no earlier than the steps that give them.
+        let gives = |call: &usize| {
+            self.calls[*call]
+                .step
+                .outputs_as
+                .as_ref()
+                .is_some_and(|name| json!(read.step.inputs).to_string().contains(&format!("${name}.")))
+        };
+        let ready = self.order.iter().rposition(gives).map_or(0, |at| at + 1);
+        let clause = self.calls[self.order[last_write]].clause.clone();
+        let start = (ready..=last_write).find(|at| self.calls[self.order[*at]].clause.span() == clause.span())?;
+        let only_sets_up = |call: &Call| {
+            call.made.is_some_and(|made| self.calls[self.order[last_write]].things.contains(&made))
+                && !call.things.iter().any(|thing| read.things.contains(thing))
+        };
+        if self.order[ready..start]
+            .iter()
+            .map(|call| &self.calls[*call])
+            .any(|call| is_a_write(call) && !only_sets_up(call))
+        {
+            self.guess(format!(
+                "the value is compared with the one just before \"{}\"",
+                &self.request.text[clause.span()]
+            ));
+        }
+        let mut copy = Call { is_added: true, ..(*read).clone() };
+        (copy.step.outputs_as, _) =
+            (None, copy.step.sources.insert("skill".into(), follows("it reads the value before the change")));
+        let before = self.push(copy);
+        self.order[start..].rotate_right(1);
+        Some(before)
+    }
+}

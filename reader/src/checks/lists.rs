@@ -1,0 +1,114 @@
+//! Checks of a list: how long it is, whether it has a thing, and what holds of its items.
+
+use skillflow_plan::Op;
+
+use super::fields::take_comparison;
+use super::{Claim, Expected, Quantifier, Test};
+use crate::actions::Which;
+use crate::sketch::Sketch;
+use crate::words::{Role, Words};
+
+impl<'r> Sketch<'r> {
+    pub(super) fn list_claims<'t>(&self, skill: usize, words: &Words<'t>, is_a_statement: bool) -> Vec<Claim<'t>>
+    where
+        'r: 't,
+    {
+        let mut rest = words.clone();
+        // In "the names contain x" it is each name that contains something, and in "it contains name x" it is the list.
+        let contains = words
+            .position(&[Role::Contains])
+            .filter(|at| self.words.items(skill).iter().all(|field| words.only(0..*at).find(&field.labels).is_none()));
+        let quantifier = take_quantifier(&mut rest, contains);
+        let mut claims = self.field_claims(self.words.items(skill), &rest, is_a_statement, None);
+        claims.retain(|claim| matches!(claim.test, Test::Compare(..)));
+        claims.iter_mut().for_each(|claim| claim.quantifier = Some(quantifier));
+        if matches!(quantifier, Quantifier::Some | Quantifier::None) && words.position(&[Role::Some]).is_none() {
+            claims.extend(self.member(skill, rest).map(|claim| Claim { quantifier: Some(quantifier), ..claim }));
+        }
+        claims.extend(size(words.clone()));
+        claims
+    }
+
+    /// "It is in the list", "the list contains "Atlas"".
+    fn member<'t>(&self, skill: usize, mut words: Words<'t>) -> Option<Claim<'t>>
+    where
+        'r: 't,
+    {
+        let (items, own) = (self.words.items(skill), &self.words[skill]);
+        let claim = |words, field, expected| {
+            Some(Claim { words, field: Some(field), quantifier: None, test: Test::Compare(Op::Eq, expected) })
+        };
+        let text = words.all_free().find_map(|(at, _)| {
+            self.text_at(&words, at)
+                .filter(|(_, token, is_sure)| *is_sure && token.role() != Role::Number && token.others.is_empty())
+        });
+        if let Some((range, token, _)) = text {
+            let mut names = ["name", "title", "login", "username", "body"]
+                .iter()
+                .filter_map(|name| items.iter().find(|field| field.path == [*name]));
+            let field = names.next()?;
+            if names.next().is_some_and(|other| other.name() == "title") {
+                words.guess(range.clone(), format!("the `{}` of an item", field.name()));
+            }
+            words.take(range);
+            return claim(words, field, Expected::Value(field.value_of(&token)?));
+        }
+        let kind = own.returns?;
+        // The "it" of "it contains the task" is the list.
+        let pronoun = words.all_free().find(|(at, token)| {
+            token.role() == Role::It && !words.tokens[*at..].iter().any(|later| later.role() == Role::Contains)
+        });
+        let (thing, is_sure) = match pronoun {
+            Some(_) => self.latest(&self.known(kind), true)?,
+            None if let Which::Known(thing) = self.subject(&mut words, kind)? => (thing, true),
+            None => return None,
+        };
+        words.guesses.extend((!is_sure).then(|| format!("this is about the latest {}", self.words.kinds[kind].name)));
+        let sources = own.spec.output().sources();
+        let keys = sources.iter().filter(|source| source.is_listed() && self.words.is_of_kind(source.entity, kind));
+        let field_of = |source: &skillflow_registry::Source| {
+            items.iter().find(|field| field.path.len() == 1 && source.path.ends_with(&["*", field.name()]))
+        };
+        let (field, entity) = keys.filter_map(|source| Some((field_of(source)?, source.entity.to_owned()))).next()?;
+        claim(words, field, Expected::Key(thing, entity))
+    }
+}
+
+/// "All", "some", "no …", "the list (does not) contain …" and "… is (not) in the list".
+fn take_quantifier(words: &mut Words, contains: Option<usize>) -> Quantifier {
+    let is_in_the_list = words.position(&[Role::In]).is_some() && words.has(&[Role::List, Role::Items, Role::Response])
+        || words.has(&[Role::List]) && words.has(&[Role::Has]);
+    if let Some(at) = words.position(&[Role::Every]) {
+        // "Not all" and "all … not" are easy to mistake for each other.
+        words.take((!words.has(&[Role::Not])).then_some(at));
+        Quantifier::All
+    } else if words.take_one(&[Role::Some]).is_some() {
+        Quantifier::Some
+    } else if contains.is_some() || is_in_the_list {
+        words.take(contains);
+        if words.take_one(&[Role::Not]).is_some() { Quantifier::None } else { Quantifier::Some }
+    } else if words.free(0).is_some_and(|first| first.role() == Role::Not && first.text.eq_ignore_ascii_case("no")) {
+        words.take([0]);
+        Quantifier::None
+    } else {
+        Quantifier::Unsaid
+    }
+}
+
+/// "There are 2", "at least one result", "the list is empty".
+fn size(mut words: Words) -> Option<Claim> {
+    let is_about_items = words.has(&[Role::Has, Role::Items, Role::List, Role::Contains])
+        || words.tokens.iter().any(|token| token.role() == Role::Word);
+    words.take_one(&[Role::Contains]);
+    let op = take_comparison(&mut words)?;
+    let test = match words.take_one(&[Role::Number, Role::Empty, Role::Some]).map(|at| &words.tokens[at]) {
+        Some(token) if token.role() == Role::Number && is_about_items => Test::Size(op, token.value.as_u64()?),
+        Some(token) if token.role() == Role::Some && op == Op::Eq => Test::Size(Op::Ge, 1),
+        Some(token) if token.role() == Role::Empty && !op.orders() => {
+            Test::Size(if op == Op::Eq { Op::Eq } else { Op::Gt }, 0)
+        }
+        None if op == Op::Ne && words.has(&[Role::Has]) => Test::Size(Op::Eq, 0),
+        _ => return None,
+    };
+    Some(Claim { words, field: None, quantifier: None, test })
+}

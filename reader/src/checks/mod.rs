@@ -1,0 +1,365 @@
+//! The fourth stage: a clause becomes an expectation, about how a step ends (`outcome`) or about a value (`fields`, `lists`).
+
+mod asserts;
+mod fields;
+mod lists;
+mod outcome;
+
+use serde_json::Value;
+use skillflow_plan::Op;
+
+pub(crate) use self::outcome::take_time_limit;
+use crate::actions::{Match, Which};
+use crate::sketch::Sketch;
+use crate::vocabulary::{Field, Operand};
+use crate::words::{Role, Words};
+
+/// The words at which the subject of a check ends.
+const PREDICATES: [Role; 15] = [
+    Role::Is,
+    Role::Equals,
+    Role::Has,
+    Role::Ne,
+    Role::Gt,
+    Role::Ge,
+    Role::Lt,
+    Role::Le,
+    Role::Contains,
+    Role::StartsWith,
+    Role::EndsWith,
+    Role::Rises,
+    Role::Falls,
+    Role::Unchanged,
+    Role::Gone,
+];
+
+/// The reply in which a check looks for its field.
+#[derive(Clone)]
+enum View<'t> {
+    /// That of a step which is in the plan.
+    Call(usize),
+    /// That of a read which is added for the check.
+    Fresh(Box<Match<'t>>),
+}
+
+/// One way to read a check of a value.
+#[derive(Clone)]
+struct Claim<'t> {
+    words: Words<'t>,
+    /// `None` for the list that the reply is or holds.
+    field: Option<&'t Field>,
+    /// For a field of a list's items, of how many it holds.
+    quantifier: Option<Quantifier>,
+    test: Test,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Quantifier {
+    All,
+    Some,
+    None,
+    /// The words do not say, and no reading is safe.
+    Unsaid,
+}
+
+#[derive(Clone)]
+enum Expected {
+    Value(Value),
+    /// A field of an earlier step's output.
+    Output(usize, Vec<String>),
+    /// A thing's key.
+    Key(usize, String),
+}
+
+#[derive(Clone)]
+enum Test {
+    Compare(Op, Expected),
+    Size(Op, u64),
+    /// Against its value before: `Gt`, `Lt` or `Eq`, and by how much.
+    Change(Op, Option<Expected>),
+    /// "Note the balance" only reads it.
+    Note,
+    /// "Check the state" says no value.
+    Open,
+}
+
+impl<'r> Sketch<'r> {
+    /// Reads the clause in hand as an expectation. In a clause that is no statement, a value needs its field's name.
+    pub fn check(self, is_a_statement: bool) -> Option<Self> {
+        let clause = self.clause.clone();
+        let mut words = Words::new(&clause.tokens);
+        words.take_all(|token| matches!(token.role(), Role::Must | Role::Already));
+        if let Some(at) = words.take_one(&[Role::Person]) {
+            words.guess(at..at + 1, "someone whom an earlier step names");
+        }
+        let readings = [self.clone().value_check(&words, is_a_statement), self.clone().outcome(&words)];
+        let [of_a_value, of_the_outcome] = readings.each_ref().map(|own| own.as_ref().map(Sketch::flaws));
+        let mut best = readings.into_iter().flatten().min_by_key(Sketch::flaws)?;
+        // "It is rejected" may be a state of the thing, or the refusal of the step.
+        if of_a_value == of_the_outcome && !best.checks_what_the_step_brings() {
+            best.guess(format!("\"{}\" is about a field, and not about how the step ends", best.quote()));
+        }
+        best.is_checking = true;
+        Some(best)
+    }
+
+    fn checks_what_the_step_brings(&self) -> bool {
+        let Some((call, check)) = self.last_said().zip(self.checks.last()) else { return false };
+        let declared = self.words[self.calls[call].skill].spec.success.as_ref().map(|success| &success.expected);
+        check.1.expected.is_some()
+            && [declared, self.state_after(self.calls[call].skill)].contains(&check.1.expected.as_ref())
+    }
+
+    fn value_check(mut self, words: &Words, is_a_statement: bool) -> Option<Self> {
+        let mut all = Vec::new();
+        for (view, words) in self.views(words) {
+            let skill = self.skill_of(&view);
+            let of_the_list = self.words[skill].list.as_ref().map(|_| self.list_claims(skill, &words, is_a_statement));
+            for mut claim in self
+                .field_claims(self.words.outputs(skill), &words, is_a_statement, Some(&view))
+                .into_iter()
+                .chain(of_the_list.into_iter().flatten())
+            {
+                self.take_idle_words(&mut claim, &view);
+                all.push((view.clone(), claim));
+            }
+        }
+        let flaws = |claim: &Claim| {
+            (claim.words.unplaced().len(), claim.quantifier == Some(Quantifier::Unsaid), claim.words.guesses.len())
+        };
+        let (view, mut claim) = all.iter().min_by_key(|(_, claim)| flaws(claim))?.clone();
+        // A thing with no read of its own, such as a payment, may not be what the tester has in mind.
+        let is_passing = |view: &View| matches!(*view, View::Call(call) if self.calls[call].made.is_some_and(|made| self.words.kinds[self.things[made].kind].reader.is_none()));
+        let is_a_rival = |(own, other): &&(View, Claim)| {
+            let is_elsewhere = self.skill_of(own) != self.skill_of(&view);
+            flaws(other) <= flaws(&claim)
+                && if is_elsewhere {
+                    is_passing(own)
+                        || is_passing(&view)
+                        || matches!((own, &view), (View::Fresh(a), View::Fresh(b)) if a.is_indirect && b.is_indirect)
+                } else {
+                    other.field.zip(claim.field).is_some_and(|(a, b)| a.path != b.path)
+                }
+        };
+        if let Some(field) = claim.field.filter(|_| all.iter().any(|own| is_a_rival(&own))) {
+            claim.words.guesses.push(format!(
+                "this is about the `{}` that `{}` gives",
+                field.name(),
+                self.words[self.skill_of(&view)].name
+            ));
+        }
+        self.add_claim(&view, claim);
+        Some(self)
+    }
+
+    fn skill_of(&self, view: &View) -> usize {
+        match view {
+            View::Call(call) => self.calls[*call].skill,
+            View::Fresh(found) => found.skill,
+        }
+    }
+
+    fn take_idle_words(&self, claim: &mut Claim, view: &View) {
+        let (id, words) = (self.skill_of(view), &mut claim.words);
+        let (skill, end) = (&self.words[id], words.position(&PREDICATES).unwrap_or(words.tokens.len()));
+        let is_a_list = skill.list.is_some();
+        let is_of_the_skill = |(at, token): &(usize, &crate::Token)| {
+            let is_a_term = skill
+                .names
+                .iter()
+                .flat_map(|name| &name.terms)
+                .any(|term| term.is(&token.word) && !term.role.is_verb());
+            let is_its_only_parent = skill
+                .operands
+                .iter()
+                .any(|own| self.words.kinds[own.kind].is_called(&token.word) && self.known(own.kind).len() == 1);
+            let is_named_by_it =
+                matches!(view, View::Call(_)) || matches!(view, View::Fresh(found) if found.is_indirect);
+            is_named_by_it && is_a_term && (*at < end || is_a_list)
+                || is_a_list && (is_its_only_parent || matches!(token.role(), Role::List | Role::Items))
+        };
+        words.take(words.all_free().filter(is_of_the_skill).map(|(at, _)| at).collect::<Vec<_>>());
+        let says_should_read = words.has(&[Role::Must]) && !words.has(&[Role::Is]);
+        let is_of_a_call = matches!(view, View::Call(_));
+        words.take_all(|token| match token.role() {
+            Role::Verify | Role::Is | Role::Equals | Role::Has | Role::Returns => true,
+            Role::Read => !skill.is_write() || matches!(claim.test, Test::Note) || says_should_read,
+            Role::Items => matches!(claim.test, Test::Size(..)),
+            Role::It => is_a_list || token.text.len() < 4,
+            role => role == Role::Response && is_of_a_call,
+        });
+    }
+
+    /// Where the words may point, the likeliest first. Each view comes with the words that are left for the claim.
+    fn views<'t>(&self, words: &Words<'t>) -> Vec<(View<'t>, Words<'t>)> {
+        let mut views = Vec::new();
+        let last = self.latest_calls().next().filter(|(_, call)| call.step.expect_error.is_none());
+        let said = self.last_said().filter(|call| self.calls[*call].step.expect_error.is_none());
+        // A read has just shown something, and so has a write that gives no thing of a known kind.
+        let shows_it = |call: &usize| {
+            !self.words[self.calls[*call].skill].is_write()
+                || self.words[self.calls[*call].skill].returns.is_none()
+                    && self.words[self.calls[*call].skill].creates()
+                || words.has(&[Role::Response, Role::Returns])
+        };
+        views.extend(
+            last.map(|(at, _)| at)
+                .into_iter()
+                .chain(said)
+                .filter(shows_it)
+                .map(|call| (View::Call(call), words.clone())),
+        );
+        let at_hand = views.len();
+        let mut is_near = views.is_empty()
+            || last.is_some_and(|(_, call)| {
+                self.words[call.skill].list.is_none() && !self.words[call.skill].creates() && !call.things.is_empty()
+            });
+        for (at, thing) in self.focus.iter().enumerate() {
+            let (mut words, kind) = (words.clone(), &self.words.kinds[self.things[*thing].kind]);
+            if !is_near || self.focus[at + 1..].iter().any(|other| self.things[*other].kind == self.things[*thing].kind)
+            {
+                words.guesses.push(format!("\"{}\" is about the latest {}", self.quote(), kind.name));
+            }
+            views.extend(self.views_of(self.things[*thing].kind, Which::Known(*thing), &words));
+            is_near &= kind.reader.is_none();
+        }
+        let subject = 0..words.position(&PREDICATES).unwrap_or(words.tokens.len());
+        for kind in 0..self.words.kinds.len() {
+            let mut part = words.only(subject.clone());
+            let Some(which) = self.subject(&mut part, kind) else { continue };
+            let mut words = words.clone();
+            words.adopt(&part, subject.clone());
+            views.extend(self.views_of(kind, which, &words));
+        }
+        views.extend(self.named_reads(words));
+        views.extend(said.map(|call| (View::Call(call), words.clone())));
+        for thing in (0..self.things.len()).rev().filter(|thing| !self.focus.contains(thing)).take(3) {
+            let mut words = words.clone();
+            words.guesses.push(format!(
+                "\"{}\" is about the {} of an earlier step",
+                self.quote(),
+                self.words.kinds[self.things[thing].kind].name
+            ));
+            views.extend(self.views_of(self.things[thing].kind, Which::Known(thing), &words));
+        }
+        views[at_hand..].sort_by_key(|(view, _)| self.words[self.skill_of(view)].is_write());
+        views
+    }
+
+    /// The thing of this kind that the words name.
+    fn subject<'t>(&self, words: &mut Words<'t>, kind: usize) -> Option<Which<'t>> {
+        let of_reader =
+            self.words.kinds[kind].reader.and_then(|id| Some(&self.words[id].operands[self.words[id].subject()?]));
+        let plain = Operand {
+            kind,
+            inputs: Vec::new(),
+            is_required: true,
+            is_login: false,
+            has_text_key: false,
+            nouns: Vec::new(),
+            cue: Vec::new(),
+        };
+        let is_in_focus = self
+            .focus
+            .iter()
+            .find(|thing| self.known(self.things[**thing].kind).len() > 1)
+            .is_some_and(|thing| self.things[*thing].kind == kind);
+        match self.mention(words, of_reader.unwrap_or(&plain), is_in_focus, false)? {
+            Which::Latest => {
+                let (thing, is_sure) = self.latest(&self.known(kind), false)?;
+                words
+                    .guesses
+                    .extend((!is_sure).then(|| format!("this is about the latest {}", self.words.kinds[kind].name)));
+                Some(Which::Known(thing))
+            }
+            Which::New(..) | Which::It => None,
+            which => Some(which),
+        }
+    }
+
+    /// A thing is seen on a fresh read where a skill has one. A field that only a write's reply has is seen there.
+    fn views_of<'t>(&self, kind: usize, which: Which<'t>, words: &Words<'t>) -> Vec<(View<'t>, Words<'t>)> {
+        let (mut views, thing) = (Vec::new(), if let Which::Known(thing) = which { Some(thing) } else { None });
+        let is_about_it = |call: &crate::sketch::Call| {
+            thing.is_some()
+                && (call.made == thing
+                    || call.things.last().copied() == thing && call.made.is_none() && !self.words[call.skill].creates())
+        };
+        let since_the_last_write = self.latest_calls().take_while(|(_, call)| !self.words[call.skill].is_write());
+        let is_a_view = |call: &crate::sketch::Call| {
+            is_about_it(call) && call.step.expect_error.is_none() && self.words[call.skill].list.is_none()
+        };
+        let shown = since_the_last_write.filter(|(_, call)| is_a_view(call)).map(|(at, _)| at).next();
+        views.extend(shown.map(|call| (View::Call(call), words.clone())));
+        if let Some(reader) =
+            self.words.kinds[kind].reader.filter(|reader| shown.is_none_or(|call| self.calls[call].skill != *reader))
+        {
+            let mut found = Match::of(self.words, reader, Words::new(&[]));
+            found.act_on(self.words, which);
+            views.push((View::Fresh(Box::new(found)), words.clone()));
+        }
+        let mut touching = self.latest_calls().filter(|(_, call)| {
+            self.words[call.skill].is_write()
+                && thing.is_some_and(|thing| call.made == Some(thing) || call.things.contains(&thing))
+        });
+        let last_touch = touching.next().map(|(at, _)| at);
+        for (call, _) in self.latest_calls().filter(|(at, call)| is_a_view(call) && Some(*at) != shown).take(2) {
+            let mut words = words.clone();
+            if last_touch.is_some_and(|last| last != call) && self.words[self.calls[call].skill].is_write() {
+                words.guesses.push(format!(
+                    "this is checked on the earlier reply of `{}`",
+                    self.words[self.calls[call].skill].name
+                ));
+            }
+            views.extend(
+                (self.words[self.calls[call].skill].is_write() || self.words.kinds[kind].reader.is_none())
+                    .then_some((View::Call(call), words)),
+            );
+        }
+        views
+    }
+
+    /// The reads that the words name, as "the balance" does `get_balance` and "the task list" does `list_tasks`.
+    fn named_reads<'t>(&self, words: &Words<'t>) -> Vec<(View<'t>, Words<'t>)> {
+        let is_named = |id: &usize| {
+            let skill = &self.words[*id];
+            let is_of_it = words.has(&[Role::List])
+                && self.focus.first().is_some_and(|thing| skill.returns == Some(self.things[*thing].kind));
+            let is_said = |name: &crate::vocabulary::Name| {
+                let mut terms = name
+                    .terms
+                    .iter()
+                    .filter(|term| !matches!(term.role, Role::Read | Role::List | Role::Verify))
+                    .peekable();
+                terms.peek().is_some()
+                    && (name.is_derived && is_of_it
+                        || terms.all(|term| words.tokens.iter().any(|token| term.is(&token.word) && !token.is_quoted)))
+            };
+            let has_its_things =
+                skill.operands.iter().all(|own| !own.is_required || own.is_login || !self.known(own.kind).is_empty());
+            let is_wanted = if skill.list.is_some() {
+                words.has(&[Role::List])
+            } else {
+                !skill.makes && skill.subject_kind().is_none_or(|kind| self.words.kinds[kind].reader != Some(*id))
+            };
+            !skill.is_write()
+                && is_wanted
+                && skill.names.iter().any(is_said)
+                && has_its_things
+                && skill.spec.inputs().iter().all(|input| !input.required || input.shape.entity().is_some())
+        };
+        let shown = |id: usize| {
+            self.latest_calls()
+                .take_while(|(_, call)| !self.words[call.skill].is_write())
+                .find(|(_, call)| call.skill == id)
+        };
+        let fresh = |id: usize| {
+            View::Fresh(Box::new(Match { is_indirect: true, ..Match::of(self.words, id, Words::new(&[])) }))
+        };
+        self.words
+            .ids()
+            .filter(is_named)
+            .map(|id| (shown(id).map_or_else(|| fresh(id), |(call, _)| View::Call(call)), words.clone()))
+            .collect()
+    }
+}
