@@ -69,7 +69,7 @@ impl<'p> BuiltInDraft<'p> {
     }
 
     pub fn planned(&self) -> Planned {
-        let Draft { mut plan, doubts, places, added, kept } = self.read();
+        let Draft { mut plan, doubts, places, added, kept, renamed } = self.read();
         let mut planned = Planned { added, ..Planned::new(PlannedBy::BuiltIn) };
         (planned.optional, planned.questions) = self.questions(&doubts);
         if plan.steps.is_empty() && planned.questions.is_empty() {
@@ -83,6 +83,16 @@ impl<'p> BuiltInDraft<'p> {
             mark_confirmed(&mut plan);
         }
         let left = complete::complete(&mut plan, &self.planner.validator.catalogue, &kept, &[]);
+        let keys = plan
+            .finally
+            .iter_mut()
+            .filter_map(|step| step.inputs.as_mut()?.written_mut())
+            .flat_map(|inputs| inputs.values_mut());
+        for key in keys {
+            if let Some((_, new)) = renamed.iter().find(|(old, _)| old == key) {
+                key.clone_from(new);
+            }
+        }
         planned.remarks = left
             .into_iter()
             .map(|left| {
@@ -158,7 +168,7 @@ impl<'p> BuiltInDraft<'p> {
             );
             start = span.end;
         }
-        let text = if pieces.is_empty() { doubt.text.clone() } else { format!("{}\n{HOW_TO_GET_A_MODEL}", doubt.text) };
+        let text = if pieces.is_empty() { doubt.text.clone() } else { format!("{} {HOW_TO_GET_A_MODEL}", doubt.text) };
         let question = Question {
             pieces,
             is_secret: doubt.is_secret,

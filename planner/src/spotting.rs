@@ -26,7 +26,11 @@ pub(crate) fn typed_secrets(line: &str, words: &Vocabulary, masker: &Masker) -> 
         let before = tokens[..at].iter().rfind(|token| !is_a_link(token) || token.role() == Role::In);
         // "ada@example.com / X".
         let follows_an_account = at > 1 && tokens[at - 1].text == "/" && tokens[at - 2].text.contains('@');
-        follows_an_account || before.into_iter().chain(behind).any(names_a_secret)
+        let is_on_its_line = |name: &&Token| {
+            let between = &line[name.span.end.min(tokens[at].span.end)..name.span.start.max(tokens[at].span.start)];
+            !between.contains('\n') || between.contains([':', '：'])
+        };
+        follows_an_account || before.into_iter().chain(behind).filter(is_on_its_line).any(names_a_secret)
     };
     let is_a_value = |token: &Token| match token.role() {
         Role::Text => !token.text.starts_with("$vars."),
@@ -40,7 +44,10 @@ pub(crate) fn typed_secrets(line: &str, words: &Vocabulary, masker: &Masker) -> 
                 && !words.knows(token)
                 && !NO_SECRETS.contains(&token.text.as_str())
         }
-        role => role == Role::Number,
+        // "… as the password 2. Get the balance" starts a step.
+        role => {
+            role == Role::Number && !(token.text.len() == 1 && line[token.span.end..].starts_with(['.', ')', '、']))
+        }
     };
     let named = (0..tokens.len()).filter(|at| is_a_value(&tokens[*at]) && is_named(*at));
     named.map(|at| whole(line, &tokens[at])).chain(in_pairs(line, &tokens, words)).collect()

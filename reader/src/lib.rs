@@ -70,6 +70,8 @@ pub struct Draft {
     pub added: Vec<usize>,
     /// The pointers of the steps that a follow-up has left as they were.
     pub kept: Vec<String>,
+    /// For each key that a step has changed, the reference to the old key and that to the new one, which clean-up needs.
+    pub renamed: Vec<(serde_json::Value, serde_json::Value)>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]

@@ -154,14 +154,24 @@ impl<'r> Sketch<'r> {
             }
         }
         if !is_exact(&best) {
-            let others = [
-                self.read_in_parts(&clause),
-                last.as_ref().and_then(|(_, step)| self.with_the_verb_of(step, &clause)),
-                self.assumed(&clause),
-            ];
-            best = [Some(best)].into_iter().chain(others).flatten().min_by_key(Sketch::badness).expect("one reading");
+            let others = [self.read_in_parts(&clause), self.assumed(&clause)];
+            best = [last.as_ref().and_then(|(_, step)| self.with_the_verb_of(step, &clause)), Some(best)]
+                .into_iter()
+                .chain(others)
+                .flatten()
+                .min_by_key(Sketch::badness)
+                .expect("one reading");
         }
         let is_a_step = !best.is_checking && best.calls.len() > self.calls.len();
+        // "Buy a pen and a book" buys both, though "a book" alone only picks one.
+        if is_a_step
+            && is_exact(&best)
+            && last.is_some()
+            && clause.joint_role() == Role::And
+            && matches!(clause.tokens[0].role(), Role::A | Role::Number)
+        {
+            best.guess(format!("\"{}\" is a step of its own", best.quote()));
+        }
         *last = is_a_step.then_some((self, clause));
         (best, rest)
     }
@@ -195,7 +205,10 @@ impl<'r> Sketch<'r> {
             && is_a_statement;
         let is_short = clause.tokens.len() <= MOST_TOKENS;
         let check = (is_short && !self.is_set_up).then(|| unread.clone().check(is_a_statement)).flatten();
+        // In "it is private and archived", nothing gets archived.
+        let goes_on_checking = self.is_checking && clause.joint_role() == Role::And && first.is_some_and(is_a_state);
         let mut action = (is_short
+            && !goes_on_checking
             && !(has_a_predicate && check.as_ref().is_some_and(|own| own.flaws() == self.flaws())))
         .then(|| unread.clone().action())
         .flatten();
@@ -240,17 +253,21 @@ impl<'r> Sketch<'r> {
             clause.with_tokens(&Vec::from_iter(clause.tokens.iter().filter(|token| !is_a_link(token)).cloned()));
         let may_be_a_value = !has_words_of_a_check(&without_links) && clause.section == step.section;
         let is_a_step = !alone.is_checking && alone.flaws() == self.flaws();
-        if !may_be_a_value || is_a_step {
+        let is_denied = clause.tokens.iter().any(|token| matches!(token.role(), Role::Not | Role::Without))
+            && alone.flaws().0 == self.flaws().0;
+        if !may_be_a_value || is_a_step || is_denied {
             return None;
         }
         let joined = step.joined(clause)?;
         let mut amended = Self { ahead: self.ahead, ..before.at(&joined) }.action()?;
         let [old, new] = [self, &amended].map(|own| own.last_said().map(|call| own.calls[call].clone()));
-        let (old, new) = old.zip(new).filter(|(old, new)| {
-            old.skill == new.skill
-                || self.doubts[before.doubts.len()..].iter().any(|doubt| doubt.kind == crate::DoubtKind::Skill)
-                || old.step.sources.len() < 2 && self.flaws().0 > before.flaws().0
-        })?;
+        // "As bob," is about the step after it.
+        let (old, new) =
+            old.zip(new).filter(|(old, new)| old.step.identity == new.step.identity).filter(|(old, new)| {
+                old.skill == new.skill
+                    || self.doubts[before.doubts.len()..].iter().any(|doubt| doubt.kind == crate::DoubtKind::Skill)
+                    || old.step.sources.len() < 2 && self.flaws().0 > before.flaws().0
+            })?;
         // "Create a task, priority high" could as well expect that priority, unless the step lacked it or a later check names it.
         let is_named_later = |token: &Token| {
             token.role() == Role::Word
@@ -259,13 +276,27 @@ impl<'r> Sketch<'r> {
         let is_required = |name: &String| self.words[new.skill].spec.input(name).is_some_and(|input| input.required);
         let fills_a_gap =
             new.step.inputs().all(|(name, value)| old.step.input(name) == Some(value) || is_required(name));
+        let goes_on_a_list = clause.joint_role() == Role::And
+            && step.tokens.iter().any(|token| token.role() == Role::With)
+            && without_links.tokens.len() == clause.tokens.len();
         if alone.is_checking
             && alone.flaws().0 == self.flaws().0
             && !fills_a_gap
+            && !goes_on_a_list
             && !clause.tokens.iter().any(is_named_later)
         {
-            // At the very end it can only be the check.
-            self.ahead.first()?;
+            if self.ahead.is_empty() {
+                let mut check = alone.clone();
+                let is_sure = clause.tokens.iter().any(is_a_link);
+                (!is_sure).then(|| {
+                    check.guess(format!(
+                        "\"{}\" is a check, and no input of `{}`",
+                        alone.quote(),
+                        self.words[new.skill].name
+                    ))
+                })?;
+                return Some((check, joined));
+            }
             amended.guess(format!(
                 "\"{}\" is an input of `{}`, and no check",
                 &self.request.text[clause.span()],
@@ -307,7 +338,10 @@ impl<'r> Sketch<'r> {
                     has_read(first, self) && first.badness() < self.unread(&clause.with_tokens(&tokens[..at])).badness()
                 })?
                 .read_whole(&second);
-            if !(is_spaced(&at) || starts_an_outcome(at) && both.is_checking && !first.is_checking) {
+            if !(is_spaced(&at)
+                || starts_an_outcome(at) && both.is_checking && !first.is_checking
+                || tokens[at].role() == Role::With && both.is_checking && first.is_checking)
+            {
                 both.guess(format!(
                     "\"{}\" has two parts, and the second starts at \"{}\"",
                     &self.request.text[clause.span()],

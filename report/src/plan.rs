@@ -128,7 +128,8 @@ fn question(question: &Question, bullet: fn(usize) -> String) -> Vec<String> {
             };
             let marks: String = question.pieces.iter().map(mark).collect();
             let underline = format!("{}{}", " ".repeat(question.id.len() + 6), paint(OPEN, marks.trim_end()));
-            let text = question.text.lines().map(|line| format!("    {}", inert(line)));
+            let text =
+                question.text.split_inclusive(". ").map(|sentence| format!("    {}", inert(sentence.trim_end())));
             [format!("{id} {}", paint(STRONG, format!("\"{quote}\""))), underline].into_iter().chain(text).collect()
         }
         Some(quote) => vec![format!("{id} {}{}", paint(STRONG, format!("\"{quote}\": ")), inert(&question.text))],

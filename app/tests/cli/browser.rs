@@ -83,12 +83,12 @@ fn a_login_on_the_page_never_has_that_of_the_api_behind_it() {
 }
 
 #[test]
-fn results_go_with_their_steps_only_where_the_first_says_so() {
+fn a_result_goes_with_its_step_only_where_it_says_so() {
     let last = |results: &str| {
         outline(&planned(&format!("Steps: 1. Open the home page. 2. Click Cart.\nExpected: {results}"), 0))
     };
     assert_eq!(last(r#"1. "Oops" is not shown. 2. It shows "Log in"."#)[1], "web_action click link Cart");
-    assert_eq!(last(r#"1. The home page opens. 2. It shows "Log in"."#)[1], "web_read [path eq /shop]");
+    assert_eq!(last("Step 1: the home page opens.\nIt shows \"Log in\".")[1], "web_read [path eq /shop]");
 }
 
 #[test]
@@ -100,24 +100,23 @@ fn doubt_is_a_question_and_its_choices_settle_it() {
     let settled = skillflow().run(&["--demo", "plan", "--json", sentence, "--answer", &answer]).exits(0).json();
     assert!(outline(&settled).contains(&"web_action click button Add to cart E-book".to_owned()));
 
-    let doubts = [
-        ("click Checkout, it shows \"x\"", "No captured page has such a control"),
-        ("click Place order, it shows \"x\"", "The page that is open has no such control"),
-        ("wait 2 seconds, it shows \"x\"", "no sleep"),
-        ("an error is shown", "What exactly"),
-        ("the Checkout button is not shown", "What exactly"),
-        ("it shows \"x\" in red", "What exactly"),
-        ("enter a very long name in Username, it shows \"x\"", ""),
-        ("it shows \"x\" once", "What exactly"),
-        ("Username is not negative", ""),
-        ("Username is not Ada or Bob", ""),
-        ("enter 200 characters in Username, it shows \"x\"", ""),
-        ("click Log in", "What should the page show"),
-    ];
-    for (rest, words) in doubts {
-        let asked = planned(&format!("open the login page, {rest}"), 5)["questions"].to_string();
-        assert!(asked.contains(words), "{rest}: {asked}");
+    for rest in [
+        "click Checkout, it shows \"x\"",
+        "click Place order, it shows \"x\"",
+        "wait 2 seconds, it shows \"x\"",
+        "an error is shown",
+        "the Checkout button is not shown",
+        "it shows \"x\" in red",
+        "enter a very long name in Username, it shows \"x\"",
+        "it shows \"x\" once",
+        "Username is not negative",
+        "Username is not Ada or Bob",
+        "enter 200 characters in Username, it shows \"x\"",
+    ] {
+        let asked = planned(&format!("open the login page, {rest}"), 5)["questions"][0].take();
+        assert!(asked["id"] == "clause-web2" && asked["choices"] == json!([]), "{rest}: {asked}");
     }
+    assert_eq!(planned("open the login page, click Log in", 5)["questions"][0]["id"], "expect");
 }
 
 #[test]

@@ -15,6 +15,7 @@ mod doubts;
 mod eval;
 mod faults;
 mod formats;
+mod grammar;
 mod healing;
 mod hostile;
 mod identities;

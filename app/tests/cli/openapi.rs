@@ -222,7 +222,7 @@ fn a_correction_that_would_do_nothing_is_refused() {
 #[test]
 fn a_sentence_is_wired_checked_and_cleaned_up() {
     let server = agreeable();
-    let sentence = "create a shelf, borrow a book, rename it with the name \"Poetry\", return it, check its state";
+    let sentence = "create a shelf, borrow a book, rename the shelf to \"Poetry\", return the loan, check its state";
     let ended = library(&server, CORRECTIONS).run(&["ask", sentence]).exits(0);
     ended.says("assert get_loan: state eq \"returned\"").says("finally delete_shelf");
     let loan = "/v1/shelves/Poetry/loans/3";
@@ -232,7 +232,7 @@ fn a_sentence_is_wired_checked_and_cleaned_up() {
     );
     // Nothing was set, so there is nothing to expect.
     let unset = library(&server, CORRECTIONS).run(&["plan", "create a shelf, borrow a book, check its state"]);
-    unset.exits(5).says("What exactly should be true?");
+    unset.exits(5).says("What should `state` be?");
 }
 
 #[test]
@@ -243,7 +243,7 @@ fn a_sentence_acts_on_what_it_names() {
     assert_eq!(noted["plan"][2]["inputs"], json!({"shelf": "$shelf.name", "index": "$loan.number", "note": "open"}));
     assert_eq!(plan("create a shelf, 借书, 还书")["plan"][2]["inputs"]["state"], "returned");
     let idle = sandbox.run(&["plan", "create a shelf, borrow a book, edit the loan, check the state is open"]);
-    idle.exits(5).says("What should `edit_loan` change?");
+    idle.exits(5).says("is taken as `edit_loan`");
     let another = plan("create a shelf, borrow a book, return loan 5, check its state");
     assert_eq!(another["plan"][3]["inputs"], json!({"shelf": "$shelf.name", "index": 5}));
     let sentence = "rename shelf \"Theirs\" to \"Poetry\", it succeeds";

@@ -68,7 +68,7 @@ fn yes_never_fills_invents_drops_or_waives() {
     for (sentence, kind) in [
         ("log in by email, buy a product, pay by card", "value"),
         ("log in by email, buy a VIP product", "expectation"),
-        ("log in by email, buy a VIP product, refund it, it is refused", "expectation"),
+        ("log in by email, buy a VIP product, buy a normal product, cancel the order", "confirm"),
         ("log in by email, buy a VIP product, gift-wrap it, pay by card", "not_understood"),
         ("log in by email, buy a refurbished VIP product, pay by card", "not_understood"),
         ("log in by email, buy a VIP product, pay with WeChat and with balance", "refused"),

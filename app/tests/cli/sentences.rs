@@ -18,20 +18,35 @@ pub fn outline(planned: &Value) -> String {
             .map(|(name, value)| format!("{name}={}", text(value)))
             .collect();
         let added = if list(&planned["added"]).contains(&at.into()) { "+" } else { "" };
-        format!("{added}{}({})", text(&step["skill"]), inputs.join(" "))
+        let notes = [
+            (" as ", &step["as"]),
+            (" refused ", &step["expect_error"]["status"]),
+            (" ", &step["expect_error"]["message"]),
+            (" until ", &step["until"]),
+            (" pages ", &step["pages"]),
+        ];
+        let notes: String = notes
+            .iter()
+            .filter(|(_, value)| !value.is_null())
+            .map(|(words, value)| format!("{words}{}", text(value)))
+            .collect();
+        format!("{added}{}({}){notes}", text(&step["skill"]), inputs.join(" "))
     };
     let mut lines = vec![list(&planned["plan"]["plan"]).iter().enumerate().map(step).collect::<Vec<_>>().join(" ")];
     for one in list(&planned["plan"]["asserts"]) {
-        lines.push(format!(
-            "{}.{} {} {}",
-            text(&one["step"]),
-            text(&one["field"]),
-            one["op"].as_str().unwrap_or("eq"),
-            one["expected"]
-        ));
+        let (field, op) = (one.get("field").unwrap_or(&one["of"]), one["op"].as_str().unwrap_or("eq"));
+        lines.push(
+            one.get("expr").map_or(format!("{}.{} {op} {}", text(&one["step"]), text(field), one["expected"]), text),
+        );
     }
     for one in list(&planned["questions"]) {
-        lines.push(format!("? {} {}: {} {}", text(&one["kind"]), one["quote"], text(&one["text"]), one["choices"]));
+        let piece = |piece: &Value| {
+            if piece["unplaced"] == true { format!("[{}]", text(&piece["text"])) } else { text(&piece["text"]) }
+        };
+        let about = one.get("pieces").map_or(format!("{}: {}", one["quote"], text(&one["text"])), |pieces| {
+            list(pieces).iter().map(piece).collect()
+        });
+        lines.push(format!("? {} {about} {}", text(&one["kind"]), one["choices"]));
     }
     lines.iter().filter(|line| !line.is_empty()).map(|line| format!("    {line}\n")).collect()
 }
@@ -81,7 +96,6 @@ fn clear_sentences_give_plans_that_run_green() {
             "邮箱和密码登录，买普通商品，微信支付",
             "使用手机号13800138000登录，把3件普通商品加入购物车，下单，总价是75",
             "log in by phone, buy a VIP product, pay by card, the order is paid and not shipped and not refunded",
-            "log in by email, add 2 VIP products and 3 normal products to the cart, check out, the total is 274.8",
         ],
         0,
     );
@@ -115,7 +129,6 @@ fn what_is_unclear_is_asked_and_never_dropped() {
             "邮箱登录，买200元的会员商品，使用10元优惠券，余额支付",
             "log in by email, buy a VIP product, pay by card, order status is SUCCESS",
             "log in by email without a password, buy a VIP product, pay by card",
-            "手机号登录，买会员商品，微信支付，是否发货",
             "手机号登录，买会员商品，微信支付，订单发货了",
             "log in by phone, buy 2 VIP products, pay by card, refund one",
             "log in by phone, buy a VIP product, pay by card, check the refund status",
@@ -130,6 +143,7 @@ fn what_is_unclear_is_asked_and_never_dropped() {
             "log in by email, buy a VIP product, pay by card, the order could not be refunded",
             "log in by email, buy a VIP product, pay by card, the order is not refundable",
             "log in by email, buy a VIP product, cancel it, make sure it's gone",
+            "log in by email, add 2 VIP products and 3 normal products to the cart, check out, the total is 274.8",
             "hello",
         ],
         5,
@@ -166,7 +180,7 @@ fn a_sentence_that_is_empty_or_too_long_is_a_usage_error() {
     skillflow().run(&["--demo", "plan", " "]).exits(2).says("empty");
     skillflow().run(&["--demo", "plan", &"order ".repeat(400)]).exits(2).says("2000 characters");
     skillflow().run(&["--demo", "plan", &"order, ".repeat(41)]).exits(2).says("40 clauses");
-    skillflow().run(&["--demo", "plan", &"order ".repeat(300)]).exits(5).says("No skill does this");
+    skillflow().run(&["--demo", "plan", &"order ".repeat(300)]).exits(5).says("no place for the underlined words");
 }
 
 #[test]

@@ -143,10 +143,9 @@ impl Sketch<'_> {
         if let Some(said) = &manner.guest {
             let identities =
                 skill.spec.service.as_ref().and_then(|service| self.request.validator.identities.get(service));
-            let guest = identities
-                .into_iter()
-                .flatten()
-                .find(|(name, facts)| ["guest", "anonymous"].contains(&name.as_str()) || facts.is_guest);
+            let identities = || identities.into_iter().flatten();
+            let by_name = identities().find(|(name, _)| ["guest", "anonymous"].contains(&name.as_str()));
+            let guest = by_name.or_else(|| crate::only(identities().filter(|(_, facts)| facts.is_guest)));
             match (skill.operands.iter().find(|operand| operand.is_login), guest) {
                 (Some(token), _) if !token.is_required => found.omitted.push(token.inputs[0].0.clone()),
                 (None, Some((name, _))) => found.identity = Some(name.clone()),

@@ -148,10 +148,26 @@ impl<'r> Sketch<'r> {
             }
         }
         if pinned.is_some() {
-            (best.words.guesses, _) = (Vec::new(), best.words.take(0..clause.tokens.len()));
+            (best.words.guesses, _) = (
+                Vec::new(),
+                best.words.take(0..clause.tokens.iter().take_while(|token| !token.role().is_joint()).count()),
+            );
         }
         self.apply_manner(&mut best, &manner);
+        // A precondition may ask for "a paid order".
+        let skill = &self.words[best.skill];
+        let states = skill
+            .returns
+            .filter(|_| self.is_set_up && skill.creates())
+            .and_then(|kind| self.state_of(kind))
+            .map(|field| &field.choices);
+        let state =
+            states.into_iter().flatten().find_map(|(state, labels)| Some((best.words.find(labels)?, state.clone())));
+        state.iter().for_each(|(said, _)| best.words.take(said.clone()));
         self.add_steps(best, &manner, axis);
+        if let Some(((_, state), thing)) = state.zip(self.focus.first().copied()) {
+            self.bring(thing, &state, clause.id(), 0);
+        }
         Some(self)
     }
 

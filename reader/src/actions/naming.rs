@@ -181,7 +181,7 @@ impl Sketch<'_> {
         found.unsaid += usize::from(!is_subject_named && names_another_thing && !skill.creates() && is_only_a_verb);
         let is_plural = |at: &usize| words.tokens[*at].is_plural() && !words.role(*at).is_verb() && *at > 0;
         let asks_for_a_list = words.tokens.iter().any(|token| token.role() == Role::List && token.word.stem != "find")
-            || name.iter().any(is_plural);
+            || name.iter().any(is_plural) && found.count.is_none();
         let has_a_plural = || {
             self.words.tokens(&skill.spec.name.replace('_', " "), 0..skill.spec.name.len()).iter().any(Token::is_plural)
         };
@@ -195,7 +195,12 @@ impl Sketch<'_> {
             && (reach == usize::MAX || is_only_a_verb && (reach > 0 && !is_unnamed || self.made_something_unknown()));
         let changes_nothing =
             skill.verb == Role::Update && is_only_a_verb && found.given.is_empty() && found.keys.is_empty();
-        if found.unsaid > 0 || is_vague_it || changes_nothing || self.means_a_known_thing(found, name) {
+        // 订单发货了 may report what has happened.
+        let is_a_report = skill.is_write()
+            && !self.is_set_up
+            && words.tokens.last().is_some_and(|last| last.text == "了")
+            && words.tokens.iter().all(|token| !["把", "将"].contains(&token.text.as_str()));
+        if found.unsaid > 0 || is_a_report || is_vague_it || changes_nothing || self.means_a_known_thing(found, name) {
             found.words.guesses.push(format!("\"{}\" is taken as `{}`", words.text(0..words.tokens.len()), skill.name));
         }
         Some(())

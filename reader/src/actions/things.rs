@@ -18,7 +18,10 @@ impl Sketch<'_> {
             let must_be_direct = is_subject && matches!(skill.verb, Role::Delete) && skill.shortest_name() == 1;
             found.mentions[at] = self.mention(&mut found.words, operand, is_subject, must_be_direct);
         }
-        for (at, token) in found.words.all_free().filter(|(_, token)| matches!(token.role(), Role::It | Role::Person)) {
+        for (at, token) in found.words.all_free().filter(|(_, token)| {
+            matches!(token.role(), Role::It | Role::Person)
+                || skill.list.is_some() && ["its", "their", "它的"].contains(&token.spelling.as_str())
+        }) {
             let is_open = |own: &usize| {
                 found.mentions[*own].is_none()
                     && !skill.operands[*own].is_login
@@ -31,13 +34,16 @@ impl Sketch<'_> {
                     .unwrap_or(usize::MAX)
             };
             let open = (0..skill.operands.len()).rev().filter(is_open);
-            let meant = if token.role() == Role::It { open.min_by_key(reach) } else { open.min() };
+            let meant = if token.role() != Role::Person { open.min_by_key(reach) } else { open.min() };
             // "Them" after several things needs a step for each, and nothing says which thing is a person.
             let is_many = |own: &usize| {
-                token.text.len() > 2 && token.text != "它" && self.known(skill.operands[*own].kind).len() > 1
+                ["them", "they", "它们"].contains(&token.spelling.as_str())
+                    && self.known(skill.operands[*own].kind).len() > 1
             };
             if token.role() == Role::Person {
                 found.words.guess(at..at + 1, "someone whom an earlier step names");
+            } else if meant.is_none() && token.role() == Role::The && skill.operands.is_empty() {
+                found.words.guess(at..at + 1, "no limit on the list");
             } else if meant.is_none_or(|own| is_many(&own)) {
                 continue;
             }
@@ -100,8 +106,10 @@ impl Sketch<'_> {
             .text_at(words, lead)
             .filter(|(_, token, _)| !token.is_count && token.role() != Role::Date && token.others.is_empty());
         let has = |role| (start..noun.start).any(|at| words.role(at) == role);
-        let is_new = has(Role::A) || is_counted || has(Role::New) && !has(Role::The);
+        let has_an_article = has(Role::A);
+        let is_new = has_an_article || is_counted || has(Role::New) && !has(Role::The);
         let (is_called_new, mut among) = (has(Role::New), self.known(operand.kind));
+        among.retain(|thing| !is_called_new || self.things[*thing].giver.is_some());
         let mut window = words.only(start..noun.start);
         window.take_one(&[Role::New]);
         if !is_new && let Some(which) = self.among(&mut window, &mut among, name.as_ref().map(|(_, token, _)| token)) {
@@ -157,7 +165,11 @@ impl Sketch<'_> {
                 self.take_text(&mut made, &[noun.end - 1]);
                 words.adopt(&made.words, start..end);
                 let is_only_the_noun = made.given.is_empty() && !is_new && !is_called_new;
-                Some(if is_only_the_noun { Which::Latest } else { Which::New(Box::new(made), is_called_new) })
+                Some(if is_only_the_noun {
+                    Which::Latest
+                } else {
+                    Which::New(Box::new(made), is_called_new || has_an_article && self.known(operand.kind).is_empty())
+                })
             }
         }
     }

@@ -355,7 +355,11 @@ impl Sketch<'_> {
                     found
                         .words
                         .find(labels)
-                        .filter(|range| !value.is_number() && !range.clone().all(|at| name.contains(&at)))
+                        .filter(|range| {
+                            !value.is_number()
+                                && (!range.clone().all(|at| name.contains(&at))
+                                    || self.words[found.skill].verb == Role::Update)
+                        })
                         .map(|range| (range, input, value)),
                 );
             }
@@ -392,8 +396,13 @@ impl Sketch<'_> {
                 pattern.is_some_and(|own| FORMS[own].contains(&field.form))
                     || field.schema["default"] == token.text && field.choices.is_empty()
             };
-            let mut open: Vec<_> =
-                (0..fields.len()).filter(|input| found.lacks(*input) && is_its_form(&fields[*input])).collect();
+            let mut open: Vec<_> = (0..fields.len())
+                .filter(|input| {
+                    found.lacks(*input)
+                        && is_its_form(&fields[*input])
+                        && (fields[*input].entity.is_none() || self.words[found.skill].operands.is_empty())
+                })
+                .collect();
             open.sort_by_key(|input| !fields[*input].is_required);
             let Some((&input, values)) =
                 open.first().and_then(|input| Some((input, values_of(&fields[*input], token)?)))
@@ -432,7 +441,8 @@ impl Sketch<'_> {
                     && !skill.operands.iter().any(|operand| self.words.kinds[operand.kind].is_called(&own.word))
                     && (own.is_plural() || own.is_han() || token.value == 1)
             });
-            let follows_a_noun = words.tokens[..at].last().is_some_and(|last| at > 1 && last.role() == Role::Word);
+            let follows_a_noun = words.role_before(at) == Role::Word
+                && words.tokens[..at - 1].iter().any(|token| token.role() != Role::Filler);
             let counts = token.value.as_u64().filter(|_| {
                 token.others.is_empty()
                     && words.role_before(at) != Role::Currency

@@ -7,7 +7,7 @@ use skillflow_registry::plain;
 use super::outcome::take_time_limit;
 use super::{Claim, Expected, Quantifier, Test, View};
 use crate::DoubtKind;
-use crate::sketch::{Call, Sketch, Why, follows, path_of, value_at};
+use crate::sketch::{Call, Sketch, Why, follows, path_of, said, value_at};
 use crate::split::Section;
 use crate::vocabulary::{Field, Form};
 
@@ -34,7 +34,15 @@ impl Sketch<'_> {
         self.settle(&claim.words);
         let call = match view {
             View::Call(call) => *call,
-            View::Fresh(found) => self.call(found, 0, Why::Added(follows("it shows what the sentence expects"), 0)),
+            View::Fresh(found) => {
+                let reason = "it shows what the sentence expects";
+                let source = if claim.words.has(&[crate::Role::Verify, crate::Role::Read]) {
+                    said(self.quote(), reason)
+                } else {
+                    follows(reason)
+                };
+                self.call(found, 0, Why::Added(source, 0))
+            }
         };
         let list = self.words[self.calls[call].skill].list.clone().unwrap_or_default();
         let path = claim.field.map_or(path_of(&list), |field| path_of(&field.path));
@@ -139,13 +147,16 @@ impl Sketch<'_> {
                     format!("double({}{path}) - (double({before}) {sign} double({amount}))", self.output_name(call));
                 self.add_expression(format!("{gap} < 0.000001 && {gap} > -0.000001"));
             }
-            (Test::Open, Some(field), _) => match self.written_before(call, field) {
-                Some(value) => self.add_check(Some(call), on(&path, Op::Eq, value)),
-                None => drop(self.doubt(
-                    DoubtKind::Expectation,
-                    format!("What should `{}` be? {}", field.name(), self.sample_checks()),
-                )),
-            },
+            // Among the steps of a case, "check the total" only reads it.
+            (Test::Open, Some(field), _) if !self.is_a_case() || self.clause.section == Section::Expected => {
+                match self.written_before(call, field) {
+                    Some(value) => self.add_check(Some(call), on(&path, Op::Eq, value)),
+                    None => drop(self.doubt(
+                        DoubtKind::Expectation,
+                        format!("What should `{}` be? {}", field.name(), self.sample_checks()),
+                    )),
+                }
+            }
             _ => {}
         }
     }

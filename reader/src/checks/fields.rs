@@ -95,10 +95,10 @@ impl<'r> Sketch<'r> {
         let op = take_comparison(words)?;
         let plain = |op: Op, value: Value| Some(Test::Compare(op, Expected::Value(value)));
         let choices = field.choices.iter().filter_map(|(value, labels)| Some((words.find(labels)?, value)));
-        if let Some((range, value)) = choices
-            .max_by_key(|(range, _)| range.len())
-            .filter(|(range, value)| said.is_some() || !value.is_number() && is_a_state(words, range.start))
-        {
+        if let Some((range, value)) = choices.max_by_key(|(range, _)| range.len()).filter(|(range, value)| {
+            said.as_ref().is_some_and(|said| said.end <= range.start)
+                || !value.is_number() && is_a_state(words, range.start, value)
+        }) {
             words.take(range);
             return plain(if field.is_list && op == Op::Eq { Op::Contains } else { op }, value.clone())
                 .filter(|_| !op.orders());
@@ -200,8 +200,16 @@ impl<'r> Sketch<'r> {
         plain(op, expected)
     }
 
+    /// Whether an earlier step was given this text, or declares it as its success.
     fn was_sent(&self, value: &Value) -> bool {
-        self.calls.iter().any(|call| json!(call.step.inputs).to_string().contains(&value.to_string()))
+        self.calls.iter().any(|call| {
+            json!([
+                call.step.inputs.as_ref().map(|inputs| json!(inputs)),
+                self.words[call.skill].spec.success.as_ref().map(|own| own.expected.clone())
+            ])
+            .to_string()
+            .contains(&value.to_string())
+        })
     }
 
     /// "The balance decreased by the order total", "is unchanged". "Rose *to* 5" is no change by 5, and stays unplaced.
@@ -258,12 +266,15 @@ impl<'r> Sketch<'r> {
 }
 
 /// "Confirm the booking" is a step. "The booking is confirmed" has a verb before its state, or the state's own form.
-fn is_a_state(words: &Words, at: usize) -> bool {
+fn is_a_state(words: &Words, at: usize, state: &Value) -> bool {
     let text = &words.tokens[at].text;
     let is_led = words.tokens[..at]
         .iter()
         .any(|token| token.role() != Role::Word && !token.role().is_glue() && token.role() != Role::It);
-    is_led
+    let is_a_bare_verb = text.is_ascii()
+        && !words.has(&[Role::Is, Role::Equals])
+        && state.as_str().is_none_or(|own| !own.eq_ignore_ascii_case(text));
+    is_led && !is_a_bare_verb
         || text.ends_with("ed")
         || text == "paid"
         || text.starts_with(['待', '未'])

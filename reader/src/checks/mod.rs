@@ -99,6 +99,15 @@ impl<'r> Sketch<'r> {
         if of_a_value == of_the_outcome && !best.checks_what_the_step_brings() {
             best.guess(format!("\"{}\" is about a field, and not about how the step ends", best.quote()));
         }
+        // In "it is not paid and shipped", the "not" may be meant for both.
+        let was_denied = self.is_checking
+            && self.checks.last().is_some_and(|last| matches!(last.1.op, Some(Op::Ne | Op::NotContains)));
+        if was_denied
+            && clause.joint_role() == Role::And
+            && clause.tokens.iter().filter(|token| token.role() != Role::Already).count() == 1
+        {
+            best.guess(format!("\"{}\" is not denied", best.quote()));
+        }
         best.is_checking = true;
         Some(best)
     }
@@ -175,7 +184,10 @@ impl<'r> Sketch<'r> {
                 .any(|own| self.words.kinds[own.kind].is_called(&token.word) && self.known(own.kind).len() == 1);
             let is_named_by_it =
                 matches!(view, View::Call(_)) || matches!(view, View::Fresh(found) if found.is_indirect);
-            is_named_by_it && is_a_term && (*at < end || is_a_list)
+            let is_a_state = skill.is_write()
+                && !skill.returns.is_some_and(|kind| self.words.kinds[kind].is_called(&token.word))
+                && !token.is_han();
+            is_named_by_it && is_a_term && !is_a_state && !token.text.ends_with("ed") && (*at < end || is_a_list)
                 || is_a_list && (is_its_only_parent || matches!(token.role(), Role::List | Role::Items))
         };
         words.take(words.all_free().filter(is_of_the_skill).map(|(at, _)| at).collect::<Vec<_>>());

@@ -124,6 +124,16 @@ impl Sketch<'_> {
         };
         // "Deleting it fails" after a delete is a second attempt, and "the payment fails" is the first.
         let names_it = words.all_free().any(|(_, token)| is_a_term(token)) && !words.has(&[Role::It]);
+        let is_next = self.clause.joint.as_ref().is_some_and(|joint| {
+            joint.role() != Role::Comma && joint.text.contains(char::is_alphabetic) && joint.role() != Role::And
+        });
+        let starts_with_its_verb = words
+            .tokens
+            .first()
+            .is_some_and(|first| !first.is_han() && is_a_term(first) && !first.text.ends_with("ment"));
+        if names_it && (is_next || starts_with_its_verb) && !words.has(&[Role::Ordinal, Role::Again]) {
+            words.guess(0..words.tokens.len(), "how the step before it ends, and not as one more step");
+        }
         words.take_all(|token| match token.role() {
             Role::Verify
             | Role::Is

@@ -221,7 +221,7 @@ impl<'r> Sketch<'r> {
                 PHRASES.iter().find_map(|(form, pattern)| {
                     let (mut own, phrase) = (self.clone(), Phrase { found: pattern.captures(text)?, quotes: &quotes });
                     match *form >= Form::LoadTime {
-                        true => own.page_check(*form, &phrase)?,
+                        true => own.page_check(*form, &phrase).filter(|()| clause.section != Section::Precondition)?,
                         false => own.page_step(*form, &phrase).filter(|()| clause.section != Section::Expected)?,
                     }
                     let start = phrase

@@ -1,7 +1,9 @@
 //! Writes a sketch out as a draft, and turns the words that have no place into doubts.
 
+use serde_json::Value;
 use skillflow_plan::{Assert, Op, Plan};
 use skillflow_registry::plain;
+use skillflow_validator::Path;
 
 use super::Sketch;
 use crate::split::{Clause, Section};
@@ -45,6 +47,7 @@ impl Sketch<'_> {
         {
             doubt.id = doubt.id.replace("clause", "clause-web");
         }
+        let renamed = self.renamed();
         let asserts = self.checks.clone().iter().map(|check| self.with_its_step(check.0, &check.1)).collect();
         let calls: Vec<_> = self.order.iter().map(|at| &self.calls[*at]).collect();
         let positions =
@@ -52,11 +55,24 @@ impl Sketch<'_> {
         let steps = calls.iter().map(|call| call.step.clone()).collect();
         Draft {
             places: calls.iter().map(|call| (call.clause.id(), call.clause.span())).collect(),
-            added: positions(|call| call.is_added),
+            added: positions(|call| call.is_added && call.step.sources["skill"].quote.is_none()),
+            renamed,
             kept: positions(|call| call.clause.tokens.is_empty()).iter().map(|at| format!("/plan/{at}")).collect(),
             plan: Plan { steps, asserts, matrix: self.matrix, assumes: self.assumes, ..Plan::default() },
             doubts,
         }
+    }
+
+    fn renamed(&mut self) -> Vec<(Value, Value)> {
+        let mut pairs = Vec::new();
+        for (maker, call) in self.calls.clone().iter().enumerate() {
+            let Some(thing) = call.made.filter(|thing| self.things[*thing].giver != Some(maker)) else { continue };
+            for source in self.words[call.skill].spec.output().sources() {
+                let old = format!("${}{}", self.output_name(maker), Path::of(&source.path));
+                pairs.extend(self.key(thing, source.entity).map(|new| (old.into(), new)));
+            }
+        }
+        pairs
     }
 
     /// An assert names its step by the skill where only one step has that skill.
@@ -81,7 +97,7 @@ impl Sketch<'_> {
                 || self.checks.iter().any(|check| check.0 == Some(at));
             let is_to_check = call.clause.tokens.iter().any(|token| token.role() == Role::Verify)
                 && !self.words[call.skill].is_write();
-            if is_to_check && !call.is_added && !is_read {
+            if is_to_check && !self.is_a_case() && !call.is_added && !is_read {
                 self.clause = call.clause.clone();
                 self.doubt(DoubtKind::Expectation, format!("What should be true here? {}", self.sample_checks()));
             }

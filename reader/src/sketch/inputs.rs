@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use serde_json::{Value, json};
-use skillflow_plan::{FromMatrix, Source, SourceKind, Step};
+use skillflow_plan::{FromMatrix, Source, Step};
 use skillflow_registry::plain;
 
 use super::{Sketch, follows, guessed, said};
@@ -192,11 +192,10 @@ impl Sketch<'_> {
             .get("default")
             .cloned()
             .or(first_choice)
-            .or_else(|| made_up(field, number).filter(|_| skill.creates()))
+            .or_else(|| made_up(field, number, !field.is_required).filter(|_| skill.creates()))
         else {
             self.ask_for(id, field, format!("What `{}` should `{}` use?", field.name(), skill.name));
-            let nothing = Source { source: SourceKind::Unknown, ..follows("nothing gives it") };
-            return field.choices.first().map(|(value, _)| (value.clone(), nothing));
+            return None;
         };
         self.ask(id.into(), DoubtKind::Optional, "");
         Some((value, guessed("it is made up")))
@@ -204,11 +203,13 @@ impl Sketch<'_> {
 }
 
 /// Text that only names or describes something new can be anything, as long as a second run does not find it taken.
-fn made_up(field: &Field, number: usize) -> Option<Value> {
+/// So can any text that a trial run has shown to be required, since that plan is reviewed.
+fn made_up(field: &Field, number: usize, is_from_a_trial: bool) -> Option<Value> {
     let name = field.name().to_lowercase();
-    let names_or_describes = ["name", "title", "subject", "body", "content", "text", "description", "message", "slug"]
-        .iter()
-        .any(|end| name.ends_with(end));
+    let names_or_describes = is_from_a_trial
+        || ["name", "title", "subject", "body", "content", "text", "description", "message", "slug"]
+            .iter()
+            .any(|end| name.ends_with(end));
     let stem = if number > 1 { format!("test{number}") } else { "test".into() };
     let fits = |length: u64| {
         field.schema["maxLength"].as_u64().is_none_or(|most| length <= most)

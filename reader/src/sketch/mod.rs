@@ -16,7 +16,7 @@ use skillflow_validator::{Path, RESERVED_NAMES};
 pub(crate) use self::inputs::{set, value_at};
 pub(crate) use self::wiring::Why;
 use crate::pages::Browser;
-use crate::split::Clause;
+use crate::split::{Clause, Section, labels};
 use crate::vocabulary::Vocabulary;
 use crate::words::{Label, Token, Words};
 use crate::{Answer, Doubt, DoubtKind, Request};
@@ -114,6 +114,13 @@ impl<'r> Sketch<'r> {
         Self { clause: Rc::new(clause.clone()), ..self.clone() }
     }
 
+    /// Whether the text lists its expected results apart from its steps.
+    pub fn is_a_case(&self) -> bool {
+        labels(&self.request.text[self.request.sentence.clone()])
+            .iter()
+            .any(|(section, _)| *section == Section::Expected)
+    }
+
     pub fn quote(&self) -> &'r str {
         &self.request.text[self.clause.span()]
     }
@@ -190,9 +197,17 @@ impl<'r> Sketch<'r> {
             return name.clone();
         }
         let skill = &self.words[self.calls[call].skill];
-        let of_kind =
-            skill.returns.filter(|_| skill.list.is_none()).map(|kind| self.words.kinds[kind].name.to_snake_case());
-        let of_skill = skill.spec.name.split_once('_').map_or("", |(_, rest)| rest).to_snake_case();
+        let of_kind = skill
+            .returns
+            .filter(|_| skill.list.is_none() && (skill.makes || !skill.is_write()))
+            .map(|kind| self.words.kinds[kind].name.to_snake_case());
+        // `cancel_order` gives `$cancel`, and `get_balance` gives `$balance`.
+        let of_skill = skill
+            .spec
+            .name
+            .split_once('_')
+            .map_or("", |(verb, rest)| if skill.verb == crate::Role::Word { verb } else { rest })
+            .to_snake_case();
         let base = if skill.verb == crate::Role::LogIn { "login".into() } else { of_kind.unwrap_or(of_skill) };
         let is_plain = base.starts_with(|first: char| first.is_ascii_alphabetic())
             && base.is_ascii()

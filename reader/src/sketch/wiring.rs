@@ -24,7 +24,7 @@ pub(crate) enum Why {
     Added(Source, usize),
 }
 
-impl Sketch<'_> {
+impl<'r> Sketch<'r> {
     /// Adds the step for one round of a match, after the steps that make what it lacks.
     pub fn call(&mut self, found: &Match, round: usize, why: Why) -> usize {
         let (skill, depth) = (&self.words[found.skill], if let Why::Added(_, depth) = why { depth + 1 } else { 0 });
@@ -63,6 +63,9 @@ impl Sketch<'_> {
         step.sources.insert("skill".into(), source);
         let call = self.push(Call { skill: found.skill, step, is_added: depth > 0, things: taken, ..Call::default() });
         self.record(call, marks, found.count.clone());
+        if skill.spec.success.is_some() {
+            self.output_name(call);
+        }
         call
     }
 
@@ -282,12 +285,12 @@ impl Sketch<'_> {
     }
 
     /// The field that holds the state of a kind of thing.
-    pub fn state_of(&self, kind: usize) -> Option<&Field> {
+    pub fn state_of(&self, kind: usize) -> Option<&'r Field> {
         self.words.outputs(self.words.kinds[kind].reader?).iter().find(|field| field.is_a_state())
     }
 
     /// The state in which a write leaves the thing that it acts on: the one that it declares, or that its verb names.
-    pub fn state_after(&self, skill: usize) -> Option<&Value> {
+    pub fn state_after(&self, skill: usize) -> Option<&'r Value> {
         let own = Some(&self.words[skill]).filter(|own| own.is_write())?;
         let is_brought = |(value, labels): &&(Value, Vec<Label>)| {
             own.spec.success.as_ref().is_some_and(|success| success.expected == *value)
@@ -319,29 +322,32 @@ impl Sketch<'_> {
             .filter(is_needed)
             .map(|(value, _)| value)
             .find(|own| Some(*own) != self.state_after(skill));
+        if let Some(needed) = needed.filter(|_| !self.expects_a_refusal()) {
+            self.bring(
+                thing,
+                needed,
+                format!("{}.{}", words[skill].name, words.kinds[kind].name.to_snake_case()),
+                depth,
+            );
+        }
+    }
+
+    /// Adds the step that leads to a state, unless an earlier step may have. `id` is that of the question for its skill.
+    pub fn bring(&mut self, thing: usize, state: &Value, id: String, depth: usize) {
+        let (words, kind) = (self.words, self.things[thing].kind);
         let bringers: Vec<_> = words
             .ids()
-            .filter(|id| needed.is_some() && words[*id].subject_kind() == Some(kind) && self.state_after(*id) == needed)
+            .filter(|id| words[*id].subject_kind() == Some(kind) && self.state_after(*id) == Some(state))
             .collect();
         let is_there = self.calls.iter().any(|call| {
             call.things.contains(&thing) && (bringers.contains(&call.skill) || words[call.skill].verb == Role::Update)
         });
-        if bringers.is_empty()
-            || is_there
-            || self.expects_a_refusal()
-            || bringers.iter().any(|id| self.left_out.contains(id))
-        {
+        if bringers.is_empty() || is_there || bringers.iter().any(|id| self.left_out.contains(id)) {
             return;
         }
         let mut found = Match::of(words, bringers[0], Words::new(&[]));
         found.act_on(words, Which::Known(thing));
-        self.add_first(
-            found,
-            &bringers,
-            format!("{}.{}", words[skill].name, words.kinds[kind].name.to_snake_case()),
-            false,
-            depth,
-        );
+        self.add_first(found, &bringers, id, false, depth);
     }
 
     /// Whether this clause or the next has the words of a refusal.

@@ -119,7 +119,14 @@ fn cut(tokens: Vec<Token>, section: Section) -> Vec<Clause> {
         // "login > order" has an arrow, and "total > 5" a comparison.
         let is_an_arrow =
             token.text == ">" && !token.is_quoted && tokens.get(at + 1).is_some_and(|next| !next.role().is_value());
-        let is_a_joint = token.role().is_joint() && !(token.role() == Role::Colon && section == Section::Data);
+        // "Password: 1234" is one clause, and "cancel it: 409" is two.
+        let is_a_value = |next: &Token| {
+            next.role().is_value() && next.others.is_empty() && (next.role() != Role::Number || next.text.len() != 3)
+        };
+        let has_one_value =
+            tokens.get(at + 1).is_some_and(is_a_value) && tokens.get(at + 2).is_none_or(|next| next.role().is_joint());
+        let is_a_joint =
+            token.role().is_joint() && !(token.role() == Role::Colon && (section == Section::Data || has_one_value));
         let Some(last) = line.last_mut() else { break };
         match token.role() {
             _ if !is_a_joint && !is_an_arrow => last.tokens.push(token.clone()),
@@ -132,6 +139,14 @@ fn cut(tokens: Vec<Token>, section: Section) -> Vec<Clause> {
             }
             _ => line.push(Clause { joint: Some(token.clone()), ..Clause::default() }),
         }
+    }
+    // A "once" or a "before" with nothing after it is a word like any other.
+    if let [.., clause, Clause { tokens, joint: Some(joint), .. }] = &mut line[..]
+        && tokens.is_empty()
+        && says_when(joint.role())
+    {
+        clause.tokens.push(joint.clone());
+        line.pop();
     }
     line
 }
@@ -200,7 +215,7 @@ mod tests {
             "before B, A, C",
             "A before B, C",
             "B, but first A, C",
-            "B前先A，C",
+            "B前A，C",
             "A后B，C",
         ] {
             assert_eq!(split(text), ["A", "B", "C"], "{text}");

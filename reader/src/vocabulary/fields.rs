@@ -83,7 +83,8 @@ impl Vocabulary<'_> {
         labels.extend(described.iter().filter(|text| text.terms.len() <= LONGEST_NAME && !is_a_choice(text)).cloned());
         labels.extend(described.first().filter(|text| text.terms.len() == 2).map(shortened));
         labels.extend(name.strip_suffix("No").or(name.strip_suffix("_no")).map(|_| label("number")));
-        labels.retain(|label| !label.terms.is_empty());
+        // "The product" is no name for the product's id.
+        labels.retain(|label| !label.terms.is_empty() && (*label == whole || !label.terms.iter().all(is_a_noun)));
         let terms = whole.terms.iter().chain(described.iter().take(2).flat_map(|text| &text.terms));
         let terms = terms.filter(|term| !term.role.is_glue() && !is_a_noun(term));
         let other =

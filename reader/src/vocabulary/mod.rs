@@ -122,7 +122,7 @@ impl<'a> Vocabulary<'a> {
         let Some(text) = phrases(&skill.spec.description).find(|text| text.contains(is_han)) else { return };
         let is_plain =
             self.dictionary.label(&skill.spec.name).terms.iter().filter(|term| term.role != Role::Filler).count() == 2;
-        if let [verb, noun @ ..] = &self.dictionary.label(text).terms[..]
+        if let [verb, noun @ ..] = &self.dictionary.phrase(text).terms[..]
             && is_plain
             && (verb.role.is_verb() || verb.role == Role::Opens)
             && (1..=LONGEST_NOUN).contains(&noun.len())

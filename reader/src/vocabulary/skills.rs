@@ -57,7 +57,10 @@ pub(crate) struct Operand {
 impl<'a> Vocabulary<'a> {
     pub(super) fn skill(&mut self, spec: &'a SkillSpec, name: String, operation: &str) -> Skill<'a> {
         let method = operation.split(' ').next().unwrap_or_default();
-        let in_name = self.dictionary.label(&spec.name).terms.iter().map(|term| term.role).find(|role| role.is_verb());
+        let in_name =
+            self.dictionary.phrase(&spec.name).terms.iter().map(|term| term.role).find(|role| {
+                role.is_verb() && (spec.effect == Effect::Read || !matches!(role, Role::Read | Role::List))
+            });
         let list = list_in(spec).filter(|_| spec.effect == Effect::Read);
         let verb = match (in_name, method) {
             _ if list.is_some() => Role::List,
@@ -133,7 +136,18 @@ impl<'a> Vocabulary<'a> {
         };
         let name = |text: &str| {
             let mut terms = Vec::<Word>::new();
-            let label = self.dictionary.label(text);
+            let mut label = self.dictionary.phrase(text);
+            // The "note" of `create_note` and the "list" of `get_list` are nouns.
+            let is_its_verb = |role: Role| {
+                role == skill.verb
+                    || !skill.is_write() && role == Role::Read
+                    || skill.verb == Role::Word && role == Role::Create
+            };
+            label
+                .terms
+                .iter_mut()
+                .filter(|term| term.role.is_verb() && !is_its_verb(term.role))
+                .for_each(|term| term.role = Role::Word);
             let telling = label
                 .terms
                 .iter()

@@ -71,10 +71,22 @@ fn pieces(phrase: &str) -> Vec<String> {
     spaced.split_whitespace().map(str::to_lowercase).collect()
 }
 
+/// "Refunded" is a form of "refund", and "refundable" is another word.
 pub(super) fn stems(pieces: &[String]) -> Vec<String> {
     let stemmer = Stemmer::create(Algorithm::English);
     let stem = |piece: &String| piece.split('-').map(|word| stemmer.stem(word)).collect::<Vec<_>>().join(" ");
-    pieces.iter().map(|piece| if piece.len() > 2 && piece.is_ascii() { stem(piece) } else { piece.clone() }).collect()
+    pieces
+        .iter()
+        .map(
+            |piece| {
+                if piece.len() > 2 && piece.is_ascii() && !piece.ends_with("able") {
+                    stem(piece)
+                } else {
+                    piece.clone()
+                }
+            },
+        )
+        .collect()
 }
 
 impl Dictionary {

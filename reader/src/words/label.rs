@@ -19,8 +19,19 @@ pub(crate) struct Label {
 }
 
 impl Dictionary {
-    /// The label for an identifier or a short phrase. It keeps "from" and "to", which tell some inputs apart.
+    /// The label for the name of a thing, a field or a value, in which "list" and "note" are no verbs.
     pub fn label(&self, text: &str) -> Label {
+        let mut label = self.phrase(text);
+        label
+            .terms
+            .iter_mut()
+            .filter(|term| term.role.is_verb() && term.role != Role::LogIn)
+            .for_each(|term| term.role = Role::Word);
+        label
+    }
+
+    /// The words of an identifier or a short phrase. It keeps "from" and "to", which tell some inputs apart.
+    pub fn phrase(&self, text: &str) -> Label {
         let spaced = if text.contains(' ') || !text.is_ascii() { text.to_owned() } else { text.to_snake_case() };
         let spaced = spaced.replace(['_', '.'], " ");
         let mut terms: Vec<_> = self.tokens(&spaced, 0..spaced.len()).into_iter().map(|token| token.word).collect();

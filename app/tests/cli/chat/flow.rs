@@ -64,7 +64,7 @@ fn each_field_keeps_its_first_guess_and_an_edit_outlasts_answers() {
     assert_eq!(record("create_order.quantity"), json!([2, "extracted", 3, "小李"]));
     assert_eq!(record("select_product.type"), json!([null, "unknown", "vip", "tester"]));
     assert_eq!(record("pay_card.skill"), json!(["pay_card", "extracted", "pay_card", null]));
-    assert_eq!(field(&ready, "login_phone.skill")["first"]["value"], "login_password");
+    assert_eq!(field(&ready, "login_phone.skill")["first"]["value"], "login_email");
     assert_eq!(ready["plan"]["plan"][2]["sources"]["inputs.quantity"]["reason"], "it was set by hand");
 
     let changed = chat.act(&ready, "messages", json!({"text": "use Alipay instead"}));
