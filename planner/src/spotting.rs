@@ -22,7 +22,15 @@ pub(crate) fn typed_secrets(line: &str, words: &Vocabulary, masker: &Masker) -> 
     let is_named = |at: usize| {
         let is_before_its_name =
             tokens.get(at + 1).is_some_and(|next| matches!(next.role(), Role::As | Role::In) || next.text == "into");
-        let behind = tokens[at + 1..].iter().find(|token| !is_a_link(token)).filter(|_| is_before_its_name);
+        // "X as the password", and "X in Confirm Password".
+        let behind = tokens[at + 1..]
+            .iter()
+            .take_while(|token| !token.role().is_joint() && is_before_its_name)
+            .filter(|token| !is_a_link(token));
+        let behind = behind
+            .enumerate()
+            .take_while(|(at, token)| *at == 0 || *at == 1 && token.text.starts_with(char::is_uppercase))
+            .map(|(_, token)| token);
         let before = tokens[..at].iter().rfind(|token| !is_a_link(token) || token.role() == Role::In);
         // "ada@example.com / X".
         let follows_an_account = at > 1 && tokens[at - 1].text == "/" && tokens[at - 2].text.contains('@');

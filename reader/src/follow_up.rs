@@ -122,7 +122,8 @@ impl Sketch<'_> {
         let words = Words::new(tokens);
         let is_named = |call: &usize| {
             let skill = self.calls[*call].skill;
-            self.named(skill, &words).is_some_and(|(found, name)| found.unsaid == 0 && !name.is_empty())
+            self.named(skill, &words)
+                .is_some_and(|(found, name)| !name.is_empty() && (found.unsaid == 0 || !found.is_only_a_verb))
                 && tokens.iter().all(|token| {
                     token.role().is_glue() || token.role() == Role::It || self.words.has_word(skill, &token.word)
                 })
@@ -237,5 +238,31 @@ impl Sketch<'_> {
             .retain(|key, _| key.strip_prefix("inputs.").is_none_or(|name| own.spec.input(name).is_some()));
         changed.step.sources.insert("skill".into(), source);
         Some(self)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::testing::{draft, outline};
+
+    fn after(follow_up: &str) -> String {
+        let earlier =
+            draft(r#"create project Atlas, add a task "a" with priority low, add the tag "x", complete it"#, None).plan;
+        outline(&draft(follow_up, Some(&earlier)), follow_up, 1).replace("taskId=$task.id", "")
+    }
+
+    #[test]
+    fn a_follow_up_changes_only_what_it_names() {
+        assert_eq!(after("skip the tag"), "create_task(priority=low title=a); complete_task()");
+        assert!(
+            after("use priority high instead")
+                .starts_with("create_task(priority=high title=a); add_tag( tag=x); complete_task()")
+        );
+        assert!(after(r#"add a comment "c" before completing it"#).ends_with("add_comment( body=c); complete_task()"));
+    }
+
+    #[test]
+    fn a_step_with_no_clear_place_is_not_exact() {
+        assert!(after(r#"add a comment "c" first"#).ends_with('?') && after(r#"add the tag "y""#).ends_with('?'));
     }
 }

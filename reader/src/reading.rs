@@ -58,42 +58,6 @@ fn with_answers(sketch: &Sketch) -> Vec<Clause> {
     all.into_iter().flat_map(in_other_words).collect()
 }
 
-pub(crate) fn has_words_of_a_check(clause: &Clause) -> bool {
-    use Role::*;
-    let is_one = |token: &Token| {
-        matches!(
-            token.role(),
-            Verify
-                | Must
-                | Is
-                | Has
-                | Returns
-                | Already
-                | Ne
-                | Gt
-                | Ge
-                | Lt
-                | Le
-                | Contains
-                | StartsWith
-                | EndsWith
-                | Within
-                | Rises
-                | Falls
-                | Unchanged
-                | Success
-                | Refused
-                | StatusName
-                | Gone
-                | Http
-                | Empty
-                | Every
-                | Some
-        )
-    };
-    clause.section != Section::Precondition && clause.tokens.iter().any(is_one)
-}
-
 /// The state before the latest step, and that step's words, for a clause that adds values to it.
 type LastStep<'r> = Option<(Sketch<'r>, Clause)>;
 
@@ -143,7 +107,7 @@ impl<'r> Sketch<'r> {
                 MOST_JOINED
             },
         ) {
-            let is_a_check_of_its_own = has_words_of_a_check(next) && next.joint_role() != Role::Colon;
+            let is_a_check_of_its_own = next.has_words_of_a_check() && next.joint_role() != Role::Colon;
             let Some(longer) = joined.joined(next).filter(|_| !is_a_check_of_its_own) else { break };
             joined = longer;
             let whole = Self { ahead: &rest[at + 1..], ..self.clone() }.read_whole(&joined);
@@ -195,9 +159,11 @@ impl<'r> Sketch<'r> {
         let is_an_order = first.is_some_and(|first| {
             matches!(first.role(), Role::Create | Role::Update | Role::Delete) && !is_a_state(first)
         });
+        let goes_on_checking = self.is_checking && clause.joint_role() == Role::And;
         let is_a_statement = clause.section == Section::Expected
+            || goes_on_checking && clause.tokens.len() <= 2
             || !is_an_order
-                && (has_words_of_a_check(clause) || !clause.is_a_time && clause.tokens.iter().any(is_a_state));
+                && (clause.has_words_of_a_check() || !clause.is_a_time && clause.tokens.iter().any(is_a_state));
         let has_a_predicate = clause
             .tokens
             .iter()
@@ -205,13 +171,20 @@ impl<'r> Sketch<'r> {
             && is_a_statement;
         let is_short = clause.tokens.len() <= MOST_TOKENS;
         let check = (is_short && !self.is_set_up).then(|| unread.clone().check(is_a_statement)).flatten();
-        // In "it is private and archived", nothing gets archived.
-        let goes_on_checking = self.is_checking && clause.joint_role() == Role::And && first.is_some_and(is_a_state);
+
         let mut action = (is_short
-            && !goes_on_checking
             && !(has_a_predicate && check.as_ref().is_some_and(|own| own.flaws() == self.flaws())))
         .then(|| unread.clone().action())
         .flatten();
+        // In "it is private and archived", nothing gets archived.
+        let is_a_write = |own: &Self| {
+            own.last_said().is_some_and(|call| call >= self.calls.len() && self.words[own.calls[call].skill].is_write())
+        };
+        let is_a_guess = |own: &Self| own.badness().0 > self.badness().0;
+        action = action.filter(|own| {
+            !(goes_on_checking
+                && (first.is_some_and(is_a_state) || is_a_write(own) && is_a_guess(own) && clause.tokens.len() <= 2))
+        });
         if let Some(own) =
             action.as_mut().filter(|own| clause.section == Section::Expected && own.calls.len() > self.calls.len())
         {
@@ -219,9 +192,6 @@ impl<'r> Sketch<'r> {
         }
 
         // "Verify the email" is a step where a write has that name.
-        let is_a_write = |own: &Self| {
-            own.last_said().is_some_and(|call| call >= self.calls.len() && self.words[own.calls[call].skill].is_write())
-        };
         // "Get the tag list" is a step where a skill has that name, and otherwise it notes a field.
         let only_notes = |own: &Self| {
             own.checks.len() == self.checks.len()
@@ -251,11 +221,9 @@ impl<'r> Sketch<'r> {
         let is_a_link = |token: &Token| token.is_han() && token.role() == Role::Is;
         let without_links =
             clause.with_tokens(&Vec::from_iter(clause.tokens.iter().filter(|token| !is_a_link(token)).cloned()));
-        let may_be_a_value = !has_words_of_a_check(&without_links) && clause.section == step.section;
+        let may_be_a_value = !without_links.has_words_of_a_check() && clause.section == step.section;
         let is_a_step = !alone.is_checking && alone.flaws() == self.flaws();
-        let is_denied = clause.tokens.iter().any(|token| matches!(token.role(), Role::Not | Role::Without))
-            && alone.flaws().0 == self.flaws().0;
-        if !may_be_a_value || is_a_step || is_denied {
+        if !may_be_a_value || is_a_step {
             return None;
         }
         let joined = step.joined(clause)?;
@@ -268,6 +236,10 @@ impl<'r> Sketch<'r> {
                     || self.doubts[before.doubts.len()..].iter().any(|doubt| doubt.kind == crate::DoubtKind::Skill)
                     || old.step.sources.len() < 2 && self.flaws().0 > before.flaws().0
             })?;
+        let is_denied = clause.tokens.iter().any(|token| matches!(token.role(), Role::Not | Role::Without));
+        if is_denied && old.step.inputs == new.step.inputs && alone.flaws().0 == self.flaws().0 {
+            return None;
+        }
         // "Create a task, priority high" could as well expect that priority, unless the step lacked it or a later check names it.
         let is_named_later = |token: &Token| {
             token.role() == Role::Word
@@ -342,11 +314,7 @@ impl<'r> Sketch<'r> {
                 || starts_an_outcome(at) && both.is_checking && !first.is_checking
                 || tokens[at].role() == Role::With && both.is_checking && first.is_checking)
             {
-                both.guess(format!(
-                    "\"{}\" has two parts, and the second starts at \"{}\"",
-                    &self.request.text[clause.span()],
-                    tokens[at].text
-                ));
+                both.doubt_parts(clause, &tokens[at].text);
             }
             (has_read(&both, &first) || both.last_said() == first.last_said() && both.flaws().0 == first.flaws().0)
                 .then_some((both, first, second))
@@ -361,8 +329,24 @@ impl<'r> Sketch<'r> {
         in_more_parts
             .iter_mut()
             .filter(|_| spaces.len() < 2)
-            .for_each(|more| more.guess(format!("\"{}\" has several parts", &self.request.text[clause.span()])));
+            .for_each(|more| more.doubt_parts(clause, &second.tokens[0].text));
         in_more_parts.or(Some(both))
+    }
+
+    /// A check that is cut in the wrong place says less than the whole, so no `yes` may accept such a cut.
+    fn doubt_parts(&mut self, clause: &Clause, second: &str) {
+        let text = format!(
+            "\"{}\" is read as several parts, with one from \"{second}\" on",
+            &self.request.text[clause.span()]
+        );
+        self.clause = clause.clone().into();
+        match clause.has_words_of_a_check() {
+            true => drop(self.doubt(
+                crate::DoubtKind::Expectation,
+                format!("{text}. Put a comma between them, or say it another way. {}", self.sample_checks()),
+            )),
+            false => self.guess(text),
+        }
     }
 
     /// "Pay with WeChat and with balance" leaves the second verb out.
@@ -371,7 +355,7 @@ impl<'r> Sketch<'r> {
             .tokens
             .iter()
             .find(|token| !token.role().is_glue())
-            .filter(|_| clause.joint_role() == Role::And && !has_words_of_a_check(clause))?;
+            .filter(|_| clause.joint_role() == Role::And && !clause.has_words_of_a_check())?;
         let borrowed = Token { span: clause.span().start..clause.span().start, ..verb.clone() };
         let mut own = self.at(&clause.with_tokens(&[&[borrowed], &clause.tokens[..]].concat())).action()?;
         own.guess(format!("\"{}\" is another step with \"{}\"", &self.request.text[clause.span()], verb.text));
@@ -395,5 +379,30 @@ impl<'r> Sketch<'r> {
         (clause.section == Section::Precondition
             && (is_a_guest || says_more || !is_denied && SURROUNDINGS.split('|').any(|word| text.contains(word))))
         .then_some(own)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::testing::{after_a_task, is_exact};
+
+    #[test]
+    fn a_clause_may_give_more_values_or_hold_a_step_and_its_outcome() {
+        assert_eq!(
+            after_a_task(r#"add a task, title "b", complete it"#),
+            "create_task(title=b); complete_task(taskId=$task.id)"
+        );
+        assert_eq!(after_a_task("completing it returns 409"), "complete_task(taskId=$task.id !409)");
+    }
+
+    #[test]
+    fn a_value_that_could_be_an_input_or_a_check_is_not_exact() {
+        assert!(!is_exact(r#"add a task "b", priority high"#));
+        assert!(!is_exact(r#"add a task "b", priority high, complete it"#));
+    }
+
+    #[test]
+    fn only_the_words_with_no_place_are_marked() {
+        assert_eq!(after_a_task("complete it quickly"), "complete_task(taskId=$task.id); [quickly]");
     }
 }

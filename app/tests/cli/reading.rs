@@ -286,3 +286,12 @@ fn nothing_but_a_person_is_deleted_as_him() {
     let sentence = "get member 4, get project 5, delete him, expect 409";
     tracker(&echo()).run(&["plan", sentence]).exits(5).says("3. Delete a project");
 }
+
+#[test]
+fn a_check_of_a_part_of_a_name_follows_its_ending() {
+    tracker(&echo())
+        .run(&["ask", r#"create a project named Atlas, the name ends with "las" and the name starts with "At""#])
+        .exits(0);
+    let twins = plan(r#"create a project named Atlas, create a project named "atlas", it fails with 409"#);
+    assert_eq!(twins["plan"][1]["inputs"]["name"], "atlas-${run.id}");
+}

@@ -1,7 +1,7 @@
 //! Adds the run's id to the names that a second run would find taken, and to every later use of them.
 
 use serde_json::Value;
-use skillflow_plan::{FromMatrix, Plan, Step};
+use skillflow_plan::{Assert, FromMatrix, Op, Plan, Step};
 use skillflow_registry::{Catalogue, Effect, Field, HANDLES, Skill, is_slot};
 
 use super::{change_step, has_method, main_steps, skill_of};
@@ -32,6 +32,7 @@ pub(crate) fn make_names_unique(plan: &mut Plan, catalogue: &Catalogue, kept: &[
             let later: Vec<_> =
                 plan.located_steps().map(|(own, _)| own).skip_while(|own| own != pointer).skip(1).collect();
             rename(plan, &later, &unique.replace(RUN_ID, ""), &unique);
+            plan.change_asserts(|assert| follow_a_part(assert, input, &unique));
         }
     }
 }
@@ -71,9 +72,33 @@ fn has_room(input: &Field, name: &str) -> bool {
         && !name.contains(crate::secrets::PLACEHOLDER)
 }
 
+/// A check of a part of the name, such as its ending, gets the run's id where the name has it.
+fn follow_a_part(assert: &mut Assert, input: &str, unique: &str) {
+    let (Some(at), Some(Value::String(part))) = (unique.find(RUN_ID), &mut assert.expected) else { return };
+    let name = unique.replace(RUN_ID, "");
+    let start = match assert.op.filter(|_| assert.field.as_ref().is_some_and(|field| field.ends_with(input))) {
+        Some(Op::EndsWith) => name.strip_suffix(part.as_str()).map(str::len),
+        Some(Op::StartsWith | Op::Contains | Op::NotContains) => {
+            name.find(part.as_str()).filter(|start| start + part.len() > at)
+        }
+        _ => None,
+    };
+    start.filter(|start| *start < at).into_iter().for_each(|start| part.insert_str(at - start, RUN_ID));
+}
+
 fn rename(plan: &mut Plan, later_steps: &[String], name: &str, unique: &str) {
     for pointer in later_steps {
         change_step(plan, pointer, |step| {
+            // A test that "ada" collides with "Ada" needs the same ending on both.
+            let variant = step
+                .inputs()
+                .filter_map(|(_, value)| value.as_str())
+                .find(|own| own.eq_ignore_ascii_case(name) && *own != name);
+            let variant = variant
+                .filter(|_| step.expect_error.is_some())
+                .zip(unique.find(RUN_ID))
+                .map(|(own, at)| (own.to_owned(), format!("{}{RUN_ID}{}", &own[..at], &own[at..])));
+            let (name, unique) = variant.as_ref().map_or((name, unique), |(own, unique)| (own, unique));
             let inputs =
                 step.inputs.iter_mut().filter_map(FromMatrix::written_mut).flat_map(|inputs| inputs.values_mut());
             let polled = step.until.iter_mut().flat_map(|until| &mut until.expected);

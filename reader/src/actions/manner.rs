@@ -17,6 +17,8 @@ pub(super) struct Manner {
     pub is_again: bool,
     /// The skills that are not to be called.
     pub left_out: Vec<usize>,
+    /// The words that leave them out, if those could also describe a state, as "not archived" and 未支付 do.
+    state: Option<std::ops::Range<usize>>,
     /// The alternatives that are turned down, as in "WeChat rather than balance".
     pub rather: Vec<Token>,
 }
@@ -24,6 +26,7 @@ pub(super) struct Manner {
 impl Manner {
     pub fn only_leaves_out(&self) -> bool {
         !self.left_out.is_empty()
+            && self.state.is_none()
             && self.guest.is_none()
             && self.identity.is_none()
             && !self.is_again
@@ -91,7 +94,7 @@ impl Sketch<'_> {
 
     /// "Without paying", "skip the cart", 不登录. The phrase must be a whole name of a write, or the noun of a thing.
     fn take_omission(&self, words: &mut Words, at: usize, manner: &mut Manner) {
-        let start = words.skip(at + 1, &[Role::A, Role::The, Role::Is]);
+        let start = words.skip(at + 1, &[Role::A, Role::The]);
         if words.role(start) == Role::LogIn {
             (manner.guest, _) = (Some(at..start + 1), words.take(at..=start));
             return;
@@ -132,6 +135,7 @@ impl Sketch<'_> {
                 })
             {
                 words.take(at..(end..).find(|at| !is_its_object(at)).unwrap_or(end));
+                manner.state = (words.role(at) == Role::Not && words.tokens[at].text != "不").then_some(at..end);
                 return manner.left_out.extend(skills);
             }
         }
@@ -163,6 +167,12 @@ impl Sketch<'_> {
                 "this step is {}done as {name}",
                 if found.identity.is_some() { "also " } else { "not " }
             ));
+        }
+        match manner.state.clone() {
+            Some(said) if skill.is_write() && !skill.creates() => found.words.guess(said, "a step that is left out"),
+            said => self
+                .unplaced
+                .extend(found.words.tokens[said.unwrap_or_default()].iter().map(|token| token.span.clone())),
         }
         let is_tied = self.clause.joint_role() == Role::And && !self.is_checking && last.is_some();
         if is_tied
@@ -206,13 +216,31 @@ impl Sketch<'_> {
                 .choices
                 .iter()
                 .filter(|(value, _)| !given.values.contains(value));
-            !given.values[0].to_string().contains("$matrix")
-                && others.any(|(_, labels)| Words::new(&word).find(labels).is_some())
+            others.any(|(_, labels)| Words::new(&word).find(labels).is_some())
         });
         let of_a_new_thing = found
             .mentions
             .iter()
             .any(|which| matches!(which, Some(Which::New(maker, _)) if self.is_an_alternative(maker, token)));
         sharers.contains(&true) && sharers.contains(&false) || is_a_choice || of_a_new_thing
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::testing::{after_a_task, is_exact};
+
+    #[test]
+    fn an_identity_holds_for_one_step() {
+        assert_eq!(after_a_task("as bob, complete it"), "complete_task(taskId=$task.id as bob)");
+        assert_eq!(after_a_task("complete it without logging in"), "complete_task(taskId=$task.id as guest)");
+        assert!(!is_exact(r#"as bob, add a task "b", complete it"#));
+    }
+
+    #[test]
+    fn a_repeat_sends_the_same_again() {
+        assert_eq!(after_a_task("add the task again"), "create_task(title=a)");
+        assert_eq!(after_a_task("complete it twice"), "complete_task(taskId=$task.id); complete_task(taskId=$task.id)");
+        assert!(!is_exact("get it and complete it twice"));
     }
 }

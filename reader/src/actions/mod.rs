@@ -90,6 +90,8 @@ struct Fit {
     unplaced: usize,
     /// How far back "it" has to reach for the thing that the skill acts on.
     reach: usize,
+    /// "Complete it" is the skill of that name before it is an edit of the state.
+    is_an_unnamed_edit: bool,
     is_indirect: bool,
     is_deprecated: bool,
     /// Whether a create that the words hardly name would make a second thing of its kind.
@@ -232,6 +234,7 @@ impl<'r> Sketch<'r> {
         let fit = Fit {
             gaps: UNPLACED_WEIGHT * unplaced + found.words.guesses.len().max(found.unsaid) + missing.min(1),
             unsaid: found.unsaid,
+            is_an_unnamed_edit: name.is_empty(),
             is_indirect: found.is_indirect,
             is_deprecated: skill.name.contains("deprecated"),
             is_a_second: found.is_only_a_verb
@@ -298,7 +301,7 @@ impl<'r> Sketch<'r> {
                 format!("Give one value for each thing, and at most {MOST_ROUNDS} things or repeats."),
             );
         }
-        self.value_axes(&mut found);
+        self.value_axes(&found, manner);
         self.left_out.extend(&manner.left_out);
         self.settle(&found.words);
         let mut focus = Vec::new();
@@ -346,17 +349,25 @@ impl<'r> Sketch<'r> {
     }
 
     /// "Every product type" has left `$matrix.NAME` as a value, whose axis is that input's choices.
-    fn value_axes(&mut self, found: &mut Match) {
+    fn value_axes(&mut self, found: &Match, manner: &Manner) {
         for given in &found.given {
             let field = &self.words.inputs(found.skill)[given.input];
             if given.values == [format!("$matrix.{}", field.name())] {
-                self.matrix.insert(field.name().into(), field.choices.iter().map(|(value, _)| value.clone()).collect());
+                self.matrix.insert(
+                    field.name().into(),
+                    field
+                        .choices
+                        .iter()
+                        .filter(|(_, labels)| Words::new(&manner.rather).find(labels).is_none())
+                        .map(|(value, _)| value.clone())
+                        .collect(),
+                );
             }
         }
-        found.mentions.iter_mut().flatten().for_each(|which| {
+        for which in found.mentions.iter().flatten() {
             if let Which::New(maker, _) = which {
-                self.value_axes(maker)
+                self.value_axes(maker, manner);
             }
-        });
+        }
     }
 }

@@ -135,7 +135,9 @@ impl Sketch<'_> {
             Role::Kind => skill.spec.group.is_some() && !found.words.has(&[Role::Every]),
             // "The user is logged in" and "an order has been paid" describe a step.
             Role::Is | Role::Has | Role::Already | Role::Exists => {
-                is_described || token.is_han() && skill.verb == Role::Update && token.role() == Role::Is
+                is_described
+                    || token.is_han()
+                        && matches!((skill.verb, token.role()), (Role::Update, Role::Is) | (Role::List, Role::Already))
             }
             _ => is_first_word(token) || is_described && ["user", "用 户"].contains(&token.word.stem.as_str()),
         };
@@ -168,7 +170,21 @@ impl Sketch<'_> {
             skill.returns.is_none_or(|kind| !skill.makes || self.words.kinds[kind].makers.contains(&found.skill));
         let is_too_little = found.given.is_empty() && found.keys.is_empty() && is_unnamed
             || is_only_a_verb && skill.creates() && !is_plainest;
-        if is_denied || is_too_little || is_only_a_verb && !skill.creates() && !is_subject_named && reach == usize::MAX
+        // "Enrol two students" makes no students, where another skill enrols them.
+        let is_anothers_verb = |at: &usize| {
+            let is_its_verb =
+                |other: &Skill| other.names.iter().any(|name| name.terms[0].stem == words.tokens[*at].word.stem);
+            let mut takers =
+                self.words.skills.iter().filter(|other| {
+                    other.is_write() && other.operands.iter().any(|own| Some(own.kind) == skill.returns)
+                });
+            skill.creates() && words.role(*at) == Role::Opens && !is_its_verb(skill) && takers.any(is_its_verb)
+        };
+        if is_denied
+            || is_too_little
+            || name.iter().any(is_anothers_verb)
+            || self.clause.says_in_the_list()
+            || is_only_a_verb && !skill.creates() && !is_subject_named && reach == usize::MAX
         {
             return None;
         }
@@ -189,10 +205,19 @@ impl Sketch<'_> {
             !skill.is_write() && asks_for_a_list != skill.list.is_some() && (skill.list.is_some() || !has_a_plural()),
         );
         // A write needs a verb. A noun is enough only where the skill has that as a phrase of its own.
+        let skips_a_thing = reach > 0
+            && self
+                .focus
+                .first()
+                .is_none_or(|thing| self.words.kinds[self.things[*thing].kind].reader.is_some() || is_only_a_verb);
+        let follows_a_list = self.last_said().is_some_and(|call| self.words[self.calls[call].skill].list.is_some());
         let is_vague_it = !is_subject_named
             && (is_only_a_verb || words.has(&[Role::It]))
             && !skill.creates()
-            && (reach == usize::MAX || is_only_a_verb && (reach > 0 && !is_unnamed || self.made_something_unknown()));
+            && (reach == usize::MAX
+                || skips_a_thing
+                || follows_a_list
+                || is_only_a_verb && self.made_something_unknown());
         let changes_nothing =
             skill.verb == Role::Update && is_only_a_verb && found.given.is_empty() && found.keys.is_empty();
         // 订单发货了 may report what has happened.
@@ -255,12 +280,38 @@ impl Sketch<'_> {
         name.iter().filter(|at| self.words.kinds[kind].is_called(&words.tokens[**at].word)).any(|at| {
             let is_definite = matches!(words.role_before(*at), Role::The | Role::Ordinal | Role::To | Role::In)
                 || words.tokens[*at].text.ends_with("订单") && name.len() == 1;
-            is_definite && !self.known(kind).is_empty()
+            is_definite && !self.known(kind).is_empty() && !words.has(&[Role::Again])
                 || *at > 0
                     && words.tokens[*at].is_plural()
                     && !words.has(&[Role::Number])
                     && found.given.iter().all(|given| given.values.len() == 1)
                     && name.len() > 1
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::testing::{after_a_task, is_exact};
+
+    #[test]
+    fn a_skill_is_named_by_its_words_their_synonyms_or_its_identifier() {
+        assert_eq!(after_a_task("complete it"), "complete_task(taskId=$task.id)");
+        assert_eq!(after_a_task("finish the task"), "complete_task(taskId=$task.id)");
+        assert_eq!(after_a_task("完成任务"), "complete_task(taskId=$task.id)");
+        assert_eq!(after_a_task("complete_task"), "complete_task(taskId=$task.id)");
+    }
+
+    #[test]
+    fn a_verb_of_every_api_acts_on_the_thing_that_is_named() {
+        assert_eq!(after_a_task("delete it"), "delete_task(taskId=$task.id)");
+        assert_eq!(after_a_task("delete the project"), "delete_project()");
+        assert!(!is_exact("delete it from the project"));
+    }
+
+    #[test]
+    fn a_part_of_a_name_is_a_guess() {
+        assert_eq!(after_a_task(r#"task "b""#), "create_task(title=b); ?");
+        assert!(!is_exact("add a comment, delete it"));
     }
 }

@@ -174,7 +174,7 @@ impl Sketch<'_> {
         }
     }
 
-    pub(super) fn is_marked(&self, things: &[usize], token: &Token) -> bool {
+    pub fn is_marked(&self, things: &[usize], token: &Token) -> bool {
         things.iter().any(|thing| {
             self.things[*thing].marks.iter().any(|mark| mark.spelling == token.spelling && !mark.spelling.is_empty())
         })
@@ -227,10 +227,14 @@ impl Sketch<'_> {
     fn without_a_noun<'t>(&self, words: &mut Words<'t>, operand: &Operand, is_subject: bool) -> Option<Which<'t>> {
         let known = self.known(operand.kind);
         for (range, name, _) in words.all_free().filter_map(|(at, _)| self.text_at(words, at)).collect::<Vec<_>>() {
+            let is_a_new_value = is_subject && words.role_before(range.start) == Role::To && words.has(&[Role::Update]);
             let named: Vec<_> = known
                 .iter()
                 .filter(|thing| {
-                    name.role() != Role::Number && name.others.is_empty() && self.is_marked(&[**thing], &name)
+                    !is_a_new_value
+                        && name.role() != Role::Number
+                        && name.others.is_empty()
+                        && self.is_marked(&[**thing], &name)
                 })
                 .collect();
             if let [only] = named[..] {
@@ -263,5 +267,30 @@ impl Sketch<'_> {
         self.take_text(&mut made, &[choice]);
         words.adopt(&made.words, choice..(choice + 2).min(words.tokens.len()));
         Some(Which::New(Box::new(made), false))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::testing::{after_a_task, is_exact};
+
+    #[test]
+    fn a_thing_is_found_by_its_position_its_name_or_its_key() {
+        assert_eq!(
+            after_a_task(r#"add a task "b", delete the first one"#),
+            "create_task(title=b); delete_task(taskId=$task.id)"
+        );
+        assert_eq!(
+            after_a_task(r#"add a task "b", delete task "a""#),
+            "create_task(title=b); delete_task(taskId=$task.id)"
+        );
+        assert_eq!(after_a_task("get task 5"), "get_task(taskId=5)");
+    }
+
+    #[test]
+    fn words_that_fit_several_things_are_not_exact() {
+        assert!(!is_exact(r#"add a task "b", delete the task"#));
+        assert!(!is_exact(r#"add a task "b", delete them"#));
+        assert!(!is_exact("delete the tasks"));
     }
 }

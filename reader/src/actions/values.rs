@@ -189,6 +189,9 @@ impl Sketch<'_> {
                 .filter_map(|(own, value)| Some((words.label_at(at, own)?, value.clone())))
                 .max_by_key(|(range, _)| range.len())
         };
+        let is_a_label = |at: usize| {
+            self.words.inputs(found.skill).iter().any(|other| words.label_at(at, &other.labels[0]).is_some())
+        };
         let variable = format!("$vars.{}", field.name());
         let (range, values) = match before.map(|at| (at, words.role(at))) {
             Some((at, Role::Without | Role::Not)) if field.form == Form::Flag => (at..at + 1, vec![false.into()]),
@@ -211,7 +214,9 @@ impl Sketch<'_> {
             Some((at, Role::Correct)) if self.request.validator.variables.resolved().contains_key(field.name()) => {
                 (at..at + 1, vec![variable.into()])
             }
-            Some((at, Role::Correct)) if field.schema.get("default").is_some() => return Some(found.words.take([at])),
+            Some((at, Role::Correct)) if !field.is_required && self.words[found.skill].verb == Role::LogIn => {
+                return Some(found.words.take([at]));
+            }
             _ if field.form == Form::Number
                 && let Some((range, thing)) = self.thing_beside(&words, &label, after) =>
             {
@@ -234,7 +239,9 @@ impl Sketch<'_> {
                 (range, vec![value])
             }
             _ if let Some((range, token, is_sure)) =
-                self.text_after(&words, after, field).filter(|(range, ..)| !name.contains(&range.start))
+                self.text_after(&words, after, field).filter(|(range, _, is_sure)| {
+                    !name.contains(&range.start) && (*is_sure || !is_a_label(range.start))
+                })
                 && let Some(values) = values_of(field, &token) =>
             {
                 if !is_sure && field.schema["default"] != token.text && !self.comes_again(&token) {
@@ -267,8 +274,7 @@ impl Sketch<'_> {
             }
             // "Log in with email and password" names inputs that have their defaults.
             _ => {
-                return (self.words[found.skill].verb == Role::LogIn && field.schema.get("default").is_some())
-                    .then_some(());
+                return (self.words[found.skill].verb == Role::LogIn && !field.is_required).then_some(());
             }
         };
         found.words.take(links.filter(|_| range.start == after));
@@ -614,5 +620,30 @@ impl Sketch<'_> {
             self.take_count(&mut found);
         }
         (found.words.unplaced().is_empty() && !found.given.is_empty()).then_some(found)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::testing::{after_a_task, is_exact};
+
+    #[test]
+    fn a_value_goes_beside_its_name_or_to_its_choices() {
+        assert_eq!(
+            after_a_task(r#"add an urgent task "b" with estimate 2"#),
+            "create_task(estimate=2 priority=urgent title=b)"
+        );
+        assert_eq!(
+            after_a_task(r#"update_task title="x, y" estimate=3"#),
+            "update_task(taskId=$task.id title=x, y estimate=3)"
+        );
+    }
+
+    #[test]
+    fn a_value_with_no_certain_place_is_not_exact() {
+        assert!(!is_exact(r#"add a task "b" "c" 7"#));
+        assert!(!is_exact("update the estimate by 2"));
+        assert!(!is_exact("add a task with a long title"));
+        assert!(!is_exact(r#"change it to "b""#));
     }
 }

@@ -280,3 +280,21 @@ impl Sketch<'_> {
         Some(before)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::testing::{after_a_task, is_exact};
+
+    #[test]
+    fn a_change_is_read_before_and_after_the_last_write() {
+        assert_eq!(
+            after_a_task(r#"add a comment "c", the comment count increased by 1"#),
+            r#"get_task(taskId=$task.id); add_comment(taskId=$task.id body=c); get_task(taskId=$task.id); comment_count approx {"$expr":"task_2.comment_count + 1"}"#
+        );
+    }
+
+    #[test]
+    fn a_change_over_several_writes_is_not_exact() {
+        assert!(!is_exact(r#"add a comment "c", complete it, the comment count is unchanged"#));
+    }
+}

@@ -22,6 +22,10 @@ const COMPARISONS: [(Role, Op, Option<Op>); 8] = [
     (Role::EndsWith, Op::EndsWith, None),
 ];
 
+pub(super) fn starts_with_none(words: &Words) -> bool {
+    words.free(0).is_some_and(|first| ["no", "none", "没有"].contains(&first.spelling.as_str()))
+}
+
 /// Takes the comparison and its "not". With no word for one, it is equality.
 pub(super) fn take_comparison(words: &mut Words) -> Option<Op> {
     let is_denied = words.take_one(&[Role::Not]).is_some();
@@ -69,7 +73,11 @@ impl<'r> Sketch<'r> {
             } else if !is_a_statement || field.path.len() > 1 && field.hints.is_empty() {
                 continue;
             }
-            let test = self.test_of(field, said.or(is_in_mind(field).then_some(0..0)), &mut words);
+            let test = self.test_of(
+                field,
+                said.or((is_in_mind(field) && !words.has(&[Role::Returns, Role::Http])).then_some(0..0)),
+                &mut words,
+            );
             let test = test.filter(|test| !matches!(test, Test::Open) || words.has(&[Role::Verify]) && exact.is_some());
             let test = test.filter(|test| {
                 !matches!(test, Test::Note)
@@ -89,7 +97,7 @@ impl<'r> Sketch<'r> {
         }
         // In "no task is done", "no" is about the tasks.
         let start = said.as_ref().map_or(0, |said| said.start);
-        if words.free(0).is_some_and(|first| first.text.eq_ignore_ascii_case("no")) && start != 1 {
+        if starts_with_none(words) && (start != 1 || words.has(&[Role::Is])) {
             return None;
         }
         let op = take_comparison(words)?;
@@ -167,7 +175,7 @@ impl<'r> Sketch<'r> {
             return (!said.is_empty() && op == Op::Eq)
                 .then(|| if words.has(&[Role::Read]) { Test::Note } else { Test::Open });
         };
-        if let Some(other) = self.earlier_output(words, at) {
+        if let Some(other) = words.has(&super::PREDICATES).then(|| self.earlier_output(words, at)).flatten() {
             return Some(Test::Compare(op, other));
         }
         let bare = || {
@@ -294,4 +302,23 @@ fn emptiness(field: &Field, is_empty: bool, is_plural: bool) -> Option<Test> {
         _ => (if is_empty { Op::Eq } else { Op::Ne }, json!("")),
     };
     Some(Test::Compare(op, Expected::Value(value)))
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::testing::{after_a_task, is_exact};
+
+    #[test]
+    fn a_field_is_compared_on_a_fresh_read() {
+        assert_eq!(after_a_task("the estimate is not more than 3"), "get_task(taskId=$task.id); estimate le 3");
+        assert_eq!(after_a_task("it is not done"), "get_task(taskId=$task.id); status ne done");
+    }
+
+    #[test]
+    fn a_check_in_another_order_or_with_a_vague_value_is_not_exact() {
+        assert!(!is_exact("3 is less than the estimate"));
+        assert!(!is_exact("the title is different"));
+        assert!(!is_exact("the estimate is about 3"));
+        assert!(!is_exact("it should not complete"));
+    }
 }

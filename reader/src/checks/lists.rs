@@ -2,7 +2,7 @@
 
 use skillflow_plan::Op;
 
-use super::fields::take_comparison;
+use super::fields::{starts_with_none, take_comparison};
 use super::{Claim, Expected, Quantifier, Test};
 use crate::actions::Which;
 use crate::sketch::Sketch;
@@ -23,7 +23,7 @@ impl<'r> Sketch<'r> {
         claims.retain(|claim| matches!(claim.test, Test::Compare(..)));
         claims.iter_mut().for_each(|claim| claim.quantifier = Some(quantifier));
         if matches!(quantifier, Quantifier::Some | Quantifier::None) && words.position(&[Role::Some]).is_none() {
-            claims.extend(self.member(skill, rest).map(|claim| Claim { quantifier: Some(quantifier), ..claim }));
+            claims.splice(0..0, self.member(skill, rest).map(|claim| Claim { quantifier: Some(quantifier), ..claim }));
         }
         claims.extend(size(words.clone()));
         claims
@@ -42,7 +42,10 @@ impl<'r> Sketch<'r> {
             self.text_at(&words, at)
                 .filter(|(_, token, is_sure)| *is_sure && token.role() != Role::Number && token.others.is_empty())
         });
-        if let Some((range, token, _)) = text {
+        let marked = text.as_ref().and_then(|(_, name, _)| {
+            crate::only(self.known(own.returns?).into_iter().filter(|thing| self.is_marked(&[*thing], name)))
+        });
+        if let Some((range, token, _)) = text.clone().filter(|_| marked.is_none()) {
             let mut names = ["name", "title", "login", "username", "body"]
                 .iter()
                 .filter_map(|name| items.iter().find(|field| field.path == [*name]));
@@ -59,6 +62,7 @@ impl<'r> Sketch<'r> {
             token.role() == Role::It && !words.tokens[*at..].iter().any(|later| later.role() == Role::Contains)
         });
         let (thing, is_sure) = match pronoun {
+            _ if let Some(((range, ..), thing)) = text.zip(marked) => (words.take(range), (thing, true)).1,
             Some(_) => self.latest(&self.known(kind), true)?,
             None if let Which::Known(thing) = self.subject(&mut words, kind)? => (thing, true),
             None => return None,
@@ -80,14 +84,17 @@ fn take_quantifier(words: &mut Words, contains: Option<usize>) -> Quantifier {
         || words.has(&[Role::List]) && words.has(&[Role::Has]);
     if let Some(at) = words.position(&[Role::Every]) {
         // "Not all" and "all … not" are easy to mistake for each other.
-        words.take((!words.has(&[Role::Not])).then_some(at));
+        words.take(
+            (!words.has(&[Role::Not]) || words.tokens[at].is_han() && words.position(&[Role::Not]) > Some(at))
+                .then_some(at),
+        );
         Quantifier::All
     } else if words.take_one(&[Role::Some]).is_some() {
         Quantifier::Some
     } else if contains.is_some() || is_in_the_list {
         words.take(contains);
         if words.take_one(&[Role::Not]).is_some() { Quantifier::None } else { Quantifier::Some }
-    } else if words.free(0).is_some_and(|first| first.role() == Role::Not && first.text.eq_ignore_ascii_case("no")) {
+    } else if starts_with_none(words) {
         words.take([0]);
         Quantifier::None
     } else {
@@ -111,4 +118,28 @@ fn size(mut words: Words) -> Option<Claim> {
         _ => return None,
     };
     Some(Claim { words, field: None, quantifier: None, test })
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::testing::{after_a_task, is_exact};
+
+    #[test]
+    fn a_claim_on_items_says_of_how_many() {
+        assert_eq!(after_a_task("list tasks, some are done"), "list_tasks(); items[*].status contains done");
+        assert_eq!(
+            after_a_task("list tasks, it is not in the list"),
+            "list_tasks(); items[*].id not_contains $task.id"
+        );
+        assert!(!is_exact("list tasks, they are done"));
+        assert!(!is_exact("list tasks, not all are done"));
+    }
+
+    #[test]
+    fn all_is_about_each_item_and_not_about_their_number() {
+        assert_eq!(
+            after_a_task("list tasks, all estimates are less than 9"),
+            "list_tasks(); size(tasks.items) > 0 && tasks.items.all(each, each.estimate < 9)"
+        );
+    }
 }

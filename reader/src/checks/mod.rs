@@ -161,6 +161,15 @@ impl<'r> Sketch<'r> {
         Some(self)
     }
 
+    /// Whether its clause has made more steps than this one, as "twice" does.
+    fn is_one_of_several(&self, call: usize) -> bool {
+        self.calls
+            .iter()
+            .filter(|other| !other.is_added && other.clause.span() == self.calls[call].clause.span())
+            .count()
+            > 1
+    }
+
     fn skill_of(&self, view: &View) -> usize {
         match view {
             View::Call(call) => self.calls[*call].skill,
@@ -244,7 +253,7 @@ impl<'r> Sketch<'r> {
             views.extend(self.views_of(kind, which, &words));
         }
         views.extend(self.named_reads(words));
-        views.extend(said.map(|call| (View::Call(call), words.clone())));
+        views.extend(said.filter(|call| !self.is_one_of_several(*call)).map(|call| (View::Call(call), words.clone())));
         for thing in (0..self.things.len()).rev().filter(|thing| !self.focus.contains(thing)).take(3) {
             let mut words = words.clone();
             words.guesses.push(format!(

@@ -43,8 +43,9 @@ fn take_status(words: &mut Words) -> Option<u16> {
             Role::StatusName,
             Role::Response,
         ]);
-    if words.has(&[Role::Is, Role::Has, Role::Equals]) && !is_marked && token.value.as_u64() < Some(400) {
-        return named;
+    if words.has(&[Role::Is, Role::Has, Role::Equals]) && !is_marked {
+        token.value.as_u64().filter(|status| *status >= 400)?;
+        words.guess(at..at + 1, "the HTTP status");
     }
     words.take([at]);
     words.take_all(|token| ["status", "状 态", "code", "ok"].contains(&token.word.stem.as_str()));
@@ -76,6 +77,28 @@ impl Sketch<'_> {
         let names_the_step = self.take_words_for_the_step(&mut words, call, message.is_some(), limit.is_some());
         self.doubt_which_step(&words, call, names_the_step, status.is_some());
         self.settle(&words);
+        // "The run succeeds" is about the state of the run, and the request that starts it may be fine either way.
+        let has_a_state = self.focus.first().is_some_and(|thing| self.state_of(self.things[*thing].kind).is_some())
+            && self.words[self.calls[call].skill].spec.success.is_none();
+        let names_the_thing = self.focus.first().is_some_and(|thing| {
+            Words::new(words.tokens).find(&self.words.kinds[self.things[*thing].kind].nouns).is_some()
+        });
+        let is_an_ending = words.tokens.iter().any(|token| {
+            token.role() == Role::Success || token.role() == Role::Refused && token.word.stem.starts_with(['f', '失'])
+        });
+        if has_a_state
+            && is_an_ending
+            && status.is_none()
+            && (limit.is_some() || names_the_thing && !self.has_a_verb_of(call, &words))
+        {
+            self.doubt(
+                DoubtKind::Expectation,
+                format!(
+                    "Is this about the request or about the thing? Say `it returns …`, or name the state. {}",
+                    self.sample_checks()
+                ),
+            );
+        }
         let on = |of, op, expected: u64| Assert {
             of: Some(of),
             op: Some(op),
@@ -105,6 +128,12 @@ impl Sketch<'_> {
             self.add_check(Some(call), on(Of::DurationMs, Op::Le, limit));
         }
         Some(self)
+    }
+
+    /// 创建订单失败 names the step, and 订单失败 only its thing.
+    fn has_a_verb_of(&self, call: usize, words: &Words) -> bool {
+        let is_a_noun = |token: &Token| self.words.kinds.iter().any(|kind| kind.is_called(&token.word));
+        words.tokens.iter().any(|token| self.words.has_word(self.calls[call].skill, &token.word) && !is_a_noun(token))
     }
 
     /// "The second refund gets 409" says again which step it is about.
@@ -155,9 +184,7 @@ impl Sketch<'_> {
     /// The last step is meant, unless something in the words makes another as likely.
     fn doubt_which_step(&mut self, words: &Words, call: usize, names_the_step: bool, has_a_status: bool) {
         let own = self.calls[call].clone();
-        let is_one_of_several =
-            self.calls.iter().filter(|other| !other.is_added && other.clause.span() == own.clause.span()).count() > 1
-                && !words.has(&[Role::Ordinal, Role::Again]);
+        let is_one_of_several = self.is_one_of_several(call) && !words.has(&[Role::Ordinal, Role::Again]);
         let is_an_early_result = matches!((self.clause.line_number, own.clause.line_number), (Some(Number::Listed(result)), Some(Number::Listed(step)))
             if self.clause.section == Section::Expected && result < step && self.ahead.iter().any(|later| later.line_number == own.clause.line_number));
         let follows_a_pair = own.clause.is_tied
@@ -231,6 +258,7 @@ impl Sketch<'_> {
                 "The last step is already expected to be refused in another way. Name the step that this is about.",
             );
         }
+        let is_missing = status == Some(404);
         let answer = self.answers(&id).next().map(|(_, text)| text.parse::<u16>().ok());
         self.ask(
             id,
@@ -263,10 +291,40 @@ impl Sketch<'_> {
         step.expect_error =
             Some(FromMatrix::Written(ExpectError { status, message: message.or(before.message), optional: false }));
         step.sources.insert("expect_error".into(), source);
+        // "It" is not what has just been found missing.
+        self.focus
+            .retain(|thing| own.things.last() != Some(thing) || self.things[*thing].giver.is_some() || !is_missing);
         // A refused step has made nothing.
         if let Some(made) = own.made.filter(|made| made + 1 == self.things.len() && self.order.last() == Some(&call)) {
             (_, Rc::make_mut(&mut self.calls[call]).made) = (self.things.pop(), None);
             self.focus.retain(|thing| *thing != made);
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::testing::{after_a_task, is_exact};
+
+    #[test]
+    fn a_number_after_returns_is_the_http_status() {
+        assert_eq!(after_a_task("list tasks, returns 200"), "list_tasks(); status eq 200");
+        assert_eq!(after_a_task("complete it, 应返回409"), "complete_task(taskId=$task.id !409)");
+    }
+
+    #[test]
+    fn a_refusal_needs_no_status_and_gone_is_a_read() {
+        assert_eq!(after_a_task("complete it, it is refused"), "complete_task(taskId=$task.id !4xx)");
+        assert_eq!(
+            after_a_task("delete it, it is gone"),
+            "delete_task(taskId=$task.id); get_task(taskId=$task.id !404)"
+        );
+    }
+
+    #[test]
+    fn a_refusal_that_could_be_of_two_steps_is_not_exact() {
+        assert!(!is_exact("complete it twice, it fails"));
+        assert!(!is_exact("complete it before deleting it, it fails"));
+        assert!(!is_exact("complete it, it does not fail"));
     }
 }

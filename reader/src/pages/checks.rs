@@ -135,7 +135,8 @@ impl<'r> Sketch<'r> {
             // `/issues/new` fits the pattern of an issue's page too.
             for other in self.request.pages.iter().filter(|other| !other.path.ends_with('}') && page.is_at(&other.path))
             {
-                self.expect(&Locator::default(), "path", Op::Ne, other.path.clone().into())?;
+                let other = self.path_of_page(other, Some(""))?;
+                self.expect(&Locator::default(), "path", Op::Ne, other.into())?;
             }
         } else {
             self.expect(&Locator::default(), "path", Op::Eq, path.into())?;

@@ -162,9 +162,7 @@ impl<'r> Sketch<'r> {
         let tokens = self.words.tokens(text, 0..text.len());
         let is_a_quotation = text.starts_with('«') && text.ends_with('»') && text.matches('«').count() == 1;
         let is_a_name = text.starts_with(char::is_uppercase)
-            && tokens.iter().all(|token| {
-                matches!(token.role(), Role::Word | Role::Text) && token.text.starts_with(char::is_uppercase)
-            });
+            && tokens.iter().all(|token| token.text.starts_with(char::is_uppercase));
         let is_a_value = is_a_quotation
             || is_a_name
             || matches!(&tokens[..], [only] if matches!(only.role(), Role::Text | Role::Number) && only.text == text);

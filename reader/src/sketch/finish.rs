@@ -135,7 +135,7 @@ impl Sketch<'_> {
         unplaced.dedup();
         unplaced.first()?;
         let is_a_check = clause.section == Section::Expected
-            || crate::reading::has_words_of_a_check(clause)
+            || clause.has_words_of_a_check()
             || !self.calls.iter().any(|call| call.clause.number == clause.number) && self.ends_the_text(clause);
         let nearest = match clause.section {
             Section::Data => {

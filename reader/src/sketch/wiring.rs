@@ -208,7 +208,10 @@ impl<'r> Sketch<'r> {
             if operand.is_login {
                 return among.last().copied();
             } else if !is_sure || !operand.cue.is_empty() && which.is_none() {
-                self.guess(format!("there are several of the kind {}, and `{name}` is given the latest", kind.name));
+                self.guess(format!(
+                    "there are several of the kind {}, and `{name}` is given the one that was last used",
+                    kind.name
+                ));
             }
             return Some(thing);
         }

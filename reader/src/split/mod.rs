@@ -43,6 +43,16 @@ impl Clause {
         self.joint.as_ref().map_or(Role::Then, Token::role)
     }
 
+    pub fn has_words_of_a_check(&self) -> bool {
+        self.section != Section::Precondition
+            && (self.tokens.iter().any(|token| token.role().is_of_a_check()) || self.says_in_the_list())
+    }
+
+    /// 它在列表中 has no verb.
+    pub fn says_in_the_list(&self) -> bool {
+        self.tokens.iter().skip_while(|token| token.text != "在").take(3).any(|token| token.role() == Role::List)
+    }
+
     pub fn with_tokens(&self, tokens: &[Token]) -> Self {
         Self { tokens: tokens.to_vec(), ..self.clone() }
     }
@@ -180,6 +190,13 @@ fn in_order(mut line: Vec<Clause>) -> Vec<Clause> {
             }
             role @ (Role::After | Role::Earlier) => {
                 let end = if role == Role::After { at + 1 } else { end };
+                // "But first" goes before a step, and so before that step's checks too.
+                let is_a_step = |own: &usize| {
+                    !line[*own].has_words_of_a_check()
+                        && line[*own].joint_role() != Role::And
+                        && line[*own].tokens.iter().any(|token| !token.role().is_value())
+                };
+                let start = if role == Role::Earlier { (0..=start).rfind(is_a_step).unwrap_or(0) } else { start };
                 order[start..end].rotate_left(at - start);
                 (line[at].is_a_time, line[at].is_tied) = (role == Role::After, role == Role::After);
                 line[at].is_moved_far = at - start > 1;

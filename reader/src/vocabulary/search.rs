@@ -88,3 +88,15 @@ impl Vocabulary<'_> {
         lints
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::Vocabulary;
+    use crate::testing::TRACKER;
+
+    #[test]
+    fn a_search_gives_the_best_skill_of_each_clause_first() {
+        let words = Vocabulary::new(&TRACKER.validator().catalogue, &[vec!["archive".into(), "mothball".into()]]);
+        assert_eq!(words.search("mothball something, 完成任务")[..2], ["archive_project", "complete_task"]);
+    }
+}

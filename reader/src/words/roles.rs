@@ -43,6 +43,13 @@ impl Role {
         matches!(self, Self::In | Self::To | Self::From | Self::With | Self::By | Self::For | Self::As)
     }
 
+    #[rustfmt::skip]
+    pub(crate) fn is_of_a_check(self) -> bool {
+        use Role::*;
+        matches!(self, Verify | Must | Is | Has | Returns | Already | Ne | Gt | Ge | Lt | Le | Contains | StartsWith | EndsWith
+            | Within | Rises | Falls | Unchanged | Success | Refused | StatusName | Gone | Http | Empty | Every | Some)
+    }
+
     pub fn is_joint(self) -> bool {
         use Role::*;
         matches!(self, Then | Comma | Colon | And | After | Afterwards | Before | Beforehand | Earlier)
