@@ -201,6 +201,14 @@ impl<'r> Sketch<'r> {
         };
         let check =
             check.filter(|own| !only_notes(own) || action.as_ref().is_none_or(|step| step.flaws().0 > self.flaws().0));
+        // "Return it with condition damaged" starts with the verb of a write.
+        let is_its_verb = |own: &Self| {
+            let verb = own.last_said().and_then(|call| self.words[own.calls[call].skill].spec.name.split('_').next());
+            is_a_write(own)
+                && own.flaws().0 == self.flaws().0
+                && first.is_some_and(|first| first.role() == Role::Returns && Some(first.spelling.as_str()) == verb)
+        };
+        let check = check.filter(|_| !action.as_ref().is_some_and(is_its_verb));
         let readings = if has_a_predicate || is_a_statement && !action.as_ref().is_some_and(is_a_write) {
             [check, action]
         } else {
@@ -222,7 +230,14 @@ impl<'r> Sketch<'r> {
         let without_links =
             clause.with_tokens(&Vec::from_iter(clause.tokens.iter().filter(|token| !is_a_link(token)).cloned()));
         let may_be_a_value = !without_links.has_words_of_a_check() && clause.section == step.section;
-        let is_a_step = !alone.is_checking && alone.flaws() == self.flaws();
+        // "Change her number" and "buy another one" are steps, however loosely they are read.
+        let is_a_step = !alone.is_checking
+            && (alone.flaws() == self.flaws()
+                || alone.flaws().0 == self.flaws().0
+                    && clause
+                        .tokens
+                        .iter()
+                        .any(|token| token.role() == Role::New || token.role() == Role::Update && token.text != "设"));
         if !may_be_a_value || is_a_step {
             return None;
         }
@@ -237,8 +252,12 @@ impl<'r> Sketch<'r> {
                     || old.step.sources.len() < 2 && self.flaws().0 > before.flaws().0
             })?;
         let is_denied = clause.tokens.iter().any(|token| matches!(token.role(), Role::Not | Role::Without));
-        if is_denied && old.step.inputs == new.step.inputs && alone.flaws().0 == self.flaws().0 {
+        if (is_denied || alone.is_checking) && old.step.inputs == new.step.inputs && alone.flaws().0 == self.flaws().0 {
             return None;
+        }
+        if clause.tokens.iter().any(|token| token.role() == Role::Update) {
+            let words = &self.request.text[clause.span()];
+            amended.guess(format!("\"{words}\" is an input of `{}`, and no later change", self.words[new.skill].name));
         }
         // "Create a task, priority high" could as well expect that priority, unless the step lacked it or a later check names it.
         let is_named_later = |token: &Token| {
@@ -274,6 +293,25 @@ impl<'r> Sketch<'r> {
                 &self.request.text[clause.span()],
                 self.words[new.skill].name
             ));
+        }
+        // 关闭 alone is as likely a step as an input of the step before it.
+        let is_one_word =
+            clause.tokens.iter().filter(|token| !token.role().is_glue()).map(Token::role).eq([Role::Word]);
+        if let Some(call) = alone
+            .last_said()
+            .filter(|call| is_one_word && *call >= self.calls.len() && alone.flaws().0 == self.flaws().0)
+        {
+            let (step, inputs) = (&alone.calls[call].step, self.words.inputs(alone.calls[call].skill));
+            let is_an_edit = self.words[alone.calls[call].skill].verb == Role::Update;
+            if is_an_edit && inputs.iter().any(|field| field.is_a_state() && step.input(field.name()).is_some()) {
+                return None;
+            } else if is_an_edit {
+                amended.guess(format!(
+                    "\"{}\" is an input of `{}`, and no step",
+                    alone.quote(),
+                    self.words[new.skill].name
+                ));
+            }
         }
         let is_better = amended.badness().0 <= alone.badness().0 + usize::from(alone.is_checking)
             && amended.flaws().0 <= alone.flaws().0
@@ -321,7 +359,14 @@ impl<'r> Sketch<'r> {
         };
         let spaces: Vec<_> = (1..tokens.len()).filter(is_spaced).collect();
         let cuts = if spaces.len() > 1 { vec![spaces[0]] } else { (1..tokens.len()).collect() };
-        let (both, first, second) = cuts.into_iter().filter_map(read).min_by_key(|(both, ..)| both.badness())?;
+        // What follows "without" or "rather than" is no step to take.
+        let is_denied = |at: &usize| {
+            let last = tokens[..*at].iter().rfind(|token| !token.role().is_glue());
+            tokens[*at].role() == Role::Rather
+                || last.is_some_and(|last| matches!(last.role(), Role::Rather | Role::Without | Role::Not))
+        };
+        let (both, first, second) =
+            cuts.into_iter().filter(|at| !is_denied(at)).filter_map(read).min_by_key(|(both, ..)| both.badness())?;
         let in_more_parts = (both.flaws().0 > first.flaws().0 && first.flaws().0 == self.flaws().0)
             .then(|| first.read_in_parts(&second))
             .flatten();
@@ -351,11 +396,13 @@ impl<'r> Sketch<'r> {
 
     /// "Pay with WeChat and with balance" leaves the second verb out.
     fn with_the_verb_of(&self, step: &Clause, clause: &Clause) -> Option<Self> {
-        let verb = step
-            .tokens
-            .iter()
-            .find(|token| !token.role().is_glue())
-            .filter(|_| clause.joint_role() == Role::And && !clause.has_words_of_a_check())?;
+        let is_one_word =
+            clause.tokens.iter().filter(|token| !token.role().is_glue() && token.role() != Role::Ordinal).count() == 1;
+        let verb = step.tokens.iter().find(|token| !token.role().is_glue()).filter(|_| {
+            (clause.joint_role() == Role::And || is_one_word && clause.joint_role() == Role::Then)
+                && !clause.has_words_of_a_check()
+                && !matches!(clause.tokens[0].role(), Role::Without | Role::Not)
+        })?;
         let borrowed = Token { span: clause.span().start..clause.span().start, ..verb.clone() };
         let mut own = self.at(&clause.with_tokens(&[&[borrowed], &clause.tokens[..]].concat())).action()?;
         own.guess(format!("\"{}\" is another step with \"{}\"", &self.request.text[clause.span()], verb.text));

@@ -60,8 +60,10 @@ impl Sketch<'_> {
                     manner.times = times.map_or(manner.times, |times| times.min(u16::MAX.into()) as usize);
                     words.take(times.map_or(0..0, |_| at - usize::from(token.word.number == 1)..at + 1));
                 }
-                Role::Rather => self.take_alternative(words, at, &mut manner),
-                Role::Without | Role::Not => self.take_omission(words, at, &mut manner),
+                Role::Rather if !words.free(at + 1).is_some_and(|next| next.text.ends_with("ing")) => {
+                    self.take_alternative(words, at, &mut manner)
+                }
+                Role::Without | Role::Not | Role::Rather => self.take_omission(words, at, &mut manner),
                 _ => {}
             }
         }
@@ -86,6 +88,11 @@ impl Sketch<'_> {
 
     fn take_alternative(&self, words: &mut Words, at: usize, manner: &mut Manner) {
         let start = words.skip(at + 1, &[Role::A, Role::The, Role::By, Role::With]);
+        // A Chinese name may start with a word of the dictionary. Its last character tells it apart.
+        let is_its_end = |next: &Token| {
+            next.is_han() && next.role() == Role::Word && next.word.senses.is_empty() && next.text.chars().count() == 1
+        };
+        let start = start + usize::from(words.free(start + 1).is_some_and(is_its_end));
         if let Some(token) = words.free(start) {
             manner.rather.push(token.clone());
             words.take(at..start + 1 + usize::from(words.free(start + 1).is_some_and(|next| next.text == "one")));
@@ -94,7 +101,7 @@ impl Sketch<'_> {
 
     /// "Without paying", "skip the cart", 不登录. The phrase must be a whole name of a write, or the noun of a thing.
     fn take_omission(&self, words: &mut Words, at: usize, manner: &mut Manner) {
-        let start = words.skip(at + 1, &[Role::A, Role::The]);
+        let start = words.skip(at + 1, &[Role::A, Role::The, Role::With]);
         if words.role(start) == Role::LogIn {
             (manner.guest, _) = (Some(at..start + 1), words.take(at..=start));
             return;
@@ -150,7 +157,8 @@ impl Sketch<'_> {
             let identities = || identities.into_iter().flatten();
             let by_name = identities().find(|(name, _)| ["guest", "anonymous"].contains(&name.as_str()));
             let guest = by_name.or_else(|| crate::only(identities().filter(|(_, facts)| facts.is_guest)));
-            match (skill.operands.iter().find(|operand| operand.is_login), guest) {
+            match (skill.operands.iter().find(|operand| operand.is_login), guest.filter(|_| manner.identity.is_none()))
+            {
                 (Some(token), _) if !token.is_required => found.omitted.push(token.inputs[0].0.clone()),
                 (None, Some((name, _))) => found.identity = Some(name.clone()),
                 _ => self.unplaced.extend(found.words.tokens[said.clone()].iter().map(|token| token.span.clone())),
@@ -160,9 +168,10 @@ impl Sketch<'_> {
         if let Some((last, name)) = last
             .as_ref()
             .and_then(|last| Some((last, last.step.identity.as_ref()?)))
-            .filter(|(last, _)| found.identity.is_none() && last.step.expect_error.is_none())
+            .filter(|(last, _)| found.identity.is_none() && (last.step.expect_error.is_none() || manner.is_again))
         {
-            found.identity = (last.made.is_some() || self.clause.joint_role() == Role::And).then(|| name.clone());
+            found.identity =
+                (last.made.is_some() || manner.is_again || self.clause.joint_role() == Role::And).then(|| name.clone());
             found.words.guesses.push(format!(
                 "this step is {}done as {name}",
                 if found.identity.is_some() { "also " } else { "not " }

@@ -10,11 +10,11 @@ use serde_json::Value;
 use self::manner::Manner;
 pub(crate) use self::values::is_a_quantity;
 use crate::DoubtKind;
-use crate::sketch::{Sketch, UNPLACED_WEIGHT, Why, value_at};
+use crate::sketch::{Misfit, Sketch, UNPLACED_WEIGHT, Why, value_at};
 use crate::vocabulary::Vocabulary;
 use crate::words::{Role, Token, Words};
 
-/// How many of the skills whose names fit best are tried in full.
+/// Every skill that the words name in full is tried, and this many of those that they name in part.
 const SHORTLIST: usize = 24;
 const MOST_ROUNDS: usize = 50;
 const MOST_CHOICES: usize = 6;
@@ -26,6 +26,8 @@ pub(crate) struct Match<'t> {
     pub words: Words<'t>,
     /// How many terms of the skill's name the clause lacks.
     pub unsaid: usize,
+    /// Whether one of those is a word of its own, and no verb of every API.
+    pub lacks_its_own_word: bool,
     /// Whether the clause says the name by a synonym, or by a name that the reader derived.
     pub is_indirect: bool,
     /// Whether all that it says of the name is a verb of every API, such as "delete".
@@ -71,7 +73,7 @@ impl<'t> Match<'t> {
     pub fn of(vocabulary: &Vocabulary, skill: usize, words: Words<'t>) -> Self {
         let (unsaid, is_indirect, is_only_a_verb, is_explicit, given, keys, omitted, identity, count) = Default::default();
         let mentions = vec![None; vocabulary[skill].operands.len()];
-        Self { skill, words, unsaid, is_indirect, is_only_a_verb, is_explicit, given, keys, mentions, omitted, identity, rounds: 1, count }
+        Self { skill, words, unsaid, lacks_its_own_word: false, is_indirect, is_only_a_verb, is_explicit, given, keys, mentions, omitted, identity, rounds: 1, count }
     }
 
     pub fn act_on(&mut self, vocabulary: &Vocabulary, which: Which<'t>) {
@@ -88,14 +90,23 @@ struct Fit {
     gaps: usize,
     unsaid: usize,
     unplaced: usize,
+    /// "A repo" lacks only "create" to make one, but it lacks "migrate" to migrate one.
+    lacks_its_own_word: bool,
+    /// "Merge it" does so, and does not ask whether it is merged.
+    is_a_read_with_no_verb: bool,
     /// How far back "it" has to reach for the thing that the skill acts on.
     reach: usize,
+    misfit: Misfit,
     /// "Complete it" is the skill of that name before it is an edit of the state.
     is_an_unnamed_edit: bool,
     is_indirect: bool,
     is_deprecated: bool,
     /// Whether a create that the words hardly name would make a second thing of its kind.
     is_a_second: bool,
+    /// Whether "get it" would take another read than the thing's plainest.
+    is_a_further_read: bool,
+    /// Whether it lists things of the whole service. A list inside something that the sentence has comes first.
+    is_a_wide_list: bool,
     /// The things that it takes and that the words do not name.
     unnamed: usize,
 }
@@ -128,11 +139,18 @@ impl<'r> Sketch<'r> {
             self.guess(format!("\"{}\" is the step before it", self.quote()));
             return Some(self);
         }
+        if self.take_up_a_thing(&words) {
+            return Some(self);
+        }
         let pinned = self.answers(&clause.id()).find_map(|(_, text)| self.words.find(text));
         let mut fits = self.fits(&words, &manner, pinned);
         let (fit, mut best) = (!fits.is_empty()).then(|| fits.remove(0))?;
-        let is_tied =
-            |own: &Fit| *own == fit || *own == Fit { unnamed: own.unnamed, ..fit } && self.words[best.skill].creates();
+        let is_tied = |own: &Fit| {
+            let skill = &self.words[best.skill];
+            *own == fit
+                || *own == Fit { unnamed: own.unnamed, is_a_wide_list: own.is_a_wide_list, ..fit }
+                    && (skill.creates() || skill.list.is_some())
+        };
         let rivals = fits.iter().filter(|(own, _)| is_tied(own));
         let (tied, is_a_tie) = (
             Vec::from_iter([best.skill].into_iter().chain(rivals.map(|(_, own)| own.skill))),
@@ -189,9 +207,10 @@ impl<'r> Sketch<'r> {
         let strangers =
             |skill: usize| words.all_free().filter(|(_, token)| !self.words.has_word(skill, &token.word)).count();
         named.sort_by_cached_key(|(found, _)| found.unsaid + strangers(found.skill));
-        let fitted = named
+        let (in_full, in_part): (Vec<_>, Vec<_>) = named.into_iter().partition(|(found, _)| found.unsaid == 0);
+        let fitted = in_full
             .into_iter()
-            .take(SHORTLIST)
+            .chain(in_part.into_iter().take(SHORTLIST))
             .filter_map(|(found, name)| self.fitted(found, &name, pinned.is_some() || last.is_some()));
         let mut fits: Vec<_> = fitted.collect();
         fits.sort_by_key(|(fit, _)| *fit);
@@ -222,6 +241,7 @@ impl<'r> Sketch<'r> {
         if !is_chosen {
             self.judge_name(&mut found, name, is_named, reach)?;
         }
+        self.doubt_loose_ends(&mut found, name);
         let unnamed = skill
             .operands
             .iter()
@@ -232,8 +252,23 @@ impl<'r> Sketch<'r> {
             found.words.unplaced().len(),
         );
         let fit = Fit {
-            gaps: UNPLACED_WEIGHT * unplaced + found.words.guesses.len().max(found.unsaid) + missing.min(1),
+            gaps: UNPLACED_WEIGHT * unplaced + found.words.guesses.len().max(found.unsaid) + missing.min(2),
             unsaid: found.unsaid,
+            lacks_its_own_word: found.lacks_its_own_word,
+            is_a_read_with_no_verb: !skill.is_write()
+                && !skill.makes
+                && !found.words.has(&[Role::Read, Role::List, Role::Verify]),
+            is_a_further_read: skill.verb == Role::Read
+                && skill.subject_kind().is_none_or(|kind| self.words.kinds[kind].reader != Some(found.skill)),
+            is_a_wide_list: skill.list.is_some() && skill.subject().is_none(),
+            misfit: skill
+                .subject_kind()
+                .filter(|_| found.is_only_a_verb || skill.verb.is_verb() && !skill.creates() && skill.list.is_none())
+                .and_then(|kind| self.latest(&self.known(kind), true))
+                .map_or(
+                    Misfit { is_of_another_family: skill.verb == Role::Read, ..Misfit::default() },
+                    |(thing, _)| self.misfit(found.skill, thing),
+                ),
             is_an_unnamed_edit: name.is_empty(),
             is_indirect: found.is_indirect,
             is_deprecated: skill.name.contains("deprecated"),
@@ -241,7 +276,7 @@ impl<'r> Sketch<'r> {
                 && skill.creates()
                 && self.calls.iter().any(|call| call.skill == found.skill),
             unnamed: unnamed.count(),
-            reach: if skill.creates() { 0 } else { reach },
+            reach: if skill.creates() || skill.list.is_some() && in_focus.is_some() { 0 } else { reach },
             unplaced,
         };
         Some((fit, found))
@@ -313,7 +348,7 @@ impl<'r> Sketch<'r> {
         }
         focus.retain(|thing| !self.focus.contains(thing) && self.words[found.skill].verb != Role::LogIn);
         self.focus.extend(focus);
-        (self.is_checking, self.noted) = (false, None);
+        (self.is_checking, self.has_two_topics, self.noted) = (false, false, None);
     }
 
     /// A later round acts on the same things as the first.

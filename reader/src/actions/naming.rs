@@ -16,7 +16,9 @@ fn says(token: &Token, term: &Word, skill: &Skill) -> Option<bool> {
         Role::Verify => !skill.is_write() && token.role() == Role::Read,
         _ => false,
     };
-    let is_direct = term.stem == token.word.stem || term.role.is_verb() && term.role == token.role();
+    // "List" and "search" are often two skills, where "add" and "create" seldom are.
+    let is_direct =
+        term.stem == token.word.stem || term.role.is_verb() && term.role != Role::List && term.role == token.role();
     (!token.is_quoted && (term.is(&token.word) || stands_in)).then_some(!is_direct)
 }
 
@@ -37,7 +39,7 @@ impl Sketch<'_> {
             return Some((Match { is_explicit: true, ..found(0, false) }, vec![at]));
         }
         let said = |name: &Name| {
-            let (mut positions, mut is_indirect, mut is_telling) = (Vec::new(), name.is_derived, false);
+            let (mut positions, mut is_indirect, mut telling) = (Vec::new(), name.is_derived, 0);
             let is_generic = |term: &&Word| {
                 term.role.is_verb() && term.role != Role::LogIn || term.role == Role::Verify && !skill.is_write()
             };
@@ -54,23 +56,30 @@ impl Sketch<'_> {
                     },
                 );
                 let Some((by_another_word, at)) = sayers.min() else { continue };
-                (is_indirect, is_telling) = (is_indirect || by_another_word, is_telling || !is_generic(&term));
+                (is_indirect, telling) = (is_indirect || by_another_word, telling + usize::from(!is_generic(&term)));
                 positions.push(at);
             }
             // A part of a name counts only with a word of its own.
             let unsaid = name.terms.len() - positions.len();
-            (unsaid == 0 || is_telling && unsaid <= positions.len()).then_some((
+            let lacks_its_own_word = name.terms.iter().filter(|term| !is_generic(term)).count() > telling;
+            (unsaid == 0 || telling > 0 && unsaid <= positions.len()).then_some((
                 unsaid,
+                lacks_its_own_word,
                 std::cmp::Reverse(positions.len()),
                 is_indirect,
-                is_telling,
+                telling > 0,
                 positions,
             ))
         };
-        if let Some((unsaid, _, is_indirect, is_telling, positions)) = skill.names.iter().filter_map(said).min() {
-            return Some((Match { is_only_a_verb: !is_telling, ..found(unsaid, is_indirect) }, positions));
+        if let Some((unsaid, lacks_its_own_word, _, is_indirect, is_telling, positions)) =
+            skill.names.iter().filter_map(said).min()
+        {
+            return Some((
+                Match { is_only_a_verb: !is_telling, lacks_its_own_word, ..found(unsaid, is_indirect) },
+                positions,
+            ));
         }
-        // Values alone may name an edit, as in "close it", or a create, as in "add a king" and "2 sick days".
+        // Values alone may name an edit, as in "close it", a create, as in "add a king", or a list, as in "list the suites".
         let is_at_hand = |kind: usize| {
             self.focus.iter().any(|thing| self.things[*thing].kind == kind)
                 || words.find(&self.words.kinds[kind].nouns).is_some()
@@ -80,7 +89,7 @@ impl Sketch<'_> {
             self.words
                 .inputs(id)
                 .iter()
-                .filter(|field| field.is_required)
+                .filter(|field| field.is_required || !skill.is_write())
                 .flat_map(|field| &field.choices)
                 .any(|(_, labels)| words.find(labels).is_some())
         };
@@ -89,9 +98,16 @@ impl Sketch<'_> {
             && skill.subject_kind().map_or(verb.is_some() && skill.shortest_name() <= 2, |kind| {
                 skill.shortest_name() == 1 && is_at_hand(kind)
             });
+        let is_plain = has_its_things && skill.shortest_name() <= 2;
+        let reads = words.position(&[Role::List, Role::Read]);
         let is_a_create =
-            skill.creates() && has_its_things && skill.shortest_name() <= 2 && (verb.is_some() || has_a_choice());
-        (is_an_edit || is_a_create).then(|| (Match { is_only_a_verb: true, ..found(1, true) }, Vec::from_iter(verb)))
+            skill.creates() && (is_plain && verb.is_some() || has_its_things && reads.is_none() && has_a_choice());
+        if skill.list.is_some() && is_plain && reads.is_some() && has_a_choice() {
+            return Some((Match { lacks_its_own_word: true, ..found(1, true) }, Vec::from_iter(reads)));
+        }
+        (is_an_edit || is_a_create).then(|| {
+            (Match { is_only_a_verb: true, lacks_its_own_word: is_a_create, ..found(1, true) }, Vec::from_iter(verb))
+        })
     }
 
     /// Where "book" is the noun of a thing, it is no synonym for "reserve".
@@ -129,7 +145,10 @@ impl Sketch<'_> {
                     .any(|own| own.span == token.span)
         };
         let is_idle = |token: &Token| match token.role() {
-            Role::Opens => is_a_business_action,
+            Role::Opens => {
+                is_a_business_action
+                    || skill.verb == Role::Update && token.spelling == "make" && found.words.has(&[Role::It, Role::The])
+            }
             Role::New => skill.creates(),
             Role::Read => skill.verb == Role::List,
             Role::Kind => skill.spec.group.is_some() && !found.words.has(&[Role::Every]),
@@ -141,8 +160,19 @@ impl Sketch<'_> {
             }
             _ => is_first_word(token) || is_described && ["user", "用 户"].contains(&token.word.stem.as_str()),
         };
-        let idle: Vec<_> =
-            found.words.all_free().filter(|(_, token)| is_idle(token) || is_a_term(token)).map(|(at, _)| at).collect();
+        // "Get it by id" says how every thing is found.
+        let is_by_id = |at: usize| {
+            found.words.tokens[at].spelling == "id"
+                && found.words.role_before(at).is_preposition()
+                && !found.words.role(at + 1).is_value()
+                && skill.subject().is_some()
+        };
+        let idle: Vec<_> = found
+            .words
+            .all_free()
+            .filter(|(at, token)| is_idle(token) || is_a_term(token) || is_by_id(*at))
+            .map(|(at, _)| at)
+            .collect();
         found.words.take(idle);
     }
 
@@ -172,15 +202,43 @@ impl Sketch<'_> {
             || is_only_a_verb && skill.creates() && !is_plainest;
         // "Enrol two students" makes no students, where another skill enrols them.
         let is_anothers_verb = |at: &usize| {
-            let is_its_verb =
-                |other: &Skill| other.names.iter().any(|name| name.terms[0].stem == words.tokens[*at].word.stem);
+            let is_said = |term: &Word| words.tokens.iter().any(|token| term.is(&token.word));
+            let is_its_verb = |other: &Skill| {
+                other.names.iter().any(|name| {
+                    name.terms[0].stem == words.tokens[*at].word.stem
+                        && (name.terms.len() <= 2 || name.terms.iter().all(is_said))
+                })
+            };
             let mut takers =
                 self.words.skills.iter().filter(|other| {
                     other.is_write() && other.operands.iter().any(|own| Some(own.kind) == skill.returns)
                 });
             skill.creates() && words.role(*at) == Role::Opens && !is_its_verb(skill) && takers.any(is_its_verb)
         };
+        // Where "generate" takes a repo and gives one, "create" does not mean it.
+        let is_a_copy = is_only_a_verb
+            && skill.creates()
+            && skill.subject_kind().is_some()
+            && skill.subject_kind() == skill.returns
+            && skill.names.iter().any(|own| own.terms.len() == 1)
+            && !name.iter().any(|at| skill.spec.name.contains(&words.tokens[*at].spelling));
+        // "Create" alone adds nothing to things that would have to be made for it.
+        let lacks_a_thing =
+            skill.operands.iter().zip(&found.mentions).any(|(own, which)| {
+                own.is_required && !own.is_login && which.is_none() && self.known(own.kind).is_empty()
+            });
+        let is_far_fetched = is_only_a_verb && skill.creates() && !skill.makes && lacks_a_thing
+            || found.unsaid > 0 && name.iter().any(|at| words.role(*at) == Role::Not);
+        // "In that milestone" makes no milestone.
+        let is_a_place = |at: &usize| {
+            let before = words.tokens[..*at].iter().rfind(|token| token.role() != Role::The);
+            before.is_some_and(|token| token.role() == Role::In)
+                && skill.returns.is_some_and(|kind| self.words.kinds[kind].is_called(&words.tokens[*at].word))
+        };
         if is_denied
+            || is_far_fetched
+            || self.means_a_known_thing(found, name) && name.iter().any(is_a_place)
+            || is_a_copy
             || is_too_little
             || name.iter().any(is_anothers_verb)
             || self.clause.says_in_the_list()
@@ -210,13 +268,14 @@ impl Sketch<'_> {
                 .focus
                 .first()
                 .is_none_or(|thing| self.words.kinds[self.things[*thing].kind].reader.is_some() || is_only_a_verb);
-        let follows_a_list = self.last_said().is_some_and(|call| self.words[self.calls[call].skill].list.is_some());
+
         let is_vague_it = !is_subject_named
             && (is_only_a_verb || words.has(&[Role::It]))
             && !skill.creates()
             && (reach == usize::MAX
+                || self.has_two_topics
                 || skips_a_thing
-                || follows_a_list
+                || self.follows_a_list()
                 || is_only_a_verb && self.made_something_unknown());
         let changes_nothing =
             skill.verb == Role::Update && is_only_a_verb && found.given.is_empty() && found.keys.is_empty();
@@ -225,7 +284,8 @@ impl Sketch<'_> {
             && !self.is_set_up
             && words.tokens.last().is_some_and(|last| last.text == "了")
             && words.tokens.iter().all(|token| !["把", "将"].contains(&token.text.as_str()));
-        if found.unsaid > 0 || is_a_report || is_vague_it || changes_nothing || self.means_a_known_thing(found, name) {
+        found.unsaid += usize::from(self.means_a_known_thing(found, name));
+        if found.unsaid > 0 || is_a_report || is_vague_it || changes_nothing {
             found.words.guesses.push(format!("\"{}\" is taken as `{}`", words.text(0..words.tokens.len()), skill.name));
         }
         Some(())
@@ -280,7 +340,12 @@ impl Sketch<'_> {
         name.iter().filter(|at| self.words.kinds[kind].is_called(&words.tokens[**at].word)).any(|at| {
             let is_definite = matches!(words.role_before(*at), Role::The | Role::Ordinal | Role::To | Role::In)
                 || words.tokens[*at].text.ends_with("订单") && name.len() == 1;
-            is_definite && !self.known(kind).is_empty() && !words.has(&[Role::Again])
+            is_definite
+                && self.things.iter().any(|thing| {
+                    self.words.kinds[thing.kind].is_called(&words.tokens[*at].word)
+                        && (thing.kind == kind || found.given.is_empty())
+                })
+                && !words.has(&[Role::Again])
                 || *at > 0
                     && words.tokens[*at].is_plural()
                     && !words.has(&[Role::Number])

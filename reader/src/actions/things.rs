@@ -36,20 +36,46 @@ impl Sketch<'_> {
             let open = (0..skill.operands.len()).rev().filter(is_open);
             let meant = if token.role() != Role::Person { open.min_by_key(reach) } else { open.min() };
             // "Them" after several things needs a step for each, and nothing says which thing is a person.
-            let is_many = |own: &usize| {
-                ["them", "they", "它们"].contains(&token.spelling.as_str())
-                    && self.known(skill.operands[*own].kind).len() > 1
-            };
+            let is_many = token.is_them() && self.things.iter().any(|thing| self.known(thing.kind).len() > 1);
             if token.role() == Role::Person {
                 found.words.guess(at..at + 1, "someone whom an earlier step names");
             } else if meant.is_none() && token.role() == Role::The && skill.operands.is_empty() {
                 found.words.guess(at..at + 1, "no limit on the list");
-            } else if meant.is_none_or(|own| is_many(&own)) {
+            } else if meant.is_none() || is_many {
                 continue;
             }
             meant.into_iter().for_each(|own| found.mentions[own] = Some(Which::It));
             found.words.take([at]);
         }
+    }
+
+    /// "Given booking 1599" makes nothing, and only says what the next steps are about.
+    pub(super) fn take_up_a_thing(&mut self, words: &Words) -> bool {
+        let named = self.words.kinds.iter().find_map(|kind| {
+            let (reader, mut words) = (kind.reader?, words.clone());
+            let operand = &self.words[reader].operands[self.words[reader].subject()?];
+            // In "room 801", the number is as likely to be the name of a new one.
+            let is_named_by_text = |maker: &usize| {
+                self.words
+                    .inputs(*maker)
+                    .iter()
+                    .any(|field| field.is_required && field.is_free_text() && field.entity.is_none())
+            };
+            match self.mention(&mut words, operand, false, false)? {
+                Which::Key(key)
+                    if key.role() == Role::Number
+                        && words.unplaced().is_empty()
+                        && !kind.makers.iter().any(is_named_by_text) =>
+                {
+                    Some((reader, operand, key))
+                }
+                _ => None,
+            }
+        });
+        let Some((reader, operand, key)) = named.filter(|_| self.calls.is_empty()) else { return false };
+        self.focus = vec![self.keyed(reader, operand, &key)];
+        self.guess(format!("\"{}\" names something that exists, and is no step", self.quote()));
+        true
     }
 
     /// Takes the phrase that names a thing for this operand.
@@ -241,6 +267,15 @@ impl Sketch<'_> {
                 words.take(range);
                 return Some(Which::Known(*only));
             }
+        }
+        // "The urgent one".
+        let marked = known.iter().filter_map(|thing| Some((words.find(&self.things[*thing].marks)?, *thing)));
+        let is_before_one = |said: &Range<usize>| {
+            words.role_before(said.start) == Role::The && words.free(said.end).is_some_and(|next| next.text == "one")
+        };
+        if let Some((said, thing)) = crate::only(marked.filter(|(said, _)| is_subject && is_before_one(said))) {
+            words.take(said.start..=said.end);
+            return Some(Which::Known(thing));
         }
         // The "first" of "first, cancel it" is no position.
         let position = words

@@ -35,6 +35,13 @@ static FORM_PATTERNS: LazyLock<RegexSet> = LazyLock::new(|| {
         .expect("valid patterns")
 });
 
+/// The names of files and the codes of colours, which go to the inputs whose names end so.
+static NAMED_PATTERNS: LazyLock<RegexSet> =
+    LazyLock::new(|| RegexSet::new([r"^[\w/-]+\.[a-z]{1,4}$", "^#[[:xdigit:]]{6}$"]).expect("valid patterns"));
+const NAME_ENDINGS: [&[&str]; 2] = [&["path", "filename", "file_name"], &["color", "colour"]];
+/// The most characters of a Chinese name that has words of the grammar in it, as 乔一帆 has a number.
+const LONGEST_CHINESE_NAME: usize = 3;
+
 pub(crate) fn is_a_quantity(field: &Field) -> bool {
     field.form == Form::Number && ["quantity", "qty", "count"].contains(&field.name())
 }
@@ -78,6 +85,26 @@ impl Sketch<'_> {
                 false => is_capitalised(first) && is_capitalised(next) && words.role(end + 1) != Role::Equals,
             })
         };
+        let is_a_letter = |at: &usize| {
+            words
+                .free(*at)
+                .is_some_and(|token| token.is_han() && token.role() != Role::Text && token.role() != Role::Of)
+        };
+        let tail = (at..).find(|end| !is_a_letter(end))?;
+        let is_a_short_tail = tail > at + 1
+            && words.text(at..tail).chars().count() <= LONGEST_CHINESE_NAME
+            && words.tokens.get(tail).is_none_or(|next| !next.is_han() || next.role().is_joint())
+            && words.tokens[at..tail].iter().any(|token| token.role() == Role::Word && !self.words.knows(token))
+            && !first.role().is_glue()
+            && !first.role().is_verb()
+            && first.role() != Role::Named
+            && words.role(tail - 1) != Role::Opens
+            && (at > 0 && words.free(at - 1).is_none() || words.role_before(at) == Role::Is);
+        if is_a_short_tail {
+            let (text, word) = (words.text(at..tail), Default::default());
+            let token = Token { spelling: text.clone(), text, word, ..Token::default() };
+            return Some((at..tail, token.clone(), self.is_given_before(&token)));
+        }
         let end = if first.role().is_value() { at + 1 } else { (at + 1..).find(|end| !goes_on(end))? };
         // 张 counts things, and is a surname too.
         let is_a_name = match first.role() {
@@ -177,9 +204,12 @@ impl Sketch<'_> {
         } else {
             words.skip(far.unwrap_or(label.end), &LINKS)
         };
-        // 正文写"…" has a verb between the name and the value.
-        let after =
-            after + usize::from(words.free(after).is_some_and(|token| ["写", "选"].contains(&token.text.as_str())));
+        // 正文写"…" has a verb between the name and the value, and `signedBy` has "by" in its name.
+        let is_a_link = |token: &Token| {
+            ["写", "选"].contains(&token.text.as_str())
+                || token.role() == Role::By && field.name().to_lowercase().ends_with("by")
+        };
+        let after = after + usize::from(words.free(after).is_some_and(is_a_link));
         let links = far.unwrap_or(label.end)..after;
         let choice = |at: usize| {
             field
@@ -192,6 +222,7 @@ impl Sketch<'_> {
         let is_a_label = |at: usize| {
             self.words.inputs(found.skill).iter().any(|other| words.label_at(at, &other.labels[0]).is_some())
         };
+        let is_a_day = matches!(field.form, Form::Date | Form::Time);
         let variable = format!("$vars.{}", field.name());
         let (range, values) = match before.map(|at| (at, words.role(at))) {
             Some((at, Role::Without | Role::Not)) if field.form == Form::Flag => (at..at + 1, vec![false.into()]),
@@ -217,13 +248,11 @@ impl Sketch<'_> {
             Some((at, Role::Correct)) if !field.is_required && self.words[found.skill].verb == Role::LogIn => {
                 return Some(found.words.take([at]));
             }
-            _ if field.form == Form::Number
-                && let Some((range, thing)) = self.thing_beside(&words, &label, after) =>
-            {
+            _ if let Some((range, thing)) = self.thing_beside(&words, field, &label, after) => {
                 found.words.guess(
                     label.clone(),
                     format!(
-                        "`{}`, with the id of the {}",
+                        "`{}`, with the key of the {}",
                         field.name(),
                         self.words.kinds[self.things[thing].kind].name
                     ),
@@ -231,6 +260,16 @@ impl Sketch<'_> {
                 found.words.take(links.chain(range));
                 found.keys.push((input, thing));
                 return Some(());
+            }
+            // In 今天入住明天离店, each day stands before its name.
+            Some((at, Role::Date))
+                if is_a_day
+                    && words.tokens[label.start].is_han()
+                    && after == label.end
+                    && words.role(after) == Role::Date =>
+            {
+                found.words.guess(at..at + 1, format!("the value of `{}`", field.name()));
+                (at..at + 1, values_of(field, &words.tokens[at])?)
             }
             _ if let Some((range, value)) = choice(after) => (range, vec![value]),
             _ if let Some((range, value)) =
@@ -250,8 +289,7 @@ impl Sketch<'_> {
                 (range, values)
             }
             Some((at, Role::Date | Role::Text))
-                if (matches!(field.form, Form::Date | Form::Time) || words.role_before(at) == Role::As)
-                    && words.tokens[label.start].is_han() =>
+                if (is_a_day || words.role_before(at) == Role::As) && words.tokens[label.start].is_han() =>
             {
                 (at..at + 1, values_of(field, &words.tokens[at])?)
             }
@@ -287,11 +325,18 @@ impl Sketch<'_> {
     }
 
     /// An input that takes an id may not say of what: "assigned to her", "in that milestone".
-    fn thing_beside(&self, words: &Words, label: &Range<usize>, after: usize) -> Option<(Range<usize>, usize)> {
+    fn thing_beside(
+        &self,
+        words: &Words,
+        field: &Field,
+        label: &Range<usize>,
+        after: usize,
+    ) -> Option<(Range<usize>, usize)> {
         let made = || (0..self.things.len()).rev().filter(|thing| self.things[*thing].giver.is_some());
         let is_its_noun = |thing: &usize| {
             words.find(&self.words.kinds[self.things[*thing].kind].nouns).as_ref() == Some(label)
-                && words.role_before(label.start) == Role::The
+                && (words.role_before(label.start) == Role::The
+                    || words.tokens[label.start].is_han() && words.role_before(label.start) == Role::In)
         };
         let has_an_email = |thing: &usize| {
             self.things[*thing].giver.is_some_and(|call| {
@@ -304,7 +349,19 @@ impl Sketch<'_> {
             .and_then(|(range, name, _)| Some((range, made().find(|thing| self.is_marked(&[*thing], &name))?)));
         let by_pronoun =
             || Some((after..after + 1, made().find(has_an_email).filter(|_| words.role(after) == Role::Person)?));
-        by_name.or_else(by_pronoun).or_else(|| Some((after..after, made().find(is_its_noun)?)))
+        let by_noun = || Some((after..after, made().find(is_its_noun)?));
+        match field.form {
+            Form::Number => by_name.or_else(by_pronoun).or_else(by_noun),
+            Form::Text | Form::Any
+                if field.is_list
+                    || words.role_before(
+                        words.tokens[..label.start].iter().rposition(|token| token.role() != Role::The)? + 1,
+                    ) == Role::In =>
+            {
+                by_noun()
+            }
+            _ => None,
+        }
     }
 
     fn text_after(&self, words: &Words, at: usize, field: &Field) -> Option<(Range<usize>, Token, bool)> {
@@ -398,15 +455,18 @@ impl Sketch<'_> {
         for (at, token) in found.words.all_free() {
             let pattern =
                 if token.role() == Role::Date { Some(2) } else { FORM_PATTERNS.matches(&token.text).iter().next() };
+            let endings: Vec<_> =
+                NAMED_PATTERNS.matches(&token.text).iter().flat_map(|own| NAME_ENDINGS[own]).collect();
             let is_its_form = |field: &Field| {
-                pattern.is_some_and(|own| FORMS[own].contains(&field.form))
+                endings.iter().any(|end| field.name().to_lowercase().ends_with(**end))
+                    || pattern.is_some_and(|own| FORMS[own].contains(&field.form))
                     || field.schema["default"] == token.text && field.choices.is_empty()
             };
             let mut open: Vec<_> = (0..fields.len())
                 .filter(|input| {
                     found.lacks(*input)
                         && is_its_form(&fields[*input])
-                        && (fields[*input].entity.is_none() || self.words[found.skill].operands.is_empty())
+                        && !self.words[found.skill].takes_a_thing_by(&fields[*input])
                 })
                 .collect();
             open.sort_by_key(|input| !fields[*input].is_required);
@@ -528,9 +588,7 @@ impl Sketch<'_> {
     /// Text with no label is the name or the title. That is exact straight after the words of the skill's `name`, or after "named".
     pub(super) fn take_text(&self, found: &mut Match, name: &[usize]) {
         let (skill, fields) = (&self.words[found.skill], self.words.inputs(found.skill));
-        let is_an_operand = |field: &Field| {
-            skill.operands.iter().flat_map(|operand| &operand.inputs).any(|(own, _)| field.path == [own.as_str()])
-        };
+        let is_an_operand = |field: &Field| skill.takes_a_thing_by(field);
         let rank = |field: &Field| {
             MAIN_TEXTS.iter().position(|own| {
                 field.name().to_lowercase().ends_with(own) && (field.is_required || field.name() == *own)
@@ -568,6 +626,8 @@ impl Sketch<'_> {
         });
         let follows_the_name =
             |at: usize| name.contains(&at.wrapping_sub(1)) || found.words.role_before(at) == Role::Named;
+        let spans: Vec<_> = said.iter().map(|(range, ..)| range.clone()).collect();
+        said.retain(|(range, ..)| !spans.iter().any(|other| other.start < range.start && range.end <= other.end));
         said.sort_by_key(|(range, _, is_sure)| (!is_sure, !follows_the_name(range.start)));
         let Some(((range, token, is_sure), &input)) = said.into_iter().next().zip(texts.iter().find(|input| {
             found.lacks(**input) && (fields[**input].is_required || **input == texts[0] || skill.verb == Role::Update)
@@ -593,6 +653,34 @@ impl Sketch<'_> {
         let lead = range.start.checked_sub(1).filter(|at| matches!(found.words.role(*at), Role::Named | Role::Is));
         found.words.take(lead);
         found.give(input, range, values_of(&fields[input], &token).unwrap_or_default());
+    }
+
+    /// Finds the words that have a place, but may mean more than the step does.
+    pub(super) fn doubt_loose_ends(&self, found: &mut Match, name: &[usize]) {
+        let (skill, words) = (&self.words[found.skill], found.words.clone());
+        // "Extend it to 5 days" may well add 5.
+        let is_a_target = |at: &usize| words.role(*at) == Role::Number && words.role_before(*at) == Role::To;
+        if let Some(at) = (0..words.tokens.len()).find(is_a_target).filter(|_| skill.verb != Role::Update) {
+            found.words.guess(at - 1..at + 1, format!("a value that `{}` is given as it stands", skill.name));
+        }
+        // "Add the label" names a thing, which a skill that has only the word in its name is not given.
+        for &at in name.iter().filter(|at| words.role_before(**at) == Role::The && skill.is_write() && !skill.makes) {
+            let is_passed = |thing: usize| {
+                found.keys.iter().any(|(_, own)| *own == thing)
+                    || skill.operands.iter().any(|own| own.kind == self.things[thing].kind)
+            };
+            let is_named = |thing: &usize| {
+                words.role(at) == Role::Word
+                    && self.words.kinds[self.things[*thing].kind].is_called(&words.tokens[at].word)
+            };
+            let mut named = (0..self.things.len()).filter(is_named).peekable();
+            if named.peek().is_some() && !named.any(is_passed) && found.given.is_empty() {
+                found.words.guess(
+                    at - 1..at + 1,
+                    format!("a part of the name of `{}`, which is not given that thing", skill.name),
+                );
+            }
+        }
     }
 
     /// Takes what needs no name of the skill beside it.

@@ -41,7 +41,10 @@ impl Sketch<'_> {
                 } else {
                     follows(reason)
                 };
-                self.call(found, 0, Why::Added(source, 0))
+                let topic = self.focus.first().copied();
+                let call = self.call(found, 0, Why::Added(source, 0));
+                self.has_two_topics |= topic != self.focus.first().copied() && self.words[found.skill].list.is_none();
+                call
             }
         };
         let list = self.words[self.calls[call].skill].list.clone().unwrap_or_default();
@@ -105,6 +108,9 @@ impl Sketch<'_> {
             (Test::Size(op, count), field, _) => {
                 if field.is_none_or(|field| field.path == list) {
                     self.want_all_pages(call);
+                }
+                if field.is_none() && !self.matrix.is_empty() {
+                    self.guess("the list is counted in each case of the matrix on its own");
                 }
                 // A reply that counts its results must agree.
                 let total = self

@@ -179,8 +179,12 @@ impl<'r> Sketch<'r> {
             return Some(Test::Compare(op, other));
         }
         let bare = || {
-            Some((at..at + 1, words.free(at)?.clone(), words.role(at) == Role::Null))
-                .filter(|_| matches!(words.role(at), Role::Word | Role::Null))
+            Some((at..at + 1, words.free(at)?.clone(), words.role(at) == Role::Null)).filter(|_| {
+                words.role(at) == Role::Null
+                    || words.role(at) == Role::Word
+                        && (words.has(&super::PREDICATES)
+                            || at == said.end && self.was_sent(&json!(words.tokens[at].text)))
+            })
         };
         let (range, token, is_sure) =
             self.text_at(words, at).or_else(bare).filter(|(_, token, _)| token.others.is_empty())?;
@@ -296,6 +300,7 @@ fn emptiness(field: &Field, is_empty: bool, is_plural: bool) -> Option<Test> {
         Form::Number if is_plural || field.name().to_lowercase().contains("count") => {
             (if is_empty { Op::Eq } else { Op::Gt }, json!(0))
         }
+        Form::Number if !is_empty => (Op::Type, json!("number")),
         Form::Number | Form::Object | Form::Any => (if is_empty { Op::Eq } else { Op::Ne }, Value::Null),
         _ if is_empty && field.schema["nullable"] == true => (Op::OneOf, json!(["", null])),
         _ if field.schema["nullable"] == true => (Op::Matches, json!(".")),

@@ -92,12 +92,33 @@ impl<'r> Sketch<'r> {
         if let Some(at) = words.take_one(&[Role::Person]) {
             words.guess(at..at + 1, "someone whom an earlier step names");
         }
+        if let Some(at) = words
+            .tokens
+            .iter()
+            .position(|token| ["it", "its", "它", "它的"].contains(&token.spelling.as_str()))
+            .filter(|_| self.has_two_topics)
+        {
+            words.guess(at..at + 1, "the thing of the last check, and not that of the last step");
+        }
         let readings = [self.clone().value_check(&words, is_a_statement), self.clone().outcome(&words)];
         let [of_a_value, of_the_outcome] = readings.each_ref().map(|own| own.as_ref().map(Sketch::flaws));
-        let mut best = readings.into_iter().flatten().min_by_key(Sketch::flaws)?;
-        // "It is rejected" may be a state of the thing, or the refusal of the step.
+        // "It is rejected" may be a state of the thing, or the refusal of the step. Only the state's own word speaks for the state.
+        let is_spelt = |own: &Self| {
+            let expected = own.checks.last().and_then(|check| check.1.expected.as_ref()?.as_str());
+            expected.is_some_and(|text| {
+                clause.tokens.iter().any(|token| token.is_han() || token.text.eq_ignore_ascii_case(text))
+            })
+        };
+        let mut best = readings
+            .into_iter()
+            .enumerate()
+            .filter_map(|(at, own)| Some((at, own?)))
+            .min_by_key(|(at, own)| (own.flaws(), *at == 0 && !is_spelt(own) && !own.checks_what_the_step_brings()))?
+            .1;
         if of_a_value == of_the_outcome && !best.checks_what_the_step_brings() {
-            best.guess(format!("\"{}\" is about a field, and not about how the step ends", best.quote()));
+            let about =
+                if best.noted.is_some() { ["a field", "how the step ends"] } else { ["how the step ends", "a field"] };
+            best.guess(format!("\"{}\" is about {}, and not about {}", best.quote(), about[0], about[1]));
         }
         // In "it is not paid and shipped", the "not" may be meant for both.
         let was_denied = self.is_checking
@@ -157,6 +178,15 @@ impl<'r> Sketch<'r> {
                 self.words[self.skill_of(&view)].name
             ));
         }
+        // A check on one thing says less than the same check on a list, so no `yes` may accept it in that place.
+        let names_a_thing = words.has(&[Role::It, Role::Person, Role::Ordinal])
+            || self.words.kinds.iter().any(|kind| words.find(&kind.nouns).is_some());
+        if self.follows_a_list() && self.words[self.skill_of(&view)].list.is_none() && !names_a_thing {
+            self.doubt(
+                crate::DoubtKind::Expectation,
+                "This follows a list. Say `all …`, `some …` or `no …`, or name one thing.",
+            );
+        }
         self.add_claim(&view, claim);
         Some(self)
     }
@@ -206,7 +236,7 @@ impl<'r> Sketch<'r> {
             Role::Verify | Role::Is | Role::Equals | Role::Has | Role::Returns => true,
             Role::Read => !skill.is_write() || matches!(claim.test, Test::Note) || says_should_read,
             Role::Items => matches!(claim.test, Test::Size(..)),
-            Role::It => is_a_list || token.text.len() < 4,
+            Role::It => is_a_list || !token.is_them(),
             role => role == Role::Response && is_of_a_call,
         });
     }
@@ -312,8 +342,10 @@ impl<'r> Sketch<'r> {
         };
         let shown = since_the_last_write.filter(|(_, call)| is_a_view(call)).map(|(at, _)| at).next();
         views.extend(shown.map(|call| (View::Call(call), words.clone())));
-        if let Some(reader) =
-            self.words.kinds[kind].reader.filter(|reader| shown.is_none_or(|call| self.calls[call].skill != *reader))
+        let readers = self.words.kinds[kind].readers.iter().copied();
+        if let Some(reader) = readers
+            .min_by_key(|id| thing.map(|thing| self.misfit(*id, thing)))
+            .filter(|reader| shown.is_none_or(|call| self.calls[call].skill != *reader))
         {
             let mut found = Match::of(self.words, reader, Words::new(&[]));
             found.act_on(self.words, which);
@@ -345,6 +377,7 @@ impl<'r> Sketch<'r> {
         let is_named = |id: &usize| {
             let skill = &self.words[*id];
             let is_of_it = words.has(&[Role::List])
+                && !self.follows_a_list()
                 && self.focus.first().is_some_and(|thing| skill.returns == Some(self.things[*thing].kind));
             let is_said = |name: &crate::vocabulary::Name| {
                 let mut terms = name

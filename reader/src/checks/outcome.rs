@@ -9,6 +9,7 @@ use crate::DoubtKind;
 use crate::actions::Which;
 use crate::sketch::{Sketch, Why, follows, said, value_at};
 use crate::split::{Number, Section};
+use crate::vocabulary::Form;
 use crate::words::{Role, Token, Words};
 
 /// "Within 2 seconds", in milliseconds.
@@ -31,7 +32,10 @@ fn take_status(words: &mut Words) -> Option<u16> {
             && !token.is_count
             && token.others.is_empty()
     };
-    let Some((at, token)) = words.all_free().find(|(_, token)| is_a_status(token)) else { return named };
+    let is_money = |at: usize| [words.role_before(at), words.role(at + 1)].contains(&Role::Currency);
+    let Some((at, token)) = words.all_free().find(|(at, token)| is_a_status(token) && !is_money(*at)) else {
+        return named;
+    };
     let has_the_word = words.tokens.iter().any(|token| ["status", "状 态"].contains(&token.word.stem.as_str()));
     let is_marked = has_the_word
         || words.has(&[
@@ -77,6 +81,7 @@ impl Sketch<'_> {
         let names_the_step = self.take_words_for_the_step(&mut words, call, message.is_some(), limit.is_some());
         self.doubt_which_step(&words, call, names_the_step, status.is_some());
         self.settle(&words);
+        self.noted = None;
         // "The run succeeds" is about the state of the run, and the request that starts it may be fine either way.
         let has_a_state = self.focus.first().is_some_and(|thing| self.state_of(self.things[*thing].kind).is_some())
             && self.words[self.calls[call].skill].spec.success.is_none();
@@ -125,7 +130,7 @@ impl Sketch<'_> {
             .flat_map(|limit| self.order.iter().filter(|own| is_timed(own)).map(|own| (*limit, *own)))
             .collect::<Vec<_>>()
         {
-            self.add_check(Some(call), on(Of::DurationMs, Op::Le, limit));
+            self.add_check(Some(call), on(Of::DurationMs, if words.has(&[Role::Lt]) { Op::Lt } else { Op::Le }, limit));
         }
         Some(self)
     }
@@ -164,14 +169,8 @@ impl Sketch<'_> {
             words.guess(0..words.tokens.len(), "how the step before it ends, and not as one more step");
         }
         words.take_all(|token| match token.role() {
-            Role::Verify
-            | Role::Is
-            | Role::Equals
-            | Role::Returns
-            | Role::Http
-            | Role::Response
-            | Role::It
-            | Role::Person => true,
+            Role::Verify | Role::Is | Role::Equals | Role::Returns | Role::Http | Role::Response | Role::Person => true,
+            Role::It => !token.is_them(),
             Role::Read => token.word.stem == "get" || names_it && is_a_term(token),
             Role::Ordinal | Role::Again => token.word.number == repeats && repeats > 1 || token.word.number == -1,
             Role::Message => has_a_message,
@@ -193,6 +192,18 @@ impl Sketch<'_> {
                 .filter(|(_, other)| !other.is_added)
                 .nth(1)
                 .is_some_and(|(_, other)| other.clause.is_tied && other.clause.joint_role() == Role::Before);
+        // "The response code is 200" may be about a `code` in the reply.
+        let is_said = |name: &str| words.tokens.iter().any(|token| token.spelling.ends_with(name));
+        let mut numbers = self.words.outputs(own.skill).iter().filter(|field| field.form == Form::Number);
+        if let Some(field) =
+            numbers.find(|field| has_a_status && ["code", "status"].contains(&field.name()) && is_said(field.name()))
+        {
+            self.guess(format!(
+                "\"{}\" is about the HTTP status, and not the reply's `{}`",
+                self.quote(),
+                field.name()
+            ));
+        }
         let is_a_bare_number = has_a_status
             && !words.has(&[Role::Http, Role::Returns, Role::Refused, Role::Gone, Role::StatusName])
             && !self.words[own.skill].is_write()
@@ -291,9 +302,11 @@ impl Sketch<'_> {
         step.expect_error =
             Some(FromMatrix::Written(ExpectError { status, message: message.or(before.message), optional: false }));
         step.sources.insert("expect_error".into(), source);
-        // "It" is not what has just been found missing.
-        self.focus
-            .retain(|thing| own.things.last() != Some(thing) || self.things[*thing].giver.is_some() || !is_missing);
+        // "It" and "the car" are not what has just been found missing.
+        if let Some(&thing) = own.things.last().filter(|thing| is_missing && self.things[**thing].giver.is_none()) {
+            Rc::make_mut(&mut self.things[thing]).is_missing = true;
+            self.focus.retain(|other| *other != thing);
+        }
         // A refused step has made nothing.
         if let Some(made) = own.made.filter(|made| made + 1 == self.things.len() && self.order.last() == Some(&call)) {
             (_, Rc::make_mut(&mut self.calls[call]).made) = (self.things.pop(), None);

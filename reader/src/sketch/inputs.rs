@@ -46,7 +46,8 @@ impl Sketch<'_> {
                 .map(|call| self.words[self.calls[call].skill].spec.output().sources())
                 .unwrap_or_default();
             let entity = sources.iter().find(|source| {
-                source.path.last() == Some(&"id") && self.words.is_of_kind(source.entity, self.things[*thing].kind)
+                (source.path.last() == Some(&"id")) != (fields[*input].form == Form::Text)
+                    && self.words.is_of_kind(source.entity, self.things[*thing].kind)
             });
             match entity.and_then(|source| self.key(*thing, source.entity)) {
                 Some(id) => set(step, &fields[*input], id, follows("the thing that an earlier step gives")),
@@ -56,14 +57,10 @@ impl Sketch<'_> {
         for (at, field) in fields.iter().enumerate().filter(|(_, field)| !found.omitted.contains(&field.path.join(".")))
         {
             let id = format!("{}.{}", skill.name, field.name());
-            let is_an_operand = skill
-                .operands
-                .iter()
-                .flat_map(|operand| &operand.inputs)
-                .any(|(input, _)| field.path == [input.as_str()]);
+
             let is_needed = field.is_required && !skill.spec.defaults.contains_key(&field.path[0])
                 || self.request.lessons.contains(&Lesson::Needs(found.skill, at));
-            if value_at(step, field).is_some() || is_an_operand {
+            if value_at(step, field).is_some() || skill.takes_a_thing_by(field) {
                 continue;
             }
             let counted = things.iter().find(|thing| self.things[**thing].count.is_some() && is_a_quantity(field));

@@ -48,6 +48,18 @@ pub(crate) struct Thing {
     pub parents: Vec<usize>,
     /// The 3 of "pick 3 items", until a step takes it as its quantity.
     pub count: Option<Token>,
+    /// Whether the sentence names it by a key that the service is expected not to know.
+    pub is_missing: bool,
+}
+
+/// How badly a skill fits the place of a thing. A repository's hook is not read by the skill for a user's hooks.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Misfit {
+    /// Whether it needs a thing that this one is not in.
+    pub needs_others: bool,
+    pub takes_no_parent: bool,
+    /// Whether its name lacks the prefix of the skill that made the thing, such as `admin_`.
+    pub is_of_another_family: bool,
 }
 
 #[derive(Clone)]
@@ -77,6 +89,8 @@ pub(crate) struct Sketch<'r> {
     pub is_set_up: bool,
     /// Whether the last clause was a check.
     pub is_checking: bool,
+    /// Whether a check has read another thing than the last step was about, so that "it" could be either.
+    pub has_two_topics: bool,
     /// The output field that the last clause was about, with its call.
     pub noted: Option<(usize, Vec<String>)>,
     pub browser: Browser<'r>,
@@ -102,10 +116,10 @@ impl<'r> Sketch<'r> {
     #[rustfmt::skip]
     pub fn new(request: &'r Request<'r>) -> Self {
         let (clause, ahead, calls, order, checks, things, focus, doubts, unplaced) = Default::default();
-        let (left_out, data, matrix, assumes, is_set_up, is_checking, noted, browser) = Default::default();
+        let (left_out, data, matrix, assumes, is_set_up, is_checking, has_two_topics, noted, browser) = Default::default();
         Self {
             request, words: request.vocabulary, clause, ahead, calls, order, checks, things, focus, doubts, unplaced,
-            left_out, data, matrix, assumes, is_set_up, is_checking, noted, browser,
+            left_out, data, matrix, assumes, is_set_up, is_checking, has_two_topics, noted, browser,
         }
     }
 
@@ -191,6 +205,10 @@ impl<'r> Sketch<'r> {
         self.latest_calls().find(|(_, call)| !call.is_added).map(|(at, _)| at)
     }
 
+    pub fn follows_a_list(&self) -> bool {
+        self.last_said().is_some_and(|call| self.words[self.calls[call].skill].list.is_some())
+    }
+
     /// The name of the call's output. It gets one when it is first read.
     pub fn output_name(&mut self, call: usize) -> String {
         if let Some(name) = &self.calls[call].step.outputs_as {
@@ -233,7 +251,34 @@ impl<'r> Sketch<'r> {
 
     /// The things of a kind, in the order in which they came up.
     pub fn known(&self, kind: usize) -> Vec<usize> {
-        (0..self.things.len()).filter(|thing| self.things[*thing].kind == kind).collect()
+        (0..self.things.len())
+            .filter(|thing| self.things[*thing].kind == kind && !self.things[*thing].is_missing)
+            .collect()
+    }
+
+    pub fn misfit(&self, skill: usize, thing: usize) -> Misfit {
+        let own = &self.things[thing];
+        let Some(giver) = own.giver else { return Misfit::default() };
+        let parents: Vec<_> = own.parents.iter().map(|parent| self.things[*parent].kind).collect();
+        let outer = self.words[skill]
+            .operands
+            .iter()
+            .filter(|other| other.is_required && !other.is_login && other.kind != own.kind);
+        let outer: Vec<_> = outer.map(|other| other.kind).collect();
+        let family = |id: usize| self.words[id].spec.name.split('_').next();
+        Misfit {
+            needs_others: outer.iter().any(|kind| !parents.contains(kind)),
+            takes_no_parent: !parents.is_empty() && !parents.iter().any(|kind| outer.contains(kind)),
+            is_of_another_family: family(skill) != family(self.calls[giver].skill)
+                && self
+                    .words
+                    .dictionary
+                    .phrase(family(self.calls[giver].skill).unwrap_or_default())
+                    .terms
+                    .iter()
+                    .all(|term| term.role == crate::Role::Word)
+                && self.words[self.calls[giver].skill].verb == crate::Role::Create,
+        }
     }
 
     /// The latest of these things to be used, and whether the words leave no doubt that it is the one meant. They do if

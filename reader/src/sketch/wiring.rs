@@ -270,7 +270,7 @@ impl<'r> Sketch<'r> {
     }
 
     /// The thing that the sentence names by its key, such as `7` or `ada/notes`.
-    fn keyed(&mut self, skill: usize, operand: &Operand, key: &Token) -> usize {
+    pub fn keyed(&mut self, skill: usize, operand: &Operand, key: &Token) -> usize {
         let parts: Vec<_> = key.text.splitn(operand.inputs.len(), '/').collect();
         let value = |((input, entity), part): (&(String, String), &&str)| {
             let field = self.words.inputs(skill).iter().find(|field| field.path == [input.as_str()])?;

@@ -13,7 +13,7 @@ use crate::words::{Label, Role, Token, Word};
 /// A longer part of a description explains its field, and is no name for it.
 const LONGEST_NAME: usize = 4;
 /// Words that a tester leaves off the end of a name: "2 comments" for `comment_count`, "assignee 5" for `assignee_id`.
-const ENDINGS: [&str; 8] = ["id", "count", "num", "no", "list", "url", "date", "日 期"];
+const ENDINGS: [&str; 9] = ["id", "count", "number", "num", "no", "list", "url", "date", "日 期"];
 const OPPOSITES: [[&str; 2]; 4] =
     [["public", "private"], ["enable", "disable"], ["active", "inactive"], ["visible", "hidden"]];
 
@@ -54,7 +54,8 @@ impl Vocabulary<'_> {
                     nouns,
                 )
             });
-            let inner: Vec<_> = inner.filter(|field| field.form != Form::Object).collect();
+            let is_base64 = outer.schema.get("x-base64").is_some();
+            let inner: Vec<_> = inner.filter(|field| field.form != Form::Object && !is_base64).collect();
             all.push(Field { is_required: outer.is_required && inner.iter().all(|one| !one.is_required), ..outer });
             all.extend(inner);
         }
@@ -86,7 +87,9 @@ impl Vocabulary<'_> {
         // "The product" is no name for the product's id.
         labels.retain(|label| !label.terms.is_empty() && (*label == whole || !label.terms.iter().all(is_a_noun)));
         let terms = whole.terms.iter().chain(described.iter().take(2).flat_map(|text| &text.terms));
-        let terms = terms.filter(|term| !term.role.is_glue() && !is_a_noun(term));
+        let is_of_a_choice =
+            |term: &Word| !whole.terms.contains(term) && choices.iter().any(|(_, own)| own[0].terms.contains(term));
+        let terms = terms.filter(|term| !term.role.is_glue() && !is_a_noun(term) && !is_of_a_choice(term));
         let other =
             |pair: &[&str; 2]| Some(label(pair[1 - pair.iter().position(|word| label(word).terms == whole.terms)?]));
         let keywords = ["default", "example", "maxLength", "minLength", "pattern", "x-base64", "nullable"];

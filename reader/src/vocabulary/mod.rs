@@ -34,8 +34,9 @@ pub(crate) struct Kind {
     pub nouns: Vec<Label>,
     /// The plainest skills that give one. There are several where they form a group, as the ways to log in do.
     pub makers: Vec<usize>,
-    /// The plainest read that shows one.
+    /// The plainest read that shows one, and all such reads from the plainest on.
     pub reader: Option<usize>,
+    pub readers: Vec<usize>,
 }
 
 impl<'a> Index<usize> for Vocabulary<'a> {
@@ -168,7 +169,9 @@ impl<'a> Vocabulary<'a> {
                 && skill.returns.is_none_or(|own| own == kind)
                 && needs_no_value()
         };
-        let reader = self.ids().filter(shows_it).min_by_key(ado);
+        let mut readers: Vec<_> = self.ids().filter(shows_it).collect();
+        readers.sort_by_key(ado);
+        let reader = readers.first().copied();
         let verb = |role| Word { role, stem: format!("{role:?}"), ..Word::default() };
         let is_a_plain_list =
             |id: &usize| self[*id].list.is_some() && self[*id].returns == Some(kind) && self[*id].shortest_name() <= 2;
@@ -184,7 +187,7 @@ impl<'a> Vocabulary<'a> {
         if let Some(id) = reader {
             self.skills[id].names.push(Name { terms: vec![verb(Role::Read)], is_derived: true, ..Name::default() });
         }
-        (self.kinds[kind].makers, self.kinds[kind].reader) = (makers, reader);
+        self.kinds[kind] = Kind { makers, reader, readers, ..std::mem::take(&mut self.kinds[kind]) };
     }
 
     pub(crate) fn is_of_kind(&self, entity: &str, kind: usize) -> bool {

@@ -197,6 +197,10 @@ impl Skill<'_> {
         self.subject().map(|at| self.operands[at].kind)
     }
 
+    pub(crate) fn takes_a_thing_by(&self, field: &Field) -> bool {
+        self.operands.iter().flat_map(|operand| &operand.inputs).any(|(input, _)| field.path == [input.as_str()])
+    }
+
     pub fn shortest_name(&self) -> usize {
         self.names.iter().map(|name| name.terms.len()).min().unwrap_or(usize::MAX)
     }

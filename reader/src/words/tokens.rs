@@ -59,6 +59,11 @@ impl Token {
             && !["ss", "us", "is", "'s"].iter().any(|end| text.ends_with(end))
     }
 
+    /// Whether it is a pronoun for several things.
+    pub(crate) fn is_them(&self) -> bool {
+        ["them", "they", "它们"].contains(&self.spelling.as_str())
+    }
+
     pub(crate) fn is_han(&self) -> bool {
         self.text.contains(super::is_han)
     }
@@ -126,9 +131,17 @@ impl Dictionary {
         let (length, word) = self.leading(pieces, stems);
         let with = |role, value| Token { word: Word { role, ..word.clone() }, value, ..Token::default() };
         let from_first = usize::from(pieces[0] == "第");
-        let digits =
-            pieces.get(from_first).and_then(|piece| NUMBER.captures(piece)).filter(|found| found.get(3).is_none());
+        let digits = pieces
+            .get(from_first)
+            .and_then(|piece| NUMBER.captures(piece))
+            .filter(|found| found.get(3).is_none() && !found[0].starts_with("x-"));
         let in_digits = digits.as_ref().and_then(|found| Some((1, found[2].replace(',', "").parse::<Value>().ok()?)));
+        // 10万 is one number.
+        let scale = ["千", "万"].iter().position(|own| pieces.get(from_first + 1).is_some_and(|next| next == own));
+        let in_digits = match in_digits.as_ref().and_then(|(_, number)| number.as_f64()).zip(scale) {
+            Some((number, scale)) => Some((2, json!((number * [1e3, 1e4][scale]).round() as i64))),
+            None => in_digits,
+        };
         let spelt = || numerals::leading(&pieces[from_first..]).map(|(length, number)| (length, json!(number)));
         if let Some((length, expression)) = dates::leading(pieces) {
             return (length, with(Role::Date, expression.into()));
@@ -159,11 +172,12 @@ impl Dictionary {
     }
 }
 
-/// Where the pieces are. JSON after `=` is one piece, and `2s` and `5-day` are two.
+/// Where the pieces are. A JSON list or object is one piece, and `2s` and `5-day` are two.
 fn spans(text: &str, mut at: usize) -> Vec<Range<usize>> {
     let mut spans = Vec::new();
     while let Some(mut span) = PIECE.find_at(text, at).map(|found| found.range()) {
-        if text[..span.start].ends_with('=') && text[span.start..].starts_with(['[', '{']) {
+        let rest = &text[span.start..];
+        if rest.starts_with(['[', '{']) && (text[..span.start].ends_with('=') || rest[1..].starts_with('"')) {
             let mut values = serde_json::Deserializer::from_str(&text[span.start..]).into_iter::<Value>();
             span.end = if matches!(values.next(), Some(Ok(_))) { span.start + values.byte_offset() } else { span.end };
         } else if let Some(number) = COUNTED.captures(&text[span.clone()]).and_then(|found| found.get(1)) {
