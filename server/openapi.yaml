@@ -477,6 +477,10 @@ components:
         kind: {type: string}
         text: {type: string}
         quote: {type: string}
+        pieces:
+          description: The quote in pieces, where the built-in reader has no place for some of its words.
+          type: array
+          items: {type: object, required: [text, unplaced], properties: {text: {type: string}, unplaced: {type: boolean}}}
         choices: {type: array, items: {type: string}}
         recommended: {type: string}
         secret: {type: boolean}

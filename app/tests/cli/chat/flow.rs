@@ -80,6 +80,17 @@ fn each_field_keeps_its_first_guess_and_an_edit_outlasts_answers() {
 }
 
 #[test]
+fn an_undone_answer_is_no_longer_recommended() {
+    let sandbox = skillflow();
+    let chat = Chat::demo(&sandbox);
+    let recommended = || chat.begin("sentence", VAGUE)["questions"][0]["recommended"].clone();
+    let answered = chat.act(&chat.begin("sentence", VAGUE), "answers", answer("clause1", "login_phone"));
+    assert_eq!(recommended(), "login_phone");
+    chat.act(&answered, "back", json!({"keep": 1}));
+    assert_eq!(recommended(), Value::Null);
+}
+
+#[test]
 fn figures_on_planning_are_apart_from_those_on_running() {
     let sandbox = skillflow();
     let chat = Chat::demo(&sandbox);
