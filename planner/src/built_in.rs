@@ -266,7 +266,10 @@ impl<'p> BuiltInDraft<'p> {
             self.lessons.push(lesson);
             match self.read().plan.steps {
                 same if same == steps => drop(self.lessons.pop()),
-                other => (steps, _) = (other, changes.push(change)),
+                other => {
+                    steps = other;
+                    changes.push(change);
+                }
             }
         }
         (!changes.is_empty()).then(|| changes.join(", and "))

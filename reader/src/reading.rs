@@ -136,6 +136,10 @@ impl<'r> Sketch<'r> {
         {
             best.guess(format!("\"{}\" is a step of its own", best.quote()));
         }
+        // In "book it for member 5 and class 9", the last words are more likely an input.
+        if best.is_checking && last.is_some() && clause.joint_role() == Role::And && !clause.has_words_of_a_check() {
+            best.guess(format!("\"{}\" is a check, and no input of the step before it", best.quote()));
+        }
         *last = is_a_step.then_some((self, clause));
         (best, rest)
     }
@@ -238,13 +242,15 @@ impl<'r> Sketch<'r> {
                         .tokens
                         .iter()
                         .any(|token| token.role() == Role::New || token.role() == Role::Update && token.text != "设"));
-        if !may_be_a_value || is_a_step {
+        // "As bob," is about the step after it.
+        let names_an_actor = matches!(&clause.tokens[..], [word, name] if word.role() == Role::As
+   && self.request.validator.identities.values().any(|own| own.contains_key(&name.text)));
+        if !may_be_a_value || is_a_step || names_an_actor {
             return None;
         }
         let joined = step.joined(clause)?;
         let mut amended = Self { ahead: self.ahead, ..before.at(&joined) }.action()?;
         let [old, new] = [self, &amended].map(|own| own.last_said().map(|call| own.calls[call].clone()));
-        // "As bob," is about the step after it.
         let (old, new) =
             old.zip(new).filter(|(old, new)| old.step.identity == new.step.identity).filter(|(old, new)| {
                 old.skill == new.skill
@@ -316,11 +322,18 @@ impl<'r> Sketch<'r> {
         let is_better = amended.badness().0 <= alone.badness().0 + usize::from(alone.is_checking)
             && amended.flaws().0 <= alone.flaws().0
             && amended.flaws().0 < self.unread(clause).flaws().0;
-        (is_better
-            && (old.step.inputs != new.step.inputs
-                || amended.calls.len() > self.calls.len()
-                || amended.flaws() <= self.flaws()))
-        .then_some((amended, joined))
+        // Words that change nothing have not been read, though each may pass for a part of the skill's name.
+        let has_an_effect = (old.skill, &old.step.inputs) != (new.skill, &new.step.inputs)
+            || amended.calls.len() != self.calls.len()
+            || amended.flaws() < self.flaws();
+        if !has_an_effect {
+            amended.clause = clause.clone().into();
+            amended.doubt(
+                crate::DoubtKind::Unplaced,
+                "This is no value for the step before it, and no whole check. Give each check its own field and value.",
+            );
+        }
+        (is_better && (has_an_effect || amended.badness() < alone.badness())).then_some((amended, joined))
     }
 
     /// Two parts with no joint between them. That is exact for a step and its outcome, as in "refunding it returns 409",
@@ -378,14 +391,15 @@ impl<'r> Sketch<'r> {
         in_more_parts.or(Some(both))
     }
 
-    /// A check that is cut in the wrong place says less than the whole, so no `yes` may accept such a cut.
+    /// A check that is cut in the wrong place says less than the whole, and "before" may be meant for only one part. No `yes`
+    /// may accept such a cut.
     fn doubt_parts(&mut self, clause: &Clause, second: &str) {
         let text = format!(
             "\"{}\" is read as several parts, with one from \"{second}\" on",
             &self.request.text[clause.span()]
         );
         self.clause = clause.clone().into();
-        match clause.has_words_of_a_check() {
+        match clause.has_words_of_a_check() || clause.is_tied {
             true => drop(self.doubt(
                 crate::DoubtKind::Expectation,
                 format!("{text}. Put a comma between them, or say it another way. {}", self.sample_checks()),
@@ -446,6 +460,20 @@ mod tests {
     fn a_value_that_could_be_an_input_or_a_check_is_not_exact() {
         assert!(!is_exact(r#"add a task "b", priority high"#));
         assert!(!is_exact(r#"add a task "b", priority high, complete it"#));
+    }
+
+    #[test]
+    fn words_that_change_nothing_in_the_step_before_them_are_not_exact() {
+        assert!(!is_exact("the task and the estimate are unchanged"));
+        assert!(!is_exact(r#"add a task "b", new"#));
+    }
+
+    #[test]
+    fn an_identity_between_two_steps_belongs_to_the_second() {
+        assert_eq!(
+            after_a_task("as bob, add a task, as ada, delete it"),
+            "create_task(title=test2-${run.id} as bob); delete_task(taskId=$task.id as ada)"
+        );
     }
 
     #[test]

@@ -83,7 +83,7 @@ fn clear_sentences_give_plans_that_run_green() {
             "log in by phone, add a VIP product to the cart, order and pay by card, status is not CREATED and total > 50",
             "log in by email; pay with WeChat rather than balance after ordering a normal product; ship it",
             "order a normal product as a guest, then sign in by email, apply coupon SAVE10 and check the total is 22.5",
-            "log in by email, buy a VIP product, status is CREATED, pay with Alipay, status is PAID, refund it",
+            "log in by email, buy a VIP product, status is CREATED, pay with Alipay, status is PAID, refund the order",
             "log in with email test@test.com, password 123, check the balance is at least 100",
             "账号tester，密码123，登录，买会员商品x2，总价不到300元",
             "1. log in with username tester and 123 as the password 2. get the balance, it should be above 0",

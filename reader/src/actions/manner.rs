@@ -48,9 +48,13 @@ impl Sketch<'_> {
             match token.role() {
                 _ if words.free(at).is_none() => {}
                 _ if is_an_identity && is_the_actor && manner.identity.is_none() && !token.is_quoted => {
-                    (manner.identity, _) = (Some(token.text.clone()), words.take(at.saturating_sub(1)..=at));
+                    manner.identity = Some(token.text.clone());
+                    words.take(at.saturating_sub(1)..=at);
                 }
-                Role::Again => (manner.is_again, _) = (true, words.take([at])),
+                Role::Again => {
+                    manner.is_again = true;
+                    words.take([at]);
+                }
                 Role::Times => {
                     let count = words
                         .free(at.wrapping_sub(1))
@@ -103,7 +107,8 @@ impl Sketch<'_> {
     fn take_omission(&self, words: &mut Words, at: usize, manner: &mut Manner) {
         let start = words.skip(at + 1, &[Role::A, Role::The, Role::With]);
         if words.role(start) == Role::LogIn {
-            (manner.guest, _) = (Some(at..start + 1), words.take(at..=start));
+            manner.guest = Some(at..start + 1);
+            words.take(at..=start);
             return;
         }
         let is_a_flag = self.words.ids().any(|id| {
@@ -141,7 +146,11 @@ impl Sketch<'_> {
                     token.role().is_glue() || skills.iter().any(|id| self.words.has_word(*id, &token.word))
                 })
             {
-                words.take(at..(end..).find(|at| !is_its_object(at)).unwrap_or(end));
+                let after = (end..).find(|at| !is_its_object(at)).unwrap_or(end);
+                words.take(at..after);
+                if words.role(after) == Role::And {
+                    words.guess(at..after, "all that is left out");
+                }
                 manner.state = (words.role(at) == Role::Not && words.tokens[at].text != "不").then_some(at..end);
                 return manner.left_out.extend(skills);
             }

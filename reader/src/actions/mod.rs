@@ -168,10 +168,8 @@ impl<'r> Sketch<'r> {
             }
         }
         if pinned.is_some() {
-            (best.words.guesses, _) = (
-                Vec::new(),
-                best.words.take(0..clause.tokens.iter().take_while(|token| !token.role().is_joint()).count()),
-            );
+            best.words.guesses = Vec::new();
+            best.words.take(0..clause.tokens.iter().take_while(|token| !token.role().is_joint()).count());
         }
         self.apply_manner(&mut best, &manner);
         // A precondition may ask for "a paid order".

@@ -205,7 +205,8 @@ impl Sketch<'_> {
             let is_said = |term: &Word| words.tokens.iter().any(|token| term.is(&token.word));
             let is_its_verb = |other: &Skill| {
                 other.names.iter().any(|name| {
-                    name.terms[0].stem == words.tokens[*at].word.stem
+                    name.terms[0].is(&words.tokens[*at].word)
+                        && !name.terms[0].role.is_verb()
                         && (name.terms.len() <= 2 || name.terms.iter().all(is_said))
                 })
             };

@@ -20,7 +20,8 @@ impl Sketch<'_> {
         }
         for (at, token) in found.words.all_free().filter(|(_, token)| {
             matches!(token.role(), Role::It | Role::Person)
-                || skill.list.is_some() && ["its", "their", "它的"].contains(&token.spelling.as_str())
+                || (skill.list.is_some() || skill.verb == Role::List)
+                    && ["its", "their", "它的"].contains(&token.spelling.as_str())
         }) {
             let is_open = |own: &usize| {
                 found.mentions[*own].is_none()
@@ -101,8 +102,10 @@ impl Sketch<'_> {
         let ends_the_phrase = |at: &usize| {
             words.free(*at).is_none_or(|token| {
                 token.role().is_preposition()
-                    || matches!(token.role(), Role::Number | Role::It | Role::Verify | Role::Comma | Role::Of)
-                        && token.text != "的"
+                    || matches!(
+                        token.role(),
+                        Role::Number | Role::It | Role::Verify | Role::Comma | Role::And | Role::Of
+                    ) && token.text != "的"
                         && token.text != "后的"
             })
         };
@@ -223,7 +226,8 @@ impl Sketch<'_> {
         if let Some(at) = window.position(&[Role::Ordinal]) {
             let position = window.tokens[at].word.number;
             let thing = *if position < 0 { among.last() } else { among.get((position as usize).checked_sub(1)?) }?;
-            (*among, _) = (vec![thing], window.take([at]));
+            *among = vec![thing];
+            window.take([at]);
         }
         let describes_another = window.all_free().any(|(_, token)| {
             token.role() == Role::Word

@@ -229,7 +229,8 @@ impl Sketch<'_> {
             Some((at, Role::Without | Role::Not))
                 if self.words[found.skill].creates() && field.schema.get("default").is_none() =>
             {
-                (_, _) = (found.omitted.push(field.path.join(".")), found.words.take([at]));
+                found.omitted.push(field.path.join("."));
+                found.words.take([at]);
                 return Some(());
             }
             Some((at, Role::Every)) if !field.choices.is_empty() => {
@@ -534,7 +535,8 @@ impl Sketch<'_> {
                     if let Some(noun) = made_noun
                         && (quantity.is_none() || noun.is_plural()) =>
                 {
-                    (found.rounds, _) = (count as usize, found.words.take([at]))
+                    found.rounds = count as usize;
+                    found.words.take([at]);
                 }
                 (Some(_), Some(input)) => {
                     if made_noun.is_some_and(|noun| noun.text != "下单")
@@ -553,7 +555,8 @@ impl Sketch<'_> {
                     found.words.take([at])
                 }
                 (Some(_), None) if skill.makes && !skill.is_write() => {
-                    (found.count, _) = (Some(token.clone()), found.words.take([at]))
+                    found.count = Some(token.clone());
+                    found.words.take([at]);
                 }
                 _ if let Some(&input) = numbers.first().filter(|_| {
                     skill.is_write() && words.role_before(at) != Role::By && !self.is_a_main_text(found, at)

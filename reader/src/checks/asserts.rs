@@ -279,8 +279,8 @@ impl Sketch<'_> {
             ));
         }
         let mut copy = Call { is_added: true, ..(*read).clone() };
-        (copy.step.outputs_as, _) =
-            (None, copy.step.sources.insert("skill".into(), follows("it reads the value before the change")));
+        copy.step.outputs_as = None;
+        copy.step.sources.insert("skill".into(), follows("it reads the value before the change"));
         let before = self.push(copy);
         self.order[start..].rotate_right(1);
         Some(before)
@@ -297,6 +297,12 @@ mod tests {
             after_a_task(r#"add a comment "c", the comment count increased by 1"#),
             r#"get_task(taskId=$task.id); add_comment(taskId=$task.id body=c); get_task(taskId=$task.id); comment_count approx {"$expr":"task_2.comment_count + 1"}"#
         );
+    }
+
+    #[test]
+    fn a_reply_from_before_a_later_write_is_not_checked_unasked() {
+        assert!(is_exact(r#"add a comment "c", the comment's body is "c""#));
+        assert!(!is_exact(r#"add a comment "c", complete the task, the comment's body is "c""#));
     }
 
     #[test]

@@ -168,6 +168,10 @@ impl<'r> Sketch<'r> {
             || words.role_before(said.start) == Role::Empty
         {
             words.take_one(&[Role::Exists, Role::Empty]);
+            // In "the parcel is not returned", the last word may be a state.
+            if is_denied && words.has(&[Role::Returns]) {
+                words.guess(0..words.tokens.len(), format!("a check that `{}` is empty", field.name()));
+            }
             return emptiness(field, is_there == is_denied, words.tokens[said.end.max(1) - 1].is_plural())
                 .filter(|_| op == Op::Eq || is_denied);
         }

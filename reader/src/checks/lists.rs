@@ -42,8 +42,15 @@ impl<'r> Sketch<'r> {
             self.text_at(&words, at)
                 .filter(|(_, token, is_sure)| *is_sure && token.role() != Role::Number && token.others.is_empty())
         });
+        // After an edit, a name may no longer be the thing's, so it is looked for as it is written.
+        let is_as_made = |thing: &usize| {
+            self.calls
+                .iter()
+                .all(|call| self.words[call.skill].verb != Role::Update || call.things.last() != Some(thing))
+        };
         let marked = text.as_ref().and_then(|(_, name, _)| {
             crate::only(self.known(own.returns?).into_iter().filter(|thing| self.is_marked(&[*thing], name)))
+                .filter(is_as_made)
         });
         if let Some((range, token, _)) = text.clone().filter(|_| marked.is_none()) {
             let mut names = ["name", "title", "login", "username", "body"]
@@ -62,7 +69,10 @@ impl<'r> Sketch<'r> {
             token.role() == Role::It && !words.tokens[*at..].iter().any(|later| later.role() == Role::Contains)
         });
         let (thing, is_sure) = match pronoun {
-            _ if let Some(((range, ..), thing)) = text.zip(marked) => (words.take(range), (thing, true)).1,
+            _ if let Some(((range, ..), thing)) = text.zip(marked) => {
+                words.take(range);
+                (thing, true)
+            }
             Some(_) => {
                 let (thing, is_sure) = self.latest(&self.known(kind), true)?;
                 let mut steps = self.latest_calls().filter(|(_, call)| self.words[call.skill].list.is_none());
@@ -138,6 +148,12 @@ mod tests {
         );
         assert!(!is_exact("list tasks, they are done"));
         assert!(!is_exact("list tasks, not all are done"));
+    }
+
+    #[test]
+    fn after_an_edit_a_name_is_looked_for_as_it_is_written() {
+        let outline = after_a_task(r#"change its title to "b", list tasks, the list does not contain "a""#);
+        assert!(outline.ends_with("items[*].title not_contains a"), "{outline}");
     }
 
     #[test]

@@ -11,6 +11,7 @@ use skillflow_plan::Op;
 pub(crate) use self::outcome::take_time_limit;
 use crate::actions::{Match, Which};
 use crate::sketch::Sketch;
+use crate::split::Section;
 use crate::vocabulary::{Field, Operand};
 use crate::words::{Role, Words};
 
@@ -187,8 +188,25 @@ impl<'r> Sketch<'r> {
                 "This follows a list. Say `all …`, `some …` or `no …`, or name one thing.",
             );
         }
+        // A case lists its results after all its steps, so there a person may confirm that an earlier reply is meant.
+        if let View::Call(call) = view
+            && let Some(write) = self.write_after(call)
+            && self.clause.section != Section::Expected
+        {
+            let text = format!(
+                "No skill reads this again after `{}`. Put the check straight after the step that gives it.",
+                self.words[write].name
+            );
+            self.doubt(crate::DoubtKind::Expectation, text);
+        }
         self.add_claim(&view, claim);
         Some(self)
+    }
+
+    /// The skill of the latest write after this call, which the call's reply cannot show the effect of.
+    fn write_after(&self, call: usize) -> Option<usize> {
+        let mut later = self.latest_calls().take_while(|(at, _)| *at != call).map(|(_, later)| later.skill);
+        later.find(|skill| self.words[*skill].is_write())
     }
 
     /// Whether its clause has made more steps than this one, as "twice" does.
@@ -351,14 +369,10 @@ impl<'r> Sketch<'r> {
             found.act_on(self.words, which);
             views.push((View::Fresh(Box::new(found)), words.clone()));
         }
-        let mut touching = self.latest_calls().filter(|(_, call)| {
-            self.words[call.skill].is_write()
-                && thing.is_some_and(|thing| call.made == Some(thing) || call.things.contains(&thing))
-        });
-        let last_touch = touching.next().map(|(at, _)| at);
+
         for (call, _) in self.latest_calls().filter(|(at, call)| is_a_view(call) && Some(*at) != shown).take(2) {
             let mut words = words.clone();
-            if last_touch.is_some_and(|last| last != call) && self.words[self.calls[call].skill].is_write() {
+            if self.write_after(call).is_some() {
                 words.guesses.push(format!(
                     "this is checked on the earlier reply of `{}`",
                     self.words[self.calls[call].skill].name

@@ -182,7 +182,8 @@ pub(crate) fn read<'r>(mut sketch: Sketch<'r>, mut clauses: &'r [Clause]) -> Ske
             (sketch, clauses) = sketch.read_next(clauses, &mut last_step);
         } else {
             sketch = sketch.unread(clause);
-            (clauses, _) = (rest, sketch.browser.clauses.push(clause.number));
+            clauses = rest;
+            sketch.browser.clauses.push(clause.number);
         }
     }
     sketch

@@ -15,9 +15,12 @@ const NEAREST: usize = 3;
 
 impl Sketch<'_> {
     pub fn finish(mut self, clauses: &[Clause]) -> Draft {
+        let is_sent = |text: &str| self.calls.iter().any(|call| call.step.inputs().any(|(_, value)| value == text));
         let unused = self.data.iter().filter(|(_, takers)| *takers == 0).map(|(clause, _)| clause.span());
-        self.unplaced
-            .extend(unused.chain(self.things.iter().filter_map(|thing| Some(thing.count.as_ref()?.span.clone()))));
+        let unused: Vec<_> = unused.filter(|span| !is_sent(&self.request.text[span.clone()])).collect();
+        self.unplaced.extend(
+            unused.into_iter().chain(self.things.iter().filter_map(|thing| Some(thing.count.as_ref()?.span.clone()))),
+        );
         self.doubt_idle_reads();
         for clause in clauses.iter().filter(|clause| !self.browser.clauses.contains(&clause.number)).collect::<Vec<_>>()
         {
@@ -165,14 +168,10 @@ impl Sketch<'_> {
                 .subject_kind()
                 .is_some_and(|kind| self.focus.iter().any(|thing| self.things[*thing].kind == kind))
         });
-        let mut skills = self.words.ranked(&clause.tokens);
-        skills.extend(
-            on_focus
-                .chain(self.words.ids())
-                .filter(|id| !skills.contains(id) && !self.words[*id].names.is_empty())
-                .take(NEAREST)
-                .collect::<Vec<_>>(),
-        );
+        let mut seen = std::collections::HashSet::new();
+        let skills = self.words.ranked(&clause.tokens).into_iter().chain(on_focus).chain(self.words.ids());
+        let skills: Vec<_> =
+            skills.filter(|id| !self.words[*id].names.is_empty() && seen.insert(*id)).take(NEAREST).collect();
         let sample = |id: &usize| {
             let mut inputs: Vec<_> = self
                 .words
@@ -184,10 +183,7 @@ impl Sketch<'_> {
             let inputs: String = inputs.iter().take(2).map(|field| format!(" {}=…", field.name())).collect();
             format!("`{}{inputs}`", self.words[*id].name)
         };
-        format!(
-            "The nearest steps that it can read are {}.",
-            skills.iter().take(NEAREST).map(sample).collect::<Vec<_>>().join(", ")
-        )
+        format!("The nearest steps that it can read are {}.", skills.iter().map(sample).collect::<Vec<_>>().join(", "))
     }
 
     pub fn sample_checks(&self) -> String {

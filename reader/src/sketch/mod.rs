@@ -265,19 +265,14 @@ impl<'r> Sketch<'r> {
             .iter()
             .filter(|other| other.is_required && !other.is_login && other.kind != own.kind);
         let outer: Vec<_> = outer.map(|other| other.kind).collect();
-        let family = |id: usize| self.words[id].spec.name.split('_').next();
+        let family = |id: usize| self.words[id].spec.name.split('_').next().unwrap_or_default();
+        let maker = self.calls[giver].skill;
+        let has_a_prefix = self.words[maker].verb == crate::Role::Create
+            && self.words.dictionary.phrase(family(maker)).terms.iter().all(|term| term.role == crate::Role::Word);
         Misfit {
             needs_others: outer.iter().any(|kind| !parents.contains(kind)),
             takes_no_parent: !parents.is_empty() && !parents.iter().any(|kind| outer.contains(kind)),
-            is_of_another_family: family(skill) != family(self.calls[giver].skill)
-                && self
-                    .words
-                    .dictionary
-                    .phrase(family(self.calls[giver].skill).unwrap_or_default())
-                    .terms
-                    .iter()
-                    .all(|term| term.role == crate::Role::Word)
-                && self.words[self.calls[giver].skill].verb == crate::Role::Create,
+            is_of_another_family: has_a_prefix && family(skill) != family(maker),
         }
     }
 

@@ -104,7 +104,10 @@ impl<'a> Vocabulary<'a> {
             let is_part =
                 |operand: &&mut Operand| operand.kind == kind && operand.inputs.iter().all(|own| own.1 != entity);
             match operands.iter_mut().find(is_part) {
-                Some(operand) => (operand.nouns, _) = (nouns, operand.inputs.push(pair)),
+                Some(operand) => {
+                    operand.nouns = nouns;
+                    operand.inputs.push(pair);
+                }
                 None => operands.push(Operand {
                     is_required: input.required && !spec.defaults.contains_key(input.name),
                     is_login: input.is_secret() || skillflow_registry::is_secret_name(input.name),
@@ -171,7 +174,8 @@ fn list_in(spec: &SkillSpec) -> Option<Vec<String>> {
     while !shape.types().contains(&JsonType::Array) {
         let fields = shape.fields();
         let content = envelope_content(&fields).or(crate::only(fields.iter().copied())).filter(|_| path.len() < 2)?;
-        (shape, _) = (content.shape, path.push(content.name.to_owned()));
+        shape = content.shape;
+        path.push(content.name.to_owned());
     }
     Some(path)
 }
