@@ -322,10 +322,15 @@ impl<'r> Sketch<'r> {
         let is_better = amended.badness().0 <= alone.badness().0 + usize::from(alone.is_checking)
             && amended.flaws().0 <= alone.flaws().0
             && amended.flaws().0 < self.unread(clause).flaws().0;
+        let names_a_credential = self.words[new.skill].verb == Role::LogIn
+            && is_one_word
+            && clause.joint_role() == Role::And
+            && !alone.is_checking;
         // Words that change nothing have not been read, though each may pass for a part of the skill's name.
         let has_an_effect = (old.skill, &old.step.inputs) != (new.skill, &new.step.inputs)
             || amended.calls.len() != self.calls.len()
-            || amended.flaws() < self.flaws();
+            || amended.flaws() < self.flaws()
+            || names_a_credential;
         if !has_an_effect {
             amended.clause = clause.clone().into();
             amended.doubt(

@@ -44,8 +44,12 @@ pub(crate) fn remover<'c>(catalogue: &'c Catalogue, maker: &dyn Skill) -> Option
                     && route(other.as_ref()) == route(skill.as_ref())
                     && key.is_some_and(|key| other.spec().path_to(key).is_some())
             };
-            route(skill.as_ref()) == format!("{}/{{}}", route(maker))
-                || key.is_some() && catalogue.skills().iter().any(is_its_address)
+            let (own, made_at) = (route(skill.as_ref()), route(maker));
+            // `POST /threads/{id}/replies` makes what `DELETE /replies/{id}` removes.
+            let is_its_collection = own.matches("{}").count() == 1
+                && made_at.rsplit('/').next().is_some_and(|collection| own.ends_with(&format!("/{collection}/{{}}")));
+            own == format!("{made_at}/{{}}")
+                || key.is_some() && (is_its_collection || catalogue.skills().iter().any(is_its_address))
         }
     };
     let candidates = catalogue.skills().iter().filter(|skill| skill.spec().service == spec.service).filter(removes_it);

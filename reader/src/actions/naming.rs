@@ -2,7 +2,7 @@
 
 use super::{Match, Which};
 use crate::sketch::Sketch;
-use crate::vocabulary::{Name, Skill};
+use crate::vocabulary::{Field, Name, Skill};
 use crate::words::{Role, Token, Word, Words};
 
 /// Whether the token says the term, and if so, whether only by another word.
@@ -167,10 +167,15 @@ impl Sketch<'_> {
                 && !found.words.role(at + 1).is_value()
                 && skill.subject().is_some()
         };
+        // "Log in with email and password" uses the defaults of both.
+        let is_a_credential = |token: &Token| {
+            let is_its_name = |field: &Field| !field.is_required && field.labels[0].spelling == token.spelling;
+            skill.verb == Role::LogIn && self.words.inputs(found.skill).iter().any(is_its_name)
+        };
         let idle: Vec<_> = found
             .words
             .all_free()
-            .filter(|(at, token)| is_idle(token) || is_a_term(token) || is_by_id(*at))
+            .filter(|(at, token)| is_idle(token) || is_a_term(token) || is_by_id(*at) || is_a_credential(token))
             .map(|(at, _)| at)
             .collect();
         found.words.take(idle);

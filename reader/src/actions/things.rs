@@ -272,10 +272,11 @@ impl Sketch<'_> {
                 return Some(Which::Known(*only));
             }
         }
-        // "The urgent one".
+        // "The urgent one", or "the dog" for a pet of that kind.
         let marked = known.iter().filter_map(|thing| Some((words.find(&self.things[*thing].marks)?, *thing)));
         let is_before_one = |said: &Range<usize>| {
-            words.role_before(said.start) == Role::The && words.free(said.end).is_some_and(|next| next.text == "one")
+            words.role_before(said.start) == Role::The
+                && words.tokens.get(said.end).is_none_or(|next| next.text == "one")
         };
         if let Some((said, thing)) = crate::only(marked.filter(|(said, _)| is_subject && is_before_one(said))) {
             words.take(said.start..=said.end);
@@ -322,6 +323,10 @@ mod tests {
         assert_eq!(
             after_a_task(r#"add a task "b", delete task "a""#),
             "create_task(title=b); delete_task(taskId=$task.id)"
+        );
+        assert_eq!(
+            after_a_task(r#"add an urgent task "b", add a task "c", delete the urgent one"#),
+            "create_task(priority=urgent title=b); create_task(title=c); delete_task(taskId=$task.id)"
         );
         assert_eq!(after_a_task("get task 5"), "get_task(taskId=5)");
     }

@@ -87,6 +87,13 @@ impl Sketch<'_> {
                     );
                 }
                 let assert = on(&path, op, self.written(&expected));
+                let is_its_key = |(_, key): (_, &Value)| key.is_number() && assert.expected.as_ref() == Some(key);
+                if matches!(view, View::Fresh(_)) && path == ".id" && self.calls[call].step.inputs().any(is_its_key) {
+                    self.doubt(
+                        DoubtKind::Expectation,
+                        "This reads a thing by its id and checks that id, which cannot fail. Name the field in full.",
+                    );
+                }
                 self.doubt_a_passed_state(call, &assert);
                 match limit {
                     Some(limit)
@@ -303,6 +310,11 @@ mod tests {
     fn a_reply_from_before_a_later_write_is_not_checked_unasked() {
         assert!(is_exact(r#"add a comment "c", the comment's body is "c""#));
         assert!(!is_exact(r#"add a comment "c", complete the task, the comment's body is "c""#));
+    }
+
+    #[test]
+    fn an_id_is_not_checked_on_a_read_by_that_id() {
+        assert!(!is_exact("complete task 9, the task id is 9"));
     }
 
     #[test]

@@ -161,6 +161,10 @@ impl<'r> Sketch<'r> {
                     && (token.role() != Role::It || !said.is_empty())
             })
         });
+        // "The thread has 1 reply" counts something, and says nothing of a `thread_id`.
+        if value.is_some_and(|at| (said.end..at).any(|link| words.role(link) == Role::Has)) && !field.is_list {
+            return None;
+        }
         let is_there = words.has(&[Role::Has, Role::Returns, Role::Exists])
             && value.is_none_or(|at| words.role(at) == Role::Exists);
         if is_there

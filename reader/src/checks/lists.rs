@@ -77,7 +77,10 @@ impl<'r> Sketch<'r> {
                 let (thing, is_sure) = self.latest(&self.known(kind), true)?;
                 let mut steps = self.latest_calls().filter(|(_, call)| self.words[call.skill].list.is_none());
                 let topic = steps.find_map(|(_, call)| call.made.or(call.things.last().copied()));
-                (thing, topic == Some(thing) || is_sure && topic.is_none())
+                match topic.filter(|topic| self.things[*topic].kind == kind) {
+                    Some(topic) => (topic, true),
+                    None => (thing, is_sure && topic.is_none()),
+                }
             }
             None if let Which::Known(thing) = self.subject(&mut words, kind)? => (thing, true),
             None => return None,

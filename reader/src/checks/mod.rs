@@ -101,7 +101,9 @@ impl<'r> Sketch<'r> {
         {
             words.guess(at..at + 1, "the thing of the last check, and not that of the last step");
         }
-        let readings = [self.clone().value_check(&words, is_a_statement), self.clone().outcome(&words)];
+        // "Before cancelling it" names a step, though "cancelled" is a state.
+        let of_a_value = (!clause.is_a_time).then(|| self.clone().value_check(&words, is_a_statement)).flatten();
+        let readings = [of_a_value, self.clone().outcome(&words)];
         let [of_a_value, of_the_outcome] = readings.each_ref().map(|own| own.as_ref().map(Sketch::flaws));
         // "It is rejected" may be a state of the thing, or the refusal of the step. Only the state's own word speaks for the state.
         let is_spelt = |own: &Self| {
@@ -158,7 +160,11 @@ impl<'r> Sketch<'r> {
         let flaws = |claim: &Claim| {
             (claim.words.unplaced().len(), claim.quantifier == Some(Quantifier::Unsaid), claim.words.guesses.len())
         };
-        let (view, mut claim) = all.iter().min_by_key(|(_, claim)| flaws(claim))?.clone();
+        let is_by_a_synonym = |claim: &Claim| {
+            let is_said = |stem: &String| claim.words.tokens.iter().any(|token| token.word.stem == *stem);
+            claim.field.is_none_or(|field| !field.labels[0].terms.iter().all(|term| is_said(&term.stem)))
+        };
+        let (view, mut claim) = all.iter().min_by_key(|(_, claim)| (flaws(claim), is_by_a_synonym(claim)))?.clone();
         // A thing with no read of its own, such as a payment, may not be what the tester has in mind.
         let is_passing = |view: &View| matches!(*view, View::Call(call) if self.calls[call].made.is_some_and(|made| self.words.kinds[self.things[made].kind].reader.is_none()));
         let is_a_rival = |(own, other): &&(View, Claim)| {
@@ -336,9 +342,9 @@ impl<'r> Sketch<'r> {
         match self.mention(words, of_reader.unwrap_or(&plain), is_in_focus, false)? {
             Which::Latest => {
                 let (thing, is_sure) = self.latest(&self.known(kind), false)?;
-                words
-                    .guesses
-                    .extend((!is_sure).then(|| format!("this is about the latest {}", self.words.kinds[kind].name)));
+                words.guesses.extend(
+                    (!is_sure).then(|| format!("this is about the {} that was last used", self.words.kinds[kind].name)),
+                );
                 Some(Which::Known(thing))
             }
             Which::New(..) | Which::It => None,

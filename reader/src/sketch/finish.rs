@@ -192,7 +192,7 @@ impl Sketch<'_> {
         let mut fields: Vec<_> = skills
             .iter()
             .flat_map(|skill| self.words.outputs(*skill))
-            .filter(|field| field.entity.is_none() && field.name() != "id")
+            .filter(|field| field.entity.is_none() && field.name() != "id" && field.path.len() == 1)
             .collect();
         fields.sort_by_key(|field| field.choices.is_empty());
         let sample = |field: &&crate::vocabulary::Field| {

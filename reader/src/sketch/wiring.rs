@@ -192,19 +192,26 @@ impl<'r> Sketch<'r> {
             _ => {}
         }
         let mut among = if matches!(which, Some(Which::New(..))) { Vec::new() } else { self.known(operand.kind) };
-        if let Some(parent) =
-            among.iter().find(|own| resolved.iter().any(|child| self.things[*child].parents.contains(own)))
-        {
-            return Some(*parent);
+        // A thing that the words leave unnamed is where the others are. "It" is whatever came up last.
+        let is_a_pronoun = matches!(which, Some(Which::It));
+        let is_a_parent = |own: &usize| resolved.iter().any(|child| self.things[*child].parents.contains(own));
+        if let Some(parent) = among.iter().copied().find(is_a_parent).filter(|_| !is_a_pronoun) {
+            if which.is_some() && among.last() != Some(&parent) {
+                self.guess(format!(
+                    "`{name}` is given the {} that the other thing is in, and not the newest one",
+                    kind.name
+                ));
+            }
+            return Some(parent);
         }
         let is_elsewhere = |own: &usize| {
             let is_rival = |parent: &usize| {
                 resolved.iter().any(|named| named != parent && self.things[*named].kind == self.things[*parent].kind)
             };
-            self.things[*own].parents.iter().any(is_rival) || resolved.contains(own)
+            !is_a_pronoun && self.things[*own].parents.iter().any(is_rival) || resolved.contains(own)
         };
         among.retain(|own| !is_elsewhere(own));
-        if let Some((thing, is_sure)) = self.latest(&among, matches!(which, Some(Which::It))) {
+        if let Some((thing, is_sure)) = self.latest(&among, is_a_pronoun) {
             if operand.is_login {
                 return among.last().copied();
             } else if !is_sure || !operand.cue.is_empty() && which.is_none() {
