@@ -199,6 +199,25 @@ fn an_answer_may_replace_what_would_not_be_asked() {
     );
 }
 
+#[test]
+fn a_thing_that_is_made_under_a_parent_is_removed_at_its_own_address() {
+    let skills = r#"
+        [skills.add_reply]
+        description = "Add a reply"
+        method = "POST"
+        path = "/threads/{thread}/replies"
+        inputs.thread = "integer"
+        outputs = { id = { type = "integer", entity = "Reply.id" } }
+        [skills.delete_reply]
+        description = "Delete a reply"
+        method = "DELETE"
+        path = "/replies/{id}"
+        inputs.id = { type = "integer", from = "add_reply.id" }
+    "#;
+    let planned = project(&echo(), skills).run(&["plan", "--json", "add_reply thread=5, it succeeds"]).exits(0).json();
+    assert_eq!(planned["plan"]["finally"][0]["skill"], "delete_reply");
+}
+
 fn bank() -> Sandbox {
     let skills = r#"
         [skills.open_account]

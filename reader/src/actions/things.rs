@@ -18,10 +18,10 @@ impl Sketch<'_> {
             let must_be_direct = is_subject && matches!(skill.verb, Role::Delete) && skill.shortest_name() == 1;
             found.mentions[at] = self.mention(&mut found.words, operand, is_subject, must_be_direct);
         }
+        let is_a_list = skill.list.is_some() || found.words.has(&[Role::List]);
         for (at, token) in found.words.all_free().filter(|(_, token)| {
             matches!(token.role(), Role::It | Role::Person)
-                || (skill.list.is_some() || skill.verb == Role::List)
-                    && ["its", "their", "它的"].contains(&token.spelling.as_str())
+                || is_a_list && ["its", "their", "它的"].contains(&token.spelling.as_str())
         }) {
             let is_open = |own: &usize| {
                 found.mentions[*own].is_none()
@@ -274,11 +274,14 @@ impl Sketch<'_> {
         }
         // "The urgent one", or "the dog" for a pet of that kind.
         let marked = known.iter().filter_map(|thing| Some((words.find(&self.things[*thing].marks)?, *thing)));
-        let is_before_one = |said: &Range<usize>| {
+        let stands_for_it = |said: &Range<usize>| {
+            let inputs = self.words.kinds[operand.kind].makers.iter().flat_map(|maker| self.words.inputs(*maker));
+            let is_a_choice =
+                inputs.flat_map(|field| &field.choices).any(|(_, labels)| words.find(labels).as_ref() == Some(said));
             words.role_before(said.start) == Role::The
-                && words.tokens.get(said.end).is_none_or(|next| next.text == "one")
+                && words.tokens.get(said.end).map_or(is_a_choice, |next| next.text == "one")
         };
-        if let Some((said, thing)) = crate::only(marked.filter(|(said, _)| is_subject && is_before_one(said))) {
+        if let Some((said, thing)) = crate::only(marked.filter(|(said, _)| is_subject && stands_for_it(said))) {
             words.take(said.start..=said.end);
             return Some(Which::Known(thing));
         }

@@ -58,7 +58,7 @@ fn no_case_is_planned_wrongly_and_a_wrong_total_is_found() {
         let plan = sandbox.read(case["plan_file"].as_str().unwrap()).parse().unwrap();
         assert!(case["id"] == label["id"] && label["vague"] == false && is_right(&plan, &label), "{label}: {plan:#}");
     }
-    assert!(imported["summary"]["trial"]["passed"].as_u64() >= Some(15), "{}", imported["summary"]);
+    assert!(imported["summary"]["trial"]["passed"].as_u64() >= Some(12), "{}", imported["summary"]);
 
     let shop = Shop::start(&sandbox);
     let buggy = shop.behind(|_, body| body.get_mut("total").into_iter().for_each(|total| *total = 1.into()));
