@@ -28,7 +28,10 @@ pub(super) fn starts_with_none(words: &Words) -> bool {
 
 /// Takes the comparison and its "not". With no word for one, it is equality.
 pub(super) fn take_comparison(words: &mut Words) -> Option<Op> {
-    let is_denied = words.take_one(&[Role::Not]).is_some();
+    // "Do not" leaves a step out, except in "the tags do not include …".
+    let do_not = words.position(&[Role::Without]).filter(|at| *at > 0 && words.role(at + 1) == Role::Contains);
+    words.take(do_not);
+    let is_denied = do_not.is_some() || words.take_one(&[Role::Not]).is_some();
     let said = COMPARISONS.iter().find(|(role, ..)| words.take_one(&[*role]).is_some());
     let (_, op, denied) = said.unwrap_or(&(Role::Is, Op::Eq, Some(Op::Ne)));
     if is_denied { *denied } else { Some(*op) }

@@ -194,6 +194,7 @@ impl<'r> Sketch<'r> {
                 "This follows a list. Say `all …`, `some …` or `no …`, or name one thing.",
             );
         }
+        let view = self.fresh_view(&view, &claim, &all).unwrap_or(view);
         // A case lists its results after all its steps, so there a person may confirm that an earlier reply is meant.
         if let View::Call(call) = view
             && let Some(write) = self.write_after(call)
@@ -207,6 +208,25 @@ impl<'r> Sketch<'r> {
         }
         self.add_claim(&view, claim);
         Some(self)
+    }
+
+    /// A write's reply may echo what was never stored, so a read of the same thing and field takes its place.
+    fn fresh_view<'t>(&self, view: &View, claim: &Claim, all: &[(View<'t>, Claim)]) -> Option<View<'t>> {
+        let View::Call(call) = view else { return None };
+        let (call, path) = (&self.calls[*call], &claim.field?.path);
+        let write = Some(&self.words[call.skill])
+            .filter(|own| own.is_write() && !claim.words.has(&[Role::Response, Role::Returns]))?;
+        let thing = crate::only(
+            call.made.iter().chain(&call.things).filter(|thing| Some(self.things[**thing].kind) == write.returns),
+        )?;
+        let reads_it = |found: &Match| {
+            self.words[found.skill].returns == write.returns
+                && found.mentions.iter().any(|which| matches!(which, Some(Which::Known(own)) if own == thing))
+        };
+        let is_its_read = |(own, other): &&(View, Claim)| {
+            matches!(own, View::Fresh(found) if reads_it(found)) && other.field.is_some_and(|field| field.path == *path)
+        };
+        all.iter().find(is_its_read).map(|(own, _)| own.clone())
     }
 
     /// The skill of the latest write after this call, which the call's reply cannot show the effect of.
