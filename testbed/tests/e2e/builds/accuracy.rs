@@ -9,16 +9,15 @@ fn the_built_in_reader_keeps_its_accuracy() {
     let sandbox =
         Sandbox::new(&prepared("E2E_LINKME_BINARY")).env("OPENAPI_DOCUMENTS", &prepared("E2E_OPENAPI_FOLDER"));
     for (api, drafts, silently_wrong) in [
-        ("gitea", 104, 3),
-        ("hotel", 83, 2),
-        ("lab", 26, 2),
-        ("library", 68, 2),
-        ("office", 80, 0),
-        ("petstore", 28, 1),
-        ("realworld", 25, 0),
-        // This build also has the testbed's `store`, which one sentence's "the shop" is misread as.
-        ("shop", 235, 2),
-        ("tracker", 94, 1),
+        ("gitea", 70, 0),
+        ("hotel", 59, 0),
+        ("lab", 22, 1),
+        ("library", 49, 0),
+        ("office", 57, 0),
+        ("petstore", 21, 0),
+        ("realworld", 22, 0),
+        ("shop", 212, 0),
+        ("tracker", 87, 0),
     ] {
         let file = |name: &str| format!("{}/../evals/{api}/{name}", env!("CARGO_MANIFEST_DIR"));
         let project = if api == "shop" { "--demo".into() } else { format!("--config={}", file("skillflow.toml")) };
