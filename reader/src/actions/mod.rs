@@ -60,7 +60,7 @@ pub(crate) struct Given {
 pub(crate) enum Which<'t> {
     Known(usize),
     /// "Booking 5012".
-    Key(Token),
+    Key(Box<Token>),
     /// "A VIP product", with whether the words ask for it to be made.
     New(Box<Match<'t>>, bool),
     /// "The order".

@@ -166,7 +166,7 @@ impl Sketch<'_> {
                 if !is_sure {
                     words.guess(range, format!("the key of a {}", kind.name));
                 }
-                Some(Which::Key(key))
+                Some(Which::Key(Box::new(key)))
             }
             name => {
                 let any_word = words.free(lead).filter(|token| {

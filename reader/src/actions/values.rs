@@ -215,7 +215,7 @@ impl Sketch<'_> {
             field
                 .choices
                 .iter()
-                .flat_map(|(value, labels)| labels.iter().filter_map(move |own| Some((own, value))))
+                .flat_map(|(value, labels)| labels.iter().map(move |own| (own, value)))
                 .filter_map(|(own, value)| Some((words.label_at(at, own)?, value.clone())))
                 .max_by_key(|(range, _)| range.len())
         };
@@ -247,7 +247,8 @@ impl Sketch<'_> {
                 (at..at + 1, vec![variable.into()])
             }
             Some((at, Role::Correct)) if !field.is_required && self.words[found.skill].verb == Role::LogIn => {
-                return Some(found.words.take([at]));
+                found.words.take([at]);
+                return Some(());
             }
             _ if let Some((range, thing)) = self.thing_beside(&words, field, &label, after) => {
                 found.words.guess(

@@ -159,9 +159,10 @@ impl<'r> Sketch<'r> {
         ];
         let value = (said.end..words.tokens.len()).find(|at| {
             words.free(*at).is_some_and(|token| {
-                !links.contains(&token.role())
-                    && !(token.role() == Role::In && token.is_han())
-                    && (token.role() != Role::It || !said.is_empty())
+                let is_a_link = links.contains(&token.role())
+                    || token.role() == Role::In && token.is_han()
+                    || token.role() == Role::It && said.is_empty();
+                !is_a_link
             })
         });
         // "The thread has 1 reply" counts something, and says nothing of a `thread_id`.

@@ -105,7 +105,8 @@ impl<'r> Sketch<'r> {
                     && (end == words.len() || FIELDS.contains(&own.role.as_str()) || own.role == "checkbox")
             })
         };
-        let tests: [&dyn Fn(&str, &Control) -> bool; 3] = [&is_the_name, &is_a_synonym, &is_its_start];
+        type NameTest<'t> = &'t dyn Fn(&str, &Control) -> bool;
+        let tests: [NameTest; 3] = [&is_the_name, &is_a_synonym, &is_its_start];
         let fitting = |pages: &[&'r Page],
                        test: &dyn Fn(&str, &Control) -> bool,
                        (name, within, own_roles): (&str, &str, &[&str])| {

@@ -188,7 +188,8 @@ impl<'r> Sketch<'r> {
             .and_then(|(answer, _)| self.words.tokens(self.request.text, answer.span.clone()).pop());
         match (which, &answer) {
             (Some(Which::Known(thing)), _) => return Some(*thing),
-            (Some(Which::Key(key)), _) | (_, Some(key)) => return Some(self.keyed(skill, operand, key)),
+            (Some(Which::Key(key)), _) => return Some(self.keyed(skill, operand, key)),
+            (_, Some(key)) => return Some(self.keyed(skill, operand, key)),
             _ => {}
         }
         let mut among = if matches!(which, Some(Which::New(..))) { Vec::new() } else { self.known(operand.kind) };
