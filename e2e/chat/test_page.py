@@ -142,7 +142,7 @@ def test_in_chinese_by_keyboard_behind_a_token(page, project):
     page.keyboard.type("a-token-for-the-tests\n")
     expect(page.locator("#sentence")).to_be_focused()
     page.keyboard.type("手机号登录，买一件商品，用微信支付\n")
-    expect(page.locator(".question")).to_contain_text("用哪一个")
+    expect(page.locator(".question")).to_contain_text("用什么值")
     page.locator(".question").focus()
     page.keyboard.press("Tab")
     page.keyboard.press("Enter")

@@ -129,7 +129,8 @@ impl<'r> Sketch<'r> {
             let value = crate::only(
                 words.all_free().filter(|(_, token)| !token.role().is_glue() && token.role() != Role::Equals),
             )?;
-            (*takers += 1, Some(Template::escape(&value.1.text))).1
+            *takers += 1;
+            Some(Template::escape(&value.1.text))
         });
         let answer = self
             .answers(&id)

@@ -121,13 +121,16 @@ impl<'r> Sketch<'r> {
             };
             let found: Vec<_> =
                 pages.iter().flat_map(|page| page.controls.iter().filter(fits).map(move |own| (*page, own))).collect();
-            (!found.is_empty()).then_some(found)
+            (!found.is_empty()).then_some((found, !within.is_empty()))
         };
         let on = |pages: Vec<&'r Page>| {
             tests.iter().find_map(|test| readings.iter().find_map(|reading| fitting(&pages, test, *reading)))
         };
-        let found = on(here.collect()).or_else(|| on(anywhere.collect()))?;
-        let locator = |(page, own): &(&Page, &Control)| own.shortest_locator(&page.controls).unwrap_or(own.locator());
+        let (found, names_its_item) = on(here.collect()).or_else(|| on(anywhere.collect()))?;
+        // The captured page may have had one item where the run will have several, so "for Notebook" is always kept.
+        let locator = |(page, own): &(&Page, &Control)| {
+            own.shortest_locator(&page.controls).filter(|_| !names_its_item).unwrap_or(own.locator())
+        };
         // A button is likelier to be meant than a link of the same name.
         let found: Vec<_> = found
             .iter()

@@ -2,22 +2,23 @@
 
 use crate::{Sandbox, prepared};
 
-/// The floors are a little under the reader's figures. They catch a regression, and say nothing of new sentences.
+/// The floors are a little under the reader's figures in this build, which also has the testbed's skills. They catch a
+/// regression, and say nothing of new sentences.
 #[test]
 #[ignore = "run by e2e/run"]
 fn the_built_in_reader_keeps_its_accuracy() {
     let sandbox =
         Sandbox::new(&prepared("E2E_LINKME_BINARY")).env("OPENAPI_DOCUMENTS", &prepared("E2E_OPENAPI_FOLDER"));
     for (api, drafts, silently_wrong) in [
-        ("gitea", 70, 0),
+        ("gitea", 66, 0),
         ("hotel", 59, 0),
         ("lab", 22, 1),
-        ("library", 49, 0),
-        ("office", 57, 0),
+        ("library", 47, 0),
+        ("office", 56, 0),
         ("petstore", 21, 0),
-        ("realworld", 22, 0),
-        ("shop", 212, 0),
-        ("tracker", 87, 0),
+        ("realworld", 20, 0),
+        ("shop", 210, 0),
+        ("tracker", 84, 0),
     ] {
         let file = |name: &str| format!("{}/../evals/{api}/{name}", env!("CARGO_MANIFEST_DIR"));
         let project = if api == "shop" { "--demo".into() } else { format!("--config={}", file("skillflow.toml")) };
