@@ -244,7 +244,7 @@ impl<'r> Sketch<'r> {
                         .any(|token| token.role() == Role::New || token.role() == Role::Update && token.text != "设"));
         // "As bob," is about the step after it.
         let names_an_actor = matches!(&clause.tokens[..], [word, name] if word.role() == Role::As
-   && self.request.validator.identities.values().any(|own| own.contains_key(&name.text)));
+   && self.is_an_identity(name));
         if !may_be_a_value || is_a_step || names_an_actor {
             return None;
         }

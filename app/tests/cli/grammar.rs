@@ -107,6 +107,17 @@ fn every_example_about_pages_is_exact() {
     insta::assert_snapshot!(in_backticks(table).map(plan).collect::<String>());
 }
 
+#[test]
+fn a_click_keeps_its_item_even_where_the_captured_page_had_only_one() {
+    let controls = json!([{"role": "button", "name": "Remove", "within": "Notebook"}]);
+    let page = json!({"version": 1, "name": "cart", "service": "web", "path": "/cart", "controls": controls});
+    let sandbox = skillflow()
+        .file("skillflow.toml", "[services.web]\nbase_url = \"http://127.0.0.1:1\"\nbrowser = true")
+        .file("pages/cart.json", page.to_string());
+    let plan = exact(&sandbox, &["plan", "open the cart page, click Remove for Notebook"]);
+    assert!(plan.contains("within=Notebook"), "{plan}");
+}
+
 /// Section E of the faults that the grammar was written against. Each was once misread with no question.
 #[test]
 fn what_was_once_misread_is_now_right_or_asked() {

@@ -38,7 +38,6 @@ impl Sketch<'_> {
     pub(super) fn take_manner(&self, words: &mut Words) -> Manner {
         let mut manner = Manner { times: 1, ..Manner::default() };
         for (at, token) in words.all_free() {
-            let is_an_identity = self.request.validator.identities.values().any(|own| own.contains_key(&token.text));
             // "As bob, …", "bob deletes it" and "have bob delete it". In "add bob to the team", bob is a value.
             let is_the_actor = words.role_before(at) == Role::As
                 && words.role_before(at.wrapping_sub(1)) != Role::LogIn
@@ -47,7 +46,7 @@ impl Sketch<'_> {
                 || at == 1 && (words.role(0) == Role::Has || words.tokens[0].text == "让");
             match token.role() {
                 _ if words.free(at).is_none() => {}
-                _ if is_an_identity && is_the_actor && manner.identity.is_none() && !token.is_quoted => {
+                _ if self.is_an_identity(token) && is_the_actor && manner.identity.is_none() && !token.is_quoted => {
                     manner.identity = Some(token.text.clone());
                     words.take(at.saturating_sub(1)..=at);
                 }

@@ -1,7 +1,9 @@
 //! The third stage: a clause becomes a step. Each skill that shares a word with it is fitted to it, and the best fit wins.
 
+mod labelled;
 mod manner;
 mod naming;
+mod text;
 mod things;
 mod values;
 
@@ -26,7 +28,7 @@ pub(crate) struct Match<'t> {
     pub words: Words<'t>,
     /// How many terms of the skill's name the clause lacks.
     pub unsaid: usize,
-    /// Whether one of those is a word of its own, and no verb of every API.
+    /// Whether a lacking term is particular to the skill, unlike a common verb such as "create".
     pub lacks_its_own_word: bool,
     /// Whether the clause says the name by a synonym, or by a name that the reader derived.
     pub is_indirect: bool,

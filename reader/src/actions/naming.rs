@@ -268,7 +268,7 @@ impl Sketch<'_> {
         found.unsaid += usize::from(
             !skill.is_write() && asks_for_a_list != skill.list.is_some() && (skill.list.is_some() || !has_a_plural()),
         );
-        // A write needs a verb. A noun is enough only where the skill has that as a phrase of its own.
+        // "It" is unclear when the skill acts on an older thing than the one that came up last.
         let skips_a_thing = reach > 0
             && self
                 .focus

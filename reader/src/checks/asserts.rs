@@ -206,7 +206,7 @@ impl Sketch<'_> {
 
     /// "Close it, check its state" expects what the last write to the thing gave that field.
     fn written_before(&self, read: usize, field: &Field) -> Option<Value> {
-        let thing = self.calls[read].made.or(self.calls[read].things.last().copied())?;
+        let thing = self.calls[read].topic()?;
         let (_, write) = self.latest_calls().find(|(_, call)| {
             self.words[call.skill].is_write() && (call.made == Some(thing) || call.things.last() == Some(&thing))
         })?;

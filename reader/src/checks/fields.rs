@@ -264,7 +264,7 @@ impl<'r> Sketch<'r> {
             let (field, said) = labelled
                 .max_by_key(|(field, said)| (said.len(), part.label_at(said.start, &field.labels[0]).is_some()))?;
             part.take(said);
-            let kind = own.made.or(own.things.last().copied()).map(|thing| self.things[thing].kind);
+            let kind = own.topic().map(|thing| self.things[thing].kind);
             let noun =
                 kind.and_then(|kind| part.find(&self.words.kinds[kind].nouns)).inspect(|noun| part.take(noun.clone()));
             let is_changed_since = self

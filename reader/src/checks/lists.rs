@@ -76,7 +76,7 @@ impl<'r> Sketch<'r> {
             Some(_) => {
                 let (thing, is_sure) = self.latest(&self.known(kind), true)?;
                 let mut steps = self.latest_calls().filter(|(_, call)| self.words[call.skill].list.is_none());
-                let topic = steps.find_map(|(_, call)| call.made.or(call.things.last().copied()));
+                let topic = steps.find_map(|(_, call)| call.topic());
                 match topic.filter(|topic| self.things[*topic].kind == kind) {
                     Some(topic) => (topic, true),
                     None => (thing, is_sure && topic.is_none()),

@@ -35,6 +35,13 @@ pub(crate) struct Call {
     pub made: Option<usize>,
 }
 
+impl Call {
+    /// The thing that it made, or else the one that it acted on.
+    pub fn topic(&self) -> Option<usize> {
+        self.made.or(self.things.last().copied())
+    }
+}
+
 /// Something that a step made or that the sentence names by its key.
 #[derive(Clone, Default)]
 pub(crate) struct Thing {
@@ -203,6 +210,10 @@ impl<'r> Sketch<'r> {
     /// The latest call that the sentence asks for.
     pub fn last_said(&self) -> Option<usize> {
         self.latest_calls().find(|(_, call)| !call.is_added).map(|(at, _)| at)
+    }
+
+    pub fn is_an_identity(&self, token: &Token) -> bool {
+        self.request.validator.identities.values().any(|own| own.contains_key(&token.text))
     }
 
     pub fn follows_a_list(&self) -> bool {
