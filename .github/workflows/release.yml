@@ -1,4 +1,5 @@
-# A tag such as v0.1.0 builds the binaries, tries each, and drafts a release with them.
+# A tag such as v0.1.0 builds an archive, a wheel and an npm package for each platform, tries each,
+# and drafts a release with them. It publishes to no registry.
 name: Release
 on:
   push:
@@ -26,6 +27,7 @@ jobs:
     runs-on: ${{ matrix.os }}
     env:
       TARGET: ${{ matrix.target }}
+      RUSTUP_TOOLCHAIN: "1.95"
       PROGRAM: skillflow${{ matrix.ending }}
       # Where a crate made by `init --rust` gets skillflow from.
       SKILLFLOW_SOURCE: git+${{ github.server_url }}/${{ github.repository }}#${{ github.sha }}
@@ -35,7 +37,8 @@ jobs:
       - uses: actions/checkout@v4
         with: { persist-credentials: false }
       - run: rustup toolchain install 1.95 --profile minimal --target "$TARGET"
-      - run: cargo +1.95 build --locked --profile dist --target "$TARGET"
+      - run: pipx install maturin
+      - run: packaging/build "$TARGET"
       - name: Try it
         run: |
           mkdir -p "skillflow-$TARGET/completions"
@@ -44,6 +47,13 @@ jobs:
           [[ $GITHUB_REF_TYPE != tag || $("$program" --version) == "skillflow ${GITHUB_REF_NAME#v}" ]] || exit 1
           "$program" --demo ask "log in by email, order a VIP product, pay with balance, check the order status is PAID"
           "$program" --demo run plans --jobs 8
+      - name: Install the packages
+        # This one is built on another processor, whose pip and npm would refuse it.
+        if: matrix.target != 'x86_64-apple-darwin'
+        run: |
+          pipx run --spec target/packages/*.whl skillflow --demo run plans --jobs 8
+          npm install --prefix from-npm ./target/packages/*.tgz
+          from-npm/node_modules/.bin/skillflow --demo run plans --jobs 8
       - name: Pack it
         run: |
           cd "skillflow-$TARGET"
@@ -52,7 +62,7 @@ jobs:
           "./$PROGRAM" completions fish > completions/skillflow.fish
           "./$PROGRAM" completions powershell > completions/skillflow.ps1
           cd ..
-          mkdir archives
+          cp -r target/packages archives
           if [[ $RUNNER_OS == Windows ]]; then
             7z a "archives/skillflow-$TARGET.zip" "skillflow-$TARGET"
           else

@@ -1,5 +1,6 @@
 //! Every way of ending, and its exit code.
 
+#[cfg(feature = "planner")]
 use skillflow_planner::PlanError;
 use skillflow_project::ProjectError;
 use skillflow_runner::Outcome;
@@ -50,7 +51,8 @@ impl Stop {
 
     pub fn without(feature: &str) -> Self {
         Self::usage(format!(
-            "this program was built without skillflow's `{feature}` feature; build it with `--features {feature}`"
+            "this program was built without skillflow's `{feature}` feature; add it to the features of `skillflow` in \
+             Cargo.toml, or install with `--features {feature}`"
         ))
     }
 
@@ -66,6 +68,7 @@ impl From<ProjectError> for Stop {
     }
 }
 
+#[cfg(feature = "planner")]
 impl From<PlanError> for Stop {
     fn from(error: PlanError) -> Self {
         let exit = match error {

@@ -30,7 +30,9 @@ mod commands;
 mod exit;
 mod interrupt;
 mod output;
+#[cfg(feature = "planner")]
 mod progress;
+#[cfg(feature = "planner")]
 mod prompt;
 mod reports;
 

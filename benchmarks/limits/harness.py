@@ -11,6 +11,7 @@ import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
+from functools import cache
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
@@ -21,8 +22,20 @@ SECONDS_CAP = 120
 ASSERT = {"step": "one", "of": "status", "expected": 200}
 
 
+@cache
+def content(kind: str, size: int) -> bytes:
+    """`items` is a list of that many zeros. `orders` is a page of orders of about that many bytes. The rest are text."""
+    if kind == "items":
+        return json.dumps([0] * size).encode()
+    if kind != "orders":
+        return b"a" * size
+    row = '{"id":%d,"customer":"customer-%d","status":"PAID","total":%d.%02d,"tags":["gift","web"]}'
+    rows = [row % (number, number, number % 500, number % 100) for number in range(size // 92)]
+    return ('{"total":%d,"items":[%s]}' % (len(rows), ",".join(rows))).encode()
+
+
 class Service(BaseHTTPRequestHandler):
-    """`/items/N` is a list of N zeros, `/bytes/N` a text of that size, and `/hops/N` redirects N times."""
+    """Answers `/KIND/N` with the body that `content` gives. `/hops/N` redirects N times."""
 
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
@@ -30,7 +43,7 @@ class Service(BaseHTTPRequestHandler):
     def do_GET(self) -> None:
         _, kind, number = self.path.split("/")
         hops = int(number) if kind == "hops" else 0
-        body = json.dumps([0] * int(number)).encode() if kind == "items" else b"a" * int(number)
+        body = content(kind, int(number))
         self.send_response(302 if hops else 200)
         self.send_header("location", f"/hops/{hops - 1}")
         self.send_header("content-length", str(len(body)))

@@ -1,4 +1,4 @@
-"""Replays one six-request flow with skillflow, Hurl and k6 against nginx, and counts the requests there."""
+"""Replays one six-request flow with skillflow, Hurl, k6 and a bare reqwest loop against nginx, and counts the requests there."""
 
 import http.client
 import json
@@ -16,6 +16,7 @@ from typing import NamedTuple
 
 HERE = Path(__file__).resolve().parent
 SKILLFLOW = str(HERE.parent.parent / "target/dist/skillflow")
+FLOOR = str(HERE.parent.parent / "target/dist/floor")
 ADDRESS = f"127.0.0.1:{sys.argv[1]}"
 ENVIRONMENT = {"PATH": os.environ["PATH"], "SHOP": f"http://{ADDRESS}", "K6_NO_USAGE_REPORT": "true"}
 ROUNDS = {1_000: 9, 10_000: 3}
@@ -47,6 +48,7 @@ def commands(folder: Path, flows: int, status: str) -> dict[str, list[str]]:
         "skillflow": ours,
         "Hurl": ["hurl", "--test", "--jobs", "8", "--variable", f"shop=http://{ADDRESS}", "hurl"],
         "k6": ["k6", "run", "--quiet", "--address", "127.0.0.1:0", "-u", "8", "-i", str(flows), "k6/0.k6"],
+        "reqwest alone": [FLOOR, str(flows), status],
         "skillflow --junit": [*ours, "--junit", "report.xml"],
         "skillflow --html": [*ours, "--html", "report.html"],
     }

@@ -28,7 +28,7 @@ pub(crate) fn in_doubt(recording: &Recording) -> Option<String> {
                 is_renamed_elsewhere && last(pointer) != last(&absent) && parent(pointer) == parent(&absent);
             last(pointer) != "*" && *pointer != absent && (is_renamed || subject.likeness(&absent, pointer) >= least)
         };
-        let alike = outline(&exchange.adapted_body()?).into_keys().find(is_alike)?;
+        let alike = outline(&*exchange.adapted_body()?).into_keys().find(is_alike)?;
         Some(format!("`{}` must be absent, and the response has `{}`", shown(&absent), shown(&alike)))
     })
 }

@@ -73,7 +73,7 @@ fn evidence(scene: &Scene, diagnosis: &Diagnosis, cause: &Cause) -> Value {
         "request_fields": exchange.map(|own| fields(&own.body)),
         "request_headers": exchange.map(|own| own.headers.keys().collect::<Vec<_>>()),
         "refusal": scene.failure.refusal().map(|(_, reply)| said(&reply.body)),
-        "response_fields": exchange.and_then(|own| own.adapted_body()).as_ref().map(fields),
+        "response_fields": exchange.and_then(|own| own.adapted_body()).as_deref().map(fields),
         "response_fields_when_it_passed": exchange.and_then(|own| scene.passed(own)?.responses.first()).map(|own| own.keys().take(FIELDS_SHOWN).collect::<Vec<_>>()),
         "possible_fixes": diagnosis.choices.iter().map(|(_, one)| &one.adapter.change).collect::<Vec<_>>(),
         "fixes_that_failed": tried,

@@ -40,7 +40,7 @@ impl Transport for Tape {
                 (name, if name == "content-type" { value.split(';').next().unwrap_or(value) } else { value })
             })
             .filter_map(|(name, value)| Some((name.parse::<http::HeaderName>().ok()?, value.parse().ok()?)));
-        let body = match reply.body {
+        let body = match reply.body.to_value() {
             Value::Null => String::new(),
             Value::String(text) if !reply.headers.get("content-type").is_some_and(|kind| kind.contains("json")) => text,
             other => other.to_string(),
@@ -93,8 +93,11 @@ pub(crate) async fn replay(
                     return replayed;
                 }
                 let report = if was.exchanges.is_empty() || is_in_browser {
-                    let Some(output) =
-                        was.output.clone().filter(|_| was.outcome == Verdict::Passed && own.for_each.is_none())
+                    let Some(output) = was
+                        .output
+                        .as_deref()
+                        .cloned()
+                        .filter(|_| was.outcome == Verdict::Passed && own.for_each.is_none())
                     else {
                         break;
                     };

@@ -71,7 +71,7 @@ impl<'w> Treatment<'w> {
         if let Some(assert) = failure.assert.filter(|assert| assert.op != "expr" && diagnosis.proposals.is_empty()) {
             let values = match &assert.difference {
                 Some(found) => found.expected.as_ref().zip(found.actual.as_ref()),
-                None => assert.expected.as_ref().zip(assert.actual.as_ref()),
+                None => assert.expected.as_ref().zip(assert.actual.as_deref()),
             };
             cause.evidence.extend(values.map(|(expected, actual)| format!("expected {expected}, and got {actual}")));
         }

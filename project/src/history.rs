@@ -116,13 +116,15 @@ impl History {
 
     /// Where a response has lost a secret field, any of its new values may be that secret under another name.
     fn renamed_secrets(&self, step: &StepReport) -> Vec<Value> {
-        let (mut found, name) =
-            (Vec::new(), |pointer: &String| pointer.rsplit('/').next().unwrap_or_default().to_owned());
+        fn name(pointer: &str) -> &str {
+            pointer.rsplit('/').next().unwrap_or_default()
+        }
+        let mut found = Vec::new();
         for exchange in &step.exchanges {
             let passed = self.of(step.id.service.as_deref().unwrap_or_default(), &exchange.route);
             let known = passed
                 .and_then(|own| own.responses.last())
-                .filter(|known| known.keys().any(|own| is_secret_name(&name(own))));
+                .filter(|known| known.keys().any(|own| is_secret_name(name(own))));
             let is_accepted = exchange.response.as_ref().is_some_and(|reply| reply.status < 300);
             let Some((known, body)) =
                 known.filter(|_| is_accepted).and_then(|known| Some((known, exchange.adapted_body()?)))
@@ -130,7 +132,7 @@ impl History {
                 continue;
             };
             let now = outline(&body);
-            if known.keys().any(|pointer| is_secret_name(&name(pointer)) && !now.contains_key(pointer)) {
+            if known.keys().any(|pointer| is_secret_name(name(pointer)) && !now.contains_key(pointer)) {
                 let is_new = |(pointer, kind): &(&String, &String)| {
                     *kind == "string" && known.keys().all(|own| name(own) != name(pointer))
                 };

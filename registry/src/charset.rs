@@ -17,7 +17,8 @@ fn content_type(headers: &HeaderMap) -> &str {
 
 /// A body with no charset, or with an unknown one, is taken to be UTF-8.
 fn declared(headers: &HeaderMap) -> &'static Encoding {
-    let mut parameters = content_type(headers).split(';').filter_map(|parameter| parameter.split_once('='));
+    let Some((_, parameters)) = content_type(headers).split_once(';') else { return UTF_8 };
+    let mut parameters = parameters.split(';').filter_map(|parameter| parameter.split_once('='));
     let label = parameters.find(|(name, _)| name.trim().eq_ignore_ascii_case("charset"));
     label
         .and_then(|(_, label)| Encoding::for_label_no_replacement(label.trim().trim_matches('"').as_bytes()))

@@ -3,7 +3,7 @@ use std::time::Duration;
 
 use http::header::AUTHORIZATION;
 use http::{HeaderMap, Method};
-use serde::de::DeserializeOwned;
+use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
@@ -181,8 +181,8 @@ impl Context {
     }
 
     #[doc(hidden)]
-    pub fn notes(&self) -> Notes {
-        lock(&self.notes).clone()
+    pub fn take_notes(&self) -> Notes {
+        std::mem::take(&mut lock(&self.notes))
     }
 
     /// What a [`Formula`](crate::Formula) reads.
@@ -201,7 +201,7 @@ impl Context {
     pub fn note_numbers(&self, json: &str) {
         let known = &mut lock(&self.notes).spellings;
         known.note_text(json);
-        known.merge(&Spellings::of(json));
+        known.absorb(Spellings::of(json));
     }
 
     /// What lasts as long as the case, and as long as the run.
@@ -329,10 +329,10 @@ impl Context {
         let mut exchanges = lock(&self.exchanges);
         let exchange = Arc::make_mut(&mut exchanges[position]);
         exchange.end(&result);
-        if let Some((response, reply)) = result.as_ref().ok().zip(exchange.response.as_ref())
-            && !reply.body.is_string()
+        if let Ok((text, _)) = result.as_ref().map(Response::decoded)
+            && serde_json::from_str::<IgnoredAny>(&text).is_ok()
         {
-            self.note_numbers(&response.decoded().0);
+            self.note_numbers(&text);
         }
         result.iter_mut().for_each(|response| adapting.response(response));
         exchange.adapted = changes(&adapting);

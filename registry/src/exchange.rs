@@ -2,9 +2,8 @@ use std::collections::BTreeMap;
 
 use http::HeaderMap;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
-use crate::{Change, Request, Response, TransportError, charset};
+use crate::{Change, Request, Response, SharedValue, TransportError, charset};
 
 pub(crate) const UNDER_WAY: &str = "no answer came in time";
 
@@ -15,7 +14,7 @@ pub struct Exchange {
     pub url: String,
     pub headers: BTreeMap<String, String>,
     /// JSON where the body is JSON, otherwise its text; null when there is none.
-    pub body: Value,
+    pub body: SharedValue,
     /// Whether the request can have an effect.
     pub write: bool,
     /// Whether it only supports the skill's own request.
@@ -37,7 +36,7 @@ pub struct Exchange {
 pub struct Reply {
     pub status: u16,
     pub headers: BTreeMap<String, String>,
-    pub body: Value,
+    pub body: SharedValue,
 }
 
 impl Exchange {
@@ -66,14 +65,14 @@ impl Exchange {
                 Some(Reply { status: *status, headers: header_texts(headers), body: body_value(headers, body) })
             }
             Err(TransportError::Unreadable { status, .. }) => {
-                Some(Reply { status: *status, headers: BTreeMap::new(), body: Value::Null })
+                Some(Reply { status: *status, headers: BTreeMap::new(), body: SharedValue::default() })
             }
             Err(_) => None,
         };
     }
 
     /// The response's body as the skill got it.
-    pub fn adapted_body(&self) -> Option<Value> {
+    pub fn adapted_body(&self) -> Option<SharedValue> {
         let mut body = self.response.as_ref()?.body.clone();
         for change in &self.adapted {
             if let Change::Response(fields) = change {
@@ -119,9 +118,6 @@ pub(crate) fn header_texts(headers: &HeaderMap) -> BTreeMap<String, String> {
     texts
 }
 
-fn body_value(headers: &HeaderMap, body: &[u8]) -> Value {
-    match &*charset::decode(headers, body).0 {
-        "" => Value::Null,
-        text => serde_json::from_str(text).unwrap_or_else(|_| text.into()),
-    }
+fn body_value(headers: &HeaderMap, body: &[u8]) -> SharedValue {
+    SharedValue::from_text(charset::decode(headers, body).0)
 }

@@ -59,7 +59,7 @@ impl Reply {
             pattern(&format!("(?i){}", sayings.join("|")))
         });
         let fields = self.body.as_object().into_iter().flat_map(|fields| fields.values());
-        let says_so = fields.chain([&self.body]).filter_map(Value::as_str).any(|text| NO_ROUTE.is_match(text.trim()));
+        let says_so = fields.chain([&*self.body]).filter_map(Value::as_str).any(|text| NO_ROUTE.is_match(text.trim()));
         // An API of its own may refuse a guest with "missing authentication token", but not with this header.
         let is_a_gateway = self.status == 403 && self.headers.contains_key("x-amzn-errortype");
         matches!(self.status, 404 | 405) && self.is_a_web_page()

@@ -43,6 +43,7 @@ pub mod formats;
 mod function;
 mod gate;
 mod jars;
+pub mod json;
 mod kept;
 pub mod page;
 mod paging;
@@ -62,6 +63,7 @@ mod suggest;
 mod terms;
 pub mod testing;
 mod transport;
+mod turns;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
@@ -79,6 +81,7 @@ pub use exchange::{Exchange, Reply};
 pub use function::FunctionSkill;
 pub use gate::Gate;
 pub use jars::Cookies;
+pub use json::SharedValue;
 pub use kept::Kept;
 pub use paging::{Asked, Paging, Unfinished, main_list, unfinished_lists};
 pub use path::{path_value, percent_encode};
@@ -98,6 +101,7 @@ pub use spellings::Spellings;
 pub use suggest::{folded, is_a_slip, is_in, nearest};
 pub use terms::{Terms, frames_a_request, header_map};
 pub use transport::{Request, Response, Transport, TransportError};
+pub use turns::take_turns;
 
 /// What the attributes expand to. Not a stable interface.
 #[doc(hidden)]

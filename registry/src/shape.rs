@@ -158,19 +158,21 @@ impl<'a> Shape<'a> {
 
     /// This schema and all that it includes by `keys`. Each is visited once, so a schema that refers to itself ends.
     fn included(self, keys: &[&str]) -> Parts<'a> {
-        let mut parts: Parts = self.node.as_object().into_iter().collect();
-        let mut next = 0;
+        let (mut parts, mut next) = (Parts::new(), 0);
+        if let Value::Object(own) = self.node {
+            parts.push(own);
+        }
         while let Some(&part) = parts.get(next) {
-            let named = part.iter().filter_map(|(key, value)| match value {
-                Value::String(to) if key == "$ref" => {
-                    self.root.pointer(to.strip_prefix('#')?).map(std::slice::from_ref)
-                }
-                Value::Array(branches) if keys.contains(&key.as_str()) => Some(branches),
-                _ => None,
-            });
-            for included in named.flatten().filter_map(Value::as_object) {
-                if !parts.iter().any(|seen| std::ptr::eq(*seen, included)) {
-                    parts.push(included);
+            for (key, value) in part {
+                let named = match value {
+                    Value::String(to) if key == "$ref" => self.referred_to(to).map_or(&[][..], std::slice::from_ref),
+                    Value::Array(branches) if keys.contains(&key.as_str()) => branches,
+                    _ => continue,
+                };
+                for included in named.iter().filter_map(Value::as_object) {
+                    if !parts.iter().any(|seen| std::ptr::eq(*seen, included)) {
+                        parts.push(included);
+                    }
                 }
             }
             next += 1;
@@ -178,12 +180,16 @@ impl<'a> Shape<'a> {
         parts
     }
 
+    fn referred_to(self, reference: &str) -> Option<&'a Value> {
+        self.root.pointer(reference.strip_prefix('#')?)
+    }
+
     fn parts(self) -> Parts<'a> {
         self.included(&["anyOf", "oneOf", "allOf", "x-subclasses"])
     }
 
     pub fn keyword(self, key: &str) -> Option<&'a Value> {
-        self.own_keyword(key).or_else(|| self.parts().into_iter().skip(1).find_map(|part| own(part, key)))
+        self.own_keyword(key).or_else(|| self.parts().iter().skip(1).find_map(|part| own(part, key)))
     }
 
     /// Not looking through references and unions.
@@ -256,12 +262,22 @@ impl<'a> Shape<'a> {
 
     fn fields_where(self, is_wanted: impl Fn(&str) -> bool) -> Vec<Field<'a>> {
         let properties = |part: &'a Map<String, Value>| own(part, "properties").and_then(Value::as_object);
-        let objects: Parts = self.parts().into_iter().filter(|part| properties(part).is_some()).collect();
+        let mut objects = self.parts();
+        objects.retain(|part| properties(part).is_some());
+        if objects.is_empty() {
+            return Vec::new();
+        }
         // The parts that hold for every value. Of a union, that is its only kind of object.
         let mut certain = self.included(&["allOf"]);
-        certain.extend(objects.iter().copied().filter(|_| objects.len() == 1));
-        let required: SmallVec<[_; 8]> =
-            certain.iter().filter_map(|part| own(part, "required")?.as_array()).flatten().collect();
+        if let [only] = objects[..] {
+            certain.push(only);
+        }
+        let is_required = |name: &String| {
+            certain
+                .iter()
+                .filter_map(|part| own(part, "required")?.as_array())
+                .any(|names| names.iter().any(|one| one == name))
+        };
         let (notes, mut fields) = (self.entity_notes(), Vec::<Field>::new());
         for (position, part) in objects.iter().enumerate() {
             let is_certain = certain.iter().any(|one| std::ptr::eq(*one, *part));
@@ -274,7 +290,7 @@ impl<'a> Shape<'a> {
                         let is_here =
                             |note: &&Value| note["path"].as_array().is_some_and(|path| *path == [name.as_str()]);
                         let shape = Self { given_entity: notes.iter().find(is_here), ..self.at(node) };
-                        let required = required.iter().any(|one| *one == name) && !is_read_only(shape);
+                        let required = is_required(name) && !is_read_only(shape);
                         fields.push(Field { name, shape, required });
                     }
                 }

@@ -41,6 +41,11 @@ impl Spellings {
         other.0.values().flatten().for_each(|written| self.add(written));
     }
 
+    /// The same as [`merge`](Self::merge). The first reply of a case, which may be large, is taken over without a copy.
+    pub fn absorb(&mut self, other: Self) {
+        if self.is_empty() { *self = other } else { self.merge(&other) }
+    }
+
     /// Adds the spellings in `text` of the numbers that are known here already.
     pub fn note_text(&mut self, text: &str) {
         if self.is_empty() {

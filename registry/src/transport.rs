@@ -90,6 +90,15 @@ impl Response {
         self.headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
     }
 
+    /// The same as [`json`](Self::json) for any value, in less memory if the body is large.
+    #[doc(hidden)]
+    pub fn value(&self) -> Result<serde_json::Value> {
+        match self.decoded() {
+            (text, false) => crate::json::parse(&text).or_else(|_| self.json()),
+            _ => self.json(),
+        }
+    }
+
     /// The body as JSON. An empty body reads as null.
     pub fn json<T: DeserializeOwned>(&self) -> Result<T> {
         let unreadable = |cause: String| Error::msg(format!("the response is not what the skill expects: {cause}"));

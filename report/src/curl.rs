@@ -19,7 +19,7 @@ pub fn curl(exchange: &Exchange) -> String {
         ));
     }
     let is_json = exchange.headers.get("content-type").is_some_and(|media_type| media_type.contains("json"));
-    match &exchange.body {
+    match &*exchange.body {
         Value::Null => {}
         Value::String(text) if !is_json => words.push(format!("--data-raw {}", quoted(text))),
         json => words.push(format!("--data-raw {}", quoted(&json.to_string()))),
@@ -30,7 +30,7 @@ pub fn curl(exchange: &Exchange) -> String {
 /// One word on one line, whatever it holds.
 fn quoted(text: &str) -> String {
     if !text.contains(is_unprintable) {
-        return format!("'{}'", text.replace('\'', r"'\''"));
+        return ["'", &text.replace('\'', r"'\''"), "'"].concat();
     }
     let escaped = |letter: char| match is_unprintable(letter) || matches!(letter, '\'' | '\\' | '!') {
         true => letter.to_string().bytes().map(|byte| format!("\\x{byte:02x}")).collect(),

@@ -99,8 +99,8 @@ fn assert_lines(assert: &AssertReport) -> Vec<String> {
     let item = assert.item.map(|item| format!("item {}: ", item + 1)).unwrap_or_default();
     let mut lines = vec![title, format!("      {item}{}", inert(message))];
     let (expected, actual) = match &assert.difference {
-        Some(difference) => (&difference.expected, &difference.actual),
-        None => (&assert.expected, &assert.actual),
+        Some(difference) => (difference.expected.as_ref(), difference.actual.as_ref()),
+        None => (assert.expected.as_ref(), assert.actual.as_deref()),
     };
     lines.extend(expected.iter().map(|expected| detail("expected", expected)));
     lines.extend(actual.iter().map(|actual| detail(if assert.op == "expr" { "where" } else { "actual" }, actual)));

@@ -4,31 +4,29 @@ mod catalogue;
 mod coverage;
 mod curl;
 mod diagnostics;
-mod eval;
 mod events;
 mod github;
 pub mod html;
 mod junit;
 mod pages;
-mod plan;
+#[cfg(feature = "planner")]
+mod planning;
 mod setup;
 mod summary;
 mod text;
 mod traffic;
-mod trial;
 
 pub use catalogue::{skill_details, skill_list};
 pub use coverage::coverage;
 pub use curl::curl;
 pub use diagnostics::diagnostics;
-pub use eval::{scored, summary};
 pub use events::event;
 pub use github::Annotations;
 pub use junit::{Junit, Unrun};
 pub use pages::page;
-pub use plan::{lints, plan, question_with_numbers, questions};
+#[cfg(feature = "planner")]
+pub use planning::*;
 pub use setup::{Mark, finding, started};
 pub use summary::{Summary, listed};
 pub use text::{error, inert, warning};
 pub use traffic::{call, called_output, event_in_full};
-pub use trial::{trial_changes, trial_remarks, trial_verdict};

@@ -37,7 +37,7 @@ impl Allowance {
             Event::StepFinished(step) => {
                 step.exchanges_dropped += step.exchanges.drain(..self.excess(step.exchanges.len())).count();
                 step.exchanges.iter_mut().for_each(|exchange| self.cut_exchange(exchange));
-                std::iter::once(&mut step.inputs).chain(&mut step.output).for_each(|value| self.cut(value));
+                std::iter::once(&mut step.inputs).chain(step.output.as_deref_mut()).for_each(|value| self.cut(value));
             }
             Event::Assert(assert) => self.cut_assert(assert),
             _ => {}
@@ -60,7 +60,12 @@ impl Allowance {
     fn cut_assert(self, assert: &mut AssertReport) {
         assert.exchanges.iter_mut().for_each(|exchange| self.cut_exchange(exchange));
         let differing = assert.difference.iter_mut().flat_map(|one| one.expected.iter_mut().chain(&mut one.actual));
-        assert.expected.iter_mut().chain(&mut assert.actual).chain(differing).for_each(|value| self.cut(value));
+        assert
+            .expected
+            .iter_mut()
+            .chain(assert.actual.as_deref_mut())
+            .chain(differing)
+            .for_each(|value| self.cut(value));
     }
 
     fn cut_exchange(self, exchange: &mut Arc<Exchange>) {

@@ -7,7 +7,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 use skillflow_registry::{
-    Asked, Exchange, Paging, Reply, Unfinished, folded, formats, main_list, plain, unfinished_lists,
+    Asked, Exchange, Paging, Reply, SharedValue, Unfinished, folded, formats, main_list, plain, unfinished_lists,
 };
 use skillflow_validator::{Of, Pages, Path, Step, difference, even_null};
 
@@ -23,7 +23,7 @@ pub(crate) struct Answer {
     pub item: Option<Value>,
     /// Kept only for a write, to tell whether clean-up would repeat it.
     pub inputs: Map<String, Value>,
-    pub output: Value,
+    pub output: SharedValue,
     #[serde(default, skip_serializing_if = "Map::is_empty")]
     pub captured: Map<String, Value>,
     pub duration: Duration,
@@ -38,13 +38,21 @@ pub(crate) struct Source<'s> {
 }
 
 pub(crate) fn is_matched(path: &Path, root: &Value) -> bool {
-    path.select(root).is_some_and(|found| path.has_a_match(&found))
+    path.find(root).is_some_and(|found| path.has_a_match(&found))
 }
 
 impl Answer {
     /// The skill's own requests that were answered, the last one first.
     pub fn answered(&self) -> impl Iterator<Item = &Exchange> {
         self.exchanges.iter().rev().map(|one| &**one).filter(|one| !one.lookup && one.response.is_some())
+    }
+
+    /// The answer for one look at it. An output that is kept as text is parsed for that look only.
+    pub fn unpacked(&self) -> Cow<'_, Self> {
+        match self.item {
+            Some(_) => Cow::Owned(Self { output: self.output.unpacked(), ..self.clone() }),
+            None => Cow::Borrowed(self),
+        }
     }
 
     /// Whether any reply set a cookie, including a redirect that was followed.
@@ -66,8 +74,9 @@ impl Answer {
 
     /// The text of the reply, if that was XML or a form and the output was read from it.
     pub fn text_behind_output(&self) -> Option<&Value> {
-        let reply = self.last_reply().filter(|reply| reply.body.is_string() && self.output.is_object())?;
-        formats::is_data(reply.headers.get("content-type")?).then_some(&reply.body)
+        let reply = self.last_reply()?;
+        let is_data = formats::is_data(reply.headers.get("content-type")?);
+        (is_data && reply.body.is_string() && self.output.is_object()).then(|| &*reply.body)
     }
 
     pub fn part(&self, of: Of) -> Option<Cow<'_, Value>> {
@@ -86,6 +95,13 @@ impl<'s> Source<'s> {
         self.step.skill.spec().source.is_some()
     }
 
+    /// Whether the output was made from the replies, so that an assert may need to look at those too.
+    pub fn may_differ_from_its_replies(&self) -> bool {
+        self.is_converted()
+            || self.answer.answered().any(|one| !one.adapted.is_empty())
+            || self.answer.text_behind_output().is_some()
+    }
+
     /// Whether the output only describes a reply that was not text.
     pub fn is_about_bytes(&self) -> bool {
         let (output, body) = (&self.answer.output, self.answer.last_reply().map(|reply| &reply.body));
@@ -96,7 +112,7 @@ impl<'s> Source<'s> {
     /// Where `path` would look in the replies, if the output differs from them.
     pub fn bodies_as_they_came(&self, path: &Path) -> Vec<&'s Value> {
         let is_adapted = self.answer.answered().any(|one| !one.adapted.is_empty());
-        let bodies = self.answer.pages().map(|reply| &reply.body).filter(|_| is_adapted || self.is_converted());
+        let bodies = self.answer.pages().filter(|_| is_adapted || self.is_converted()).map(|reply| &*reply.body);
         let is_unwrapped = self.is_converted() && !path.searches_everywhere();
         bodies.map(|body| origin(&self.answer.output, body, 0).filter(|_| is_unwrapped).unwrap_or(body)).collect()
     }
@@ -104,7 +120,7 @@ impl<'s> Source<'s> {
     /// Whether the output has `found` at `path` only because the skill's type has an `Option` or a default there.
     pub fn has_filled_in(&self, path: &Path, found: &Value) -> bool {
         let found = found.as_array().filter(|_| !path.is_singular()).map_or(std::slice::from_ref(found), Vec::as_slice);
-        let lacks_it = |body: Value| {
+        let lacks_it = |body: SharedValue| {
             let Some((name, holders)) = origin(&self.answer.output, &body, 0).and_then(|own| path.last_name(own))
             else {
                 return false;
@@ -119,17 +135,14 @@ impl<'s> Source<'s> {
 
     /// The lists in the output that are one page of several, each with the sign of that.
     pub fn unfinished_lists(&self) -> Vec<(&'s Value, String)> {
-        let (output, paging) = (&self.answer.output, &self.step.skill.spec().paging_or_guess());
+        let (output, paging) = (&*self.answer.output, &self.step.skill.spec().paging_or_guess());
         if self.step.passes_on() || self.step.pages.is_none() && self.asked_for_a_later_page(paging) {
             return Vec::new();
         }
         let at = |path: &[String]| path.iter().try_fold(output, |value, name| value.get(name));
         let last = self.answer.answered().next();
         let headers = last.and_then(Exchange::adapted_headers).unwrap_or_default();
-        let body = last
-            .filter(|_| self.is_converted())
-            .and_then(Exchange::adapted_body)
-            .map_or(Cow::Borrowed(output), Cow::Owned);
+        let body = last.filter(|_| self.is_converted()).and_then(Exchange::adapted_body);
         let main = main_list(output, Some(paging).filter(|_| !self.is_converted())).and_then(|path| at(&path));
         let asked = Asked { paging, size: self.page_size(), has_joined_pages: self.answer.pages().nth(1).is_some() };
         let in_output = |list: Unfinished| {
@@ -137,7 +150,10 @@ impl<'s> Source<'s> {
             let is_settled = self.step.pages == Some(Pages::First) || list.is_main && self.step.pages.is_some();
             Some((items?, list.sign)).filter(|_| !is_settled)
         };
-        unfinished_lists(&body, &headers, &asked).into_iter().filter_map(in_output).collect()
+        unfinished_lists(body.as_deref().unwrap_or(output), &headers, &asked)
+            .into_iter()
+            .filter_map(in_output)
+            .collect()
     }
 
     /// The value of the request's parameter for the size of a page, such as `limit`, or else that parameter's default.
@@ -168,7 +184,7 @@ impl<'s> Source<'s> {
 /// The names and values in a request's query, in its JSON body, or among its GraphQL variables.
 fn parameters(request: &Exchange) -> impl Iterator<Item = (&str, String)> {
     let query = request.url.split(['?', '&']).filter_map(|pair| pair.split_once('='));
-    let fields = [&request.body, &request.body["variables"]].into_iter().filter_map(Value::as_object).flatten();
+    let fields = [&*request.body, &request.body["variables"]].into_iter().filter_map(Value::as_object).flatten();
     query.map(|(name, value)| (name, value.to_owned())).chain(fields.map(|(name, value)| (name.as_str(), plain(value))))
 }
 

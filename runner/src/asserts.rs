@@ -3,8 +3,9 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use serde_json::{Map, Value, json};
-use skillflow_registry::{Exchange, plain};
+use indexmap::IndexMap;
+use serde_json::{Value, json};
+use skillflow_registry::{Exchange, SharedValue, plain};
 use skillflow_validator::{Check, Expression, Of, Op, Refusal, Scope, Template};
 
 use crate::answer::Source;
@@ -107,17 +108,17 @@ impl AssertReport {
         let path = path.bind(bus).map_err(|cause| format!("its path cannot be filled in: {cause}"))?;
         let is_of_presence = check.of == Of::Output && !check.op.takes_expected();
         let is_filled_in = |found: &Value| is_of_presence && sources[0].has_filled_in(&path, found);
-        self.actual = path
-            .select(&root)
-            .filter(|found| !is_filled_in(found))
-            .filter(|_| check.of == Of::Output || !root.is_null());
+        let is_answered = check.of == Of::Output || !root.is_null();
+        let mut actual = path.find(&root).filter(|found| is_answered && !is_filled_in(found));
+        self.actual = actual.as_deref().map(SharedValue::copy_of);
         let expected = check.expected.as_ref().map(|expected| expected.resolve(bus)).transpose();
         self.expected = expected.map_err(|cause| format!("there is no expected value: {cause}"))?;
         if check.of == Of::Headers && self.expected.as_ref().is_some_and(Value::is_number) && check.op.orders() {
-            let number = self.actual.as_ref().and_then(|header| header.as_str()?.parse().ok()).map(Value::Number);
-            self.actual = number.or(self.actual.take());
+            let number = actual.as_ref().and_then(|header| header.as_str()?.parse().ok()).map(Value::Number);
+            actual = number.map(Cow::Owned).or(actual);
+            self.actual = actual.as_deref().map(SharedValue::copy_of);
         }
-        let (actual, expected) = (self.actual.as_ref(), self.expected.as_ref());
+        let (actual, expected) = (actual.as_deref(), self.expected.as_ref());
         let is_there = actual.is_some_and(|actual| path.has_a_match(actual));
         match (actual, expected) {
             (Some(actual), Some(expected)) => operators::apply(check, actual, expected)?,
@@ -133,9 +134,10 @@ impl AssertReport {
     pub(crate) fn evaluate_expression(mut self, expression: &Expression, sources: &[Source], bus: &View) -> Self {
         let read = |chain: &Vec<String>| {
             let value = chain[1..].iter().try_fold(bus.get(&chain[0]).ok()?, |value, name| value.get(name))?;
-            Some((chain.join("."), value.clone()))
+            Some((chain.join("."), value))
         };
-        self.actual = Some(expression.reads().iter().filter_map(read).collect::<Map<_, _>>().into());
+        let values: IndexMap<_, _> = expression.reads().iter().filter_map(read).collect();
+        self.actual = Some(SharedValue::packing(&values));
         let verdict = match expression.evaluate(bus) {
             Ok(Value::Bool(true)) => {
                 doubts::of_expression(expression, sources, bus).map_or(Ok(()), |doubt| Err(doubt.into()))

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Number, Value};
-use skillflow_registry::Spellings;
+use skillflow_registry::{SharedValue, Spellings};
 use skillflow_validator::{Scope, Template};
 
 /// The part of what every part reads: `vars`, `run` and `matrix`.
@@ -11,7 +11,7 @@ pub(crate) const SHARED: usize = usize::MAX;
 /// Values by their part of the plan and their name.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Bus {
-    values: Vec<(usize, String, Value)>,
+    values: Vec<(usize, String, SharedValue)>,
     /// The part of each round, with the part around its group, whose names the round also reads.
     #[serde(default)]
     outer_parts: Vec<(usize, usize)>,
@@ -29,9 +29,9 @@ pub(crate) struct View<'a> {
 }
 
 impl Bus {
-    pub fn publish(&mut self, part: usize, name: &str, value: Value) {
+    pub fn publish(&mut self, part: usize, name: &str, value: impl Into<SharedValue>) {
         self.values.retain(|(own_part, own_name, _)| (*own_part, own_name.as_str()) != (part, name));
-        self.values.push((part, name.to_owned(), value));
+        self.values.push((part, name.to_owned(), value.into()));
     }
 
     pub fn nest(&mut self, round: usize, outer: usize) {
@@ -39,9 +39,10 @@ impl Bus {
     }
 
     fn find(&self, part: usize, name: &str) -> Option<&Value> {
-        let is_meant = |(own_part, own, _): &&(usize, String, Value)| [part, SHARED].contains(own_part) && own == name;
+        let is_meant =
+            |(own_part, own, _): &&(usize, String, SharedValue)| [part, SHARED].contains(own_part) && own == name;
         let outside = || self.find(self.outer_parts.iter().find(|(round, _)| *round == part)?.1, name);
-        self.values.iter().find(is_meant).map(|(.., value)| value).or_else(outside)
+        self.values.iter().find(is_meant).map(|(.., value)| &**value).or_else(outside)
     }
 
     pub fn view(&self, part: usize) -> View<'_> {

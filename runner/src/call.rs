@@ -12,7 +12,7 @@ use skillflow_registry::{Effect, Error, ErrorKind, Exchange, Notes, Session, Ski
 use tokio::time::{Instant, sleep};
 use tokio_util::sync::CancellationToken;
 
-use crate::Outcome;
+use crate::{Outcome, light_thread};
 
 /// After Ctrl-C, how long a call that has begun to write may take to learn its outcome.
 const WRITE_GRACE: Duration = Duration::from_secs(2);
@@ -102,7 +102,8 @@ pub async fn perform(
 ) -> CallReport {
     capture_panics();
     let mut cx = session.context(skill.spec(), call.identity, call.idempotency_key);
-    if let Err(mistake) = cx.set_terms(call.terms.clone()) {
+    let timeout = call.terms.timeout;
+    if let Err(mistake) = cx.set_terms(call.terms) {
         return CallReport::of(Err(CallError::Withheld(
             Outcome::Failed,
             format!("the request cannot be built: {mistake}"),
@@ -117,7 +118,7 @@ pub async fn perform(
         AssertUnwindSafe(async move { skill.call(&cx, call.inputs).await }).catch_unwind().map(Result::ok)
     });
     let timed_out = async {
-        while let Some(left) = call.terms.timeout.checked_sub(spent()).filter(|left| !left.is_zero()) {
+        while let Some(left) = timeout.checked_sub(spent()).filter(|left| !left.is_zero()) {
             sleep(left).await;
         }
     };
@@ -129,18 +130,18 @@ pub async fn perform(
     };
     let mut task = None;
     let work = match skill.may_block() {
-        true => task.insert(tokio::spawn(work)).map(|joined| joined.ok().flatten()).left_future(),
+        true => task.insert(light_thread::main_runtime().spawn(work)).map(|joined| joined.ok().flatten()).left_future(),
         false => work.right_future(),
     };
     let result = tokio::select! {
         biased;
         ended = work => match ended {
             // A skill that blocks its thread can end late without the timer ever being seen.
-            Some(Ok(_)) if spent() > call.terms.timeout => Err(CallError::TimedOut(call.terms.timeout)),
+            Some(Ok(_)) if spent() > timeout => Err(CallError::TimedOut(timeout)),
             Some(result) => result.map_err(CallError::Skill),
             None => Err(CallError::Panicked(panic.get().cloned().unwrap_or_default())),
         },
-        () = timed_out => Err(CallError::TimedOut(call.terms.timeout)),
+        () = timed_out => Err(CallError::TimedOut(timeout)),
         () = aborted => Err(CallError::Aborted),
     };
     let duration = spent();
@@ -149,7 +150,7 @@ pub async fn perform(
         task.abort();
         let _ = tokio::time::timeout(DROP_GRACE, task).await;
     }
-    CallReport { exchanges: cx.exchanges(), notes: cx.notes(), duration, ..CallReport::of(result) }
+    CallReport { exchanges: cx.exchanges(), notes: cx.take_notes(), duration, ..CallReport::of(result) }
 }
 
 /// The standard hook would print a skill's panic as it is, secrets and all.

@@ -2,8 +2,8 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
-use skillflow_registry::Exchange;
 use skillflow_registry::page::{Sighting, Snapshot};
+use skillflow_registry::{Exchange, SharedValue};
 use skillflow_validator::{Difference, even_null};
 
 /// What happens in a run, between `RunStarted` and `RunFinished`. A case is skipped, or has one attempt or more. Each
@@ -138,7 +138,7 @@ pub struct StepReport {
     /// Of the last call.
     pub inputs: Value,
     #[serde(default, deserialize_with = "even_null", skip_serializing_if = "Option::is_none")]
-    pub output: Option<Value>,
+    pub output: Option<SharedValue>,
     /// The values of its `capture`.
     #[serde(default, skip_serializing_if = "Map::is_empty")]
     pub captured: Map<String, Value>,
@@ -183,7 +183,7 @@ pub struct AssertReport {
     pub expected: Option<Value>,
     /// Absent where the value is missing. For an expression, the values that it read.
     #[serde(default, deserialize_with = "even_null", skip_serializing_if = "Option::is_none")]
-    pub actual: Option<Value>,
+    pub actual: Option<SharedValue>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub difference: Option<Difference>,
     /// Why it did not pass.

@@ -3,8 +3,9 @@
 use std::sync::Arc;
 
 use serde_json::Value;
+use skillflow_registry::json::least_size;
 use skillflow_registry::page::Sighting;
-use skillflow_registry::{Exchange, Masker};
+use skillflow_registry::{Exchange, Masker, SharedValue};
 
 use crate::{AssertReport, Event, Verdict};
 
@@ -12,7 +13,8 @@ use crate::{AssertReport, Event, Verdict};
 const SET_COOKIE: &str = r#"headers["set-cookie"]"#;
 
 const VALUE_BYTES: usize = 64 << 10;
-const START_BYTES: usize = 3 * VALUE_BYTES;
+/// Of a large value, this much is masked and then cut. The rest leaves room for a secret that crosses the cut.
+pub(crate) const START_BYTES: usize = 3 * VALUE_BYTES;
 
 /// Masks the secrets in an event, and cuts its large values.
 pub fn redact(event: &mut Event, masker: &Masker) {
@@ -23,7 +25,8 @@ pub fn redact(event: &mut Event, masker: &Masker) {
             masker.mask_fields(&mut step.captured);
             step.captured.values_mut().for_each(|value| redact_value(value, masker));
             texts.for_each(|text| masker.mask_text(text));
-            std::iter::once(&mut step.inputs).chain(&mut step.output).for_each(|value| redact_value(value, masker));
+            redact_value(&mut step.inputs, masker);
+            step.output.iter_mut().for_each(|output| redact_shared(output, masker));
             step.exchanges.iter_mut().for_each(|exchange| redact_exchange(exchange, masker));
             step.element.iter_mut().for_each(|sighting| redact_sighting(sighting, masker));
         }
@@ -50,7 +53,7 @@ fn redact_assert(assert: &mut AssertReport, masker: &Masker) {
     let names_a_secret = |path: &str| path.split(['.', '[', ']', '"']).any(|name| masker.is_secret_field(name));
     let sides = |assert: &AssertReport| match &assert.difference {
         Some(difference) => difference.expected.clone().zip(difference.actual.clone()),
-        None => assert.expected.clone().zip(assert.actual.clone()),
+        None => assert.expected.clone().zip(assert.actual.as_ref().map(SharedValue::to_value)),
     };
     let before = (assert.outcome == Verdict::Failed && assert.op == "eq").then(|| sides(assert)).flatten();
     if let Some(difference) = &mut assert.difference {
@@ -60,19 +63,24 @@ fn redact_assert(assert: &mut AssertReport, masker: &Masker) {
         }
         masker.mask_text(&mut difference.path);
     }
+    let is_secret = assert.secret && !matches!(assert.op.as_str(), "type" | "length");
+    if let Some(actual) = assert.actual.as_mut().filter(|own| (is_secret || assert.op == "expr") && is_large(own)) {
+        *actual = actual.abridged(START_BYTES);
+    }
     if assert.op == "expr" {
-        let read = assert.actual.iter_mut().filter_map(Value::as_object_mut).flatten();
+        let read = assert.actual.iter_mut().filter_map(|read| read.as_object_mut()).flatten();
         read.filter(|(name, _)| names_a_secret(name)).for_each(|(_, value)| Masker::mask_all(value));
     }
+    let is_of_cookies = assert.subject == SET_COOKIE && assert.op != "type";
+    let redact_side = |side: &mut SharedValue| match is_of_cookies.then(|| side.as_str()).flatten() {
+        Some(header) => *side = Value::from(masker.masked_cookies(header)).into(),
+        None if is_secret => Masker::mask_all(side),
+        None => redact_shared(side, masker),
+    };
+    assert.actual.iter_mut().for_each(redact_side);
     // A schema names secret fields, and has no value of theirs.
-    for side in assert.expected.iter_mut().filter(|_| assert.op != "schema").chain(&mut assert.actual) {
-        match side {
-            Value::String(header) if assert.subject == SET_COOKIE && assert.op != "type" => {
-                *header = masker.masked_cookies(header)
-            }
-            _ if assert.secret && !matches!(assert.op.as_str(), "type" | "length") => Masker::mask_all(side),
-            _ => redact_value(side, masker),
-        }
+    if let Some(expected) = assert.expected.as_mut().filter(|_| assert.op != "schema") {
+        as_shared(expected, redact_side);
     }
     if let Some((before, message)) =
         before.filter(|before| sides(assert).as_ref() != Some(before)).zip(assert.message.as_mut())
@@ -115,54 +123,57 @@ fn redact_sighting(sighting: &mut Sighting, masker: &Masker) {
 }
 
 fn redact_exchange(exchange: &mut Arc<Exchange>, masker: &Masker) {
-    masker.mask_exchange(Arc::make_mut(exchange), |body| redact_value(body, masker));
+    masker.mask_exchange(Arc::make_mut(exchange), |body| redact_shared(body, masker));
 }
 
 fn redact_value(value: &mut Value, masker: &Masker) {
-    let cut =
-        |text: String, bytes| format!("{}… ({bytes} bytes in all)", &text[..text.floor_char_boundary(VALUE_BYTES)]);
-    // Masking megabytes takes long, and only their start is kept.
-    if size(value) > 2 * START_BYTES {
-        let mut start = start_of(value);
-        masker.mask(&mut start);
-        // Otherwise masking has shrunk it so much that a secret which was cut in two could come into view.
-        if let Some(text) = Some(start.to_string()).filter(|text| text.len() > START_BYTES - VALUE_BYTES) {
-            *value = cut(text, value.to_string().len()).into();
+    if is_short(value) { masker.mask(value) } else { as_shared(value, |shared| redact_shared(shared, masker)) }
+}
+
+fn as_shared(value: &mut Value, change: impl FnOnce(&mut SharedValue)) {
+    let mut shared = value.take().into();
+    change(&mut shared);
+    *value = Value::take(&mut shared);
+}
+
+/// Whether it needs no cut, even if each of its bytes is escaped and each of its numbers is of the longest kind.
+fn is_short(value: &Value) -> bool {
+    least_size(value) * 32 < VALUE_BYTES
+}
+
+/// Masking megabytes takes long, and only their start is shown.
+fn is_large(value: &SharedValue) -> bool {
+    value.is_over(2 * START_BYTES)
+}
+
+fn redact_shared(value: &mut SharedValue, masker: &Masker) {
+    if is_large(value) {
+        let mut start = value.abridged(START_BYTES);
+        // If masking shrinks the start so much that too little of it can be shown, the whole value is masked after all.
+        if mask_and_cut(&mut start, masker) || !value.is_whole() {
+            *value = start;
             return;
         }
     }
+    mask_and_cut(value, masker);
+}
+
+/// Gives false if the value is only a start, and less of it can be shown than there is room for.
+fn mask_and_cut(value: &mut SharedValue, masker: &Masker) -> bool {
+    let bytes_in_all = (!value.is_whole()).then(|| value.bytes());
     masker.mask(value);
+    if bytes_in_all.is_none() && is_short(value) {
+        return true;
+    }
     let text = value.to_string();
-    let bytes = text.len();
-    if bytes > VALUE_BYTES {
-        *value = cut(text, bytes).into();
+    // A start may end in a part of a secret, which masking cannot recognise. So its end is never shown.
+    let room =
+        if bytes_in_all.is_some() { text.len().saturating_sub(VALUE_BYTES).min(VALUE_BYTES) } else { VALUE_BYTES };
+    if text.len() > room {
+        let shown = &text[..text.floor_char_boundary(room)];
+        *value = Value::from(format!("{shown}… ({} bytes in all)", bytes_in_all.unwrap_or(text.len()))).into();
     }
-}
-
-/// No more than that of its JSON.
-fn size(value: &Value) -> usize {
-    match value {
-        Value::String(text) => text.len() + 2,
-        Value::Array(items) => items.iter().map(size).sum::<usize>() + 2,
-        Value::Object(fields) => fields.iter().map(|(name, field)| name.len() + 3 + size(field)).sum::<usize>() + 2,
-        _ => 1,
-    }
-}
-
-/// Long texts and lists lose their ends. Objects keep every field, as one may say that another is secret.
-fn start_of(value: &Value) -> Value {
-    let mut taken = 0;
-    let has_room = |item: &&Value| {
-        let before = taken;
-        taken += size(item);
-        before < START_BYTES
-    };
-    match value {
-        Value::String(text) => text[..text.floor_char_boundary(START_BYTES)].into(),
-        Value::Array(items) => items.iter().take_while(has_room).map(start_of).collect(),
-        Value::Object(fields) => fields.iter().map(|(name, field)| (name.clone(), start_of(field))).collect(),
-        other => other.clone(),
-    }
+    room == VALUE_BYTES
 }
 
 #[cfg(test)]

@@ -1,21 +1,24 @@
 //! Many cases: which starts when, which is tried again, and when the run stops.
 
 use std::collections::{BTreeSet, HashSet, VecDeque};
+use std::time::Duration;
 
 use chrono::{SecondsFormat, Utc};
 use skillflow_validator::ValidPlan;
 use tokio::sync::mpsc;
 use tokio::task::JoinSet;
-use tokio::time::Instant;
+use tokio::time::{Instant, MissedTickBehavior};
 use tokio_util::sync::CancellationToken;
 
 use crate::event::millis;
-use crate::{CaseId, CaseReport, Event, Evidence, Outcome, RunInfo, RunReport, RunStart, Shard};
+use crate::{CaseId, CaseReport, Event, Evidence, Outcome, RunInfo, RunReport, RunStart, Shard, light_thread};
 
 /// How many cases may wait for a lock while later ones overtake them.
 const WAITING_CASES: usize = 1_000;
 /// These and the first to call each skill give all their evidence, from which healing learns what passes.
 const SAMPLED_CASES: usize = 50;
+/// Events are passed on when a case ends, or else this often. Waking for each one would cost more than reporting it.
+const EVENT_DELAY: Duration = Duration::from_millis(20);
 
 /// Where cases are carried out.
 pub trait Venue: Clone + Send + Sync + 'static {
@@ -92,7 +95,7 @@ impl<I: Iterator<Item = (usize, ValidPlan)>> Queue<I> {
     }
 }
 
-/// After `interrupt`, the cases under way clean up and no other starts. They run on the runtime's workers, so a
+/// After `interrupt`, the cases under way clean up and no other starts. They run on other threads, so a
 /// slow `emit` delays the next case and never a request.
 pub async fn run_suite(
     venue: impl Venue,
@@ -112,6 +115,8 @@ pub async fn run_suite(
     let mut queue = Queue { unseen: plans.enumerate(), waiting: VecDeque::new(), held: Vec::new() };
     let ((sender, mut events), mut running) = (mpsc::unbounded_channel(), JoinSet::new());
     let (mut called, mut begun) = (HashSet::new(), queue.take_begun(&venue.begun()).into_iter());
+    let (mut latest_work, mut ticks) = (Duration::ZERO, tokio::time::interval(EVENT_DELAY));
+    ticks.set_missed_tick_behavior(MissedTickBehavior::Skip);
     loop {
         let may_start =
             !(interrupt.is_cancelled() || is_locked_out || options.fail_fast && run.outcome > Outcome::NeedsReview);
@@ -130,19 +135,21 @@ pub async fn run_suite(
             let options = if is_sampled { RunOptions { evidence: Evidence::All, ..options } } else { options };
             let (venue, interrupt, sender) = (venue.clone(), interrupt.clone(), sender.clone());
             let emit = move |event| drop(sender.send(event));
-            running.spawn(async move { case(&venue, &plan, number, options, &interrupt, emit).await });
+            let case = light_thread::timed(async move { case(&venue, &plan, number, options, &interrupt, emit).await });
+            running.spawn_on(case, &light_thread::runtime_for(latest_work, options.jobs));
         }
         let ended = tokio::select! {
             biased;
-            Some(event) = events.recv() => {
-                emit(event);
+            ended = running.join_next() => ended,
+            _ = ticks.tick() => {
+                std::iter::from_fn(|| events.try_recv().ok()).for_each(&mut emit);
                 continue;
             }
-            ended = running.join_next() => ended,
         };
-        let Some(report) = ended.map(|ended| ended.expect("a skill's panic ends in its call")) else {
+        let Some((report, work)) = ended.map(|ended| ended.expect("a skill's panic ends in its call")) else {
             break;
         };
+        latest_work = work;
         std::iter::from_fn(|| events.try_recv().ok()).for_each(&mut emit);
         queue.held.retain(|(_, holder)| *holder != report.case.number);
         run.outcome = run.outcome.max(report.outcome);

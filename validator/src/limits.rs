@@ -15,6 +15,8 @@ pub const PATH_NESTING: usize = 6;
 pub const EXPRESSION_NESTING: usize = 32;
 /// The list items that one evaluation of an expression may visit.
 pub const EXPRESSION_ITEMS: usize = 100_000;
+/// The values that one evaluation of an expression may read. It needs a copy of each.
+pub const EXPRESSION_VALUES: usize = 1_000_000;
 pub const FOR_EACH_ITEMS: usize = 10_000;
 /// Of one matrix.
 pub const CASES: usize = 20_000;

@@ -60,6 +60,8 @@ pub struct Plan {
     pub steps: Vec<Step>,
     pub asserts: Vec<Assert>,
     pub groups: Vec<Group>,
+    /// Each reference to the output of a step with `for_each`: that step, and the path into its list of outputs.
+    pub list_reads: Vec<(usize, Path)>,
     pub(crate) texts: Arc<Texts>,
 }
 

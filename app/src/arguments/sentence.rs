@@ -1,8 +1,12 @@
-use std::path::{Path, PathBuf};
+#[cfg(feature = "planner")]
+use std::path::Path;
+use std::path::PathBuf;
 
 use clap::Args;
 
+#[cfg(feature = "planner")]
 use super::pairs;
+#[cfg(feature = "planner")]
 use crate::exit::Stop;
 
 #[derive(Args)]
@@ -29,6 +33,7 @@ pub(crate) struct Sentence {
     overwrite: bool,
 }
 
+#[cfg(feature = "planner")]
 impl Sentence {
     /// Where its plan goes.
     pub fn file(&self) -> Option<&Path> {

@@ -7,11 +7,13 @@ mod clean;
 mod demo;
 mod doctor;
 mod drift;
+#[cfg(feature = "planner")]
 mod eval;
 mod heal;
 mod init;
 mod merge;
 mod pages;
+#[cfg(feature = "planner")]
 mod plan;
 mod run;
 mod skills;
@@ -48,7 +50,18 @@ pub(crate) async fn execute(arguments: Arguments) -> Result<Exit, Stop> {
         Command::Call { skill, inputs, identity, json } => {
             call::call(&project.await?, &skill, &inputs, identity.as_deref(), json).await
         }
+        #[cfg(feature = "planner")]
         Command::Ask(sentence) => plan::ask(&project.await?, &sentence).await,
+        #[cfg(feature = "planner")]
+        Command::Plan { sentence, json } => plan::plan(&project.await?, &sentence, json).await,
+        #[cfg(feature = "planner")]
+        Command::Eval { file, run, json } => eval::eval(&project.await?, &file, run, json).await,
+        #[cfg(feature = "planner")]
+        Command::Skills { lint: true, json, .. } => skills::lint(&project.await?, json),
+        #[cfg(not(feature = "planner"))]
+        Command::Ask(_) | Command::Plan { .. } | Command::Eval { .. } | Command::Skills { lint: true, .. } => {
+            Err(Stop::without("planner"))
+        }
         #[cfg(feature = "chat")]
         Command::Chat { listen } => chat::chat(project.await?, options, listen).await,
         #[cfg(feature = "chat")]
@@ -60,8 +73,6 @@ pub(crate) async fn execute(arguments: Arguments) -> Result<Exit, Stop> {
         #[cfg(not(feature = "cases"))]
         Command::Cases(_) => Err(Stop::without("cases")),
         Command::Pages { command } => pages::pages(&project.await?, command).await,
-        Command::Eval { file, run, json } => eval::eval(&project.await?, &file, run, json).await,
-        Command::Plan { sentence, json } => plan::plan(&project.await?, &sentence, json).await,
         Command::Check { plans, json } => run::check(&project.await?, &plans.selection(), json),
         Command::Clean => clean::clean(&project.await?).await,
         Command::Run(run) => run::run(&project.await?, &run).await,
@@ -87,7 +98,6 @@ pub(crate) async fn execute(arguments: Arguments) -> Result<Exit, Stop> {
             output::out(&String::from_utf8_lossy(&script));
             Ok(Exit::Passed)
         }
-        Command::Skills { lint: true, json, .. } => skills::lint(&project.await?, json),
         Command::Skills { name, json, .. } => skills::skills(&project.await?, name.as_deref(), json),
         Command::Demo { listen } => demo::serve(listen).await,
     }

@@ -42,6 +42,7 @@ pub(super) fn skills(project: &Project, name: Option<&str>, json: bool) -> Resul
     Ok(Exit::Passed)
 }
 
+#[cfg(feature = "planner")]
 pub(super) fn lint(project: &Project, json: bool) -> Result<Exit, Stop> {
     if project.validator().catalogue.is_empty() {
         return Err(ProjectError::NoSkills.into());

@@ -1,18 +1,16 @@
 //! `web_action`: waits until the element is ready, acts once, and waits for what follows.
 
-use chromiumoxide::keys::{KeyDefinition, USKEYBOARD_LAYOUT};
 use serde_json::{Map, Value, json};
 use skillflow_registry::page::Locator;
 use skillflow_registry::{Context, Error, ErrorKind, Result, is_secret_pair, plain};
 use tokio::time::Instant;
 
+use super::keys::Keystroke;
 use super::look::locator;
 use super::tab::{STILL, Tab};
 use crate::endpoint::content::sendable;
 
 pub(super) const ACTIONS: [&str; 8] = ["click", "fill", "select", "check", "uncheck", "hover", "press", "upload"];
-/// In the order of their bits.
-const MODIFIERS: [&str; 4] = ["Alt", "Control", "Meta", "Shift"];
 
 /// What is wrong with an action's inputs, as far as they are known.
 pub(super) fn mistake(inputs: &Map<String, Value>) -> Option<String> {
@@ -27,22 +25,9 @@ pub(super) fn mistake(inputs: &Map<String, Value>) -> Option<String> {
         {
             Some(format!("`{action}` needs an element; add its `role` and `name`"))
         }
-        Some(Value::String(name)) if action == "press" && !name.contains('$') => key(name).err(),
+        Some(Value::String(name)) if action == "press" && !name.contains('$') => Keystroke::named(name).err(),
         _ => None,
     }
-}
-
-/// "Control+a" as the key and the bits of its modifiers.
-fn key(name: &str) -> Result<(&'static KeyDefinition, u8), String> {
-    let unknown = || format!("there is no key `{name}`; write Enter, Tab, Escape, ArrowDown, Control+a or the like");
-    let (modifiers, last) = name.rsplit_once('+').filter(|_| name != "+").unwrap_or(("", name));
-    let bit = |modifier: &str| MODIFIERS.iter().position(|own| own.eq_ignore_ascii_case(modifier)).map(|at| 1 << at);
-    let bits = modifiers.split('+').filter(|one| !one.is_empty()).map(bit).sum::<Option<u8>>().ok_or_else(unknown)?;
-    let is_it = |key: &&KeyDefinition| {
-        key.key == last || last.len() > 1 && [key.key, key.code].iter().any(|own| own.eq_ignore_ascii_case(last))
-    };
-    let found = USKEYBOARD_LAYOUT.iter().filter(is_it).min_by_key(|key| key.code.starts_with("Numpad"));
-    Ok((found.ok_or_else(unknown)?, bits))
 }
 
 /// Once something is done, looking again would do it twice.
@@ -132,16 +117,13 @@ impl Tab {
     }
 
     async fn press(&self, name: &str) -> Result<()> {
-        let (key, modifiers) = key(name).map_err(Error::msg)?;
-        if key.key == "F5" {
+        let stroke = Keystroke::named(name).map_err(Error::msg)?;
+        if stroke.key.value == "F5" {
             // A reload would send a form's POST again, so this asks for the address anew.
             let url = self.activity().url.split('#').next().unwrap_or_default().to_owned();
             return self.page.send("Page.navigate", json!({"url": url})).await.map(drop);
         }
-        let types = Some(key.key).filter(|own| own.len() == 1).or(key.text).filter(|_| modifiers & !8 == 0);
-        let mut event =
-            json!({"key": key.key, "code": key.code, "windowsVirtualKeyCode": key.key_code, "modifiers": modifiers});
-        (event["type"], event["text"]) = ("keyDown".into(), types.unwrap_or_default().into());
+        let mut event = stroke.key_down();
         self.page.send("Input.dispatchKeyEvent", event.clone()).await?;
         event["type"] = "keyUp".into();
         // The first may have led to another page.

@@ -3,6 +3,7 @@
 
 mod act;
 mod activity;
+mod keys;
 mod locate;
 mod look;
 mod number;

@@ -6,10 +6,25 @@ use std::process::{Child, Command, Stdio};
 use std::sync::{Mutex, mpsc};
 use std::time::Duration;
 
-use chromiumoxide::detection::{DetectionOptions, default_executable};
 use tempfile::TempDir;
 use tokio::sync::oneshot;
 
+/// The names of browsers on the path, and their places where they are not on it, in the order in which they are tried.
+const USUAL_PROGRAMS: [&str; 13] = [
+    "chrome",
+    "chrome-browser",
+    "google-chrome-stable",
+    "chromium",
+    "chromium-browser",
+    "msedge",
+    "microsoft-edge",
+    "microsoft-edge-stable",
+    "google-chrome",
+    "/opt/google/chrome/chrome",
+    "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
+    "/Applications/Chromium.app/Contents/MacOS/Chromium",
+    "/Applications/Microsoft Edge.app/Contents/MacOS/Microsoft Edge",
+];
 /// No updates, sign-in or other traffic of the browser's own.
 const QUIET: [&str; 12] = [
     "--disable-background-networking",
@@ -58,14 +73,11 @@ impl Launch {
             Some((program, place)) => find(&program).ok_or_else(|| {
                 format!("there is no program `{program}`; install Chrome or Chromium, or correct {place}")
             }),
-            None => {
-                let usual = default_executable(DetectionOptions::default()).ok().filter(|path| path.is_file());
-                usual.or_else(|| find("google-chrome")).ok_or_else(|| {
-                    "no browser was found; install Chrome or Chromium (on Debian, `apt install chromium`), \
+            None => USUAL_PROGRAMS.into_iter().find_map(find).or_else(installed_on_windows).ok_or_else(|| {
+                "no browser was found; install Chrome or Chromium (on Debian, `apt install chromium`), \
                      or set `program` under [browser]"
-                        .into()
-                })
-            }
+                    .into()
+            }),
         }
     }
 
@@ -98,6 +110,14 @@ impl Launch {
             said.await.unwrap_or(Err(String::new())).map_err(|words| failed(format!("it ended with {words:?}")))?;
         Ok((process, address))
     }
+}
+
+fn installed_on_windows() -> Option<PathBuf> {
+    let folders = ["ProgramFiles", "ProgramFiles(x86)", "LocalAppData"].map(std::env::var_os);
+    [r"Google\Chrome\Application\chrome.exe", r"Microsoft\Edge\Application\msedge.exe"]
+        .into_iter()
+        .flat_map(|program| folders.iter().flatten().map(move |folder| PathBuf::from(folder).join(program)))
+        .find(|path| path.is_file())
 }
 
 #[cfg(unix)]

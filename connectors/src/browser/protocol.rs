@@ -3,13 +3,14 @@
 
 use std::collections::HashMap;
 
-use chromiumoxide::Connection;
-use chromiumoxide::types::{EventMessage, Message, Method, MethodId};
-use futures_util::StreamExt;
+use futures_util::{SinkExt, StreamExt};
 use serde::Deserialize;
-use serde_json::Value;
-use skillflow_registry::{Error, ErrorKind, Result};
+use serde_json::{Value, json};
+use skillflow_registry::{Error, ErrorKind, Result, plain};
+use tokio::net::TcpStream;
 use tokio::sync::{mpsc, oneshot};
+use tokio_tungstenite::tungstenite::protocol::WebSocketConfig;
+use tokio_tungstenite::{MaybeTlsStream, WebSocketStream, connect_async_with_config};
 
 /// Takes an event's name and parameters, and may answer with a command.
 pub(super) type Listener = Box<dyn FnMut(&str, Value) -> Option<(&'static str, Value)> + Send>;
@@ -20,25 +21,17 @@ enum Order {
     Listen(String, Listener),
 }
 
-#[derive(Debug, Deserialize)]
-struct Event {
+/// What the browser sends: the answer to the command with this `id`, or else an event.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Incoming {
+    id: Option<u64>,
+    result: Value,
+    error: Option<Value>,
     method: String,
     #[serde(rename = "sessionId")]
     session: Option<String>,
-    #[serde(default)]
     params: Value,
-}
-
-impl Method for Event {
-    fn identifier(&self) -> MethodId {
-        self.method.clone().into()
-    }
-}
-
-impl EventMessage for Event {
-    fn session_id(&self) -> Option<&str> {
-        self.session.as_deref()
-    }
 }
 
 /// The way to the browser, or to one of its pages.
@@ -50,10 +43,13 @@ pub(super) struct Protocol {
 
 impl Protocol {
     pub async fn connect(address: &str) -> Result<Self, String> {
-        let connection =
-            Connection::connect(address).await.map_err(|error| format!("the browser does not answer: {error}"))?;
+        // A screenshot or the tree of a long page comes as one message, of any size.
+        let unlimited = WebSocketConfig::default().max_message_size(None).max_frame_size(None);
+        let (socket, _) = connect_async_with_config(address, Some(unlimited), true)
+            .await
+            .map_err(|error| format!("the browser does not answer: {error}"))?;
         let (orders, received) = mpsc::unbounded_channel();
-        tokio::spawn(relay(connection, received));
+        tokio::spawn(relay(socket, received));
         Ok(Self { orders, session: None })
     }
 
@@ -77,36 +73,73 @@ impl Protocol {
     }
 }
 
-/// When an answer is given, every earlier event has been heard.
-async fn relay(mut connection: Connection<Event>, mut orders: mpsc::UnboundedReceiver<Order>) {
-    let (mut waiting, mut listeners) = (HashMap::<_, Answer>::new(), HashMap::<String, Listener>::new());
+/// Passes commands to the browser, and its answers and events back, until either side ends. When an answer is given, every
+/// earlier event has been heard.
+async fn relay(mut socket: WebSocketStream<MaybeTlsStream<TcpStream>>, mut orders: mpsc::UnboundedReceiver<Order>) {
+    let mut routes = Routes::default();
     loop {
-        tokio::select! {
+        let command = tokio::select! {
             order = orders.recv() => match order {
-                Some(Order::Command { session, method, parameters, answer }) => {
-                    let id = connection.submit_command(method.into(), session.map(Into::into), parameters);
-                    waiting.extend(id.ok().map(|id| (id, answer)));
-                }
-                Some(Order::Listen(session, listener)) => drop(listeners.insert(session, listener)),
+                Some(order) => routes.order(order),
                 None => return,
             },
-            message = connection.next() => match message {
-                Some(Ok(Message::Response(response))) => {
-                    let result = response.error.map_or(Ok(response.result.unwrap_or_default()), |error| Err(error.message));
-                    waiting.remove(&response.id).map(|answer| answer.send(result));
-                }
-                Some(Ok(Message::Event(event))) if event.method == "Target.detachedFromTarget" => {
-                    listeners.remove(event.params["sessionId"].as_str().unwrap_or_default());
-                }
-                Some(Ok(Message::Event(Event { method, session, params }))) => {
-                    let listener = session.as_ref().and_then(|session| listeners.get_mut(session));
-                    if let Some((method, parameters)) = listener.and_then(|listener| listener(&method, params)) {
-                        let _ = connection.submit_command(method.into(), session.map(Into::into), parameters);
-                    }
-                }
-                Some(Err(chromiumoxide::error::CdpError::InvalidMessage(..))) => {}
+            message = socket.next() => match message {
+                Some(Ok(message)) => serde_json::from_slice(&message.into_data()).ok().and_then(|one| routes.deliver(one)),
                 Some(Err(_)) | None => return,
             },
+        };
+        if let Some(command) = command
+            && socket.send(command.into()).await.is_err()
+        {
+            return;
         }
+    }
+}
+
+/// Who waits for each answer, and who listens to each page. Its methods give the command to send next, if there is one.
+#[derive(Default)]
+struct Routes {
+    last_id: u64,
+    waiting: HashMap<u64, Answer>,
+    listeners: HashMap<String, Listener>,
+}
+
+impl Routes {
+    fn order(&mut self, order: Order) -> Option<String> {
+        match order {
+            Order::Command { session, method, parameters, answer } => {
+                let command = self.command(session, method, parameters);
+                self.waiting.insert(self.last_id, answer);
+                Some(command)
+            }
+            Order::Listen(session, listener) => {
+                self.listeners.insert(session, listener);
+                None
+            }
+        }
+    }
+
+    fn deliver(&mut self, incoming: Incoming) -> Option<String> {
+        if let Some(id) = incoming.id {
+            let refusal = incoming.error.map(|error| plain(&error["message"]));
+            let _ = self.waiting.remove(&id)?.send(refusal.map_or(Ok(incoming.result), Err));
+            return None;
+        }
+        if incoming.method == "Target.detachedFromTarget" {
+            self.listeners.remove(incoming.params["sessionId"].as_str()?);
+            return None;
+        }
+        let listener = self.listeners.get_mut(incoming.session.as_ref()?)?;
+        let (method, parameters) = listener(&incoming.method, incoming.params)?;
+        Some(self.command(incoming.session, method, parameters))
+    }
+
+    fn command(&mut self, session: Option<String>, method: &str, parameters: Value) -> String {
+        self.last_id += 1;
+        let mut command = json!({"id": self.last_id, "method": method, "params": parameters});
+        if let Some(session) = session {
+            command["sessionId"] = session.into();
+        }
+        command.to_string()
     }
 }

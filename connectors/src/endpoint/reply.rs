@@ -75,9 +75,9 @@ impl Endpoint {
     /// A sign-in page, or the start page of a web application, also answers 200. That must not pass for the operation's reply.
     pub(super) fn refuse_another_kind(&self, response: &Response) -> Result<()> {
         let (media_type, (text, _)) = (response.header("content-type").unwrap_or_default(), response.decoded());
-        let is_corrected = self.spec.outputs == json!({"type": "string"});
+        let is_corrected = || self.spec.outputs == json!({"type": "string"});
         if self.replies.are_documents()
-            && !is_corrected
+            && !is_corrected()
             && (is_json(media_type) || media_type.contains("text/html"))
             && !text.is_empty()
         {
@@ -139,7 +139,7 @@ pub(crate) fn binary_output() -> Value {
 pub(super) fn output(response: &Response, shape: Shape) -> Result<Value> {
     let (body, media_type) = (&response.body, response.header("content-type").unwrap_or_default());
     if body.is_empty() || is_json(media_type) {
-        return response.json();
+        return response.value();
     }
     let (text, is_malformed) = response.decoded();
     // Services also declare a charset for files, and in some charsets any bytes are text.
@@ -155,13 +155,13 @@ pub(super) fn output(response: &Response, shape: Shape) -> Result<Value> {
         return data.map_err(|cause| Error::msg(format!("the reply is not well-formed XML: {cause}")));
     }
     // Services do send JSON under other types. Text that merely reads as a number stays text.
-    let structured = response.json().ok().filter(|value: &Value| value.is_object() || value.is_array());
+    let structured = response.value().ok().filter(|value: &Value| value.is_object() || value.is_array());
     Ok(structured.unwrap_or_else(|| text.into()))
 }
 
 /// GraphQL refuses with status 200 and `errors`, which may stand beside partial data.
 pub(super) fn graphql_data(response: &Response) -> Result<Value> {
-    let mut reply: Value = response.json()?;
+    let mut reply = response.value()?;
     if let Some(mut errors) =
         reply.get_mut("errors").map(Value::take).filter(|errors| !errors.is_null() && *errors != json!([]))
     {

@@ -10,13 +10,16 @@ use std::time::Duration;
 use async_trait::async_trait;
 use http::header::{ACCEPT_ENCODING, RANGE};
 use reqwest::{Client, Proxy, redirect, retry};
-use skillflow_registry::{Request, Response, Transport, TransportError};
+use skillflow_registry::json::count_values;
+use skillflow_registry::{Request, Response, Transport, TransportError, take_turns};
 use url::{Host, Url};
 
 use self::tls::Certificates;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 const MAX_RESPONSE_MIB: usize = 32;
+/// A value takes over 100 bytes of memory, however short its text is. This many still fit into 1 GiB.
+const MAX_MILLIONS_OF_VALUES: usize = 5;
 
 /// Share one, so that every plan draws on the same connections.
 #[derive(Default)]
@@ -74,6 +77,7 @@ impl HttpTransport {
 #[async_trait]
 impl Transport for HttpTransport {
     async fn send(&self, request: &Request) -> Result<Response, TransportError> {
+        take_turns().await;
         let mut outgoing = self
             .client(&request.url)?
             .request(request.method.clone(), request.url.clone())
@@ -90,16 +94,30 @@ impl Transport for HttpTransport {
         }
         let mut incoming = outgoing.send().await.map_err(classify)?;
         let (status, headers) = (incoming.status().as_u16(), std::mem::take(incoming.headers_mut()));
-        let mut body = Vec::new();
+        let announced = incoming.content_length().unwrap_or(0).min((MAX_RESPONSE_MIB as u64) << 20);
+        let mut body = Vec::with_capacity(announced as usize);
         while let Some(chunk) = incoming.chunk().await.map_err(classify)? {
             if body.len() + chunk.len() > MAX_RESPONSE_MIB << 20 {
                 return Err(TransportError::Unreadable { status, cause: too_large() });
             }
             body.extend_from_slice(&chunk);
         }
-        let body = codings::decoded(&headers, body).map_err(|cause| TransportError::Unreadable { status, cause })?;
+        let body = codings::decoded(&headers, body)
+            .and_then(within_the_limit_of_values)
+            .map_err(|cause| TransportError::Unreadable { status, cause })?;
+        take_turns().await;
         Ok(Response::new(status, headers, body))
     }
+}
+
+fn within_the_limit_of_values(body: Vec<u8>) -> Result<Vec<u8>, String> {
+    let limit = MAX_MILLIONS_OF_VALUES * 1_000_000;
+    if body.len() > limit && count_values(&body) > limit {
+        return Err(format!(
+            "the response has more values than the limit of {MAX_MILLIONS_OF_VALUES} million; ask for a smaller page"
+        ));
+    }
+    Ok(body)
 }
 
 fn too_large() -> String {

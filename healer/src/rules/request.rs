@@ -24,7 +24,7 @@ fn sent(exchange: &Exchange) -> Vec<(Place, String)> {
     let names = |encoded: &str| {
         url::form_urlencoded::parse(encoded.as_bytes()).map(|(name, _)| name.into_owned()).collect::<Vec<_>>()
     };
-    let body: Vec<_> = match &exchange.body {
+    let body: Vec<_> = match &*exchange.body {
         Value::String(form) => names(form).iter().map(|name| format!("/{name}")).collect(),
         json => outline(json).into_keys().filter(|pointer| !["", "*"].contains(&last(pointer))).collect(),
     };
@@ -121,7 +121,7 @@ pub(super) fn diagnose(scene: &Scene, exchange: &Exchange, reply: &Reply, diagno
             (.., Some(value)) => {
                 // A service in trouble may offer a switch to get past its own check.
                 let is_a_switch = value == true || words(name).iter().any(|word| SWITCHES.contains(&word.as_str()));
-                let change = match exchange.body {
+                let change = match *exchange.body {
                     _ if is_a_header => Change::HeaderDefault { name: name.to_string(), value: plain(&value) },
                     Value::Object(_) | Value::String(_) if !text.contains("query") => {
                         Change::BodyDefault { field: pointer(name), value }

@@ -26,12 +26,10 @@ pub fn rust(config: Option<&Path>, source: &Path) -> Result<Started, ProjectErro
     let origin = origin(source);
     let uses_sql = std::fs::read_to_string(config).is_ok_and(|text| text.contains("[databases"));
     let manifest = format!(
-        "[package]\nname = \"{}-skills\"\nversion = \"0.1.0\"\nedition = \"2024\"\npublish = false\n\n[dependencies]\n\
-         # The feature \"sql\" adds database skills, \"chat\" the chat and MCP, and \"temporal\" workers.\n\
-         skillflow = {{ {origin}, default-features = false, features = [{}] }}\n\n\
-         # It builds alone, also inside another workspace's folder.\n[workspace]\n",
-        folder.as_deref().unwrap_or("api"),
-        if uses_sql { "\"sql\"" } else { "" },
+        include_str!("templates/Cargo.toml.txt"),
+        name = folder.as_deref().unwrap_or("api"),
+        origin = origin,
+        features = if uses_sql { "\"sql\"" } else { "" },
     );
     started.write(here("Cargo.toml"), manifest)?;
     started.write(here("src/main.rs"), MAIN)?;

@@ -24,9 +24,9 @@ pub use self::selection::Selection;
 use crate::files::{self, PlanPath};
 use crate::{Project, ProjectError};
 
-/// A checked case takes several times the memory of its text. Past this many, a plan is kept as text, and checked again
+/// A checked case takes about ten times the memory of its text. Past this many, a plan is kept as text, and checked again
 /// when its turn comes.
-const CASES_KEPT: usize = 1_500;
+const CASES_KEPT: usize = 20_000;
 /// How many plans are checked side by side.
 const BATCH: usize = 128;
 

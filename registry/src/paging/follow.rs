@@ -91,7 +91,7 @@ impl<'c> Collector<'c> {
 
     /// Takes the answer to `request`, and gives the way to the next page, or `None` after the last.
     pub fn add(&mut self, request: &Request, response: &Response) -> Result<Option<Turn>, String> {
-        let (body, headers) = (response.json::<Value>().unwrap_or_default(), header_texts(&response.headers));
+        let (body, headers) = (response.value().unwrap_or_default(), header_texts(&response.headers));
         self.path = self.path.take().or_else(|| main_list(&body, Some(self.paging)));
         // A Rust skill may also send requests that are about no list.
         let Some(path) = self.path.clone() else { return Ok(None) };

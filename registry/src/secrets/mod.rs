@@ -15,7 +15,8 @@ use serde_json::{Map, Value};
 pub use self::names::{is_secret_name, says_who_logs_in};
 pub use self::search::FOUND_ANYWHERE_CHARS;
 use self::search::Search;
-use crate::Exchange;
+use crate::json::Pieces;
+use crate::{Exchange, SharedValue};
 
 /// What stands in place of a secret.
 pub const MASK: &str = "***";
@@ -31,10 +32,13 @@ pub fn may_be_ordinary(secret: &str) -> bool {
         && (secret.chars().all(char::is_numeric) || secret.chars().all(char::is_alphabetic))
 }
 
+/// The fields that may name what an object's `value` is.
+const NAMING_FIELDS: [&str; 3] = ["name", "label", "test_id"];
+
 /// Whether its `name` says that its `value` is a secret, as in a step that fills in a password.
 pub fn is_secret_pair(fields: &Map<String, Value>) -> bool {
-    let names = || ["name", "label", "test_id"].into_iter().filter_map(|key| fields.get(key)?.as_str());
-    fields.contains_key("value") && names().any(is_secret_name)
+    let names = || NAMING_FIELDS.into_iter().filter_map(|key| fields.get(key)?.as_str());
+    fields.keys().any(|key| key == "value") && names().any(is_secret_name)
 }
 
 /// Sorts the ranges, and joins those that overlap.
@@ -106,7 +110,9 @@ impl Masker {
     }
 
     pub fn is_secret_field(&self, name: &str) -> bool {
-        is_secret_name(name) || (!self.fields.is_empty() && self.fields.contains(&name.to_lowercase()))
+        let is_plain = name.bytes().all(|byte| byte.is_ascii() && !byte.is_ascii_uppercase());
+        let is_added = if is_plain { self.fields.contains(name) } else { self.fields.contains(&name.to_lowercase()) };
+        is_added || is_secret_name(name)
     }
 
     /// Learns every value in `value` as a secret.
@@ -128,6 +134,34 @@ impl Masker {
             Value::Array(items) => items.iter().for_each(|item| self.learn(item)),
             Value::Object(fields) => self.learn_fields(fields),
             _ => {}
+        }
+    }
+
+    /// The same as [`learn`](Self::learn). A large value that is still text is read one piece at a time.
+    pub fn learn_shared(&mut self, value: &SharedValue) {
+        match value.pieces() {
+            Some(pieces) => self.learn_pieces(pieces),
+            None => self.learn(value),
+        }
+    }
+
+    fn learn_pieces(&mut self, pieces: Pieces) {
+        match pieces {
+            Pieces::Whole(value) => self.learn(&value),
+            Pieces::List(items) => items.for_each(|item| self.learn_pieces(item.open_or_quote())),
+            Pieces::Object(fields) => {
+                let is_named_as_a_secret = fields.iter().any(|(name, field)| {
+                    NAMING_FIELDS.contains(&name.as_str())
+                        && field.value_or_quote().as_str().is_some_and(is_secret_name)
+                });
+                for (name, field) in fields {
+                    if self.is_secret_field(&name) || is_named_as_a_secret && name == "value" {
+                        self.add_all(&field.value_or_quote());
+                    } else {
+                        self.learn_pieces(field.open_or_quote());
+                    }
+                }
+            }
         }
     }
 
@@ -190,13 +224,27 @@ impl Masker {
         let reply = exchange.response.as_ref().map(|reply| (&reply.headers, &reply.body));
         for (headers, body) in std::iter::once((&exchange.headers, &exchange.body)).chain(reply) {
             headers.iter().for_each(|(name, value)| self.learn_header(name, value));
-            self.learn(body);
+            self.learn_shared(body);
         }
     }
 
     fn named_secrets(&self, text: &str) -> Vec<Range<usize>> {
-        let named = names::named_values(text).filter(|(name, _)| self.is_secret_field(name)).map(|(_, value)| value);
-        named.chain(names::known_by_form(text)).collect()
+        let mut ranges = Vec::from_iter(names::known_by_form(text));
+        if self.may_name_a_secret(text) {
+            let named = names::named_values(text).filter(|(name, _)| self.is_secret_field(name));
+            ranges.extend(named.map(|(_, value)| value));
+        }
+        ranges
+    }
+
+    /// A quick test that spares most URLs, dates and media types the search for names. A `%` may hide any letter.
+    fn may_name_a_secret(&self, text: &str) -> bool {
+        let has_an_added_field = || {
+            let lower = text.to_ascii_lowercase();
+            self.fields.iter().any(|field| lower.contains(field))
+        };
+        text.bytes().any(|byte| matches!(byte, b'=' | b':' | b'<'))
+            && (text.contains('%') || names::may_hold_a_secret_name(text) || has_an_added_field())
     }
 
     /// The byte ranges of `text` that hold a secret, in order and not overlapping.
@@ -239,14 +287,19 @@ impl Masker {
 
     pub fn mask_fields(&self, fields: &mut Map<String, Value>) {
         let is_a_pair = is_secret_pair(fields);
-        for (mut name, mut field) in std::mem::take(fields) {
-            if let Some(header) = field.as_str().filter(|_| is_of_cookies(&name)) {
-                field = self.masked_cookies(header).into()
-            } else if self.is_secret_field(&name) || is_a_pair && name == "value" {
-                Self::mask_all(&mut field)
+        for (name, field) in fields.iter_mut() {
+            if let Some(header) = field.as_str().filter(|_| is_of_cookies(name)) {
+                *field = self.masked_cookies(header).into()
+            } else if self.is_secret_field(name) || is_a_pair && name == "value" {
+                Self::mask_all(field)
             } else {
-                self.mask(&mut field)
+                self.mask(field)
             }
+        }
+        if fields.keys().all(|name| self.find(name).is_empty()) {
+            return;
+        }
+        for (mut name, field) in std::mem::take(fields) {
             self.mask_text(&mut name);
             while fields.contains_key(&name) {
                 name.push('*');
@@ -265,7 +318,7 @@ impl Masker {
         }
     }
 
-    pub fn mask_exchange(&self, exchange: &mut Exchange, mask_body: impl Fn(&mut Value)) {
+    pub fn mask_exchange(&self, exchange: &mut Exchange, mask_body: impl Fn(&mut SharedValue)) {
         self.mask_text(&mut exchange.url);
         self.mask_text(&mut exchange.route);
         self.mask_headers(&mut exchange.headers);
@@ -324,6 +377,31 @@ mod tests {
     fn a_secret_is_found_without_its_line_break_or_its_scheme_and_by_its_form() {
         assert_eq!(masked("Bearer abcd-1234\n", "bad key abcd-1234"), "bad key ***");
         assert_eq!(masked("", "postgres://ada:pass-1@db/x eyJhbGciOiJI.eyJzdWIi.c2ln"), "postgres://ada:***@db/x ***");
+    }
+
+    #[test]
+    fn a_large_text_teaches_what_its_value_does() {
+        let filler = "x".repeat(crate::json::LARGE_BYTES);
+        let value = serde_json::json!({
+            "rows": [{"id": 1, "token": "first-secret"}, filler, "a=b&password=second-secret"],
+            "credentials": {"filler": filler, "any": "third-secret"},
+            "field": {"value": "fourth-secret", "label": "Password", "filler": filler},
+            "plain": "no-secret",
+        });
+        let (mut by_pieces, mut at_once) = (Masker::default(), Masker::default());
+        by_pieces.learn_shared(&SharedValue::copy_of(&value));
+        at_once.learn(&value);
+        assert_eq!(by_pieces.values.spellings, at_once.values.spellings);
+        assert_eq!(by_pieces.find("first-secret second-secret third-secret fourth-secret no-secret").len(), 4);
+    }
+
+    #[test]
+    fn a_name_is_found_in_any_case_and_encoding() {
+        let mut masker = Masker::default();
+        masker.add_field("Iban");
+        for text in ["?IBAN=1234", "?%70assword=1234", "?API_KEY=1234", "?密码=x&pin=1234", "<iban>1234</iban>"] {
+            assert_eq!(masker.find(text).into_iter().map(|range| &text[range]).collect::<Vec<_>>(), ["1234"], "{text}");
+        }
     }
 
     #[test]

@@ -1,5 +1,7 @@
 //! Secrets that are known by the name beside them, or by their form.
 
+use std::cell::RefCell;
+use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::LazyLock;
 
@@ -43,17 +45,35 @@ const PAIRS: [(&str, &str); 5] = [
     ("user db new old", "pass pin"),
 ];
 
-/// Whether a field or header of this name holds a credential, a one-time code or card data.
-pub fn is_secret_name(name: &str) -> bool {
-    // Every field of every request is asked about, and few come near.
+/// How many names each thread remembers its answer for.
+const NAMES_REMEMBERED: usize = 256;
+
+/// False only if no part of `text` is a secret's name. Every field of every request is asked about, and few come near.
+pub(super) fn may_hold_a_secret_name(text: &str) -> bool {
     static HINTS: LazyLock<AhoCorasick> = LazyLock::new(|| {
         let hints =
             "pass pw token secret key auth cookie jwt credential sess bearer otp code cvv cvc card pin csrf xsrf";
         AhoCorasick::builder().ascii_case_insensitive(true).build(hints.split(' ')).expect("a few short patterns")
     });
-    if name.is_ascii() && !HINTS.is_match(name) {
-        return false;
-    }
+    !text.is_ascii() || HINTS.is_match(text)
+}
+
+/// Whether a field or header of this name holds a credential, a one-time code or card data.
+pub fn is_secret_name(name: &str) -> bool {
+    thread_local!(static ANSWERS: RefCell<BTreeMap<String, bool>> = const { RefCell::new(BTreeMap::new()) });
+    may_hold_a_secret_name(name)
+        && ANSWERS.with_borrow_mut(|answers| {
+            answers.get(name).copied().unwrap_or_else(|| {
+                let answer = has_the_words_of_a_secret(name);
+                if answers.len() < NAMES_REMEMBERED && name.len() < 100 {
+                    answers.insert(name.to_owned(), answer);
+                }
+                answer
+            })
+        })
+}
+
+fn has_the_words_of_a_secret(name: &str) -> bool {
     let name = name.to_snake_case();
     let words: Vec<_> = name.split('_').collect();
     let is_a_count = matches!(
@@ -77,8 +97,7 @@ pub fn is_secret_name(name: &str) -> bool {
 
 /// Each name in `text` that has a value, and where the value is.
 pub(super) fn named_values(text: &str) -> impl Iterator<Item = (String, Range<usize>)> {
-    let found = text.contains(['=', ':', '<']).then(|| NAMED_VALUE.captures_iter(text));
-    found.into_iter().flatten().filter_map(|found| {
+    NAMED_VALUE.captures_iter(text).filter_map(|found| {
         let mut groups = found.iter().skip(1).flatten();
         Some((percent_decode_str(groups.next()?.as_str()).decode_utf8_lossy().into_owned(), groups.next()?.range()))
     })
@@ -94,7 +113,8 @@ pub(super) fn known_by_form(text: &str) -> impl Iterator<Item = Range<usize>> {
         ];
         Regex::new(&forms.join("|")).expect("a valid pattern")
     });
-    let is_likely = text.contains('@') && text.contains("://") || text.contains(".eyJ") || text.contains("PRIVATE KEY");
+    let is_likely = text.contains('@') && text.contains("://")
+        || text.len() > 16 && (text.contains(".eyJ") || text.contains("PRIVATE KEY"));
     let found = is_likely.then(|| FORMS.captures_iter(text)).into_iter().flatten();
     found.filter_map(|found| Some(found.iter().skip(1).flatten().next()?.range()))
 }

@@ -42,22 +42,37 @@ pub(super) struct Search {
 #[derive(Clone, Debug, Default)]
 struct Batch {
     spellings: Vec<String>,
+    /// A bit for the first two bytes of each spelling, which rules most places in a text out at once.
+    beginnings: [u64; 16],
     /// Built on first use.
     automaton: OnceLock<AhoCorasick>,
 }
 
+/// The word and the bit of [`Batch::beginnings`] that stand for the first two bytes. Every secret has at least three.
+fn beginning(bytes: &[u8]) -> (usize, u64) {
+    let hash = bytes.iter().take(2).fold(0, |hash, byte| hash * 37 + usize::from(*byte));
+    (hash / 64 % 16, 1 << (hash % 64))
+}
+
 impl Batch {
+    fn add(&mut self, spelling: String) {
+        let (word, bit) = beginning(spelling.as_bytes());
+        self.beginnings[word] |= bit;
+        self.spellings.push(spelling);
+        self.automaton.take();
+    }
+
     fn find(&self, bytes: &[u8]) -> Vec<Range<usize>> {
         if self.automaton.get().is_some() || bytes.len() * self.spellings.len() > SMALL_SEARCH {
             return self.automaton().find_overlapping_iter(bytes).map(|found| found.range()).collect();
         }
         let mut found = Vec::new();
-        for spelling in self.spellings.iter().map(String::as_bytes) {
-            let starts = bytes
-                .windows(spelling.len())
-                .enumerate()
-                .filter(|(_, window)| window[0] == spelling[0] && *window == spelling);
-            found.extend(starts.map(|(start, _)| start..start + spelling.len()));
+        for (start, pair) in bytes.windows(2).enumerate() {
+            let (word, bit) = beginning(pair);
+            if self.beginnings[word] & bit != 0 {
+                let here = self.spellings.iter().filter(|spelling| bytes[start..].starts_with(spelling.as_bytes()));
+                found.extend(here.map(|spelling| start..start + spelling.len()));
+            }
         }
         found
     }
@@ -96,9 +111,9 @@ impl Search {
             return;
         }
         let open = self.batches.pop_if(|last| last.automaton.get().is_none() || last.spellings.len() < LARGE_BATCH);
-        let mut batch = open.unwrap_or_default().spellings;
-        batch.append(&mut spellings);
-        self.batches.push(Batch { spellings: batch, automaton: OnceLock::new() });
+        let mut batch = open.unwrap_or_default();
+        spellings.into_iter().for_each(|spelling| batch.add(spelling));
+        self.batches.push(batch);
     }
 
     pub fn contains(&self, text: &str) -> bool {
@@ -118,7 +133,7 @@ impl Search {
                 .collect::<Vec<_>>()
         };
         let mut ranges = find_in(text.as_bytes());
-        let escapes = if text.contains(['%', '\\', '&']) { &ESCAPES[..] } else { &[] };
+        let escapes = if text.bytes().any(|byte| matches!(byte, b'%' | b'\\' | b'&')) { &ESCAPES[..] } else { &[] };
         for (pattern, unescape) in escapes.iter().filter(|(pattern, _)| pattern.is_match(text.as_bytes())) {
             let mut view = View { bytes: text.into(), origins: (0..=text.len()).collect() };
             for _ in 0..LAYERS {

@@ -1,8 +1,12 @@
 //! One self-contained page, written as the cases end. Each case is a block of data that the page reads when it is
 //! opened, so thousands cost little.
 
-use serde_json::{Value, json};
-use skillflow_runner::{CaseRecord, Event, RunReport};
+use std::io::{self, Write};
+
+use serde::Serialize;
+use serde_json::Serializer;
+use serde_json::ser::{CompactFormatter, Formatter};
+use skillflow_runner::{AssertReport, CaseRecord, CaseReport, Event, RunReport, StepReport};
 
 use crate::curl::curl;
 
@@ -19,49 +23,73 @@ pub const START: &str = concat!(
     "</style>\n"
 );
 
-pub fn case(record: &CaseRecord) -> String {
-    let attempt = |(report, events): (_, &[Event])| {
+/// One attempt at a case, as the page reads it.
+#[derive(Serialize)]
+struct Attempt<'r> {
+    report: &'r CaseReport,
+    steps: Vec<Step<'r>>,
+    asserts: Vec<&'r AssertReport>,
+}
+
+#[derive(Serialize)]
+struct Step<'r> {
+    step: &'r StepReport,
+    curls: Vec<String>,
+}
+
+impl<'r> Attempt<'r> {
+    fn new((report, events): (&'r CaseReport, &'r [Event])) -> Self {
         let (mut steps, mut asserts) = (Vec::new(), Vec::new());
         for event in events {
             match event {
                 Event::StepFinished(step) => {
-                    let curls: Vec<_> = step.exchanges.iter().map(|exchange| curl(exchange)).collect();
-                    steps.push(json!({"step": step, "curls": curls}));
+                    steps.push(Step { step, curls: step.exchanges.iter().map(|exchange| curl(exchange)).collect() });
                 }
-                Event::Assert(assert) => asserts.push(assert),
+                Event::Assert(assert) => asserts.push(&**assert),
                 _ => {}
             }
         }
-        json!({"report": report, "steps": steps, "asserts": asserts})
-    };
-    let attempts: Value = record.attempts().map(attempt).collect();
-    let summary = record.report().map_or_else(|| json!(record.id), |report| json!(report));
-    block("summary", summary) + &block("attempts", attempts)
+        Self { report, steps, asserts }
+    }
+}
+
+pub fn case(record: &CaseRecord) -> String {
+    let attempts: Vec<_> = record.attempts().map(Attempt::new).collect();
+    let summary = record.report().map_or_else(|| block("summary", &record.id), |report| block("summary", report));
+    summary + &block("attempts", &attempts)
 }
 
 pub fn end(run: &RunReport) -> String {
     // In one module, the first line has nothing to import.
     let (_, script) = include_str!("report.js").split_once('\n').unwrap_or_default();
-    format!("{}<script type=\"module\">\n{EVIDENCE_SCRIPT}{script}</script>\n", block("run", json!(run)))
+    format!("{}<script type=\"module\">\n{EVIDENCE_SCRIPT}{script}</script>\n", block("run", run))
 }
 
 /// With no `<` in it, no text can end the block.
-fn block(class: &str, mut data: Value) -> String {
-    keep_digits(&mut data);
-    format!(
-        "<script type=\"application/json\" class=\"{class}\">{}</script>\n",
-        data.to_string().replace('<', "\\u003c")
-    )
+fn block(class: &str, data: &impl Serialize) -> String {
+    let mut json = Vec::with_capacity(8 << 10);
+    data.serialize(&mut Serializer::with_formatter(&mut json, KeepDigits)).expect("a report is plain data");
+    let json = String::from_utf8(json).expect("JSON is UTF-8");
+    format!("<script type=\"application/json\" class=\"{class}\">{}</script>\n", json.replace('<', "\\u003c"))
 }
 
 /// JavaScript would round a 64-bit id, so it travels as text behind a mark, which the page takes off.
-fn keep_digits(value: &mut Value) {
-    match value {
-        Value::Number(number) if number.as_i128().is_some_and(|whole| whole.abs() >= 1 << 53) => {
-            *value = format!("\u{fdd0}{number}").into();
-        }
-        Value::Array(items) => items.iter_mut().for_each(keep_digits),
-        Value::Object(fields) => fields.values_mut().for_each(keep_digits),
-        _ => {}
+struct KeepDigits;
+
+impl Formatter for KeepDigits {
+    fn write_i64<W: ?Sized + Write>(&mut self, writer: &mut W, number: i64) -> io::Result<()> {
+        write_whole(writer, number.into())
+    }
+
+    fn write_u64<W: ?Sized + Write>(&mut self, writer: &mut W, number: u64) -> io::Result<()> {
+        write_whole(writer, number.into())
+    }
+}
+
+fn write_whole(writer: &mut (impl Write + ?Sized), number: i128) -> io::Result<()> {
+    if number.abs() < 1 << 53 {
+        CompactFormatter.write_i64(writer, number as i64)
+    } else {
+        write!(writer, "\"\u{fdd0}{number}\"")
     }
 }

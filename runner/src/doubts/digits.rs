@@ -8,7 +8,7 @@ use super::{Doubt, Held, values_at};
 use crate::bus::View;
 
 pub(super) fn of_check(held: &Held) -> Doubt {
-    let in_filter = || held.path.has_a_filter().then(|| known(held.root, &held.path.to_string(), held.bus));
+    let in_filter = || held.path.has_a_filter().then(|| known(&[held.root], &held.path.to_string(), held.bus));
     let compared = || {
         let (actual, expected) = held.actual.zip(held.expected).filter(|_| held.bus.has_spellings())?;
         let is_tolerated =
@@ -18,7 +18,7 @@ pub(super) fn of_check(held: &Held) -> Doubt {
         }
         let is_from_the_plan = held.check.expected.as_ref()?.reads().iter().all(|(name, _)| is_given(name));
         let written = if is_from_the_plan { held.bus.as_the_plan_writes(expected) } else { String::new() };
-        Some(known(actual, &written, held.bus).within(expected))
+        Some(known(&[actual], &written, held.bus).within(expected))
     };
     in_filter().and_then(told).or_else(|| compared().and_then(told))
 }
@@ -32,15 +32,20 @@ pub(super) fn of_expression(expression: &Expression, bus: &View) -> Doubt {
         return None;
     }
     let (given, answered): (Vec<_>, Vec<_>) = expression.reads().iter().partition(|chain| is_given(&chain[0]));
-    let [given, answered] =
-        [given, answered].map(|chains| chains.into_iter().flat_map(|chain| values_at(chain, bus)).collect());
+    let given = given.into_iter().flat_map(|chain| values_at(chain, bus).into_owned()).collect();
+    let answered: Vec<_> = answered.into_iter().map(|chain| values_at(chain, bus)).collect();
+    let answered: Vec<_> = answered.iter().flat_map(|values| values.iter()).collect();
     told(known(&answered, &format!("{source} {}", bus.as_the_plan_writes(&given)), bus))
 }
 
 /// `double` rounds a long number in text, so two such texts can become one number.
 fn in_texts(expression: &Expression, bus: &View) -> Doubt {
-    let values: Vec<_> = expression.reads().iter().flat_map(|chain| values_at(chain, bus)).collect();
-    let numbers = values.iter().filter_map(Value::as_str).filter(|text| text.parse::<f64>().is_ok());
+    let values: Vec<_> = expression.reads().iter().map(|chain| values_at(chain, bus)).collect();
+    let numbers = values
+        .iter()
+        .flat_map(|values| values.iter())
+        .filter_map(Value::as_str)
+        .filter(|text| text.parse::<f64>().is_ok());
     let as_decimals =
         numbers.map(|text| if text.contains(['.', 'e', 'E']) { text.to_owned() } else { format!("{text}.00") });
     told(Spellings::of(&as_decimals.chain([expression.source().to_owned()]).collect::<Vec<_>>().join(" ")))
@@ -52,11 +57,13 @@ fn is_given(name: &str) -> bool {
 }
 
 /// Every spelling that the replies and the text `written` have for the numbers in `answered`.
-fn known(answered: &Value, written: &str, bus: &View) -> Spellings {
-    let mut known = bus.spellings_of_replies().within(answered);
-    known.merge(&Spellings::of(written).within(answered));
+fn known(answered: &[&Value], written: &str, bus: &View) -> Spellings {
+    let mut known = Spellings::default();
+    for spellings in [bus.spellings_of_replies(), &Spellings::of(written)] {
+        answered.iter().for_each(|value| known.absorb(spellings.within(value)));
+    }
     known.note_text(written);
-    known.note_value(answered, bus.spellings_of_replies());
+    answered.iter().for_each(|value| known.note_value(value, bus.spellings_of_replies()));
     known
 }
 

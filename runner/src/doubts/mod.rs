@@ -13,6 +13,8 @@ mod shapes;
 mod tests;
 mod values;
 
+use std::borrow::Cow;
+
 use serde_json::Value;
 use skillflow_validator::{Check, Expression, Of, Op, Path, Scope, Template, holds_for_anything};
 
@@ -65,7 +67,7 @@ impl Held<'_> {
             let Template::Reference { name, path } = part else { return None };
             let (path, root) =
                 (Some(path).filter(|path| path.has_a_filter())?.bind(self.bus).ok()?, self.bus.get(name).ok()?);
-            values::blind_filter(&path, root, path.select(root)?.get(0).is_none(), false)
+            values::blind_filter(&path, root, path.find(root)?.get(0).is_none(), false)
         })
     }
 
@@ -93,8 +95,8 @@ impl Held<'_> {
 pub(crate) fn of_expression(expression: &Expression, sources: &[Source], bus: &View) -> Doubt {
     let tested = |chain: &Vec<String>| {
         let (path, root) = (Expression::path_of(chain), bus.get(&chain[0]).ok()?);
-        let own: Vec<_> = sources.iter().copied().filter(|source| source.answer.output == *root).collect();
-        match path.select(root).filter(|found| path.has_a_match(found)) {
+        let own: Vec<_> = sources.iter().copied().filter(|source| *source.answer.output == *root).collect();
+        match path.find(root).filter(|found| path.has_a_match(found)) {
             None => names::there_after_all(&path, Of::Output, root, &own, false),
             Some(found) => own.first().filter(|source| source.has_filled_in(&path, &found)).map(|_| {
                 format!(
@@ -116,10 +118,12 @@ pub(crate) fn of_expression(expression: &Expression, sources: &[Source], bus: &V
 }
 
 /// The values that one of an expression's reads leads to. There are several where it is read in a loop.
-fn values_at(chain: &[String], bus: &View) -> Vec<Value> {
+fn values_at<'b>(chain: &[String], bus: &'b View) -> Cow<'b, [Value]> {
     let path = Expression::path_of(chain);
-    match bus.get(&chain[0]).ok().and_then(|root| path.select(root)) {
-        Some(Value::Array(values)) if !path.is_singular() => values,
-        value => Vec::from_iter(value),
+    match bus.get(&chain[0]).ok().and_then(|root| path.find(root)) {
+        Some(Cow::Borrowed(Value::Array(values))) if !path.is_singular() => Cow::Borrowed(values),
+        Some(Cow::Borrowed(value)) => Cow::Borrowed(std::slice::from_ref(value)),
+        Some(Cow::Owned(Value::Array(values))) => Cow::Owned(values),
+        _ => Cow::Borrowed(&[]),
     }
 }

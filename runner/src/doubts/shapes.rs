@@ -32,7 +32,7 @@ pub(super) fn of_check(held: &Held) -> Doubt {
 pub(super) fn of_expression(expression: &Expression, sources: &[Source], bus: &View) -> Doubt {
     let is_from_xml = |chain: &&Vec<String>| {
         sources.iter().any(|source| {
-            source.answer.text_behind_output().is_some() && bus.get(&chain[0]) == Ok(&source.answer.output)
+            source.answer.text_behind_output().is_some() && bus.get(&chain[0]) == Ok(&*source.answer.output)
         })
     };
     let mut counted = expression.claims().counted_lists.iter().filter(is_from_xml);

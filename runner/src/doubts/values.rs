@@ -1,6 +1,8 @@
 //! A value that could never have been equal to what the reply holds: it has another type or other capitals, or no item
 //! has the field at all.
 
+use std::borrow::Cow;
+
 use serde_json::Value;
 use skillflow_registry::JsonType;
 use skillflow_validator::{Expression, Of, Op, Path, Probe, Question, Template, missing_from, order};
@@ -32,7 +34,7 @@ fn field_of(item: &Value, field: &Path) -> Option<Value> {
     field.select(item).or_else(|| item.get(field.first_name()?).filter(|holder| holder.is_null()).cloned())
 }
 
-fn blind(probe: &Probe, all: &[Probe], items: &[Value], values: &[Value]) -> Doubt {
+fn blind(probe: &Probe, all: &[Probe], items: &[Cow<Value>], values: &[Value]) -> Doubt {
     let field = format!("@{}", probe.field);
     let wanted = match &probe.question {
         Question::IsThere if values.is_empty() => {

@@ -99,7 +99,7 @@ impl Scheduler {
         let accepted = |answer: &Answer| Accepted {
             item: answer.item.clone().map(|value| Item { value }),
             inputs: answer.inputs.clone(),
-            output: answer.output.clone(),
+            output: answer.output.to_value(),
             captured: answer.captured.clone(),
         };
         let Journaled { made, has_passed, is_calling, .. } = self.journaled(index);
@@ -135,10 +135,11 @@ impl Scheduler {
             if journaled[index] == self.journaled(index) || self.is_resumed && !step.cleanup {
                 continue;
             }
-            let mut trace = self.trace(index, std::mem::replace(&mut journaled[index], self.journaled(index)));
-            let is_needed = step.skill.spec().effect == Effect::Write
+            let before = std::mem::replace(&mut journaled[index], self.journaled(index));
+            let has_needed_calls = step.skill.spec().effect == Effect::Write
                 || self.plan.steps.iter().any(|other| other.reads.contains(&index));
-            trace.calls.retain(|_| is_needed);
+            let mut trace =
+                self.trace(index, if has_needed_calls { before } else { Journaled { calls: usize::MAX, ..before } });
             trace.mask(&self.masker, gives_bare_secret(step, &self.runs[index], &self.masker));
             traces.push(trace);
         }
@@ -203,7 +204,7 @@ impl Scheduler {
             captured,
             item: item.map(|item| item.value),
             inputs,
-            output,
+            output: output.into(),
             duration: Default::default(),
             exchanges: Vec::new(),
         };

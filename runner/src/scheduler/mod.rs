@@ -114,11 +114,11 @@ impl Scheduler {
         });
         bus.publish(SHARED, "run", json!({"id": run.id, "now": run.now}));
         bus.publish(SHARED, "matrix", plan.matrix.clone());
-        bus.publish(SHARED, "vars", vars.clone().into());
+        bus.publish(SHARED, "vars", Value::from(vars.clone()));
         bus.spellings_of_plan.clone_from(&plan.spellings);
         rounds::open_rounds(&plan, &mut bus);
         for names in Vec::from_iter(&plan.random).chunk_by(|one, next| one.0 == next.0) {
-            let values =
+            let values: Value =
                 names.iter().filter_map(|(_, name)| Some((name.as_str(), random_value(&run.id, name)?))).collect();
             masker.learn(&values);
             bus.publish(names[0].0, RANDOM, values);
@@ -130,7 +130,7 @@ impl Scheduler {
                     cause = cause.or(Some((Outcome::Failed, format!("the variable `{name}` has no value: {why}"))))
                 }
             }
-            bus.publish(SHARED, "vars", vars.clone().into());
+            bus.publish(SHARED, "vars", Value::from(vars.clone()));
         }
         masker.learn(&vars.into());
         // A screenshot needs every secret before the case ends.
@@ -219,7 +219,10 @@ impl Scheduler {
         let before = new.has_lost_digits().then(|| known.clone());
         known.merge(new);
         if let Some(before) = before {
-            self.runs.iter().flat_map(|run| &run.answers).for_each(|answer| known.note_value(&answer.output, &before));
+            self.runs
+                .iter()
+                .flat_map(|run| &run.answers)
+                .for_each(|answer| known.note_value(&answer.output.unpacked(), &before));
         }
         if let (true, Ok(output)) = (known.has_lost_digits(), &report.result) {
             known.note_value(output, new);
@@ -319,7 +322,7 @@ impl Scheduler {
             case: &self.case,
             step,
             run: &self.run,
-            steps: &self.plan.steps,
+            plan: &self.plan,
             others: &self.runs,
             index,
             bus,
@@ -369,9 +372,12 @@ impl Scheduler {
         };
         self.publish(index);
         let run = &mut self.runs[index];
-        let (mut output, is_secret) = (run.output(step), gives_bare_secret(step, run, &self.masker));
-        let captured =
-            step.captures.iter().filter_map(|own| Some((own.name.clone(), run.value_of(step, &own.name)?))).collect();
+        let (mut output, is_secret) = (run.shown_output(step), gives_bare_secret(step, run, &self.masker));
+        let captured = step
+            .captures
+            .iter()
+            .filter_map(|own| Some((own.name.clone(), run.value_of(step, &own.name)?.to_value())))
+            .collect();
         if let Some(secret) = output.as_mut().filter(|_| is_secret) {
             self.masker.add_all(secret);
             Masker::mask_all(secret);
@@ -406,7 +412,15 @@ impl Scheduler {
     /// Puts the step's output and its captured values on the bus.
     fn publish(&mut self, index: usize) {
         let (step, run) = (&self.plan.steps[index], &self.runs[index]);
-        for (name, value) in step.names().filter_map(|name| Some((name, run.value_of(step, name)?))) {
+        // The list of a `for_each` is a copy of all its outputs, so it is only made if something reads it.
+        let is_unread = |name: &str| {
+            step.for_each.is_some()
+                && step.outputs_as.as_deref() == Some(name)
+                && self.plan.purpose == Purpose::Test
+                && self.plan.list_reads.iter().all(|(read, _)| *read != index)
+        };
+        let names = step.names().filter(|name| !is_unread(name));
+        for (name, value) in names.filter_map(|name| Some((name, run.value_of(step, name)?))) {
             self.bus.publish(step.home, name, value);
         }
     }
@@ -476,7 +490,7 @@ impl Scheduler {
 
 /// A token that is a step's whole output has no field to be known by.
 fn gives_bare_secret(step: &Step, run: &StepRun, masker: &Masker) -> bool {
-    let mut names = step.outputs_as.as_deref().into_iter().chain(step.skill.spec().output().entity());
     let Some(text) = run.answers.first().and_then(|answer| answer.output.as_str()) else { return false };
+    let mut names = step.outputs_as.as_deref().into_iter().chain(step.skill.spec().output().entity());
     names.any(|name| masker.is_secret_field(name)) || text.len() >= 16 && !text.contains(' ') && step.skill.logs_in()
 }

@@ -93,7 +93,7 @@ impl Scheduler {
                 };
                 if case.outcome != Outcome::Passed || steps().any(|step| !step.warnings.is_empty()) {
                     steps().for_each(|step| {
-                        learn(&mut self.masker, step.inputs.as_object(), &step.exchanges, step.output.as_ref())
+                        learn(&mut self.masker, step.inputs.as_object(), &step.exchanges, step.output.as_deref())
                     });
                     held.into_iter().for_each(|earlier| self.emit(earlier));
                 }

@@ -1,5 +1,6 @@
 //! What a group with `repeat` adds to the bus: each round's number, and each step's outputs as a list by round.
 
+use serde_json::Value;
 use skillflow_validator::{Plan, ROUND};
 
 use super::Scheduler;
@@ -10,7 +11,7 @@ pub(super) fn open_rounds(plan: &Plan, bus: &mut Bus) {
         for (number, &part) in (1_u64..).zip(&group.rounds) {
             bus.nest(part, group.outer);
             if group.gives_round {
-                bus.publish(part, ROUND, number.into());
+                bus.publish(part, ROUND, Value::from(number));
             }
         }
     }
@@ -21,7 +22,7 @@ impl Scheduler {
     pub(super) fn list_if_whole(&mut self, step: usize) {
         let is_whole = |(_, rounds): (_, &[usize])| {
             rounds.iter().all(|&round| self.has_ended(round))
-                && rounds.iter().all(|&round| self.runs[round].output(&self.plan.steps[round]).is_some())
+                && rounds.iter().all(|&round| self.runs[round].has_output(&self.plan.steps[round]))
         };
         if self.plan.in_every_round(step).is_some_and(is_whole) {
             self.list_outputs(step);
@@ -41,7 +42,7 @@ impl Scheduler {
         let Some((group, rounds)) = self.plan.in_every_round(step) else { return };
         for name in self.plan.steps[step].names() {
             let values = rounds.iter().filter_map(|&round| self.runs[round].value_of(&self.plan.steps[round], name));
-            self.bus.publish(group.outer, name, values.collect());
+            self.bus.publish(group.outer, name, Value::from_iter(values.map(|value| value.to_value())));
         }
     }
 }

@@ -40,7 +40,7 @@ impl Scheduler {
             Claim::Field { step, check } => {
                 let (mut report, passed_on) = (blank.clone(), self.passed_on_by(*step));
                 for (position, answer) in self.runs[*step].answers.iter().enumerate() {
-                    let own = Source { step: &self.plan.steps[*step], answer };
+                    let own = Source { step: &self.plan.steps[*step], answer: &answer.unpacked() };
                     report = blank.clone().evaluate_check(check, &[&[own], &passed_on[..]].concat(), &bus);
                     if report.outcome == Verdict::Failed {
                         report.item = answer.item.as_ref().map(|_| position);

@@ -22,6 +22,7 @@ impl Setting<'_> {
     /// The writes of the plan's own steps that were accepted, in the plan's order.
     fn writes(&self) -> impl DoubleEndedIterator<Item = (&Step, &Answer)> {
         let writers = self
+            .plan
             .steps
             .iter()
             .zip(self.others)
@@ -61,7 +62,7 @@ impl Setting<'_> {
                     && step.headers.0.len() + self.step.headers.0.len() == 0
         };
         // A write that got no answer may have done anything.
-        if self.steps.iter().zip(self.others).any(|(step, run)| !step.cleanup && run.made > run.answers.len()) {
+        if self.plan.steps.iter().zip(self.others).any(|(step, run)| !step.cleanup && run.made > run.answers.len()) {
             return None;
         }
         for (step, answer) in self.writes().rev() {
@@ -70,7 +71,7 @@ impl Setting<'_> {
                 return Some(step);
             }
             let names_it = |key: &&String| {
-                answer.inputs.values().chain([&answer.output]).any(|value| holds(value, &plain(&inputs[*key])))
+                answer.inputs.values().chain([&*answer.output]).any(|value| holds(value, &plain(&inputs[*key])))
             };
             if keys.iter().all(names_it) {
                 return None;

@@ -5,6 +5,7 @@ mod done;
 mod polling;
 mod refusals;
 mod sent;
+mod slim;
 
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -12,8 +13,8 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
-use skillflow_registry::{Effect, ErrorKind, Exchange, JsonType, MASK, Notes, Reply, Spellings, Terms};
-use skillflow_validator::{Check, Op, Pages, Scope, Step, Template, limits};
+use skillflow_registry::{Effect, ErrorKind, Exchange, JsonType, MASK, Notes, Reply, SharedValue, Spellings, Terms};
+use skillflow_validator::{Check, Op, Pages, Plan, Scope, Step, Template, limits};
 
 use self::sent::Sent;
 use crate::answer::{Answer, Source};
@@ -32,8 +33,8 @@ pub(crate) struct Setting<'a> {
     pub case: &'a CaseId,
     pub step: &'a Step,
     pub run: &'a RunInfo,
-    /// All the steps of the case, and how far each of the others has got.
-    pub steps: &'a [Step],
+    /// The case, and how far each of its other steps has got.
+    pub plan: &'a Plan,
     pub others: &'a [StepRun],
     pub index: usize,
     pub bus: &'a View<'a>,
@@ -225,19 +226,22 @@ impl StepRun {
         self.item().map(|_| self.current)
     }
 
-    /// What references read: with `for_each`, a list of what the items so far gave.
-    pub fn output(&self, step: &Step) -> Option<Value> {
-        let mut outputs = self.answers.iter().map(|answer| answer.output.clone());
-        if step.for_each.is_some() { self.listed.then(|| outputs.collect()) } else { outputs.next() }
+    /// Whether references have something to read. With `for_each`, that is a list of what the items so far gave.
+    pub fn has_output(&self, step: &Step) -> bool {
+        if step.for_each.is_some() { self.listed } else { !self.answers.is_empty() }
     }
 
-    /// The same for `name`, which is the step's `outputs_as` or one of its captures.
-    pub fn value_of(&self, step: &Step, name: &str) -> Option<Value> {
-        if step.outputs_as.as_deref() == Some(name) {
-            return self.output(step);
+    /// What references read as `name`, which is the step's `outputs_as` or one of its captures.
+    pub fn value_of(&self, step: &Step, name: &str) -> Option<SharedValue> {
+        let is_output = step.outputs_as.as_deref() == Some(name);
+        let mut values = self.answers.iter().filter_map(|answer| match is_output {
+            true => Some(answer.output.clone()),
+            false => answer.captured.get(name).cloned().map(SharedValue::from),
+        });
+        if step.for_each.is_none() {
+            return values.next();
         }
-        let mut values = self.answers.iter().filter_map(|answer| answer.captured.get(name).cloned());
-        if step.for_each.is_some() { self.listed.then(|| values.collect()) } else { values.next() }
+        self.listed.then(|| Value::from_iter(values.map(|value| value.to_value())).into())
     }
 
     /// Says which item failed. Clean-up attempts its other items all the same.
@@ -405,6 +409,7 @@ impl StepRun {
                 self.notes.warnings.push(warning.clone());
             }
         }
+        self.slim_earlier_exchanges();
         self.exchanges.extend(report.exchanges.iter().cloned());
         let excess = self.exchanges.len().saturating_sub(EXCHANGES_KEPT);
         self.exchanges_dropped += self.exchanges.drain(..excess).count();
@@ -415,7 +420,7 @@ impl StepRun {
         Answer {
             item: self.item().cloned(),
             inputs,
-            output,
+            output: output.into(),
             captured: Map::new(),
             duration: self.item_spent,
             exchanges,
@@ -425,7 +430,7 @@ impl StepRun {
     /// Keeps the answer of the item in hand with what the step captures from it, and goes on to the next item.
     fn accept(&mut self, mut answer: Answer, at: &Setting) -> Next {
         let captured = capture::capture_all(&at.step.captures, &mut answer, self.notes.reply_text.take().as_deref());
-        self.answers.push(answer);
+        self.keep_answer(answer, at);
         match captured {
             Ok(()) => self.next_item(at),
             Err(missing) => fail(missing),

@@ -19,7 +19,7 @@ impl StepRun {
     pub(super) fn polled(&mut self, until: &Until, answer: &Answer, at: &Setting) -> Option<Next> {
         let report = AssertReport::of_check(at.case, &at.step.label, &until.check);
         let mut report = report.evaluate_check(&until.check, &[Source { step: at.step, answer }], at.bus);
-        let stop = self.reason_to_stop(until, report.actual.as_ref(), at);
+        let stop = self.reason_to_stop(until, report.actual.as_deref(), at);
         if let Some(reason) = &stop {
             report = report.judged(Err(reason.into()), &answer.exchanges);
         }

@@ -55,7 +55,7 @@ impl StepRun {
             });
             let output = output();
             let mut report = AssertReport::of_refusal(at.case, &at.step.label, refusal);
-            report.actual = Some(json!({"status": status, "body": output}));
+            report.actual = Some(json!({"status": status, "body": output}).into());
             if !self.keep_verdict(report.judged(verdict, &exchanges)) {
                 return Some(fail("it was refused, but not as expected"));
             }

@@ -42,7 +42,7 @@ use crate::documents::Documents;
 use crate::matrix::{self, Axis, Matrix};
 use crate::portable::Texts;
 use crate::variables::typed_like;
-use crate::{Code, Files, Group, Invalid, Plan, Portable, Sampling, Template, ValidPlan, Variables, limits};
+use crate::{Code, Files, Group, Invalid, Path, Plan, Portable, Sampling, Template, ValidPlan, Variables, limits};
 
 const VERSION: u64 = 1;
 
@@ -193,6 +193,7 @@ struct Checker<'a> {
     vars: BTreeMap<String, Kind<'a>>,
     variables_named: BTreeSet<String>,
     random: BTreeSet<(usize, String)>,
+    list_reads: Vec<(usize, Path)>,
     purpose: Purpose,
 }
 
@@ -205,7 +206,7 @@ impl<'a> Checker<'a> {
         findings: &'a mut Findings,
         masker: &'a mut Masker,
     ) -> Self {
-        let (parts, groups, part, heads, vars, variables_named, random, purpose) = Default::default();
+        let (parts, groups, part, heads, vars, variables_named, random, list_reads, purpose) = Default::default();
         Self {
             validator,
             variables,
@@ -220,6 +221,7 @@ impl<'a> Checker<'a> {
             vars,
             variables_named,
             random,
+            list_reads,
             purpose,
         }
     }
@@ -282,6 +284,7 @@ impl<'a> Checker<'a> {
             steps: finished,
             asserts,
             groups,
+            list_reads: std::mem::take(&mut self.list_reads),
             texts,
         })
     }

@@ -103,6 +103,10 @@ impl<'a> Checker<'a> {
             self.random.extend(path.first_name().map(|own| (self.part, own.to_owned())));
         }
         let producers = producer.map(|step| self.meant_by(step)).unwrap_or_default();
+        let lists = producers
+            .iter()
+            .filter(|&&step| self.heads[step].outputs_as == Some(name) && self.heads[step].has("for_each"));
+        self.list_reads.extend(lists.map(|&step| (step, path.clone())));
         let (code, message, help) = match (self.follow(name, path, site), producer) {
             (_, Some(step)) if step >= site.sees => {
                 let message = format!("`{name}` is used before {} produces it", self.describe_step(step));

@@ -1,6 +1,5 @@
 //! CEL expressions over the names that references read.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
 use cel::common::ast::{CallExpr, ComprehensionExpr, EntryExpr, Expr, IdedExpr, ListExpr, LiteralValue, operators};
@@ -9,6 +8,7 @@ use cel::{ExecutionError, Value as Cel};
 use serde_json::{Number, Value};
 
 use super::cel_functions::{self, EACH, EACH_OF_SOME, OWN_OPERATORS, TELLING, text_operator};
+use super::cel_input::{Copier, Need};
 use super::cel_library::{self, LIBRARY};
 use super::claims::Claims;
 use super::template::Scope;
@@ -35,6 +35,8 @@ pub(crate) const EVERY_ITEM: &str = "*";
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Uses {
     pub reads: Vec<Chain>,
+    /// The positions in `reads` of those that are only counted or looped over.
+    pub shallow: Vec<usize>,
     /// The two sides of each `==`, `!=` and `in`, where both are plain.
     pub equations: Vec<(Chain, Operand)>,
     pub functions: Vec<String>,
@@ -114,11 +116,16 @@ impl Expression {
             let mut names: Vec<_> = self.uses.reads.iter().map(|chain| &chain[0]).collect();
             names.sort_unstable();
             names.dedup();
+            let (mut copier, failed) = (Copier::default(), |cause| format!("`{}` failed: {cause}", self.source));
             for name in names {
-                context.add_variable_from_value(name, to_cel(scope.get(name)?));
+                let reads = self.uses.reads.iter().enumerate().filter(|(_, chain)| chain[0] == *name);
+                let needs: Vec<_> = reads
+                    .map(|(at, chain)| Need { names: &chain[1..], is_shallow: self.uses.shallow.contains(&at) })
+                    .collect();
+                context.add_variable_from_value(name, copier.copy(scope.get(name)?, &needs).map_err(failed)?);
             }
             let result = context.resolve(&self.tree).map_err(|error| explain(&error));
-            result.and_then(|value| to_json(&value)).map_err(|cause| format!("`{}` failed: {cause}", self.source))
+            result.and_then(|value| to_json(&value)).map_err(failed)
         })
     }
 }
@@ -149,7 +156,12 @@ fn adapt(node: &mut IdedExpr, bound: &mut Bound, uses: &mut Uses) {
             if OWN_OPERATORS.contains(&call.func_name.as_str()) && !accumulates {
                 call.func_name.insert(0, '@');
             }
-            call.target.as_deref_mut().into_iter().chain(&mut call.args).for_each(|inner| adapt(inner, bound, uses));
+            let adapt_inner = if call.func_name == "size" { adapt_shallow } else { adapt };
+            call.target
+                .as_deref_mut()
+                .into_iter()
+                .chain(&mut call.args)
+                .for_each(|inner| adapt_inner(inner, bound, uses));
             if call.func_name == cel_library::SORT_BY_KEYS {
                 call.func_name = "sort".into();
             }
@@ -176,7 +188,7 @@ fn adapt(node: &mut IdedExpr, bound: &mut Bound, uses: &mut Uses) {
         }
         Expr::Comprehension(each) => {
             let items = read(&each.iter_range, bound).map(|list| [list, vec![EVERY_ITEM.into()]].concat());
-            adapt(&mut each.iter_range, bound, uses);
+            adapt_shallow(&mut each.iter_range, bound, uses);
             // `sortBy` keeps its list in the accumulator, and sorts it in the result.
             adapt(&mut each.accu_init, bound, uses);
 
@@ -200,6 +212,12 @@ fn adapt(node: &mut IdedExpr, bound: &mut Bound, uses: &mut Uses) {
         }
         _ => {}
     }
+}
+
+/// For a node whose items are only counted or looped over.
+fn adapt_shallow(node: &mut IdedExpr, bound: &mut Bound, uses: &mut Uses) {
+    uses.shallow.extend(read(node, bound).map(|_| uses.reads.len()));
+    adapt(node, bound, uses);
 }
 
 /// Whether the loop is what the macro `all` expands to.
@@ -242,21 +260,6 @@ pub(super) fn selection(node: &IdedExpr) -> Option<Chain> {
         Expr::Ident(name) => Some(vec![name.clone()]),
         Expr::Select(select) => Some([selection(&select.operand)?, vec![select.field.clone()]].concat()),
         _ => None,
-    }
-}
-
-/// Through serde, positive integers would become `uint`, to which 1 cannot be added.
-fn to_cel(value: &Value) -> Cel {
-    match value {
-        Value::Null => Cel::Null,
-        Value::Bool(flag) => Cel::Bool(*flag),
-        Value::Number(number) => (number.as_i64().map(Cel::Int).or(number.as_u64().map(Cel::UInt)))
-            .unwrap_or(Cel::Float(number.as_f64().unwrap_or(f64::NAN))),
-        Value::String(text) => text.as_str().into(),
-        Value::Array(items) => Cel::List(Arc::new(items.iter().map(to_cel).collect())),
-        Value::Object(fields) => {
-            fields.iter().map(|(name, field)| (name.clone(), to_cel(field))).collect::<HashMap<_, _>>().into()
-        }
     }
 }
 

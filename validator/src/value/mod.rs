@@ -2,6 +2,7 @@
 
 mod big_numbers;
 mod cel_functions;
+mod cel_input;
 mod cel_library;
 pub(crate) mod claims;
 pub(crate) mod compare;

@@ -217,15 +217,11 @@ impl Path {
     fn looked_into<'v>(&self, position: usize, root: &'v Value) -> Vec<Cow<'v, Value>> {
         let mut reached: Vec<Cow<Value>> = match position <= self.singular_length() {
             true => Vec::from_iter(self.follow(position, root).map(Cow::Borrowed)),
-            false => self.search(position, root).into_iter().flatten().map(Cow::Owned).collect(),
+            false => self.search(position, root).unwrap_or_default(),
         };
         let mut next = 0;
         while next < reached.len() && at_any_depth(&self.query.segments[position]).1 {
-            let inner: Vec<_> = match &reached[next] {
-                Cow::Borrowed(value) => children(value).map(Cow::Borrowed).collect(),
-                Cow::Owned(value) => children(value).cloned().map(Cow::Owned).collect(),
-            };
-            reached.extend(inner);
+            reached.extend(children_of(&reached[next]));
             next += 1;
         }
         reached
@@ -254,9 +250,8 @@ impl Path {
     }
 
     /// For each of its filters: what the filter asks, and the items that it chooses among.
-    pub fn probes(&self, root: &Value) -> Vec<(Vec<Probe>, Vec<Value>)> {
-        let items =
-            |position| self.looked_into(position, root).iter().flat_map(|holder| children(holder).cloned()).collect();
+    pub fn probes<'v>(&self, root: &'v Value) -> Vec<(Vec<Probe>, Vec<Cow<'v, Value>>)> {
+        let items = |position| self.looked_into(position, root).iter().flat_map(children_of).collect();
         self.filters().map(|(position, filter)| (filters::probes(filter, false), items(position))).collect()
     }
 
@@ -291,25 +286,65 @@ impl Path {
 
     /// `None` means missing. A search in something that is missing is missing too, not an empty list.
     pub fn select(&self, root: &Value) -> Option<Value> {
+        self.find(root).map(Cow::into_owned)
+    }
+
+    /// The same as [`select`](Self::select), with no copy of a value that `root` already has.
+    pub fn find<'v>(&self, root: &'v Value) -> Option<Cow<'v, Value>> {
         let start = self.follow(self.singular_length(), root)?;
-        if self.is_singular() {
-            return Some(start.clone());
+        match (&self.query.segments[self.singular_length()..], start) {
+            ([], _) | ([Segment::Selector(Selector::Wildcard)], Value::Array(_)) => Some(Cow::Borrowed(start)),
+            (_, Value::Object(_) | Value::Array(_)) => Some(Cow::Owned(
+                self.search(self.query.segments.len(), root)?.into_iter().map(Cow::into_owned).collect(),
+            )),
+            _ => None,
         }
-        if !start.is_object() && !start.is_array() {
-            return None;
-        }
-        self.search(self.query.segments.len(), root).map(Value::Array)
     }
 
     /// What the first `hops` segments match.
-    fn search(&self, hops: usize, root: &Value) -> Option<Vec<Value>> {
-        let Some(stand_ins) = StandIns::new(&self.tail, root) else { return matches(self.query.clone(), hops, root) };
+    fn search<'v>(&self, hops: usize, root: &'v Value) -> Option<Vec<Cow<'v, Value>>> {
+        let Some(stand_ins) = StandIns::new(&self.tail, root) else {
+            return Some(matches(self.query.clone(), hops, root)?.map(Cow::Borrowed).collect());
+        };
         let mut disguised = root.clone();
         stand_ins.disguise(&mut disguised);
-        let mut found = Value::Array(matches(parse_query(&stand_ins.disguise_query(&self.tail))?, hops, &disguised)?);
-        stand_ins.restore(&mut found);
-        found.as_array_mut().map(std::mem::take)
+        let restored = |found: &Value| {
+            let mut found = found.clone();
+            stand_ins.restore(&mut found);
+            Cow::Owned(found)
+        };
+        Some(matches(parse_query(&stand_ins.disguise_query(&self.tail))?, hops, &disguised)?.map(restored).collect())
     }
+
+    /// The member names that it starts with. Whatever it finds is within the value that they lead to.
+    pub fn leading_names(&self) -> Vec<&str> {
+        leading_names(&self.query.segments)
+    }
+
+    /// For a path into a list: the same within each item. `[*].user.name` gives `user` and `name`.
+    pub fn leading_names_in_items(&self) -> Vec<&str> {
+        match &self.query.segments[..] {
+            [Segment::Selector(Selector::Index(_) | Selector::Wildcard | Selector::Slice(..)), rest @ ..] => {
+                leading_names(rest)
+            }
+            _ => Vec::new(),
+        }
+    }
+}
+
+fn leading_names(segments: &[Segment]) -> Vec<&str> {
+    // A filter may compare with `$`, which is the whole value.
+    let reads_the_root = |segment: &Segment| {
+        !matches!(segment, Segment::Selector(Selector::Name(_))) && segment.to_string().contains('$')
+    };
+    if segments.iter().any(reads_the_root) {
+        return Vec::new();
+    }
+    let names = segments.iter().map_while(|segment| match segment {
+        Segment::Selector(Selector::Name(name)) if name != UNKNOWN_NAME => Some(name.as_str()),
+        _ => None,
+    });
+    names.collect()
 }
 
 impl fmt::Display for Path {
@@ -337,11 +372,19 @@ fn children(value: &Value) -> impl Iterator<Item = &Value> {
     value.as_array().into_iter().flatten().chain(value.as_object().into_iter().flat_map(|fields| fields.values()))
 }
 
+#[expect(clippy::ptr_arg, reason = "the children are borrowed where their parent is")]
+fn children_of<'v>(parent: &Cow<'v, Value>) -> Vec<Cow<'v, Value>> {
+    match parent {
+        Cow::Borrowed(value) => children(value).map(Cow::Borrowed).collect(),
+        Cow::Owned(value) => children(value).cloned().map(Cow::Owned).collect(),
+    }
+}
+
 fn parse_query(tail: &str) -> Option<JpQuery> {
     parse_json_path(&format!("${tail}")).ok()
 }
 
-fn matches(mut query: JpQuery, hops: usize, root: &Value) -> Option<Vec<Value>> {
+fn matches(mut query: JpQuery, hops: usize, root: &Value) -> Option<impl Iterator<Item = &Value>> {
     query.segments.truncate(hops);
-    Some(js_path_process(&query, root).ok()?.into_iter().map(|found| found.val.clone()).collect())
+    Some(js_path_process(&query, root).ok()?.into_iter().map(|found| found.val))
 }

@@ -19,7 +19,7 @@ pub(super) async fn heal(project: &Project, arguments: &Heal) -> Result<Exit, St
         Healer { project, changelog: changelog.unwrap_or_default(), answers, jobs: arguments.jobs.into(), interrupt };
     let healing = healer.heal(&arguments.plans.selection()).await.map_err(|error| match error {
         HealError::Project(error) => error.into(),
-        HealError::Model(error) => skillflow_planner::PlanError::from(error).into(),
+        HealError::Model(error) => Stop { exit: Exit::Unreachable, message: error.to_string() },
         HealError::Interrupted => Stop::interrupted(),
     })?;
     if healing.causes.is_empty() && !healing.is_live {

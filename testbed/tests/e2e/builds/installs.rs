@@ -6,7 +6,7 @@ use std::process::Command;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use super::{ROOT, cargo};
+use super::{ROOT, cargo, first_example};
 use crate::{Running, Sandbox, output};
 
 /// The files as they are now, committed or not, in a repository of their own.
@@ -33,8 +33,7 @@ fn install(from: &[String]) -> TempDir {
 /// Runs the README's sentence at the terminal and in the chat. Gives the manifest of a new skill crate.
 fn try_in_an_empty_folder(root: &TempDir) -> String {
     let sandbox = Sandbox::new(root.path().join("bin/skillflow").to_str().unwrap());
-    let readme = include_str!("../../../../README.md");
-    let sentence = readme.split_once("cargo run -- --demo ask \"").unwrap().1.split_once('"').unwrap().0;
+    let sentence = first_example();
     sandbox.run(&["--demo", "ask", sentence]).exits(0).says("PASSED 6 steps");
 
     let mut chat = Running(sandbox.spawn(&["--demo", "chat", "--listen=127.0.0.1:0"]));
@@ -75,7 +74,7 @@ fn from_a_git_address() {
 #[ignore = "run by e2e/run"]
 fn from_the_packages() {
     let (repository, unpacked, version) = (repository(), Sandbox::new(""), env!("CARGO_PKG_VERSION"));
-    let unpublished = ["--exclude=skillflow-fuzz", "--exclude=skillflow-testbed"];
+    let unpublished = ["--exclude=skillflow-floor", "--exclude=skillflow-fuzz", "--exclude=skillflow-testbed"];
     let mut package = cargo(repository.path(), "package");
     output(package.args(["--workspace", "--no-verify", "--locked", "--target-dir=target"]).args(unpublished));
     let mut arguments = vec![format!("--path={}/skillflow-{version}", unpacked.path().display())];

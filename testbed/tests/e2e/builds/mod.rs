@@ -1,8 +1,9 @@
-//! What needs a build of its own.
+//! What needs a build of its own. These tests are slow, so they run only with `e2e/run --full`.
 
 mod accuracy;
 mod installs;
 mod own_crate;
+mod packages;
 
 use std::path::Path;
 use std::process::Command;
@@ -17,8 +18,16 @@ const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/..");
 fn cargo(folder: &Path, command: &str) -> Command {
     let mut cargo = Command::new("cargo");
     cargo.current_dir(folder).env("CARGO_TARGET_DIR", prepared("E2E_USER_TARGET")).args([command, "--quiet"]);
-    cargo.args(["--config=profile.dev.debug=false", "--config=profile.dev.package.'*'.debug-assertions=false"]);
+    cargo.arg("--config=profile.dev.debug=false");
+    let of_dependencies = ["debug-assertions=false", "overflow-checks=false", "codegen-units=1"];
+    cargo.args(of_dependencies.map(|setting| format!("--config=profile.dev.package.'*'.{setting}")));
     cargo
+}
+
+/// The sentence of the README's first command.
+fn first_example() -> &'static str {
+    let readme = include_str!("../../../../README.md");
+    readme.split_once("cargo run -- --demo ask \"").unwrap().1.split_once('"').unwrap().0
 }
 
 #[test]

@@ -24,6 +24,11 @@ fn a_new_crate_builds_and_is_the_whole_command_line() {
     let sandbox = sandbox.file("src/main.rs", blocks("rust\n")).file("skillflow.toml", blocks("toml\n"));
     assert!(output(&mut cargo(sandbox.path(), "test")).contains("1 passed"));
     assert!(run(&sandbox, &["plan", "open a ticket, then close it"]).contains("close_ticket"));
+
+    let tree = |flags: &[&str]| output(cargo(sandbox.path(), "tree").args(flags));
+    for planning in ["skillflow-planner", "skillflow-reader"] {
+        assert!(tree(&[]).contains(planning) && !tree(&["--no-default-features"]).contains(planning));
+    }
 }
 
 #[test]
@@ -34,6 +39,8 @@ fn the_crate_of_release_0_1_builds_and_works() {
         .file(".cargo/config.toml", format!("patch.crates-io.skillflow.path = '{ROOT}/app'"));
     assert!(output(&mut cargo(sandbox.path(), "test")).contains("1 passed"));
     assert!(run(&sandbox, &["run", "plan.json"]).contains("a warning"));
+    // It has no planner, and says how to get one.
+    sandbox.run(&["plan", "say hello"]).exits(2).says("`planner` feature; add it to the features of `skillflow`");
     let shouting = sandbox.read("plan.json").replace("hello", "HELLO");
     sandbox.file("plan.json", shouting).run(&["check", "plan.json"]).exits(3).says("do not shout");
 }
