@@ -24,14 +24,14 @@ ASSERT = {"step": "one", "of": "status", "expected": 200}
 
 @cache
 def content(kind: str, size: int) -> bytes:
-    """`items` is a list of that many zeros. `orders` is a page of orders of about that many bytes. The rest are text."""
+    """`items` is a list of `size` zeros, `orders` a page of orders of about `size` bytes, and the rest are text."""
     if kind == "items":
         return json.dumps([0] * size).encode()
     if kind != "orders":
         return b"a" * size
     row = '{"id":%d,"customer":"customer-%d","status":"PAID","total":%d.%02d,"tags":["gift","web"]}'
     rows = [row % (number, number, number % 500, number % 100) for number in range(size // 92)]
-    return ('{"total":%d,"items":[%s]}' % (len(rows), ",".join(rows))).encode()
+    return f'{{"total":{len(rows)},"items":[{",".join(rows)}]}}'.encode()
 
 
 class Service(BaseHTTPRequestHandler):

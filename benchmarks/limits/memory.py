@@ -3,6 +3,7 @@
 import sys
 import threading
 import time
+from collections.abc import Mapping
 from pathlib import Path
 
 from harness import ASSERT, MIB, Call, content, get, plan, started
@@ -32,7 +33,7 @@ def one_reply(size: int, check: dict[str, object], kind: str = "orders") -> Call
     return call
 
 
-def many_replies(count: int, check: dict[str, object], *later: dict[str, object]) -> Call:
+def many_replies(count: int, check: Mapping[str, object], *later: dict[str, object]) -> Call:
     step = get("orders", "$item", id="one", outputs_as="got", for_each=[MIB] * count)
     return plan("run", plan=[step, *later], asserts=[{"step": "one", **check}])
 
@@ -56,14 +57,14 @@ def main() -> None:
     print(f"A list of 5,000,000 zeros takes {peak:.0f} MiB, {peak * MIB / 15e6:.1f} times its size.")
 
     print("A for_each over 30 and 90 replies of 1 MiB takes:")
-    total = {"field": "total", "op": "gt", "expected": 7}
-    readers = {
+    total: dict[str, object] = {"field": "total", "op": "gt", "expected": 7}
+    readers: dict[str, tuple[Mapping[str, object], list[dict[str, object]]]] = {
         "an assert on one field": (total, []),
         "a later step reads one field": (ASSERT, [get("bytes", "$item", for_each="$got[*].total")]),
         "an assert on each whole list": ({"field": "items[*].status", "op": "not_contains", "expected": "LOST"}, []),
     }
     for name, (reader, later) in readers.items():
-        few, many = (peak_mebibytes(many_replies(count, dict(reader), *later), 0) - idle for count in (30, 90))
+        few, many = (peak_mebibytes(many_replies(count, reader, *later), 0) - idle for count in (30, 90))
         print(f"  {name:30} {few:4.0f} and {many:4.0f} MiB, {(many - few) / 60:.2f} MiB for each further reply")
 
 

@@ -1,4 +1,4 @@
-"""Replays one six-request flow with skillflow, Hurl, k6 and a bare reqwest loop against nginx, and counts the requests there."""
+"""Replays one flow with skillflow, Hurl, k6 and a bare reqwest loop against nginx, and counts the requests there."""
 
 import http.client
 import json

@@ -19,6 +19,7 @@ mod grammar;
 mod healing;
 mod hostile;
 mod identities;
+mod large_replies;
 mod logins;
 #[cfg(unix)]
 mod manual;

@@ -372,7 +372,6 @@ fn children(value: &Value) -> impl Iterator<Item = &Value> {
     value.as_array().into_iter().flatten().chain(value.as_object().into_iter().flat_map(|fields| fields.values()))
 }
 
-#[expect(clippy::ptr_arg, reason = "the children are borrowed where their parent is")]
 fn children_of<'v>(parent: &Cow<'v, Value>) -> Vec<Cow<'v, Value>> {
     match parent {
         Cow::Borrowed(value) => children(value).map(Cow::Borrowed).collect(),
