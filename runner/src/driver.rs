@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::sync::mpsc::Sender;
 
+use futures_util::future::BoxFuture;
 use futures_util::stream::{FuturesUnordered, StreamExt};
 use serde_json::{Map, Value};
 use skillflow_registry::{Grants, Kept, Service, Session, Transport, take_turns};
@@ -113,32 +114,28 @@ impl Runner {
         (report, scheduler.shown(name))
     }
 
-    async fn drive(
-        &self,
-        plan: &ValidPlan,
-        scheduler: &mut Scheduler,
-        mut keeper: Keeper<'_>,
-        interrupt: &CancellationToken,
-        emit: &(impl Fn(Event) + Sync),
-    ) -> Box<CaseReport> {
-        let session = self.session(self.kept.clone(), scheduler.vars());
-        let report = drive(
-            plan,
-            scheduler,
-            &session,
-            |scheduler, commands| keeper.record(plan, scheduler, commands),
-            interrupt,
-            emit,
-        )
-        .await;
-        if let Some(sender) = &self.leftovers
-            && let Some(leftovers) = scheduler.leftovers()
-        {
-            // Sending fails only when the receiver no longer wants them.
-            let _ = sender.send(leftovers);
-        }
-        keeper.close(scheduler);
-        report
+    /// The future is boxed so that it is compiled once, here. An `async fn` is compiled anew in each crate that awaits it.
+    fn drive<'a>(
+        &'a self,
+        plan: &'a ValidPlan,
+        scheduler: &'a mut Scheduler,
+        mut keeper: Keeper<'a>,
+        interrupt: &'a CancellationToken,
+        emit: &'a (dyn Fn(Event) + Sync),
+    ) -> BoxFuture<'a, Box<CaseReport>> {
+        Box::pin(async move {
+            let session = self.session(self.kept.clone(), scheduler.vars());
+            let record = |scheduler: &Scheduler, commands: &[Command]| keeper.record(plan, scheduler, commands);
+            let report = drive(plan, scheduler, &session, record, interrupt, emit).await;
+            if let Some(sender) = &self.leftovers
+                && let Some(leftovers) = scheduler.leftovers()
+            {
+                // Sending fails only when the receiver no longer wants them.
+                let _ = sender.send(leftovers);
+            }
+            keeper.close(scheduler);
+            report
+        })
     }
 }
 
@@ -149,7 +146,7 @@ pub(crate) async fn drive(
     session: &Arc<Session>,
     mut record: impl FnMut(&Scheduler, &[Command]),
     interrupt: &CancellationToken,
-    emit: &(impl Fn(Event) + Sync),
+    emit: &(dyn Fn(Event) + Sync),
 ) -> Box<CaseReport> {
     let aborts: Vec<_> = plan.steps.iter().map(|_| CancellationToken::new()).collect();
     let perform = async |command| match command {
