@@ -45,6 +45,7 @@ mod gate;
 mod jars;
 pub mod json;
 mod kept;
+pub mod light_thread;
 pub mod page;
 mod paging;
 mod parameters;
@@ -63,7 +64,6 @@ mod suggest;
 mod terms;
 pub mod testing;
 mod transport;
-mod turns;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
@@ -101,7 +101,6 @@ pub use spellings::Spellings;
 pub use suggest::{folded, is_a_slip, is_in, nearest};
 pub use terms::{Terms, frames_a_request, header_map};
 pub use transport::{Request, Response, Transport, TransportError};
-pub use turns::take_turns;
 
 /// What the attributes expand to. Not a stable interface.
 #[doc(hidden)]

@@ -8,11 +8,11 @@ use futures_util::FutureExt;
 use humantime::format_duration;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
-use skillflow_registry::{Effect, Error, ErrorKind, Exchange, Notes, Session, Skill, SkillSpec, Terms};
+use skillflow_registry::{Effect, Error, ErrorKind, Exchange, Notes, Session, Skill, SkillSpec, Terms, light_thread};
 use tokio::time::{Instant, sleep};
 use tokio_util::sync::CancellationToken;
 
-use crate::{Outcome, light_thread};
+use crate::Outcome;
 
 /// After Ctrl-C, how long a call that has begun to write may take to learn its outcome.
 const WRITE_GRACE: Duration = Duration::from_secs(2);
@@ -101,6 +101,10 @@ pub async fn perform(
     abort: &CancellationToken,
 ) -> CallReport {
     capture_panics();
+    // Only a plain request is known to be light. Users' code may block, and a query or a script may give megabytes.
+    if skill.may_block() || !skill.sends_requests() {
+        light_thread::leave().await;
+    }
     let mut cx = session.context(skill.spec(), call.identity, call.idempotency_key);
     let timeout = call.terms.timeout;
     if let Err(mistake) = cx.set_terms(call.terms) {
@@ -130,7 +134,7 @@ pub async fn perform(
     };
     let mut task = None;
     let work = match skill.may_block() {
-        true => task.insert(light_thread::main_runtime().spawn(work)).map(|joined| joined.ok().flatten()).left_future(),
+        true => task.insert(tokio::spawn(work)).map(|joined| joined.ok().flatten()).left_future(),
         false => work.right_future(),
     };
     let result = tokio::select! {

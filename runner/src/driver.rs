@@ -7,7 +7,7 @@ use std::sync::mpsc::Sender;
 use futures_util::future::BoxFuture;
 use futures_util::stream::{FuturesUnordered, StreamExt};
 use serde_json::{Map, Value};
-use skillflow_registry::{Grants, Kept, Service, Session, Transport, take_turns};
+use skillflow_registry::{Grants, Kept, Service, Session, Transport, light_thread};
 use skillflow_validator::ValidPlan;
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
@@ -164,7 +164,7 @@ pub(crate) async fn drive(
     let (started, mut pending, mut input) = (Instant::now(), FuturesUnordered::new(), Input::Start);
     let (mut signal, mut interrupted) = (std::pin::pin!(interrupt.cancelled()), false);
     loop {
-        take_turns().await;
+        light_thread::take_turns().await;
         let commands = scheduler.handle(input, started.elapsed());
         record(scheduler, &commands);
         for command in commands {
@@ -175,7 +175,7 @@ pub(crate) async fn drive(
                 slow => pending.push(perform(slow)),
             }
         }
-        take_turns().await;
+        light_thread::take_turns().await;
         input = tokio::select! {
             biased;
             () = &mut signal, if !interrupted => Input::Interrupt,

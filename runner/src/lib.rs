@@ -12,7 +12,6 @@ mod doubts;
 mod driver;
 mod event;
 mod journal;
-mod light_thread;
 mod login;
 mod operators;
 mod recording;

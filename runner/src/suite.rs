@@ -4,6 +4,7 @@ use std::collections::{BTreeSet, HashSet, VecDeque};
 use std::time::Duration;
 
 use chrono::{SecondsFormat, Utc};
+use skillflow_registry::light_thread;
 use skillflow_validator::ValidPlan;
 use tokio::sync::mpsc;
 use tokio::task::JoinSet;
@@ -11,12 +12,14 @@ use tokio::time::{Instant, MissedTickBehavior};
 use tokio_util::sync::CancellationToken;
 
 use crate::event::millis;
-use crate::{CaseId, CaseReport, Event, Evidence, Outcome, RunInfo, RunReport, RunStart, Shard, light_thread};
+use crate::{CaseId, CaseReport, Event, Evidence, Outcome, RunInfo, RunReport, RunStart, Shard};
 
 /// How many cases may wait for a lock while later ones overtake them.
 const WAITING_CASES: usize = 1_000;
 /// These and the first to call each skill give all their evidence, from which healing learns what passes.
 const SAMPLED_CASES: usize = 50;
+/// With more cases than this at once, sharing one thread would add to the times of their requests.
+const LIGHT_JOBS: usize = 32;
 /// Events are passed on when a case ends, or else this often. Waking for each one would cost more than reporting it.
 const EVENT_DELAY: Duration = Duration::from_millis(20);
 
@@ -115,7 +118,7 @@ pub async fn run_suite(
     let mut queue = Queue { unseen: plans.enumerate(), waiting: VecDeque::new(), held: Vec::new() };
     let ((sender, mut events), mut running) = (mpsc::unbounded_channel(), JoinSet::new());
     let (mut called, mut begun) = (HashSet::new(), queue.take_begun(&venue.begun()).into_iter());
-    let (mut latest_work, mut ticks) = (Duration::ZERO, tokio::time::interval(EVENT_DELAY));
+    let mut ticks = tokio::time::interval(EVENT_DELAY);
     ticks.set_missed_tick_behavior(MissedTickBehavior::Skip);
     loop {
         let may_start =
@@ -135,8 +138,8 @@ pub async fn run_suite(
             let options = if is_sampled { RunOptions { evidence: Evidence::All, ..options } } else { options };
             let (venue, interrupt, sender) = (venue.clone(), interrupt.clone(), sender.clone());
             let emit = move |event| drop(sender.send(event));
-            let case = light_thread::timed(async move { case(&venue, &plan, number, options, &interrupt, emit).await });
-            running.spawn_on(case, &light_thread::runtime_for(latest_work, options.jobs));
+            let case = async move { case(&venue, &plan, number, options, &interrupt, emit).await };
+            if options.jobs <= LIGHT_JOBS { light_thread::spawn(&mut running, case) } else { drop(running.spawn(case)) }
         }
         let ended = tokio::select! {
             biased;
@@ -146,10 +149,9 @@ pub async fn run_suite(
                 continue;
             }
         };
-        let Some((report, work)) = ended.map(|ended| ended.expect("a skill's panic ends in its call")) else {
+        let Some(report) = ended.map(|ended| ended.expect("a skill's panic ends in its call")) else {
             break;
         };
-        latest_work = work;
         std::iter::from_fn(|| events.try_recv().ok()).for_each(&mut emit);
         queue.held.retain(|(_, holder)| *holder != report.case.number);
         run.outcome = run.outcome.max(report.outcome);

@@ -11,12 +11,13 @@ use async_trait::async_trait;
 use http::header::{ACCEPT_ENCODING, RANGE};
 use reqwest::{Client, Proxy, redirect, retry};
 use skillflow_registry::json::count_values;
-use skillflow_registry::{Request, Response, Transport, TransportError, take_turns};
+use skillflow_registry::{Request, Response, Transport, TransportError, light_thread};
 use url::{Host, Url};
 
 use self::tls::Certificates;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+const LIGHT_BODY_BYTES: usize = 16 << 10;
 const MAX_RESPONSE_MIB: usize = 32;
 /// A value takes over 100 bytes of memory, however short its text is. This many still fit into 1 GiB.
 const MAX_MILLIONS_OF_VALUES: usize = 5;
@@ -77,7 +78,7 @@ impl HttpTransport {
 #[async_trait]
 impl Transport for HttpTransport {
     async fn send(&self, request: &Request) -> Result<Response, TransportError> {
-        take_turns().await;
+        light_thread::take_turns().await;
         let mut outgoing = self
             .client(&request.url)?
             .request(request.method.clone(), request.url.clone())
@@ -102,11 +103,20 @@ impl Transport for HttpTransport {
             }
             body.extend_from_slice(&chunk);
         }
-        let body = codings::decoded(&headers, body)
-            .and_then(within_the_limit_of_values)
-            .map_err(|cause| TransportError::Unreadable { status, cause })?;
-        take_turns().await;
+        let unreadable = |cause| TransportError::Unreadable { status, cause };
+        make_way_for(&body).await;
+        let body = codings::decoded(&headers, body).map_err(unreadable)?;
+        make_way_for(&body).await;
+        let body = within_the_limit_of_values(body).map_err(unreadable)?;
+        light_thread::take_turns().await;
         Ok(Response::new(status, headers, body))
+    }
+}
+
+/// Unpacking and reading a large body would hold up the other cases on the light thread.
+async fn make_way_for(body: &[u8]) {
+    if body.len() > LIGHT_BODY_BYTES {
+        light_thread::leave().await;
     }
 }
 

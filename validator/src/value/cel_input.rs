@@ -121,6 +121,7 @@ mod tests {
             "got.items.sortBy(item, item.n)[1].tags == ['a']",
             "got.items.exists(item, item.tags.exists(tag, tag == 'a'))",
             "got.items.exists(item, item['n'] == 1) && got.items[0].n == 2",
+            "size(list.items) == 2 && 'text' in list && size(list) == 3",
             "got.by.all(key, got.by[key] > 0) && got.by.map(key, key) == ['x', 'y']",
             "got.items.all(item, size(item) == 2 && item.exists(key, key == 'tags'))",
         ] {

@@ -37,6 +37,8 @@ pub(crate) struct Uses {
     pub reads: Vec<Chain>,
     /// The positions in `reads` of those that are only counted or looped over.
     pub shallow: Vec<usize>,
+    /// The names that it uses and that are not among `reads`. A bare `list` may mean the type, or an output of that name.
+    pub other_names: Vec<String>,
     /// The two sides of each `==`, `!=` and `in`, where both are plain.
     pub equations: Vec<(Chain, Operand)>,
     pub functions: Vec<String>,
@@ -119,9 +121,10 @@ impl Expression {
             let (mut copier, failed) = (Copier::default(), |cause| format!("`{}` failed: {cause}", self.source));
             for name in names {
                 let reads = self.uses.reads.iter().enumerate().filter(|(_, chain)| chain[0] == *name);
-                let needs: Vec<_> = reads
+                let mut needs: Vec<_> = reads
                     .map(|(at, chain)| Need { names: &chain[1..], is_shallow: self.uses.shallow.contains(&at) })
                     .collect();
+                needs.extend(self.uses.other_names.contains(name).then_some(Need { names: &[], is_shallow: false }));
                 context.add_variable_from_value(name, copier.copy(scope.get(name)?, &needs).map_err(failed)?);
             }
             let result = context.resolve(&self.tree).map_err(|error| explain(&error));
@@ -146,7 +149,9 @@ fn explain(error: &ExecutionError) -> String {
 /// Routes operators and loops through our functions, and notes what is read.
 fn adapt(node: &mut IdedExpr, bound: &mut Bound, uses: &mut Uses) {
     if selection(node).is_some() {
-        return uses.reads.extend(read(node, bound));
+        let read = read(node, bound);
+        uses.other_names.extend(selection(node).filter(|_| read.is_none()).map(|mut chain| chain.remove(0)));
+        return uses.reads.extend(read);
     }
     match &mut node.expr {
         Expr::Call(call) => {
