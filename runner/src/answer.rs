@@ -47,7 +47,7 @@ impl Answer {
         self.exchanges.iter().rev().map(|one| &**one).filter(|one| !one.lookup && one.response.is_some())
     }
 
-    /// The answer for one look at it. An output that is kept as text is parsed for that look only.
+    /// The answer with its output parsed. A `for_each` keeps large outputs as text, and this parsed copy is freed after use.
     pub fn unpacked(&self) -> Cow<'_, Self> {
         match self.item {
             Some(_) => Cow::Owned(Self { output: self.output.unpacked(), ..self.clone() }),
@@ -97,9 +97,11 @@ impl<'s> Source<'s> {
 
     /// Whether the output was made from the replies, so that an assert may need to look at those too.
     pub fn may_differ_from_its_replies(&self) -> bool {
-        self.is_converted()
-            || self.answer.answered().any(|one| !one.adapted.is_empty())
-            || self.answer.text_behind_output().is_some()
+        self.is_converted() || self.is_adapted() || self.answer.text_behind_output().is_some()
+    }
+
+    fn is_adapted(&self) -> bool {
+        self.answer.answered().any(|one| !one.adapted.is_empty())
     }
 
     /// Whether the output only describes a reply that was not text.
@@ -111,8 +113,8 @@ impl<'s> Source<'s> {
 
     /// Where `path` would look in the replies, if the output differs from them.
     pub fn bodies_as_they_came(&self, path: &Path) -> Vec<&'s Value> {
-        let is_adapted = self.answer.answered().any(|one| !one.adapted.is_empty());
-        let bodies = self.answer.pages().filter(|_| is_adapted || self.is_converted()).map(|reply| &*reply.body);
+        let is_changed = self.is_adapted() || self.is_converted();
+        let bodies = self.answer.pages().filter(|_| is_changed).map(|reply| &*reply.body);
         let is_unwrapped = self.is_converted() && !path.searches_everywhere();
         bodies.map(|body| origin(&self.answer.output, body, 0).filter(|_| is_unwrapped).unwrap_or(body)).collect()
     }

@@ -19,6 +19,7 @@ fn server() -> Server {
                 200,
                 json!({"echo": format!("it is hidden-on-page-{name}"), "page": name, "data": {"rows": rows}}),
             ),
+            "first" => reply(200, json!({"items": rows, "ids": Vec::from_iter(0..ROWS), "has_more": true})),
             "dense" => Reply::Raw(200, Vec::new(), format!("[{}0]", "0,".repeat(5_000_000))),
             _ => reply(200, json!({})),
         }
@@ -42,6 +43,13 @@ fn an_assert_sees_the_end_of_every_reply_of_a_for_each() {
         .says("item 3");
     checks(json!({"step": "pages", "field": "rows", "op": "absent"})).exits(1).says("there is `data.rows`");
     checks(json!({"expr": "pages.all(page, page.data.rows.all(row, row.state == 'paid'))"})).exits(1).says("is false");
+}
+
+#[test]
+fn a_list_beside_a_large_one_is_still_seen_to_be_one_page() {
+    let step = json!({"skill": "look", "for_each": ["first"], "inputs": {"name": "$item"}});
+    let lacks = json!({"step": "look", "field": "ids", "op": "not_contains", "expected": ROWS});
+    probes(&server(), "").replays(json!({"plan": [step], "asserts": [lacks]})).exits(1).says("got one page of it");
 }
 
 #[test]

@@ -48,7 +48,7 @@ const PAIRS: [(&str, &str); 5] = [
 /// How many names each thread remembers its answer for.
 const NAMES_REMEMBERED: usize = 256;
 
-/// False only if no part of `text` is a secret's name. Every field of every request is asked about, and few come near.
+/// A quick test that rules most texts out. If it gives false, no part of `text` is a secret's name.
 pub(super) fn may_hold_a_secret_name(text: &str) -> bool {
     static HINTS: LazyLock<AhoCorasick> = LazyLock::new(|| {
         let hints =

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 use skillflow_registry::json::{LARGE_BYTES, first_items, least_size, start_of};
-use skillflow_registry::{Effect, Exchange, SharedValue};
+use skillflow_registry::{Effect, Exchange, JsonType, SharedValue};
 use skillflow_validator::{Claim, Of, Op, Purpose, Step};
 
 use super::{Setting, StepRun};
@@ -51,7 +51,12 @@ fn of_an_item(mut answer: Answer, at: &Setting, earlier: &[Answer]) -> Answer {
     if parts.is_empty() || !source.may_differ_from_its_replies() {
         answer.exchanges.iter_mut().for_each(keep_only_the_start);
     }
-    if !parts.contains(&Part::new()) {
+    // A check of a list depends on the lists beside it, whose lengths show whether it is one page of several.
+    let is_one_value = |part: &Part| {
+        let found = part.iter().try_fold(&*answer.output, |value, name| value.get(name));
+        found.is_none_or(|value| JsonType::of(value).is_scalar())
+    };
+    if parts.iter().all(is_one_value) {
         // A report shows the start of the list of outputs.
         let room = earlier.iter().try_fold(START_BYTES, |room, answer| room.checked_sub(answer.output.bytes()));
         drop_unread(&mut answer.output, &parts, if room.is_some() { START_BYTES } else { 1 });
@@ -83,9 +88,9 @@ fn parts_read<'p>(at: &Setting<'p>) -> Vec<Part<'p>> {
             _ => {}
         }
     }
-    // Clean-up searches what each write gave, and paging compares the lengths of an output's lists.
+    // Clean-up searches what each write gave.
     let is_searched = at.step.skill.spec().effect == Effect::Write && at.plan.has_cleanup();
-    if is_searched || at.plan.purpose != Purpose::Test || at.step.pages.is_some() && !parts.is_empty() {
+    if is_searched || at.plan.purpose != Purpose::Test {
         parts.push(Part::new());
     }
     parts

@@ -318,33 +318,26 @@ impl Path {
 
     /// The member names that it starts with. Whatever it finds is within the value that they lead to.
     pub fn leading_names(&self) -> Vec<&str> {
-        leading_names(&self.query.segments)
+        self.names_from(0)
     }
 
     /// For a path into a list: the same within each item. `[*].user.name` gives `user` and `name`.
     pub fn leading_names_in_items(&self) -> Vec<&str> {
-        match &self.query.segments[..] {
-            [Segment::Selector(Selector::Index(_) | Selector::Wildcard | Selector::Slice(..)), rest @ ..] => {
-                leading_names(rest)
+        match self.query.segments.first() {
+            Some(Segment::Selector(Selector::Index(_) | Selector::Wildcard | Selector::Slice(..))) => {
+                self.names_from(1)
             }
             _ => Vec::new(),
         }
     }
-}
 
-fn leading_names(segments: &[Segment]) -> Vec<&str> {
-    // A filter may compare with `$`, which is the whole value.
-    let reads_the_root = |segment: &Segment| {
-        !matches!(segment, Segment::Selector(Selector::Name(_))) && segment.to_string().contains('$')
-    };
-    if segments.iter().any(reads_the_root) {
-        return Vec::new();
+    fn names_from(&self, position: usize) -> Vec<&str> {
+        // A filter may compare with `$`, which is the whole value.
+        if self.has_a_filter() && self.tail.contains('$') {
+            return Vec::new();
+        }
+        self.hops().skip(position).map_while(|hop| if let Hop::Name(name) = hop { Some(name) } else { None }).collect()
     }
-    let names = segments.iter().map_while(|segment| match segment {
-        Segment::Selector(Selector::Name(name)) if name != UNKNOWN_NAME => Some(name.as_str()),
-        _ => None,
-    });
-    names.collect()
 }
 
 impl fmt::Display for Path {
