@@ -24,7 +24,7 @@ static RUNTIME: LazyLock<Option<Handle>> = LazyLock::new(|| {
     Some(handle)
 });
 
-/// Where the case is that this thread is working on.
+/// Whether the running case is on the light thread, and whether it has asked to leave it.
 #[derive(Clone, Copy, PartialEq)]
 enum Place {
     Elsewhere,
@@ -52,7 +52,7 @@ pub fn spawn<T: Send + 'static>(tasks: &mut JoinSet<T>, case: impl Future<Output
         if let Some(result) = while_light.await {
             return result;
         }
-        // In a set, the rest of the case is dropped if this task is.
+        // A `JoinSet` cancels its tasks when it is dropped, so cancelling this task also cancels the moved case.
         let mut rest = JoinSet::new();
         rest.spawn_on(case, &main);
         rest.join_all().await.remove(0)
@@ -62,20 +62,15 @@ pub fn spawn<T: Send + 'static>(tasks: &mut JoinSet<T>, case: impl Future<Output
 
 /// Moves the case off the light thread, if it is there. Call it before work that may take long or block.
 pub async fn leave() {
-    poll_fn(|cx| {
-        if PLACE.get() == Place::Elsewhere {
-            return Poll::Ready(());
-        }
+    while PLACE.get() != Place::Elsewhere {
         PLACE.set(Place::Leaving);
-        cx.waker().wake_by_ref();
-        Poll::Pending
-    })
-    .await
+        take_turns().await;
+    }
 }
 
 /// Lets the other light cases that are ready run first. Called between the stages of a request, it makes them go through each
 /// stage together, while its code is in the processor's cache. That saves about an eighth of a replay's CPU time. Unlike
-/// tokio's `yield_now`, it does not wait for the next look at the sockets.
+/// tokio's `yield_now`, it does not wait until the runtime has polled its sockets.
 pub async fn take_turns() {
     let mut has_waited = PLACE.get() == Place::Elsewhere;
     poll_fn(|cx| {

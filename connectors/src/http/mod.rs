@@ -113,7 +113,8 @@ impl Transport for HttpTransport {
     }
 }
 
-/// Unpacking and reading a large body would hold up the other cases on the light thread.
+/// Decompressing or parsing a large body would hold up the other cases on the light thread. A body is measured before each of
+/// the two, because a small compressed body can become a large one.
 async fn make_way_for(body: &[u8]) {
     if body.len() > LIGHT_BODY_BYTES {
         light_thread::leave().await;

@@ -138,7 +138,7 @@ impl Scheduler {
             let before = std::mem::replace(&mut journaled[index], self.journaled(index));
             let has_needed_calls = step.skill.spec().effect == Effect::Write
                 || self.plan.steps.iter().any(|other| other.reads.contains(&index));
-            // Calls that clean-up will not need count as written already, so their outputs are not copied.
+            // Clean-up needs only some steps' calls. The others are treated as journaled already, so their outputs are not copied.
             let mut trace =
                 self.trace(index, if has_needed_calls { before } else { Journaled { calls: usize::MAX, ..before } });
             trace.mask(&self.masker, gives_bare_secret(step, &self.runs[index], &self.masker));

@@ -51,7 +51,8 @@ fn of_an_item(mut answer: Answer, at: &Setting, earlier: &[Answer]) -> Answer {
     if parts.is_empty() || !source.may_differ_from_its_replies() {
         answer.exchanges.iter_mut().for_each(keep_only_the_start);
     }
-    // A check of a list depends on the lists beside it, whose lengths show whether it is one page of several.
+    // Nothing is dropped if the plan reads a list or an object. To tell whether a list is only one page of several, the runner
+    // also looks at the lengths of the other lists in the reply.
     let is_one_value = |part: &Part| {
         let found = part.iter().try_fold(&*answer.output, |value, name| value.get(name));
         found.is_none_or(|value| JsonType::of(value).is_scalar())

@@ -148,10 +148,11 @@ fn explain(error: &ExecutionError) -> String {
 
 /// Routes operators and loops through our functions, and notes what is read.
 fn adapt(node: &mut IdedExpr, bound: &mut Bound, uses: &mut Uses) {
-    if selection(node).is_some() {
-        let read = read(node, bound);
-        uses.other_names.extend(selection(node).filter(|_| read.is_none()).map(|mut chain| chain.remove(0)));
-        return uses.reads.extend(read);
+    if let Some(mut names) = selection(node) {
+        return match read(node, bound) {
+            Some(chain) => uses.reads.push(chain),
+            None => uses.other_names.push(names.remove(0)),
+        };
     }
     match &mut node.expr {
         Expr::Call(call) => {

@@ -321,7 +321,7 @@ impl Path {
         self.names_from(0)
     }
 
-    /// For a path into a list: the same within each item. `[*].user.name` gives `user` and `name`.
+    /// For a path into a list, the member names that it starts with inside each item. `[*].user.name` gives `user` and `name`.
     pub fn leading_names_in_items(&self) -> Vec<&str> {
         match self.query.segments.first() {
             Some(Segment::Selector(Selector::Index(_) | Selector::Wildcard | Selector::Slice(..))) => {
