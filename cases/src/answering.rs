@@ -1,9 +1,10 @@
 //! The answers that a case's questions get: those of the command line, and those kept from earlier imports.
 
-use skillflow_planner::{PlanError, Planner, Question, Respondent, Session};
+use skillflow_planner::{PlanError, Planner, Question, Respondent, STAND_IN, Session};
 use skillflow_project::ProjectError;
 
 use crate::case::fingerprint;
+use crate::import::Choices;
 use crate::ledger::Answer;
 
 pub(crate) struct KnownAnswers<'k> {
@@ -11,6 +12,8 @@ pub(crate) struct KnownAnswers<'k> {
     case: String,
     /// The answers from the command line, each with the id of its question.
     given: Vec<(String, String)>,
+    /// The same, for the questions that no kept answer fits.
+    replies: Vec<(String, String)>,
     kept: Vec<Answer>,
     /// The answers that the case's rows have used so far, apart from any that hold a secret.
     used: Vec<Answer>,
@@ -21,11 +24,12 @@ pub(crate) struct KnownAnswers<'k> {
 }
 
 impl<'k> KnownAnswers<'k> {
-    pub fn new(planner: &'k Planner<'k>, case: &str, given: Vec<(String, String)>, kept: Vec<Answer>) -> Self {
+    pub fn new(planner: &'k Planner<'k>, case: &str, choices: &Choices, kept: Vec<Answer>) -> Self {
         Self {
             planner,
             case: case.to_owned(),
-            given,
+            given: choices.answers.clone(),
+            replies: choices.replies.clone(),
             kept,
             used: Vec::new(),
             text: String::new(),
@@ -41,7 +45,7 @@ impl<'k> KnownAnswers<'k> {
 
     /// The answers to keep with the case.
     pub fn finish(self) -> Result<Vec<Answer>, ProjectError> {
-        match self.given.first() {
+        match self.given.first().or(self.replies.first()) {
             Some((id, _)) => Err(ProjectError::Usage(format!("{} has no open question `{id}`", self.case))),
             None => Ok(self.used),
         }
@@ -57,16 +61,12 @@ impl<'k> KnownAnswers<'k> {
 
 impl Respondent for KnownAnswers<'_> {
     fn known_answer(&mut self, questions: &[Question]) -> Option<(Question, String)> {
-        let given = questions
-            .iter()
-            .find_map(|question| Some((question, self.given.iter().position(|(id, _)| *id == question.id)?)));
-        self.is_last_given = given.is_some();
-        if let Some((question, at)) = given {
-            return Some((question.clone(), self.given.remove(at).1));
-        }
         let position = |question| self.unused.iter().position(|own| *own == self.answer_to(question, &own.answer));
-        let (question, at) = questions.iter().find_map(|question| Some((question, position(question)?)))?;
-        Some((question.clone(), self.unused.remove(at).answer))
+        let kept = questions.iter().find_map(|question| Some((question, position(question)?)));
+        let given = take(&mut self.given, questions);
+        let given = if given.is_none() && kept.is_none() { take(&mut self.replies, questions) } else { given };
+        self.is_last_given = given.is_some();
+        given.or_else(|| kept.map(|(question, at)| (question.clone(), self.unused.remove(at).answer)))
     }
 
     fn taken(
@@ -91,8 +91,19 @@ impl Respondent for KnownAnswers<'_> {
     }
 }
 
-/// The text with the project's secrets as variables. `None` where it holds another secret.
+/// Removes and gives the first of the answers whose id is that of one of the questions.
+fn take(answers: &mut Vec<(String, String)>, questions: &[Question]) -> Option<(Question, String)> {
+    let position = |question: &Question| answers.iter().position(|(id, _)| *id == question.id);
+    let (question, at) = questions.iter().find_map(|question| Some((question, position(question)?)))?;
+    Some((question.clone(), answers.remove(at).1))
+}
+
+/// The text with the project's secrets as variables. `None` where it holds another secret. The chat's stand-in for a secret
+/// gives nothing away, so it stays.
 pub(crate) fn without_secrets(planner: &Planner, text: &str, is_secret: bool) -> Option<String> {
-    let stand_in = |secret: &str| if secret.starts_with("$vars.") { secret.to_owned() } else { "\0".into() };
+    let is_harmless = |secret: &str| {
+        secret.starts_with("$vars.") || STAND_IN.find(secret).is_some_and(|found| found.as_str() == secret)
+    };
+    let stand_in = |secret: &str| if is_harmless(secret) { secret.to_owned() } else { "\0".into() };
     planner.conceal(text, is_secret, stand_in).ok().filter(|text| !text.contains('\0'))
 }

@@ -77,7 +77,7 @@ impl Case {
     }
 
     /// Changes with all that its plan is made from.
-    pub(crate) fn fingerprint(&self) -> String {
+    pub fn fingerprint(&self) -> String {
         let texts: Vec<_> = self.texts().collect();
         fingerprint(&serde_json::json!([self.title, self.tags, texts]).to_string())
     }

@@ -1,20 +1,18 @@
 //! Brings one case's plan in step with it. Each case is saved as soon as it is done, so a batch can stop anywhere.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 use serde_json::{Value, json};
 use skillflow_plan::{Plan, Review, document_text};
-use skillflow_planner::{
-    Brief, PlanError, Planned, Planner, Question, QuestionKind, Session, Trial, TrialOptions, Verdict, masker_for,
-};
+use skillflow_planner::{PlanError, Planner, Question, QuestionKind, Trial, TrialOptions, Verdict};
 use skillflow_project::{Project, ProjectError, Waiting, read_json, read_plan, save_plan, save_plan_from};
 use tokio_util::sync::CancellationToken;
 
-use crate::answering::{KnownAnswers, without_secrets};
-use crate::case::{Case, Problem, fingerprint};
-use crate::ledger::{Answer, Ledger, Stamp, Standing};
-use crate::outline;
+use crate::answering::without_secrets;
+use crate::case::{Case, Problem};
+use crate::drafting::Reading;
+use crate::ledger::{Ledger, Stamp, Standing};
 
 pub struct Importer<'i> {
     pub project: &'i Project,
@@ -28,8 +26,11 @@ pub struct Importer<'i> {
 /// What a person says about one case.
 #[derive(Clone, Default)]
 pub struct Choices {
-    /// By the ids of their questions.
+    /// Answers by the ids of their questions. They win over the answers that are kept with the case.
     pub answers: Vec<(String, String)>,
+    /// Answers to the questions that are still open once the kept answers are given. One clause may be asked about twice
+    /// under one id, so a reply to the second question must not go to the first.
+    pub replies: Vec<(String, String)>,
     /// The plan is right for the case as both stand.
     pub keep: bool,
     /// Plan anew, whatever was edited.
@@ -98,19 +99,11 @@ impl From<PlanError> for ImportError {
 
 impl Asked {
     /// `places` has the cell or the line of each line of the case's text.
-    fn new(question: &Question, places: &[Option<&str>], case: &Case) -> Self {
+    pub(crate) fn new(question: &Question, places: &[Option<&str>], case: &Case) -> Self {
         let place = question.line.and_then(|line| *places.get(line)?).unwrap_or(&case.place).to_owned();
         let is_vague = question.kind == QuestionKind::Expectation && question.id.starts_with("clause");
         Self { question: question.clone(), place, is_vague }
     }
-}
-
-/// The drafts of a case, one for each of its variants.
-struct Reading<'i> {
-    drafts: Vec<(Session<'i>, Planned)>,
-    /// Those that were used.
-    answers: Vec<Answer>,
-    questions: Vec<Asked>,
 }
 
 impl<'i> Importer<'i> {
@@ -137,7 +130,9 @@ impl<'i> Importer<'i> {
             _ if let Some(trouble) = self.ledger.trouble(case) => {
                 return Ok(Imported { state: State::Unusable, problem: Some(case.problem(trouble)), ..done });
             }
-            (Standing::InStep, _) if !choices.overwrite && choices.answers.is_empty() => return Ok(done),
+            (Standing::InStep, _) if !choices.overwrite && choices.answers.is_empty() && choices.replies.is_empty() => {
+                return Ok(done);
+            }
             (_, Some(path)) if choices.keep => return self.keep(case, path.clone(), stamp, done),
             (Standing::PlanEdited, _) if !choices.overwrite => return Ok(Imported { state: State::Edited, ..done }),
             (Standing::CaseChanged, _) if !choices.overwrite && self.ledger.is_of_another_file(case, &stamp) => {
@@ -150,7 +145,7 @@ impl<'i> Importer<'i> {
         let is_a_conflict = !choices.overwrite && (standing == Standing::Both || stamp.edited);
         let reading = match case.gap() {
             Some(gap) => Err(gap.to_owned()),
-            None => match self.read(case, &stamp, choices).await {
+            None => match self.read(case, &self.memory(case), choices, &|_| {}).await {
                 Err(ImportError::Plan(error @ (PlanError::Empty | PlanError::TooLong))) => {
                     Err(error.to_string().replace("the sentence", "the case"))
                 }
@@ -172,47 +167,6 @@ impl<'i> Importer<'i> {
         }
     }
 
-    async fn read(&self, case: &Case, stamp: &Stamp, choices: &Choices) -> Result<Reading<'i>, ImportError> {
-        let waiting = self.project.waiting_case(&case.id).map(|waiting| waiting.kept).unwrap_or_default();
-        let mut known: Vec<Answer> = serde_json::from_value(waiting["answers"].clone()).unwrap_or_default();
-        known.extend(stamp.answers.iter().cloned());
-        let mut answers = KnownAnswers::new(self.planner, &case.id, choices.answers.clone(), known);
-        let (mut drafts, mut questions) = (Vec::<(Session, Planned)>::new(), Vec::<Asked>::new());
-        for (at, variant) in case.variants.iter().enumerate() {
-            let (text, places) = variant.text();
-            let brief = Brief { like: drafts.first().and_then(|(_, first)| first.plan.clone()), ..Brief::new(&text) };
-            let is_current = |memory: &&Value| {
-                !memory.is_null() && waiting["case"] == case.fingerprint() && self.planner.model().is_some()
-            };
-            let resumed = waiting["opinions"]
-                .get(at)
-                .filter(is_current)
-                .and_then(|memory| self.planner.resume(brief.clone(), Some(memory)).ok());
-            let mut session = resumed.map_or_else(|| self.planner.begin(brief), Ok)?;
-            answers.begin(text);
-            let planned = self
-                .interrupt
-                .run_until_cancelled(session.settle(&mut answers, &|_| {}))
-                .await
-                .ok_or(ImportError::Interrupted)??;
-            for asked in planned.questions.iter().map(|question| Asked::new(question, &places, case)) {
-                questions.extend(questions.iter().all(|other| other.question != asked.question).then_some(asked));
-            }
-            drafts.push((session, planned));
-        }
-        Ok(Reading { drafts, answers: answers.finish()?, questions })
-    }
-
-    /// `None` while a question is open.
-    fn settled(&self, reading: &Reading) -> Result<Option<Plan>, String> {
-        let plans: Option<Vec<_>> = reading.drafts.iter().map(|(_, planned)| planned.settled().cloned()).collect();
-        let Some(plans) = plans else { return Ok(None) };
-        let is_valid = |plan: &Plan| plans.len() == 1 || self.project.validate_draft(plan, None).is_ok();
-        let plan = outline::merge(&plans).filter(is_valid);
-        plan.map(Some)
-            .ok_or("the rows of its examples need different steps or checks; make an outline for each kind".into())
-    }
-
     async fn save(
         &self,
         case: &Case,
@@ -224,9 +178,7 @@ impl<'i> Importer<'i> {
         if !reading.questions.is_empty() {
             return self.wait(case, reading, done);
         }
-        for (session, planned) in &mut reading.drafts {
-            planned.plan = planned.plan.as_ref().map(|plan| session.without_typed_secrets(plan)).transpose()?;
-        }
+        reading.keep_typed_secrets()?;
         plan = self.settled(&reading).unwrap_or_default().unwrap_or(plan);
         if trial.as_ref().is_some_and(|trial| !trial.rounds.is_empty() && !trial.is_undone) {
             plan.review = Some(Review::Pending);
@@ -237,7 +189,7 @@ impl<'i> Importer<'i> {
             &reading.drafts[0].0.masker(),
             Stamp { answers: reading.answers, ..Stamp::default() },
         );
-        let path = done.plan.clone().unwrap_or_else(|| self.free_path(case));
+        let path = self.ledger.folder.join(self.ledger.name_for(case));
         // With no verdict it stays new, so that the next import tries it.
         if trial.as_ref().is_none_or(|trial| trial.verdict != Verdict::Unreachable) {
             save_plan_from(None, &path, &plan)?;
@@ -267,23 +219,17 @@ impl<'i> Importer<'i> {
     fn wait(&self, case: &Case, reading: Reading, done: Imported) -> Result<Imported, ImportError> {
         let (text, planned) = (case.variants[0].text().0, &reading.drafts[0].1);
         let sentence = without_secrets(self.planner, &text, false).filter(|_| case.variants.len() == 1);
-        let intent = planned.plan.as_ref().and_then(|plan| plan.intent.as_deref());
-        if let Some(name) = intent
-            .or(sentence.as_deref())
-            .and_then(|intent| self.ledger.unclaimed(intent))
-            .filter(|_| done.plan.is_none())
-        {
-            return self.keep(case, self.ledger.folder.join(name), Stamp::default(), done);
-        }
-        let opinions: Vec<_> = reading.drafts.iter().map(|(draft, _)| draft.memory()).collect();
-        let kept = json!({"case": case.fingerprint(), "answers": reading.answers, "opinions": opinions});
         let mut title = format!("{} {}", case.id, case.title);
         reading.drafts[0].0.masker().mask_text(&mut title);
-        let sentence = sentence.filter(|_| done.plan.is_none());
-        self.project.set_waiting(
-            &case.id,
-            Some(&Waiting { title, file: case.file.clone(), sentence, confidence: planned.confidence, kept }),
-        )?;
+        let waiting = Waiting {
+            title,
+            file: self.ledger.file_name(Path::new(&case.file)),
+            sentence,
+            confidence: planned.confidence,
+            questions: reading.questions.iter().map(|asked| json!(asked)).collect(),
+            kept: json!(reading.memory(case)),
+        };
+        self.project.set_waiting(&case.id, Some(&waiting))?;
         self.retire(case)?;
         Ok(Imported { state: State::Waiting, questions: reading.questions, ..done })
     }
@@ -300,19 +246,11 @@ impl<'i> Importer<'i> {
     }
 
     fn keep(&self, case: &Case, path: PathBuf, stamp: Stamp, done: Imported) -> Result<Imported, ImportError> {
-        let masker = masker_for(self.project, std::iter::once(case.title.as_str()));
+        let masker = case.masker(self.project);
         let plan = self.ledger.stamped(read_plan(&path)?, case, &masker, Stamp { edited: true, ..stamp });
         save_plan(&path, &plan)?;
         self.project.set_waiting(&case.id, None)?;
         Ok(Imported { state: State::Kept, plan: Some(path), is_pending: plan.is_pending(), ..done })
-    }
-
-    /// Named after the case, and never that of another plan.
-    fn free_path(&self, case: &Case) -> PathBuf {
-        let plain = case.id.replace(|letter: char| !letter.is_alphanumeric() && !"-_".contains(letter), "_");
-        let name =
-            Project::file_name(&plain).ok().filter(|name| plain == case.id && !self.ledger.folder.join(name).exists());
-        self.ledger.folder.join(name.unwrap_or_else(|| format!("case-{plain}-{}.json", &fingerprint(&case.id)[..6])))
     }
 }
 

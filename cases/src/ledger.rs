@@ -20,7 +20,7 @@ use crate::read::CaseFile;
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct Stamp {
-    /// From the project's folder.
+    /// The file of cases, as [`Ledger::file_name`] names it.
     pub file: String,
     /// The fingerprints of the case and of the plan, when they last agreed.
     pub case: String,
@@ -44,6 +44,8 @@ pub(crate) struct Answer {
 pub(crate) struct Saved {
     /// Under `plans/`.
     pub name: String,
+    /// The case's text when the plan was made.
+    pub intent: Option<String>,
     pub stamp: Stamp,
     pub is_pending: bool,
     is_changed: bool,
@@ -63,10 +65,9 @@ pub enum Standing {
 pub struct Ledger {
     pub(crate) folder: PathBuf,
     project_folder: PathBuf,
+    uploads_folder: PathBuf,
     /// By case id, in lower case.
     saved: HashMap<String, Saved>,
-    /// The names of the plans of no case, by their intents.
-    unclaimed: HashMap<String, String>,
     /// The plan files that cannot be used, each of which blocks only its own case.
     troubles: Vec<Trouble>,
 }
@@ -87,7 +88,7 @@ fn likely_cases(name: &str, path: &Path) -> Vec<String> {
 
 impl Ledger {
     pub fn open(project: &Project) -> Result<Self, ProjectError> {
-        let (folder, mut saved, mut unclaimed) = (project.plans_folder(), HashMap::<_, Saved>::new(), HashMap::new());
+        let (folder, mut saved) = (project.plans_folder(), HashMap::<_, Saved>::new());
         let mut troubles = Vec::new();
         for name in project.saved_names()? {
             // A plan that cannot be read may be a case's, with a person's work in it.
@@ -102,15 +103,13 @@ impl Ledger {
                 }
             };
             let plan = Plan::salvage(&document);
-            let Some(id) = &plan.case else {
-                unclaimed.extend(plan.intent.map(|intent| (intent, name)));
-                continue;
-            };
+            let Some(id) = &plan.case else { continue };
             let stamp = plan.imported.as_ref().and_then(|stamp| Stamp::deserialize(stamp).ok()).unwrap_or_default();
             let (is_changed, is_pending) = (!is_fingerprint_of(&stamp.plan, document), plan.is_pending());
-            if let Some(other) =
-                saved.insert(id.to_lowercase(), Saved { name: name.clone(), stamp, is_changed, is_pending })
-            {
+            if let Some(other) = saved.insert(
+                id.to_lowercase(),
+                Saved { name: name.clone(), intent: plan.intent, stamp, is_changed, is_pending },
+            ) {
                 let message =
                     format!("both plans/{} and plans/{name} are for the case {id}; remove `case` from one", other.name);
                 troubles.push(Trouble { cases: vec![id.to_lowercase()], message });
@@ -119,8 +118,8 @@ impl Ledger {
         Ok(Self {
             folder,
             project_folder: project.folder().canonicalize().unwrap_or_default(),
+            uploads_folder: project.uploads_folder().canonicalize().unwrap_or(project.uploads_folder()),
             saved,
-            unclaimed,
             troubles,
         })
     }
@@ -143,12 +142,9 @@ impl Ledger {
         self.saved.get(&case.id.to_lowercase())
     }
 
-    /// The plan that a person made of this text in the chat.
-    pub(crate) fn unclaimed(&self, intent: &str) -> Option<&String> {
-        let is_followed_up = |own: &str| own.strip_prefix(intent).is_some_and(|rest| rest.starts_with("; "));
-        self.unclaimed
-            .get(intent)
-            .or_else(|| self.unclaimed.iter().find(|(own, _)| is_followed_up(own)).map(|(_, name)| name))
+    /// The files that the saved plans came from, by the names in their stamps.
+    pub(crate) fn sheet_names(&self) -> impl Iterator<Item = &str> {
+        self.saved.values().map(|saved| saved.stamp.file.as_str())
     }
 
     pub fn standing(&self, case: &Case) -> Standing {
@@ -165,14 +161,23 @@ impl Ledger {
         }
     }
 
+    /// Whether the case has a plan that a new one may replace unasked, because it holds no person's edit and is no other
+    /// file's.
+    pub fn is_replaceable(&self, case: &Case) -> bool {
+        self.saved(case).is_some_and(|saved| {
+            !saved.is_changed && !saved.stamp.edited && !self.is_of_another_file(case, &saved.stamp)
+        })
+    }
+
     pub fn plan_of(&self, case: &Case) -> Option<PathBuf> {
         self.saved(case).map(|saved| self.folder.join(&saved.name))
     }
 
     /// The plans that came from one of the files, of cases that none of them has now.
-    pub fn orphans(&self, files: &[CaseFile]) -> Vec<PathBuf> {
+    pub fn orphans<'f>(&self, files: impl IntoIterator<Item = &'f CaseFile>) -> Vec<PathBuf> {
+        let files = Vec::from_iter(files);
         let is_whole = |file: &&CaseFile| file.problems.iter().all(|problem| problem.case.is_some());
-        let names: Vec<_> = files.iter().filter(is_whole).map(|file| self.file_name(&file.path)).collect();
+        let names: Vec<_> = files.iter().copied().filter(is_whole).map(|file| self.file_name(&file.path)).collect();
         let ids = files.iter().flat_map(|file| {
             file.cases
                 .iter()
@@ -187,13 +192,27 @@ impl Ledger {
     }
 
     pub(crate) fn is_of_another_file(&self, case: &Case, stamp: &Stamp) -> bool {
-        stamp.file != self.file_name(Path::new(&case.file)) && self.project_folder.join(&stamp.file).is_file()
+        let exists_in = |folder: &PathBuf| folder.join(&stamp.file).is_file();
+        stamp.file != self.file_name(Path::new(&case.file))
+            && [&self.project_folder, &self.uploads_folder].into_iter().any(exists_in)
     }
 
-    fn file_name(&self, path: &Path) -> String {
+    /// A file of the project is known by its path there. An upload or a file from elsewhere is known by its bare name.
+    pub(crate) fn file_name(&self, path: &Path) -> String {
         let real = path.canonicalize().unwrap_or(path.to_owned());
-        let name = real.strip_prefix(&self.project_folder).unwrap_or(Path::new(real.file_name().unwrap_or_default()));
-        name.to_string_lossy().replace('\\', "/")
+        let inside = real.strip_prefix(&self.project_folder).ok().filter(|_| !real.starts_with(&self.uploads_folder));
+        inside.unwrap_or(Path::new(real.file_name().unwrap_or_default())).to_string_lossy().replace('\\', "/")
+    }
+
+    /// The name under `plans/` of the case's plan. A case with no plan gets one that is made from its id, and that no other
+    /// plan has.
+    pub fn name_for(&self, case: &Case) -> String {
+        if let Some(saved) = self.saved(case) {
+            return saved.name.clone();
+        }
+        let plain = case.id.replace(|letter: char| !letter.is_alphanumeric() && !"-_".contains(letter), "_");
+        let name = Project::file_name(&plain).ok().filter(|name| plain == case.id && !self.folder.join(name).exists());
+        name.unwrap_or_else(|| format!("case-{plain}-{}.json", &fingerprint(&case.id)[..6]))
     }
 
     /// Makes `plan` the case's, as both now stand.

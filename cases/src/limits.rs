@@ -1,7 +1,7 @@
 //! Each is far above real use.
 
 /// Of a file, and of a workbook's parts once they are unpacked.
-pub(crate) const FILE_BYTES: u64 = 64 << 20;
+pub const FILE_BYTES: u64 = 64 << 20;
 /// Rows that hold something, or lines, in one file.
 pub(crate) const ROWS: usize = 200_000;
 pub(crate) const COLUMNS: usize = 1_000;

@@ -1,8 +1,8 @@
 //! The `.env` beside `skillflow.toml`. Its variables join those of the process, which win.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
+use std::sync::{LazyLock, OnceLock, PoisonError, RwLock};
 
 use regex::Regex;
 
@@ -10,6 +10,24 @@ use crate::config::{self, FILE_BYTES, FILE_NAME};
 use crate::{ProjectError, output_file, read_text};
 
 pub(crate) const ENV_FILE: &str = ".env";
+
+/// The names that the file added to the process's environment when the program started.
+static ADDED_AT_START: OnceLock<BTreeSet<String>> = OnceLock::new();
+/// The file's variables as they were last read. A program with threads cannot safely change its own environment, so the
+/// values of a later reading stay here.
+static LATEST: RwLock<BTreeMap<String, String>> = RwLock::new(BTreeMap::new());
+
+fn is_of_the_process(name: &str) -> bool {
+    std::env::var_os(name).is_some() && ADDED_AT_START.get().is_none_or(|added| !added.contains(name))
+}
+
+/// The value of an environment variable, from the process or else from the latest reading of `.env`.
+pub(crate) fn variable(name: &str) -> Option<String> {
+    match is_of_the_process(name) {
+        true => std::env::var(name).ok(),
+        false => LATEST.read().unwrap_or_else(PoisonError::into_inner).get(name).cloned(),
+    }
+}
 
 #[derive(Default)]
 pub struct EnvFile {
@@ -20,15 +38,19 @@ pub struct EnvFile {
 }
 
 impl EnvFile {
-    /// Other tools may share the file, so a line that cannot be read does not stop the rest.
+    /// Reads the file, and makes its variables the ones that a project sees when it is next opened. Other tools may share
+    /// the file, so a line that cannot be read does not stop the rest.
     pub fn read(config: Option<&Path>) -> Self {
         let path =
             config.map(Path::to_owned).or_else(config::nearest).unwrap_or(FILE_NAME.into()).with_file_name(ENV_FILE);
-        match path.is_file().then(|| read_text(&path, FILE_BYTES)) {
+        let file = match path.is_file().then(|| read_text(&path, FILE_BYTES)) {
             Some(Ok(text)) => Self::parse(&path, &text.replace("\r\n", "\n").replace('\r', "\n")),
             Some(Err(error)) => Self { warnings: vec![error.to_string()], ..Self::default() },
             None => Self::default(),
-        }
+        };
+        ADDED_AT_START.get_or_init(|| file.variables.keys().cloned().collect());
+        LATEST.write().unwrap_or_else(PoisonError::into_inner).clone_from(&file.variables);
+        file
     }
 
     fn parse(path: &Path, text: &str) -> Self {
@@ -63,7 +85,7 @@ impl EnvFile {
             let line = line.map_or("a line".into(), |(at, _)| format!("line {}", at + 1));
             file.warnings.push(format!("{line} of {} is left out, because it {fault}", path.display()));
         }
-        file.variables.retain(|name, _| std::env::var_os(name).is_none());
+        file.variables.retain(|name, _| !is_of_the_process(name));
         file
     }
 

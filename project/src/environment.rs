@@ -162,7 +162,7 @@ fn expand_text(text: &str, key: &[String], logs_in: bool, taken: &mut Vec<Taken>
                 at()
             ));
         } else {
-            let value = std::env::var(name).ok();
+            let value = crate::env_file::variable(name);
             let filling = value.as_deref().unwrap_or_default();
             expanded += &match is_template {
                 true if expanded.is_empty() => Template::escape(filling),

@@ -53,7 +53,7 @@ impl Project {
 }
 
 /// Closes the folder to the machine's other users.
-fn keep_private(folder: &std::path::Path) -> io::Result<()> {
+pub(crate) fn keep_private(folder: &std::path::Path) -> io::Result<()> {
     let mut permissions = fs::metadata(folder)?.permissions();
     #[cfg(unix)]
     std::os::unix::fs::PermissionsExt::set_mode(&mut permissions, 0o700);

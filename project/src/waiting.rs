@@ -12,11 +12,15 @@ use crate::{Project, ProjectError, output_file};
 #[derive(Serialize, Deserialize)]
 pub struct Waiting {
     pub title: String,
+    /// The file that the case is written in.
     pub file: String,
-    /// For the chat. `None` where it holds a typed secret, is an outline, or has a plan already.
+    /// The case's text. It is `None` where the text holds a typed secret, or the case is an outline.
     pub sentence: Option<String>,
     pub confidence: f64,
-    /// For the next import.
+    /// The open questions, for the review queue to show.
+    #[serde(default)]
+    pub questions: Vec<Value>,
+    /// The answers so far and the model's replies, for the next import.
     pub kept: Value,
 }
 
@@ -30,11 +34,12 @@ impl Project {
         serde_json::from_slice(&fs::read(self.waiting_file(id)).ok()?).ok()
     }
 
-    pub fn waiting_cases(&self) -> Vec<Waiting> {
-        let files = fs::read_dir(self.config.stored("review")).into_iter().flatten().flatten();
-        let mut all: Vec<Waiting> =
-            files.filter_map(|file| serde_json::from_slice(&fs::read(file.path()).ok()?).ok()).collect();
-        all.sort_by(|left, right| left.title.cmp(&right.title));
+    /// Every waiting case, with the file that holds its record.
+    pub fn waiting_cases(&self) -> Vec<(PathBuf, Waiting)> {
+        let files = fs::read_dir(self.config.stored("review")).into_iter().flatten().flatten().map(|file| file.path());
+        let read = |path: PathBuf| serde_json::from_slice(&fs::read(&path).ok()?).ok().map(|waiting| (path, waiting));
+        let mut all: Vec<(_, Waiting)> = files.filter_map(read).collect();
+        all.sort_by(|(_, left), (_, right)| left.title.cmp(&right.title));
         all
     }
 

@@ -22,6 +22,7 @@ impl AssertReport {
             outcome: Verdict::Skipped,
             index: None,
             step: step.map(str::to_owned),
+            reads: Vec::new(),
             item: None,
             subject,
             op: op.into(),

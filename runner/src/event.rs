@@ -172,6 +172,9 @@ pub struct AssertReport {
     /// Absent for an expression.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub step: Option<String>,
+    /// The steps whose outputs a failed expression read.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub reads: Vec<String>,
     /// The `for_each` item that failed, from 0.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub item: Option<usize>,

@@ -20,16 +20,75 @@ function encode(body) {
   return `{${given.map(([name, value]) => `"${name}":${value instanceof Raw ? value.text : JSON.stringify(value)}`)}}`;
 }
 
-/** Rejects with a {@link Refusal}. @type {(route: string, body?: object, method?: string) => Promise<any>} */
-export async function call(route, body, method = body ? "POST" : "GET") {
-  const request = { method, headers: { "Content-Type": "application/json" }, body: body && encode(body) };
-  const response = await fetch(`api/${route}`, request).catch(() => {
+const GATEWAY_FAILURES = [502, 503, 504];
+const PROBE_MS = 1500;
+let isProbing = false;
+
+/** Asks until the server answers again, and then tells the page with the event `reconnected`. */
+async function probe() {
+  if (isProbing) return;
+  isProbing = true;
+  while (!(await fetch("api/session").then((response) => response.ok, () => false))) await pause(PROBE_MS);
+  isProbing = false;
+  dispatchEvent(new Event("reconnected"));
+}
+
+/** @type {(ms: number) => Promise<void>} */
+const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
+
+/** Gives a response that succeeded, or rejects with a {@link Refusal}. @type {(route: string, request?: RequestInit) => Promise<Response>} */
+async function send(route, request) {
+  const response = await fetch(`api/${route}`, request).catch(() => undefined);
+  if (!response || GATEWAY_FAILURES.includes(response.status)) {
+    probe();
     throw { code: "unreachable", message: "skillflow does not answer. Is `skillflow chat` still running?" };
-  });
+  }
+  if (response.ok) return response;
+  if (response.status === 401 && route !== "session") dispatchEvent(new Event("signed-out"));
+  throw await read(response);
+}
+
+/** @type {(response: Response) => Promise<any>} */
+async function read(response) {
   const text = await response.text();
-  const answer = response.headers.get("Content-Type")?.includes("json") ? parse(text) : { message: `${response.status} ${text}` };
-  if (!response.ok) throw answer;
-  return answer;
+  return response.headers.get("Content-Type")?.includes("json") ? parse(text) : { message: `${response.status} ${text}` };
+}
+
+/** Rejects with a {@link Refusal}. @type {(route: string, body?: object, method?: string) => Promise<any>} */
+export const call = (route, body, method = body ? "POST" : "GET") =>
+  send(route, { method, headers: { "Content-Type": "application/json" }, body: body && encode(body) }).then(read);
+
+/** @type {(route: string, file: File) => Promise<any>} */
+export const upload = (route, file) => send(route, { method: "PUT", body: file }).then(read);
+
+/** Saves the answer as a file. A plain link would save a refusal too. @type {(route: string) => Promise<void>} */
+export async function download(route) {
+  const response = await send(route);
+  const name = decodeURIComponent(response.headers.get("Content-Disposition")?.split("''")[1] ?? "");
+  const href = URL.createObjectURL(await response.blob());
+  Object.assign(document.createElement("a"), { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}
+
+/** A route with those of the parameters that have a value. @type {(route: string, parameters: Record<string, unknown>) => string} */
+export function withQuery(route, parameters) {
+  const given = Object.entries(parameters).filter(([, value]) => value !== undefined && value !== null && value !== "");
+  return given.length ? `${route}?${new URLSearchParams(given.map(([name, value]) => [name, String(value)]))}` : route;
+}
+
+/**
+ * Calls `refresh` again and again until the signal, while the tab is in view. A slow answer lengthens the pause, so that a
+ * large project is not kept busy.
+ * @type {(signal: AbortSignal, ms: () => number, refresh: () => Promise<unknown>) => Promise<void>}
+ */
+export async function poll(signal, ms, refresh) {
+  for (let took = 0; ; ) {
+    await pause(Math.max(ms(), 4 * took));
+    if (signal.aborted) return;
+    const started = performance.now();
+    if (!document.hidden) await refresh().catch(() => {});
+    took = performance.now() - started;
+  }
 }
 
 /**
@@ -45,12 +104,14 @@ export function follow(route, signal, onEvent, onEnd) {
     source?.close();
     document.body.classList.remove("offline");
     if (document.hidden || hasEnded || signal.aborted) return;
-    source = new EventSource(`api/${route}/events`);
+    source = new EventSource(`api/${route}`);
     source.onopen = () => document.body.classList.remove("offline");
     source.onerror = () => {
       document.body.classList.add("offline");
-      // It gives up on an answer that is no stream, such as a proxy's error page.
-      if (source?.readyState === EventSource.CLOSED) setTimeout(connect, 3000);
+      if (source?.readyState !== EventSource.CLOSED) return;
+      // It gives up on an answer that is no stream, such as a proxy's error page. Only a call can tell an ended session.
+      call("project").catch(() => {});
+      setTimeout(connect, 3000);
     };
     source.onmessage = (event) => {
       if (Number(event.lastEventId) <= latest) return;

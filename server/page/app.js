@@ -1,98 +1,87 @@
-// The frame of the page: its navigation, its settings, and the view that the address names.
+// The frame of the page: it shows the view that the address names.
 
+import { address } from "./address.js";
 import { call } from "./api.js";
 import { conversation } from "./conversation.js";
 import { make, say } from "./evidence.js";
 import { figures } from "./figures.js";
-import { isChinese, speak } from "./language.js";
-import { history, plans, reviews, skills } from "./lists.js";
-import { button, complain, find, form, problems, redraw, sheet } from "./parts.js";
+import { history } from "./history.js";
+import { model } from "./model.js";
+import { applySettings, closeMenu, showNavigation } from "./navigation.js";
+import { find, problems, prose, redraw, sheet } from "./parts.js";
+import { plans } from "./plans.js";
+import { reviews } from "./reviews.js";
 import { run } from "./run.js";
+import { signIn } from "./session.js";
+import { sheets } from "./sheets.js";
+import { skill, skills } from "./skills.js";
 import { start } from "./start.js";
 
 /** @import { Project, Refusal, View } from "./types.js" */
 
 /** @type {Record<string, View>} */
-const VIEWS = { conversation, skills, plans, history, run, reviews, figures };
+const VIEWS = { conversation, skills, skill, plans, history, run, reviews, sheets, figures, model };
 let leaving = new AbortController();
-/** @type {Project | undefined} */
+/** It is unknown until the server has let this browser in. @type {Project | undefined} */
 let project;
 
-function applySettings() {
-  speak(localStorage.getItem("language") ?? navigator.language);
-  document.documentElement.style.colorScheme = localStorage.getItem("theme") ?? "";
-  document.body.dataset.offline = say("Reconnecting…");
+/** The configuration may change at any time, so each view asks anew. */
+async function loadProject() {
+  const loaded = /** @type {Project} */ (await call("project"));
+  const error = loaded.config_error;
+  redraw(find("#banner"), error && make("p", { class: "cause bad" }, make("b", {}, say("The configuration cannot be used. Nothing is planned or run until it is mended.")), " ", prose(error)));
+  project = loaded;
+  return loaded;
 }
 
-/** @type {(name: string, value: string) => void} */
-function set(name, value) {
-  localStorage.setItem(name, value);
-  applySettings();
-  (name === "language" ? show : showNavigation)();
-}
-
-async function showNavigation() {
-  /** @type {[{id: string, title: string, state: string}[], unknown[]]} */
-  const [recent, queue] = await Promise.all([call("conversations").catch(() => []), call("reviews").catch(() => [])]);
-  /** @type {(to: string, label: unknown, more?: object) => Element} */
-  const link = (to, label, more) => make("a", { href: `#/${to}`, "data-key": to, "aria-current": location.hash === `#/${to}` ? "page" : undefined, ...more }, label);
-  const isDark = (localStorage.getItem("theme") ?? (matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "")) === "dark";
-  redraw(
-    find("nav"),
-    button(say("Skip to the content"), () => find("main").focus(), { class: "skip" }),
-    make("header", {}, make("img", { src: "icon.svg", alt: "" }), make("div", {}, make("b", {}, "skillflow"), make("small", {}, project?.name))),
-    link("", say("New test"), { class: "new" }),
-    link("plans", say("Saved plans")),
-    link("history", say("Run history")),
-    link("reviews", [say("Review queue"), queue.length > 0 && make("span", { class: "badge open" }, `${queue.length}`)]),
-    link("skills", say("Skills")),
-    link("figures", say("Figures")),
-    make("section", {}, recent.length > 0 && make("h2", {}, say("Recent")), recent.map((one) => link(`conversation/${one.id}`, one.title, { title: one.title }))),
-    make(
-      "footer",
-      {},
-      button(isChinese() ? "English" : "中文", () => set("language", isChinese() ? "en" : "zh"), { class: "quiet", "data-key": "language" }),
-      button(isDark ? say("Light") : say("Dark"), () => set("theme", isDark ? "light" : "dark"), { class: "quiet", "data-key": "theme" }),
-    ),
-  );
-}
-
-function signIn() {
-  const token = make("input", { type: "password", autocomplete: "current-password", "aria-label": say("Access token"), "data-first": true });
-  const submit = () => call("session", { token: token.value }).then(show, () => complain({ code: "", message: say("That is not the access token.") }));
-  const fields = form({ class: "tools" }, submit, token, make("button", { class: "primary" }, say("Sign in")));
-  return sheet(say("Access token"), say("Ask whoever started this chat for its access token."), fields);
-}
-
-async function show() {
-  leaving.abort();
-  leaving = new AbortController();
-  const [{ signal }, [, name, argument]] = [leaving, location.hash.split("/")];
-  const draw = async () => {
-    if (!project || !name) project = await call("project");
-    const view = Object.hasOwn(VIEWS, name) ? VIEWS[name] : start;
-    return view({ project: /** @type {Project} */ (project), argument: encodeURIComponent(argument ?? ""), signal });
-  };
-  /** @type {(refusal: Refusal) => Element} */
-  const refused = (refusal) => (refusal.code === "unauthorized" ? signIn() : sheet(say("This cannot be shown"), "", problems(refusal)));
-  find("#notice").replaceChildren();
-  const content = await draw().catch(refused);
-  if (signal.aborted) return;
+/** @type {(content: Node) => void} */
+function display(content) {
   find("main").replaceChildren(content);
   find("main").scrollTop = 0;
   document.title = [find("h1")?.textContent, "skillflow"].filter(Boolean).join(" · ");
   (find("[data-first]") ?? find("main")).focus({ preventScroll: true });
-  showNavigation();
+  showNavigation(project);
+}
+
+function leave() {
+  leaving.abort();
+  leaving = new AbortController();
+  find("#notice").replaceChildren();
+  closeMenu();
+  return leaving.signal;
+}
+
+async function show() {
+  const [signal, { name, argument, parameters }] = [leave(), address()];
+  const view = Object.hasOwn(VIEWS, name) ? VIEWS[name] : start;
+  const draw = async () => view({ project: await loadProject(), argument: encodeURIComponent(decodeURIComponent(argument)), parameters, signal });
+  /** @type {(refusal: Refusal) => Element} */
+  const refused = (refusal) => make("div", { class: "refused" }, sheet(say("This cannot be shown"), "", problems(refusal)));
+  const content = await draw().catch(refused);
+  if (!signal.aborted) display(content);
 }
 
 addEventListener("hashchange", show);
-addEventListener("lists-changed", showNavigation);
+addEventListener("language-changed", show);
+addEventListener("lists-changed", () => showNavigation(project));
+addEventListener("focus", () => project && loadProject().catch(() => {}));
+addEventListener("signed-out", (event) => {
+  const hasExpired = project !== undefined && !(event instanceof CustomEvent);
+  project = undefined;
+  leave();
+  display(signIn(hasExpired || find(".sign-in.expired") !== null, show));
+});
+addEventListener("reconnected", () => {
+  if (find(".refused .unreachable")) return void show();
+  if (find("#notice .unreachable")) find("#notice").replaceChildren();
+  for (const message of document.querySelectorAll(".unreachable")) message.remove();
+});
 addEventListener("keydown", (event) => {
   const isTyping = event.target instanceof Element && event.target.matches("input, textarea, select");
   if (event.key === "Escape") find("#notice").replaceChildren();
   if (event.key !== "/" || isTyping) return;
   event.preventDefault();
-  find("#sentence, [type=search]")?.focus();
+  find("main :is(#sentence, [type=search])")?.focus();
 });
 applySettings();
 show();

@@ -45,8 +45,10 @@ export function editor(shown, act, isBusy) {
     const checked = text.value;
     const refusal = await call("check", { plan_text: checked, conversation: shown.id }).then(() => null, (refusal) => refusal);
     if (checked !== text.value) return;
-    if (refusal) refuse(refusal);
-    else redraw(faults, make("p", { class: "tone good" }, say("The plan is valid.")));
+    if (!refusal) return redraw(faults, make("p", { class: "tone good" }, say("The plan is valid.")));
+    refuse(refusal);
+    // A file that was opened to be repaired starts at its first error.
+    if (shown.plan === null && checked === shown.plan_text && refusal.diagnostics && document.activeElement !== text) goTo(refusal.diagnostics[0]);
   };
   const apply = () => {
     const typed = text.value;

@@ -1,5 +1,7 @@
-import { PAGE, PLANNER } from "./chinese.js";
+import { PAGE } from "./chinese.js";
 import { translations } from "./evidence.js";
+import { EVIDENCE } from "./evidence-chinese.js";
+import { PLANNER } from "./planner-chinese.js";
 
 /** The planner's texts as patterns, where `{0}` stands for any words. Those that start with their own words are tried first. */
 const PATTERNS = Object.entries(PLANNER)
@@ -16,7 +18,7 @@ export const isChinese = () => document.documentElement.lang.startsWith("zh");
 export function speak(language) {
   document.documentElement.lang = language.startsWith("zh") ? "zh-CN" : "en";
   translations.clear();
-  if (isChinese()) for (const [english, chinese] of Object.entries(PAGE)) translations.set(english, chinese);
+  if (isChinese()) for (const [english, chinese] of Object.entries({ ...EVIDENCE, ...PAGE })) translations.set(english, chinese);
 }
 
 /** A question, reason or message from the server. One with no translation stays English. @type {(text: string) => string} */

@@ -1,128 +1,120 @@
-// A run, drawn from its events as they come.
+// One run from the history: a conversation's, or one of saved plans with a row for each.
 
-import { call, follow } from "./api.js";
-import { attempt, graph, make, mark, say, time, toneOf, words } from "./evidence.js";
-import { announce, badge, button, complain, redraw, sheet, when } from "./parts.js";
+import { call, download, poll } from "./api.js";
+import { graph, make, mark, say, time, toneOf, words } from "./evidence.js";
+import { translate } from "./language.js";
+import { opener, suiteStarter } from "./opening.js";
+import { announce, button, complain, redraw, sheet, table, when, whenChanged } from "./parts.js";
+import { Progress } from "./progress.js";
+import { evidenceLink, hasFailed, more, ROWS, runName, trend, verdict } from "./results.js";
 
-/** @import { Attempt, CaseReport } from "./evidence.js" */
-/** @import { GraphNode, Run, View } from "./types.js" */
-/** @typedef {Omit<Attempt, "report"> & {name: string, report?: CaseReport, states: Map<number, {step: string, outcome: string}>}} Case */
+/** @import { PlanResult, Run, View } from "./types.js" */
 
-export class Progress {
-  /** @type {Map<number, Case>} */
-  #cases = new Map();
-  /** @type {Case | undefined} */
-  #chosen;
-  /** The case whose evidence is drawn, which is left alone while later events come. @type {Case | undefined} */
-  #drawn;
-  /** Known once it has ended. @type {Run | undefined} */
-  #run;
-  #total = 0;
-  #frame = 0;
-  #stopping = new AbortController();
-  #summary = make("div", {});
-  #evidence = make("div", {});
-  #onChange;
-  #offer;
+const REFRESH_MS = 500;
+/** What needs a look comes first. */
+const ORDER = ["bad", "open", "live", "idle", "good"];
 
-  /** @param {string} id @param {Element} place @param {AbortSignal} signal @param {() => void} onChange @param {Element} [offer] shown once it has failed */
-  constructor(id, place, signal, onChange, offer) {
-    this.id = id;
-    this.#offer = offer;
-    this.#onChange = onChange;
-    place.replaceChildren(this.#summary, this.#evidence);
-    const end = async () => {
-      this.#run = await call(`runs/${id}`).catch(complain);
-      this.#draw();
-      announce(this.#summary.querySelector(".outcome")?.textContent ?? "");
-    };
-    follow(`runs/${id}`, AbortSignal.any([signal, this.#stopping.signal]), (event) => this.#add(event), end);
-  }
+/** @type {(run: Run) => string} */
+const origin = (run) => [when(run.started_at), translate(run.by), run.env].filter(Boolean).join(" · ");
+/** @type {(run: Run) => unknown} */
+const reportButton = (run) => run.duration_ms !== null && button(say("Download the report"), () => download(`runs/${run.id}/report`).catch(complain), { "data-key": "report" });
 
-  stop() {
-    this.#stopping.abort();
-    this.#summary.remove();
-    this.#evidence.remove();
-  }
-
-  /** The graph with the outcomes of the case that is shown. @param {GraphNode[]} nodes */
-  nodes(nodes) {
-    const shown = this.#shown();
-    return nodes.map((node) => {
-      const now = { ...node, outcome: "waiting", ...shown?.states.get(node.index) };
-      if (shown?.asserts.some((one) => one.outcome === "failed" && one.step === now.step)) now.outcome = "failed";
-      return this.#run && now.outcome === "running" ? { ...now, outcome: "interrupted" } : now;
-    });
-  }
-
-  /** The outcomes of the plan's asserts in that case. */
-  asserts() {
-    return this.#shown()?.asserts.map(({ index, outcome }) => ({ pointer: `/asserts/${index}`, outcome })) ?? [];
-  }
-
-  /** The one that was chosen, or else the first that did not pass, or else the earliest under way. */
-  #shown() {
-    const all = [...this.#cases.values()];
-    return this.#chosen ?? all.find((one) => one.report && one.report.outcome !== "passed") ?? all.find((one) => !one.report) ?? all[0];
-  }
-
-  /** @param {any} event */
-  #add(event) {
-    if (event.event === "run_started") this.#total = event.cases;
-    if (event.event === "case_started") this.#cases.set(event.number, { name: event.case, steps: [], asserts: [], states: new Map() });
-    const one = this.#cases.get(event.number);
-    if (event.event.startsWith("step_")) one?.states.set(event.index, { step: event.step, outcome: event.outcome ?? "running" });
-    if (event.event === "step_finished") one?.steps.push({ step: event, curls: event.curls });
-    if (event.event === "assert") one?.asserts.push(event);
-    if (event.event === "case_finished" && one) one.report = event;
-    if (!this.#frame) this.#frame = requestAnimationFrame(() => this.#draw());
-  }
-
-  #draw() {
-    this.#frame = 0;
-    const [run, shown, all] = [this.#run, this.#shown(), [...this.#cases.values()]];
-    const [outcome, isCut] = [run?.outcome ?? "running", run?.duration_ms === null];
-    const passed = all.filter((one) => one.report?.outcome === "passed").length;
-    const facts = [this.#total > 1 && say("{0} of {1} cases passed", passed, this.#total), run?.duration_ms && time(run.duration_ms), run?.env];
-    /** @type {(one: Case, at: number) => Element} */
-    const tile = (one, at) => {
-      const choose = () => {
-        this.#chosen = one;
-        this.#draw();
-      };
-      const kind = one.report?.outcome ?? (run ? "interrupted" : "running");
-      return button(mark(kind), choose, { class: toneOf(kind), title: caseName(one), "aria-label": `${caseName(one)}: ${words(kind)}`, "aria-pressed": one === shown, "data-key": `case${at}` });
-    };
-    redraw(
-      this.#summary,
-      make("p", { class: `outcome ${toneOf(outcome)}` }, mark(outcome), make("b", {}, words(outcome)), make("small", {}, facts.filter(Boolean).join(" · ")), run?.flaky && badge(words("flaky"), "open"), outcome === "failed" && this.#offer),
-      isCut && make("p", { class: "cause open" }, say("skillflow stopped during this run. It is not resumed, and its clean-up did not run. Check by hand what it left behind.")),
-      this.#total > 1 && [make("div", { class: "cases" }, all.map(tile)), shown && make("p", {}, make("code", {}, caseName(shown)))],
-    );
-    const ended = shown?.report || isCut ? shown : undefined;
-    if (ended !== this.#drawn) redraw(this.#evidence, ended && evidence(ended));
-    this.#drawn = ended;
-    this.#onChange();
-  }
+/** @type {View} */
+export async function run({ argument, parameters, signal }) {
+  /** @type {[Run, PlanResult[]]} */
+  const [shown, results] = await Promise.all([call(`runs/${argument}`), call(`runs/${argument}/results`)]);
+  if (shown.conversation) return ofConversation(shown, signal);
+  const part = results.find((one) => `${one.plan}` === parameters.plan);
+  return part && results.length > 1 ? ofPart(shown, part, signal) : ofSuite(shown, results, signal);
 }
 
-/** @type {(one: Case) => string} */
-const caseName = (one) => /\[(.*)\]$/s.exec(one.name)?.[1] ?? one.name;
-
-/** Open where something went wrong. @type {(one: Case) => Element} */
-function evidence({ report, steps, asserts }) {
-  const lasted = Math.max(0, ...steps.map(({ step }) => step.start_ms + step.duration_ms));
-  const cut = /** @type {CaseReport} */ (/** @type {unknown} */ ({ outcome: "interrupted", unknown_writes: [], duration_ms: lasted }));
-  const content = attempt({ report: report ?? cut, steps, asserts }, false);
-  return report?.outcome === "passed" ? make("details", { class: "more" }, make("summary", {}, say("Requests and responses")), content) : content;
+/** @type {(shown: Run, signal: AbortSignal) => Element} */
+function ofConversation(shown, signal) {
+  const [tools, picture, results] = ["tools", "picture", "results"].map((name) => make("div", { class: name }));
+  const update = whenChanged(tools);
+  const onChange = () => {
+    redraw(picture, graph(progress.nodes(shown.graph), () => {}));
+    const now = progress.ending() ?? shown;
+    update(now, () => [make("a", { href: `#/conversation/${shown.conversation}` }, say("Open its conversation")), reportButton(now)]);
+  };
+  const progress = new Progress(shown.id, results, signal, { onChange });
+  return sheet(shown.name, origin(shown), tools, picture, results);
 }
 
-/** A run from the history. @type {View} */
-export async function run({ argument, signal }) {
-  /** @type {Run} */
-  const shown = await call(`runs/${argument}`);
-  const [picture, results] = [make("div", { class: "picture" }), make("div", { class: "results" })];
-  const progress = new Progress(shown.id, results, signal, () => redraw(picture, graph(progress.nodes(shown.graph), () => {})));
-  const link = make("p", {}, make("a", { href: `#/conversation/${shown.conversation}` }, say("Open its conversation")));
-  return sheet(shown.title, `${when(shown.started_at)} · ${shown.by}`, link, picture, results);
+/** @type {(shown: Run, part: PlanResult, signal: AbortSignal) => Element} */
+function ofPart(shown, part, signal) {
+  const results = make("div", { class: "results" });
+  new Progress(shown.id, results, signal, { part });
+  const links = [make("a", { href: `#/run/${shown.id}` }, say("The whole run")), part.file && opener(say("Open the plan"), part.file, "link"), trend(part.trend)];
+  return sheet(part.name, origin(shown), make("div", { class: "tools" }, links), results);
+}
+
+/** @type {(result: PlanResult) => unknown[]} */
+function row(result) {
+  const { name, file, outcome, cause, passed, cases } = result;
+  const hasRun = !["waiting", "not_run", "skipped"].includes(outcome);
+  return [
+    [hasRun ? make("a", { href: evidenceLink(result), "data-key": `plan ${result.plan}` }, name) : name, file !== name && make("small", {}, file), cause && make("small", { class: `tone ${toneOf(outcome)}` }, cause)],
+    verdict(result),
+    trend(result.trend),
+    hasRun && `${passed} / ${cases}`,
+    hasRun && time(result.duration_ms),
+  ];
+}
+
+/** @type {(shown: Run, results: PlanResult[]) => unknown[]} */
+function heading(shown, results) {
+  const isRunning = shown.outcome === "running";
+  const [passed, ended] = [results.reduce((sum, one) => sum + one.passed, 0), results.reduce((sum, one) => sum + one.ended, 0)];
+  const facts = [isRunning && say("{0} of {1} done", ended, shown.cases), say("{0} of {1} cases passed", passed, shown.cases), shown.duration_ms && time(shown.duration_ms)];
+  const shares = ORDER.toReversed().map((tone) => ({ tone, cases: results.filter((one) => toneOf(one.outcome) === tone).reduce((sum, one) => sum + one.cases, 0) }));
+  const files = results.flatMap(({ file, outcome }) => (file && hasFailed(outcome) ? [file] : []));
+  const cancel = () => call(`runs/${shown.id}/cancel`, {}).catch(complain);
+  const only = results.length === 1 && results[0].file;
+  return [
+    results.length > 1 && [
+      make("p", { class: `outcome ${toneOf(shown.outcome)}` }, mark(shown.outcome), make("b", {}, words(shown.outcome)), make("small", {}, facts.filter(Boolean).join(" · "))),
+      make("div", { class: "meter" }, shares.map(({ tone, cases }) => cases > 0 && make("div", { class: tone, style: `flex: ${cases}` }))),
+      !isRunning && shown.duration_ms === null && make("p", { class: "cause open" }, say("skillflow stopped during this run. It is not resumed, and its clean-up did not run. Check by hand what it left behind.")),
+    ],
+    make(
+      "div",
+      { class: "tools" },
+      isRunning && button(say("Cancel"), cancel, { "data-key": "cancel" }),
+      !isRunning && files.length > 0 && suiteStarter(say("Rerun the {0} that failed", files.length), { files, env: shown.env ?? undefined }, { class: "primary" }),
+      reportButton(shown),
+      only && opener(say("Open the plan"), only, "link"),
+    ),
+  ];
+}
+
+/** @type {(shown: Run, results: PlanResult[], signal: AbortSignal) => Element} */
+function ofSuite(shown, results, signal) {
+  const [top, list, ended] = [make("div", {}), make("div", { class: "results" }), new AbortController()];
+  const [updateTop, updateList] = [whenChanged(top), whenChanged(list)];
+  let limit = ROWS;
+  const showMore = () => {
+    limit *= 2;
+    draw();
+  };
+  const draw = () => {
+    updateTop([shown, results], () => heading(shown, results));
+    if (results.length === 1) return;
+    const rows = results.toSorted((left, right) => ORDER.indexOf(toneOf(left.outcome)) - ORDER.indexOf(toneOf(right.outcome)));
+    const heads = [say("Plan"), say("Outcome"), say("Trend"), say("Cases"), say("Time")];
+    updateList([rows, limit], () => [table(heads, rows.slice(0, limit).map(row), ""), more(rows.length, limit, showMore)]);
+  };
+  const refresh = async () => {
+    // The run is asked for first, so that the results of a run that has ended are whole.
+    const now = await call(`runs/${shown.id}`);
+    [shown, results] = [now, await call(`runs/${shown.id}/results`)];
+    draw();
+    if (shown.outcome === "running") return;
+    ended.abort();
+    announce(top.querySelector(".outcome")?.textContent ?? "");
+  };
+  draw();
+  if (results.length === 1) new Progress(shown.id, list, signal, { part: results[0] });
+  if (shown.outcome === "running" || results.some((one) => one.ended < one.cases)) poll(AbortSignal.any([signal, ended.signal]), () => REFRESH_MS, refresh);
+  return sheet(runName(shown), origin(shown), top, list);
 }

@@ -1,5 +1,5 @@
 import { make, say } from "./evidence.js";
-import { button, form, isSecret, modal, problems, redraw } from "./parts.js";
+import { button, complain, form, isSecret, modal, problems, redraw } from "./parts.js";
 
 /** @import { Act, Conversation } from "./types.js" */
 
@@ -9,6 +9,18 @@ const NAME_CHARS = 48;
 function suggestion(title) {
   const name = title.toLowerCase().match(/[\p{L}\p{N}]+/gu)?.join("-") ?? "";
   return name.length > NAME_CHARS ? name.slice(0, NAME_CHARS).replace(/-[^-]*$/, "") : name;
+}
+
+/** Saves to the file that the plan came from, or to that of its written case. It asks only if that would lose somebody's change. @type {(shown: Conversation, act: Act) => Promise<unknown>} */
+export function saveInPlace(shown, act) {
+  const name = shown.case ? undefined : shown.file;
+  const question = say("plans/{0} holds changes that this plan does not have. Replace it?", shown.file ?? shown.case?.file);
+  return act("save", { name, overwrite: Boolean(name) && !shown.file_changed })
+    .catch((refusal) => {
+      if (refusal.code !== "exists") throw refusal;
+      return confirm(question) ? act("save", { name, overwrite: true }) : undefined;
+    })
+    .catch(complain);
 }
 
 /** Asks for a name, and again before it replaces a file. @type {(shown: Conversation, act: Act) => void} */
@@ -26,7 +38,7 @@ export function save(shown, act) {
     {},
     () => send(false),
     make("div", { class: "path" }, make("code", {}, "plans/"), name, make("code", {}, ".json")),
-    isSecret(shown.plan_text) && make("p", { class: "cause open" }, say("The file will hold the typed password. To keep it out, put it under [secrets] and edit the value to $vars.NAME.")),
+    isSecret(shown.plan_text) && make("p", { class: "cause open" }, say("A password that you typed is saved as a variable. Its value stays on this machine, out of git.")),
     faults,
     make("footer", {}, button(say("Cancel"), () => dialog.close(), { class: "quiet" }), make("button", { class: "primary" }, say("Save"))),
   );

@@ -1,17 +1,16 @@
 // A plan as readable steps. Each value wears its source, and can be edited in place.
 
-import { Raw } from "./api.js";
-import { make, mark, pretty, say, toneOf } from "./evidence.js";
-import { isChinese, translate } from "./language.js";
-import { badge, button, form, isReference, isSecret, problems, redraw, short } from "./parts.js";
+import { make, mark, SIGNS, say, toneOf } from "./evidence.js";
+import { translate } from "./language.js";
+import { badge, button, isReference, purpose, short } from "./parts.js";
 
-/** @import { Act, Conversation, Field, Skill, Source } from "./types.js" */
+/** @import { Conversation, Field, Skill, Source } from "./types.js" */
+/** @import { ValueEditors } from "./values.js" */
 
 /** Matches the rest of a pointer that leads from a group with `repeat` into its lists. */
 const IN_GROUP = /^\/(steps|asserts|finally)\//;
 /** What a step holds beside its fields. It is edited in the JSON. */
 const CONTROLS = ["when", "for_each", "after", "until", "retry", "timeout", "optional", "tolerance"];
-const OPERATORS = new Map(Object.entries({ eq: "=", ne: "≠", lt: "<", le: "≤", gt: ">", ge: "≥" }));
 /** Of the steps of a sub-plan, the first of these that any has is shown. */
 const TELLING = ["failed", "running", "cancelled", "waiting", "passed", "skipped"];
 
@@ -34,26 +33,20 @@ function origin({ source, value, changed }) {
   }
 }
 
-/** The first sentence of its description that is in the page's language, or else the first. @type {(skill?: Skill) => string} */
-function purpose(skill) {
-  const sentences = skill?.description.split(/\. |。|\n/).filter(Boolean) ?? [];
-  return (sentences.find((one) => /\p{Script=Han}/u.test(one) === isChinese()) ?? sentences[0] ?? "").replace(/\.$/, "");
-}
-
-/** @type {(shown: Conversation, skills: Skill[], act: Act, isBusy: boolean, lightWords: (quotes: string[], nth: number) => void) => unknown[]} */
-export function steps(shown, skills, act, isBusy, lightWords) {
+/** @type {(shown: Conversation, skills: Skill[], editors: ValueEditors, isBusy: boolean, lightWords: (quotes: string[], nth: number) => void) => unknown[]} */
+export function steps(shown, skills, editors, isBusy, lightWords) {
   const plan = shown.plan ?? {};
   /** @type {(string | undefined)[]} */
   const leads = [];
   /** @type {(pointer: string, item: any, draw: (chips: Element[]) => unknown[], inner?: () => unknown[]) => Element} */
   const row = (pointer, item, draw, inner) => {
-    const slot = make("div", {});
     const fields = shown.fields.filter((field) => field.pointer?.startsWith(`${pointer}/`) && !(inner && IN_GROUP.test(field.pointer.slice(pointer.length))));
+    const slot = make("div", {}, fields.map((field) => editors.of(field)));
     /** @type {(field: Field) => Element} */
     const chipOf = (field) => {
       const key = (field.pointer ?? "").slice(pointer.length + 1);
       const isAsked = field.source?.source === "unknown" && shown.questions.length > 0;
-      const click = () => (isAsked ? /** @type {HTMLElement} */ (document.querySelector(".question"))?.focus() : isBusy || edit(field, slot, act));
+      const click = () => (isAsked ? /** @type {HTMLElement} */ (document.querySelector(".question"))?.focus() : isBusy || editors.open(field, item.skill, slot));
       return chip(field, key, click);
     };
     const quotes = Object.values(/** @type {Record<string, Source>} */ (item.sources ?? {})).flatMap((source) => source?.quote || []);
@@ -69,7 +62,7 @@ export function steps(shown, skills, act, isBusy, lightWords) {
     (items ?? []).map((/** @type {any} */ step, /** @type {number} */ at) => {
       const isAdded = list === "/plan" && shown.added.includes(at);
       const output = step.outputs_as && make("small", { class: "output" }, `→ $${step.outputs_as}`);
-      const about = make("span", { class: "about" }, purpose(skills.find((skill) => skill.name === step.skill)));
+      const about = make("span", { class: "about" }, purpose(skills.find((skill) => skill.name === step.skill)?.description));
       /** @type {(chips: Element[]) => unknown[]} */
       const draw = ([skill, ...values]) => [make("div", { class: "head" }, skill, isAdded && badge(say("added"), "live"), about, output), values];
       return row(`${list}/${at}`, step, draw, step.steps ? () => round(`${list}/${at}`, step) : undefined);
@@ -78,7 +71,7 @@ export function steps(shown, skills, act, isBusy, lightWords) {
   const checks = (list, items) =>
     (items ?? []).map((/** @type {any} */ check, /** @type {number} */ at) => {
       const subject = [check.step, check.of !== "output" && check.of, check.field].filter(Boolean).join(" › ");
-      const claim = !check.expr && make("code", {}, `${subject} ${OPERATORS.get(check.op ?? "eq") ?? check.op}`);
+      const claim = !check.expr && make("code", {}, `${subject} ${Object.hasOwn(SIGNS, check.op ?? "eq") ? SIGNS[check.op ?? "eq"] : check.op}`);
       return row(`${list}/${at}`, check, (chips) => [claim, chips]);
     });
   /** What a step with `repeat` does in each round. @type {(pointer: string, step: any) => unknown[]} */
@@ -116,35 +109,6 @@ function chip(field, key, click) {
   const face = [caption && make("span", { class: "name" }, caption), make("code", {}, value), name && !(isSkill && tone === "plain") && make("i", {}, name)];
   const attributes = { "data-key": field.pointer ?? "", "aria-describedby": tip ? tip.id : undefined };
   return make("span", { class: `chip ${tone}${isSkill ? " skill" : ""}${isReference(field.value) ? " linked" : ""}` }, button(face, click, attributes), tip);
-}
-
-/** Text stays text, so "008" keeps its zeros. In place of anything else, JSON is read as JSON. @type {(typed: string, old: unknown) => unknown} */
-function typedLike(typed, old) {
-  if (typeof old === "string" && !isReference(old) && !old.startsWith("\ufdd0")) return typed;
-  try {
-    JSON.parse(typed);
-    return new Raw(typed);
-  } catch {
-    return typed;
-  }
-}
-
-/** @type {(field: Field, slot: Element, act: Act) => void} */
-function edit({ label, pointer, value }, slot, act) {
-  const focusChip = () => /** @type {HTMLElement | null} */ (document.querySelector(`[data-key="${CSS.escape(pointer ?? "")}"]`))?.focus();
-  const close = () => {
-    slot.replaceChildren();
-    focusChip();
-  };
-  const text = typeof value === "string" ? value.replace("\ufdd0", "") : pretty(value).replace(/\n\s*/g, " ");
-  const keydown = (/** @type {KeyboardEvent} */ event) => event.key === "Escape" && close();
-  const input = make("input", { type: isSecret(value) ? "password" : "text", value: isSecret(value) ? "" : text, "aria-label": label, autocomplete: "off", keydown });
-  const faults = make("div", { class: "faults", role: "alert" });
-  const apply = () => act("edits", { pointer, value: typedLike(input.value, value) }).then(focusChip, (refusal) => redraw(faults, problems(refusal)));
-  const controls = [make("button", { class: "primary" }, say("Apply")), button(say("Cancel"), close, { class: "quiet" })];
-  redraw(slot, form({ class: "edit" }, apply, make("code", {}, label), input, controls), faults);
-  input.focus();
-  input.select();
 }
 
 /** Shows on each step and assert how it is doing in the run. @type {(body: Element, nodes: {pointer: string, outcome: string}[]) => void} */

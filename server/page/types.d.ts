@@ -1,10 +1,14 @@
 // The parts of openapi.yaml that the page reads.
 
 export type Source = { source: string; quote?: string; reason: string };
-export type Question = { id: string; kind: string; text: string; quote?: string; pieces?: { text: string; unplaced: boolean }[]; choices: string[]; recommended?: string; secret: boolean };
+export type Question = { id: string; kind: string; text: string; quote?: string; pieces?: { text: string; unplaced: boolean }[]; choices: string[]; descriptions?: Record<string, string>; recommended?: string; secret: boolean };
 export type Diagnostic = { message: string; help: string; pointer: string; file: string; line: number; column: number };
 export type Refusal = { code: string; message: string; diagnostics?: Diagnostic[] };
 export type GraphNode = { index: number; step: string; waits_for: number[]; cleanup: boolean; pointer: string };
+
+export type Line = { kind: string; pointer: string; number?: string; text: string };
+export type InWords = { en: Line[]; zh: Line[] };
+export type Tab = "words" | "steps" | "json";
 
 export type Field = {
   label: string;
@@ -33,7 +37,8 @@ export type Conversation = {
   // biome-ignore lint/suspicious/noExplicitAny: a draft may hold anything
   plan: Record<string, any> | null;
   plan_text: string | null;
-  read_back: { kind: string; pointer: string; number?: string; text: string }[];
+  in_words: InWords;
+  case: { id: string; sheet: string; file: string } | null;
   remarks: string[];
   stage: "choosing" | "writing" | "mending" | "comparing" | "trying" | null;
   questions: Question[];
@@ -51,8 +56,12 @@ export type Conversation = {
 
 export type Run = {
   id: string;
-  conversation: string;
+  conversation: string | null;
   title: string;
+  name: string;
+  plans: number;
+  ended: number;
+  trend: string[];
   env: string | null;
   by: string;
   started_at: string;
@@ -62,6 +71,22 @@ export type Run = {
   duration_ms: number | null;
   flaky: boolean;
   graph: GraphNode[];
+};
+
+export type PlanResult = {
+  run: string;
+  plan: number;
+  name: string;
+  file: string | null;
+  started_at: string;
+  outcome: string;
+  cause: string | null;
+  cases: number;
+  ended: number;
+  passed: number;
+  duration_ms: number;
+  flaky: boolean;
+  trend: string[];
 };
 
 export type Cause = {
@@ -77,12 +102,50 @@ export type Cause = {
 };
 export type Healing = { causes: Cause[]; files: { diff: string }[]; proposal: string | null };
 
-export type Project = { name: string; env: string | null; envs: string[]; model: string | null; examples: string[]; keep_days: number };
-export type Skill = { name: string; description: string; effect: string; service: string | null; group: string | null };
-export type SavedPlan = { file: string; name: string | null; intent: string | null; tags: string[]; steps: number | null; pending_review: boolean; valid: boolean };
-export type Review = { file?: string; conversation?: string; case_file?: string; sentence?: string | null; title: string; confidence: number | null };
+export type Project = { name: string; env: string | null; envs: string[]; model: string | null; examples: string[]; keep_days: number; config_error: string | null };
+export type Skill = { name: string; description: string; effect: string; service: string | null; group: string | null; phrases: string[] };
+export type Input = { name: string; description: string; types: string[]; required: boolean; secret: boolean; choices: { value: unknown; description: string }[] };
+export type SkillDetails = Skill & { details: string; inputs: Input[]; identities: string[] };
+
+export type SavedPlan = {
+  file: string;
+  name: string | null;
+  intent: string | null;
+  tags: string[];
+  pending_review: boolean;
+  valid: boolean;
+  last: (PlanResult & { outdated: boolean; partial: boolean }) | null;
+};
+
+export type Review = {
+  title: string;
+  reason: string;
+  confidence: number | null;
+  file?: string;
+  version?: string;
+  in_words?: InWords;
+  conversation?: string;
+  case?: string;
+  case_file?: string;
+  place?: string;
+  problem?: string | null;
+  questions?: Question[];
+  changes?: { removed: string[]; added: string[] } | null;
+};
+
+export type Sheet = {
+  name: string;
+  uploaded: boolean;
+  cases: number;
+  manual: number;
+  waiting: number;
+  files: string[];
+  problems: string[];
+  orphans: string[];
+  import: { done: number; error: string | null } | null;
+};
 
 /** Changes the conversation that is shown. It rejects with a Refusal. */
 export type Act = (route: string, body?: object, method?: string) => Promise<Conversation | undefined>;
 /** Draws a view, which lasts until the signal. */
-export type View = (context: { project: Project; argument: string; signal: AbortSignal }) => Promise<Node>;
+export type View = (context: { project: Project; argument: string; parameters: Record<string, string>; signal: AbortSignal }) => Promise<Node>;

@@ -37,6 +37,25 @@ pub(crate) fn conceal(plan: &mut Value, secrets: &Secrets, masker: Masker, catal
     }
 }
 
+/// The same for the text of a file that may not even be JSON. Its lines stay as they are, so that its errors keep their places.
+pub(crate) fn conceal_text(text: &str, secrets: &Secrets, mut masker: Masker, catalogue: &Catalogue) -> String {
+    conceal(&mut text.parse().unwrap_or_default(), secrets, masker.clone(), catalogue);
+    secrets.teach(&mut masker);
+    let mut concealed = text.to_owned();
+    for span in masker.find(text).into_iter().rev() {
+        let found = &text[span.clone()];
+        let stand_in = match found.parse() {
+            Ok(number @ Value::Number(_)) if text[..span.start].trim_end().ends_with("\":") => {
+                format!("\"{}\"", secrets.stand_in(number))
+            }
+            _ if found == MASK || only_refers(&found.into()) => continue,
+            _ => secrets.stand_in(format!("\"{found}\"").parse().unwrap_or(found.into())),
+        };
+        concealed.replace_range(span, &stand_in);
+    }
+    concealed
+}
+
 impl Concealer<'_> {
     /// A step, an assert or an `until`.
     fn item(&mut self, item: &mut Value) {

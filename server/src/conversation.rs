@@ -8,6 +8,7 @@ use skillflow_plan::{Language, Line, Plan, ReadBack, document_text};
 use skillflow_project::Project;
 
 use crate::fields::Field;
+use crate::limits;
 use crate::refusal::{Code, Result};
 use crate::vault::{Secrets, masked};
 
@@ -28,11 +29,33 @@ pub(crate) struct Conversation {
     pub file_digest: String,
     /// Whether the plan is unchanged since.
     pub is_saved: bool,
+    /// The digest of the plan that the file then had, by which an undo can find its way back to that plan.
+    #[serde(default)]
+    pub saved_plan: String,
+    /// The written case that it plans.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub case: Option<WrittenCase>,
+    /// The text of the invalid file that it was opened from, with stand-ins for its secrets.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub invalid_text: Option<String>,
     /// Where the plan that an agent last replaced from this conversation is kept.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub replaced: Option<String>,
     /// Whether a plan of it was ever run or saved.
     pub is_used: bool,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct WrittenCase {
+    pub id: String,
+    /// The id and the title, with secrets masked.
+    pub title: String,
+    /// The name of the file that it is written in.
+    pub sheet: String,
+    /// Of the case as it was when the conversation began.
+    pub fingerprint: String,
+    /// The name under `plans/` that its plan gets.
+    pub file: String,
 }
 
 #[derive(Clone, Copy, PartialEq, Serialize)]
@@ -119,6 +142,27 @@ pub(crate) fn new_id() -> String {
     std::iter::repeat_with(|| fastrand::digit(36)).take(12).collect()
 }
 
+/// The id that a caller chose, or a new one.
+pub(crate) fn checked_id(id: Option<String>) -> Result<String> {
+    let is_plain = |id: &String| {
+        (8..=limits::NAME_CHARS).contains(&id.len())
+            && id.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-')
+    };
+    let refusal =
+        || Code::BadRequest.because(format!("an `id` is 8 to {} letters, digits and `-`", limits::NAME_CHARS));
+    Some(id.unwrap_or_else(new_id)).filter(is_plain).ok_or_else(refusal)
+}
+
+/// A plan in words, in both languages.
+pub(crate) fn in_words(plan: &Plan, project: &Project) -> Value {
+    json!({"en": read_back(plan, project, Language::English), "zh": read_back(plan, project, Language::Chinese)})
+}
+
+fn read_back(plan: &Plan, project: &Project, language: Language) -> Vec<Line> {
+    let lines = ReadBack::new(plan, &project.validator().catalogue, language).lines();
+    lines.into_iter().map(|line| Line { text: masked(&line.text), ..line }).collect()
+}
+
 impl Entry {
     pub fn new(said: Said, by: Actor, version: Option<Version>) -> Self {
         Self { said, by, at: now(), version, error: None }
@@ -153,9 +197,7 @@ impl Version {
     /// The plan in words, in the language of its sentence.
     pub fn read_back(&self, project: &Project) -> Vec<Line> {
         let plan = self.outline();
-        let language = Language::of(plan.intent.as_deref().unwrap_or_default());
-        let lines = ReadBack::new(&plan, &project.validator().catalogue, language).lines();
-        lines.into_iter().map(|line| Line { text: masked(&line.text), ..line }).collect()
+        read_back(&plan, project, Language::of(plan.intent.as_deref().unwrap_or_default()))
     }
 
     /// The plan, to look at. It is empty where there is none.
@@ -212,6 +254,11 @@ impl Conversation {
 
     pub fn keep_in(&mut self, file: &str, text: &str) {
         (self.file, self.file_digest, self.is_saved) = (Some(file.to_owned()), hex::encode(Sha256::digest(text)), true);
+        self.saved_plan = self.plan_digest();
+    }
+
+    fn plan_digest(&self) -> String {
+        hex::encode(Sha256::digest(json!(self.version().map(|version| &version.plan)).to_string()))
     }
 
     pub fn has_file_changed(&self, project: &Project) -> bool {
@@ -219,9 +266,9 @@ impl Conversation {
         self.file.as_ref().is_some_and(|file| !project.saved_text(file).is_ok_and(is_same))
     }
 
-    /// The plan changes, so its run and its file no longer speak for it.
+    /// The plan has changed, so its run no longer speaks for it. Neither does its file, unless this is the plan that was saved.
     pub fn unsettle(&mut self) {
-        (self.run, self.is_saved) = (None, false);
+        (self.run, self.is_saved) = (None, self.saved_plan == self.plan_digest());
     }
 
     pub fn title(&self) -> String {
@@ -231,14 +278,21 @@ impl Conversation {
             _ => None,
         };
         let name = || Some(masked(&self.version()?.outline().name?));
-        let title = self.entries.iter().rev().find_map(title).or_else(name).unwrap_or_else(|| self.place().to_owned());
+        let of_case = self.case.as_ref().map(|case| case.title.clone());
+        let title = of_case
+            .or_else(|| self.entries.iter().rev().find_map(title))
+            .or_else(name)
+            .unwrap_or_else(|| self.place().to_owned());
         title.chars().take(TITLE_CHARS).collect()
     }
 
-    /// Whether it holds a plan that no person has approved, and that is in no file.
+    /// Whether it holds a plan that no person has approved, and that is in no file. A written case has its own row in the queue.
     pub fn awaits_review(&self) -> bool {
         let is_changed = self.entries.last().is_some_and(|last| !matches!(last.said, Said::Opened { .. }));
-        !self.is_saved && is_changed && self.version().is_some_and(|version| version.is_whole() && version.is_pending())
+        !self.is_saved
+            && is_changed
+            && self.case.is_none()
+            && self.version().is_some_and(|version| version.is_whole() && version.is_pending())
     }
 
     /// How the planner did, once a plan from a sentence was put to use.
@@ -269,12 +323,14 @@ impl Conversation {
         let has_file_changed = self.has_file_changed(project);
         let mut view = json!({"id": self.id, "revision": self.revision, "state": self.state(), "title": self.title()});
         let version = Version { memory: None, ..self.version().cloned().unwrap_or_default() };
-        let text = version.plan.as_ref().map(document_text);
+        let text = version.plan.as_ref().map(document_text).or(self.invalid_text.clone());
         let rest = json!({
             "entries": self.entries.iter().enumerate().map(|(at, entry)| entry.view(self.is_replaced(at))).collect::<Value>(),
             "forgotten_secrets": secrets.forgotten(text.as_deref().unwrap_or_default()),
             "plan_text": text,
             "read_back": version.read_back(project),
+            "in_words": in_words(&version.outline(), project),
+            "case": self.case.as_ref().map(|case| json!({"id": case.id, "sheet": case.sheet, "file": case.file})),
             "run": self.run,
             "file": self.file,
             "saved": self.is_saved && !has_file_changed,

@@ -121,6 +121,8 @@ impl Tools {
             skills.truncate(SKILLS_NAMED);
             for skill in skills.iter_mut().take(SKILLS_DESCRIBED) {
                 *skill = self.0.skill(skill["name"].as_str().unwrap_or_default().to_owned()).await?;
+                // The details say the same in fewer tokens.
+                skill.as_object_mut().map(|skill| skill.shift_remove("inputs"));
             }
             Ok(json!({"skills": skills, "total": total}))
         })
@@ -132,7 +134,12 @@ impl Tools {
     #[tool(annotations(destructive_hint = false))]
     async fn plan(&self, Parameters(asked): Parameters<Plan>, cancelled: CancellationToken) -> CallToolResult {
         result(async {
-            let begun = match (Start::one_of(asked.sentence, asked.file, text_of(asked.document)), asked.conversation) {
+            let ways = [
+                asked.sentence.map(Start::Sentence),
+                asked.file.map(Start::File),
+                text_of(asked.document).map(Start::Json),
+            ];
+            let begun = match (Start::one_of(ways), asked.conversation) {
                 (Some(start), None) => self.0.start(None, start, agent()).await?,
                 (Some(Start::Sentence(text)), Some(id)) => self.0.say(self.turn(id).await?, text).await?,
                 _ => {
@@ -203,7 +210,7 @@ impl Tools {
     #[tool]
     async fn save(&self, Parameters(Save { conversation, name, overwrite }): Parameters<Save>) -> CallToolResult {
         result(async {
-            let saved = self.0.save(self.turn(conversation).await?, name, overwrite).await?;
+            let saved = self.0.save(self.turn(conversation).await?, Some(name), overwrite).await?;
             Ok(json!({"file": saved.file, "revision": saved.revision, "pending_review": saved.plan()?.0.is_pending(), "replaced": saved.replaced}))
         })
         .await
@@ -228,7 +235,7 @@ impl Tools {
             "state": conversation.state(),
             "questions": version.questions,
             "plan": version.plan,
-            "read_back": version.read_back(self.0.project()).iter().map(ToString::to_string).collect::<Value>(),
+            "read_back": version.read_back(&self.0.project()).iter().map(ToString::to_string).collect::<Value>(),
             "remarks": version.remarks,
         }))
     }

@@ -63,7 +63,7 @@ pub(super) async fn run(project: &Project, run: &Run) -> Result<Exit, Stop> {
     .await
 }
 
-/// Has `go` run a valid suite, and keeps its events for the reports, `--rerun-failed` and `heal`.
+/// Has `go` run a valid suite, and keeps its events for the reports, `--rerun-failed`, `heal` and the chat's history.
 pub(super) async fn recorded(
     project: &Project,
     suite: &Suite<'_>,
@@ -91,9 +91,14 @@ pub(super) async fn recorded(
     }
     let (mut passed, mut notebook, mut renamed) =
         (vec![false; suite.cases.len()], suite.notebook(), project.renamed_secrets());
+    let (mut log, mut ended) = (suite.log(), None);
     let mut emit = |mut event| {
         renamed.hide_in(&mut event);
+        if let Event::RunFinished(report) = &event {
+            ended = Some(report.clone());
+        }
         if let Some(record) = reports.add(event) {
+            log.add(&record);
             // A skipped case has no failure to run again.
             passed[record.id.number] = record.passed() || record.id.skip.is_some();
             notebook.add(record);
@@ -101,6 +106,9 @@ pub(super) async fn recorded(
     };
     let exit = Exit::from(go(&mut emit).await?);
     notebook.finish();
+    if let Some(report) = ended {
+        log.finish(report);
+    }
     super::clean::remind(project);
     if let Err(error) = suite.remember(&passed) {
         output::err(&report::warning(format!("--rerun-failed will not know of this run: {error}")));

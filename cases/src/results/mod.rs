@@ -30,6 +30,18 @@ pub enum Status {
     Failed,
 }
 
+impl From<Outcome> for Status {
+    fn from(outcome: Outcome) -> Self {
+        match outcome {
+            Outcome::Passed => Self::Passed,
+            Outcome::Failed => Self::Failed,
+            Outcome::NeedsReview => Self::NeedsReview,
+            Outcome::Interrupted => Self::NotRun,
+            _ => Self::Error,
+        }
+    }
+}
+
 #[derive(Clone, Serialize)]
 struct Entry {
     status: Status,
@@ -63,14 +75,7 @@ impl Results {
 
     /// One run of a case's plan, which has several if it has a matrix.
     pub fn add(&mut self, run: &CaseReport) {
-        let status = match run.outcome {
-            Outcome::Passed => Status::Passed,
-            Outcome::Failed => Status::Failed,
-            Outcome::NeedsReview => Status::NeedsReview,
-            Outcome::Interrupted => Status::NotRun,
-            _ => Status::Error,
-        };
-        self.note(run.case.written.as_deref(), status, run.duration_ms, run.cause.clone());
+        self.note(run.case.written.as_deref(), run.outcome.into(), run.duration_ms, run.cause.clone());
     }
 
     /// A run that never started. `why` is the `skip` of its plan.
@@ -78,7 +83,8 @@ impl Results {
         self.note(id, Status::NotRun, 0.0, Some(why.unwrap_or("the run had stopped").into()));
     }
 
-    fn note(&mut self, id: Option<&str>, status: Status, millis: f64, message: Option<String>) {
+    /// Adds one run to the result of the case `id`.
+    pub fn note(&mut self, id: Option<&str>, status: Status, millis: f64, message: Option<String>) {
         let Some(id) = id else { return };
         let report = self.report.as_ref().map(|page| {
             format!("{page}#case={}", utf8_percent_encode(id, NON_ALPHANUMERIC).to_string().replace("%2D", "-"))

@@ -134,5 +134,5 @@ pub(crate) fn hide_keys(config: &Config, masker: &mut Masker) {
 
 /// CI gives a variable that it lacks as empty text, so empty counts as unset.
 fn variable(name: &str) -> Option<String> {
-    std::env::var(name).ok().filter(|value| !value.is_empty())
+    crate::env_file::variable(name).filter(|value| !value.is_empty())
 }

@@ -2,6 +2,7 @@
 
 mod failures;
 mod library;
+mod log;
 mod needs;
 mod notebook;
 mod selection;
@@ -17,6 +18,7 @@ use skillflow_validator::{Invalid, Sampling, ValidPlan};
 
 use self::library::DraftFiles;
 pub(crate) use self::library::Library;
+pub use self::log::{ListedPlan, LoggedRun, RunLog};
 use self::needs::Needs;
 pub use self::notebook::Notebook;
 use self::selection::Filter;
@@ -47,6 +49,8 @@ pub struct Suite<'p> {
 
 struct PlanFile {
     path: PlanPath,
+    /// The digest of the file's text.
+    version: String,
     kept: Kept,
 }
 
@@ -79,6 +83,8 @@ impl Case {
 impl Project {
     /// Validates every plan that the paths name. Where none is invalid, an empty selection is an error.
     pub fn suite(&self, selection: &Selection) -> Result<Suite<'_>, ProjectError> {
+        // A long-running process may not know the secrets of plans that were saved since it started.
+        let _ = self.load_typed_secrets();
         let mut filter = Filter::new(selection, &self.validator().catalogue)?;
         let mut suite = Suite::new(self, Library::new(self.config.folder(), &selection.paths), selection.sampling);
         suite.library.drafts.clone_from(&selection.drafts);
@@ -93,11 +99,12 @@ impl Project {
                     (Ok(cases), text) if !cases.is_empty() => {
                         let within = path.real.strip_prefix(&folder).unwrap_or(&path.given);
                         suite.add_cases(&cases, &within.to_string_lossy().replace('\\', "/"), &mut filter);
-                        digests.extend(selection.shard.map(|_| selection::digest(&text)));
+                        let version = selection::digest(&text);
+                        digests.extend(selection.shard.map(|_| version.clone()));
                         checked += cases.len();
                         let kept =
                             if checked <= CASES_KEPT { Kept::Cases(cases) } else { Kept::Text(text.as_slice().into()) };
-                        suite.plans.push(PlanFile { path, kept });
+                        suite.plans.push(PlanFile { path, version, kept });
                     }
                     (other, _) => others.push((path, other.err())),
                 }
@@ -137,6 +144,13 @@ impl Project {
             && !files::read_plans(&[self.plans_folder()]).iter().flatten().any(uses_it)
     }
 
+    /// Names the present text of a saved plan, as [`ListedPlan::version`] does.
+    pub fn saved_version(&self, name: &str) -> Option<String> {
+        let bytes =
+            crate::text_file::read_bytes(&self.plans_folder().join(name), skillflow_validator::limits::PLAN_BYTES);
+        bytes.ok().map(|bytes| selection::digest(&bytes))
+    }
+
     /// The cases that `text` would have as the plan `name` under `plans/`.
     pub fn validate_as(&self, name: &str, text: &str) -> Result<Vec<ValidPlan>, Invalid> {
         // Another process may have saved this plan, with a secret that was typed there. If that file is damaged, the plan says what it lacks.
@@ -165,7 +179,7 @@ impl Project {
     pub fn suite_of(&self, cases: Vec<ValidPlan>) -> Suite<'_> {
         let mut suite = Suite::new(self, Library::default(), Sampling::All);
         suite.add_cases(&cases, "", &mut Filter::default());
-        suite.plans.push(PlanFile { path: PlanPath::default(), kept: Kept::Cases(cases) });
+        suite.plans.push(PlanFile { path: PlanPath::default(), version: String::new(), kept: Kept::Cases(cases) });
         suite
     }
 }
@@ -245,7 +259,7 @@ impl<'p> Suite<'p> {
         let mut latest = (usize::MAX, Vec::new());
         self.cases.iter().map(move |case| match &self.plans[case.plan] {
             PlanFile { kept: Kept::Cases(cases), .. } => cases[case.position].clone(),
-            PlanFile { kept: Kept::Text(text), path } => {
+            PlanFile { kept: Kept::Text(text), path, .. } => {
                 if latest.0 != case.plan {
                     latest = (case.plan, self.validate(path, text).expect("the same text was valid before"));
                 }

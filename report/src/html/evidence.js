@@ -8,7 +8,7 @@
  * @typedef {{index: number, step: string, skill: string, as?: string, cleanup: boolean, outcome: string, message?: string,
  *   waits_for: number[], start_ms: number, duration_ms: number, calls: number, inputs: unknown, output?: unknown,
  *   exchanges: Exchange[], exchanges_dropped: number, warnings?: string[], log?: string, description?: string, captured?: unknown}} Step
- * @typedef {{outcome: string, index?: number, step?: string, item?: number, subject: string, op: string, expected?: unknown, actual?: unknown,
+ * @typedef {{outcome: string, index?: number, step?: string, reads?: string[], item?: number, subject: string, op: string, expected?: unknown, actual?: unknown,
  *   message?: string, difference?: {path: string}}} Assert
  * @typedef {{case: string, file: string, number: number, outcome: string, flaky: boolean, cause?: string, line?: number,
  *   case_id?: string, tags?: string[], started_at?: string, duration_ms: number, attempt: number, not_retried?: string, unknown_writes: string[],
@@ -23,6 +23,31 @@
 const TONES = { passed: "good", flaky: "open", needs_review: "open", interrupted: "open", skipped: "idle", cancelled: "idle", not_run: "idle", waiting: "idle", running: "live" };
 /** @type {Record<string, string>} */
 const MARKS = { good: "✓", bad: "✗", open: "!", idle: "–", live: "●" };
+/** What an operator asks of its expected value. @type {Record<string, () => string>} */
+const DEMANDS = {
+  ne: () => say("anything but"),
+  lt: () => say("less than"),
+  le: () => say("at most"),
+  gt: () => say("more than"),
+  ge: () => say("at least"),
+  approx: () => say("about"),
+  contains: () => say("something that contains"),
+  not_contains: () => say("something that does not contain"),
+  matches: () => say("text that matches"),
+  starts_with: () => say("text that starts with"),
+  ends_with: () => say("text that ends with"),
+  one_of: () => say("one of"),
+  length: () => say("a length of"),
+  exists: () => say("any value"),
+  absent: () => say("no value"),
+  type: () => say("a value of the type"),
+  subset: () => say("at least these fields"),
+  schema: () => say("a value that fits the schema"),
+};
+/** @type {Record<string, string>} */
+export const SIGNS = { eq: "=", ne: "≠", lt: "<", le: "≤", gt: ">", ge: "≥" };
+/** A longer expected value of a failed assert is shown only in its diff. */
+const SHORT_VALUE = 60;
 const SHAPES = ["svg", "g", "rect", "text", "path", "marker", "title"];
 
 /** For a page in another language. @type {Map<string, string>} */
@@ -58,13 +83,16 @@ export const mark = (kind) => make("b", { class: `tone ${toneOf(kind)}`, role: "
 /** @type {(title: unknown, ...content: unknown[]) => Element} */
 const titled = (title, ...content) => make("div", {}, make("h4", {}, title), content);
 /** @type {(title: string, text?: string) => unknown} */
-const code = (title, text) => text && titled(say(title), make("pre", {}, text));
+const code = (title, text) => text && titled(title, make("pre", {}, text));
+
+/** Whether a failed assert is about this step. The step then shows as failed, though its own call went well. @type {(step: string, asserts: Assert[]) => boolean} */
+export const isBlamed = (step, asserts) => asserts.some((one) => one.outcome === "failed" && (one.step === step || one.reads?.includes(step)));
 
 /** @type {(attempt: Attempt, hasGraph?: boolean) => Element} */
 export function attempt({ report, steps, asserts }, hasGraph = true) {
-  steps.sort((left, right) => left.step.index - right.step.index);
-  const isBlamed = (/** @type {Step} */ step) => asserts.some((one) => one.outcome === "failed" && one.step === step.step);
-  const rows = steps.map((one) => timelineRow(one, report.duration_ms, one.step.outcome === "failed" || isBlamed(one.step)));
+  const judged = steps.map((one) => (isBlamed(one.step.step, asserts) ? { ...one, step: { ...one.step, outcome: "failed" } } : one));
+  judged.sort((left, right) => left.step.index - right.step.index);
+  const rows = judged.map((one) => timelineRow(one, report.duration_ms));
   /** @type {(index: number) => void} */
   const open = (index) => {
     rows[index].open = true;
@@ -78,7 +106,7 @@ export function attempt({ report, steps, asserts }, hasGraph = true) {
     notes.filter(Boolean).map((note) => make("p", { class: `cause ${toneOf(report.outcome)}` }, note)),
     asserts.length > 0 && [make("h3", {}, say("Asserts")), ...asserts.map(assertion)],
     (report.pages ?? []).map(page),
-    steps.length > 0 && hasGraph && [make("h3", {}, say("Graph")), graph(steps.map((one) => one.step), open)],
+    steps.length > 0 && hasGraph && [make("h3", {}, say("Graph")), graph(judged.map((one) => one.step), open)],
     steps.length > 0 && [make("h3", {}, say("Timeline and requests")), ...rows],
   );
 }
@@ -90,22 +118,43 @@ function page(one) {
     make("h3", {}, say("The page when it failed")),
     make("p", {}, make("code", {}, [one.url, one.as && `as ${one.as}`].filter(Boolean).join(" "))),
     one.screenshot && make("img", { class: "screenshot", alt: one.title, src: `data:image/jpeg;base64,${one.screenshot}` }),
-    make("div", { class: "pair" }, code("Console", one.console.join("\n")), code("The page's requests", requests.join("\n"))),
+    make("div", { class: "pair" }, code(say("Console"), one.console.join("\n")), code(say("The page's requests"), requests.join("\n"))),
   ];
 }
 
 /** @type {(one: Assert) => Element} */
 function assertion(one) {
-  const expected = "expected" in one && one.outcome !== "failed" ? pretty(one.expected).replace(/\n\s*/g, " ") : "";
-  const claim = [one.step && `${one.step}:`, one.subject, one.op !== "expr" && one.op, expected].filter(Boolean).join(" ");
+  const expected = "expected" in one ? pretty(one.expected).replace(/\n\s*/g, " ") : "";
+  const isShown = one.outcome !== "failed" || expected.length <= SHORT_VALUE;
+  const parts = one.op === "expect_error" ? [say("is refused with {0}", refusal(one.expected))] : [one.subject, one.op !== "expr" && (SIGNS[one.op] ?? one.op), isShown && expected];
+  const claim = [one.step && `${one.step}:`, ...parts].filter(Boolean).join(" ");
   const message = one.message && make("small", {}, ` — ${one.item === undefined ? "" : `item ${one.item + 1}: `}${one.message}`);
   return make("div", {}, make("p", {}, mark(one.outcome), " ", make("code", {}, claim), message), one.outcome === "failed" && diff(one));
 }
 
+/** A status, and the message that goes with it. @type {(expected: any) => string} */
+const refusal = ({ status, message }) => [[status].flat().join(" / "), message !== undefined && pretty(message)].filter(Boolean).join(" ");
+/** @type {(expected: unknown[], actual: unknown[]) => Element} */
+const sideBySide = (expected, actual) => make("div", { class: "pair" }, titled(say("Expected"), make("pre", {}, expected)), titled(say("Actual"), make("pre", {}, actual)));
+
 /** @type {(one: Assert) => unknown} */
 function diff(one) {
-  const [expected, actual] = [one.expected, one.actual].map((value) => (value === undefined ? ["(missing)"] : pretty(value).split("\n")));
-  if (one.op === "expr") return code("Where", actual.join("\n"));
+  /** @type {(text: string, tone: string) => Element} */
+  const marked = (text, tone) => make("mark", { class: tone }, text);
+  if (one.op === "expr") return code(say("The values that it read"), Object.entries(one.actual ?? {}).map(([name, value]) => `${name} = ${pretty(value)}`).join("\n"));
+  if (one.op === "expect_error") {
+    const { status, body } = /** @type {{status?: number, body?: unknown}} */ (one.actual ?? {});
+    const accepted = status ? say("accepted with {0}", status) : say("accepted");
+    const actual = body === undefined ? [marked(accepted, "bad")] : [marked(say("refused with {0}", status), "bad"), bodyText(body)];
+    return sideBySide([marked(say("refused with {0}", refusal(one.expected)), "good")], actual);
+  }
+  const [expected, actual] = [one.expected, one.actual].map((value) => (value === undefined ? [say("(missing)")] : pretty(value).split("\n")));
+  // Only equality is a diff. Beside any other operator, lines that are the same on both sides would look right.
+  if (Object.hasOwn(DEMANDS, one.op)) {
+    const demand = [DEMANDS[one.op](), "expected" in one && expected.join("\n")].filter(Boolean).join(" ");
+    const length = one.op === "length" && Array.isArray(one.actual) && marked(say("a length of {0}", one.actual.length), "bad");
+    return sideBySide([marked(demand, "good")], length ? [length, actual.join("\n")] : [marked(actual.join("\n"), "bad")]);
+  }
   /** @type {(line: string) => string} */
   const bare = (line) => line.replace(/,$/, "");
   /** @type {(title: string, lines: string[], others: string[], tone: string) => Element} */
@@ -168,8 +217,8 @@ export function graph(steps, open) {
   return make("div", { class: "graph" }, make("svg", size, arrow, edges, nodes));
 }
 
-/** @type {(row: Attempt["steps"][number], total: number, isOpen: boolean) => HTMLDetailsElement} */
-function timelineRow({ step, curls }, total, isOpen) {
+/** @type {(row: Attempt["steps"][number], total: number) => HTMLDetailsElement} */
+function timelineRow({ step, curls }, total) {
   /** @type {(ms: number) => number} */
   const share = (ms) => (99 * ms) / (total || 1);
   const ran = step.outcome !== "skipped";
@@ -178,22 +227,22 @@ function timelineRow({ step, curls }, total, isOpen) {
   const summary = make("summary", {}, mark(step.outcome), make("span", {}, name.filter(Boolean).join(" ")), make("div", {}, bar));
   summary.append(make("small", {}, ran ? time(step.duration_ms) : words("skipped")));
   const row = make("details", { toggle: () => row.children.length === 1 && row.append(stepDetails(step, curls)) }, summary);
-  row.open = isOpen;
+  row.open = step.outcome === "failed";
   return row;
 }
 
 /** @type {(step: Step, curls: string[]) => Element} */
 function stepDetails(step, curls) {
   const dropped = step.exchanges_dropped > 0 && say("{0} earlier requests are left out.", step.exchanges_dropped);
-  const values = [code("Inputs", pretty(step.inputs)), "output" in step && code("Output", pretty(step.output))];
+  const values = [code(say("Inputs"), pretty(step.inputs)), "output" in step && code(say("Output"), pretty(step.output))];
   return make(
     "div",
     {},
     [step.description, step.message, ...(step.warnings ?? []), dropped].filter(Boolean).map((text) => make("p", {}, text)),
     step.calls > 0 && make("div", { class: "pair" }, values),
-    step.captured && code("Captured", pretty(step.captured)),
+    step.captured && code(say("Captured"), pretty(step.captured)),
     step.exchanges.map((one, index) => exchange(one, curls[index])),
-    code("Log", step.log),
+    code(say("Log"), step.log),
   );
 }
 
@@ -210,6 +259,6 @@ function exchange(one, curl) {
     getSelection()?.selectAllChildren(line);
     navigator.clipboard?.writeText(curl);
   };
-  const sides = make("div", { class: "pair" }, code("Request", message(`${one.method} ${one.url}`, one)), code("Response", response));
+  const sides = make("div", { class: "pair" }, code(say("Request"), message(`${one.method} ${one.url}`, one)), code(say("Response"), response));
   return [sides, titled(["curl ", make("button", { click }, say("Copy"))], line)];
 }

@@ -10,8 +10,12 @@ use skillflow_runner::{AssertReport, CaseRecord, CaseReport, Event, RunReport, S
 
 use crate::curl::curl;
 
-/// A module that draws what a case did. The chat's page uses it too.
-pub const EVIDENCE_SCRIPT: &str = include_str!("evidence.js");
+/// The modules that draw what a case did, each under its path. The chat's page uses them too.
+pub const EVIDENCE_SCRIPTS: [(&str, &str); 3] = [
+    ("/evidence.js", include_str!("evidence.js")),
+    ("/evidence-chinese.js", include_str!("evidence-chinese.js")),
+    ("/matrix.js", include_str!("matrix.js")),
+];
 pub const EVIDENCE_STYLE: &str = include_str!("evidence.css");
 /// Tells a report from any other page.
 pub const TITLE: &str = "<title>skillflow report</title>";
@@ -60,9 +64,10 @@ pub fn case(record: &CaseRecord) -> String {
 }
 
 pub fn end(run: &RunReport) -> String {
-    // In one module, the first line has nothing to import.
-    let (_, script) = include_str!("report.js").split_once('\n').unwrap_or_default();
-    format!("{}<script type=\"module\">\n{EVIDENCE_SCRIPT}{script}</script>\n", block("run", run))
+    // The modules are joined into one, which has nothing to import.
+    let modules = EVIDENCE_SCRIPTS.map(|(_, text)| text).into_iter().chain([include_str!("report.js")]);
+    let lines = modules.flat_map(|text| text.split_inclusive('\n')).filter(|line| !line.starts_with("import "));
+    format!("{}<script type=\"module\">\n{}</script>\n", block("run", run), String::from_iter(lines))
 }
 
 /// With no `<` in it, no text can end the block.

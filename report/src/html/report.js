@@ -1,4 +1,6 @@
-import { attempt, make, mark, time, toneOf, words } from "./evidence.js";
+import { attempt, make, mark, say, time, toneOf, translations, words } from "./evidence.js";
+import { EVIDENCE } from "./evidence-chinese.js";
+import { matrix } from "./matrix.js";
 
 /** @import { Attempt, CaseReport } from "./evidence.js" */
 
@@ -8,6 +10,12 @@ const ORDER = ["bad", "open", "idle", "good"];
 const find = (selector) => /** @type {HTMLInputElement} */ (document.querySelector(selector));
 /** @type {(block: Element | null) => any} */
 const read = (block) => JSON.parse(block?.textContent ?? "");
+
+if (navigator.language.startsWith("zh")) {
+  document.documentElement.lang = "zh-CN";
+  for (const [english, chinese] of Object.entries(EVIDENCE)) translations.set(english, chinese);
+  find("input").placeholder = find("input").ariaLabel = say("Filter by name, file or tag");
+}
 
 // The list of cases
 
@@ -27,12 +35,12 @@ for (const { kind } of cases) counts.set(kind, (counts.get(kind) ?? 0) + 1);
 let chosenKind = null;
 
 function showHeader() {
-  document.title = `skillflow: ${run.passed} of ${run.cases} passed`;
+  document.title = `skillflow: ${say("{0} of {1} passed", run.passed, run.cases)}`;
   const outcome = make("span", { class: `tone ${toneOf(run.outcome)}` }, words(run.cases > 0 && run.skipped === run.cases ? "nothing_ran" : run.outcome).toUpperCase());
   const started = cases.map((one) => one.started_at).filter(Boolean).sort()[0];
   const when = make("small", {}, [time(run.duration_ms), started && new Date(started).toLocaleString()].filter(Boolean).join(" · "));
   const shares = [...counts].map(([kind, count]) => make("div", { class: toneOf(kind), style: `flex: ${count}` }));
-  find("header").append(make("h1", {}, outcome, ` ${run.passed} of ${run.cases} passed `, when), make("div", { class: "meter" }, shares));
+  find("header").append(make("h1", {}, outcome, ` ${say("{0} of {1} passed", run.passed, run.cases)} `, when), make("div", { class: "meter" }, shares));
   for (const [kind, count] of counts) {
     /** @type {(event: Event) => void} */
     const click = (event) => {
@@ -53,8 +61,8 @@ function showList(limit = PAGE) {
     return make("a", { href: `#${cases.indexOf(one)}` }, mark(one.kind), name, one.outcome && make("small", {}, time(one.duration_ms)));
   };
   find("#cases").replaceChildren(...matching.slice(0, limit).map(row));
-  if (matching.length > limit) find("#cases").append(make("button", { click: () => showList(limit * 2) }, `Show more of ${matching.length}`));
-  if (!matching.length) find("#cases").append(make("p", { style: "margin: .7rem" }, "No case matches."));
+  if (matching.length > limit) find("#cases").append(make("button", { click: () => showList(limit * 2) }, say("Show more of {0}", matching.length)));
+  if (!matching.length) find("#cases").append(make("p", { style: "margin: .7rem" }, say("No case matches.")));
   markCurrent();
 }
 
@@ -73,9 +81,14 @@ function showCase() {
   /** @type {Attempt[]} */
   const attempts = read(one.block);
   /** @type {(each: Attempt) => unknown} */
-  const numbered = (each) => [attempts.length > 1 && make("h3", {}, `Attempt ${each.report.attempt}`), attempt(each)];
+  const numbered = (each) => [attempts.length > 1 && make("h3", {}, say("Attempt {0}", each.report.attempt)), attempt(each)];
   const title = [make("h2", {}, mark(one.kind), " ", one.case), make("small", {}, facts.join(" · ")), [one.skip, one.description].filter(Boolean).map((text) => make("p", {}, text))];
-  find("main").replaceChildren(make("div", {}, title, attempts.map(numbered)));
+  const rows = cases.flatMap((each, at) => (each.file === one.file ? [{ ...each, name: each.case, outcome: each.kind, at }] : []));
+  const wasInMatrix = document.activeElement?.closest(".matrix");
+  const table = rows.length > 1 && matrix(rows, one.number, (row) => location.assign(`#${row.at}`));
+  find("main").replaceChildren(make("div", {}, title, table, attempts.map(numbered)));
+  find(".matrix [aria-pressed=true]")?.scrollIntoView({ block: "nearest" });
+  if (wasInMatrix) find(".matrix [aria-pressed=true]")?.focus();
   find("main").scrollTop = 0;
 }
 

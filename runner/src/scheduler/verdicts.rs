@@ -35,7 +35,12 @@ impl Scheduler {
         match &assert.claim {
             Claim::Expr(expression) => {
                 let sources: Vec<_> = assert.needs.iter().flat_map(|&step| self.sources(step)).collect();
-                blank.evaluate_expression(expression, &sources, &bus)
+                let mut report = blank.evaluate_expression(expression, &sources, &bus);
+                if report.outcome == Verdict::Failed {
+                    report.reads = sources.iter().map(|source| source.step.label.clone()).collect();
+                    report.reads.dedup();
+                }
+                report
             }
             Claim::Field { step, check } => {
                 let (mut report, passed_on) = (blank.clone(), self.passed_on_by(*step));

@@ -441,7 +441,9 @@ impl StepRun {
         let mut answer = self.answer(output, exchanges, at);
         if let Some(expected) = &at.step.expect_error {
             let message = "it should have been refused, and was accepted";
-            let report = AssertReport::of_refusal(at.case, &at.step.label, &expected.refusal);
+            let mut report = AssertReport::of_refusal(at.case, &at.step.label, &expected.refusal);
+            let status = answer.exchanges.last().and_then(|last| Some(last.response.as_ref()?.status));
+            report.actual = status.map(|status| serde_json::json!({"status": status}).into());
             self.keep_verdict(report.judged(Err(message.into()), &answer.exchanges));
             // Clean-up needs what was made, and any header that says where it is.
             drop(capture::capture_all(&at.step.captures, &mut answer, self.notes.reply_text.as_deref()));

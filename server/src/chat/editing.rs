@@ -1,13 +1,12 @@
-//! What people do to a plan by hand: open, edit, approve, go back and save.
-
-use std::path::Path;
+//! What people do to a plan by hand: open, edit, approve and go back.
 
 use serde_json::Value;
-use skillflow_plan::{Plan, Review, document_text};
-use skillflow_project::Project;
+use skillflow_plan::Plan;
 
 use super::versions::cases;
+use super::written::refuse_outdated;
 use super::{Chat, Desk, Turn};
+use crate::conceal::conceal_text;
 use crate::conversation::{Actor, Conversation, Said, Version};
 use crate::refusal::{Code, Result};
 
@@ -43,10 +42,6 @@ impl Chat {
             Ok(())
         })
         .await
-    }
-
-    pub(crate) async fn save(&self, turn: Turn, name: String, may_replace: bool) -> Result<Conversation> {
-        self.change(turn, move |desk| desk.save(&name, may_replace)).await
     }
 
     /// How many cases the text has, as a plan of this conversation or of none.
@@ -88,6 +83,22 @@ impl Desk {
         Ok(())
     }
 
+    /// An invalid file opens with no plan, and with its text for the editor.
+    pub(super) fn open_to_repair(&mut self, name: &str) -> Result<()> {
+        match self.open(name) {
+            Err(refusal) if !refusal.diagnostics.is_empty() => {
+                let (text, validator) = (self.saved_text(name)?, self.project.validator());
+                let concealed = conceal_text(&text, &self.secrets, validator.variables.masker(), &validator.catalogue);
+                self.add(Said::Opened { file: name.to_owned() }, None)?;
+                self.conversation.entries[0].error = Some(refusal.message);
+                self.conversation.keep_in(name, &text);
+                (self.conversation.invalid_text, self.conversation.is_saved) = (Some(concealed), false);
+                Ok(())
+            }
+            other => other,
+        }
+    }
+
     fn edit(&mut self, pointer: &str, value: Value) -> Result<()> {
         let (version, plan) = self.conversation.plan()?;
         let (mut plan, field) =
@@ -95,7 +106,10 @@ impl Desk {
         let (Some(field), Some(place)) = (field, plan.pointer_mut(pointer)) else {
             return Err(Code::BadRequest.because("`pointer` is not that of one of the plan's `fields`"));
         };
-        *place = value;
+        let old = std::mem::replace(place, value.clone());
+        if let (Some(step), Some(old), Some(new)) = (pointer.strip_suffix("/skill"), old.as_str(), value.as_str()) {
+            follow_skill(&mut plan, step, old, new);
+        }
         let cases = self.cases(&plan.to_string()).or_else(|mut refusal| {
             // Open questions leave gaps elsewhere, which this edit is not to blame for.
             let is_here =
@@ -129,38 +143,26 @@ impl Desk {
             return Err(Code::WrongState
                 .because("only a plan that awaits review, with no other question open, can be approved"));
         }
+        refuse_outdated(&self.opened, &version.outline())?;
         let mut plan = plan.clone();
         plan.as_object_mut().map(|members| members.shift_remove("review"));
         self.add(Said::Approved, Some(Version { plan: Some(plan), questions: Vec::new(), ..version.clone() }))
     }
+}
 
-    fn save(&mut self, name: &str, may_replace: bool) -> Result<()> {
-        let (name, (version, plan)) = (Project::file_name(name)?, self.conversation.plan()?);
-        if !version.is_whole() {
-            return Err(Code::WrongState.because("questions are open; answer them first"));
-        }
-        let names_files = version.outline().named_files().next().is_some();
-        if names_files && Path::new(&name).parent() != Path::new(self.conversation.place()).parent() {
-            return Err(Code::BadRequest
-                .because("the plan names other files from its folder; choose a name in the same folder"));
-        }
-        cases(&self.project, &name, &document_text(&self.secrets.reveal_all(plan)?))?;
-        let original = self.conversation.original_text(&self.project).filter(|text| Plan::parse(text).is_ok());
-        let revealed =
-            document_text(&self.secrets.for_a_file(plan, &self.project, original.as_deref().unwrap_or_default())?);
-        let mut plan = Plan::parse(&revealed).map_err(|cause| Code::InvalidPlan.because(cause))?;
-        let is_another = |old: &String| Plan::parse(old).ok().as_ref() != Some(&plan);
-        // The approval of the old plan says nothing of the one that an agent puts in its place.
-        if let Some(old) =
-            self.project.original_text(&name).filter(|old| may_replace && !self.by.is_person && is_another(old))
-        {
-            self.conversation.replaced = Some(self.project.keep_replaced(&name, &old)?.display().to_string());
-            plan.review = Some(Review::Pending);
-            self.conversation.set_pending();
-        }
-        let text = self.project.save_as(&name, &plan, &original.unwrap_or(revealed), may_replace)?;
-        self.conversation.keep_in(&name, &text);
-        self.conversation.is_used = true;
-        Ok(())
+/// A step with no `id` is known by its skill's name, so the asserts and steps that name it follow it to the new skill.
+fn follow_skill(plan: &mut Value, step_pointer: &str, old: &str, new: &str) {
+    let outline = Plan::salvage(plan);
+    if outline.located_steps().any(|(pointer, step)| pointer != step_pointer && step.answers_to(old)) {
+        return;
+    }
+    let asserts = outline.located_asserts().map(|(pointer, _)| format!("{pointer}/step"));
+    let afters = outline.located_steps().flat_map(|(pointer, step)| {
+        (0..step.after.as_ref().map_or(0, Vec::len)).map(move |at| format!("{pointer}/after/{at}"))
+    });
+    // A step whose output has this name is still known by it.
+    let keeps_the_name = plan.pointer(&format!("{step_pointer}/outputs_as")).is_some_and(|name| name == old);
+    for pointer in asserts.chain(afters).chain([format!("{step_pointer}/id")]).filter(|_| !keeps_the_name) {
+        plan.pointer_mut(&pointer).into_iter().filter(|name| **name == old).for_each(|name| *name = new.into());
     }
 }

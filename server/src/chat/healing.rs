@@ -5,11 +5,10 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 use skillflow_healer::{HealError, Healer, Healing};
-use skillflow_runner::{Recorder, Recording};
+use skillflow_runner::{CaseRecord, Recorder, Recording};
 use tokio::sync::Mutex;
 
 use super::running::JOBS;
-use super::work::Work;
 use super::{Chat, Turn};
 use crate::conversation::new_id;
 use crate::limits;
@@ -25,12 +24,11 @@ impl Chat {
         let unfailed = || Code::WrongState.because("this plan's last run did not fail; run it first");
         let id = desk.conversation.run.clone().ok_or_else(unfailed)?;
         let run = Some(self.store().run(&id).await?).filter(|run| run["outcome"] != "passed").ok_or_else(unfailed)?;
-        desk.project = self.environment(&run["env"].as_str().map(str::to_owned)).await?;
+        desk.project = self.0.projects.environment(&run["env"].as_str().map(str::to_owned)).await?;
         let (desk, (runner, cases)) = desk.work(|desk| desk.runnable()).await?;
         let (mut recordings, chat) = (self.recordings(&id).await?, self.clone());
         self.surely(async move {
-            let locks = cases.iter().flat_map(|case| case.locks.iter().cloned()).collect();
-            let claim = chat.0.claims.take(&desk.conversation.id, Work::Run { locks })?;
+            let claim = chat.claim_run(&desk.conversation.id, &cases)?;
             let healer = Healer { project: &desk.project, changelog, answers, jobs: JOBS, interrupt: &claim.cancelled };
             let cases = cases.into_iter().enumerate().map(|(number, case)| (case, recordings.remove(&number)));
             let healing = healer.heal_cases(runner, cases.collect()).await?;
@@ -60,15 +58,9 @@ impl Chat {
     }
 
     async fn recordings(&self, run: &str) -> Result<HashMap<usize, Recording>> {
-        let (mut recorder, mut ended, mut after) = (Recorder::default(), HashMap::new(), 0);
-        loop {
-            let events = self.store().events(run, after).await?;
-            let Some((last, _)) = events.last() else { return Ok(ended) };
-            after = *last;
-            ended.extend(
-                events.iter().filter_map(|(_, event)| recorder.add(serde_json::from_str(event).ok()?)?.last_attempt()),
-            );
-        }
+        let (mut recorder, mut ended) = (Recorder::default(), HashMap::new());
+        self.store().replay(run, |event| ended.extend(recorder.add(event).and_then(CaseRecord::last_attempt))).await?;
+        Ok(ended)
     }
 }
 

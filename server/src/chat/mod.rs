@@ -2,27 +2,38 @@
 //! a run started only by whoever made the swap.
 
 mod browsing;
+mod choices;
 mod editing;
 mod healing;
+mod history;
 mod planning;
+mod projects;
+mod reviews;
 mod running;
+mod saving;
+mod sheets;
+mod skills;
+mod suites;
 mod versions;
 mod work;
+mod written;
 
-use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::{Value, json};
 use skillflow_planner::Stage;
 use skillflow_project::{Options, Project};
-use tokio::sync::Mutex;
+use skillflow_validator::ValidPlan;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
 pub(crate) use self::planning::Start;
+use self::projects::{Opened, Projects};
+pub(crate) use self::reviews::Decision;
+pub(crate) use self::sheets::Upload;
 pub(crate) use self::work::Watch;
-use self::work::{Claims, Signals};
+use self::work::{Claim, Claims, Signals, Work};
 use crate::conversation::{Actor, Conversation, Entry, Said, Version};
 use crate::limits;
 use crate::refusal::{Code, Refusal, Result};
@@ -35,16 +46,13 @@ const TIDY_EVERY: Duration = Duration::from_secs(30);
 pub struct Chat(Arc<Shared>);
 
 struct Shared {
-    /// In the environment that it was started with, which is the one that plans.
-    project: Arc<Project>,
-    options: Options,
-    model_name: Option<String>,
-    other_environments: Mutex<HashMap<String, Arc<Project>>>,
+    projects: Projects,
     store: Store,
     vault: Vault,
     claims: Claims,
     signals: Signals,
     proposals: healing::Proposals,
+    imports: sheets::Imports,
     tasks: TaskTracker,
     stopping: CancellationToken,
     warn: fn(&str),
@@ -59,6 +67,8 @@ pub(crate) struct Turn {
 
 /// What making a plan's next version looks at.
 struct Desk {
+    opened: Arc<Opened>,
+    /// In the environment that plans, unless the work is a run in another.
     project: Arc<Project>,
     secrets: Secrets,
     conversation: Conversation,
@@ -68,22 +78,19 @@ struct Desk {
 impl Chat {
     /// `warn` is told of failures that no request waits for.
     pub async fn open(project: Project, options: Options, warn: fn(&str)) -> Result<Self, Refusal> {
-        // A mistake in [model] shows now, and not at the first sentence.
-        let model_name = skillflow_planner::Planner::of(&project)?.model().map(|model| model.name.clone());
-        let (store, stopping) = (Store::open(&project.chat_folder()?).await?, CancellationToken::new());
-        let claims = Claims::new(project.chat_settings().max_runs.get().into(), stopping.clone());
-        let (other_environments, vault, signals, proposals, tasks) = Default::default();
-        let project = Arc::new(project);
+        let projects = Projects::new(project, options, warn)?;
+        let (store, stopping) =
+            (Store::open(&projects.latest().project.chat_folder()?).await?, CancellationToken::new());
+        let claims = Claims::new(stopping.clone());
+        let (vault, signals, proposals, imports, tasks) = Default::default();
         let chat = Self(Arc::new(Shared {
-            project,
-            options,
-            model_name,
-            other_environments,
+            projects,
             store,
             vault,
             claims,
             signals,
             proposals,
+            imports,
             tasks,
             stopping,
             warn,
@@ -109,12 +116,32 @@ impl Chat {
         &self.0.store
     }
 
-    pub(crate) fn project(&self) -> &Project {
-        &self.0.project
+    pub(crate) fn project(&self) -> Arc<Project> {
+        Arc::clone(&self.0.projects.latest().project)
+    }
+
+    /// Takes in any change to the configuration. Gives the reason if it cannot be used as it now is.
+    pub(crate) async fn refresh(&self) -> Option<String> {
+        self.0.projects.refresh().await
+    }
+
+    /// Reads the project's files, off the runtime's workers.
+    async fn look<T: Send + 'static>(&self, look: impl FnOnce(&Opened) -> Result<T> + Send + 'static) -> Result<T> {
+        self.refresh().await;
+        let opened = self.0.projects.latest();
+        tokio::task::spawn_blocking(move || look(&opened)).await?
+    }
+
+    /// Takes one of the places for a run.
+    fn claim_run(&self, id: &str, cases: &[ValidPlan]) -> Result<Claim> {
+        let locks = cases.iter().flat_map(|case| case.locks.iter().cloned()).collect();
+        self.0.claims.take(id, Work::Run { locks, most: self.project().chat_settings().max_runs.get().into() })
     }
 
     pub(crate) fn view(&self, conversation: &Conversation) -> Value {
-        let mut view = conversation.view(&self.0.vault.of(&conversation.id), self.project());
+        let project = self.project();
+        let mut view = conversation.view(&self.0.vault.of(&conversation.id), &project);
+        choices::describe(&mut view, conversation, &project.validator().catalogue);
         view["stage"] = json!(self.stage(conversation));
         view
     }
@@ -169,6 +196,10 @@ impl Chat {
                 _ => {}
             }
         }
+        for run in self.store().orphaned_runs().await? {
+            self.store().change_run(&run, RunChange::Cut).await?;
+        }
+        self.take_in_runs().await?;
         let expired = self.store().expire(self.project().chat_settings().keep_days.get()).await?;
         expired.iter().for_each(|id| self.0.vault.forget(id));
         Ok(())
@@ -176,7 +207,7 @@ impl Chat {
 
     /// Stores the end of a reading or a run. Nobody else would, so a failure such as a full disk is waited out.
     async fn finish(&self, conversation: Conversation, run: Option<RunChange<'_>>) {
-        while let Err(refusal) = self.commit(conversation.clone(), run.clone()).await {
+        while let Err(refusal) = self.commit(conversation.clone(), run).await {
             (self.0.warn)(&refusal.message);
             if refusal.code == Code::Stale || !self.pause().await {
                 break;
@@ -196,11 +227,13 @@ impl Chat {
     }
 
     fn desk_for(&self, conversation: Conversation, by: Actor) -> Desk {
-        Desk { project: Arc::clone(&self.0.project), secrets: self.0.vault.of(&conversation.id), conversation, by }
+        let (opened, secrets) = (self.0.projects.latest(), self.0.vault.of(&conversation.id));
+        Desk { project: Arc::clone(&opened.project), opened, secrets, conversation, by }
     }
 
     /// Refuses a turn that comes too late, or while the conversation is at work.
     async fn desk(&self, Turn { id, revision, by }: Turn) -> Result<Desk> {
+        self.refresh().await;
         match self.store().conversation(&id).await? {
             conversation if conversation.revision != revision => Err(stale()),
             conversation if conversation.is_busy() => {
@@ -243,10 +276,11 @@ impl Desk {
                 "a conversation holds {entries} entries or {mebibytes} MiB; save its plan and open that"
             )));
         }
-        if version.is_some() {
+        let has_changed = version.is_some();
+        self.conversation.entries.push(Entry::new(said, self.by.clone(), version));
+        if has_changed {
             self.conversation.unsettle();
         }
-        self.conversation.entries.push(Entry::new(said, self.by.clone(), version));
         Ok(())
     }
 }

@@ -4,13 +4,15 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 use skillflow_plan::Plan;
-use skillflow_planner::{Brief, PlanError, Planner, Progress, STAND_IN, Session, Trial, TrialOptions, Verdict};
+use skillflow_planner::{
+    Brief, PlanError, Planned, Planner, Progress, STAND_IN, Session, Trial, TrialOptions, Verdict,
+};
 use tokio_util::sync::CancellationToken;
 
 use super::work::Work;
-use super::{Chat, Desk, Turn};
-use crate::conversation::{Actor, Conversation, Entry, Said, Version, new_id};
-use crate::limits;
+use super::written::conversation_id;
+use super::{Chat, Desk, Turn, choices};
+use crate::conversation::{Actor, Conversation, Entry, Said, Version, checked_id, new_id};
 use crate::refusal::{Code, Result};
 use crate::vault::{Vault, masked};
 
@@ -18,14 +20,18 @@ pub(crate) enum Start {
     Sentence(String),
     /// Under `plans/`.
     File(String),
+    /// The same, and an invalid file opens as text to be repaired.
+    Repair(String),
+    /// The id of a written case.
+    Case(String),
     /// A plan's text.
     Json(String),
 }
 
 impl Start {
-    pub fn one_of(sentence: Option<String>, file: Option<String>, json: Option<String>) -> Option<Self> {
-        let mut given =
-            [sentence.map(Self::Sentence), file.map(Self::File), json.map(Self::Json)].into_iter().flatten();
+    /// Gives `None` unless exactly one is given.
+    pub fn one_of(ways: impl IntoIterator<Item = Option<Self>>) -> Option<Self> {
+        let mut given = ways.into_iter().flatten();
         given.next().filter(|_| given.next().is_none())
     }
 }
@@ -33,27 +39,31 @@ impl Start {
 impl Chat {
     /// A caller that chooses the id may send this again, and gets the conversation that it began.
     pub(crate) async fn start(&self, id: Option<String>, start: Start, by: Actor) -> Result<Conversation> {
-        let id = id.unwrap_or_else(new_id);
-        if !(8..=limits::NAME_CHARS).contains(&id.len())
-            || !id.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-')
-        {
-            return Err(
-                Code::BadRequest.because(format!("an `id` is 8 to {} letters, digits and `-`", limits::NAME_CHARS))
-            );
-        }
+        self.refresh().await;
+        let case = if by.is_person { self.case_for(&start).await? } else { None };
+        // Only a request that names the case gives up its own id, because a caller that chose an id will ask for it by that.
+        let id = match (id, &case) {
+            (Some(id), _) if !matches!(start, Start::Case(_)) => checked_id(Some(id))?,
+            (_, Some(case)) => conversation_id(&case.0),
+            _ => new_id(),
+        };
         let mut watch = self.watch(&id);
         loop {
             if let Some(begun) = self.store().find(&id).await? {
-                return self.repeated(begun, start, by).await;
+                let is_this_case =
+                    case.as_ref().zip(begun.case.as_ref()).is_some_and(|((wanted, _), own)| wanted.id == own.id);
+                return if is_this_case { Ok(begun) } else { self.repeated(begun, start, by).await };
             }
             let desk = self.desk_for(Conversation { id: id.clone(), ..Conversation::default() }, by.clone());
-            let begun = match &start {
-                Start::Sentence(text) => {
+            let begun = match (&start, case.clone()) {
+                (_, Some((case, text))) => self.read(desk, move |desk| desk.take_up(case, text)).await,
+                (Start::Sentence(text) | Start::Case(text), _) => {
                     let text = text.clone();
                     self.read(desk, move |desk| desk.take_down(&text)).await
                 }
-                Start::File(name) => self.begin(desk, name.clone(), Desk::open).await,
-                Start::Json(text) => self.begin(desk, text.clone(), |desk, text| desk.replace(text, false)).await,
+                (Start::File(name), _) => self.begin(desk, name.clone(), Desk::open).await,
+                (Start::Repair(name), _) => self.begin(desk, name.clone(), Desk::open_to_repair).await,
+                (Start::Json(text), _) => self.begin(desk, text.clone(), |desk, text| desk.replace(text, false)).await,
             };
             match begun {
                 Err(refusal) if refusal.code == Code::Stale => watch.changed().await,
@@ -67,8 +77,8 @@ impl Chat {
         let own = self.0.vault.of(&begun.id);
         let scratch = Desk { secrets: Vault::default().of(""), ..self.desk_for(Conversation::default(), by) };
         let begin = move |desk: &mut Desk| match start {
-            Start::Sentence(text) => desk.take_down(&text),
-            Start::File(file) => desk.add(Said::Opened { file }, None),
+            Start::Sentence(text) | Start::Case(text) => desk.take_down(&text),
+            Start::File(file) | Start::Repair(file) => desk.add(Said::Opened { file }, None),
             Start::Json(text) => desk.replace(&text, false),
         };
         let (scratch, ()) = scratch.work(begin).await?;
@@ -103,6 +113,7 @@ impl Chat {
         desk: Desk,
         add: impl FnOnce(&mut Desk) -> Result<()> + Send + 'static,
     ) -> Result<Conversation> {
+        self.0.projects.current().await?;
         let chat = self.clone();
         self.surely(async move {
             let claim = chat.0.claims.take(&desk.conversation.id, Work::Reading(None))?;
@@ -169,6 +180,13 @@ impl Desk {
     fn read(&mut self, cancelled: &CancellationToken, progress: Progress) -> Result<()> {
         let (project, last) = (self.project.clone(), self.conversation.entries.len() - 1);
         let (planner, at) = (Planner::of(&project)?, self.latest_reading());
+        if self.is_on_its_case() {
+            let draft = self.draft_case(&planner, cancelled, progress)?;
+            self.conversation.entries[last].version =
+                Some(self.next_version(draft.planned, Some(draft.memory), last, at)?);
+            self.conversation.unsettle();
+            return Ok(());
+        }
         let mut session = if at == last { planner.begin(self.brief(at)?)? } else { self.session(&planner, at)? };
         let trial = tokio::runtime::Handle::current().block_on(async {
             cancelled.run_until_cancelled(session.think(progress)).await.ok_or(PlanError::Interrupted)??;
@@ -178,7 +196,7 @@ impl Desk {
             PlanError::Interrupted => Code::WrongState.because("it was cancelled"),
             other => other.into(),
         })?;
-        let mut version = self.next_version(&session, last, at)?;
+        let mut version = self.next_version(session.planned(), session.memory(), last, at)?;
         version.remarks.extend(trial.iter().flat_map(skillflow_report::trial_remarks));
         self.conversation.entries[last].version = Some(version);
         self.conversation.unsettle();
@@ -209,7 +227,7 @@ impl Desk {
         }
     }
 
-    fn latest_reading(&self) -> usize {
+    pub(super) fn latest_reading(&self) -> usize {
         self.conversation.entries.iter().rposition(Entry::is_reading).unwrap_or_default()
     }
 
@@ -246,8 +264,8 @@ impl Desk {
     }
 
     /// The plan's version for the entry at `entry`. The entry at `at` holds the sentence that it belongs to.
-    fn next_version(&self, session: &Session, entry: usize, at: usize) -> Result<Version> {
-        let version = self.drafted(session, entry, at);
+    fn next_version(&self, planned: Planned, memory: Option<Value>, entry: usize, at: usize) -> Result<Version> {
+        let version = self.drafted(planned, memory, entry, at);
         let edits = |version: &Version| version.fields.iter().filter(|field| field.is_edited_since(at)).count();
         if self.conversation.version().map(edits) > Some(edits(&version)) {
             return Err(
@@ -274,19 +292,28 @@ impl Desk {
         }
         let project = self.project.clone();
         let (planner, at) = (Planner::of(&project)?, self.latest_reading());
+        let outline = self.conversation.version().map(Version::outline).unwrap_or_default();
+        let text = choices::picked(&asked, text, &outline, &project.validator().catalogue).unwrap_or(text).to_owned();
+        if self.is_on_its_case() {
+            if !self.by.is_person {
+                return Err(Code::Forbidden.because("only a person can answer for a written case"));
+            }
+            let text = self.conceal(&planner, &text, asked["secret"] == true)?;
+            return self.add(Said::Answer { question: asked, text }, None);
+        }
         let mut session = self.session(&planner, at)?;
         let question = session.planned().questions.into_iter().find(|question| question.id == id);
         let question = question.ok_or_else(|| {
             Code::WrongState.because("the project has changed since this was asked; send the sentence again")
         })?;
-        let text = self.conceal(&planner, text, question.is_secret)?;
+        let text = self.conceal(&planner, &text, question.is_secret)?;
         session.answer(&question, &text, self.by.is_person)?;
         if self.by.is_person {
             // It is only a recommendation for another time.
             let _ = session.remember(&question, &text);
         }
-        let version =
-            (!session.needs_model()).then(|| self.next_version(&session, self.conversation.entries.len(), at));
+        let version = (!session.needs_model())
+            .then(|| self.next_version(session.planned(), session.memory(), self.conversation.entries.len(), at));
         self.add(Said::Answer { question: asked, text }, version.transpose()?)
     }
 

@@ -1,23 +1,20 @@
 //! A run: started by one swap, stored event by event, and ended by another.
 
-use std::sync::Arc;
-
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
-use skillflow_project::{Options, Project};
 use skillflow_registry::Masker;
 use skillflow_runner::{Event, Recorder, RunOptions, Runner};
 use skillflow_validator::ValidPlan;
 use tokio::sync::mpsc;
 
 use super::versions::{cases, graph};
-use super::work::{Claim, Work};
+use super::work::Claim;
 use super::{Chat, Desk, Turn};
-use crate::conversation::{Conversation, Said, State, new_id};
+use crate::conversation::{Conversation, Said, State, new_id, now};
 use crate::limits;
 use crate::refusal::{Code, Result};
-use crate::store::{NewRun, RunChange};
-use crate::vault::Secrets;
+use crate::store::{NewResult, NewRun, RunChange};
+use crate::vault::{Secrets, masked};
 
 /// The cases of one matrix that run at once.
 pub(super) const JOBS: usize = 4;
@@ -25,80 +22,95 @@ const EVENTS_AT_ONCE: usize = 100;
 /// Of one run, for healing to learn from.
 const PASSES_KEPT: usize = 20;
 
+/// All that a run needs, once it has been stored as started.
+pub(super) struct Job {
+    pub id: String,
+    pub runner: Runner,
+    pub cases: Vec<ValidPlan>,
+    pub options: RunOptions,
+    /// Knows the secrets that were typed in the conversation, if there are any.
+    pub typed_secrets: Option<Masker>,
+    pub claim: Claim,
+}
+
 impl Chat {
     /// Returns as soon as the run is stored as started.
     pub(crate) async fn run(&self, turn: Turn, environment: Option<String>) -> Result<Conversation> {
         let mut desk = self.desk(turn).await?;
-        let environment = environment.or(self.0.options.env.clone());
-        desk.project = self.environment(&environment).await?;
-        let (Desk { mut conversation, by, secrets, .. }, (runner, cases)) = desk.work(|desk| desk.runnable()).await?;
+        let environment = self.0.projects.environment_name(environment);
+        desk.project = self.0.projects.environment(&environment).await?;
+        let prepare = |desk: &mut Desk| {
+            let (runner, cases) = desk.runnable()?;
+            Ok((desk.new_run(environment, &cases)?, runner, cases))
+        };
+        let (Desk { mut conversation, secrets, .. }, (run, runner, cases)) = desk.work(prepare).await?;
         let chat = self.clone();
         self.surely(async move {
-            let locks = cases.iter().flat_map(|case| case.locks.iter().cloned()).collect();
-            let claim = chat.0.claims.take(&conversation.id, Work::Run { locks })?;
-            let digest = digest(conversation.plan()?.1, &environment, &secrets);
-            let run = NewRun { digest, environment, by: by.name, cases: cases.len(), graph: graph(&cases) };
-            (conversation.is_running, conversation.is_used, conversation.run) = (true, true, Some(new_id()));
-            let started = chat.commit(conversation, Some(RunChange::Start(run))).await?;
-            let conversation = started.clone();
-            chat.0.tasks.clone().spawn(async move { chat.carry_out(conversation, runner, cases, claim).await });
+            let (claim, id) = (chat.claim_run(&conversation.id, &cases)?, new_id());
+            (conversation.is_running, conversation.is_used, conversation.run) = (true, true, Some(id.clone()));
+            let started = chat.commit(conversation, Some(RunChange::Start(&run))).await?;
+            let (mut masker, options) = (Masker::default(), RunOptions { jobs: JOBS, ..RunOptions::default() });
+            let typed_secrets = secrets.teach(&mut masker).then_some(masker);
+            let conversation = Conversation { is_running: false, ..started.clone() };
+            chat.0.tasks.clone().spawn(async move {
+                let last = chat.carry_out(Job { id, runner, cases, options, typed_secrets, claim }).await;
+                chat.finish(conversation, Some(last.as_deref().map_or(RunChange::Cut, RunChange::End))).await;
+            });
             Ok(started)
         })
         .await
     }
 
-    /// Opened on first use, as another environment's variables may not be set.
-    pub(super) async fn environment(&self, name: &Option<String>) -> Result<Arc<Project>> {
-        let Some(name) = name.as_ref().filter(|_| *name != self.0.options.env) else {
-            return Ok(Arc::clone(&self.0.project));
-        };
-        let mut opened = self.0.other_environments.lock().await;
-        if !opened.contains_key(name) {
-            let options = Options { env: Some(name.clone()), ..self.0.options.clone() };
-            opened.insert(name.clone(), Arc::new(Project::open(options).await?));
-        }
-        Ok(Arc::clone(&opened[name]))
-    }
-
-    async fn carry_out(&self, mut conversation: Conversation, runner: Runner, cases: Vec<ValidPlan>, claim: Claim) {
-        let (id, mut masker) = (conversation.run.clone().unwrap_or_default(), Masker::default());
-        let has_secrets = self.0.vault.of(&conversation.id).teach(&mut masker);
+    /// Runs the cases, and stores their events as they come. Gives the last events, which are stored with the run's end, or
+    /// `None` if the runner stopped without them.
+    pub(super) async fn carry_out(&self, job: Job) -> Option<Vec<Value>> {
+        let Job { id, runner, cases, options, typed_secrets, claim } = job;
         let ((sender, mut events), cancelled) = (mpsc::unbounded_channel(), claim.cancelled.clone());
-        let mut renamed = self.0.project.renamed_secrets();
+        let project = self.project();
+        let mut renamed = project.renamed_secrets();
         tokio::spawn(async move {
-            let options = RunOptions { jobs: JOBS, ..RunOptions::default() };
             let emit = move |mut event| {
                 renamed.hide_in(&mut event);
                 drop(sender.send(event));
             };
             runner.run(cases.into_iter(), None, options, &cancelled, emit).await
         });
-        let (mut batch, mut unstored, mut report) = (Vec::new(), Vec::new(), None);
+        let (mut batch, mut unstored, mut has_finished) = (Vec::new(), Vec::new(), false);
         let (mut recorder, mut passed) = (Recorder::default(), Vec::new());
-        while report.is_none() && events.recv_many(&mut batch, EVENTS_AT_ONCE).await > 0 {
-            if let Some(Event::RunFinished(last)) = batch.last() {
-                report = Some(last.clone());
-            }
-            unstored.extend(batch.iter().map(|event| shown(event, has_secrets.then_some(&masker))));
+        while !has_finished && events.recv_many(&mut batch, EVENTS_AT_ONCE).await > 0 {
+            has_finished = matches!(batch.last(), Some(Event::RunFinished(_)));
+            unstored.extend(batch.iter().map(|event| shown(event, typed_secrets.as_ref())));
             let ended = batch.drain(..).filter_map(|event| recorder.add(event));
             passed.extend(ended.filter(|case| case.passed()).filter_map(|case| Some(case.last_attempt()?.1)));
             passed.truncate(PASSES_KEPT);
             // What cannot be stored now is tried again with the next events, as the run must go on to its clean-up.
-            if report.is_none() && self.store().append(&id, &unstored).await.is_ok() {
+            if !has_finished && self.store().append(&id, &unstored).await.is_ok() {
                 unstored.clear();
                 self.0.signals.send(&id);
             }
         }
         drop(claim);
-        let project = Arc::clone(&self.0.project);
         let _ = tokio::task::spawn_blocking(move || project.remember_passes(&passed)).await;
-        conversation.is_running = false;
-        let end = report.as_ref().map_or(RunChange::Cut, |report| RunChange::End(report, &unstored));
-        self.finish(conversation, Some(end)).await;
+        has_finished.then_some(unstored)
     }
 }
 
 impl Desk {
+    fn new_run(&self, environment: Option<String>, cases: &[ValidPlan]) -> Result<NewRun> {
+        let (conversation, (version, plan)) = (&self.conversation, self.conversation.plan()?);
+        let (file, outline) = (conversation.file.clone().filter(|_| conversation.is_saved), version.outline());
+        let digest = digest(plan, &environment, &self.secrets);
+        let result = NewResult {
+            name: outline.name.or(outline.intent).map_or_else(|| conversation.title(), |name| masked(&name)),
+            version: file.as_ref().and_then(|file| self.project.saved_version(file)).unwrap_or(digest.clone()),
+            plan: file.clone().unwrap_or(digest),
+            cases: cases.len(),
+            file: file.clone(),
+        };
+        let (title, by) = (file.unwrap_or_else(|| conversation.title()), self.by.name.clone());
+        Ok(NewRun { title, environment, by, started_at: now(), graph: graph(cases), plans: vec![result] })
+    }
+
     pub(super) fn runnable(&self) -> Result<(Runner, Vec<ValidPlan>)> {
         let (conversation, (version, plan)) = (&self.conversation, self.conversation.plan()?);
         if conversation.state() != State::Ready {
@@ -118,8 +130,9 @@ impl Desk {
         let cases = cases(&self.project, conversation.place(), &plan.to_string())?;
         if cases.len() > limits::CASES {
             let limit = limits::CASES;
-            return Err(Code::TooLarge
-                .because(format!("the chat runs up to {limit} cases; save the plan, and use `skillflow run`")));
+            return Err(Code::TooLarge.because(format!(
+                "a conversation runs up to {limit} cases; save the plan, and run it from Saved plans"
+            )));
         }
         Ok((self.project.suite_of(cases.clone()).runner()?, cases))
     }
@@ -131,13 +144,13 @@ fn digest(plan: &Value, environment: &Option<String>, secrets: &Secrets) -> Stri
     hex::encode(Sha256::digest(secrets.fingerprinted(&json!([parts, environment]).to_string())))
 }
 
-/// With a curl line for each request.
-fn shown(event: &Event, typed_secrets: Option<&Masker>) -> Value {
+/// An event as it is stored, with a curl line for each request.
+pub(super) fn shown(event: &Event, typed_secrets: Option<&Masker>) -> Value {
     let mut shown = json!(event);
     if let Event::StepFinished(step) = event {
         shown["curls"] = step.exchanges.iter().map(|exchange| skillflow_report::curl(exchange)).collect();
     }
-    let is_a_name = |key: &str| ["event", "step", "skill", "outcome", "op"].contains(&key);
+    let is_a_name = |key: &str| ["event", "step", "reads", "skill", "outcome", "op"].contains(&key);
     for (_, member) in shown.as_object_mut().into_iter().flatten().filter(|(key, _)| !is_a_name(key)) {
         typed_secrets.iter().for_each(|masker| masker.mask(member));
     }

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 use skillflow_plan::Plan;
-use skillflow_planner::{Question, Session};
+use skillflow_planner::{Planned, Question};
 use skillflow_project::Project;
 use skillflow_validator::{Origin, Step, ValidPlan};
 
@@ -40,8 +40,7 @@ impl Desk {
     }
 
     /// The planner's work for the entry at `entry`. The edits from `edits_from` on stand over it.
-    pub(super) fn drafted(&self, session: &Session, entry: usize, edits_from: usize) -> Version {
-        let planned = session.planned();
+    pub(super) fn drafted(&self, planned: Planned, memory: Option<Value>, entry: usize, edits_from: usize) -> Version {
         let mut plan = planned.plan.map(|plan| self.secrets.with_references(&plan.to_json()));
         let reading = &self.conversation.entries[edits_from];
         let is_follow_up = matches!(reading.said, Said::FollowUp { .. });
@@ -70,7 +69,7 @@ impl Desk {
             planned_by: Some(json!(planned.planned_by)),
             usage: planned.usage.map(|usage| json!(usage)),
             remarks: planned.remarks.iter().map(|remark| masked(remark)).collect(),
-            memory: session.memory(),
+            memory,
         }
     }
 

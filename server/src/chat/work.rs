@@ -17,60 +17,63 @@ const LOOK_AGAIN: Duration = Duration::from_secs(2);
 
 pub(super) enum Work {
     Reading(Option<Stage>),
-    Run { locks: BTreeSet<String> },
+    /// `most` is the limit of runs at once.
+    Run {
+        locks: BTreeSet<String>,
+        most: usize,
+    },
 }
 
 type Held = Arc<Mutex<HashMap<String, (Work, CancellationToken)>>>;
 
 pub(super) struct Claims {
     held: Held,
-    max_runs: usize,
     stopping: CancellationToken,
 }
 
 /// A place among the limited readings or runs, until it is dropped.
 pub(super) struct Claim {
     held: Held,
-    conversation: String,
+    id: String,
     pub cancelled: CancellationToken,
 }
 
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Claims {
-    pub fn new(max_runs: usize, stopping: CancellationToken) -> Self {
-        Self { held: Held::default(), max_runs, stopping }
+    pub fn new(stopping: CancellationToken) -> Self {
+        Self { held: Held::default(), stopping }
     }
 
-    pub fn take(&self, conversation: &str, work: Work) -> Result<Claim> {
+    /// `id` is that of the conversation, or of other work that can be cancelled.
+    pub fn take(&self, id: &str, work: Work) -> Result<Claim> {
         let mut held = lock(&self.held);
-        if held.contains_key(conversation) {
+        if held.contains_key(id) {
             return Err(stale());
         }
         let runs: Vec<_> = held
             .values()
-            .filter_map(|(work, _)| if let Work::Run { locks } = work { Some(locks) } else { None })
+            .filter_map(|(work, _)| if let Work::Run { locks, .. } = work { Some(locks) } else { None })
             .collect();
         let objection = match &work {
             _ if self.stopping.is_cancelled() => Some("skillflow is stopping".to_owned()),
             Work::Reading(_) => (held.len() - runs.len() >= limits::READINGS).then(|| {
                 format!("{} sentences are being read, which is the limit; try again shortly", limits::READINGS)
             }),
-            Work::Run { .. } if runs.len() >= self.max_runs => Some(format!(
-                "the limit of runs at once, {}, is reached; try again shortly, or raise `max_runs` under [chat]",
-                self.max_runs
+            Work::Run { most, .. } if runs.len() >= *most => Some(format!(
+                "the limit of runs at once, {most}, is reached; try again shortly, or raise `max_runs` under [chat]"
             )),
-            Work::Run { locks } => (runs.iter().find_map(|others| others.intersection(locks).next()))
+            Work::Run { locks, .. } => (runs.iter().find_map(|others| others.intersection(locks).next()))
                 .map(|name| format!("another run holds the lock `{name}`; try again when it has ended")),
         };
         if let Some(objection) = objection {
             return Err(Code::Busy.because(objection));
         }
         let cancelled = self.stopping.child_token();
-        held.insert(conversation.to_owned(), (work, cancelled.clone()));
-        Ok(Claim { held: Arc::clone(&self.held), conversation: conversation.to_owned(), cancelled })
+        held.insert(id.to_owned(), (work, cancelled.clone()));
+        Ok(Claim { held: Arc::clone(&self.held), id: id.to_owned(), cancelled })
     }
 
     /// What the reading of this conversation is waiting for.
@@ -85,14 +88,14 @@ impl Claims {
     }
 
     /// Whether there was anything to cancel.
-    pub fn cancel(&self, conversation: &str) -> bool {
-        lock(&self.held).get(conversation).inspect(|(_, cancelled)| cancelled.cancel()).is_some()
+    pub fn cancel(&self, id: &str) -> bool {
+        lock(&self.held).get(id).inspect(|(_, cancelled)| cancelled.cancel()).is_some()
     }
 }
 
 impl Drop for Claim {
     fn drop(&mut self) {
-        lock(&self.held).remove(&self.conversation);
+        lock(&self.held).remove(&self.id);
     }
 }
 

@@ -15,8 +15,8 @@ use crate::refusal::{Code, Refusal, Result};
 pub(super) struct Body<T>(pub T);
 pub(super) struct Asked<T>(pub T);
 
-pub(super) fn too_large() -> Refusal {
-    Code::TooLarge.because(format!("a request's body is at most {} MiB", limits::BODY_BYTES >> 20))
+pub(super) fn too_large(limit: usize) -> Refusal {
+    Code::TooLarge.because(format!("a request's body is at most {} MiB", limit >> 20))
 }
 
 impl<T: DeserializeOwned, S: Send + Sync> FromRequest<S> for Body<T> {
@@ -24,7 +24,7 @@ impl<T: DeserializeOwned, S: Send + Sync> FromRequest<S> for Body<T> {
 
     async fn from_request(request: Request, state: &S) -> Result<Self> {
         let refuse = |rejection: JsonRejection| match rejection.status() {
-            StatusCode::PAYLOAD_TOO_LARGE => too_large(),
+            StatusCode::PAYLOAD_TOO_LARGE => too_large(limits::BODY_BYTES),
             _ => Code::BadRequest.because(rejection.body_text()),
         };
         Json::from_request(request, state).await.map(|Json(body)| Self(body)).map_err(refuse)

@@ -3,17 +3,19 @@
 use std::net::IpAddr;
 use std::sync::Arc;
 
+use axum::Json;
 use axum::extract::{Request, State};
 use axum::http::uri::Authority;
 use axum::http::{HeaderMap, HeaderName, HeaderValue, StatusCode, header};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 use serde::Deserialize;
+use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
 use super::extract::{Body, too_large};
-use crate::limits;
 use crate::refusal::{Code, Refusal, Result};
+use crate::{Chat, limits};
 
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; connect-src 'self'; \
 base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'";
@@ -21,7 +23,7 @@ base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-typ
 pub(super) struct Guard {
     /// What the cookie holds. The token cannot be had from it.
     session: Option<String>,
-    hosts: Vec<String>,
+    chat: Chat,
 }
 
 #[derive(Deserialize)]
@@ -43,8 +45,8 @@ fn unauthorized() -> Refusal {
 }
 
 impl Guard {
-    pub fn new(token: Option<String>, hosts: &[String]) -> Self {
-        Self { session: token.as_deref().map(digest), hosts: hosts.to_vec() }
+    pub fn new(token: Option<String>, chat: Chat) -> Self {
+        Self { session: token.as_deref().map(digest), chat }
     }
 
     /// Digests are compared, so the time taken tells nothing.
@@ -58,13 +60,14 @@ impl Guard {
     }
 
     fn check(&self, request: &Request) -> Result<()> {
-        let headers = request.headers();
+        let (headers, project) = (request.headers(), self.chat.project());
+        let hosts = &project.chat_settings().hosts;
         let authority = text(headers, header::HOST).and_then(|host| host.parse::<Authority>().ok());
         // Another site can point its own name at this machine, and an address at nothing else.
         let is_known = |authority: &Authority| {
             let host = authority.host();
             host.trim_matches(['[', ']']).parse::<IpAddr>().is_ok()
-                || self.hosts.iter().map(String::as_str).chain(["localhost"]).any(|own| own.eq_ignore_ascii_case(host))
+                || hosts.iter().map(String::as_str).chain(["localhost"]).any(|own| own.eq_ignore_ascii_case(host))
         };
         let Some(authority) = authority.filter(is_known) else {
             return Err(
@@ -80,11 +83,13 @@ impl Guard {
             return Err(Code::Forbidden.because("another site's page may not use the chat"));
         }
         let length = text(headers, header::CONTENT_LENGTH).and_then(|length| length.parse::<u64>().ok());
-        if length.is_some_and(|length| length > limits::BODY_BYTES as u64) { Err(too_large()) } else { Ok(()) }
+        let limit = if request.uri().path() == "/api/sheets" { limits::UPLOAD_BYTES } else { limits::BODY_BYTES };
+        if length.is_some_and(|length| length > limit as u64) { Err(too_large(limit)) } else { Ok(()) }
     }
 }
 
 pub(super) async fn protect(State(guard): State<Arc<Guard>>, request: Request, next: Next) -> Response {
+    guard.chat.refresh().await;
     let mut response = match guard.check(&request) {
         Ok(()) => next.run(request).await,
         Err(refusal) => refusal.into_response(),
@@ -120,4 +125,15 @@ pub(super) async fn sign_in(
         if text(&headers, header::ORIGIN).is_some_and(|origin| origin.starts_with("https:")) { "; Secure" } else { "" };
     let cookie = format!("{}={session}; Path=/; HttpOnly; SameSite=Strict{secure}", guard.cookie_name());
     Ok((StatusCode::NO_CONTENT, [(header::SET_COOKIE, cookie)]).into_response())
+}
+
+/// Takes the cookie away from this browser.
+pub(super) async fn sign_out(State(guard): State<Arc<Guard>>) -> Response {
+    let cookie = format!("{}=; Path=/; HttpOnly; SameSite=Strict; Max-Age=0", guard.cookie_name());
+    (StatusCode::NO_CONTENT, [(header::SET_COOKIE, cookie)]).into_response()
+}
+
+/// Tells the page whether there is anything to sign in to.
+pub(super) async fn describe(State(guard): State<Arc<Guard>>) -> Json<Value> {
+    Json(json!({"needs_token": guard.session.is_some()}))
 }

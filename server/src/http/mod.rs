@@ -5,6 +5,7 @@ mod guard;
 mod page;
 mod routes;
 mod streams;
+mod workbench;
 
 use std::io;
 use std::sync::Arc;
@@ -30,11 +31,15 @@ impl Chat {
         token: Option<String>,
         interrupt: &CancellationToken,
     ) -> io::Result<()> {
-        let guard = Arc::new(Guard::new(token, &self.project().chat_settings().hosts));
+        let guard = Arc::new(Guard::new(token, self.clone()));
         let api = routes::routes()
+            .merge(workbench::routes())
             .with_state(self.clone())
             .layer(middleware::from_fn_with_state(Arc::clone(&guard), guard::authorize))
-            .route("/session", post(guard::sign_in).with_state(Arc::clone(&guard)));
+            .route(
+                "/session",
+                post(guard::sign_in).get(guard::describe).delete(guard::sign_out).with_state(Arc::clone(&guard)),
+            );
         let router = Router::new()
             .nest("/api", api)
             .merge(page::routes())

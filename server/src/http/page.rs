@@ -3,7 +3,7 @@
 use axum::Router;
 use axum::http::header::CONTENT_TYPE;
 use axum::routing::get;
-use skillflow_report::html::{EVIDENCE_SCRIPT, EVIDENCE_STYLE};
+use skillflow_report::html::{EVIDENCE_SCRIPTS, EVIDENCE_STYLE};
 
 macro_rules! files {
     ($($name:literal),+) => { [$((concat!("/", $name), include_str!(concat!("../../page/", $name)))),+] };
@@ -11,32 +11,51 @@ macro_rules! files {
 
 pub(super) fn routes() -> Router {
     let own = files![
+        "address.js",
         "api.js",
-        "app.js",
         "app.css",
+        "app.js",
         "chinese.js",
-        "conversation.js",
+        "composer.js",
         "conversation.css",
+        "conversation.js",
         "editor.js",
         "figures.js",
         "heal.js",
+        "history.js",
         "icon.svg",
         "language.js",
-        "lists.js",
+        "lists.css",
+        "model.js",
+        "navigation.js",
+        "opening.js",
+        "options.js",
         "parts.js",
+        "planner-chinese.js",
+        "plans.js",
+        "progress.js",
+        "question.js",
+        "reply.js",
+        "results.js",
+        "reviews.js",
         "run.js",
         "save.js",
+        "session.js",
+        "sheets.js",
+        "skills.js",
         "start.js",
         "steps.js",
-        "thread.js"
+        "thread.js",
+        "toolbar.js",
+        "values.js",
+        "words.js"
     ];
     let others = [
         ("/", include_str!("../../page/index.html")),
-        ("/evidence.js", EVIDENCE_SCRIPT),
         ("/evidence.css", EVIDENCE_STYLE),
         ("/openapi.yaml", include_str!("../../openapi.yaml")),
     ];
-    own.into_iter().chain(others).fold(Router::new(), |router, (path, text)| {
+    own.into_iter().chain(others).chain(EVIDENCE_SCRIPTS).fold(Router::new(), |router, (path, text)| {
         let media_type = match path.rsplit('.').next() {
             Some("js") => "text/javascript; charset=utf-8",
             Some("css") => "text/css; charset=utf-8",

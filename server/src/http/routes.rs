@@ -1,3 +1,5 @@
+//! The routes of conversations.
+
 use std::collections::HashMap;
 
 use axum::extract::{Path, State};
@@ -21,11 +23,6 @@ type Id = Path<String>;
 #[serde(default, deny_unknown_fields)]
 struct Page {
     offset: u32,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-struct Search {
     query: String,
 }
 
@@ -42,6 +39,9 @@ struct Beginning {
     sentence: Option<String>,
     file: Option<String>,
     plan_text: Option<String>,
+    case: Option<String>,
+    #[serde(default)]
+    repair: bool,
 }
 
 #[derive(Deserialize)]
@@ -96,35 +96,20 @@ pub(super) fn routes() -> Router<Chat> {
         .route("/run", post(turn!(run, env: Option<String>)))
         .route("/cancel", post(async |State(chat): State<Chat>, Path(id): Id| shown(&chat, chat.cancel(&id).await)))
         .route("/heal", post(heal))
-        .route("/save", post(turn!(save, name: String, #[serde(default)] overwrite: bool)));
+        .route("/save", post(turn!(save, name: Option<String>, #[serde(default)] overwrite: bool)));
     Router::new()
         .nest("/conversations/{id}", conversation)
         .route("/conversations", get(conversations).post(start))
         .route("/proposals/{id}/apply", post(apply))
         .route("/check", post(check))
-        .route("/project", get(async |State(chat): State<Chat>| chat.overview().await.map(Json)))
-        .route(
-            "/skills",
-            get(async |State(chat): State<Chat>, Asked(Search { query })| chat.skills(query).await.map(Json)),
-        )
-        .route("/skills/{name}", get(async |State(chat): State<Chat>, Path(name): Id| chat.skill(name).await.map(Json)))
-        .route("/plans", get(async |State(chat): State<Chat>| chat.plans().await.map(Json)))
-        .route("/reviews", get(async |State(chat): State<Chat>| chat.review_queue().await.map(Json)))
-        .route(
-            "/runs",
-            get(async |State(chat): State<Chat>, Asked(Page { offset })| chat.store().runs(offset).await.map(Json)),
-        )
-        .route("/runs/{id}", get(async |State(chat): State<Chat>, Path(id): Id| chat.store().run(&id).await.map(Json)))
-        .route("/runs/{id}/events", get(streams::run))
-        .route("/figures", get(async |State(chat): State<Chat>| chat.store().figures().await.map(Json)))
 }
 
 fn shown(chat: &Chat, conversation: Result<Conversation>) -> Answer {
     Ok(Json(chat.view(&conversation?)))
 }
 
-async fn conversations(State(chat): State<Chat>, Asked(Page { offset }): Asked<Page>) -> Result<Json<Vec<Value>>> {
-    chat.store().conversations(offset).await.map(Json)
+async fn conversations(State(chat): State<Chat>, Asked(page): Asked<Page>) -> Result<Json<Vec<Value>>> {
+    chat.store().conversations(&page.query, page.offset).await.map(Json)
 }
 
 async fn conversation(State(chat): State<Chat>, Path(id): Id) -> Answer {
@@ -132,8 +117,15 @@ async fn conversation(State(chat): State<Chat>, Path(id): Id) -> Answer {
 }
 
 async fn start(State(chat): State<Chat>, by: Actor, Body(body): Body<Beginning>) -> Answer {
-    let start = Start::one_of(body.sentence, body.file, body.plan_text);
-    let start = start.ok_or_else(|| Code::BadRequest.because("give one of `sentence`, `file` and `plan_text`"))?;
+    let file = body.file.map(if body.repair { Start::Repair } else { Start::File });
+    let start = Start::one_of([
+        body.sentence.map(Start::Sentence),
+        file,
+        body.plan_text.map(Start::Json),
+        body.case.map(Start::Case),
+    ]);
+    let start =
+        start.ok_or_else(|| Code::BadRequest.because("give one of `sentence`, `file`, `plan_text` and `case`"))?;
     shown(&chat, chat.start(body.id, start, by).await)
 }
 

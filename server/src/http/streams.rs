@@ -7,11 +7,18 @@ use axum::http::HeaderMap;
 use axum::response::IntoResponse;
 use axum::response::sse::{Event, KeepAlive, Sse};
 use futures_util::stream::{self, StreamExt};
+use serde::Deserialize;
 use skillflow_planner::Stage;
 
+use super::extract::Asked;
 use crate::Chat;
 use crate::chat::Watch;
 use crate::refusal::{Code, Result};
+
+#[derive(Deserialize)]
+pub(super) struct OfPlan {
+    plan: Option<u32>,
+}
 
 /// Where a client is in a stream.
 struct Cursor {
@@ -20,6 +27,8 @@ struct Cursor {
     after: u32,
     /// The planner's stage that was last sent to the client.
     stage: Option<Stage>,
+    /// The first case of the one plan whose events are wanted.
+    plan: Option<u32>,
     watch: Watch,
     has_ended: bool,
 }
@@ -27,7 +36,7 @@ struct Cursor {
 impl Cursor {
     fn new(chat: Chat, id: String, headers: &HeaderMap) -> Self {
         let after = headers.get("last-event-id").and_then(|id| id.to_str().ok()?.parse().ok()).unwrap_or_default();
-        Self { watch: chat.watch(&id), chat, id, after, stage: None, has_ended: false }
+        Self { watch: chat.watch(&id), chat, id, after, stage: None, plan: None, has_ended: false }
     }
 
     fn event(&mut self, id: u32, data: String) -> Event {
@@ -56,7 +65,7 @@ impl Cursor {
     async fn of_run(&mut self) -> Result<Vec<Event>> {
         // Asked first: the last events are stored together with the end.
         let has_ended = self.chat.store().has_ended(&self.id).await?;
-        let events = self.chat.store().events(&self.id, self.after).await?;
+        let events = self.chat.store().events(&self.id, self.after, self.plan).await?;
         Ok(match events.is_empty() && has_ended {
             true => self.end(),
             false => events.into_iter().map(|(number, data)| self.event(number, data)).collect(),
@@ -96,8 +105,9 @@ pub(super) async fn conversation(
 pub(super) async fn run(
     State(chat): State<Chat>,
     Path(id): Path<String>,
+    Asked(OfPlan { plan }): Asked<OfPlan>,
     headers: HeaderMap,
 ) -> Result<impl IntoResponse> {
     chat.store().run(&id).await?;
-    Ok(Cursor::new(chat, id, &headers).stream(true))
+    Ok(Cursor { plan, ..Cursor::new(chat, id, &headers) }.stream(true))
 }

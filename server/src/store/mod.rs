@@ -2,6 +2,7 @@
 
 mod history;
 mod owners;
+mod results;
 mod runs;
 
 use std::path::Path;
@@ -13,13 +14,16 @@ use sqlx::sqlite::{SqliteConnectOptions, SqliteJournalMode, SqlitePoolOptions};
 use sqlx::types::Json;
 use sqlx::{SqlSafeStr, SqlitePool};
 
+pub(crate) use self::history::RunFilter;
 use self::owners::Owner;
+pub(crate) use self::results::NewResult;
 pub(crate) use self::runs::{NewRun, RunChange};
 use crate::conversation::{Conversation, now};
 use crate::refusal::{Code, Refusal, Result};
 
 /// In order. One that is released never changes.
-const MIGRATIONS: [&str; 1] = [include_str!("../../migrations/1_conversations.sql")];
+const MIGRATIONS: [&str; 2] =
+    [include_str!("../../migrations/1_conversations.sql"), include_str!("../../migrations/2_suites.sql")];
 
 pub(crate) struct Store {
     /// Of one connection, so that only other processes can find the database busy.
@@ -101,7 +105,8 @@ impl Store {
             return Err(stale());
         }
         if let Some(run) = run {
-            run.write(&conversation, &mut transaction).await?;
+            run.write(conversation.run.as_deref().unwrap_or_default(), Some(&conversation.id), &mut transaction)
+                .await?;
         }
         transaction.commit().await?;
         Ok(conversation)
@@ -119,8 +124,11 @@ impl Store {
         if deleted.rows_affected() == 0 { Err(stale()) } else { Ok(()) }
     }
 
-    /// Deletes the conversations at rest that have not changed for so many days, and gives their ids.
+    /// Deletes the conversations at rest that have not changed for so many days, and gives their ids. Runs of that age that
+    /// belong to no conversation are deleted too.
     pub async fn expire(&self, days: u16) -> Result<Vec<String>> {
+        let sql = "DELETE FROM runs WHERE conversation IS NULL AND owner IS NULL AND started_at < strftime('%FT%T', 'now', -? || ' days')";
+        sqlx::query(sql).bind(days).execute(&self.pool).await?;
         let sql = "DELETE FROM conversations WHERE owner IS NULL AND updated_at < strftime('%FT%T', 'now', -? || ' days') RETURNING id";
         Ok(sqlx::query_scalar(sql).bind(days).fetch_all(&self.pool).await?)
     }
@@ -129,15 +137,24 @@ impl Store {
     pub async fn orphans(&self) -> Result<Vec<Conversation>> {
         let query = sqlx::query_as("SELECT owner, document FROM conversations WHERE owner IS NOT NULL AND owner != ?");
         let busy: Vec<(String, Json<Conversation>)> = query.bind(&self.owner.name).fetch_all(&self.pool).await?;
-        let alive = self
-            .owner
-            .others()
-            .map_err(|cause| Code::Internal.because(format!("cannot read the chat's folder: {cause}")))?;
+        let alive = self.living_owners()?;
         Ok(busy
             .into_iter()
             .filter(|(owner, _)| !alive.contains(owner))
             .map(|(_, Json(conversation))| conversation)
             .collect())
+    }
+
+    /// The runs of saved plans that a process was carrying out when it died.
+    pub async fn orphaned_runs(&self) -> Result<Vec<String>> {
+        let query = sqlx::query_as("SELECT owner, id FROM runs WHERE owner IS NOT NULL AND owner != ?");
+        let busy: Vec<(String, String)> = query.bind(&self.owner.name).fetch_all(&self.pool).await?;
+        let alive = self.living_owners()?;
+        Ok(busy.into_iter().filter(|(owner, _)| !alive.contains(owner)).map(|(_, id)| id).collect())
+    }
+
+    fn living_owners(&self) -> Result<Vec<String>> {
+        self.owner.others().map_err(|cause| Code::Internal.because(format!("cannot read the chat's folder: {cause}")))
     }
 }
 
@@ -154,16 +171,20 @@ mod tests {
         {
             let conversation =
                 Conversation { id: id.into(), run: Some(id.into()), is_running, ..Conversation::default() };
-            let run =
-                NewRun { digest: String::new(), environment: None, by: String::new(), cases: 1, graph: Vec::new() };
-            store.swap(conversation, Some(RunChange::Start(run))).await.unwrap();
+            store.swap(conversation, Some(RunChange::Start(&NewRun::default()))).await.unwrap();
             store.append(id, &[json!({})]).await.unwrap();
             let aging = sqlx::query("UPDATE conversations SET updated_at = strftime('%FT%TZ', 'now', ?) WHERE id = ?");
             aging.bind(age).bind(id).execute(&store.pool).await.unwrap();
         }
+        for (id, started_at) in [("old suite", "2001-01-01T00:00:00Z".into()), ("new suite", now())] {
+            store.change_run(id, RunChange::Start(&NewRun { started_at, ..NewRun::default() })).await.unwrap();
+            store.change_run(id, RunChange::Cut).await.unwrap();
+        }
         assert_eq!(store.expire(30).await.unwrap(), ["old"]);
-        let events = [store.events("old", 0).await.unwrap().len(), store.events("recent", 0).await.unwrap().len()];
-        assert_eq!((store.runs(0).await.unwrap().len(), events), (2, [0, 1]));
+        let events =
+            [store.events("old", 0, None).await.unwrap().len(), store.events("recent", 0, None).await.unwrap().len()];
+        assert_eq!((store.runs(&RunFilter::default()).await.unwrap().len(), events), (3, [0, 1]));
+        assert!(store.run("new suite").await.is_ok());
     }
 
     #[tokio::test]

@@ -1,81 +1,119 @@
 //! A run and its events.
 
 use serde_json::Value;
-use skillflow_runner::RunReport;
+use skillflow_runner::Event;
 use sqlx::SqliteConnection;
 use sqlx::types::Json;
 
-use super::Store;
-use crate::conversation::{Conversation, now};
+use super::{NewResult, Store, results};
 use crate::refusal::Result;
 
 const EVENTS_AT_ONCE: u32 = 200;
 
-#[derive(Clone)]
+#[derive(Default)]
 pub(crate) struct NewRun {
-    pub digest: String,
+    pub title: String,
     pub environment: Option<String>,
     pub by: String,
-    pub cases: usize,
+    pub started_at: String,
     pub graph: Vec<Value>,
+    /// In the order of their cases.
+    pub plans: Vec<NewResult>,
 }
 
-/// Of the run that its conversation names.
-#[derive(Clone)]
+#[derive(Clone, Copy)]
 pub(crate) enum RunChange<'c> {
-    Start(NewRun),
-    /// With its last events, so that whoever has read those finds the conversation at rest.
-    End(&'c RunReport, &'c [Value]),
-    /// Its process died.
+    Start(&'c NewRun),
+    /// The last events, up to `run_finished`. They are stored with the end, so that whoever has read them finds the run ended.
+    End(&'c [Value]),
+    /// The run stopped without its last event, because its process died.
     Cut,
 }
 
 impl RunChange<'_> {
-    pub(super) async fn write(self, conversation: &Conversation, database: &mut SqliteConnection) -> Result<()> {
-        let id = conversation.run.as_deref().unwrap_or_default();
+    pub(super) async fn write(
+        self,
+        id: &str,
+        conversation: Option<&str>,
+        database: &mut SqliteConnection,
+    ) -> Result<()> {
         let query = match self {
-            Self::Start(NewRun { digest, environment, by, cases, graph }) => {
-                let title = conversation.file.clone().filter(|_| conversation.is_saved).unwrap_or(conversation.title());
-                sqlx::query("INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, NULL, NULL, NULL)")
+            Self::Start(run) => {
+                sqlx::query("INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?, ?, ?, NULL, NULL, NULL, NULL)")
                     .bind(id)
-                    .bind(&conversation.id)
-                    .bind(title)
-                    .bind(digest)
-                    .bind(environment)
-                    .bind(by)
-                    .bind(now())
-                    .bind(cases as i64)
-                    .bind(Json(graph))
+                    .bind(conversation)
+                    .bind(&run.title)
+                    .bind(&run.environment)
+                    .bind(&run.by)
+                    .bind(&run.started_at)
+                    .bind(run.plans.iter().map(|plan| plan.cases as i64).sum::<i64>())
+                    .bind(Json(&run.graph))
+                    .execute(&mut *database)
+                    .await?;
+                return results::start(id, run, database).await;
             }
-            Self::End(report, events) => {
+            Self::End(events) => {
                 append(id, events, database).await?;
-                sqlx::query("UPDATE runs SET outcome = ? ->> '$', passed = ?, duration_ms = ? WHERE id = ?")
-                    .bind(Json(report.outcome))
-                    .bind(report.passed as i64)
-                    .bind(report.duration_ms)
-                    .bind(id)
+                let sql = "UPDATE runs SET (outcome, passed, duration_ms, owner)
+                    = (coalesce(?1 ->> 'outcome', 'interrupted'), ?1 ->> 'passed', ?1 ->> 'duration_ms', NULL) WHERE id = ?2";
+                sqlx::query(sql).bind(Json(events.last())).bind(id)
             }
-            Self::Cut => sqlx::query("UPDATE runs SET outcome = 'interrupted' WHERE id = ?").bind(id),
+            Self::Cut => sqlx::query("UPDATE runs SET outcome = 'interrupted', owner = NULL WHERE id = ?").bind(id),
         };
-        Ok(query.execute(database).await.map(drop)?)
+        query.execute(&mut *database).await?;
+        results::end(id, database).await
     }
 }
 
 async fn append(run: &str, events: &[Value], database: &mut SqliteConnection) -> Result<()> {
     let sql = "INSERT INTO events SELECT ?1, key + 1 + (SELECT coalesce(max(number), 0) FROM events WHERE run = ?1), value FROM json_each(?2)";
-    Ok(sqlx::query(sql).bind(run).bind(Json(events)).execute(database).await.map(drop)?)
+    sqlx::query(sql).bind(run).bind(Json(events)).execute(&mut *database).await?;
+    results::count(run, events, database).await
 }
 
 impl Store {
-    pub async fn append(&self, run: &str, events: &[Value]) -> Result<()> {
-        append(run, events, &mut *self.pool.acquire().await?).await
+    /// Changes a run that belongs to no conversation. This process owns it from its start to its end.
+    pub async fn change_run(&self, id: &str, change: RunChange<'_>) -> Result<()> {
+        let mut transaction = self.pool.begin().await?;
+        change.write(id, None, &mut transaction).await?;
+        let owning = sqlx::query("UPDATE runs SET owner = ? WHERE id = ? AND outcome IS NULL");
+        owning.bind(&self.owner.name).bind(id).execute(&mut *transaction).await?;
+        Ok(transaction.commit().await?)
     }
 
-    /// The next few, each with its number, from 1.
-    pub async fn events(&self, run: &str, after: u32) -> Result<Vec<(u32, String)>> {
-        let query =
-            sqlx::query_as("SELECT number, data FROM events WHERE run = ? AND number > ? ORDER BY number LIMIT ?");
-        Ok(query.bind(run).bind(after).bind(EVENTS_AT_ONCE).fetch_all(&self.pool).await?)
+    /// Stores a run that has ended, unless another process has stored it already.
+    pub async fn add_ended_run(&self, id: &str, run: &NewRun, events: &[Value]) -> Result<()> {
+        let mut transaction = self.pool.begin_with("BEGIN IMMEDIATE").await?;
+        if sqlx::query("SELECT 1 FROM runs WHERE id = ?").bind(id).fetch_optional(&mut *transaction).await?.is_none() {
+            RunChange::Start(run).write(id, None, &mut transaction).await?;
+            RunChange::End(events).write(id, None, &mut transaction).await?;
+        }
+        Ok(transaction.commit().await?)
+    }
+
+    pub async fn append(&self, run: &str, events: &[Value]) -> Result<()> {
+        let mut transaction = self.pool.begin().await?;
+        append(run, events, &mut transaction).await?;
+        Ok(transaction.commit().await?)
+    }
+
+    /// The next few events, each with its number, from 1. With `plan`, they are only those of the plan whose first case has
+    /// that number.
+    pub async fn events(&self, run: &str, after: u32, plan: Option<u32>) -> Result<Vec<(u32, String)>> {
+        let sql = "SELECT number, data FROM events WHERE run = ?1 AND number > ?2 AND (?3 IS NULL OR data ->> 'number'
+            BETWEEN ?3 AND (SELECT first_case + cases - 1 FROM results WHERE run = ?1 AND first_case = ?3)) ORDER BY number LIMIT ?4";
+        Ok(sqlx::query_as(sql).bind(run).bind(after).bind(plan).bind(EVENTS_AT_ONCE).fetch_all(&self.pool).await?)
+    }
+
+    /// Gives each of the run's events to `take`, in order.
+    pub async fn replay(&self, run: &str, mut take: impl FnMut(Event)) -> Result<()> {
+        let mut after = 0;
+        loop {
+            let events = self.events(run, after, None).await?;
+            let Some((last, _)) = events.last() else { return Ok(()) };
+            after = *last;
+            events.iter().filter_map(|(_, event)| serde_json::from_str(event).ok()).for_each(&mut take);
+        }
     }
 
     /// The first events that tell of something other than a pass.

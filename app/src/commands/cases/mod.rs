@@ -10,7 +10,7 @@ use serde_json::json;
 use skillflow_cases::{
     Case, CaseFile, Choices, ImportError, Imported, Importer, Ledger, ReadOptions, Standing, State, Verdict,
 };
-use skillflow_project::Project;
+use skillflow_project::{KnownSheet, Project};
 use skillflow_report as report;
 
 use self::results::Outputs;
@@ -47,6 +47,14 @@ pub(super) async fn cases(project: &Project, arguments: &Cases) -> Result<Exit, 
     ledger.warnings(&cases).iter().for_each(|warning| output::err(&report::warning(warning)));
     if arguments.check {
         return Ok(exit.or(check(&files, &cases, &ledger, &screen)));
+    }
+    for path in files.iter().filter(|file| !file.cases.is_empty()).map(|file| file.path.clone()) {
+        // Without this note, the chat only knows less about the file.
+        let _ = project.remember_sheet(KnownSheet {
+            path,
+            encoding: arguments.encoding.clone(),
+            columns: arguments.columns.clone(),
+        });
     }
     let choices = choices(&cases, arguments)?;
     let (outputs, interrupt) = (Outputs::open(arguments, &files)?, interrupt::listen().map_err(Stop::usage)?);
@@ -158,7 +166,7 @@ async fn review(
             .ok_or(ImportError::Interrupted)?;
         let Some(answer) = typed.filter(|answer| !answer.is_empty()) else { break };
         let mut next = choices.clone();
-        next.answers.push((asked.question.id.clone(), answer));
+        next.replies.push((asked.question.id.clone(), answer));
         let is_secret = asked.question.is_secret;
         match importer.import(case, &next).await {
             Ok(answered) => (imported, choices) = (answered, if is_secret { next } else { choices }),

@@ -147,7 +147,11 @@ fn a_doubtful_plan_waits_in_the_queue_until_it_is_approved_and_saved() {
         1
     );
     chat.act(&written, "save", json!({"name": "later"}));
-    assert_eq!(chat.get("reviews")[0], json!({"file": "later.json", "title": "later.json", "confidence": 0.5}));
+    let row = &chat.get("reviews")[0];
+    assert_eq!(
+        json!([row["file"], row["title"], row["confidence"], row["reason"]]),
+        json!(["later.json", "later.json", 0.5, "pending"])
+    );
 
     let opened = chat.begin("file", "later.json");
     chat.try_to(&opened, "run", json!({})).refused(409, "awaits review");
@@ -210,12 +214,10 @@ fn the_demos_examples_come_to_a_pass_by_their_choices() {
 
 #[test]
 fn every_word_of_the_page_has_its_chinese() {
-    let chinese = fs::read_to_string(in_server("page/chinese.js")).unwrap();
-    let files = fs::read_dir(in_server("page")).unwrap().map(|file| file.unwrap().path());
-    let scripts: String = files
-        .chain([in_server("../report/src/html/evidence.js")])
-        .map(|file| fs::read_to_string(file).unwrap())
-        .collect();
+    let tables = ["page/chinese.js", "../report/src/html/evidence-chinese.js"];
+    let chinese = tables.map(|file| fs::read_to_string(in_server(file)).unwrap()).concat();
+    let files = ["page", "../report/src/html"].into_iter().flat_map(|folder| fs::read_dir(in_server(folder)).unwrap());
+    let scripts: String = files.map(|file| fs::read_to_string(file.unwrap().path()).unwrap()).collect();
     let said: Vec<_> = scripts.split("say(\"").skip(1).filter_map(|rest| rest.split('"').next()).collect();
     let missing: Vec<_> = said.iter().filter(|words| !chinese.contains(&format!("\"{words}\":"))).collect();
     assert!(said.len() > 100 && missing.is_empty(), "{missing:?}");
