@@ -61,7 +61,7 @@ export async function conversation({ project, argument, signal }) {
   const editors = new ValueEditors(skills, act);
   const answered = () => (isRewording ? undefined : firstInWords(shown));
   /** @type {(words: string) => Promise<unknown>} */
-  const send = (words) => (answered() ? act("answers", { question: answered()?.id, answer: words }) : act("messages", { text: words }));
+  const send = (words) => (answered() ? act("answers", { answer: words }) : act("messages", { text: words }));
   const box = composer(shown.id, () => (answered() ? [] : skills), send);
   const text = /** @type {HTMLTextAreaElement} */ (box.querySelector("textarea"));
 
@@ -112,7 +112,7 @@ export async function conversation({ project, argument, signal }) {
     const other = isRewording ? say("Answer the question instead") : isChange ? say("Say the change another way") : say("Say the whole test another way");
     redraw(hint, asked && !isBusy(shown) && button(other, toggle, { class: "link", "data-key": "hint" }));
     const otherwise = isChange ? say("Change it: add a step, swap one, or give another value") : say("Say the whole test another way");
-    text.placeholder = answered() ? say("Answer in your own words") : otherwise;
+    text.placeholder = answered() ? (asked?.quote ? say("Answer about “{0}”", asked.quote) : say("Answer in your own words")) : otherwise;
   };
   const draw = () => {
     if (progress?.id !== (shown.run ?? undefined)) {

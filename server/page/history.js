@@ -16,9 +16,10 @@ const [BUSY_MS, IDLE_MS] = [1000, 3000];
 /** @type {(run: Run) => unknown[]} */
 function row(run) {
   const facts = [run.name !== run.title && run.title.endsWith(".json") && run.title, when(run.started_at), translate(run.by), run.env];
+  const names = run.plans > 1 && [...run.names, run.plans > run.names.length && "…"].filter(Boolean).join(" · ");
   const cases = run.outcome === "running" ? say("{0} of {1} done", run.ended, run.cases) : run.passed !== null && `${run.passed} / ${run.cases}`;
   return [
-    [make("a", { href: `#/run/${run.id}`, "data-key": run.id }, runName(run)), make("small", {}, facts.filter(Boolean).join(" · "))],
+    [make("a", { href: `#/run/${run.id}`, "data-key": run.id }, runName(run)), names && make("small", { class: "names" }, names), make("small", {}, facts.filter(Boolean).join(" · "))],
     verdict(run),
     trend(run.trend),
     cases,

@@ -34,7 +34,7 @@ export function suiteStarter(label, asked, more) {
     const files = all.filter(isWanted).map((plan) => plan.file);
     /** @type {(plan: SavedPlan) => Element} */
     const item = ({ file }) => make("li", {}, opener(file, file, "link"), " ", make("small", {}, prose(refusal.diagnostics?.find((one) => one.file.replaceAll("\\", "/").endsWith(`plans/${file}`))?.message ?? "")));
-    const rest = files.length > 0 && button(say("Run the {0} valid plans", files.length), () => start({ files, env: asked.env }).catch(complain), { class: "primary" });
+    const rest = files.length > 0 && button(say("Run the valid plans ({0})", files.length), () => start({ files, env: asked.env }).catch(complain), { class: "primary" });
     const footer = make("footer", {}, button(say("Cancel"), () => dialog.close(), { class: "quiet" }), rest);
     const dialog = modal("suite", say("Nothing ran, because these plans are invalid"), make("ul", {}, invalid.map(item)), footer);
   };

@@ -78,7 +78,8 @@ export async function plans({ project, parameters, signal }) {
     update([all, query, tag, limit, [...ticked], environment(project)], () => {
       const found = all.filter((plan) => hasWords(query, plan.file, plan.name, plan.intent, plan.tags) && (!tag || plan.tags.includes(tag)));
       const tags = [...new Set([...all.flatMap((plan) => plan.tags), tag].filter(Boolean))].sort();
-      const heads = [tick(found.map((plan) => plan.file), say("Select all that are shown"), "all"), say("Plan"), say("Last result"), say("Trend"), make("span", { class: "unseen" }, say("Run"))];
+      const tickAll = [tick(found.map((plan) => plan.file), say("Select all that are shown"), "all"), make("span", { class: "unseen", "aria-hidden": true }, say("Select all that are shown"))];
+      const heads = [tickAll, say("Plan"), say("Last result"), say("Trend"), make("span", { class: "unseen" }, say("Run"))];
       const showMore = () => {
         limit *= 2;
         draw();

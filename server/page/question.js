@@ -11,9 +11,14 @@ export function label(choice) {
   return new Map(Object.entries(own)).get(choice) ?? choice;
 }
 
-/** The question that the main box answers. A review and a broken rule take no words, so text then changes the test. @type {(shown: Conversation) => Question | undefined} */
-export const firstInWords = ({ questions, planned_by: reader }) =>
-  questions.find((one) => one.id !== "review" && (one.kind !== "refused" || one.id.startsWith("clause") || reader?.reader === "model"));
+/** The words that it is about, and what it asks. @type {(one: Question) => unknown[]} */
+export const asked = ({ quote, pieces, text }) => [quote && make("q", {}, pieces?.map((piece) => (piece.unplaced ? make("u", {}, piece.text) : piece.text)) ?? quote), " ", prose(text)];
+
+/** @type {(one: Question, shown: Conversation) => boolean} */
+const takesWords = (one, shown) => one.kind !== "review" && (one.kind !== "refused" || one.id.startsWith("clause") || shown.planned_by?.reader === "model");
+
+/** The question that the main box answers, as the server chooses it. With none, text in that box changes the test. @type {(shown: Conversation) => Question | undefined} */
+export const firstInWords = (shown) => shown.questions.find((one) => !["review", "refused"].includes(one.kind)) ?? shown.questions.slice(0, 1).find((one) => takesWords(one, shown));
 
 /** @type {(one: Question, shown: Conversation, act: Act) => Element} */
 export function question(one, shown, act) {
@@ -30,11 +35,11 @@ export function question(one, shown, act) {
   const placeholder = choices.length ? say("Or in your own words") : say("Your answer");
   const own = make("input", { type: one.secret ? "password" : "text", autocomplete: "off", required: true, placeholder, "data-key": `${one.id} ${one.text}`, "aria-label": placeholder });
   // The main box answers the first question, but it would show a password as it is typed.
-  const hasOwnBox = one.secret || (one.id !== "review" && one !== firstInWords(shown) && (one.kind !== "refused" || one.id.startsWith("clause")));
+  const hasOwnBox = one.secret || (takesWords(one, shown) && one !== firstInWords(shown));
   return make(
     "fieldset",
     { class: `question ${one.kind === "refused" ? "bad" : "open"}`, tabindex: -1 },
-    make("legend", {}, one.quote && make("q", {}, one.pieces?.map((piece) => (piece.unplaced ? make("u", {}, piece.text) : piece.text)) ?? one.quote), prose(one.text)),
+    make("legend", {}, asked(one)),
     make("div", { class: "choices" }, choices.map(offer)),
     hasOwnBox && form({}, () => send(own.value), own, make("button", {}, say("Answer"))),
     faults,

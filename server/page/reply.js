@@ -19,12 +19,12 @@ export function planned(shown, skills) {
   const part = (title, items) => items.length > 0 && [make("dt", {}, title), items.map((item) => make("dd", {}, item))];
   /** @type {(step: any) => string} */
   const why = (step) => [about(step), translate(step.sources?.skill?.reason ?? "")].filter(Boolean).join(isChinese() ? "：" : ": ");
-  const isDraft = questions.some((one) => one.kind !== "review");
+  if (questions.some((one) => one.kind !== "review")) return make("dl", { class: "reply" }, part(say("The plan is a draft"), [say("It needs your answer to what follows.")]), part(say("Notes"), remarks.map(prose)));
   return make(
     "dl",
     { class: "reply" },
-    part(isDraft ? say("The draft so far") : say("Planned"), [plan.plan.map(about).join(" → "), cases > 1 && say("{0} cases", cases)].filter(Boolean)),
-    !isDraft && part(say("Checks"), checks.map(lineText)),
+    part(cases > 1 ? say("Planned, for {0} cases", cases) : say("Planned"), plan.plan.map((/** @type {any} */ step, /** @type {number} */ at) => `${at + 1}. ${about(step)}`)),
+    part(say("Checks"), checks.map(lineText)),
     part(say("Added, though the sentence does not ask for it"), added.flatMap((at) => (plan.plan[at] ? [why(plan.plan[at])] : []))),
     part(say("Made up"), madeUp.map(({ label, value }) => make("code", {}, `${label.slice(label.indexOf(".") + 1)} = ${short(value)}`))),
     part(say("Notes"), remarks.map(prose)),

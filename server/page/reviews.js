@@ -4,6 +4,7 @@ import { call, withQuery } from "./api.js";
 import { make, say } from "./evidence.js";
 import { opener } from "./opening.js";
 import { announce, badge, button, complain, prose, redraw, sheet } from "./parts.js";
+import { asked } from "./question.js";
 import { more } from "./results.js";
 import { lineText, linesOf } from "./words.js";
 
@@ -49,7 +50,7 @@ function details({ problem, changes, questions, in_words: words }) {
   return [
     problem && make("p", { class: "faults" }, prose(problem)),
     changes && make("div", { class: "changes" }, changed("del", say("It said"), changes.removed), changed("ins", say("It now says"), changes.added)),
-    questions?.map((one) => make("p", {}, one.quote && make("q", {}, one.quote), " ", prose(one.text))),
+    questions?.map((one) => make("p", {}, asked(one))),
     lines && make("ul", { class: "read-back", "aria-label": say("The plan in words") }, lines),
   ];
 }

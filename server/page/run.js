@@ -67,14 +67,15 @@ function heading(shown, results) {
   const isRunning = shown.outcome === "running";
   const [passed, ended] = [results.reduce((sum, one) => sum + one.passed, 0), results.reduce((sum, one) => sum + one.ended, 0)];
   const facts = [isRunning && say("{0} of {1} done", ended, shown.cases), say("{0} of {1} cases passed", passed, shown.cases), shown.duration_ms && time(shown.duration_ms)];
-  const shares = ORDER.toReversed().map((tone) => ({ tone, cases: results.filter((one) => toneOf(one.outcome) === tone).reduce((sum, one) => sum + one.cases, 0) }));
+  const failed = results.filter((one) => toneOf(one.outcome) === "bad").reduce((sum, one) => sum + one.ended - one.passed, 0);
+  const shares = Object.entries({ good: passed, bad: failed, idle: shown.cases - passed - failed });
   const files = results.flatMap(({ file, outcome }) => (file && hasFailed(outcome) ? [file] : []));
   const cancel = () => call(`runs/${shown.id}/cancel`, {}).catch(complain);
   const only = results.length === 1 && results[0].file;
   return [
     results.length > 1 && [
       make("p", { class: `outcome ${toneOf(shown.outcome)}` }, mark(shown.outcome), make("b", {}, words(shown.outcome)), make("small", {}, facts.filter(Boolean).join(" · "))),
-      make("div", { class: "meter" }, shares.map(({ tone, cases }) => cases > 0 && make("div", { class: tone, style: `flex: ${cases}` }))),
+      make("div", { class: "meter" }, shares.map(([tone, cases]) => cases > 0 && make("div", { class: tone, style: `flex: ${cases}` }))),
       !isRunning && shown.duration_ms === null && make("p", { class: "cause open" }, say("skillflow stopped during this run. It is not resumed, and its clean-up did not run. Check by hand what it left behind.")),
     ],
     make(

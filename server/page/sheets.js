@@ -19,7 +19,7 @@ const isImporting = (one) => one.import !== null && one.import.error === null;
 function card(one, project, change) {
   const { name, cases, files, waiting, manual } = one;
   const [env, disabled] = [environment(project), isImporting(one)];
-  const counts = [badge(say("{0} cases", cases)), badge(say("{0} ready to run", files.length), "good"), manual > 0 && badge(say("{0} manual", manual))];
+  const counts = [badge(say("{0} in all", cases)), badge(say("{0} ready to run", files.length), "good"), manual > 0 && badge(say("{0} manual", manual))];
   const progress = [make("progress", { max: cases, value: one.import?.done, "aria-label": name }), " ", say("{0} of {1} done", one.import?.done, cases)];
   const remove = () => confirm(say("Remove {0}? Its plans stay.", name)) && change(withQuery("sheets", { name }), undefined, "DELETE");
   /** @type {(file: string) => Element} */
@@ -35,7 +35,7 @@ function card(one, project, change) {
     make(
       "footer",
       {},
-      suiteStarter(say("Run the {0} that are ready", files.length), { files, env }, { class: "primary", disabled: disabled || !files.length, "data-key": `run ${name}` }),
+      suiteStarter(say("Run those that are ready ({0})", files.length), { files, env }, { class: "primary", disabled: disabled || !files.length, "data-key": `run ${name}` }),
       button(say("Download the results"), () => download(withQuery("sheets/results", { name, env })).catch(complain), { disabled, "data-key": `results ${name}` }),
       button(say("Import again"), () => change("sheets/import", { name }), { disabled, "data-key": `import ${name}` }),
       one.uploaded && button(say("Remove"), remove, { class: "quiet", disabled }),

@@ -60,6 +60,7 @@ export type Run = {
   title: string;
   name: string;
   plans: number;
+  names: string[];
   ended: number;
   trend: string[];
   env: string | null;

@@ -161,7 +161,7 @@ impl Tools {
         cancelled: CancellationToken,
     ) -> CallToolResult {
         result(async {
-            let answered = self.0.answer(self.turn(conversation).await?, question, answer).await?;
+            let answered = self.0.answer(self.turn(conversation).await?, Some(question), answer).await?;
             self.planned(&answered.id, &cancelled).await
         })
         .await

@@ -24,14 +24,23 @@ pub(super) fn describe(view: &mut Value, conversation: &Conversation, catalogue:
     }
 }
 
+/// The question that words with no question's id are an answer to. It is the first that takes words, unless the words name a
+/// choice of a later one and none of that first.
+pub(super) fn answered<'q>(open: &'q [Value], text: &str, plan: &Plan, catalogue: &Catalogue) -> Option<&'q Value> {
+    let first =
+        open.iter().find(|question| question["kind"] != "review" && question["kind"] != "refused").or(open.first())?;
+    let is_named = |question: &&Value| picked(question, text, plan, catalogue).is_some_and(|choice| choice != "yes");
+    open.iter().filter(|_| first["secret"] != true).find(is_named).or(Some(first))
+}
+
 /// The choice that the words pick, if they fit exactly one. Words that deny it, such as "not by email", fit none.
 pub(super) fn picked<'q>(question: &'q Value, text: &str, plan: &Plan, catalogue: &Catalogue) -> Option<&'q str> {
     let text = text.trim().trim_end_matches(['.', '!', '。', '！']).to_lowercase();
     if AGREEMENTS.contains(&text.as_str()) {
         return choices(question).find(|choice| *choice == "yes");
     }
-    // The reader takes an answer about a clause as that clause's new words, and may find values in them too.
-    if question["id"].as_str().is_some_and(|id| id.starts_with("clause")) {
+    // Any other answer about a clause is that clause's new wording, which the reader must see.
+    if question["kind"] != "skill" && question["kind"] != "value" {
         return None;
     }
     let bare = CHINESE_FILLERS.iter().fold(text, |text, filler| text.replace(filler, " "));

@@ -103,8 +103,8 @@ impl Chat {
         self.read(self.desk(turn).await?, move |desk| desk.take_down(&text)).await
     }
 
-    pub(crate) async fn answer(&self, turn: Turn, question: String, text: String) -> Result<Conversation> {
-        self.read(self.desk(turn).await?, move |desk| desk.answer(&question, &text)).await
+    pub(crate) async fn answer(&self, turn: Turn, question: Option<String>, text: String) -> Result<Conversation> {
+        self.read(self.desk(turn).await?, move |desk| desk.answer(question.as_deref(), &text)).await
     }
 
     /// Returns as soon as the entry that `add` makes is stored. If it has no plan yet, it is planned in the background.
@@ -275,9 +275,15 @@ impl Desk {
         Ok(version)
     }
 
-    fn answer(&mut self, id: &str, text: &str) -> Result<()> {
+    fn answer(&mut self, id: Option<&str>, text: &str) -> Result<()> {
         let open = self.conversation.version().map_or(&[][..], |version| &version.questions);
-        let Some(asked) = open.iter().find(|question| question["id"] == id).cloned() else {
+        let (project, outline) =
+            (self.project.clone(), self.conversation.version().map(Version::outline).unwrap_or_default());
+        let asked = match id {
+            Some(id) => open.iter().find(|question| question["id"] == id),
+            None => choices::answered(open, text, &outline, &project.validator().catalogue),
+        };
+        let Some(asked) = asked.cloned() else {
             let ids: Vec<_> = open.iter().filter_map(|question| question["id"].as_str()).collect();
             let open = if ids.is_empty() {
                 "nothing is asked".into()
@@ -290,9 +296,7 @@ impl Desk {
         if text.trim().is_empty() {
             return Err(Code::BadRequest.because("the answer is empty"));
         }
-        let project = self.project.clone();
         let (planner, at) = (Planner::of(&project)?, self.latest_reading());
-        let outline = self.conversation.version().map(Version::outline).unwrap_or_default();
         let text = choices::picked(&asked, text, &outline, &project.validator().catalogue).unwrap_or(text).to_owned();
         if self.is_on_its_case() {
             if !self.by.is_person {
@@ -302,7 +306,7 @@ impl Desk {
             return self.add(Said::Answer { question: asked, text }, None);
         }
         let mut session = self.session(&planner, at)?;
-        let question = session.planned().questions.into_iter().find(|question| question.id == id);
+        let question = session.planned().questions.into_iter().find(|question| asked["id"] == question.id);
         let question = question.ok_or_else(|| {
             Code::WrongState.because("the project has changed since this was asked; send the sentence again")
         })?;

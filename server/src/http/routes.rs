@@ -88,7 +88,7 @@ pub(super) fn routes() -> Router<Chat> {
         .route("/", get(conversation).delete(delete))
         .route("/events", get(streams::conversation))
         .route("/messages", post(turn!(say, text: String)))
-        .route("/answers", post(turn!(answer, question: String, answer: String)))
+        .route("/answers", post(turn!(answer, question: Option<String>, answer: String)))
         .route("/edits", post(turn!(edit, pointer: String, value: Value)))
         .route("/plan", put(turn!(replace, plan_text: String, #[serde(default)] drop_questions: bool)))
         .route("/approve", post(turn!(approve)))

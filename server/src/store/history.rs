@@ -68,6 +68,8 @@ macro_rules! select_runs {
             "SELECT json_object('id', id, 'conversation', conversation, 'title', title, 'name', coalesce(result.name, title),
                 'env', runs.environment, 'by', started_by, 'started_at', runs.started_at, 'cases', runs.cases,
                 'plans', (SELECT count() FROM results WHERE run = id), 'outcome', coalesce(runs.outcome, 'running'),
+                'names', json((SELECT json_group_array(name) FROM (
+                    SELECT name FROM results WHERE run = id ORDER BY outcome IS NOT 'failed', first_case LIMIT 3))),
                 'ended', (SELECT coalesce(sum(ended), 0) FROM results WHERE run = id), 'passed', runs.passed,
                 'duration_ms', runs.duration_ms, 'flaky', json(iif(", is_flaky!(), ", 'true', 'false')), 'trend', ", trend!(), $more, ")
             FROM runs LEFT JOIN results AS result ON result.run = id AND result.first_case = 0 AND result.cases = runs.cases ",

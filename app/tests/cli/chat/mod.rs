@@ -6,6 +6,9 @@ mod healing;
 mod model;
 mod plan_files;
 mod safety;
+mod suites;
+mod workbench;
+mod written;
 
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpStream;
@@ -110,6 +113,14 @@ impl Chat {
         self.at_rest(&self.try_to(conversation, action, fields).ok())
     }
 
+    /// Starts a run of saved plans, and gives it once it has ended.
+    #[track_caller]
+    fn run_suite(&self, selection: Value) -> Value {
+        let route = format!("runs/{}", self.post("suite-runs", selection).ok()["id"].as_str().unwrap());
+        self.events(&route, 0).for_each(drop);
+        self.get(&route)
+    }
+
     pub fn run_of(&self, conversation: &Value) -> Value {
         self.get(&run_path(conversation))
     }
@@ -143,6 +154,11 @@ fn path(conversation: &Value, rest: &str) -> String {
 
 fn run_path(conversation: &Value) -> String {
     format!("runs/{}", conversation["run"].as_str().unwrap())
+}
+
+/// One member of each row.
+fn column(rows: &Value, key: &str) -> Value {
+    rows.as_array().unwrap().iter().map(|row| row.pointer(key).cloned().unwrap_or_default()).collect()
 }
 
 fn answer(question: &str, answer: &str) -> Value {
