@@ -765,7 +765,7 @@ components:
         duration_ms: {type: number}
         flaky: {type: boolean}
         trend: {$ref: "#/components/schemas/Trend"}
-        outdated: {type: boolean, description: "Of a saved plan's last result: the file has changed since."}
+        outdated: {type: boolean, description: "Of a saved plan's last result: the file, or one that it names, has changed since."}
         partial: {type: boolean, description: "Of a saved plan's last result: the run took only some of the plan's cases."}
     Healing:
       type: object
@@ -830,6 +830,7 @@ components:
         pending_review: {type: boolean}
         valid: {type: boolean}
         case: {type: [string, "null"], description: The id of the written case that it came from.}
+        case_changed: {type: boolean, description: Whether that case has changed since the plan was made.}
         last: {oneOf: [{$ref: "#/components/schemas/Result"}, {type: "null"}]}
     Review:
       type: object

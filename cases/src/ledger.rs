@@ -161,6 +161,12 @@ impl Ledger {
         }
     }
 
+    /// Whether the case has changed since its plan was made. A case of another file with the same id has not.
+    pub fn has_changed(&self, case: &Case) -> bool {
+        matches!(self.standing(case), Standing::CaseChanged | Standing::Both)
+            && self.saved(case).is_some_and(|saved| !self.is_of_another_file(case, &saved.stamp))
+    }
+
     /// Whether the case has a plan that a new one may replace unasked, because it holds no person's edit and is no other
     /// file's.
     pub fn is_replaceable(&self, case: &Case) -> bool {

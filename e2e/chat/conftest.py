@@ -12,6 +12,7 @@ from playwright.sync_api import expect, sync_playwright
 
 expect.set_options(timeout=30_000)
 
+OWN_ADDRESSES = ("http://127.0.0.1:", "https://127.0.0.1:", "file:")
 SKILLS = """
 [skills.post_note]
 description = "Post a note"
@@ -95,9 +96,10 @@ def browser():
 def page(browser):
     """It fails its test on a script's error, a breach of the content security policy, or a request to another host."""
     faults = []
-    with browser.new_context(viewport={"width": 1360, "height": 860}, locale="en-US") as context:
+    size = {"width": 1360, "height": 860}
+    with browser.new_context(viewport=size, locale="en-US", ignore_https_errors=True) as context:
         context.on("weberror", lambda error: faults.append(error.error))
         context.on("console", lambda line: "Content Security" in line.text and faults.append(line.text))
-        context.on("request", lambda sent: sent.url.startswith("http://127.0.0.1:") or faults.append(sent.url))
+        context.on("request", lambda sent: sent.url.startswith(OWN_ADDRESSES) or faults.append(sent.url))
         yield context.new_page()
     assert faults == []

@@ -2,33 +2,26 @@ import json
 import os
 import re
 
+from acting import click, say
 from playwright.sync_api import expect
 from scripted_model import THRICE, use_model
 
 MARKUP = "<img src=x onerror=alert(1)></script><b>bold</b>"
 
 
-def say(page, sentence):
-    page.locator("#sentence").fill(sentence)
-    page.keyboard.press("Enter")
-
-
-def click(page, name):
-    page.get_by_role("button", name=name, exact=True).click()
-
-
 def run_saved(page, url):
     page.goto(f"{url}/#/plans")
     page.get_by_role("button", name="Run", exact=True).dblclick()
-    expect(page.locator(".steps li.live")).to_contain_text("wait")
+    expect(page.locator(".read-back li.live")).to_contain_text("Wait")
 
 
 def test_a_sentence_is_answered_run_saved_and_replayed(page, project):
     project.write("plans/taken.json", "mine")
     page.goto(project.chat("--demo"))
     say(page, "log in by phone, buy two products, pay by card")
-    click(page, "vip")
+    page.get_by_role("button", name=re.compile("vip$")).click()
     expect(page.locator(".status")).to_contain_text("The plan is ready")
+    click(page, "Steps")
 
     page.locator(".steps li", has_text="pay_card").first.hover()
     expect(page.locator(".words mark")).to_contain_text(["card"])
@@ -53,7 +46,7 @@ def test_a_sentence_is_answered_run_saved_and_replayed(page, project):
     assert replayed.returncode == 0 and "pay_alipay" in replayed.stdout
 
     page.get_by_role("link", name="Run history").click()
-    expect(page.locator("tbody tr")).to_have_count(1)
+    expect(page.locator("tbody tr")).to_contain_text(["command line", "tester"])
     page.get_by_role("link", name="Figures").click()
     expect(page.locator(".tiles div", has_text="Corrected")).to_contain_text("100%")
 
@@ -64,7 +57,7 @@ def test_a_reload_and_a_second_tab_in_mid_run_show_the_same_run(page, project, n
     second = page.context.new_page()
     second.goto(page.url)
     for tab in (page, second):
-        expect(tab.locator(".steps li.good")).to_contain_text(["Post a note", "post_note › text"])
+        expect(tab.locator(".read-back li.good")).to_contain_text(["Post a note", "The text of step 1"])
         expect(tab.get_by_role("button", name="Run", exact=True)).to_be_disabled()
     notes.gate.set()
     for tab in (page, second):
@@ -95,6 +88,9 @@ def test_markup_in_a_sentence_and_in_a_response_stays_text(page, project, notes)
     say(page, f'post a note with text "{MARKUP}", the HTTP status is 201')
     click(page, "Run")
     expect(page.locator(".outcome")).to_contain_text("failed")
+    expect(page.locator(".in-words blockquote")).to_contain_text(MARKUP)
+    expect(page.locator("main img, main script, b:text-is('bold')")).to_have_count(0)
+    click(page, "Steps")
     for place in (".words", ".steps .chip", "nav section", ".evidence details[open] div:has(> h4:text('Response'))"):
         expect(page.locator(place, has_text=MARKUP).first).to_be_visible()
     expect(page.locator(".pair mark")).to_have_text(["201", "200"])
@@ -104,6 +100,7 @@ def test_markup_in_a_sentence_and_in_a_response_stays_text(page, project, notes)
 def test_values_and_json_are_edited_with_errors_in_place(page, project, notes):
     page.goto(project.chat())
     say(page, 'post a note with text "a" and count 1, the HTTP status is 200')
+    click(page, "Steps")
     page.get_by_role("button", name=re.compile("^count")).press("Enter")
     page.keyboard.type("many\n")
     expect(page.locator(".steps .faults")).to_contain_text("integer")
@@ -184,6 +181,8 @@ def test_a_models_plan_is_read_back_and_a_person_waives_a_rule(page, project):
     page.goto(project.chat("--demo"))
     say(page, THRICE)
     expect(page.locator(".read-back")).to_contain_text("Do the following 3 times")
+    expect(page.locator(".in-words blockquote a").first).to_contain_text("get in by email")
     click(page, "Yes")
+    expect(page.locator("dl.reply")).to_contain_text("3 times: Create an order")
     click(page, "Run")
     expect(page.locator(".outcome")).to_contain_text("passed")

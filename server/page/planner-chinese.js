@@ -168,6 +168,7 @@ export const PLANNER = {
   "the plan has changed since you read it; look at it again": "你阅读之后计划已有变化，请重新查看",
   "written cases are being imported; try again when that has ended": "正在导入用例，请在结束后重试",
   "there is no such run; it may have been deleted": "运行记录不存在，可能已被删除",
+  "{0} exists; rename your file, or replace that one": "{0} 已存在；请重命名你的文件，或覆盖它",
   "it was cancelled": "已取消",
   "the answer is empty": "回答为空",
   "skillflow stopped while it read this; send it again": "skillflow 在解析途中停止，请重新发送",

@@ -14,10 +14,10 @@ const REFRESH_MS = 3000;
 const ticked = new Set();
 
 /** @type {(plan: SavedPlan) => unknown} */
-function lastResult({ last }) {
+function lastResult({ last, case_changed: isBehind }) {
   if (!last) return make("small", {}, say("Not run yet"));
   const doubt = last.outdated ? say("changed since") : last.partial && say("only some cases");
-  const link = make("a", { href: evidenceLink(last), class: doubt ? "doubtful" : undefined, "data-key": `last ${last.file}` }, verdict(last));
+  const link = make("a", { href: evidenceLink(last), class: doubt || isBehind ? "doubtful" : undefined, "data-key": `last ${last.file}` }, verdict(last));
   return [link, doubt && badge(doubt, "open"), make("small", {}, when(last.started_at))];
 }
 
@@ -52,7 +52,7 @@ export async function plans({ project, parameters, signal }) {
   /** @type {(plan: SavedPlan) => unknown[]} */
   const row = (plan) => {
     const { file, name, intent, tags, pending_review: pending, valid } = plan;
-    const marks = [tags.map((own) => badge(own)), pending && badge(say("Needs review"), "open"), !valid && badge(say("Invalid"), "bad")];
+    const marks = [tags.map((own) => badge(own)), pending && badge(say("Needs review"), "open"), plan.case_changed && badge(say("Its case has changed"), "open"), !valid && badge(say("Invalid"), "bad")];
     return [
       tick([file], say("Select {0}", file), file),
       [opener(name ?? intent ?? file, file, "link"), make("small", {}, file, " ", marks)],

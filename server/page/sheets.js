@@ -53,7 +53,7 @@ function uploader(uploaded) {
     /** @type {(refusal: Refusal) => void} */
     const refused = (refusal) => {
       const replacer = button(say("Replace it"), () => send(file, true), { class: "primary" });
-      redraw(faults, refusal.code === "exists" ? [make("p", {}, say("The project already has a file named {0}.", file.name)), replacer] : problems(refusal));
+      redraw(faults, refusal.code === "exists" ? [make("p", {}, prose(refusal.message)), replacer] : problems(refusal));
       replacer.focus();
     };
     redraw(faults);

@@ -115,6 +115,7 @@ export type SavedPlan = {
   tags: string[];
   pending_review: boolean;
   valid: boolean;
+  case_changed: boolean;
   last: (PlanResult & { outdated: boolean; partial: boolean }) | null;
 };
 

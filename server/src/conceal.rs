@@ -1,6 +1,7 @@
 //! Finds the secrets that are written out in a plan, and gives each a stand-in. It walks the JSON and not a `Plan`, so that
 //! it also finds a secret in a part of a draft that does not fit the format.
 
+use std::ops::Range;
 use std::sync::LazyLock;
 
 use regex::Regex;
@@ -39,21 +40,58 @@ pub(crate) fn conceal(plan: &mut Value, secrets: &Secrets, masker: Masker, catal
 
 /// The same for the text of a file that may not even be JSON. Its lines stay as they are, so that its errors keep their places.
 pub(crate) fn conceal_text(text: &str, secrets: &Secrets, mut masker: Masker, catalogue: &Catalogue) -> String {
-    conceal(&mut text.parse().unwrap_or_default(), secrets, masker.clone(), catalogue);
-    secrets.teach(&mut masker);
+    let mut spans = match text.parse() {
+        Ok(mut plan) => {
+            conceal(&mut plan, secrets, masker.clone(), catalogue);
+            secrets.teach(&mut masker);
+            Vec::new()
+        }
+        Err(_) => possible_secrets(text, catalogue),
+    };
+    let found = masker.find(text).into_iter();
+    spans.extend(Vec::from_iter(
+        found.filter(|own| spans.iter().all(|other| own.end <= other.start || other.end <= own.start)),
+    ));
+    spans.sort_by_key(|span| std::cmp::Reverse(span.start));
     let mut concealed = text.to_owned();
-    for span in masker.find(text).into_iter().rev() {
-        let found = &text[span.clone()];
+    for span in spans {
+        let (found, is_in_quotes) =
+            (&text[span.clone()], text[..span.start].rsplit('\n').next().is_some_and(opens_a_text));
         let stand_in = match found.parse() {
-            Ok(number @ Value::Number(_)) if text[..span.start].trim_end().ends_with("\":") => {
-                format!("\"{}\"", secrets.stand_in(number))
-            }
+            Ok(number @ Value::Number(_)) if !is_in_quotes => format!("\"{}\"", secrets.stand_in(number)),
             _ if found == MASK || only_refers(&found.into()) => continue,
             _ => secrets.stand_in(format!("\"{found}\"").parse().unwrap_or(found.into())),
         };
         concealed.replace_range(span, &stand_in);
     }
     concealed
+}
+
+fn opens_a_text(line: &str) -> bool {
+    line.replace("\\\\", "").replace("\\\"", "").matches('"').count() % 2 == 1
+}
+
+/// Without the document's structure, nobody can tell which variable feeds a password. So every value that could be one is
+/// given: those of variables, rows and identities, expected values, and secret inputs.
+fn possible_secrets(text: &str, catalogue: &Catalogue) -> Vec<Range<usize>> {
+    static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r#""(?<text>(?:[^"\\\n]|\\.)*)"?(?<is_key>\s*:)?|(?<number>\b\d{4,}\b)"#).expect("a valid pattern")
+    });
+    let (mut spans, mut is_in_table, mut is_after_secret_key) = (Vec::new(), false, false);
+    for token in TOKEN.captures_iter(text) {
+        let Some(value) = token.name("text").or(token.name("number")).filter(|value| !value.is_empty()) else {
+            continue;
+        };
+        match value.as_str() {
+            _ if token.name("is_key").is_none() => {
+                spans.extend((is_in_table || is_after_secret_key).then(|| value.range()))
+            }
+            "vars" | "matrix" | "identities" => is_in_table = true,
+            "plan" | "asserts" | "finally" => (is_in_table, is_after_secret_key) = (false, false),
+            key => is_after_secret_key = key == "expected" || catalogue.specs().any(|spec| spec.is_secret_input(key)),
+        }
+    }
+    spans
 }
 
 impl Concealer<'_> {

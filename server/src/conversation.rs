@@ -324,9 +324,10 @@ impl Conversation {
         let mut view = json!({"id": self.id, "revision": self.revision, "state": self.state(), "title": self.title()});
         let version = Version { memory: None, ..self.version().cloned().unwrap_or_default() };
         let text = version.plan.as_ref().map(document_text).or(self.invalid_text.clone());
+        let owner = if version.plan.is_some() { secrets.clone() } else { secrets.of_invalid_text() };
         let rest = json!({
             "entries": self.entries.iter().enumerate().map(|(at, entry)| entry.view(self.is_replaced(at))).collect::<Value>(),
-            "forgotten_secrets": secrets.forgotten(text.as_deref().unwrap_or_default()),
+            "forgotten_secrets": owner.forgotten(text.as_deref().unwrap_or_default()),
             "plan_text": text,
             "read_back": version.read_back(project),
             "in_words": in_words(&version.outline(), project),

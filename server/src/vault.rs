@@ -16,6 +16,9 @@ use crate::refusal::{Code, Result};
 /// By conversation: each stand-in, and its secret as a plan writes it.
 type Kept = HashMap<String, Vec<(String, Value)>>;
 
+/// Ends the name under which [`Secrets::of_invalid_text`] are kept.
+const OF_TEXT: &str = " text";
+
 #[derive(Clone, Default)]
 pub(crate) struct Vault(Arc<Mutex<Kept>>);
 
@@ -49,13 +52,19 @@ impl Vault {
     }
 
     pub fn forget(&self, conversation: &str) {
-        self.kept().remove(conversation);
+        self.kept().retain(|scope, _| scope.strip_suffix(OF_TEXT).unwrap_or(scope) != conversation);
     }
 }
 
 impl Secrets {
     fn all(&self) -> Vec<(String, Value)> {
         self.vault.kept().get(&self.conversation).cloned().unwrap_or_default()
+    }
+
+    /// The values that are hidden in the text of an invalid file. Many are no secrets, so they are put back once the text is
+    /// mended, and the real ones are then found as in any plan.
+    pub fn of_invalid_text(&self) -> Self {
+        self.vault.of(&format!("{}{OF_TEXT}", self.conversation))
     }
 
     pub fn stand_in(&self, secret: Value) -> String {

@@ -101,7 +101,7 @@ fn its_history_opens_whole_and_goes_on() {
     // An old run of a saved plan is that plan's last result, though it cannot say which text it ran.
     let saved =
         chat.get("plans").as_array().unwrap().iter().find(|plan| plan["file"] == "shop/saved.json").cloned().unwrap();
-    assert_eq!(json!([saved["last"]["trend"], saved["last"]["outdated"]]), json!([["passed"], true]));
+    assert_eq!(json!([saved["last"]["trend"], saved["last"]["outdated"]]), json!([["failed"], true]));
     let report = chat.get(&format!("runs/{}/report", saved["last"]["run"].as_str().unwrap()));
     assert!(report.as_str().unwrap().contains("\"exchanges\":[{"));
     let answer = json!({"question": "clause1", "answer": "login_email"});

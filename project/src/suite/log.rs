@@ -10,6 +10,7 @@ use serde_json::Value;
 use skillflow_runner::{CaseRecord, Event, RunReport};
 
 use super::Suite;
+use super::version::version_of;
 use crate::{OutputFile, Project, output_file};
 
 const VERSION: u64 = 1;
@@ -26,7 +27,7 @@ pub struct ListedPlan {
     /// The name under `plans/` if `is_saved`, and otherwise the path as it was given.
     pub file: String,
     pub is_saved: bool,
-    /// Changes whenever the file's text does.
+    /// Changes whenever the file's text does, or that of a file which it names.
     pub version: String,
     pub cases: usize,
 }
@@ -54,11 +55,17 @@ impl Suite<'_> {
     pub fn listing(&self) -> Vec<ListedPlan> {
         let folder = self.project.plans_folder();
         let real_folder = folder.canonicalize().unwrap_or(folder.clone());
+        // Where no plan names a file, none needs to be read again.
+        let names_files = !self.library.texts().is_empty();
         let listed = |cases: &[super::Case]| {
             let super::PlanFile { path, version, .. } = &self.plans[cases[0].plan];
             let name = path.real.strip_prefix(&real_folder).or(path.given.strip_prefix(&folder)).ok();
             let file = name.unwrap_or(&path.given).to_string_lossy().replace('\\', "/");
-            ListedPlan { file, is_saved: name.is_some(), version: version.clone(), cases: cases.len() }
+            let version = names_files
+                .then(|| version_of(&path.given, &mut Default::default()))
+                .flatten()
+                .unwrap_or(version.clone());
+            ListedPlan { file, is_saved: name.is_some(), version, cases: cases.len() }
         };
         self.cases.chunk_by(|one, next| one.plan == next.plan).map(listed).collect()
     }

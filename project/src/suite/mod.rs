@@ -7,6 +7,7 @@ mod needs;
 mod notebook;
 mod selection;
 mod variables;
+mod version;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -142,13 +143,6 @@ impl Project {
         };
         (plan.all_asserts().next().is_some() || plan.all_steps().any(expects))
             && !files::read_plans(&[self.plans_folder()]).iter().flatten().any(uses_it)
-    }
-
-    /// Names the present text of a saved plan, as [`ListedPlan::version`] does.
-    pub fn saved_version(&self, name: &str) -> Option<String> {
-        let bytes =
-            crate::text_file::read_bytes(&self.plans_folder().join(name), skillflow_validator::limits::PLAN_BYTES);
-        bytes.ok().map(|bytes| selection::digest(&bytes))
     }
 
     /// The cases that `text` would have as the plan `name` under `plans/`.

@@ -1,6 +1,6 @@
 //! What the project has: its saved plans with their last results, and sentences to try.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -9,6 +9,7 @@ use skillflow_project::{Project, read_json};
 use skillflow_registry::{MASK, Masker};
 
 use super::Chat;
+use super::written::behind_their_cases;
 use crate::refusal::Result;
 
 /// Of each origin.
@@ -23,6 +24,8 @@ pub(super) struct Listed {
     tags: Vec<String>,
     /// The id of the written case that it came from.
     pub case: Option<String>,
+    /// Whether that case has changed since. Only the list of saved plans works it out.
+    case_changed: bool,
     /// `None` where no step could be read.
     steps: Option<usize>,
     pub confidence: Option<f64>,
@@ -58,12 +61,16 @@ impl Chat {
     pub(crate) async fn plans(&self, environment: Option<String>) -> Result<Vec<Value>> {
         let checked = self.look(|opened| {
             let project = &opened.project;
-            let check = |plan: Listed| {
+            let plans = saved_plans(project)?;
+            let behind =
+                if plans.iter().any(|plan| plan.case.is_some()) { behind_their_cases(opened)? } else { HashSet::new() };
+            let check = |mut plan: Listed| {
+                plan.case_changed = behind.contains(&plan.file);
                 let text = project.saved_text(&plan.file).ok();
                 let cases = text.and_then(|text| project.validate_as(&plan.file, &text).ok()).map(|cases| cases.len());
                 (project.saved_version(&plan.file), cases, plan)
             };
-            Ok(Vec::from_iter(saved_plans(project)?.into_iter().map(check)))
+            Ok(Vec::from_iter(plans.into_iter().map(check)))
         });
         let (plans, environment) = (checked.await?, self.0.projects.environment_name(environment));
         self.take_in_runs().await?;
@@ -103,7 +110,7 @@ pub(super) fn listed(project: &Project, file: String, masker: &Masker) -> Option
     let (pending_review, steps) = (plan.is_pending(), Some(plan.steps.len()).filter(|count| *count > 0));
     let Plan { mut name, mut intent, mut tags, case, confidence, .. } = plan;
     name.iter_mut().chain(&mut intent).chain(&mut tags).for_each(|text| masker.mask_text(text));
-    Some(Listed { file, name, intent, tags, case, steps, confidence, pending_review })
+    Some(Listed { file, name, intent, tags, case, case_changed: false, steps, confidence, pending_review })
 }
 
 /// The sentences of approved plans, and then descriptions: first of the skills that the project has phrases for.

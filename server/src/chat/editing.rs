@@ -68,6 +68,7 @@ impl Desk {
     }
 
     fn parse(&self, text: &str) -> Result<(Value, Vec<skillflow_validator::ValidPlan>)> {
+        let text = &self.secrets.of_invalid_text().reveal(text);
         let plan = serde_json::from_str(text.trim_start_matches('\u{feff}')).unwrap_or_default();
         self.refuse_waiver(&plan)?;
         Ok((plan, self.cases(text)?))
@@ -88,7 +89,12 @@ impl Desk {
         match self.open(name) {
             Err(refusal) if !refusal.diagnostics.is_empty() => {
                 let (text, validator) = (self.saved_text(name)?, self.project.validator());
-                let concealed = conceal_text(&text, &self.secrets, validator.variables.masker(), &validator.catalogue);
+                let concealed = conceal_text(
+                    &text,
+                    &self.secrets.of_invalid_text(),
+                    validator.variables.masker(),
+                    &validator.catalogue,
+                );
                 self.add(Said::Opened { file: name.to_owned() }, None)?;
                 self.conversation.entries[0].error = Some(refusal.message);
                 self.conversation.keep_in(name, &text);

@@ -1,6 +1,6 @@
 //! The review queue: everything that waits for a person, each with its reason, and the decisions that need no conversation.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -32,10 +32,12 @@ impl Chat {
     /// Saved plans, written cases and conversations, the least sure first.
     pub(crate) async fn review_queue(&self) -> Result<Vec<Value>> {
         let mut queue = self.look(rows_of_files).await?;
+        let conversations =
+            self.store().find_all(&Vec::from_iter(queue.iter().filter_map(|row| row["conversation"].as_str()))).await?;
         for row in queue.iter_mut().filter(|row| row["case"].is_string()) {
             // A conversation that has begun knows better than the last import what is still open.
-            let begun = self.store().find(row["conversation"].as_str().unwrap_or_default()).await?;
-            match begun.as_ref().filter(|begun| !begun.is_saved).and_then(|begun| begun.version()) {
+            let begun = conversations.get(row["conversation"].as_str().unwrap_or_default());
+            match begun.filter(|begun| !begun.is_saved).and_then(|begun| begun.version()) {
                 Some(version) if ["questions", "unplanned", "changed"].iter().any(|own| row["reason"] == *own) => {
                     row["reason"] = if version.is_whole() { "answered" } else { "questions" }.into();
                     row["questions"] = json!(version.questions);
@@ -97,6 +99,7 @@ fn rows_of_files(opened: &Opened) -> Result<Vec<Value>> {
     let (project, ledger) = (&opened.project, Ledger::open(&opened.project)?);
     let (sheets, mut rows, mut seen) = (opened.shelf.sheets(project, &ledger), Vec::new(), HashSet::new());
     let plans = saved_plans(project)?;
+    let by_file: HashMap<_, _> = plans.iter().map(|plan| (&plan.file, plan)).collect();
     for sheet in &sheets {
         for (case, wait) in
             sheet.file.cases.iter().filter_map(|case| Some((case, ledger.wait_of(project, sheet, case)?)))
@@ -107,8 +110,12 @@ fn rows_of_files(opened: &Opened) -> Result<Vec<Value>> {
             let written = written_case(opened, &ledger, sheet, case);
             // An outdated plan's confidence is about other words, so only a plan that speaks for its case is shown.
             let is_shown = matches!(wait.reason, Reason::Pending | Reason::Edited | Reason::Conflict);
-            let plan = plans.iter().find(|plan| is_shown && plan.file == written.file);
-            let mut row = json!(wait);
+            let (plan, mut row) = (by_file.get(&written.file).filter(|_| is_shown), json!(wait));
+            // Another case of the file may show that one of these words is a password.
+            sheet.masker(project).mask(&mut row);
+            if row["sentence"] != json!(wait.sentence) {
+                row["sentence"] = Value::Null;
+            }
             merge(&mut row, plan.map(|plan| plan_row(project, plan)).unwrap_or_default());
             merge(
                 &mut row,
@@ -119,7 +126,7 @@ fn rows_of_files(opened: &Opened) -> Result<Vec<Value>> {
         }
     }
     // The page of written cases lists the plans whose cases are gone.
-    let orphans = ledger.orphans(sheets.iter().map(|sheet| &*sheet.file));
+    let orphans = HashSet::<_>::from_iter(ledger.orphans(sheets.iter().map(|sheet| &*sheet.file)));
     let has_own_row = |plan: &&Listed| {
         plan.pending_review
             && !plan.case.as_ref().is_some_and(|id| seen.contains(&id.to_lowercase()))

@@ -98,8 +98,9 @@ impl Chat {
             let count = || lock(&chat.0.imports).get_mut(&sheet.name).into_iter().for_each(|import| import.done += 1);
             let work = import(&opened.project, &ledger, &sheet, &claim.cancelled, count);
             let result = tokio::runtime::Handle::current().block_on(work);
-            drop((claim, importing));
+            // The list is locked first, so that the next import of this file cannot begin before this one's entry is gone.
             let mut imports = lock(&chat.0.imports);
+            drop((claim, importing));
             match result {
                 Ok(()) => drop(imports.remove(&sheet.name)),
                 Err(refusal) => imports.entry(sheet.name).or_default().error = Some(refusal.message),
@@ -200,7 +201,15 @@ fn keep_upload(opened: &Opened, Upload { name, encoding, columns, replace }: Upl
     let (project, _importing) = (&opened.project, lock_imports(&opened.project)?);
     let sheets = opened.shelf.sheets(project, &Ledger::open(project)?);
     // The new wording of a file that the project has takes that file's place, or its cases would clash with the old ones.
-    let earlier = sheets.iter().find(|sheet| sheet.known.path.ends_with(&name));
+    let namesakes: Vec<_> = sheets.iter().filter(|sheet| sheet.known.path.ends_with(&name)).collect();
+    if let [one, other, ..] = namesakes[..] {
+        let message = format!(
+            "{} and {} both have this name; change the right one on disk, and import it again",
+            one.name, other.name
+        );
+        return Err(Code::BadRequest.because(message));
+    }
+    let earlier = namesakes.first().copied();
     let columns: Vec<_> = columns.lines().map(str::trim).filter(|line| !line.is_empty()).map(str::to_owned).collect();
     let columns = earlier.filter(|_| columns.is_empty()).map_or(columns, |sheet| sheet.known.columns.clone());
     let (encoding, uploads) = (encoding.filter(|label| !label.is_empty()), project.make_uploads_folder()?);
@@ -223,6 +232,9 @@ fn keep_upload(opened: &Opened, Upload { name, encoding, columns, replace }: Upl
         Some(sheet) => (sheet.known.path.clone(), sheet.name.clone()),
         None => (uploads.join(&name), name),
     };
+    if let Ok(old) = fs::read(&path) {
+        write(&uploads.join("replaced").join(path.file_name().unwrap_or_default()), &old)?;
+    }
     write(&path, bytes)?;
     project.remember_sheet(KnownSheet { path, encoding, columns })?;
     Ok(known_as)

@@ -1,5 +1,7 @@
 //! A conversation about a written case. The case is planned as an import plans it, and its plan is saved as the case's own.
 
+use std::collections::HashSet;
+
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 use skillflow_cases::{Case, Draft, ImportError, Importer, Ledger, Shelved};
@@ -113,6 +115,14 @@ impl Desk {
         let name = name.filter(|_| ledger.plan_of(&case).is_none()).unwrap_or_else(|| ledger.name_for(&case));
         Ok((importer.stamped(plan, &case, self.case_memory(), is_edited), name, ledger.is_replaceable(&case)))
     }
+}
+
+/// The names of the saved plans whose cases have changed since they were made.
+pub(super) fn behind_their_cases(opened: &Opened) -> Result<HashSet<String>> {
+    let ledger = Ledger::open(&opened.project)?;
+    let sheets = opened.shelf.sheets(&opened.project, &ledger);
+    let changed = sheets.iter().flat_map(|sheet| &sheet.file.cases).filter(|case| ledger.has_changed(case));
+    Ok(changed.map(|case| ledger.name_for(case)).collect())
 }
 
 /// The plan of a case's earlier wording would pass for the wrong reason, so it cannot be approved.

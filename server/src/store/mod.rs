@@ -5,6 +5,7 @@ mod owners;
 mod results;
 mod runs;
 
+use std::collections::HashMap;
 use std::path::Path;
 use std::time::Duration;
 
@@ -68,6 +69,14 @@ impl Store {
     pub async fn find(&self, id: &str) -> Result<Option<Conversation>> {
         let query = sqlx::query_scalar("SELECT document FROM conversations WHERE id = ?").bind(id);
         Ok(query.fetch_optional(&self.pool).await?.map(|Json(conversation)| conversation))
+    }
+
+    /// Those of the ids that are stored, by their ids.
+    pub async fn find_all(&self, ids: &[&str]) -> Result<HashMap<String, Conversation>> {
+        let query =
+            sqlx::query_as("SELECT id, document FROM conversations WHERE id IN (SELECT value FROM json_each(?))");
+        let found: Vec<(String, Json<Conversation>)> = query.bind(Json(ids)).fetch_all(&self.pool).await?;
+        Ok(found.into_iter().map(|(id, Json(conversation))| (id, conversation)).collect())
     }
 
     pub async fn conversation(&self, id: &str) -> Result<Conversation> {

@@ -52,6 +52,19 @@ fn all_plans_a_tag_or_a_selection_run_and_each_keeps_its_last_result() {
 }
 
 #[test]
+fn a_pass_is_outdated_by_a_change_to_the_rows_that_its_plan_names() {
+    let (server, rows) = (server(), json!({"matrix": {"row": {"file": "rows.csv"}}}));
+    let sandbox = probes(&server, "")
+        .file("plans/a.json", probe("look", "$matrix.row.name", rows))
+        .file("plans/rows.csv", "name\nfine\n");
+    let chat = Chat::start(&sandbox, &[]);
+    chat.run_suite(json!({}));
+    assert_eq!(chat.get("plans")[0]["last"]["outdated"], false);
+    let _changed = sandbox.file("plans/rows.csv", "name\nbad\n");
+    assert_eq!(chat.get("plans")[0]["last"]["outdated"], true);
+}
+
+#[test]
 fn a_selection_that_is_wrong_runs_nothing() {
     let server = server();
     let sandbox =
@@ -85,7 +98,7 @@ fn a_cancelled_run_cleans_up_and_a_killed_one_shows_as_cut() {
     let cancelled = stalled(&chat);
     chat.post(&format!("{cancelled}/cancel"), json!({})).ok();
     chat.events(&cancelled, 0).for_each(drop);
-    assert_eq!(server.lines().last().unwrap(), "POST /undo");
+    assert_eq!(server.lines().last().unwrap(), "POST /v1/undo");
 
     let killed = stalled(&chat);
     drop(chat);

@@ -16,7 +16,7 @@ fn a_change_to_the_configuration_or_to_its_env_file_needs_no_restart() {
     chat.run_suite(json!({}));
     let sandbox = sandbox.file(".env", "NAME=another");
     chat.run_suite(json!({}));
-    assert_eq!(first.lines(), ["GET /one", "GET /another"]);
+    assert_eq!(first.lines(), ["GET /v1/one", "GET /v1/another"]);
 
     // The settings that were replaced must not be used while the new ones are broken.
     let sandbox = sandbox.file("skillflow.toml", "[oops");
@@ -26,14 +26,14 @@ fn a_change_to_the_configuration_or_to_its_env_file_needs_no_restart() {
 
     let _mended = sandbox.file("skillflow.toml", config.replace(&first.url, &second.url));
     chat.run_suite(json!({}));
-    assert_eq!((second.lines(), &chat.get("project")["config_error"]), (vec!["GET /another".into()], &json!(null)));
+    assert_eq!((second.lines(), &chat.get("project")["config_error"]), (vec!["GET /v1/another".into()], &json!(null)));
 }
 
 #[test]
 fn an_invalid_file_is_repaired_and_its_password_stays_hidden() {
-    let text = r#"{"plan": [
-        {"skill": "login_password", "inputs": {"username": "alice", "password": "Hunter\"2-x"}}
-    ] "asserts": [{"step": "login_password", "field": "token", "op": "exists"}]}"#;
+    let text = r#"{"vars": {"who": "alice", "admin": "Sekret2-x"}, "plan": [{"skill": "login_password", "id": "first", "inputs": {"username": "root", "password": "$vars.admin"}},
+        {"skill": "login_password", "id": "second", "inputs": {"username": "$vars.who", "password": "Hunter\"2-x"}}
+    ] "asserts": [{"step": "second", "field": "token", "op": "exists"}]}"#;
     let sandbox = skillflow().file("plans/a.json", text);
     let chat = Chat::demo(&sandbox);
     let opened = chat.post("conversations", json!({"file": "a.json", "repair": true})).ok();
@@ -44,6 +44,7 @@ fn an_invalid_file_is_repaired_and_its_password_stays_hidden() {
     assert_eq!(refusal["diagnostics"][0]["line"], 3);
 
     let mended = chat.act(&opened, "plan", json!({"plan_text": shown.replace("] \"asserts", "], \"asserts")}));
+    assert!(mended["plan"]["vars"]["who"] == "alice" && !mended.to_string().contains("2-x"), "{mended}");
     chat.act(&mended, "save", json!({"name": "a", "overwrite": true}));
     sandbox.run(&["--demo", "check", "plans"]).exits(0);
     assert!(sandbox.read("plans/a.json").contains(r#"Hunter\"2-x"#));

@@ -92,6 +92,7 @@ fn a_changed_case_has_one_row_and_its_old_plan_cannot_be_approved() {
     let sandbox = imported(&[CLEAR]).file("cases.csv", sheet(&[&CLEAR.replace("the order is PAID", "all is well")]));
     let chat = Chat::demo(&sandbox);
     assert_eq!(column(&chat.get("reviews"), "/reason"), json!(["changed"]));
+    assert_eq!(chat.get("plans")[0]["case_changed"], true);
     import(&sandbox, &[]).exits(5);
     let queue = chat.get("reviews");
     assert_eq!(column(&queue, "/changes"), json!([{"removed": ["the order is PAID"], "added": ["all is well"]}]));
@@ -114,8 +115,9 @@ fn an_outline_and_a_case_with_a_password_are_answered_in_the_chat() {
     sandbox.run(&["--demo", "cases", "shop.feature"]).exits(5);
     let chat = Chat::demo(&sandbox);
     let mut shown = chat.get("reviews").to_string();
-    for (case, words, cases) in [("TC-7", "by phone", 2), ("TC-8", "vip", 1)] {
-        let saved = chat.act(&reply(&chat, &chat.begin("case", case), words), "save", json!({}));
+    for (case, words, cases) in [("TC-7", &["by phone"][..], 2), ("TC-8", &["yes", "vip"], 1)] {
+        let answered = words.iter().fold(chat.begin("case", case), |asking, words| reply(&chat, &asking, words));
+        let saved = chat.act(&answered, "save", json!({}));
         assert_eq!(saved["cases"], cases);
         shown += &(saved.to_string() + &sandbox.read(&format!("plans/{case}.json")));
     }
@@ -178,4 +180,18 @@ fn a_sheet_is_uploaded_and_downloaded_with_its_results() {
     upload(&chat, "name=other.csv", &sheet(&[CLEAR]));
     assert_eq!(column(&chat.get("reviews"), "/reason"), json!(["clash"]));
     assert!(sandbox.read("plans/TC-1.json").contains("normal"));
+}
+
+#[test]
+fn an_upload_replaces_a_file_of_the_project_only_if_one_has_its_name() {
+    let sandbox = skillflow().file("web/cases.csv", sheet(&[CLEAR])).file("app/cases.csv", sheet(&[VAGUE]));
+    sandbox.run(&["--demo", "cases", "web/cases.csv"]);
+    let (chat, changed) = (Chat::demo(&sandbox), sheet(&[&CLEAR.replace("VIP", "normal")]));
+    upload(&chat, "name=cases.csv&replace=true", &changed);
+    assert_eq!(
+        [sandbox.read("web/cases.csv"), sandbox.read(".skillflow/sheets/uploads/replaced/cases.csv")],
+        [changed.clone(), sheet(&[CLEAR])]
+    );
+    sandbox.run(&["--demo", "cases", "app/cases.csv"]);
+    chat.request("PUT /api/sheets?name=cases.csv&replace=true", "", &changed).refused(400, "both have this name");
 }
