@@ -167,6 +167,11 @@ impl Ledger {
             && self.saved(case).is_some_and(|saved| !self.is_of_another_file(case, &saved.stamp))
     }
 
+    /// Whether a person has reworded the case in the chat, or kept an edited plan for it.
+    pub fn is_edited(&self, case: &Case) -> bool {
+        self.saved(case).is_some_and(|saved| saved.stamp.edited)
+    }
+
     /// Whether the case has a plan that a new one may replace unasked, because it holds no person's edit and is no other
     /// file's.
     pub fn is_replaceable(&self, case: &Case) -> bool {

@@ -35,7 +35,9 @@ def behind_tls(project):
         certify = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=127.0.0.1 -keyout tls.pem -out tls.pem"
         subprocess.run(certify.split(), cwd=project.folder, check=True, capture_output=True)
         project.write("nginx.conf", NGINX.format(port=port, chat=chat))
-        proxies.append(subprocess.Popen([os.environ["E2E_NGINX"], "-e", "stderr", "-p", project.folder, "-c", "nginx.conf"]))
+        proxies.append(
+            subprocess.Popen([os.environ["E2E_NGINX"], "-e", "stderr", "-p", project.folder, "-c", "nginx.conf"])
+        )
         while not (project.folder / "nginx.pid").exists():
             assert proxies[-1].poll() is None
             time.sleep(0.05)

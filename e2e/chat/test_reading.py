@@ -68,7 +68,6 @@ def test_editors_list_their_choices_and_keep_what_is_typed(page, project):
     page.keyboard.type("wechat")
     page.get_by_role("option").click()
     expect(page.locator(".chip.good")).to_contain_text("pay_wechat")
-    expect(page.locator(".checks")).to_contain_text("pay_wechat › status")
 
 
 def test_a_model_is_set_up_without_a_restart(page, project):

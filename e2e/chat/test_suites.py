@@ -13,11 +13,11 @@ VAGUE = 'TC-2,Any,"log in, buy a product, pay by card",the order is PAID,nightly
 ASKING_MODEL = """
 import json, sys
 prompt = sys.stdin.read()
-step = {"quote": "pick one", "skill": "select_product", "inputs": {"type": "vip"}}
+step = {"quote": "the one for VIP members", "skill": "select_product", "inputs": {"type": "vip"}, "outputs_as": "one"}
 if "You review a test" in prompt:
     print(json.dumps({"differences": []}))
 elif "the one for VIP members" in prompt:
-    check = {"quote": "it costs 99.9", "step": "select_product", "field": "price", "expected": 99.9}
+    check = {"quote": "it costs 99.9", "step": "one", "field": "price", "expected": 99.9}
     print(json.dumps({"plan": [step], "asserts": [check]}))
 else:
     print(json.dumps({"questions": [{"quote": "pick one", "kind": "action", "text": "Which product?"}]}))
@@ -30,7 +30,9 @@ def note(name, expected, **more):
 
 
 def upload(page, text):
-    page.locator("input[type=file]").set_input_files({"name": "cases.csv", "mimeType": "text/csv", "buffer": text.encode()})
+    page.locator("input[type=file]").set_input_files(
+        {"name": "cases.csv", "mimeType": "text/csv", "buffer": text.encode()}
+    )
 
 
 def test_all_plans_run_with_progress_and_the_failures_run_again(page, project, notes):
@@ -130,7 +132,9 @@ def test_a_sheet_is_uploaded_answered_changed_and_downloaded(page, project):
 
 def test_a_models_question_about_a_case_is_answered_in_the_chat(page, project):
     project.write("model.py", ASKING_MODEL)
-    project.write("skillflow.toml", f'[model]\nprovider = "command"\ncommand = {json.dumps([sys.executable, "model.py"])}')
+    project.write(
+        "skillflow.toml", f'[model]\nprovider = "command"\ncommand = {json.dumps([sys.executable, "model.py"])}'
+    )
     page.goto(f"{project.chat('--demo')}/#/sheets")
     upload(page, HEADER + "TC-5,Price,pick one,it costs 99.9,\n")
     page.get_by_role("link", name="1 in the review queue").click()

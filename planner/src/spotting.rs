@@ -1,12 +1,20 @@
 //! Finds the secrets in a sentence that are known only by the words around them, as in "password hunter2".
 
 use std::ops::Range;
+use std::sync::LazyLock;
 
+use regex::Regex;
 use skillflow_reader::{Role, Section, Token, Vocabulary, labels};
 use skillflow_registry::Masker;
 
 /// After "password", these words are about a page or a test, and are no password.
 const NO_SECRETS: [&str; 9] = ["field", "box", "input", "textbox", "page", "link", "button", "blank", "mismatch"];
+
+/// Text that ends just before a value which is typed into a secret's box, as 在密码框中输入 does.
+static INTO_A_SECRET_BOX: LazyLock<Regex> = LazyLock::new(|| {
+    let pattern = r#"(密码|口令|验证码|密钥|令牌)["”」]?(输入|文本)?(框|栏|字段|处)[中里内]?\s*(输入|填写|填入|键入|[填为是:：=])*\s*["“「']?$"#;
+    Regex::new(pattern).expect("a valid pattern")
+});
 
 /// Each secret with its place in the line.
 pub(crate) fn typed_secrets(line: &str, words: &Vocabulary, masker: &Masker) -> Vec<(Range<usize>, String)> {
@@ -38,7 +46,9 @@ pub(crate) fn typed_secrets(line: &str, words: &Vocabulary, masker: &Masker) -> 
             let between = &line[name.span.end.min(tokens[at].span.end)..name.span.start.max(tokens[at].span.start)];
             !between.contains('\n') || between.contains([':', '：'])
         };
-        follows_an_account || before.into_iter().chain(behind).filter(is_on_its_line).any(names_a_secret)
+        follows_an_account
+            || INTO_A_SECRET_BOX.is_match(&line[..tokens[at].span.start])
+            || before.into_iter().chain(behind).filter(is_on_its_line).any(names_a_secret)
     };
     let is_a_value = |token: &Token| match token.role() {
         Role::Text => !token.text.starts_with("$vars."),

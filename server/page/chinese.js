@@ -198,7 +198,7 @@ export const PAGE = {
   "Plan it": "开始规划",
   "Done: {0}": "已完成：{0}",
   "Nothing waits for review.": "没有待审核的计划。",
-  "Written cases and plans that need a person. CI does not pass them until then.": "需要人工处理的用例和计划。处理之前，CI 不会让它们通过。",
+  "Written cases and plans that need an answer or a decision from a person.": "需要人工回答或决定的用例和计划。",
   "Download the report": "下载报告",
   "Open its conversation": "打开所属对话",
   "The whole run": "整次运行",

@@ -6,8 +6,8 @@ import { badge } from "./parts.js";
 
 /** @import { PlanResult, Run } from "./types.js" */
 
-/** Whether running it again is worth while. A plan that awaits review would only say so again. @type {(outcome: string) => boolean} */
-export const hasFailed = (outcome) => toneOf(outcome) === "bad" || outcome === "interrupted";
+/** @type {(outcome: string) => boolean} */
+export const hasFailed = (outcome) => toneOf(outcome) === "bad";
 /** @type {(one: {outcome: string, flaky?: boolean}) => unknown[]} */
 export const verdict = ({ outcome, flaky }) => [make("span", { class: "verdict" }, mark(outcome), " ", words(outcome)), " ", flaky && badge(words("flaky"), "open")];
 /** @type {(result: PlanResult) => string} */

@@ -115,5 +115,5 @@ export async function reviews() {
   // The second click of a double click would approve the row that has moved up.
   list.addEventListener("click", (/** @type {MouseEvent} */ event) => event.detail > 1 && event.stopPropagation(), { capture: true });
   draw();
-  return sheet(say("Review queue"), say("Written cases and plans that need a person. CI does not pass them until then."), list);
+  return sheet(say("Review queue"), say("Written cases and plans that need an answer or a decision from a person."), list);
 }

@@ -96,7 +96,7 @@ impl Results {
             report,
         });
         entry.duration_ms = Some(entry.duration_ms.unwrap_or_default() + millis);
-        if status > entry.status {
+        if status > entry.status || status == entry.status && entry.message.is_none() {
             (entry.status, entry.message) = (status, message);
         }
     }

@@ -41,7 +41,7 @@ impl ReadBack<'_> {
 
     /// Whether a value in a secret's place must be hidden.
     pub(super) fn must_mask(&self, value: &Value) -> bool {
-        self.masks_secrets && !value.is_boolean() && !only_refers(value)
+        self.masks_secrets && !value.is_boolean() && value != "" && !only_refers(value)
     }
 
     /// A text of the plan, with its references in words.

@@ -273,7 +273,10 @@ fn results(project: &Project, ledger: &Ledger, sheet: &Shelved, plans: &[Value])
     }
     for case in &sheet.file.cases {
         let last = last_of.get(ledger.name_for(case).as_str()).copied().unwrap_or(&Value::Null);
-        let cause = last["cause"].as_str().map(str::to_owned);
+        // Whoever reads the sheet must know that a pass may not be about the steps as they are written there.
+        let note =
+            ledger.is_edited(case).then_some("a person reworded or edited its plan, which may differ from this text");
+        let cause = last["cause"].as_str().or(note).map(str::to_owned);
         match (ledger.wait_of(project, sheet, case), Outcome::deserialize(&last["outcome"])) {
             _ if case.is_manual() => results.set(&case.id, Status::Manual, None),
             (Some(wait), _) if wait.reason == Reason::Unusable => results.set(&case.id, Status::Error, wait.problem),

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::{Chat, column, field};
+use super::{Chat, column};
 use crate::support::server::{Server, reply};
 use crate::{probe, probes, skillflow};
 
@@ -80,17 +80,21 @@ fn words_pick_the_one_choice_that_they_name() {
 fn an_assert_follows_its_step_to_a_new_skill_and_an_undo_finds_the_saved_plan() {
     let sandbox = skillflow();
     let chat = Chat::demo(&sandbox);
-    let saved = chat.act(
-        &chat.begin("sentence", "log in by phone, buy a VIP product, pay by card"),
-        "save",
-        json!({"name": "a"}),
-    );
-    let changed = chat.act(
-        &saved,
-        "edits",
-        json!({"pointer": field(&saved, "pay_card.skill")["pointer"], "value": "pay_wechat"}),
-    );
-    assert!(!changed["plan"].to_string().contains("pay_card"), "{}", changed["plan_text"]);
+    let steps = json!([{"skill": "login_phone"}, {"skill": "select_product", "inputs": {"type": "vip"}, "after": ["login_phone"]}]);
+    let plan = json!({"plan": steps, "asserts": [{"step": "login_phone", "field": "token", "op": "exists"}]});
+    let saved = chat.act(&chat.begin("plan_text", &plan.to_string()), "save", json!({"name": "a"}));
+    let changed = chat.act(&saved, "edits", json!({"pointer": "/plan/0/skill", "value": "login_email"}));
+    assert_eq!(changed["plan"].to_string(), plan.to_string().replace("login_phone", "login_email"));
     let undone = chat.act(&changed, "back", json!({"keep": 1}));
     assert_eq!([&changed["saved"], &undone["saved"]], [false, true]);
+}
+
+#[test]
+fn a_password_that_is_typed_into_a_box_in_chinese_is_hidden() {
+    let sandbox = skillflow();
+    let chat = Chat::demo(&sandbox);
+    for sentence in ["密码框输入Ww99secret，应该返回401", "在密码栏填写Ww99secret", "在“密码”输入框中输入“Ww99secret”"]
+    {
+        assert!(!chat.begin("sentence", sentence).to_string().contains("Ww99secret"), "{sentence}");
+    }
 }

@@ -79,6 +79,11 @@ fn a_reworded_case_leaves_the_queue_and_a_deleted_one_too() {
     chat.act(&chat.act(&chat.begin("case", "TC-2"), "messages", json!({"text": words})), "save", json!({}));
     assert_eq!(column(&chat.get("reviews"), "/case"), json!(["TC-3"]));
 
+    chat.run_suite(json!({}));
+    assert!(
+        chat.get("sheets/results?name=cases.csv").as_str().unwrap().contains("a person reworded or edited its plan")
+    );
+
     let open = chat.begin("case", "TC-3");
     let sandbox = sandbox.file("cases.csv", sheet(&[VAGUE]));
     assert_eq!(chat.get("reviews"), json!([]));
