@@ -744,6 +744,9 @@ components:
         duration_ms: {type: [number, "null"], description: "Null while it runs, and where its process died."}
         flaky: {type: boolean}
         graph: {$ref: "#/components/schemas/Graph"}
+        strength:
+          type: [object, "null"]
+          description: Of a conversation's run that passed, the `score` and what was `missed`, as in `skillflow strength --json`.
     Trend:
       type: array
       description: The outcomes of one plan's last 10 runs in this environment, the oldest first. It is empty for a run of several plans.

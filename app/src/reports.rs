@@ -29,7 +29,7 @@ pub(crate) struct Reports {
 
 enum Screen {
     Json,
-    #[cfg_attr(not(feature = "cases"), expect(dead_code))]
+    #[cfg_attr(not(any(feature = "cases", feature = "generate")), expect(dead_code))]
     Silent,
     /// Each step of one case, as it happens.
     Steps {
@@ -92,9 +92,15 @@ impl Reports {
     }
 
     /// For a command that prints something else.
-    #[cfg(feature = "cases")]
+    #[cfg(any(feature = "cases", feature = "generate"))]
     pub fn silent(self) -> Self {
         Self { screen: Screen::Silent, ..self }
+    }
+
+    /// Adds to the HTML report how strong each plan's checks are.
+    #[cfg(feature = "generate")]
+    pub fn add_strength(&mut self, plans: &serde_json::Value) {
+        self.html.iter_mut().for_each(|file| file.write(html::strength(plans)));
     }
 
     /// As little as these reports need.

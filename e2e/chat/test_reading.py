@@ -30,6 +30,7 @@ def test_a_sentence_is_suggested_answered_in_words_and_read_back(page, project):
     expect(page.get_by_role("button", name="pay_card", exact=True)).to_be_focused()
     click(page, "Run")
     expect(page.locator(".entries")).to_contain_text("The run passed.")
+    expect(page.locator(".misses")).to_contain_text("This would still pass if the total of create_order were wrong.")
     click(page, "In words")
     click(page, "中文")
     expect(page.locator(".read-back")).to_contain_text("自动补充：后续步骤需要它")
@@ -143,3 +144,13 @@ def test_evidence_reads_right_in_the_chat_and_in_the_report(page, project, notes
     download(page, "Download the report").save_as(project.folder / "report.html")
     page.goto((project.folder / "report.html").as_uri())
     check()
+
+
+def test_the_report_of_strength_says_what_a_plan_would_miss(page, project, notes):
+    notes.gate.set()
+    assert project.run("strength", "plans", "--html", "report.html").returncode == 0
+    page.goto((project.folder / "report.html").as_uri())
+    expect(page.locator("main")).to_contain_text("Strength of its checks")
+    expect(page.locator(".misses li", has_text="post_note answered with another status")).to_contain_text(
+        '"expected": 200'
+    )

@@ -28,5 +28,5 @@ pub use pages::page;
 pub use planning::*;
 pub use setup::{Mark, finding, started};
 pub use summary::{Summary, listed};
-pub use text::{error, inert, warning};
+pub use text::{count, error, inert, warning};
 pub use traffic::{call, called_output, event_in_full};

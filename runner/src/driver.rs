@@ -15,8 +15,8 @@ use tokio_util::sync::CancellationToken;
 use crate::journal::Keeper;
 use crate::suite::new_run;
 use crate::{
-    CaseReport, Command, Entry, Event, Input, Journal, Leftovers, Outcome, RunInfo, RunOptions, Scheduler, Shard,
-    Venue, call, run_suite,
+    CallReport, CaseReport, Command, Entry, Event, Input, Journal, Leftovers, Outcome, RunInfo, RunOptions, Scheduler,
+    Shard, Venue, call, run_suite,
 };
 
 #[derive(Clone)]
@@ -29,7 +29,15 @@ pub struct Runner {
     /// Also of one run. A worker keeps them for as long as it lives.
     grants: Arc<Grants>,
     leftovers: Option<Sender<Leftovers>>,
+    tapes: Option<Sender<Tape>>,
     journal: Option<Arc<dyn Journal>>,
+}
+
+/// What every call of a case that passed gave, with nothing masked. It is for use in memory, and must never be stored.
+pub struct Tape {
+    pub run: RunInfo,
+    /// Each with the position of its step, in the order in which they ended.
+    pub calls: Vec<(usize, CallReport)>,
 }
 
 impl Runner {
@@ -41,6 +49,7 @@ impl Runner {
             kept: Arc::default(),
             grants: Arc::default(),
             leftovers: None,
+            tapes: None,
             journal: None,
         }
     }
@@ -52,6 +61,11 @@ impl Runner {
     /// Each case whose clean-up fails sends what it left behind, which [`clean`](Self::clean) can remove later.
     pub fn sending_leftovers(self, to: Sender<Leftovers>) -> Self {
         Self { leftovers: Some(to), ..self }
+    }
+
+    /// Each case that passes sends its tape.
+    pub fn sending_tapes(self, to: Sender<Tape>) -> Self {
+        Self { tapes: Some(to), ..self }
     }
 
     pub fn services(&self) -> &HashMap<String, Service> {
@@ -126,7 +140,11 @@ impl Runner {
         Box::pin(async move {
             let session = self.session(self.kept.clone(), scheduler.vars());
             let record = |scheduler: &Scheduler, commands: &[Command]| keeper.record(plan, scheduler, commands);
-            let report = drive(plan, scheduler, &session, record, interrupt, emit).await;
+            let mut tape = self.tapes.as_ref().map(|_| Vec::new());
+            let report = drive(plan, scheduler, &session, record, tape.as_mut(), interrupt, emit).await;
+            if let Some((sender, calls)) = self.tapes.as_ref().zip(tape).filter(|_| report.outcome == Outcome::Passed) {
+                let _ = sender.send(Tape { run: scheduler.run_info().clone(), calls });
+            }
             if let Some(sender) = &self.leftovers
                 && let Some(leftovers) = scheduler.leftovers()
             {
@@ -145,6 +163,7 @@ pub(crate) async fn drive(
     scheduler: &mut Scheduler,
     session: &Arc<Session>,
     mut record: impl FnMut(&Scheduler, &[Command]),
+    mut tape: Option<&mut Vec<(usize, CallReport)>>,
     interrupt: &CancellationToken,
     emit: &(dyn Fn(Event) + Sync),
 ) -> Box<CaseReport> {
@@ -181,6 +200,9 @@ pub(crate) async fn drive(
             () = &mut signal, if !interrupted => Input::Interrupt,
             Some(ended) = pending.next() => ended,
         };
+        if let (Some(tape), Input::CallEnded { step, report }) = (&mut tape, &input) {
+            tape.push((*step, report.clone()));
+        }
         interrupted |= matches!(input, Input::Interrupt);
     }
 }

@@ -24,7 +24,7 @@ mod tests;
 
 pub use allowance::Allowance;
 pub use call::{Call, CallError, CallReport, perform};
-pub use driver::Runner;
+pub use driver::{Runner, Tape};
 pub use event::{
     AssertReport, CaseId, CaseReport, Event, Outcome, RunReport, RunStart, Shard, StepId, StepReport, Verdict,
 };

@@ -74,7 +74,8 @@ impl Credentials for Login {
             }
         };
         let report =
-            driver::drive(&self.plan, &mut scheduler, &session, |_, _| {}, &CancellationToken::new(), &keep).await;
+            driver::drive(&self.plan, &mut scheduler, &session, |_, _| {}, None, &CancellationToken::new(), &keep)
+                .await;
         let mut exchanges = exchanges.into_inner().unwrap_or_else(PoisonError::into_inner);
         let mut grant = Grant::default();
         let has_cookies = grant.keep_cookies_of(&session);

@@ -3,9 +3,12 @@
 import { make, mark, say, time, toneOf, words } from "./evidence.js";
 import { isChinese, translate } from "./language.js";
 import { prose, purpose, short } from "./parts.js";
+import { missText, scoreText } from "./strength.js";
 import { lineText, linesOf } from "./words.js";
 
 /** @import { Conversation, Run, Skill } from "./types.js" */
+
+const MISSES_SHOWN = 3;
 
 /** @type {(shown: Conversation, skills: Skill[]) => unknown} */
 export function planned(shown, skills) {
@@ -32,8 +35,9 @@ export function planned(shown, skills) {
 }
 
 /** @type {(run: Run & {cause?: string}) => Element} */
-export function happened({ outcome, cases, passed, duration_ms: duration, cause }) {
+export function happened({ outcome, cases, passed, duration_ms: duration, cause, strength }) {
   const facts = [cases > 1 && passed !== null && say("{0} of {1} cases passed", passed, cases), duration !== null && time(duration)];
+  const doubts = strength && [make("small", {}, scoreText(strength)), make("ul", { class: "misses" }, strength.missed.slice(0, MISSES_SHOWN).map((miss) => make("li", {}, missText(miss))))];
   const text = outcome === "passed" ? say("The run passed.") : outcome === "failed" ? say("The run failed.") : say("The run did not pass: {0}.", words(outcome));
-  return make("div", { class: `reply ${toneOf(outcome)}` }, make("p", {}, mark(outcome), " ", make("b", {}, text), " ", make("small", {}, facts.filter(Boolean).join(" · "))), cause && make("p", {}, prose(cause)));
+  return make("div", { class: `reply ${toneOf(outcome)}` }, make("p", {}, mark(outcome), " ", make("b", {}, text), " ", make("small", {}, facts.filter(Boolean).join(" · "))), cause && make("p", {}, prose(cause)), doubts);
 }

@@ -72,6 +72,7 @@ export type Run = {
   duration_ms: number | null;
   flaky: boolean;
   graph: GraphNode[];
+  strength?: import("./strength.js").Strength | null;
 };
 
 export type PlanResult = {

@@ -16,7 +16,7 @@ use skillflow_project::{ModelChoice, Options};
 pub(crate) use self::cases::Cases;
 pub(crate) use self::heal::Heal;
 pub(crate) use self::pages::Pages;
-pub(crate) use self::run::{Plans, ReportOptions, Run, Temporal};
+pub(crate) use self::run::{Plans, ReportOptions, Run, Strength, Temporal};
 pub(crate) use self::sentence::Sentence;
 use crate::exit::Stop;
 
@@ -166,6 +166,17 @@ pub(crate) enum Command {
         #[arg(long)]
         json: bool,
     },
+    /// Write a first suite under plans/generated/, with no model
+    Generate {
+        /// Write nothing, and have the model propose sentences for what no plan tests yet
+        #[arg(long)]
+        scenarios: bool,
+        /// Print {"written": …, "reached": …, "left_out": …, "findings": …, "corrections": …}
+        #[arg(long)]
+        json: bool,
+    },
+    /// Measure what the checks of passing plans would miss
+    Strength(Strength),
     /// Print a JSON Schema for completion in editors
     Schema { of: Document },
     /// Print a script for completion in a shell

@@ -116,3 +116,29 @@ impl ReportOptions {
         [&self.junit, &self.html, &self.events]
     }
 }
+
+#[derive(Args)]
+pub(crate) struct Strength {
+    #[command(flatten)]
+    pub plans: Plans,
+    /// Exit with 1 if the mean score is lower
+    #[arg(long, value_name = "PERCENT", value_parser = percent)]
+    pub min: Option<f64>,
+    /// Run the plans twice, and add the suggested asserts that hold both times
+    #[arg(long)]
+    pub apply: bool,
+    /// How many cases run at once
+    #[arg(short, long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u16).range(1..=1024))]
+    pub jobs: u16,
+    /// Write the run's report, with each plan's score, as one self-contained page
+    #[arg(long, value_name = "FILE")]
+    pub html: Option<PathBuf>,
+    /// Print {"score": …, "plans": [{"file": …, "score": …, "missed": […]}]}
+    #[arg(long)]
+    pub json: bool,
+}
+
+fn percent(text: &str) -> Result<f64, &'static str> {
+    let number = text.trim_end_matches('%').parse().ok();
+    number.filter(|number| (0.0..=100.0).contains(number)).ok_or("write a percentage from 0 to 100, as in 80")
+}

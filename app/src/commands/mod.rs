@@ -9,6 +9,8 @@ mod doctor;
 mod drift;
 #[cfg(feature = "planner")]
 mod eval;
+#[cfg(feature = "generate")]
+mod generate;
 mod heal;
 mod init;
 mod merge;
@@ -17,6 +19,8 @@ mod pages;
 mod plan;
 mod run;
 mod skills;
+#[cfg(feature = "generate")]
+mod strength;
 #[cfg(feature = "temporal")]
 mod temporal;
 
@@ -36,6 +40,7 @@ pub(crate) async fn execute(arguments: Arguments) -> Result<Exit, Stop> {
     match &arguments.command {
         Command::Run(run) => reports::remove_earlier(&run.reports.files()),
         Command::Cases(cases) => reports::remove_earlier(&cases.reports.files()),
+        Command::Strength(strength) => reports::remove_earlier(&[&strength.html]),
         // Its --events may be a shard's, by mistake.
         Command::Report { reports: own, .. } => reports::remove_earlier(&[&own.junit, &own.html]),
         _ => {}
@@ -84,6 +89,14 @@ pub(crate) async fn execute(arguments: Arguments) -> Result<Exit, Stop> {
         Command::Drift { old, new, paths, json } => drift::drift(project.await, &old, &new, paths, json),
         Command::Report { files, reports } => merge::merge(&files, &reports),
         Command::Coverage { paths, json } => run::coverage(&project.await?, paths, json),
+        #[cfg(feature = "generate")]
+        Command::Generate { scenarios: true, json } => generate::scenarios(&project.await?, json).await,
+        #[cfg(feature = "generate")]
+        Command::Generate { json, .. } => generate::generate(&project.await?, json).await,
+        #[cfg(feature = "generate")]
+        Command::Strength(arguments) => strength::strength(&project.await?, &arguments).await,
+        #[cfg(not(feature = "generate"))]
+        Command::Generate { .. } | Command::Strength(_) => Err(Stop::without("generate")),
         Command::Schema { of } => {
             let schema = match of {
                 Document::Plan => plan_schema(&project.await?.validator().catalogue),

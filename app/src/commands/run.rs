@@ -157,7 +157,7 @@ fn list(suite: &Suite, json: bool) -> Result<Exit, Stop> {
     Ok(Exit::Passed)
 }
 
-fn open<'p>(project: &'p Project, selection: &Selection) -> Result<Suite<'p>, Stop> {
+pub(super) fn open<'p>(project: &'p Project, selection: &Selection) -> Result<Suite<'p>, Stop> {
     let suite = project.suite(selection)?;
     for path in &suite.unused_sub_plans {
         output::err(&report::warning(format!("{} is a sub-plan that none of these plans uses", path.display())));

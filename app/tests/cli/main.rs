@@ -15,6 +15,7 @@ mod doubts;
 mod eval;
 mod faults;
 mod formats;
+mod generate;
 mod grammar;
 mod healing;
 mod hostile;
@@ -50,6 +51,7 @@ mod setup;
 mod skill_details;
 mod sqlite;
 mod statuses;
+mod strength;
 mod sub_plans;
 mod suites;
 #[path = "../support/mod.rs"]

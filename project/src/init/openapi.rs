@@ -103,6 +103,7 @@ pub async fn openapi(config: Option<&Path>, api: Api) -> Result<Started, Project
         started.next.push(format!("skillflow run {}", plan_path.display()));
         started.write(plan_path, format!("{plan:#}\n"))?;
     }
+    started.next.push("skillflow generate".into());
     started.next.push("skillflow skills, then skillflow ask \"…\"".into());
     Ok(started)
 }

@@ -11,10 +11,11 @@ use skillflow_runner::{AssertReport, CaseRecord, CaseReport, Event, RunReport, S
 use crate::curl::curl;
 
 /// The modules that draw what a case did, each under its path. The chat's page uses them too.
-pub const EVIDENCE_SCRIPTS: [(&str, &str); 3] = [
+pub const EVIDENCE_SCRIPTS: [(&str, &str); 4] = [
     ("/evidence.js", include_str!("evidence.js")),
     ("/evidence-chinese.js", include_str!("evidence-chinese.js")),
     ("/matrix.js", include_str!("matrix.js")),
+    ("/strength.js", include_str!("strength.js")),
 ];
 pub const EVIDENCE_STYLE: &str = include_str!("evidence.css");
 /// Tells a report from any other page.
@@ -61,6 +62,11 @@ pub fn case(record: &CaseRecord) -> String {
     let attempts: Vec<_> = record.attempts().map(Attempt::new).collect();
     let summary = record.report().map_or_else(|| block("summary", &record.id), |report| block("summary", report));
     summary + &block("attempts", &attempts)
+}
+
+/// A list with the `file`, the `score` and what is `missed` of each plan that was measured.
+pub fn strength(plans: &impl Serialize) -> String {
+    block("strength", plans)
 }
 
 pub fn end(run: &RunReport) -> String {

@@ -1,8 +1,10 @@
 import { attempt, make, mark, say, time, toneOf, translations, words } from "./evidence.js";
 import { EVIDENCE } from "./evidence-chinese.js";
 import { matrix } from "./matrix.js";
+import { strengthSection } from "./strength.js";
 
 /** @import { Attempt, CaseReport } from "./evidence.js" */
+/** @import { Strength } from "./strength.js" */
 
 const PAGE = 200;
 const ORDER = ["bad", "open", "idle", "good"];
@@ -20,6 +22,8 @@ if (navigator.language.startsWith("zh")) {
 // The list of cases
 
 const run = read(find("script.run"));
+/** By file. Only some commands measure it. @type {Map<string | undefined, Strength>} */
+const strengths = new Map([...document.querySelectorAll("script.strength")].flatMap(read).map((one) => [one.file, one]));
 const cases = [...document.querySelectorAll("script.summary")].map((block) => {
   /** @type {CaseReport} */
   const summary = read(block);
@@ -57,8 +61,9 @@ function showList(limit = PAGE) {
   const matching = cases.filter((one) => (chosenKind ?? one.kind) === one.kind && wanted.every((word) => one.text.includes(word)));
   /** @type {(one: (typeof cases)[number]) => Element} */
   const row = (one) => {
+    const strength = strengths.get(one.file);
     const name = make("span", {}, one.case, !one.case.startsWith(one.file) && make("small", {}, one.file));
-    return make("a", { href: `#${cases.indexOf(one)}` }, mark(one.kind), name, one.outcome && make("small", {}, time(one.duration_ms)));
+    return make("a", { href: `#${cases.indexOf(one)}` }, mark(one.kind), name, one.outcome && make("small", {}, [time(one.duration_ms), ...(strength ? [`${Math.floor(100 * strength.score + 1e-6)}%`] : [])].join(" · ")));
   };
   find("#cases").replaceChildren(...matching.slice(0, limit).map(row));
   if (matching.length > limit) find("#cases").append(make("button", { click: () => showList(limit * 2) }, say("Show more of {0}", matching.length)));
@@ -84,9 +89,10 @@ function showCase() {
   const numbered = (each) => [attempts.length > 1 && make("h3", {}, say("Attempt {0}", each.report.attempt)), attempt(each)];
   const title = [make("h2", {}, mark(one.kind), " ", one.case), make("small", {}, facts.join(" · ")), [one.skip, one.description].filter(Boolean).map((text) => make("p", {}, text))];
   const rows = cases.flatMap((each, at) => (each.file === one.file ? [{ ...each, name: each.case, outcome: each.kind, at }] : []));
+  const strength = strengths.get(one.file);
   const wasInMatrix = document.activeElement?.closest(".matrix");
   const table = rows.length > 1 && matrix(rows, one.number, (row) => location.assign(`#${row.at}`));
-  find("main").replaceChildren(make("div", {}, title, table, attempts.map(numbered)));
+  find("main").replaceChildren(make("div", {}, title, table, strength && strengthSection(strength), attempts.map(numbered)));
   find(".matrix [aria-pressed=true]")?.scrollIntoView({ block: "nearest" });
   if (wasInMatrix) find(".matrix [aria-pressed=true]")?.focus();
   find("main").scrollTop = 0;

@@ -160,6 +160,10 @@ impl Scheduler {
         }
     }
 
+    pub(crate) fn run_info(&self) -> &RunInfo {
+        &self.run
+    }
+
     /// What skills read with `cx.var`.
     pub fn vars(&self) -> Map<String, Value> {
         self.bus.view(0).get("vars").ok().and_then(Value::as_object).cloned().unwrap_or_default()

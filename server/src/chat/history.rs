@@ -70,7 +70,7 @@ impl Chat {
 
     /// The same page as `skillflow run --html` writes.
     pub(crate) async fn report(&self, run: &str) -> Result<String> {
-        self.store().run(run).await?;
+        let strength = Some(self.store().run(run).await?["strength"].take()).filter(Value::is_object);
         let (mut page, mut recorder, mut end) = (html::START.to_owned(), Recorder::default(), None);
         let add = |event| match event {
             Event::RunFinished(report) => end = Some(html::end(&report)),
@@ -79,7 +79,7 @@ impl Chat {
         self.store().replay(run, add).await?;
         let end =
             end.ok_or_else(|| Code::WrongState.because("the run has not reached its end, so it has no report"))?;
-        Ok(page + &end)
+        Ok(page + &html::strength(&Vec::from_iter(strength)) + &end)
     }
 }
 

@@ -2,8 +2,9 @@
 
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
+use skillflow_generate::strength::{Passed, measure};
 use skillflow_registry::Masker;
-use skillflow_runner::{Event, Recorder, RunOptions, Runner};
+use skillflow_runner::{CaseId, Event, Recorder, RunOptions, Runner, Tape};
 use skillflow_validator::ValidPlan;
 use tokio::sync::mpsc;
 
@@ -53,7 +54,17 @@ impl Chat {
             let typed_secrets = secrets.teach(&mut masker).then_some(masker);
             let conversation = Conversation { is_running: false, ..started.clone() };
             chat.0.tasks.clone().spawn(async move {
-                let last = chat.carry_out(Job { id, runner, cases, options, typed_secrets, claim }).await;
+                let ((sender, tapes), masker) = (std::sync::mpsc::channel(), typed_secrets.clone());
+                let runner = runner.sending_tapes(sender);
+                let last = chat
+                    .carry_out(Job { id: id.clone(), runner, cases: cases.clone(), options, typed_secrets, claim })
+                    .await;
+                let measuring =
+                    tokio::task::spawn_blocking(move || strength(cases, tapes.try_iter().collect(), masker));
+                // It is only advice, so a run is not held up by a failure to measure or to store it.
+                if let Ok(Some(strength)) = measuring.await {
+                    let _ = chat.store().set_strength(&id, &strength).await;
+                }
                 chat.finish(conversation, Some(last.as_deref().map_or(RunChange::Cut, RunChange::End))).await;
             });
             Ok(started)
@@ -136,6 +147,17 @@ impl Desk {
         }
         Ok((self.project.suite_of(cases.clone()).runner()?, cases))
     }
+}
+
+/// What the plan's checks would have missed, if every case has passed and so has a tape.
+fn strength(cases: Vec<ValidPlan>, mut tapes: Vec<Tape>, typed_secrets: Option<Masker>) -> Option<Value> {
+    let file = CaseId::of(cases.first().filter(|_| tapes.len() == cases.len())?, 0).file;
+    tapes.sort_by_key(|tape| tape.run.number);
+    let passed: Vec<_> = cases.into_iter().zip(tapes).map(|(plan, tape)| Passed { plan, tape }).collect();
+    let mut strength = json!(measure(&passed)?);
+    typed_secrets.iter().for_each(|masker| masker.mask(&mut strength["missed"]));
+    strength["file"] = json!(file);
+    Some(strength)
 }
 
 /// Stored runs are compared by it, so it is of the plan as it is written.

@@ -125,7 +125,7 @@ impl Store {
     }
 
     pub async fn run(&self, id: &str) -> Result<Value> {
-        let sql = select_runs!(", 'graph', json(graph)", "WHERE id = ?");
+        let sql = select_runs!(", 'graph', json(graph), 'strength', json(strength)", "WHERE id = ?");
         let run = sqlx::query_scalar(sql).bind(id).fetch_optional(&self.pool).await?;
         run.map(|Json(run)| run).ok_or_else(|| Code::NotFound.because("there is no such run; it may have been deleted"))
     }

@@ -23,8 +23,11 @@ use crate::conversation::{Conversation, now};
 use crate::refusal::{Code, Refusal, Result};
 
 /// In order. One that is released never changes.
-const MIGRATIONS: [&str; 2] =
-    [include_str!("../../migrations/1_conversations.sql"), include_str!("../../migrations/2_suites.sql")];
+const MIGRATIONS: [&str; 3] = [
+    include_str!("../../migrations/1_conversations.sql"),
+    include_str!("../../migrations/2_suites.sql"),
+    include_str!("../../migrations/3_strength.sql"),
+];
 
 pub(crate) struct Store {
     /// Of one connection, so that only other processes can find the database busy.

@@ -39,7 +39,7 @@ impl RunChange<'_> {
     ) -> Result<()> {
         let query = match self {
             Self::Start(run) => {
-                sqlx::query("INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?, ?, ?, NULL, NULL, NULL, NULL)")
+                sqlx::query("INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?, ?, ?, NULL, NULL, NULL, NULL, NULL)")
                     .bind(id)
                     .bind(conversation)
                     .bind(&run.title)
@@ -89,6 +89,11 @@ impl Store {
             RunChange::End(events).write(id, None, &mut transaction).await?;
         }
         Ok(transaction.commit().await?)
+    }
+
+    pub async fn set_strength(&self, run: &str, strength: &Value) -> Result<()> {
+        let query = sqlx::query("UPDATE runs SET strength = ? WHERE id = ?").bind(Json(strength)).bind(run);
+        Ok(query.execute(&self.pool).await.map(drop)?)
     }
 
     pub async fn append(&self, run: &str, events: &[Value]) -> Result<()> {

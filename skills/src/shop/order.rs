@@ -83,6 +83,8 @@ pub async fn apply_coupon(
     token: Token,
     order_id: OrderId,
     /// The coupon's code. 券码。
+    ///
+    /// For example, SAVE10.
     code: String,
 ) -> Result<Discounted> {
     cx.post("/orders/{id}/coupon").path("id", order_id).bearer(token).json(&json!({"code": code})).fetch().await

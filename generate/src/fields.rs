@@ -1,0 +1,79 @@
+//! What a field's name and value say about it, and how a plan writes the way to it.
+
+use std::sync::LazyLock;
+
+use heck::ToSnakeCase;
+use regex::Regex;
+use serde_json::Value;
+
+/// The words of a name or a text, in lower case: `dueDate` has `due` and `date`.
+pub(crate) fn words(text: &str) -> Vec<String> {
+    text.to_snake_case().split('_').filter(|word| !word.is_empty()).map(str::to_owned).collect()
+}
+
+/// Whether the text has one of the `wanted` words, which are separated by spaces. A plural counts too.
+pub(crate) fn has_word(text: &str, wanted: &str) -> bool {
+    words(text).iter().any(|word| wanted.split(' ').any(|one| is_noun(word, one)))
+}
+
+pub(crate) fn is_noun(word: &str, noun: &str) -> bool {
+    word.strip_prefix(noun).is_some_and(|rest| ["", "s", "es"].contains(&rest))
+}
+
+/// Whether a service makes the value up anew each time, as it does with ids, times and links.
+pub(crate) fn is_generated(name: &str, value: &Value) -> bool {
+    static TIME_OR_LINK: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"^(\d{4}-\d\d-\d\d[T ]|\w+://)").expect("a valid pattern"));
+    let last = words(name).pop().unwrap_or_default();
+    has_word(
+        &last,
+        "id uuid guid number no index at time timestamp date created updated modified version revision etag sha hash url",
+    ) || value.as_str().is_some_and(|text| TIME_OR_LINK.is_match(text))
+}
+
+pub(crate) fn is_a_state(name: &str) -> bool {
+    has_word(&words(name).pop().unwrap_or_default(), "state status phase stage")
+}
+
+/// The path as a reference or an assert writes it, such as `.items[0].name`. The key `*` stands for every item.
+pub(crate) fn written_path<Key: AsRef<str>>(path: &[Key]) -> String {
+    let part = |key: &Key| match key.as_ref() {
+        key if key == "*" || key.parse::<usize>().is_ok() => format!("[{key}]"),
+        key if key.chars().all(|letter| letter.is_alphanumeric() || letter == '_')
+            && !key.starts_with(char::is_numeric) =>
+        {
+            format!(".{key}")
+        }
+        key => format!("[{}]", Value::from(key)),
+    };
+    path.iter().map(part).collect()
+}
+
+/// The same for an assert's `field`. The whole output has none.
+pub(crate) fn field_of<Key: AsRef<str>>(path: &[Key]) -> Option<String> {
+    Some(written_path(path).trim_start_matches('.').to_owned()).filter(|field| !field.is_empty())
+}
+
+pub(crate) fn at<'v, Key: AsRef<str>>(value: &'v Value, path: &[Key]) -> Option<&'v Value> {
+    path.iter().try_fold(value, |holder, key| match holder {
+        Value::Array(items) => items.get(key.as_ref().parse::<usize>().ok()?),
+        other => other.get(key.as_ref()),
+    })
+}
+
+/// Every value that is not an object, with its path, down to `depth` objects. A list counts as one value.
+pub(crate) fn leaves(value: &Value, depth: usize) -> Vec<(Vec<String>, &Value)> {
+    match value {
+        Value::Object(_) if depth == 0 => Vec::new(),
+        Value::Object(members) => {
+            let inner = |(name, member): (&String, _)| {
+                let name = name.clone();
+                leaves(member, depth - 1)
+                    .into_iter()
+                    .map(move |(path, leaf)| ([vec![name.clone()], path].concat(), leaf))
+            };
+            members.iter().flat_map(inner).collect()
+        }
+        leaf => vec![(Vec::new(), leaf)],
+    }
+}
