@@ -153,10 +153,8 @@ def skillflow(program: Path, name: str, least: float, counter: Counter, folder: 
         ended = subprocess.run(
             [program, "run", "plans", "--tag", "generated"], cwd=folder, capture_output=True, text=True
         )
-        print(
-            f"run {number}: {ended.stdout.splitlines()[-1] if ended.returncode == 0 else ended.stdout + ended.stderr}; ",
-            end="",
-        )
+        shown = ended.stdout.splitlines()[-1] if ended.returncode == 0 else ended.stdout + ended.stderr
+        print(f"run {number}: {shown}; ", end="")
         is_well &= describe(name, counter.seen) >= least and ended.returncode == 0
     findings = sorted(folder.glob("plans/generated/findings/*.json"))
     failing = sum(

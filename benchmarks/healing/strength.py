@@ -1,4 +1,4 @@
-"""Does `strength` predict which plans catch bugs? Each plan is tried as it is written, weakened, and after `--apply`."""
+"""Does `strength` predict which plans catch bugs? Each is tried as it is written, weakened, and after `--apply`."""
 
 import argparse
 import json
@@ -73,9 +73,8 @@ def main() -> int:
     bugs = {f"{api}: {one.name}" for api in BUGS for one in BUGS[api] if one.bug and not one.drift}
     caught = {name: set().union(*(own for _, own in suite.values())) for name, suite in suites.items()}
     for name, suite in suites.items():
-        print(
-            f"{name:14} mean score {mean(score for score, _ in suite.values()):.0%}, catches {len(caught[name])} of {len(bugs)} bugs"
-        )
+        mean_score = mean(score for score, _ in suite.values())
+        print(f"{name:14} mean score {mean_score:.0%}, catches {len(caught[name])} of {len(bugs)} bugs")
     print("Still missed:", sorted(bugs - caught["after --apply"]))
     # A plan can only catch a bug on a route that it calls, so each is held against what some form of it catches.
     within_reach = {file: set().union(*(suite[file][1] for suite in suites.values())) for file in suites["weakened"]}

@@ -6,6 +6,9 @@ use heck::ToSnakeCase;
 use regex::Regex;
 use serde_json::Value;
 
+/// The names under which an envelope holds the thing itself.
+pub(crate) const ENVELOPES: [&str; 4] = ["data", "result", "item", "payload"];
+
 /// The words of a name or a text, in lower case: `dueDate` has `due` and `date`.
 pub(crate) fn words(text: &str) -> Vec<String> {
     text.to_snake_case().split('_').filter(|word| !word.is_empty()).map(str::to_owned).collect()
@@ -29,6 +32,20 @@ pub(crate) fn is_generated(name: &str, value: &Value) -> bool {
         &last,
         "id uuid guid number no index at time timestamp date created updated modified version revision etag sha hash url",
     ) || value.as_str().is_some_and(|text| TIME_OR_LINK.is_match(text))
+}
+
+/// Whether the service only wrote the value in its own way, as it may with a colour, a time or the case of a name.
+pub(crate) fn is_respelt(sent: &Value, got: &Value) -> bool {
+    let bare = |value: &Value| value.to_string().to_lowercase().replace(|letter: char| !letter.is_alphanumeric(), "");
+    match sent.as_f64().zip(got.as_f64()) {
+        Some((sent, got)) => sent == got,
+        None => bare(sent) == bare(got) || is_generated("", sent) && is_generated("", got),
+    }
+}
+
+/// Whether the path leads to a field of the thing that a reply is about, which may stand in an envelope.
+pub(crate) fn is_of_the_thing_itself<Key: AsRef<str>>(path: &[Key]) -> bool {
+    path.len() <= 1 || path.len() == 2 && ENVELOPES.contains(&path[0].as_ref())
 }
 
 pub(crate) fn is_a_state(name: &str) -> bool {

@@ -73,7 +73,7 @@ fn described(generated: &Generated) -> Vec<String> {
         Vec::from_iter((!never_removed.is_empty()).then(|| format!("  {}", never_removed.join(", ")))),
     );
     section(
-        "Learnt from refusals. To teach the planner too, add this to skillflow.toml:",
+        "Learnt from refusals, as corrections and notes for skillflow.toml:",
         corrections.iter().flat_map(as_toml).collect(),
     );
     section(

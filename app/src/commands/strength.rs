@@ -76,7 +76,7 @@ pub(super) async fn strength(project: &Project, arguments: &arguments::Strength)
         show(&mut plans, score, arguments.apply);
     }
     if let Some(least) = arguments.min.filter(|least| 100.0 * score + 1e-6 < *least) {
-        output::err(&report::error(format!("the score, {}, is under the least of {least}%", percent(score))));
+        output::err(&report::error(format!("the score, {}, is under the minimum of {least}%", percent(score))));
         exit = exit.or(Exit::Failed);
     }
     Ok(exit)

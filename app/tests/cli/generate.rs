@@ -44,7 +44,7 @@ fn document() -> Value {
 }
 
 /// A board needs `lanes`, which the document does not say, and is activated only once it is archived. With `has_bugs`, an
-/// edit is lost, an export fails, and any user may delete a board.
+/// edit is lost, a payment is only reported, an export fails, and any user may delete a board.
 fn service(has_bugs: bool) -> (Server, Boards) {
     let boards = Arc::new(Mutex::new(BTreeMap::from([(1, json!({"id": 1, "name": "not ours", "state": "new"}))])));
     let kept = Arc::clone(&boards);
@@ -79,6 +79,7 @@ fn service(has_bugs: bool) -> (Server, Boards) {
             ("DELETE", _) if caller.contains("bob") && !has_bugs => refuse(403, "not yours"),
             ("DELETE", _) => reply(200, boards.remove(&id).unwrap()),
             (_, [.., "export"]) if has_bugs => refuse(500, "nil pointer"),
+            (_, [.., "pay"]) if has_bugs => reply(200, json!({"id": id, "state": "paid"})),
             (_, [.., "activate"]) if boards[&id]["state"] != "archived" => refuse(409, "the board is not archived"),
             (_, parts) => {
                 let board = boards.get_mut(&id).unwrap();
@@ -161,12 +162,13 @@ fn a_bug_is_a_finding_with_a_plan_and_never_an_expectation() {
     let findings = generated["findings"].as_array().unwrap();
     assert_eq!(
         Vec::from_iter(findings.iter().map(|one| one["skill"].as_str().unwrap())),
-        ["get_board", "export_board", "delete_board"]
+        ["get_board", "get_board", "export_board", "delete_board"]
     );
     for finding in findings {
         sandbox.run(&["run", &format!("plans/{}", finding["file"].as_str().unwrap())]).exits(1);
     }
     sandbox.run(&["run", "plans", "--tag", "generated"]).exits(0);
+    assert!(!sandbox.read("plans/generated/actions/pay_board.json").contains("\"state\""));
     assert_eq!(boards.lock().unwrap().len(), 1);
 
     // On a service without the bugs, every plan passes, and the findings go.
@@ -174,7 +176,7 @@ fn a_bug_is_a_finding_with_a_plan_and_never_an_expectation() {
     let config = sandbox.read("skillflow.toml").replace(&server.url, &mended.url);
     let sandbox = sandbox.file("skillflow.toml", config);
     sandbox.run(&["run", "plans"]).exits(0);
-    assert_eq!(sandbox.run(&["generate", "--json"]).exits(0).json()["removed"].as_array().unwrap().len(), 3);
+    assert_eq!(sandbox.run(&["generate", "--json"]).exits(0).json()["removed"].as_array().unwrap().len(), 4);
 }
 
 #[test]
@@ -242,4 +244,22 @@ fn a_thing_that_a_reply_only_mentions_is_not_the_plan_s_own() {
     let sandbox = project(&service(false).0, false).file("api.json", document.to_string());
     let generated = sandbox.run(&["generate", "--json"]).exits(0).json();
     assert!(generated["left_out"]["delete_team"].is_string(), "{generated}");
+}
+
+#[test]
+fn strength_never_expects_a_value_that_contradicts_the_write_before_it() {
+    let (server, _) = service(true);
+    let on = |skill: &str| json!({"skill": skill, "inputs": {"id": "$board"}});
+    let mut edit = on("edit_board");
+    edit["inputs"]["description"] = "the new one".into();
+    let create = json!({"skill": "create_board", "inputs": {"name": "b", "lanes": 1, "description": "the old one"}, "outputs_as": "board"});
+    let plan = json!({"plan": [create, edit, on("pay_board"), on("get_board")], "asserts": [{"step": "get_board", "field": "name", "expected": "b"}]});
+    let sandbox = project(&server, true).file("plans/a.json", plan.to_string());
+    sandbox.run(&["strength", "plans", "--apply"]).exits(0).says("It is \"new\", which may be a bug");
+    let applied: Value = sandbox.read("plans/a.json").parse().unwrap();
+    let is_on = |step: &str, field: &str| {
+        applied["asserts"].as_array().unwrap().iter().any(|own| own["step"] == step && own["field"] == field)
+    };
+    assert!(is_on("board", "description") && !is_on("edit_board", "description"), "{applied}");
+    assert!(!is_on("get_board", "state") && !is_on("get_board", "description"), "{applied}");
 }

@@ -64,14 +64,9 @@ fn a_weak_plan_is_told_what_it_would_miss_with_no_further_request() {
     assert_eq!(server.lines().len(), 5);
     let (result, report) = (ended.json(), sandbox.read("report.html"));
     let missed = missed(&result);
-    for wanted in [
-        "written after title",
-        "no_effect after state",
-        "missing_item all -",
-        "amount after price",
-        "state after state",
-        "status add -",
-    ] {
+    for wanted in
+        ["written after title", "no_effect after state", "missing_item all -", "amount after price", "status add -"]
+    {
         assert!(missed.contains(&wanted.to_owned()), "no {wanted} in {missed:?}");
     }
     assert!(

@@ -10,8 +10,11 @@ use skillflow_runner::{CallError, CallReport};
 use skillflow_validator::{Step, Template};
 
 use super::Passed;
+use super::contradiction::claimed;
 use super::replay::Replay;
-use crate::fields::{at, field_of, has_word, is_a_state, is_generated, leaves, written_path};
+use crate::fields::{
+    ENVELOPES, at, field_of, has_word, is_a_state, is_generated, is_of_the_thing_itself, leaves, written_path,
+};
 
 /// The most changes that are tried on one case. The least important are left out.
 const CHANGES: usize = 300;
@@ -19,12 +22,12 @@ const CHANGES: usize = 300;
 const DEPTH: usize = 3;
 const SHOWN_CHARS: usize = 60;
 const AMOUNTS: &str = "total subtotal price amount balance quantity qty cost fee tax discount sum stock credit point";
-/// The names under which an envelope holds the thing itself.
-const ENVELOPES: [&str; 4] = ["data", "result", "item", "payload"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Kind {
+    /// The run itself has a value that contradicts the write before it, and the plan passes with either.
+    Contradiction,
     /// A value that the plan itself sent comes back wrong.
     Written,
     /// A read after a write gives what the thing was before it.
@@ -55,14 +58,14 @@ pub(super) struct Change {
 }
 
 /// A step's last call.
-struct Reply<'p> {
+pub(super) struct Reply<'p> {
     position: usize,
-    step: &'p Step,
+    pub step: &'p Step,
     call: usize,
-    report: &'p CallReport,
-    output: &'p Value,
+    pub report: &'p CallReport,
+    pub output: &'p Value,
     /// What it was sent: each value with its name, and as the plan writes it.
-    sent: Vec<(String, &'p Value, Option<Value>)>,
+    pub sent: Vec<(String, &'p Value, Option<Value>)>,
 }
 
 struct Scene<'p> {
@@ -92,6 +95,7 @@ pub(super) fn changes(case: &Passed, replay: &Replay) -> Vec<Change> {
 impl Kind {
     fn weight(self) -> u32 {
         match self {
+            Self::Contradiction => 10,
             Self::Written | Self::NoEffect => 8,
             Self::MissingItem => 6,
             Self::State | Self::Amount => 5,
@@ -149,9 +153,17 @@ impl<'p> Scene<'p> {
             leaves(reply.output, DEPTH).into_iter().filter(|(path, value)| !self.is_secret(path, value))
         {
             let (name, shape) = (path.last().map_or("", String::as_str), shape_at(reply, &path));
-            let is_own = path.len() <= 1 || path.len() == 2 && ENVELOPES.contains(&path[0].as_str());
+            let is_own = is_of_the_thing_itself(&path);
+            if let Some(contradiction) = self.of_contradiction(reply, earlier, &path, value) {
+                all.push(contradiction);
+                continue;
+            }
             let written = sent_as(earlier, name, value, is_own);
             let kind = match value {
+                Value::Array(items) if takes_any && is_own && !items.is_empty() => {
+                    all.push(emptied(reply, &path));
+                    continue;
+                }
                 Value::Null | Value::Array(_) => continue,
                 _ if written.is_some() => Kind::Written,
                 _ if !is_own || is_generated(name, value) || shape.is_some_and(|own| own.entity().is_some()) => {
@@ -193,6 +205,15 @@ impl<'p> Scene<'p> {
             }
         }
         all
+    }
+
+    /// A value that contradicts the write before it may be a bug, so no assert is suggested that would expect it.
+    fn of_contradiction(&self, reply: &Reply, earlier: &[Reply], path: &[String], value: &Value) -> Option<Change> {
+        let (write, other) = claimed(earlier, path, value).filter(|(_, other)| !self.is_secret(path, other))?;
+        let (field, claim, now) = (field_of(path)?, self.shown(other), self.shown(value));
+        let (read, write) = (&reply.step.label, &write.step.label);
+        let words = format!("`{field}` of `{read}` were {claim}, as `{write}` has it. It is {now}, which may be a bug");
+        Some(Change { field: Some(field), ..changed(reply, Kind::Contradiction, words, path, Some(other.clone())) })
     }
 
     /// Takes out of each list the first item that the plan made or sent.
@@ -245,8 +266,8 @@ impl<'p> Scene<'p> {
         let writes = earlier[start + 1..].iter().filter(|own| is_a_write(own));
         let writes = Vec::from_iter(writes.map(|own| format!("`{}`", own.step.label))).join(" and ");
         let undone = |(path, value): (Vec<String>, &Value)| {
-            let is_own = path.len() == 1 || path.first().is_some_and(|first| ENVELOPES.contains(&first.as_str()));
-            let is_telling = is_own && !value.is_array() && !is_generated(path.last()?, value);
+            let is_telling = is_of_the_thing_itself(&path) && !value.is_array() && !is_generated(path.last()?, value);
+            let is_telling = is_telling && claimed(earlier, &path, value).is_none();
             let old = at(earlier[start].output, &path).filter(|old| *old != value && is_telling)?;
             let (field, name) = (field_of(&path), &earlier[start].step.outputs_as);
             let check =
@@ -294,6 +315,16 @@ impl<'p> Scene<'p> {
             None => text,
         }
     }
+}
+
+/// A list of things that the plan did not make.
+fn emptied(reply: &Reply, path: &[String]) -> Change {
+    let field = field_of(path);
+    let list = field.as_ref().map_or("the list".into(), |field| format!("`{field}`"));
+    let words = format!("{list} of `{}` were empty", reply.step.label);
+    let first = field_of(&[path, &["0".into()]].concat());
+    let candidates = vec![Assert { field: first, op: Some(Op::Exists), ..Assert::default() }];
+    Change { field, candidates, ..changed(reply, Kind::Value, words, path, Some(json!([]))) }
 }
 
 /// Another success, or another refusal. The status of a read is tried only where nothing else of it could be.

@@ -3,6 +3,7 @@
 //! stay in memory.
 
 mod changes;
+mod contradiction;
 mod replay;
 mod suggest;
 

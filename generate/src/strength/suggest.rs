@@ -28,18 +28,19 @@ pub fn strengthen(
     let (case, mut named, mut trying) = (&runs.first()?.first()?.plan, plan.clone(), Vec::new());
     for (at, miss) in missed.iter().enumerate() {
         let Some(name) = name_of(&mut named, case, miss.position) else { continue };
-        let reason = if miss.kind == Kind::Written {
-            "the plan wrote it"
-        } else {
-            "a passing run had it, and nothing documents it"
-        };
+        let reason = if miss.kind == Kind::Written { "the plan wrote it" } else { "a passing run had it" };
         let source = if miss.kind == Kind::Written { SourceKind::ContextBased } else { SourceKind::CommonSense };
         let sources = [("expected".to_owned(), Source { source, quote: None, reason: reason.into() })];
-        trying.extend(
-            miss.candidates
-                .iter()
-                .map(|own| (at, Assert { step: Some(name.clone()), sources: sources.clone().into(), ..own.clone() })),
-        );
+        trying.extend(miss.candidates.iter().map(|own| {
+            (
+                at,
+                Assert {
+                    step: Some(name.clone()),
+                    sources: sources.iter().filter(|_| own.expected.is_some()).cloned().collect(),
+                    ..own.clone()
+                },
+            )
+        }));
     }
     let with = |asserts: &[(usize, Assert)]| Plan {
         asserts: plan.asserts.iter().chain(asserts.iter().map(|(_, own)| own)).cloned().collect(),

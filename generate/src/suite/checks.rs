@@ -7,10 +7,11 @@ use skillflow_registry::EACH_ITEM;
 
 use super::flow::Flow;
 use super::operations::Operation;
-use crate::fields::{field_of, leaves};
+use crate::fields::{field_of, is_a_state, is_of_the_thing_itself, leaves};
 
 pub(super) const WRITTEN: &str = "the plan wrote it";
 pub(super) const MADE: &str = "the plan made it";
+pub(super) const REPORTED: &str = "the reply to the action said so";
 pub(super) const DOCUMENTED: &str = "it is documented";
 pub(super) const OBSERVED: &str = "it was only observed in a trial run, and is not documented";
 pub(super) const USUAL: &str = "it is usual for such a request, and is not documented";
@@ -82,6 +83,28 @@ impl<'o> Flow<'o> {
                     self.expect(read, field_of(&path), None, value.clone(), WRITTEN);
                 }
             }
+        }
+    }
+
+    /// A read of the thing must give the state that the action on it has reported.
+    pub fn expect_as_reported(&mut self, action: usize, read: usize) {
+        let (action, reader) = (self.steps[action].clone(), self.steps[read].operation);
+        let (reported, output) = (action.operation.spec.output(), reader.spec.output());
+        let keys = output.sources();
+        let gives_the_thing = |key: &&skillflow_registry::Source| {
+            is_of_the_thing_itself(&key.path) && action.operation.spec.path_to(key.entity).as_ref() == Some(&key.path)
+        };
+        let Some((_, envelope)) = keys.iter().find(gives_the_thing).and_then(|key| key.path.split_last()) else {
+            return;
+        };
+        let [reported, output] = [reported, output].map(|shape| {
+            envelope.iter().try_fold(shape, |own, name| own.member(name)).map(|own| own.fields()).unwrap_or_default()
+        });
+        for state in
+            output.iter().filter(|field| is_a_state(field.name) && reported.iter().any(|own| own.name == field.name))
+        {
+            let path = [envelope, &[state.name]].concat();
+            self.expect(read, field_of(&path), None, action.reference(&path), REPORTED);
         }
     }
 

@@ -9,7 +9,7 @@ use super::Context;
 use super::lessons::Lesson;
 use super::operations::{Operation, is_a_person, noun_of};
 use super::values::{is_a_name, is_free_text, is_open, made_up};
-use crate::fields::{has_word, is_noun, words, written_path};
+use crate::fields::{has_word, is_generated, is_noun, words, written_path};
 
 /// How long a chain of things may be in which each needs the one before.
 const DEPTH: usize = 6;
@@ -212,11 +212,24 @@ impl<'o> Flow<'o> {
             _ if is_text || is_a_file || operation.is_maker && (field.name == "name" || fills_it) => {
                 Some(made_up(field, word))
             }
+            _ if operation.is_update() && self.can_be_changed(operation, field) => Some(made_up(field, word)),
             _ if !operation.is_maker && operation.route.last().is_some_and(|last| last == field.name) => {
                 self.by_noun(operation, field, field.name, inputs).or_else(|| Some(made_up(field, word)))
             }
             _ => None,
         }
+    }
+
+    /// A name or a plain number that the reply shows. Another value of a flag, a state or a key could stop the steps after it.
+    fn can_be_changed(&self, update: &Operation, field: &Field) -> bool {
+        let is_a_number = [JsonType::Integer, JsonType::Number].iter().any(|kind| field.shape.types() == [*kind]);
+        let is_plain = field.name == "name" || is_a_number && !is_generated(field.name, &Value::Null);
+        let output = update.spec.output();
+        let shown = [Some(output), output.member("data")].into_iter().flatten().flat_map(|own| own.fields());
+        is_plain
+            && field.shape.entity().is_none()
+            && !self.is_a_key(update, field.name)
+            && shown.into_iter().any(|own| own.name == field.name && own.shape.types() == field.shape.types())
     }
 
     /// Whether the thing that the operation is about is found by this field.

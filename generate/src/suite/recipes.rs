@@ -10,6 +10,9 @@ use super::checks::{OBSERVED, because, refusal};
 use super::flow::{Flow, Unreachable};
 use super::operations::{Operation, SLOT};
 
+/// The name of the step that an action's plan is about.
+pub(super) const ACTION: &str = "done";
+
 pub(super) enum Recipe<'o> {
     Life(&'o Operation<'o>),
     Action(&'o Operation<'o>),
@@ -176,7 +179,7 @@ impl<'o> Writer<'o, '_> {
     }
 
     fn action(&mut self, action: &'o Operation<'o>) -> Result<Written, Unreachable> {
-        let (all, done) = (self.flow.context.operations, self.flow.add(action, "done", None)?);
+        let (all, done) = (self.flow.context.operations, self.flow.add(action, ACTION, None)?);
         self.flow.expect_success(done);
         // The action is about the last thing that the plan made for it.
         let is_its_thing = |maker: &Operation| {
@@ -197,6 +200,7 @@ impl<'o> Writer<'o, '_> {
             Some(after) => {
                 self.flow.expect_success(after);
                 self.flow.expect_as_sent(done, after);
+                self.flow.expect_as_reported(done, after);
             }
             None => self.flow.expect_as_sent(done, done),
         }

@@ -15,6 +15,7 @@ const AXIS: &str = "wrong";
 const MISSING_TRIED: usize = 2;
 /// The longest text that is sent to pass a `maxLength`.
 const LONGEST: u64 = 300;
+const OTHER_USER: &str = "another user";
 const NOBODY: &str = "nobody";
 
 /// A plan whose last step takes what is wrong from each row.
@@ -137,7 +138,7 @@ pub(super) fn of_access<'o>(context: &'o Context<'o>, maker: &'o Operation<'o>) 
         rows.extend(
             context
                 .other_user(maker)
-                .map(|other| Row::new(write, row("another user", write, &inputs, Some(&other)), &[403, 404])),
+                .map(|other| Row::new(write, row(OTHER_USER, write, &inputs, Some(&other)), &[403, 404])),
         );
     }
     let mut step = flow.steps[made].clone();
@@ -224,6 +225,9 @@ impl<'o> Matrix<'o> {
                 };
                 match status {
                     500.. => find(format!("it answers {status} to a request with {what} (\"{}\")", said(step))),
+                    ..300 if what == OTHER_USER => {
+                        find("another user may change a thing too, which is a bug unless such things are shared".into())
+                    }
                     ..300 => find(format!("it accepts a request with {what}")),
                     // Where the status was expected and the step still failed, the runner doubts that the refusal is the right one.
                     _ if tried.has_passed

@@ -1,6 +1,6 @@
 //! Which operations a generated plan must never call, and why. It errs on the side of leaving one out.
 
-use super::operations::{Operation, Operations, SLOT};
+use super::operations::{Life, Operation, Operations, SLOT};
 use crate::fields::has_word;
 
 const OWN_ACCOUNT: &str = "user me self my profile account";
@@ -35,7 +35,7 @@ pub(super) fn objection(operation: &Operation, all: &Operations, is_disposable: 
         segment.trim_start_matches(['v', 'V']).parse::<f64>().is_ok() || ["api", "rest"].contains(&segment.as_str())
     };
     let root = operation.route.iter().find(|segment| !is_a_prefix(segment)).map_or("", String::as_str);
-    let life = operation.is_maker.then(|| all.life_of(operation)).unwrap_or_default();
+    let life = if operation.is_maker { all.life_of(operation) } else { Life::default() };
     // `POST /user/projects` makes a project, which lives at `/projects/{id}` and is no part of the account.
     let lives_elsewhere = life.remover.is_some_and(|remover| !remover.route.iter().any(|segment| segment == root));
     let is_of_an_account = match operation.route.is_empty() {

@@ -6,11 +6,11 @@ use skillflow_plan::{Assert, Plan};
 use skillflow_runner::{AssertReport, StepReport};
 use skillflow_validator::Template;
 
-use super::checks::{MADE, WRITTEN, reason_of};
-use super::recipes::{Draft, Notes, Recipe};
+use super::checks::{MADE, REPORTED, WRITTEN, reason_of};
+use super::recipes::{ACTION, Draft, Notes, Recipe};
 use super::trial::{Tried, said, status};
 use super::{Context, GenerateError};
-use crate::fields::{at, field_of, is_a_state, is_generated, leaves};
+use crate::fields::{ENVELOPES, at, field_of, is_a_state, is_generated, is_of_the_thing_itself, is_respelt, leaves};
 
 /// More than any plan needs, as each round settles at least one thing.
 const ROUNDS: usize = 40;
@@ -126,6 +126,13 @@ impl<'o> Context<'o> {
             (WRITTEN, Some((sent, got))) if !is_respelt(sent, got) => {
                 Some(format!("`{subject}` was written as {sent}, and comes back as {got}"))
             }
+            (WRITTEN, None) if at > 0 && draft.flow.steps[at - 1].operation.is_update() => report
+                .expected
+                .as_ref()
+                .map(|sent| format!("`{subject}` was changed to {sent}, and comes back with no value")),
+            (REPORTED, Some((said, got))) => {
+                Some(format!("`{subject}` was reported as {said}, and is then read as {got}"))
+            }
             (MADE, Some((_, Value::Array(_)))) => Some("its list lacks the thing that was just made".into()),
             (MADE, Some((made, got))) => Some(format!("it gives the thing {got} when it is asked for {made}")),
             _ => None,
@@ -144,12 +151,6 @@ impl<'o> Context<'o> {
     }
 }
 
-/// Whether the service only wrote the value in its own way, as it may with a colour, a time or the case of a name.
-fn is_respelt(sent: &Value, got: &Value) -> bool {
-    let bare = |value: &Value| value.to_string().to_lowercase().replace(|letter: char| !letter.is_alphanumeric(), "");
-    bare(sent) == bare(got) || is_generated("", sent) && is_generated("", got)
-}
-
 /// Notes the state in which the plan left its thing. Gives whether there is anything new to expect.
 fn observe(draft: &Draft, tried: &Tried, notes: &mut Notes) -> bool {
     let output = |at: usize| tried.steps.get(at)?.output.as_deref();
@@ -158,12 +159,17 @@ fn observe(draft: &Draft, tried: &Tried, notes: &mut Notes) -> bool {
         return false;
     };
     let before = draft.witness.and_then(|(_, before)| output(before?));
-    for (path, value) in leaves(now, 1).into_iter().filter(|_| after.step.expect_error.is_none()) {
+    for (path, value) in
+        leaves(now, 2).into_iter().filter(|(path, _)| after.step.expect_error.is_none() && is_of_the_thing_itself(path))
+    {
         let name = path.last().map_or("", String::as_str);
         let has_changed = before.and_then(|before| at(before, &path)).is_some_and(|old| old != value);
         let is_telling = match value {
             Value::Array(items) => {
-                path.is_empty() && items.is_empty() && draft.flow.steps.iter().any(|added| added.operation.is_removal())
+                path.len() < 2
+                    && path.iter().all(|name| ENVELOPES.contains(&name.as_str()))
+                    && items.is_empty()
+                    && draft.flow.steps.iter().any(|added| added.operation.is_removal())
             }
             Value::Bool(_) => has_changed,
             // A size or a count may be worked out in the background.
@@ -177,15 +183,16 @@ fn observe(draft: &Draft, tried: &Tried, notes: &mut Notes) -> bool {
             (after.name().to_owned(), field_of(&path)),
             value.as_str().map_or(value.clone(), |text| Template::escape(text).into()),
         );
-        if is_telling
-            && !is_generated(name, &value)
-            && draft
-                .plan
-                .asserts
-                .iter()
-                .all(|own| own.of.is_some() || (own.step.as_ref(), &own.field) != (Some(&key.0), &key.1))
-        {
-            notes.observed.insert(key, value);
+        // What has contradicted the plan is a finding, and never an expectation.
+        if !is_telling || is_generated(name, &value) || notes.dropped_asserts.contains(&key) {
+            continue;
+        }
+        let is_on_it = |own: &&Assert| own.of.is_none() && own.step.as_ref() == Some(&key.0) && own.field == key.1;
+        match draft.plan.asserts.iter().find(is_on_it).map(reason_of) {
+            None => drop(notes.observed.insert(key, value)),
+            // The read is held to the action's reply, so that reply is where the value is expected.
+            Some(REPORTED) => drop(notes.observed.insert((ACTION.into(), key.1), value)),
+            Some(_) => {}
         }
     }
     !notes.observed.is_empty()

@@ -17,6 +17,8 @@ use crate::Plan;
 
 /// A variable may read only those before it, and the order of the axes is that of the cases.
 const ORDERED_TABLES: [&str; 2] = ["vars", "matrix"];
+/// Once a list that was written on one line is this long, each item that is added gets a line of its own.
+const LONG_LINE: usize = 120;
 
 /// `None` where `original` is no plan.
 pub(super) fn edit(original: &str, new: &Plan) -> Option<String> {
@@ -143,7 +145,15 @@ impl<'t> Editor<'t> {
             if let Member::Kept { from, .. } = member {
                 neighbour = from;
             }
-            let separator = if at == 0 { String::new() } else { separator_before(neighbour) };
+            let mut separator = if at == 0 { String::new() } else { separator_before(neighbour) };
+            let is_an_added_item = at > 0 && matches!(member, Member::Added { key: None, .. });
+            if is_an_added_item
+                && joined.len() > LONG_LINE
+                && !separator.contains('\n')
+                && self.text.trim().contains('\n')
+            {
+                separator = self.layout.line_break(self.indent_at(whole.start));
+            }
             let before = if at == 0 { opening } else { &separator };
             let text = match member {
                 Member::Kept { text, .. } => text,

@@ -63,6 +63,11 @@ impl<'t> Layout<'t> {
         }
     }
 
+    /// What separates an item from the one before, when it goes on a new line under a line with this `indent`.
+    pub fn line_break(&self, indent: &str) -> String {
+        format!(",{}{indent}{}", self.newline, self.level)
+    }
+
     /// An item of a list, or a key with its value.
     pub fn member(&self, key: Option<&str>, value: &Value, spread: Spread) -> String {
         let value = self.write(value, spread);

@@ -182,3 +182,13 @@ fn change(plan: &mut Plan, id: usize, random: &mut Rng) {
         _ => plan.finally.push(other),
     }
 }
+
+#[test]
+fn many_items_that_are_added_to_a_list_on_one_line_get_lines_of_their_own() {
+    let mut plan = Plan::parse(BY_HAND).unwrap();
+    let checks = (0..20).map(|number| Assert { expected: Some(number.into()), ..plan.asserts[0].clone() });
+    plan.asserts.extend(Vec::from_iter(checks));
+    let text = plan.to_text_like(BY_HAND);
+    assert!(text.lines().all(|line| line.len() < 200) && text.contains("1e2"), "{text}");
+    assert_eq!(Plan::parse(&text).unwrap().to_json(), plan.to_json());
+}

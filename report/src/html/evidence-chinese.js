@@ -28,6 +28,7 @@ export const EVIDENCE = {
   "The page when it failed": "失败时的页面",
   "The page's requests": "页面的请求",
   "The values that it read": "它读取的值",
+  "The {0} of {1} contradicts the write before it, which may be a bug. No check notices that.": "{1} 的 {0} 与之前的写操作矛盾，这可能是缺陷，而且没有任何检查能发现它。",
   "This would still pass if the {0} of {1} lacked what the plan made.": "即使 {1} 的 {0} 中缺少计划创建的对象，此测试仍会通过。",
   "This would still pass if the {0} of {1} were as it was before the write.": "即使 {1} 的 {0} 仍是写操作之前的值，此测试仍会通过。",
   "This would still pass if the {0} of {1} were missing.": "即使 {1} 缺少 {0}，此测试仍会通过。",

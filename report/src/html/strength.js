@@ -10,6 +10,8 @@ import { make, pretty, say } from "./evidence.js";
 export function missText({ kind, step, field }) {
   const subject = field ?? say("output");
   switch (kind) {
+    case "contradiction":
+      return say("The {0} of {1} contradicts the write before it, which may be a bug. No check notices that.", subject, step);
     case "written":
       return say("This would still pass if {1} gave another {0} than the plan wrote.", subject, step);
     case "no_effect":
