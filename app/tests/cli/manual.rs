@@ -35,7 +35,9 @@ fn every_command_is_taken_and_those_on_the_demo_pass() {
     for line in blocks("sh").concat().replace("cargo run --", "skillflow").lines() {
         let Some(arguments) = line.strip_prefix("skillflow ") else { continue };
         let arguments = arguments.split(" #").next().unwrap().trim_end_matches([' ', '&']);
-        let runs = ["skills", "ask", "run"].iter().any(|command| arguments.starts_with(&format!("--demo {command}")))
+        let runs = ["skills", "ask", "run", "generate"]
+            .iter()
+            .any(|command| arguments.starts_with(&format!("--demo {command}")))
             && !arguments.contains(" page");
         shell.run(&["-c", &format!("skillflow {arguments} {}", if runs { "" } else { "--help" })]).exits(0);
         ran += usize::from(runs);

@@ -80,7 +80,7 @@ fn a_weak_plan_is_told_what_it_would_miss_with_no_further_request() {
         .run(&["strength", "plans", "--min", "50"])
         .exits(1)
         .says("It would still pass if")
-        .says("under the least of 50%");
+        .says("under the minimum of 50%");
 }
 
 #[test]

@@ -187,6 +187,9 @@ impl<'o> Flow<'o> {
                 {
                     None
                 }
+                _ if operation.is_update() && !lesson.changes_only_texts && self.can_be_changed(operation, &field) => {
+                    Some(made_up(&field, word))
+                }
                 _ => self.optional_input(operation, &field, &inputs, word),
             };
             inputs.extend(value.map(|value| (field.name.to_owned(), value)));
@@ -212,7 +215,6 @@ impl<'o> Flow<'o> {
             _ if is_text || is_a_file || operation.is_maker && (field.name == "name" || fills_it) => {
                 Some(made_up(field, word))
             }
-            _ if operation.is_update() && self.can_be_changed(operation, field) => Some(made_up(field, word)),
             _ if !operation.is_maker && operation.route.last().is_some_and(|last| last == field.name) => {
                 self.by_noun(operation, field, field.name, inputs).or_else(|| Some(made_up(field, word)))
             }

@@ -24,6 +24,8 @@ pub(super) struct Lesson {
     pub before: Vec<String>,
     /// Whether the person that it names is the caller, and not the second identity.
     pub is_about_the_caller: bool,
+    /// Whether an update leaves the thing's name and numbers as they are.
+    pub changes_only_texts: bool,
 }
 
 /// The search for a way to call one operation.
@@ -89,7 +91,8 @@ impl Search {
         let firsts = firsts(operation, context, message).into_iter().filter(can_be_first);
         let prepared = firsts.map(|first| Lesson { before: vec![first], ..base.clone() });
         let as_caller = flow.names_a_person().then(|| Lesson { is_about_the_caller: true, ..base.clone() });
-        let mut guesses = [base.clone()].into_iter().chain(as_caller).chain(fuller).chain(prepared);
+        let milder = operation.is_update().then(|| Lesson { changes_only_texts: true, ..base.clone() });
+        let mut guesses = [base.clone()].into_iter().chain(milder).chain(as_caller).chain(fuller).chain(prepared);
         let next = guesses.find(|guess| !self.tried.contains(guess)).filter(|_| self.tried.len() < GUESSES);
         next.map(|next| self.lesson = next).is_some()
     }
