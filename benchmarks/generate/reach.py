@@ -1,6 +1,7 @@
 """Counts the operations from which a tool gets a 2xx, through a proxy before an empty server."""
 
 import argparse
+import collections
 import http.client
 import json
 import os
@@ -15,6 +16,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from urllib.error import HTTPError
 from urllib.parse import urlsplit
 from urllib.request import Request, urlopen
 
@@ -181,7 +183,11 @@ def schemathesis(program: Path, name: str, counter: Counter, folder: Path) -> No
     subprocess.run(limited, cwd=folder, capture_output=True)
     print(f"Schemathesis, in {time.monotonic() - started:.0f} s: ", end="")
     describe(name, counter.seen)
-    print(f"{left_behind(name)} things are left behind")
+    print("Statuses:", dict(sorted(collections.Counter(status for _, _, status in counter.seen).items())))
+    try:
+        print(f"{left_behind(name)} things are left behind")
+    except HTTPError as refusal:
+        print(f"Its own credentials are now refused with {refusal.code}")
 
 
 def main() -> int:
