@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde::Serialize;
 use serde_json::{Value, json};
 use skillflow_plan::{Assert, Of, Op};
-use skillflow_registry::{Effect, Error, ErrorKind, Masker, Shape, plain};
+use skillflow_registry::{Effect, Error, ErrorKind, Masker, Shape, SkillSpec, plain};
 use skillflow_runner::{CallError, CallReport};
 use skillflow_validator::{Step, Template};
 
@@ -62,7 +62,7 @@ pub(super) struct Reply<'p> {
     position: usize,
     pub step: &'p Step,
     call: usize,
-    pub report: &'p CallReport,
+    report: &'p CallReport,
     pub output: &'p Value,
     /// What it was sent: each value with its name, and as the plan writes it.
     pub sent: Vec<(String, &'p Value, Option<Value>)>,
@@ -90,6 +90,17 @@ pub(super) fn changes(case: &Passed, replay: &Replay) -> Vec<Change> {
     all.sort_by_key(|change| std::cmp::Reverse(change.weight));
     all.truncate(CHANGES);
     all
+}
+
+impl Reply<'_> {
+    pub fn has_written(&self) -> bool {
+        self.step.skill.spec().effect == Effect::Write && self.report.result.is_ok()
+    }
+}
+
+/// Whether the input says which thing the call is about.
+pub(super) fn is_a_key(spec: &SkillSpec, input: &str) -> bool {
+    spec.input(input).is_some_and(|input| input.goes_in("path") || input.shape.entity().is_some())
 }
 
 impl Kind {
@@ -254,16 +265,16 @@ impl<'p> Scene<'p> {
 
     /// Gives a read, one field at a time, the value that its thing had before the writes.
     fn of_no_effect(&self, read: &Reply, earlier: &[Reply]) -> Vec<Change> {
-        let is_a_write = |own: &Reply| own.step.skill.spec().effect == Effect::Write && own.report.result.is_ok();
         let is_of_the_thing = |own: &Reply| match std::ptr::eq(own.step.skill.spec(), read.step.skill.spec()) {
             true => own.sent.iter().map(|(_, value, _)| value).eq(read.sent.iter().map(|(_, value, _)| value)),
             false => read.step.reads.contains(&own.position),
         };
-        let last_write = earlier.iter().rposition(is_a_write).filter(|_| read.step.skill.spec().effect == Effect::Read);
+        let last_write =
+            earlier.iter().rposition(Reply::has_written).filter(|_| read.step.skill.spec().effect == Effect::Read);
         let Some(start) = last_write.and_then(|write| earlier[..write].iter().rposition(is_of_the_thing)) else {
             return Vec::new();
         };
-        let writes = earlier[start + 1..].iter().filter(|own| is_a_write(own));
+        let writes = earlier[start + 1..].iter().filter(|own| own.has_written());
         let writes = Vec::from_iter(writes.map(|own| format!("`{}`", own.step.label))).join(" and ");
         let undone = |(path, value): (Vec<String>, &Value)| {
             let is_telling = is_of_the_thing_itself(&path) && !value.is_array() && !is_generated(path.last()?, value);
@@ -300,10 +311,7 @@ impl<'p> Scene<'p> {
                     || step.expect_error.is_some()
                     || step.reads.contains(&write.position))
         };
-        let is_unread = skill.spec().effect == Effect::Write
-            && write.report.result.is_ok()
-            && !skill.logs_in()
-            && !later.iter().any(could_tell);
+        let is_unread = write.has_written() && !skill.logs_in() && !later.iter().any(could_tell);
         let words = format!("`{}` had no effect, because no step reads anything after it", write.step.label);
         is_unread.then(|| with_report(write, Kind::Unread, words, write.report.clone()))
     }
@@ -359,9 +367,8 @@ fn sent_as(earlier: &[Reply], name: &str, value: &Value, is_own: bool) -> Option
     let sent =
         earlier.iter().rev().flat_map(|reply| reply.sent.iter().map(move |sent| (reply.step.skill.spec(), sent)));
     let mut found = sent.filter(|(spec, (own, sent, _))| {
-        let is_a_key = spec.input(own).is_some_and(|input| input.goes_in("path") || input.shape.entity().is_some());
         *sent == value
-            && !is_a_key
+            && !is_a_key(spec, own)
             && spec.effect == Effect::Write
             && (own == name && (is_own || is_distinctive) || is_own && is_distinctive)
     });

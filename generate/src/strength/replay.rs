@@ -8,7 +8,7 @@ use skillflow_runner::{CallReport, Command, Event, Evidence, Input, Outcome, Run
 use skillflow_validator::ValidPlan;
 
 use super::Passed;
-use super::changes::Change;
+use super::changes::{Change, is_a_key};
 
 pub(super) struct Replay<'p> {
     case: &'p Passed,
@@ -35,11 +35,8 @@ impl<'p> Replay<'p> {
         // The tape answers whatever is asked. A service would not find a thing by a wrong key, so the case would fail there.
         let asks_for_another = |(step, inputs): (&usize, &Map<String, Value>)| {
             let spec = self.case.plan.steps[*step].skill.spec();
-            let is_a_key = |name: &str| {
-                spec.input(name).is_some_and(|input| input.goes_in("path") || input.shape.entity().is_some())
-            };
             inputs.iter().any(|(name, value)| {
-                self.inputs.get(step).and_then(|own| own.get(name)) != Some(value) && is_a_key(name)
+                self.inputs.get(step).and_then(|own| own.get(name)) != Some(value) && is_a_key(spec, name)
             })
         };
         ended.has_passed && !ended.inputs.iter().any(asks_for_another)

@@ -7,8 +7,9 @@ use skillflow_registry::{Field, JsonType};
 use super::Context;
 use super::flow::Flow;
 use super::operations::{Operation, SLOT};
+use super::scope::ADDRESSES;
 use super::values::example;
-use crate::fields::words;
+use crate::fields::{has_word, words};
 
 /// How many other actions are tried before one that is refused.
 const ACTIONS_TRIED: usize = 3;
@@ -100,7 +101,7 @@ impl Search {
 
 /// A made-up address would send the server to another host.
 fn is_an_address(field: &Field) -> bool {
-    crate::fields::has_word(field.name, "url uri endpoint host addr callback webhook website")
+    has_word(field.name, ADDRESSES) || has_word(field.name, "website")
 }
 
 /// Whether the message has the name, however it is spelt there: `tag_name` is in "TagName is required".

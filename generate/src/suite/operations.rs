@@ -20,7 +20,7 @@ pub(super) struct Operation<'c> {
     pub route: Vec<String>,
     /// The inputs that fill the slots, each with the position of its segment.
     pub slots: Vec<(usize, String)>,
-    /// The entities that its output holds once. Of a write, these are only those of the thing itself and of its inputs.
+    /// The entities in its output that are not in a list. For a write, only those of the thing that it makes or was given.
     pub gives: Vec<&'c str>,
     /// The entities of its required inputs.
     pub needs: Vec<&'c str>,

@@ -7,7 +7,7 @@ const OWN_ACCOUNT: &str = "user me self my profile account";
 const ACCOUNTS: &str = "account user password credential session token email oauth mfa otp";
 const WHOLE_SERVICE: &str = "admin system shutdown restart cron";
 const OUTBOUND: &str = "hook webhook callback mirror migrate migration sync import remote upstream send resend invite invitation sms notify";
-const ADDRESSES: &str = "url uri endpoint host addr callback webhook";
+pub(super) const ADDRESSES: &str = "url uri endpoint host addr callback webhook";
 const PAYMENTS: &str = "pay payment charge refund payout checkout withdraw purchase";
 
 /// Gives `None` for an operation that may be called.

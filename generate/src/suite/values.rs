@@ -117,8 +117,7 @@ fn made_up_within(field: &Field, word: &str, depth: usize) -> Value {
 fn number(shape: Shape) -> Value {
     let bound = |key| shape.keyword(key).and_then(Value::as_f64);
     let least = bound("minimum").or(bound("exclusiveMinimum").map(|own| own + 1.0)).unwrap_or(1.0).max(1.0);
-    let value = bound("maximum").map_or(least, |most| least.min(most));
-    if value.fract() == 0.0 { json!(value as i64) } else { json!(value) }
+    as_json(bound("maximum").map_or(least, |most| least.min(most)))
 }
 
 /// One step from the number that a new thing gets, so that an update which is lost shows.
@@ -128,8 +127,12 @@ fn another_number(shape: Shape, first: &Value) -> Value {
     let fits = |own: &f64| {
         bound("minimum").is_none_or(|least| *own >= least) && bound("maximum").is_none_or(|most| *own <= most)
     };
-    let value = [first + step, first - step].into_iter().find(fits).unwrap_or(first);
-    if value.fract() == 0.0 { json!(value as i64) } else { json!(value) }
+    as_json([first + step, first - step].into_iter().find(fits).unwrap_or(first))
+}
+
+/// A whole number is written with no fraction, which an integer input needs.
+fn as_json(number: f64) -> Value {
+    if number.fract() == 0.0 { json!(number as i64) } else { json!(number) }
 }
 
 fn text(field: &Field, word: &str) -> String {
