@@ -263,3 +263,20 @@ fn strength_never_expects_a_value_that_contradicts_the_write_before_it() {
     assert!(is_on("board", "description") && !is_on("edit_board", "description"), "{applied}");
     assert!(!is_on("get_board", "state") && !is_on("get_board", "description"), "{applied}");
 }
+
+#[test]
+fn a_value_that_a_creation_loses_is_a_finding_in_any_envelope() {
+    let mut document = document();
+    let created = &mut document["paths"]["/boards"]["post"]["responses"]["200"]["content"]["application/json"];
+    created["schema"] = json!({"type": "object", "properties": {"result": created["schema"]}});
+    document["paths"]["/boards/{id}"]["patch"].as_object_mut().unwrap().remove("requestBody");
+    let server = Server::start(|request| {
+        let board = json!({"id": 7, "name": request.body.parse::<Value>().unwrap_or_default()["name"]});
+        reply(200, if request.line == "POST /v1/boards" { json!({"result": board}) } else { board })
+    });
+    let sandbox = project(&server, true).file("api.json", document.to_string());
+    sandbox.run(&["generate"]).exits(0).says("`result.description` was written as");
+    // Its update has nothing to send, so the plan does not claim a change.
+    let life: Value = sandbox.read("plans/generated/life/create_board.json").parse().unwrap();
+    assert!(life["name"].as_str().is_some_and(|name| name.contains("created") && !name.contains("changed")), "{life}");
+}

@@ -7,7 +7,7 @@ use skillflow_registry::EACH_ITEM;
 
 use super::flow::Flow;
 use super::operations::Operation;
-use crate::fields::{field_of, is_a_state, is_of_the_thing_itself, leaves};
+use crate::fields::{ENVELOPES, field_of, is_a_state, is_of_the_thing_itself, leaves};
 
 pub(super) const WRITTEN: &str = "the plan wrote it";
 pub(super) const MADE: &str = "the plan made it";
@@ -65,8 +65,12 @@ impl<'o> Flow<'o> {
     pub fn expect_as_sent(&mut self, write: usize, read: usize) {
         let (write, output) = (self.steps[write].clone(), self.steps[read].operation.spec.output());
         let spec = write.operation.spec;
-        for (name, sent) in
-            write.step.inputs().filter(|(name, _)| !spec.has_in_its_path(name) && !spec.is_secret_input(name))
+        // A file's name and text say what to upload, and are no fields of the thing.
+        let is_a_file = |name: &str| spec.input(name).is_some_and(|input| input.shape.keyword("x-file").is_some());
+        for (name, sent) in write
+            .step
+            .inputs()
+            .filter(|(name, _)| !spec.has_in_its_path(name) && !spec.is_secret_input(name) && !is_a_file(name))
         {
             let is_comparable = |value: &Value| {
                 !value.is_array()
@@ -78,8 +82,8 @@ impl<'o> Flow<'o> {
                     output.fields().iter().any(|field| field.name == path[0])
                         && path.iter().try_fold(output, |shape, name| shape.member(name)).is_some()
                 };
-                let in_envelope = [vec!["data".to_owned()], path.clone()].concat();
-                if let Some(path) = [path, in_envelope].into_iter().find(is_declared) {
+                let in_envelopes = ENVELOPES.map(|name| [vec![name.to_owned()], path.clone()].concat());
+                if let Some(path) = [path].into_iter().chain(in_envelopes).find(is_declared) {
                     self.expect(read, field_of(&path), None, value.clone(), WRITTEN);
                 }
             }

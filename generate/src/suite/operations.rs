@@ -6,7 +6,7 @@ use heck::ToSnakeCase;
 use regex::Regex;
 use skillflow_registry::{Catalogue, Effect, Skill, SkillSpec, Source, bare_type_name, thing_of};
 
-use crate::fields::{has_word, words};
+use crate::fields::{has_word, is_of_the_thing_itself, words};
 
 pub(super) const SLOT: &str = "{}";
 
@@ -54,11 +54,8 @@ fn given_by<'c>(skill: &'c dyn Skill, path: &str) -> Vec<&'c str> {
     let sources: Vec<_> = spec.output().sources().into_iter().filter(|source| !source.is_listed()).collect();
     let called = format!("{} {}", spec.name, path.rsplit('/').find(|last| !last.contains('{')).unwrap_or_default());
     // `id` is the thing's own key, and `category_id` is that of another thing.
-    let is_its_own_key = |own: &&Source| match own.path.strip_prefix(&["data"]).unwrap_or(&own.path) {
-        [] => true,
-        [name] => words(name).len() == 1,
-        _ => false,
-    };
+    let is_its_own_key =
+        |own: &&Source| is_of_the_thing_itself(&own.path) && own.path.last().is_none_or(|name| words(name).len() == 1);
     let is_called_so = |name: &str| words(name).first().is_some_and(|word| has_word(&called, word));
     let is_named =
         |own: &&Source| !is_a_person(own.entity) && (is_called_so(&noun_of(own.entity)) || is_called_so(own.path[0]));

@@ -6,7 +6,7 @@ use serde_json::Value;
 use skillflow_plan::{Pages, Plan};
 
 use super::Context;
-use super::checks::{OBSERVED, because, refusal};
+use super::checks::{OBSERVED, WRITTEN, because, reason_of, refusal};
 use super::flow::{Flow, Unreachable};
 use super::operations::{Operation, SLOT};
 
@@ -153,9 +153,11 @@ impl<'o> Writer<'o, '_> {
                 .inputs()
                 .iter()
                 .any(|input| input.required && !input.goes_in("path") && self.flow.is_a_key(updater, input.name));
-            let name = if verbs.contains(&"changed") { "changed_again" } else { "changed" };
+            let is_again = self.flow.steps.iter().any(|added| added.name() == "changed");
+            let name = if is_again { "changed_again" } else { "changed" };
             let Some(changed) = (!renames).then(|| self.offer(updater, name, thing, false)).flatten() else { continue };
             self.flow.expect_success(changed);
+            let checks_before = self.flow.asserts.len();
             if let Some(again) = life
                 .reader
                 .filter(|_| read.is_some())
@@ -164,7 +166,9 @@ impl<'o> Writer<'o, '_> {
                 self.flow.expect_success(again);
                 self.flow.expect_as_sent(changed, again);
             }
-            verbs.extend((!verbs.contains(&"changed")).then_some("changed"));
+            // The plan's name says "changed" only if a read shows the change.
+            let is_shown = self.flow.asserts[checks_before..].iter().any(|own| reason_of(own) == WRITTEN);
+            verbs.extend((is_shown && !verbs.contains(&"changed")).then_some("changed"));
         }
         if let Some(deleted) = life.remover.and_then(|remover| self.offer(remover, "deleted", thing, false)) {
             self.flow.expect_success(deleted);

@@ -126,10 +126,10 @@ impl<'o> Context<'o> {
             (WRITTEN, Some((sent, got))) if !is_respelt(sent, got) => {
                 Some(format!("`{subject}` was written as {sent}, and comes back as {got}"))
             }
-            (WRITTEN, None) if at > 0 && draft.flow.steps[at - 1].operation.is_update() => report
+            (WRITTEN, None) => report
                 .expected
                 .as_ref()
-                .map(|sent| format!("`{subject}` was changed to {sent}, and comes back with no value")),
+                .map(|sent| format!("`{subject}` was written as {sent}, and comes back with no value")),
             (REPORTED, Some((said, got))) => {
                 Some(format!("`{subject}` was reported as {said}, and is then read as {got}"))
             }

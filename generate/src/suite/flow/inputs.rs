@@ -4,7 +4,7 @@ use serde_json::{Map, Value, json};
 use skillflow_registry::{Field, JsonType};
 
 use super::{Added, Flow, Unreachable, not_made};
-use crate::fields::{has_word, is_generated, is_noun, words};
+use crate::fields::{ENVELOPES, has_word, is_generated, is_noun, words};
 use crate::suite::lessons::Lesson;
 use crate::suite::operations::{Operation, noun_of};
 use crate::suite::values::{is_a_name, is_free_text, is_open, made_up};
@@ -98,7 +98,8 @@ impl<'o> Flow<'o> {
         let is_a_number = [JsonType::Integer, JsonType::Number].iter().any(|kind| field.shape.types() == [*kind]);
         let is_plain = field.name == "name" || is_a_number && !is_generated(field.name, &Value::Null);
         let output = update.spec.output();
-        let shown = [Some(output), output.member("data")].into_iter().flatten().flat_map(|own| own.fields());
+        let shown =
+            ENVELOPES.iter().filter_map(|name| output.member(name)).chain([output]).flat_map(|own| own.fields());
         is_plain
             && field.shape.entity().is_none()
             && !self.is_a_key(update, field.name)
