@@ -23,6 +23,6 @@ pub use read_back::{Language, Line, LineKind, ReadBack};
 pub use schema::plan_schema;
 pub use secret_places::only_refers;
 pub use source::{Source, SourceKind, Sources};
-pub use step::{Capture, FromMatrix, Pages, Step};
+pub use step::{Capture, FromMatrix, Pages, ReplyPart, Step};
 pub use text::document_text;
 pub use walk::is_in_clean_up;

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use crate::plan::or_empty;
-use crate::{Assert, ExpectError, Retry, Sources, Until};
+use crate::{Assert, ExpectError, Retry, Sources, Status, Until};
 
 /// A call of a `skill`, a `use` of a sub-plan, or a group of `steps` to `repeat`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -79,6 +79,9 @@ pub struct Step {
     /// The refusal that the call must get.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub expect_error: Option<FromMatrix<ExpectError>>,
+    /// Statuses outside 2xx that do not fail the step. The asserts then decide.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tolerate: Option<Status>,
     /// For a list that comes in pages: get all of them, or mean only the first.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub pages: Option<Pages>,
@@ -88,7 +91,7 @@ pub struct Step {
 }
 
 /// Where in a reply a value is. With both a `header` and a `regex`, the pattern is searched for in that header.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Capture {
     /// The name of a header.
@@ -100,6 +103,32 @@ pub struct Capture {
     /// A regular expression to search the body for. The value is its first group, or else the whole match.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub regex: Option<String>,
+    /// A whole part of the reply, in place of the other keys, so that an expression can read it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub of: Option<ReplyPart>,
+}
+
+/// What a reply has beside its output.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum ReplyPart {
+    Status,
+    Headers,
+    Text,
+    DurationMs,
+}
+
+impl ReplyPart {
+    pub const ALL: [Self; 4] = [Self::Status, Self::Headers, Self::Text, Self::DurationMs];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Status => "status",
+            Self::Headers => "headers",
+            Self::Text => "text",
+            Self::DurationMs => "duration_ms",
+        }
+    }
 }
 
 /// Which pages of a list a step is about.

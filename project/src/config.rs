@@ -42,7 +42,11 @@ impl Config {
         let found = path.map(Path::to_owned).or_else(nearest);
         let mut config =
             Self { path: found.clone().unwrap_or(FILE_NAME.into()), env: env.map(str::to_owned), ..Self::default() };
-        let mut table = if found.is_some() { config.read()? } else { toml::Table::new() };
+        let mut table = match &options.config_text {
+            Some(text) => config.table_of(text)?,
+            None if found.is_some() => config.table_of(&read_text(&config.path, FILE_BYTES)?)?,
+            None => toml::Table::new(),
+        };
         if table.remove("version").is_some_and(|version| version.as_integer() != Some(VERSION)) {
             return Err(
                 config.mistake(format!("this skillflow reads `version = {VERSION}`; set that, or upgrade skillflow"))
@@ -74,7 +78,9 @@ impl Config {
         config.model = table.remove("model");
         config.model_choice.clone_from(&options.model);
         config.temporal = table.remove("temporal");
-        let may_lack = |one: &Taken| one.identity().is_some() || options.without_secrets && one.is_credential();
+        let may_lack = |one: &Taken| {
+            one.identity().is_some() || one.variable().is_some() || options.without_secrets && one.is_credential()
+        };
         let (settings, taken) = config.parse_lacking(&table.clone().into(), &[], may_lack)?;
         (config.settings, config.from_environment, config.written) = (settings, taken, table);
         Ok(config)
@@ -84,8 +90,7 @@ impl Config {
         ProjectError::Config { path: self.path.clone(), message: message.into() }
     }
 
-    fn read(&self) -> Result<toml::Table, ProjectError> {
-        let text = read_text(&self.path, FILE_BYTES)?;
+    fn table_of(&self, text: &str) -> Result<toml::Table, ProjectError> {
         // The error's own display quotes the line, which may hold a secret.
         text.parse().map_err(|error: toml::de::Error| {
             let line =
@@ -99,7 +104,7 @@ impl Config {
         Ok(self.parse_lacking(value, &[key.into()], |_| false)?.0)
     }
 
-    /// An identity's variable may be missing until a plan needs it, and any credential where no plan is run.
+    /// The variable of an identity, or of `[vars]` or `[secrets]`, may be missing until a plan needs it, and any credential where no plan is run.
     fn parse_lacking<T: DeserializeOwned>(
         &self,
         value: &toml::Value,

@@ -22,7 +22,7 @@ fn is_of_the_process(name: &str) -> bool {
 }
 
 /// The value of an environment variable, from the process or else from the latest reading of `.env`.
-pub(crate) fn variable(name: &str) -> Option<String> {
+pub fn variable(name: &str) -> Option<String> {
     match is_of_the_process(name) {
         true => std::env::var(name).ok(),
         false => LATEST.read().unwrap_or_else(PoisonError::into_inner).get(name).cloned(),
@@ -112,10 +112,14 @@ fn line_of<'t>(text: &'t str, name: &str) -> Option<(usize, &'t str)> {
 /// Adds `.env` to the `.gitignore` beside the configuration. Gives that file if it had to be changed.
 pub(crate) fn keep_out_of_git(config: &Path) -> Result<Option<PathBuf>, ProjectError> {
     let path = config.with_file_name(".gitignore");
-    let mut lines = if path.exists() { read_text(&path, FILE_BYTES)? } else { String::new() };
-    if lines.lines().any(|line| [".env", "/.env", ".env*", "*.env"].contains(&line.trim())) {
-        return Ok(None);
-    }
-    lines += if lines.is_empty() || lines.ends_with('\n') { ".env\n" } else { "\n.env\n" };
+    let lines = if path.exists() { read_text(&path, FILE_BYTES)? } else { String::new() };
+    let Some(lines) = with_env_file_ignored(lines) else { return Ok(None) };
     output_file::save(&path, lines.as_bytes()).map(|()| Some(path))
+}
+
+/// The text of a `.gitignore` with `.env` added. Gives `None` if it has that already.
+pub fn with_env_file_ignored(lines: String) -> Option<String> {
+    let is_ignored = lines.lines().any(|line| [".env", "/.env", ".env*", "*.env"].contains(&line.trim()));
+    let addition = if lines.is_empty() || lines.ends_with('\n') { ".env\n" } else { "\n.env\n" };
+    (!is_ignored).then(|| lines + addition)
 }

@@ -31,6 +31,11 @@ impl Taken {
         }
     }
 
+    /// The name under `[vars]` or `[secrets]` whose value it is, or is a part of.
+    pub fn variable(&self) -> Option<&String> {
+        self.key.get(1).filter(|_| ["vars", "secrets"].contains(&self.key[0].as_str()))
+    }
+
     /// CI gives a secret that it lacks as empty text, and a call with no credential is refused for the wrong reason.
     fn missing(&self) -> Option<String> {
         let is_missing = self.value.as_ref().is_none_or(|value| value.is_empty() && self.identity().is_some());

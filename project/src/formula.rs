@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use http::HeaderName;
+use regex::Regex;
 use serde_json::{Map, Number, Value};
 use skillflow_registry::{Formula, REQUEST_FIELDS, Spellings, frames_a_request, nearest};
 use skillflow_validator::{Scope, Template};
@@ -23,6 +24,11 @@ type Read<'a> = (&'a str, Option<&'a str>);
 pub(crate) fn uses_input(written: &Value, input: &str) -> bool {
     let is_it = |(name, field): &Read| *name == "inputs" && field.is_none_or(|field| field == input);
     Template::of(written).is_ok_and(|template| template.reads().iter().any(is_it))
+}
+
+/// Whether a reference or an expression in `text` reads the variable.
+pub(crate) fn reads_variable(text: &str, name: &str) -> bool {
+    Regex::new(&format!(r"\bvars\W{{1,3}}{}\b", regex::escape(name))).is_ok_and(|reference| reference.is_match(text))
 }
 
 /// `media_type` is that of the body which the formula makes, and empty for a header.

@@ -48,7 +48,7 @@ mod webhook;
 pub use call::CALL_OUTPUT;
 pub use coverage::{Coverage, Share, Untouched};
 pub use doctor::{Finding, Health};
-pub use env_file::EnvFile;
+pub use env_file::{EnvFile, variable as environment_variable, with_env_file_ignored};
 pub use error::ProjectError;
 pub use files::{read_plan, read_plans, save_plan, save_plan_from};
 pub use history::{History, Outline, Passed, RenamedSecrets, Surroundings, outline, page_pattern};

@@ -1,3 +1,4 @@
+use std::cell::LazyCell;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
@@ -14,7 +15,8 @@ use tokio::time::Instant;
 
 use crate::config::Config;
 use crate::databases::Databases;
-use crate::formula::did_you_mean;
+use crate::environment::{Taken, unset_among};
+use crate::formula::{did_you_mean, reads_variable};
 use crate::journal::Journal;
 use crate::skills::{self, Draft};
 use crate::suite::Library;
@@ -24,6 +26,8 @@ use crate::{ChatSettings, ModelChoice, ProjectError, browsers, model, output_fil
 pub struct Options {
     /// The nearest `skillflow.toml` when `None`.
     pub config: Option<PathBuf>,
+    /// Stands in for the text of that file, so that a change can be checked before it is written.
+    pub config_text: Option<String>,
     pub env: Option<String>,
     pub vars: BTreeMap<String, String>,
     /// Wins over `SKILLFLOW_MODEL` and `[model]`.
@@ -69,6 +73,7 @@ impl Project {
 
         let [own, guests] = functions(&options, &mut services).await?;
         let has_rust_skills = !own.is_empty();
+        refuse_unset_variables(&config, &options, has_rust_skills)?;
         let mut drafts: Vec<_> = own.into_iter().map(|skill| Draft::Function(skill.into())).collect();
         drafts.extend(databases.open_ended(&config, options.with_tables, &mut warnings).await);
         let drafts = skills::assemble(&config, drafts, &databases, &mut warnings).map_err(mistake)?;
@@ -155,6 +160,20 @@ impl Project {
                 && !self.services.is_empty()
     }
 
+    /// The configuration with the chosen environment applied, before `${NAME}` is filled in.
+    pub fn written_settings(&self) -> serde_json::Value {
+        serde_json::json!(self.config.written)
+    }
+
+    pub fn services(&self) -> &HashMap<String, Service> {
+        &self.services
+    }
+
+    /// The way to a service, with its certificates and its proxy.
+    pub fn transport_to(&self, service: &Service) -> Arc<dyn Transport> {
+        Arc::clone(service.transport.as_ref().unwrap_or(&self.transport))
+    }
+
     pub fn folder(&self) -> PathBuf {
         self.config.folder()
     }
@@ -182,6 +201,13 @@ impl Project {
 
     pub(crate) fn has_service(&self, name: &str) -> bool {
         self.services.contains_key(name) || self.config.settings.databases.contains_key(name)
+    }
+
+    /// The environment variables that the variables of these names lack.
+    pub(crate) fn lack_among(&self, names: &BTreeSet<String>) -> Option<String> {
+        let overrides = &self.validator.variables.overrides;
+        let is_needed = |name: &String| names.contains(name) && !overrides.contains_key(name);
+        unset_among(unset_variables(&self.config).filter(|taken| taken.variable().is_some_and(is_needed)))
     }
 
     /// The credential or the program that a step needs and would not find.
@@ -236,9 +262,8 @@ fn variables(
         return Err(config.mistake(format!("`{name}` is under both [vars] and [secrets]; keep one")));
     }
     values.extend(secrets.clone());
-    let unset = config.from_environment.iter().filter(|taken| taken.value.is_none());
-    let of_variables = unset.filter(|taken| ["vars", "secrets"].contains(&taken.key[0].as_str()));
-    let absent = of_variables.filter_map(|taken| taken.key.get(1).cloned()).collect();
+    let absent: BTreeSet<_> = unset_variables(config).filter_map(Taken::variable).cloned().collect();
+    values.retain(|name, _| !absent.contains(name));
     Ok(Variables {
         values,
         secrets: secrets.keys().cloned().collect(),
@@ -247,6 +272,21 @@ fn variables(
         credentials,
         typed: Arc::default(),
     })
+}
+
+fn unset_variables(config: &Config) -> impl Iterator<Item = &Taken> {
+    config.from_environment.iter().filter(|taken| taken.value.is_none() && taken.variable().is_some())
+}
+
+/// A variable that only plans read may be unset until one of them runs. Skills can read a variable without any plan naming it.
+fn refuse_unset_variables(config: &Config, options: &Options, has_rust_skills: bool) -> Result<(), ProjectError> {
+    let settings = LazyCell::new(|| serde_json::json!(config.written).to_string());
+    let is_needed = |taken: &&Taken| {
+        let is_read = has_rust_skills || taken.variable().is_some_and(|name| reads_variable(&settings, name));
+        is_read && !(options.without_secrets && taken.is_credential())
+    };
+    let unset = unset_among(unset_variables(config).filter(is_needed));
+    unset.map_or(Ok(()), |unset| Err(config.mistake(format!("{unset}, or write $${{ for the text ${{"))))
 }
 
 /// Under a misspelt name, an environment's address would leave the plans at the default one.

@@ -95,7 +95,7 @@ pub use serde_json::{Value, json};
 pub use service::{Formula, Identity, Service};
 pub use session::Session;
 pub use shape::{Choice, Field, JsonType, Shape};
-pub use skill::{Effect, RetryRule, Skill, SkillSpec, SourceLine, Success};
+pub use skill::{Effect, PlacedInput, RequestLayout, RetryRule, Skill, SkillSpec, SourceLine, Success};
 pub use skillflow_macros::{data, entity, rule, skill};
 pub use spellings::Spellings;
 pub use suggest::{folded, is_a_slip, is_in, nearest};

@@ -27,6 +27,11 @@ pub trait Skill: Send + Sync {
         None
     }
 
+    /// How a skill that is one request lays its inputs out in it.
+    fn request_layout(&self) -> Option<RequestLayout> {
+        None
+    }
+
     /// Whether it calls its service over HTTP, so that a step can add headers and follow pages.
     fn sends_requests(&self) -> bool {
         self.operation().is_some() || self.spec().source.is_some() && self.spec().service.is_some()
@@ -86,6 +91,23 @@ pub trait Skill: Send + Sync {
     fn objection_to_all(&self, _inputs: &Map<String, Value>) -> Option<String> {
         None
     }
+}
+
+/// Where the inputs of a skill go in its request.
+pub struct RequestLayout {
+    /// The type of the body, if the request can have one.
+    pub media_type: Option<String>,
+    /// Whether a template or a GraphQL document shapes the body.
+    pub is_templated: bool,
+    pub inputs: Vec<PlacedInput>,
+}
+
+pub struct PlacedInput {
+    pub input: String,
+    /// `path`, `query`, `header`, `cookie`, `body`, `whole_body` or `template`.
+    pub place: String,
+    /// Its name in the request.
+    pub name: String,
 }
 
 /// Whatever may change something is a write.

@@ -8,27 +8,27 @@ use crate::text::is_unprintable;
 pub fn curl(exchange: &Exchange) -> String {
     let mut words = match exchange.method.as_str() {
         "HEAD" => vec!["curl --head".to_owned()],
-        method => vec![format!("curl -X {}", quoted(method))],
+        method => vec![format!("curl -X {}", shell_quoted(method))],
     };
-    words.push(format!("--globoff --url {}", quoted(&exchange.url)));
+    words.push(format!("--globoff --url {}", shell_quoted(&exchange.url)));
     for (name, value) in &exchange.headers {
         // With a colon and no value, curl would leave the header out.
         words.push(format!(
             "-H {}",
-            quoted(&if value.is_empty() { format!("{name};") } else { format!("{name}: {value}") })
+            shell_quoted(&if value.is_empty() { format!("{name};") } else { format!("{name}: {value}") })
         ));
     }
     let is_json = exchange.headers.get("content-type").is_some_and(|media_type| media_type.contains("json"));
     match &*exchange.body {
         Value::Null => {}
-        Value::String(text) if !is_json => words.push(format!("--data-raw {}", quoted(text))),
-        json => words.push(format!("--data-raw {}", quoted(&json.to_string()))),
+        Value::String(text) if !is_json => words.push(format!("--data-raw {}", shell_quoted(text))),
+        json => words.push(format!("--data-raw {}", shell_quoted(&json.to_string()))),
     }
     words.join(" ")
 }
 
 /// One word on one line, whatever it holds.
-fn quoted(text: &str) -> String {
+pub fn shell_quoted(text: &str) -> String {
     if !text.contains(is_unprintable) {
         return ["'", &text.replace('\'', r"'\''"), "'"].concat();
     }

@@ -19,6 +19,7 @@ mod traffic;
 pub use catalogue::{skill_details, skill_list};
 pub use coverage::coverage;
 pub use curl::curl;
+pub use curl::shell_quoted;
 pub use diagnostics::diagnostics;
 pub use events::event;
 pub use github::Annotations;

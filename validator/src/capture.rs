@@ -1,6 +1,7 @@
 //! A value that a step takes from its reply.
 
 use regex::Regex;
+use skillflow_plan::ReplyPart;
 
 pub struct Capture {
     /// What references call it.
@@ -10,4 +11,12 @@ pub struct Capture {
     pub cookie: Option<String>,
     /// Picks the value out of that text.
     pub pattern: Option<Regex>,
+    /// Set where it takes a whole part of the reply, and then the others are not.
+    pub part: Option<ReplyPart>,
+}
+
+impl Capture {
+    pub fn reads_the_text(&self) -> bool {
+        self.header.is_none() && self.cookie.is_none() && self.part.is_none_or(|part| part == ReplyPart::Text)
+    }
 }

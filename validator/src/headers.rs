@@ -20,9 +20,9 @@ impl Headers {
 }
 
 pub struct PlanIdentity {
-    pub(crate) headers: Headers,
+    pub headers: Headers,
     /// `bearer`, or `username` and `password`, under those names.
-    pub(crate) authorization: Vec<(String, Template)>,
+    pub authorization: Vec<(String, Template)>,
 }
 
 impl PlanIdentity {

@@ -155,6 +155,8 @@ pub struct Step {
     pub until: Option<Box<Until>>,
     pub retry: Option<Box<Retry>>,
     pub expect_error: Option<Box<ExpectError>>,
+    /// The statuses outside 2xx that do not fail it.
+    pub tolerate: Option<Box<Status>>,
     pub pages: Option<Pages>,
     /// The steps that must end first. For a clean-up step, those that must have run.
     pub waits_for: Vec<usize>,

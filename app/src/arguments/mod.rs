@@ -2,6 +2,7 @@
 
 mod cases;
 mod heal;
+mod interop;
 mod pages;
 mod run;
 mod sentence;
@@ -15,6 +16,9 @@ use skillflow_project::{ModelChoice, Options};
 
 pub(crate) use self::cases::Cases;
 pub(crate) use self::heal::Heal;
+#[cfg(feature = "interop")]
+pub(crate) use self::interop::Format;
+pub(crate) use self::interop::{Export, Import, Record};
 pub(crate) use self::pages::Pages;
 pub(crate) use self::run::{Plans, ReportOptions, Run, Strength, Temporal};
 pub(crate) use self::sentence::Sentence;
@@ -177,6 +181,12 @@ pub(crate) enum Command {
     },
     /// Measure what the checks of passing plans would miss
     Strength(Strength),
+    /// Make plans of Postman collections, HAR files, curl commands or Arazzo documents
+    Import(Import),
+    /// Forward requests to a service, and make a plan of them on Ctrl-C
+    Record(Record),
+    /// Write plans as Arazzo, Hurl or curl
+    Export(Export),
     /// Print a JSON Schema for completion in editors
     Schema { of: Document },
     /// Print a script for completion in a shell
@@ -251,11 +261,15 @@ impl Arguments {
             Command::Check { .. }
                 | Command::Coverage { .. }
                 | Command::Schema { .. }
+                | Command::Import(_)
+                | Command::Record(_)
+                | Command::Export(_)
                 | Command::Run(Run { list: true, .. })
         );
         Ok(Options {
             without_secrets: submits || only_reads,
             config: self.config.clone(),
+            config_text: None,
             env: self.env.clone(),
             vars,
             model: self.model.as_deref().map(|text| ModelChoice::parse(text, "--model")).transpose()?,

@@ -13,6 +13,8 @@ mod eval;
 mod generate;
 mod heal;
 mod init;
+#[cfg(feature = "interop")]
+mod interop;
 mod merge;
 mod pages;
 #[cfg(feature = "planner")]
@@ -97,6 +99,14 @@ pub(crate) async fn execute(arguments: Arguments) -> Result<Exit, Stop> {
         Command::Strength(arguments) => strength::strength(&project.await?, &arguments).await,
         #[cfg(not(feature = "generate"))]
         Command::Generate { .. } | Command::Strength(_) => Err(Stop::without("generate")),
+        #[cfg(feature = "interop")]
+        Command::Import(arguments) => interop::import(options, &arguments).await,
+        #[cfg(feature = "interop")]
+        Command::Record(arguments) => interop::record(&project.await?, options, &arguments).await,
+        #[cfg(feature = "interop")]
+        Command::Export(arguments) => interop::export(&project.await?, &arguments).await,
+        #[cfg(not(feature = "interop"))]
+        Command::Import(_) | Command::Record(_) | Command::Export(_) => Err(Stop::without("interop")),
         Command::Schema { of } => {
             let schema = match of {
                 Document::Plan => plan_schema(&project.await?.validator().catalogue),
@@ -133,7 +143,7 @@ fn warn(warnings: &[String]) {
 }
 
 /// The listener and its URL.
-#[cfg(any(feature = "chat", feature = "demo"))]
+#[cfg(any(feature = "chat", feature = "demo", feature = "interop"))]
 async fn bind(address: std::net::SocketAddr) -> Result<(tokio::net::TcpListener, String), Stop> {
     let refused = |cause| Stop::usage(format!("cannot listen on {address}: {cause}; choose another with --listen"));
     let listener = tokio::net::TcpListener::bind(address).await.map_err(refused)?;

@@ -14,7 +14,9 @@ use http::{HeaderName, HeaderValue};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
-use skillflow_registry::{Context, Error, Field, Formula, JsonType, Result, Shape, Skill, SkillSpec, Spellings};
+use skillflow_registry::{
+    Context, Error, Field, Formula, JsonType, PlacedInput, RequestLayout, Result, Shape, Skill, SkillSpec, Spellings,
+};
 
 use self::body::Encoded;
 pub use self::body::{Body, Encoding};
@@ -127,6 +129,19 @@ impl Skill for Endpoint {
 
     fn operation(&self) -> Option<String> {
         Some(format!("{} {}", self.method, self.path))
+    }
+
+    fn request_layout(&self) -> Option<RequestLayout> {
+        let placed = |input: &Field| PlacedInput {
+            input: input.name.to_owned(),
+            place: skillflow_registry::plain(&json!(self.place(input))),
+            name: name_in_request(input).to_owned(),
+        };
+        Some(RequestLayout {
+            media_type: self.body.as_ref().map(|body| body.media_type.clone()),
+            is_templated: self.graphql.is_some() || self.body.as_ref().is_some_and(|body| body.template.is_some()),
+            inputs: self.spec.inputs().iter().map(placed).collect(),
+        })
     }
 
     fn has_in_its_body(&self, input: &str) -> bool {

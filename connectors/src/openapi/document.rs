@@ -13,7 +13,7 @@ const MAX_HOPS: usize = 32;
 const OTHER_FILES: &str = "x-skillflow-files";
 
 pub struct Document {
-    pub(super) root: Value,
+    pub root: Value,
     /// Why each reference that leads out of the bundle does.
     unread: HashMap<String, String>,
 }
@@ -36,7 +36,7 @@ impl Document {
 
     /// A document with no files beside it.
     pub fn parse(bytes: &[u8]) -> Result<Self, String> {
-        let root = parse(bytes)?;
+        let root = parse_document(bytes)?;
         check_version(&root).map(|()| Self { root, unread: HashMap::new() })
     }
 
@@ -59,7 +59,7 @@ impl Document {
     }
 
     /// What `node` stands for, through any references.
-    pub(super) fn resolve<'a>(&'a self, mut node: &'a Value) -> Result<&'a Value, String> {
+    pub fn resolve<'a>(&'a self, mut node: &'a Value) -> Result<&'a Value, String> {
         for _ in 0..MAX_HOPS {
             let Some(reference) = node["$ref"].as_str() else { return Ok(node) };
             node = self.target(reference)?;
@@ -133,10 +133,11 @@ fn read_file(path: &Path) -> Result<Value, String> {
     if !facts.is_file() || facts.len() > MAX_FILE_MIB << 20 {
         return Err(format!("it must be a file of at most {MAX_FILE_MIB} MiB"));
     }
-    parse(&std::fs::read(path).map_err(|error| error.to_string())?)
+    parse_document(&std::fs::read(path).map_err(|error| error.to_string())?)
 }
 
-fn parse(bytes: &[u8]) -> Result<Value, String> {
+/// Reads JSON or YAML.
+pub fn parse_document(bytes: &[u8]) -> Result<Value, String> {
     let text = std::str::from_utf8(bytes).ok().filter(|text| !text.contains('\0'));
     let text = text.ok_or("it is not UTF-8 text; save it as UTF-8")?.trim_start_matches('\u{feff}');
     match text.trim_start().chars().next() {

@@ -15,7 +15,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-pub use self::document::Document;
+pub use self::document::{Document, parse_document};
 use self::operation::Operation;
 use self::schema::Definitions;
 pub use self::survey::Credential;

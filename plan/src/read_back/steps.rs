@@ -5,7 +5,7 @@ use skillflow_registry::page::{WEB_ACTION, WEB_OPEN, WEB_READ};
 use skillflow_registry::{MASK, Masker, SkillSpec, is_secret_pair, thing_of};
 
 use super::{Language, ReadBack, is_han, values};
-use crate::{Capture, FromMatrix, Pages, SourceKind, Step};
+use crate::{Capture, FromMatrix, Pages, ReplyPart, SourceKind, Step};
 
 impl ReadBack<'_> {
     pub(super) fn step(&self, step: &Step) -> String {
@@ -31,6 +31,9 @@ impl ReadBack<'_> {
         if let Some(retry) = &step.retry {
             let status = self.status(&retry.on.status);
             parts.push(self.say(format!("trying again on {status}"), format!("遇到 {status} 时重试")));
+        }
+        if let Some(status) = step.tolerate.as_ref().map(|status| self.status(status)) {
+            parts.push(self.say(format!("also accepting {status}"), format!("{status} 也可接受")));
         }
         let added = step.sources.get("skill").filter(|source| {
             source.source < SourceKind::ScreenshotBased
@@ -63,8 +66,11 @@ impl ReadBack<'_> {
             }
             self.say(format!("sending the text `{body}` as the body"), format!("请求体为文本 `{body}`"))
         });
-        let captures = step.capture.iter().map(|(name, Capture { header, cookie, regex })| {
+        let captures = step.capture.iter().map(|(name, Capture { header, cookie, regex, of })| {
             let place = match (header, cookie) {
+                _ if let Some(part) = of.map(ReplyPart::name) => {
+                    self.say(format!("the reply's {part}"), format!("响应的 {part} "))
+                }
                 (Some(header), _) => self.say(format!("the header {header}"), format!("响应头 {header}")),
                 (_, Some(cookie)) => self.say(format!("the cookie {cookie}"), format!("Cookie {cookie}")),
                 _ => self.say("the reply", "响应").to_owned(),

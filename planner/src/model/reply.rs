@@ -92,6 +92,9 @@ impl Reply {
             return Err(format!("the plan has more than {MOST_ITEMS} steps and asserts; use `repeat` or `for_each`"));
         }
         let plan = Plan::from_json(&keys.into())?;
+        if plan.all_steps().any(|step| step.tolerate.is_some()) {
+            return Err("only a person can let a step pass on a refusal; leave `tolerate` out".into());
+        }
         Ok(Self::Plan(Box::new(Written { plan, claims, conversions, remarks, removed })))
     }
 }
@@ -155,5 +158,6 @@ mod tests {
         for (key, value) in [("allow", json!(["single-payment"])), ("review", json!("approved"))] {
             assert!(Reply::read(&json!({"plan": [{"skill": "s"}], key: value})).is_err());
         }
+        assert!(Reply::read(&json!({"plan": [{"skill": "s", "tolerate": "4xx"}]})).is_err());
     }
 }

@@ -63,6 +63,14 @@ impl Project {
         &self.logins
     }
 
+    /// The plan by which this identity logs in.
+    pub fn login_of(&self, service: &str, identity: &str) -> Option<&ValidPlan> {
+        let services = self.config.settings.services.iter();
+        let all = services.flat_map(|(name, own)| own.identities.iter().map(move |identity| (name, identity)));
+        let mut logging_in = all.filter(|(_, (_, settings))| settings.login.is_some());
+        self.logins.get(logging_in.position(|(own, (name, _))| own == service && name == identity)?)
+    }
+
     pub(crate) fn is_a_login_file(&self, real: &Path) -> bool {
         self.login_files.has(real)
     }

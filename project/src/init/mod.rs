@@ -11,8 +11,7 @@ mod rust;
 
 use std::path::{Path, PathBuf};
 
-pub(crate) use self::openapi::UNKNOWN_HOST;
-pub use self::openapi::{Api, openapi};
+pub use self::openapi::{Api, UNKNOWN_HOST, openapi, relative, service_name};
 pub(crate) use self::payments::takes_payment;
 pub use self::rust::rust;
 use crate::config::{FILE_BYTES, FILE_NAME};

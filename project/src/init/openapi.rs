@@ -18,7 +18,7 @@ use crate::safe_reads::{SafeRead, safe_reads};
 use crate::services::{base_url, http_url};
 
 /// Stands in where a document names no host. It is reserved, so nothing is sent anywhere by mistake.
-pub(crate) const UNKNOWN_HOST: &str = "your-host.example";
+pub const UNKNOWN_HOST: &str = "your-host.example";
 
 pub struct Api {
     /// A file or a URL.
@@ -109,7 +109,7 @@ pub async fn openapi(config: Option<&Path>, api: Api) -> Result<Started, Project
 }
 
 /// `petstore` for "Swagger Petstore - OpenAPI 3.0".
-fn service_name(title: &str) -> String {
+pub fn service_name(title: &str) -> String {
     let title = title.to_lowercase().to_snake_case();
     let says_little = |word: &&str| ["swagger", "openapi", "api", "apis", "rest", "the", "a", "simple"].contains(word);
     let mut words =
@@ -137,8 +137,8 @@ fn existing(config: &Path, service: &str) -> Result<String, ProjectError> {
     }
 }
 
-/// The document stays where it is, with any files that it refers to.
-fn relative(document: &Path, config: &Path) -> String {
+/// The path of `document` from the folder of `config`. The document stays where it is, with any files that it refers to.
+pub fn relative(document: &Path, config: &Path) -> String {
     let url = |path: &Path| Url::from_file_path(std::path::absolute(path).ok()?).ok();
     let between = url(config).zip(url(document)).and_then(|(config, document)| config.make_relative(&document));
     let between = between.filter(|path| document.is_relative() || !path.starts_with(".."));

@@ -15,6 +15,9 @@ pub(super) struct Needs {
 
 impl Needs {
     pub fn add(&mut self, plan: &Plan, project: &Project) {
+        if plan.skip.is_none() && self.lack.is_none() {
+            self.lack = project.lack_among(&plan.variables_named);
+        }
         for step in plan.steps.iter().filter(|_| plan.skip.is_none()) {
             self.lack = self.lack.take().or_else(|| project.lack(step.skill.spec(), step.identity.as_ref()));
             match &step.skill.spec().service {

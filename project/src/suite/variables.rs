@@ -1,10 +1,10 @@
 //! A variable of `--var` or of an environment that nothing uses. It is probably misspelt, and then the run would go on with
 //! the default that it was meant to replace.
 
-use regex::Regex;
 use skillflow_registry::nearest;
 
 use super::Suite;
+use crate::formula::reads_variable;
 use crate::{Project, ProjectError, files};
 
 impl Suite<'_> {
@@ -16,7 +16,7 @@ impl Suite<'_> {
         let given = variables
             .overrides
             .keys()
-            .filter(|name| !variables.values.contains_key(*name))
+            .filter(|name| !variables.values.contains_key(*name) && !variables.absent.contains(*name))
             .map(|name| (name, "--var".into()));
         let added = config
             .added_variables
@@ -44,15 +44,14 @@ impl Suite<'_> {
 impl Project {
     /// Whether the configuration, a captured page or any plan under `plans/` names the variable.
     fn mentions_variable(&self, name: &str) -> bool {
-        let Ok(reference) = Regex::new(&format!(r"\bvars\W{{1,3}}{}\b", regex::escape(name))) else { return false };
         let in_plans = || {
             let mut paths = files::select(&[self.plans_folder()]).into_iter().flatten();
             paths.any(|path| {
                 crate::read_json(&path.given)
-                    .is_ok_and(|plan| plan["vars"].get(name).is_some() || reference.is_match(&plan.to_string()))
+                    .is_ok_and(|plan| plan["vars"].get(name).is_some() || reads_variable(&plan.to_string(), name))
             })
         };
         let settings = serde_json::json!([self.config.written, self.pages().unwrap_or_default()]);
-        reference.is_match(&settings.to_string()) || in_plans()
+        reads_variable(&settings.to_string(), name) || in_plans()
     }
 }

@@ -1,8 +1,10 @@
 //! A step's `capture`: values from the headers, the cookies and the text of its reply.
 
+use std::borrow::Cow;
+
 use serde_json::{Map, Value};
 use skillflow_registry::{formats, plain};
-use skillflow_validator::Capture;
+use skillflow_validator::{Capture, Of, ReplyPart};
 
 use crate::answer::Answer;
 
@@ -10,8 +12,12 @@ use crate::answer::Answer;
 pub(super) fn capture_all(captures: &[Capture], answer: &mut Answer, text: Option<&str>) -> Result<(), String> {
     let (mut captured, mut missing) = (Map::new(), None);
     for capture in captures {
-        match find(capture, answer, text) {
-            Ok(value) => drop(captured.insert(capture.name.clone(), Value::from(value))),
+        let found = match capture.part {
+            Some(part) => whole_part(part, answer, text).ok_or_else(|| "there was no reply".to_owned()),
+            None => find(capture, answer, text).map(Value::from),
+        };
+        match found {
+            Ok(value) => drop(captured.insert(capture.name.clone(), value)),
             Err(cause) => {
                 missing = missing.or(Some(format!("there is nothing to capture as `{}`: {cause}", capture.name)))
             }
@@ -19,6 +25,16 @@ pub(super) fn capture_all(captures: &[Capture], answer: &mut Answer, text: Optio
     }
     answer.captured = captured;
     missing.map_or(Ok(()), Err)
+}
+
+fn whole_part(part: ReplyPart, answer: &Answer, text: Option<&str>) -> Option<Value> {
+    let of = match part {
+        ReplyPart::Text => return text.map(Value::from),
+        ReplyPart::Status => Of::Status,
+        ReplyPart::Headers => Of::Headers,
+        ReplyPart::DurationMs => Of::DurationMs,
+    };
+    answer.part(of).map(Cow::into_owned)
 }
 
 fn find(capture: &Capture, answer: &Answer, body: Option<&str>) -> Result<String, String> {

@@ -139,7 +139,7 @@ impl Setting<'_> {
             identity_headers: sent.identity_headers,
             raw_body: sent.raw_body,
             invalid: self.step.invalid.clone(),
-            wants_text: self.step.captures.iter().any(|own| own.header.is_none() && own.cookie.is_none()),
+            wants_text: self.step.captures.iter().any(skillflow_validator::Capture::reads_the_text),
             expects_any_403: self
                 .step
                 .expect_error

@@ -61,6 +61,9 @@ impl StepRun {
             }
             return Some(self.accept(self.answer(output, exchanges, at), at));
         }
+        if !lookup && at.step.tolerate.as_ref().is_some_and(|tolerated| tolerated.matches(status)) {
+            return Some(self.accept(self.answer(output(), exchanges, at), at));
+        }
         let until = at.step.until.as_ref().filter(|_| !lookup)?;
         let stranger = stranger();
         if until.check.of == Of::Status && until.check.op == Op::Eq && stranger.is_none() {

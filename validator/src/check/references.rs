@@ -1,6 +1,7 @@
 //! What a name and a path lead to, in a reference or an expression.
 
 use super::Checker;
+use super::captures::kind_of_capture;
 use super::kind::{DeadEnd, Kind};
 use super::values::{Site, Want};
 use crate::diagnostic::{Place, suggest};
@@ -155,7 +156,7 @@ impl<'a> Checker<'a> {
             RANDOM if self.producer(RANDOM).is_none() => return Some(random_kind(path)),
             _ => {
                 let head = &self.heads[self.producer(name)?];
-                let one = if head.outputs_as == Some(name) { head.output() } else { Kind::named("string") };
+                let one = if head.outputs_as == Some(name) { head.output() } else { kind_of_capture(head, name) };
                 let output = if head.has("for_each") { one.list() } else { one };
                 if self.is_seen_by_round(head) { output.list() } else { output }
             }

@@ -39,6 +39,15 @@ impl<'a> Checker<'a> {
         Some(ExpectError { refusal: self.refusal(expected, site)?, optional })
     }
 
+    pub(super) fn tolerate(&mut self, step: &Object<'a>) -> Option<Status> {
+        let status = self.status(step.get("tolerate")?, &step.place("tolerate"), false);
+        if let Some(other) = ["expect_error", "until"].into_iter().find(|key| step.get(key).is_some()) {
+            let message = format!("`{other}` already says what a refusal means for this step");
+            self.findings.add(Code::BadValue, &step.key("tolerate"), message, "keep one of the two");
+        }
+        status
+    }
+
     fn refusal(&mut self, mut refusal: Object<'a>, site: &mut Site<'a>) -> Option<Refusal> {
         self.fill_from_matrix(&mut refusal, &["status"]);
         let want = Want::new(Kind::named("string"), "message");

@@ -62,6 +62,7 @@ impl<'a> Checker<'a> {
         let until = self.until(&head, &mut site).map(Box::new);
         let retry = self.retry(object, &mut site).or_else(|| head.spec()?.retry.as_ref().map(by_rule));
         let expect_error = self.expect_error(object, &mut site);
+        let tolerate = self.tolerate(object);
         if let Some(spec) = head.spec() {
             self.note_secret_outputs(spec.output());
             spec.secret_fields.iter().for_each(|name| self.masker.add_field(name));
@@ -86,6 +87,7 @@ impl<'a> Checker<'a> {
             until,
             retry: retry.map(Box::new),
             expect_error: expect_error.map(Box::new),
+            tolerate: tolerate.map(Box::new),
             pages,
             waits_for: Vec::new(),
             reads: Vec::new(),

@@ -57,6 +57,7 @@ pub(super) fn context() -> Context<'static, 'static> {
     super::cel_library::add_to(&mut context);
     super::encodings::add_to(&mut context);
     super::dates::add_to(&mut context);
+    super::loose::add_to(&mut context);
     context.add_function(TELLING, telling).expect("a name that CEL does not use");
     let spent = Arc::new(Spent::default());
     for operator in OWN_OPERATORS {

@@ -83,6 +83,10 @@ impl Copier {
     }
 }
 
+pub(super) fn to_cel(value: &Value) -> Result<Cel, String> {
+    Copier::default().copy_whole(value)
+}
+
 /// The needs that go on through `name`.
 fn within<'e>(needs: &[Need<'e>], name: &str) -> Vec<Need<'e>> {
     let rest = |need: &Need<'e>| match need.names {

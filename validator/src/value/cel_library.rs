@@ -46,7 +46,7 @@ pub(super) static LIBRARY: LazyLock<Arc<Env>> = LazyLock::new(|| {
 });
 
 fn own_names() -> impl Iterator<Item = &'static str> {
-    super::encodings::names().chain(super::dates::NAMES).chain(OWN)
+    super::encodings::names().chain(super::dates::NAMES).chain(super::loose::names()).chain(OWN)
 }
 
 /// Says that there is no such function, and lists the near ones. Gives `None` if it exists.

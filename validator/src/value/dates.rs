@@ -1,11 +1,12 @@
-//! Calendar functions for expressions, so that a plan can say "next Friday". Each takes an RFC 3339 time as text.
+//! Calendar functions for expressions, so that a plan can say "next Friday". A time is RFC 3339 text, or the
+//! milliseconds since 1970.
 
 use std::sync::Arc;
 
-use cel::{Context, ExecutionError, ResolveResult};
-use chrono::{DateTime, Datelike, FixedOffset, SecondsFormat, TimeDelta};
+use cel::{Context, ExecutionError, ResolveResult, Value as Cel};
+use chrono::{DateTime, Datelike, FixedOffset, SecondsFormat, TimeDelta, Utc};
 
-pub(super) const NAMES: [&str; 3] = ["date", "add_days", "next_weekday"];
+pub(super) const NAMES: [&str; 6] = ["date", "add_days", "next_weekday", "epoch_ms", "iso_time", "http_time"];
 
 pub(super) fn add_to(context: &mut Context) {
     let date = |time: Arc<String>| -> ResolveResult { Ok(parse("date", &time)?.date_naive().to_string().into()) };
@@ -17,10 +18,29 @@ pub(super) fn add_to(context: &mut Context) {
         }
         later("next_weekday", time, (weekday - i64::from(time.weekday().number_from_monday()) - 1).rem_euclid(7) + 1)
     };
+    let epoch_ms = |time: Cel| -> ResolveResult { Ok(instant("epoch_ms", &time)?.timestamp_millis().into()) };
+    let iso_time = |time: Cel| -> ResolveResult {
+        Ok(instant("iso_time", &time)?.to_rfc3339_opts(SecondsFormat::Millis, true).into())
+    };
+    let http_time = |time: Cel| -> ResolveResult {
+        Ok(instant("http_time", &time)?.format("%a, %d %b %Y %T GMT").to_string().into())
+    };
     let free = "a name that CEL does not use";
     context.add_function(NAMES[0], date).expect(free);
     context.add_function(NAMES[1], add_days).expect(free);
     context.add_function(NAMES[2], next_weekday).expect(free);
+    context.add_function(NAMES[3], epoch_ms).expect(free);
+    context.add_function(NAMES[4], iso_time).expect(free);
+    context.add_function(NAMES[5], http_time).expect(free);
+}
+
+fn instant(function: &str, time: &Cel) -> Result<DateTime<Utc>, ExecutionError> {
+    let milliseconds = match time {
+        Cel::String(text) => return Ok(parse(function, text)?.to_utc()),
+        other => super::expression::to_json(other).ok().and_then(|own| own.as_f64()),
+    };
+    let instant = milliseconds.and_then(|own| DateTime::from_timestamp_millis(own as i64));
+    instant.ok_or_else(|| ExecutionError::function_error(function, "it takes a time, or the milliseconds since 1970"))
 }
 
 fn parse(function: &str, time: &str) -> Result<DateTime<FixedOffset>, ExecutionError> {

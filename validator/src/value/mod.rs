@@ -11,6 +11,7 @@ mod encodings;
 pub(crate) mod expression;
 pub(crate) mod filters;
 mod holes;
+pub(crate) mod loose;
 pub(crate) mod order;
 pub(crate) mod path;
 pub(crate) mod pointless;
