@@ -35,6 +35,16 @@ from_debian() {
         fail "$(cat "$work/apt.log")"
 }
 
+# Neither Debian nor conda-forge has it. Arguments go to `cargo install`.
+# shellcheck disable=SC2120
+install_hurl() {
+    [[ ! -x $work/hurl/bin/hurl ]] || return 0
+    for package in libcurl4-openssl-dev libxml2-dev libssl-dev libclang-dev pkg-config; do
+        dpkg --status "$package" >/dev/null 2>&1 || from_debian "$package" "$package"
+    done
+    cargo install hurl --version 8.0.1 --locked --root "$work/hurl" "$@"
+}
+
 free_port() {
     local port=$((20000 + RANDOM % 10000))
     while (: <"/dev/tcp/127.0.0.1/$port") 2>/dev/null; do port=$((port + 1)); done

@@ -56,7 +56,7 @@ pub(crate) struct Export {
 pub(crate) enum Format {
     /// An Arazzo 1.0 document, in YAML unless the output ends in .json
     Arazzo,
-    /// Files for Hurl 7 or later
+    /// Files for Hurl 8
     Hurl,
     /// A bash script that uses curl and jq
     Curl,

@@ -20,6 +20,8 @@ mod grammar;
 mod healing;
 mod hostile;
 mod identities;
+#[cfg(unix)]
+mod interop;
 mod large_replies;
 mod logins;
 #[cfg(unix)]

@@ -4,6 +4,7 @@
 
 pub mod everyday;
 pub mod model;
+pub mod notes;
 pub mod server;
 pub mod shop;
 

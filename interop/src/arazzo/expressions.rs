@@ -49,6 +49,9 @@ impl Context {
         let Some((root, rest)) = ends.rev().find_map(|end| Some((root(&head[..end])?, &head[end..]))) else {
             return head.strip_prefix("$inputs.").map_or_else(unknown, Term::unset_variable);
         };
+        if rest.is_empty() && pointer.is_empty() {
+            return root;
+        }
         let names = rest.split(['.', '[', ']']).filter(|own| !own.is_empty()).map(|own| key(own.trim_matches('\'')));
         let pointed = pointer.split('/').skip(1).map(|own| key(&own.replace("~1", "/").replace("~0", "~")));
         Some(names.chain(pointed).fold(root, Term::field))
@@ -74,9 +77,13 @@ impl Context {
                 Term::text(pieces.into_iter().chain([text[copied..].into()]))
             }
             Value::Array(items) => Term::list(items.iter().map(|own| self.value(own)).collect()),
-            Value::Object(fields) => {
-                Term::object(fields.iter().map(|(name, own)| (name.clone(), self.value(own))).collect())
-            }
+            Value::Object(fields) => Term::object(
+                fields
+                    .iter()
+                    .map(|(name, own)| (name.clone(), self.value(own)))
+                    .filter(|(_, own)| *own.kind() != Kind::Missing)
+                    .collect(),
+            ),
             scalar => scalar.clone().into(),
         }
     }

@@ -41,7 +41,7 @@ pub(crate) fn read(document: &Value, path: &Path, known: &[ApiDocument]) -> Resu
     let mut reader = Reader { document, sources: sources::read(document, path, known)?, draft };
     for workflow in list(&document["workflows"]) {
         let start = reader.draft.steps.len();
-        reader.workflow(workflow, HashMap::new(), 0)?;
+        reader.workflow(workflow, None, 0)?;
         reader
             .draft
             .folders
@@ -64,8 +64,9 @@ impl<'a> Reader<'a> {
         found.ok_or_else(|| format!("{place} names the workflow `{id}`, which this document does not have"))
     }
 
-    /// An input that the caller does not give is a variable of the project.
-    fn inputs(&mut self, workflow: &'a Value, mut given: HashMap<String, Term>) -> Context {
+    /// An input that nothing gives is a variable of the project. If another workflow leaves it out, it is not sent.
+    fn inputs(&mut self, workflow: &'a Value, given: Option<HashMap<String, Term>>) -> Context {
+        let (is_called, mut given) = (given.is_some(), given.unwrap_or_default());
         for (name, schema) in self.component(&workflow["inputs"])["properties"].as_object().into_iter().flatten() {
             let schema = self.component(schema);
             let variable = Variable {
@@ -81,6 +82,7 @@ impl<'a> Reader<'a> {
                     Term::leaf(Kind::Fresh(self.draft.steps.len(), root, field.to_owned()))
                 }
                 (_, default) if default.is_object() || default.is_array() => default.clone().into(),
+                (_, Value::Null) if is_called => Term::leaf(Kind::Missing),
                 // What the user sets in the environment is text.
                 (_, Value::Null) if schema["type"].as_str().is_some_and(|own| own != "string") => {
                     Term::leaf(Kind::Variable(variable)).apply("from_json")
@@ -99,7 +101,7 @@ impl<'a> Reader<'a> {
     fn workflow(
         &mut self,
         workflow: &'a Value,
-        given: HashMap<String, Term>,
+        given: Option<HashMap<String, Term>>,
         level: usize,
     ) -> Result<Vec<(String, Term)>, String> {
         let id = text(workflow, "workflowId");
@@ -108,11 +110,8 @@ impl<'a> Reader<'a> {
         }
         let mut context = self.inputs(workflow, given);
         for earlier in list(&workflow["dependsOn"]).iter().filter_map(Value::as_str) {
-            let outputs = self.workflow(
-                self.named_workflow(earlier, &format!("the workflow `{id}`"))?,
-                HashMap::new(),
-                level + 1,
-            )?;
+            let outputs =
+                self.workflow(self.named_workflow(earlier, &format!("the workflow `{id}`"))?, None, level + 1)?;
             context.named.extend(
                 outputs.into_iter().map(|(name, value)| (format!("$workflows.{earlier}.outputs.{name}"), value)),
             );
@@ -159,9 +158,10 @@ impl<'a> Reader<'a> {
                 context.value(written.get("value").unwrap_or(&parameter["value"])),
             );
         }
+        parameters.retain(|_, value| *value.kind() != Kind::Missing);
         if let Some(called) = step["workflowId"].as_str() {
             let given = parameters.into_iter().map(|((_, name), value)| (name.to_owned(), value)).collect();
-            let outputs = self.workflow(self.named_workflow(called, place)?, given, level + 1)?;
+            let outputs = self.workflow(self.named_workflow(called, place)?, Some(given), level + 1)?;
             after.named.extend(outputs.into_iter().flat_map(|(name, value)| {
                 [format!("$outputs.{name}"), format!("$steps.{}.outputs.{name}", text(step, "stepId"))]
                     .map(|key| (key, value.clone()))
@@ -255,11 +255,15 @@ fn request(
     context: &Context,
 ) -> Request {
     let mut request = Request::new(operation.method, "".into());
+    // Where a path has one slot, its parameter can only mean that one, whatever it is called.
+    let in_path = Vec::from_iter(parameters.iter().filter(|((place, _), _)| *place == "path").map(|(_, value)| value));
+    let only = in_path.first().copied().filter(|_| in_path.len() == 1 && operation.path.matches('{').count() == 1);
     let segment = |segment: &str| {
         let piece = |(at, piece): (usize, &str)| match at % 2 {
             0 => Term::from(piece),
             _ => parameters
                 .get(&("path", piece))
+                .or(only)
                 .cloned()
                 .unwrap_or(Term::unknown(format!("the step gives no value for `{piece}` in its path"))),
         };

@@ -36,8 +36,11 @@ pub(super) fn read(arazzo: &Value, path: &Path, known: &[ApiDocument]) -> Result
             heck::AsSnakeCase(identifier(name, "api")).to_string(),
             percent_encoding::percent_decode_str(url).decode_utf8_lossy(),
         );
-        let beside =
-            path.with_file_name(if url.contains("://") { url.rsplit('/').next().unwrap_or_default() } else { &url });
+        let beside = path.with_file_name(if url.contains("://") {
+            url.rsplit('/').next().unwrap_or_default()
+        } else {
+            url.trim_start_matches("./")
+        });
         let is_the_same = |own: &&ApiDocument| {
             beside.is_file()
                 && beside.metadata().ok().map(|own| own.len()) == own.file.metadata().ok().map(|own| own.len())
@@ -85,10 +88,10 @@ pub(super) fn operation<'s>(sources: &'s [Source], step: &Value) -> Option<Opera
             let item = source.document.resolve(item).ok()?;
             let is_it = |method: &&str| match &pointer {
                 Some(pointer) => {
-                    pointer.strip_prefix(path.as_str()).and_then(|own| own.strip_prefix('/')) == Some(method)
-                        && item[method].is_object()
+                    item[method].is_object() && (pointer == path || *pointer == format!("{path}/{method}"))
                 }
-                None => item[method]["operationId"] == id,
+                // Published documents spell an id with other capitals than its operation has.
+                None => item[method]["operationId"].as_str().is_some_and(|own| own.eq_ignore_ascii_case(id)),
             };
             METHODS.into_iter().find(is_it).map(|method| Operation {
                 source: at,

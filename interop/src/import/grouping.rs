@@ -60,7 +60,7 @@ pub(super) fn groups(draft: &Draft) -> Vec<Group> {
             [first, _, _, _, ..] => format!("{first} and {} more", names.len() - 1),
             _ => names.join(", "),
         };
-        let parts = cut(steps, &checks);
+        let parts = cut(steps, &checks, draft);
         for (own, number) in parts.iter().cloned().zip(1..) {
             let name = if parts.len() == 1 { name.clone() } else { format!("{name}, part {number}") };
             groups.push(Group { name, steps: with_producers(&own, &needs, &sent, session), own });
@@ -69,13 +69,15 @@ pub(super) fn groups(draft: &Draft) -> Vec<Group> {
     groups
 }
 
-fn cut(steps: Range<usize>, checks: &[usize]) -> Vec<Range<usize>> {
-    let (mut parts, mut start, mut count) = (Vec::new(), steps.start, 0);
+fn cut(steps: Range<usize>, checks: &[usize], draft: &Draft) -> Vec<Range<usize>> {
+    let (mut parts, mut start, mut size, mut count) = (Vec::new(), steps.start, 0, 0);
     for at in steps.clone() {
-        if at > start && (at - start == MOST_STEPS || count + checks[at] > MOST_CHECKS) {
+        if at > start && (size >= MOST_STEPS || count + checks[at] > MOST_CHECKS) {
             parts.push(start..at);
-            (start, count) = (at, 0);
+            (start, size, count) = (at, 0, 0);
         }
+        // A clean-up step counts too.
+        size += if draft.steps[at].removals.is_empty() { 1 } else { 2 };
         count += checks[at];
     }
     parts.push(start..steps.end);

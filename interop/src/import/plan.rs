@@ -104,9 +104,12 @@ impl<'w, 'p> PlanWriter<'w, 'p> {
         conditions.iter().for_each(|(_, own)| {
             own.steps().into_iter().for_each(|at| by_step.entry(at).or_default().push(own.clone()))
         });
+        let skill_of = |at: usize| prepared[at].call.skill.rsplit('.').next().unwrap_or_default();
+        let skills = HashSet::<_>::from_iter(group.steps.iter().map(|at| skill_of(*at)));
         for &at in &group.steps {
-            let skill = prepared[at].call.skill.rsplit('.').next().unwrap_or_default();
-            let name = self.namer.take(&output_name(&self.secrets.masked(&self.draft.steps[at].name), skill));
+            let name = output_name(&self.secrets.masked(&self.draft.steps[at].name), skill_of(at));
+            // An assert's `step` could also mean any step that calls a skill of that name.
+            let name = self.namer.take(&if skills.contains(name.as_str()) { format!("{name}_reply") } else { name });
             self.step_names.insert(at, name);
         }
         let (mut steps, mut refused_exactly) = (Vec::new(), HashSet::new());
@@ -157,7 +160,7 @@ impl<'w, 'p> PlanWriter<'w, 'p> {
             checks.push(None);
         }
         let (removed, finally): (Vec<_>, Vec<_>) =
-            group.own.clone().rev().filter_map(|at| Some((at, self.removal(at, &prepared[at])?))).unzip();
+            group.steps.iter().copied().rev().filter_map(|at| Some((at, self.removal(at, &prepared[at])?))).unzip();
         for (step, at) in steps.iter_mut().zip(&group.steps) {
             let captures = self.captures.remove(at).unwrap_or_default();
             step["capture"] = captures.into_iter().map(|(capture, name)| (name, json!(capture))).collect();

@@ -298,7 +298,8 @@ impl<'p> Skills<'p> {
 impl NewSkill {
     fn input_for(&mut self, value: &Placed) -> String {
         let name = self.inputs.entry((value.place, value.name.clone())).or_insert_with(|| {
-            let name = self.namer.take(&identifier(&value.name, "value"));
+            let prefix = if self.slots.contains(&value.name) { format!("{}_", value.place) } else { String::new() };
+            let name = self.namer.take(&(prefix + &identifier(&value.name, "value")));
             let mut input = Map::from_iter([("type".into(), json!(if value.is_a_file { "file" } else { "any" }))]);
             input.extend([("in".into(), json!(value.place)), ("required".into(), json!(false))]);
             input.extend(
@@ -306,6 +307,10 @@ impl NewSkill {
                     .then(|| ("name".into(), literal(&value.name).into())),
             );
             self.settings["inputs"][&name] = input.into();
+            // An input with the name of a slot would otherwise be taken for that slot's.
+            if self.slots.contains(&value.name) {
+                self.settings["inputs"][&value.name] = json!({"type": ["string", "integer"], "in": "path"});
+            }
             name
         });
         name.clone()

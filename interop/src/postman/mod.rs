@@ -114,7 +114,9 @@ fn needed_variables(items: &[Item]) -> HashSet<String> {
         used.extend(Run::names_in(&request).filter(|name| !name.starts_with('$')).map(str::to_owned));
         scripts.extend(["prerequest", "test"].into_iter().flat_map(|event| item.scripts(event)).map(|(_, code)| code));
     }
-    scripts.iter().flat_map(|code| SET.captures_iter(code)).for_each(|found| drop(used.remove(&found[1])));
+    for found in scripts.iter().flat_map(|code| SET.captures_iter(code)) {
+        used.remove(&found[1]);
+    }
     used
 }
 

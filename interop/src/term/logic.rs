@@ -57,6 +57,7 @@ impl Term {
         match self.kind() {
             _ if self.is(true) || yes == no || *no.kind() == Kind::Missing => yes,
             _ if self.is(false) || *yes.kind() == Kind::Missing => no,
+            _ if no.is(true) && self.conjuncts().contains(&yes) => no,
             _ if no.is(false) && yes.known_type() == Some("boolean") => self.and(yes),
             _ if yes.is(true) && no.known_type() == Some("boolean") => self.or(no),
             _ if yes.is(false) && no.known_type() == Some("boolean") => self.not().and(no),

@@ -223,10 +223,8 @@ impl<'n> Printer<'n> {
                     Some("string") => piece.clone(),
                     _ => Term::new(Kind::Function("to_text"), vec![piece.clone()]),
                 };
-                (
-                    self.joined(&Vec::from_iter(pieces.iter().map(as_text)), "+", Use::Exact, Binding::Product),
-                    Binding::Sum,
-                )
+                let text = self.joined(&Vec::from_iter(pieces.iter().map(as_text)), "+", Use::Exact, Binding::Product);
+                (text, if pieces.len() == 1 { Binding::Whole } else { Binding::Sum })
             }
             _ => (self.whole(term), Binding::Whole),
         }

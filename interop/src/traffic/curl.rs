@@ -135,7 +135,7 @@ fn exchange(words: &[String]) -> Result<Exchange, String> {
             "-I" | "--head" => options.method = Some("HEAD".into()),
             option if is_in(IGNORED, option) => {}
             option if option.starts_with('-') => {
-                options.take(option, pending.pop().or(words.next().cloned()).unwrap_or_default())?
+                options.take(option, pending.pop().or_else(|| words.next().cloned()).unwrap_or_default())?
             }
             _ if options.url.is_some() => return Err("it has two URLs; give each a curl command of its own".into()),
             _ => options.url = Some(word),

@@ -17,6 +17,8 @@ const MOST_VALUES_OF_A_REPLY: usize = 20_000;
 /// Of the places that gave one value, only the first and the latest few are remembered.
 const MOST_ORIGINS: usize = 24;
 const ID_WORDS: &str = "id ids uuid guid number no index key slug code ref sha hash version revision etag cursor";
+/// A field such as `parent_id` names a thing of any kind.
+const ROLE_WORDS: &str = "parent source target from to related";
 /// A path may name a thing by one of these.
 const NAME_WORDS: &str = "name login username";
 const PLAIN_HEADERS: &str =
@@ -141,21 +143,24 @@ impl Values {
         let (about, word) = (words(spot.name), last_word(spot.name));
         let score = |origin: &Origin| {
             let is_an_id = is_in(ID_WORDS, &origin.word);
-            let is_of_its_thing = about.iter().any(|own| !is_in(ID_WORDS, own) && origin.about.contains(own));
-            let fits = match spot.is_in_path {
-                _ if is_distinctive(text) || is_secret_name(spot.name) && is_secret_name(&origin.word) => true,
-                true => {
-                    is_an_id && (is_of_its_thing || origin.is_made)
-                        || is_in(NAME_WORDS, &origin.word) && origin.is_made && is_of_its_thing
-                }
-                // A small number is only an id if its name says so, or names the kind of thing that was made.
-                false => {
-                    is_an_id
-                        && (is_of_its_thing
-                            && (is_in(ID_WORDS, &word)
-                                || origin.is_made && origin.word == "id" && !spot.name.is_empty() && about.len() == 1)
-                            || word == origin.word && about.len() == 1)
-                }
+            // `repos` and `repositories` are one kind of thing.
+            let is_alike = |own: &String, other: &String| {
+                own == other || own.len().min(other.len()) > 3 && (own.starts_with(other) || other.starts_with(own))
+            };
+            let is_of_its_thing =
+                about.iter().any(|own| !is_in(ID_WORDS, own) && origin.about.iter().any(|other| is_alike(own, other)));
+            let is_a_new_id = is_an_id && origin.is_made;
+            // A short value is equal to many by chance, so the names must agree too.
+            let fits = if is_distinctive(text) || is_secret_name(spot.name) && is_secret_name(&origin.word) {
+                true
+            } else if spot.is_in_path {
+                is_of_its_thing && (is_an_id || origin.is_made && is_in(NAME_WORDS, &origin.word))
+                    || is_a_new_id && text.len() > 2
+            } else if is_in(ID_WORDS, &word) {
+                is_an_id && (is_of_its_thing || about == [origin.word.clone()])
+                    || is_a_new_id && (text.len() > 2 || is_in(ROLE_WORDS, &about[0]))
+            } else {
+                is_a_new_id && origin.word == "id" && about.len() == 1 && (is_of_its_thing || word == "parent")
             };
             // A thing that has both is named by its number in a path, and by its id elsewhere.
             let is_preferred = if spot.is_in_path { is_in("number index", &origin.word) } else { word == origin.word };
@@ -229,7 +234,7 @@ impl Values {
                 self.add(
                     value,
                     Term::header(step, name),
-                    name,
+                    &lower,
                     &Place { depth: 2, about: place.about.clone(), ..place },
                 );
             }

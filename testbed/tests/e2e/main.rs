@@ -7,6 +7,7 @@ mod documents;
 mod everyday;
 mod examples;
 mod gherkin;
+mod interop;
 mod page;
 #[path = "../../../app/tests/support/mod.rs"]
 mod support;

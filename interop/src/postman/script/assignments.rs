@@ -78,11 +78,15 @@ impl Script<'_> {
 
     pub(super) fn assign(&mut self, target: &Rc<Syntax>, value: Js, scope: &Rc<Scope>) {
         let (Some(holder_node), true) = (target.field("object"), target.kind.ends_with("_expression")) else {
-            if target.kind == "identifier" {
+            if target.kind.contains("identifier") {
                 let cell = self.variable_cell(target.text(), scope);
                 return self.write(&cell, value);
             }
-            return self.obstacle("this kind of assignment is not translated");
+            let names =
+                target.children.iter().filter(|own| own.kind.len() > 1).map(|own| own.field("value").unwrap_or(own));
+            return Vec::from_iter(names)
+                .into_iter()
+                .for_each(|name| self.assign(name, Js::unknown("it assigns to several names at once"), scope));
         };
         let holder = self.expression(holder_node, scope);
         let key = self.key_of(target, scope);

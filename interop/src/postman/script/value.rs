@@ -298,6 +298,8 @@ impl Script<'_> {
                 });
                 Term::all(choice.0.clone()).choose(yes, no)
             }
+            // What has no length gives null for it, which is false too.
+            Js::Data(data) if *data.value.kind() == Kind::Function("length") => data.value.clone().truthy(),
             Js::Data(_) | Js::Unset(_) | Js::Host(_) | Js::Foreign(_) | Js::Position(..) => {
                 self.data_if_set(value).meets(Term::truthy)
             }
