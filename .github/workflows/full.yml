@@ -19,6 +19,8 @@ jobs:
     env:
       E2E_JSONPATH_SUITE: /tmp/files/jsonpath/cts.json
       E2E_OPENAPI_FOLDER: /tmp/files/openapi
+      E2E_ARAZZO_FOLDER: /tmp/files/arazzo
+      E2E_POSTMAN_FOLDER: /tmp/files/postman
       E2E_GHERKIN_FOLDER: /tmp/files/gherkin
       TEST_FILES_URL: ${{ vars.TEST_FILES_URL }}
     steps:

@@ -1,6 +1,7 @@
 """Compares imported collections with Newman: the requests on the wire, and the verdicts on right and wrong replies.
 
-Usage: newman.py SKILLFLOW NEWMAN [COLLECTIONS]. It exits with 1 if an import is ever greener than Newman, or sends another request.
+Usage: newman.py SKILLFLOW NEWMAN [COLLECTIONS].
+It exits with 1 if an import is ever greener than Newman, or sends another request.
 """
 
 import email
@@ -83,7 +84,10 @@ def parsed(media_type: str, body: bytes) -> object:
     """A body by what it means, so that spacing and the order of fields do not count."""
     if media_type.startswith("multipart/"):
         message = email.message_from_bytes(f"Content-Type: {media_type}\r\n\r\n".encode() + body)
-        return sorted(str((part.get_param("name", header="content-disposition"), part.get_payload())) for part in list(message.walk())[1:])
+        return sorted(
+            str((part.get_param("name", header="content-disposition"), part.get_payload()))
+            for part in list(message.walk())[1:]
+        )
     if "urlencoded" in media_type:
         return sorted(parse_qsl(body.decode(), True))
     try:
@@ -103,7 +107,9 @@ def imported(folder: Path, *files: str) -> dict[str, Any]:
 
 def newman_failures(folder: Path, *arguments: str) -> set[str]:
     run(folder, NEWMAN, "run", *arguments, "--reporters", "json", "--reporter-json-export", "newman.json")
-    return {failure["source"]["name"] for failure in json.loads((folder / "newman.json").read_text())["run"]["failures"]}
+    return {
+        failure["source"]["name"] for failure in json.loads((folder / "newman.json").read_text())["run"]["failures"]
+    }
 
 
 def outcomes(folder: Path) -> dict[str, str]:
@@ -122,7 +128,9 @@ def compare_verdicts(server: Server, address: str, folder: Path) -> bool:
     folders = [{"name": item["name"], "item": [item]} for item in items]
     (folder / "c.json").write_text(json.dumps({"info": {"name": "Verdicts"}, "item": folders, "variable": variables}))
     left = len(imported(folder, "c.json")["pending"])
-    same, greener, stricter = 0, [], []
+    same = 0
+    greener: list[tuple[str, Reply]] = []
+    stricter: list[tuple[str, Reply]] = []
     for reply in REPLIES:
         server.answer = lambda _, reply=reply: reply  # type: ignore[misc]
         failures, ours = newman_failures(folder, "c.json"), outcomes(folder)
@@ -178,7 +186,11 @@ def main() -> None:
     server.seen = []
     threading.Thread(target=server.serve_forever, daemon=True).start()
     address = f"http://127.0.0.1:{server.server_port}"
-    with tempfile.TemporaryDirectory() as one, tempfile.TemporaryDirectory() as two, tempfile.TemporaryDirectory() as three:
+    with (
+        tempfile.TemporaryDirectory() as one,
+        tempfile.TemporaryDirectory() as two,
+        tempfile.TemporaryDirectory() as three,
+    ):
         results = [compare_requests(server, address, Path(one)), compare_verdicts(server, address, Path(two))]
         results += [measure_share(Path(path), Path(three)) for path in sys.argv[3:]]
     sys.exit(0 if all(results) else 1)

@@ -124,7 +124,7 @@ fn typed(value: &Term, types: &[JsonType]) -> Term {
     let parsed = value
         .in_environment(0)
         .as_str()
-        .and_then(|text| text.parse().ok().filter(|own: &Value| own.to_string() == text));
+        .and_then(|text| text.parse().ok().filter(|own: &Value| own.to_string().eq(text)));
     match parsed.filter(|own| types.iter().any(|kind| kind.is_scalar() && kind.includes(JsonType::of(own)))) {
         _ if types == [JsonType::String] => value.clone(),
         _ if types.contains(&JsonType::Array) && value.items().is_none() => Term::list(vec![bare(value)]),

@@ -24,11 +24,11 @@ pub(crate) fn from_csv(file: &str, text: &str) -> Result<Table, String> {
         let cell = |(name, cell): (&str, &str)| {
             let is_quoted = rest.trim_start_matches([' ', '\t']).starts_with('"');
             rest = after_a_cell(rest);
-            // A number is only taken for one if it reads back the same, so `007` stays text.
-            let number = cell
-                .parse()
-                .ok()
-                .filter(|own: &Value| !is_quoted && own.is_number() && skillflow_validator::to_text(own) == cell);
+            // A number that is too long to be exact stays text.
+            let is_a_number = !is_quoted && !cell.is_empty() && cell.len() < 16;
+            let number = skillflow_validator::to_number(&cell.into())
+                .filter(|_| is_a_number)
+                .and_then(|own| own.to_string().parse::<Value>().ok());
             (name.to_owned(), number.unwrap_or(cell.into()))
         };
         rows.push(names.iter().zip(&record).map(cell).collect());
@@ -64,11 +64,11 @@ mod tests {
     use super::*;
 
     #[test]
-    fn only_a_bare_cell_that_reads_back_the_same_is_a_number() {
-        let table = from_csv("", "a,b,c,d\r\n\"x,\n1\",12,\"12\", 007 \r\n\r\n1.5,,\"\"\"\",-3\r\n").unwrap();
+    fn only_a_cell_with_no_quotes_is_a_number() {
+        let table = from_csv("", "a,b,c,d\r\n\"x,\n1\",12,\"12\", 007 \r\n\r\n1.50,,\"\"\"\",-3\r\n").unwrap();
         assert_eq!(
             json!(table.rows),
-            json!([{"a": "x,\n1", "b": 12, "c": "12", "d": "007"}, {"a": 1.5, "b": "", "c": "\"", "d": -3}])
+            json!([{"a": "x,\n1", "b": 12, "c": "12", "d": 7}, {"a": 1.5, "b": "", "c": "\"", "d": -3}])
         );
         assert!(from_csv("", "a,b\n1\n").is_err_and(|fault| fault.contains("line 2")));
     }

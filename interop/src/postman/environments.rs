@@ -63,7 +63,7 @@ impl Surroundings {
 fn define(run: &mut Run, level: Level, name: &str, entries: Vec<Option<(&Value, bool)>>) {
     let is_secret = entries.iter().flatten().any(|(_, is_secret)| *is_secret);
     // Postman exports a secret as empty text.
-    let is_given = |value: &&Value| !value.is_null() && !(is_secret && *value == "");
+    let is_given = |value: &&Value| !(value.is_null() || is_secret && *value == "");
     let mut values = Vec::from_iter(entries.iter().map(|entry| Some((*entry)?.0).filter(is_given).cloned()));
     run.draft.secrets.extend(
         values

@@ -14,7 +14,7 @@ use serde_json::Value;
 pub(crate) use self::environments::Surroundings;
 use self::script::{Run, Script};
 use crate::draft::{Body, Draft, Folder, Step};
-use crate::term::Term;
+use crate::term::{Kind, Term};
 
 /// A request, with the collection and the folders around it.
 struct Item<'c> {
@@ -151,7 +151,22 @@ pub(crate) fn read(collection: &Value, fallback_name: &str, surroundings: &Surro
         add_item(item, &mut run);
         run.draft.folders.last_mut().expect("pushed above").steps.end = run.draft.steps.len();
     }
+    note_idle_tables(&mut run.draft);
     Ok(run.draft)
+}
+
+/// A data file whose header is misspelt, or is not its first line, would otherwise be passed over in silence.
+fn note_idle_tables(draft: &mut Draft) {
+    let (terms, mut read) = (draft.steps.iter().flat_map(|step| step.request.terms()), HashSet::new());
+    for term in terms.chain(draft.checks.iter().map(|check| check.condition.clone())) {
+        term.walk(&mut |part| {
+            read.extend(if let Kind::Column(name, _) = part.kind() { Some(name.clone()) } else { None })
+        });
+    }
+    for table in draft.tables.clone().iter().filter(|table| table.rows[0].keys().all(|name| !read.contains(name))) {
+        let columns = Vec::from_iter(table.rows[0].keys().take(8).map(String::as_str)).join(", ");
+        draft.note(format!("Nothing reads the data file `{}`, whose columns are {columns}.", table.file));
+    }
 }
 
 fn add_item(item: &Item, run: &mut Run) {

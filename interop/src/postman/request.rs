@@ -126,7 +126,7 @@ fn add_body(request: &mut Request, body: &Term, expand: Expand, faults: &mut Vec
     let content = get(body, &mode);
     request.body = match (mode.as_str(), &content) {
         ("", _) if body.known_type() == Some("string") => return add_raw_body(request, expand(body), ""),
-        (_, None) => Body::None,
+        ("" | "none" | "raw" | "urlencoded" | "formdata" | "file" | "graphql", None) => Body::None,
         ("raw", Some(raw)) => {
             let language = get(body, "options").and_then(|own| get(&own, "raw")).map(|own| word(&own, "language"));
             let raw = if raw.fields().is_some() { raw.clone().into_json_text() } else { raw.clone() };

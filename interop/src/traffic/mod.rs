@@ -157,8 +157,8 @@ impl Session {
         request.values_mut().into_iter().for_each(|(name, value)| *value = self.linked(name, value));
         request.path = things::path_terms(&exchange.url, &mut self.values);
 
-        let words = request.path.iter().filter_map(Term::as_str).filter(|own| own.contains(char::is_alphabetic));
-        let name = format!("{} {}", exchange.method, words.last().unwrap_or("/"));
+        let mut words = request.path.iter().filter_map(Term::as_str).filter(|own| own.contains(char::is_alphabetic));
+        let name = format!("{} {}", exchange.method, words.next_back().unwrap_or("/"));
         for file in files {
             self.draft.add_obstacle(
                 step,

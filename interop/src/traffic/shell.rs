@@ -49,10 +49,7 @@ fn from_cmd(text: &str) -> String {
     let (mut plain, mut letters) = (String::new(), text.chars().peekable());
     while let Some(letter) = letters.next() {
         let letter = match letter {
-            '^' if letters.next_if_eq(&'\n').is_some() => match letters.next_if_eq(&'\n') {
-                Some(line_break) => line_break,
-                None => ' ',
-            },
+            '^' if letters.next_if_eq(&'\n').is_some() => letters.next_if_eq(&'\n').unwrap_or(' '),
             '^' => letters.next().unwrap_or('^'),
             letter => letter,
         };
