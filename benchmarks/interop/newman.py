@@ -1,7 +1,7 @@
 """Compares imported collections with Newman: the requests on the wire, and the verdicts on right and wrong replies.
 
 Usage: newman.py SKILLFLOW NEWMAN [COLLECTIONS].
-It exits with 1 if an import is ever greener than Newman, or sends another request.
+It exits with 1 if an import is ever greener than Newman, fails on the right reply, or sends another request.
 """
 
 import email
@@ -148,7 +148,7 @@ def compare_verdicts(server: Server, address: str, folder: Path) -> bool:
     for title, cases in [("GREENER", greener), ("stricter", unexplained)]:
         for script, reply in cases:
             print(f"  {title}: {script}\n    on {json.dumps(reply)[:230]}")
-    return not greener and same > 0
+    return not greener and all(reply != REPLIES[0] for _, reply in stricter)
 
 
 def compare_requests(server: Server, address: str, folder: Path) -> bool:

@@ -231,3 +231,13 @@ pm.test("t", () => pm.expect(pm.response.json().name).to.match(/^(?!Bob)/));
 pm.test("t", () => pm.expect(CryptoJS.MD5(pm.response.text()).toString()).to.have.lengthOf(32));
 
 const b = pm.response.json(); let last = 0; b.items.forEach(i => { pm.expect(i.id).to.be.above(last); last = i.id; });
+
+const b = pm.response.json(); const user = b.user; delete user.role; pm.test("t", () => pm.expect(b.user.role).to.eql("admin"));
+
+const b = pm.response.json(); b.items.forEach(i => { i.price = 0; }); b.items.forEach(i => pm.expect(i.price).to.be.above(0));
+
+const b = pm.response.json(); (function (o) { o.id = 9; })(b); tests["t"] = b.id === 7;
+
+const ids = pm.response.json().items.map(i => i.id); pm.test("t", () => pm.expect(new Set(ids).size).to.eql(ids.length));
+
+const prices = pm.response.json().items.map(i => i.price); pm.test("t", () => pm.expect(prices).to.eql([...prices].sort((a, b) => a - b)));

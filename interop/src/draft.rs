@@ -57,6 +57,8 @@ pub(crate) struct Step {
     pub document: Option<usize>,
     /// Whether a script sends it, so that it is not one of the source's own requests.
     pub is_from_a_script: bool,
+    /// Whether the source says that a redirect is not to be followed.
+    pub keeps_redirects: bool,
     /// Further keys of the plan's step, such as `retry`.
     pub keys: Map<String, Value>,
     /// For a step that creates something: the paths at which a DELETE may remove it, the likeliest first.
@@ -77,6 +79,7 @@ impl Step {
             request,
             document: None,
             is_from_a_script: false,
+            keeps_redirects: false,
             keys: Map::new(),
             removals: Vec::new(),
         }

@@ -123,6 +123,9 @@ pub struct Refusal {
     pub message: Option<Value>,
 }
 
+/// The statuses that a client follows.
+pub const REDIRECTS: [u16; 5] = [301, 302, 303, 307, 308];
+
 /// An HTTP status such as 404, a class such as "4xx", or a list of these.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(untagged)]
@@ -164,7 +167,7 @@ impl Status {
 
     /// Whether it matches a status that a client would otherwise follow.
     pub fn matches_a_redirect(&self) -> bool {
-        [301, 302, 303, 307, 308].into_iter().any(|status| self.matches(status))
+        REDIRECTS.into_iter().any(|status| self.matches(status))
     }
 }
 

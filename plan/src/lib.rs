@@ -14,7 +14,7 @@ mod step;
 mod text;
 mod walk;
 
-pub use check::{Assert, ExpectError, Of, Refusal, Retry, Status, Until};
+pub use check::{Assert, ExpectError, Of, REDIRECTS, Refusal, Retry, Status, Until};
 pub use identity::{Basic, Identity};
 pub use keys::keys_of;
 pub use op::Op;

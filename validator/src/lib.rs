@@ -22,7 +22,7 @@ pub use headers::{Headers, PlanIdentity};
 pub use matrix::Sampling;
 pub use plan::{Assert, Check, Claim, ExpectError, Group, Origin, Plan, Refusal, Retry, Step, Until, ValidPlan};
 pub use portable::Portable;
-pub use skillflow_plan::{Of, Op, Pages, ReplyPart, Status};
+pub use skillflow_plan::{Of, Op, Pages, REDIRECTS, ReplyPart, Status};
 pub use skillflow_registry::plain;
 pub use value::compare::{Difference, compare_numbers, difference, even_null, missing_from};
 pub use value::expression::Expression;

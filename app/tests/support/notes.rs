@@ -71,7 +71,7 @@ pub fn notes_project(sandbox: Sandbox, server: &Server) -> Sandbox {
         "name": "Notes",
         "plan": [
             {"skill": "add_note", "inputs": {"name": "first-${run.id}", "text": AWKWARD}, "outputs_as": "first", "capture": {"etag": {"header": "ETag"}}},
-            {"skill": "add_note", "inputs": {"name": "$random.username", "text": "$first.name", "parent_id": "$first.id"}, "outputs_as": "second"},
+            {"skill": "add_note", "inputs": {"name": "$random.username", "text": "$first.text", "parent_id": "$first.id"}, "outputs_as": "second"},
             {"skill": "edit_note", "inputs": {"id": "$first.id", "state": "done"}, "headers": {"If-Match": "$etag"}},
             {"skill": "get_note", "inputs": {"id": "$first.id"}, "outputs_as": "read"},
             {"skill": "list_notes", "inputs": {"q": AWKWARD}, "outputs_as": "all"},
@@ -85,7 +85,8 @@ pub fn notes_project(sandbox: Sandbox, server: &Server) -> Sandbox {
             {"step": "read", "field": "text", "expected": AWKWARD},
             {"step": "read", "field": "size", "op": "one_of", "expected": [1, 2]},
             {"step": "read", "field": "tags[0]", "op": "ne", "expected": "b"},
-            {"step": "second", "field": "text", "expected": "$first.name"},
+            {"step": "second", "field": "text", "expected": "$first.text"},
+            {"step": "read", "field": "name", "op": "matches", "expected": "^first-[a-z0-9-]+$"},
             {"step": "all", "field": "[*].state", "op": "contains", "expected": "open"},
         ],
         "finally": [{"skill": "remove_note", "inputs": {"id": "$second.id"}}, {"skill": "remove_note", "inputs": {"id": "$first.id"}}],

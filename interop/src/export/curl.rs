@@ -228,7 +228,7 @@ impl Writer<'_> {
             Op::Exists => return Some(exists),
             Op::Absent => return Some(format!("{exists} | not")),
             Op::Eq => "$a == $e",
-            Op::Ne => "$a != $e and (($a | type) == ($e | type) or $a == null or $e == null)",
+            Op::Ne => "$a != $e and (($a | type) == ($e | type) or $e == null)",
             Op::Lt | Op::Le | Op::Gt | Op::Ge
                 if check.expected.as_str().is_some_and(|own| self.flow.holes.whole(own).is_none()) =>
             {
@@ -240,7 +240,8 @@ impl Writer<'_> {
             Op::Ge => "($a | numbers) >= ($e | numbers)",
             Op::Contains => has_it,
             Op::NotContains if !check.expected.is_object() => &format!("{has_it} | not"),
-            Op::Matches => "$a | test($e)",
+            // In jq, `$` also matches before a final line break.
+            Op::Matches => r#"$a | test($e | sub("(?<!\\\\)[$]$"; "\\z"))"#,
             Op::StartsWith => "$a | startswith($e)",
             Op::EndsWith => "$a | endswith($e)",
             Op::OneOf => "$e | any(. == $a)",

@@ -129,7 +129,12 @@ impl Check {
                     .iter()
                     .position(|hop| !is_singular(std::slice::from_ref(hop)))
                     .unwrap_or(hops.len().saturating_sub(1))];
-                vec![self.at(parent.to_vec(), Op::Exists, Value::Null), self.clone()]
+                let kind = if matches!(hops.get(parent.len()), Some(Hop::Name(_))) { "object" } else { "array" };
+                let is_searched = matches!(hops.get(parent.len()), Some(Hop::Rest(rest)) if rest.starts_with(".."));
+                vec![
+                    self.at(parent.to_vec(), if is_searched { Op::Exists } else { Op::Type }, kind.into()),
+                    self.clone(),
+                ]
             }
             _ => vec![self],
         }

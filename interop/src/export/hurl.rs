@@ -15,6 +15,7 @@ use super::paths::{Hop, is_singular, json_path};
 enum Form {
     Plain,
     InPath,
+    InJson,
     /// A `"` if the value is text, and otherwise nothing. Hurl puts a value into JSON as it is, whatever its type.
     Quote,
 }
@@ -132,7 +133,11 @@ fn capture(hole: &Hole, form: Form) -> Result<String, String> {
         }
         _ => return Err("it sends a whole part of a reply".into()),
     };
-    Ok(if form == Form::InPath { query + " toString urlEncode" } else { query })
+    Ok(match form {
+        Form::InPath => query + " toString urlEncode",
+        Form::InJson => query + r#" toString replace "\\" "\\\\" replace "\"" "\\\"" replace "\n" "\\n""#,
+        _ => query,
+    })
 }
 
 impl Writer<'_> {
@@ -142,7 +147,7 @@ impl Writer<'_> {
             Hole::Fresh(name) => return name.replace('.', "_"),
             own => format!("{}_{hole}", self.flow.calls[own.call().unwrap_or_default()].id),
         };
-        name + ["", "_in_path", "_quote"][form as usize]
+        name + ["", "_in_path", "_in_json", "_quote"][form as usize]
     }
 
     fn hole(&mut self, hole: usize, form: Form) -> String {
@@ -186,12 +191,12 @@ impl Writer<'_> {
     fn json(&mut self, json: &str, quote: &str) -> String {
         let pieces = self.flow.holes.in_json(json);
         let piece = |piece| match piece {
-            Piece::Plain(text) => self.text(text, quote, Form::Plain),
+            Piece::Plain(text) => self.text(text, quote, Form::InJson),
             Piece::Hole(at) => {
                 let mark =
                     self.flow.holes.0[at].is_text().map(|is_text| escaped(if is_text { "\"" } else { "" }, quote));
                 let mark = mark.unwrap_or_else(|| self.hole(at, Form::Quote));
-                format!("{mark}{}{mark}", self.hole(at, Form::Plain))
+                format!("{mark}{}{mark}", self.hole(at, Form::InJson))
             }
         };
         pieces.into_iter().map(piece).collect()

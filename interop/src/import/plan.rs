@@ -127,7 +127,12 @@ impl<'w, 'p> PlanWriter<'w, 'p> {
             {
                 step["after"] = json!([self.step(earlier)]);
             }
-            match statuses::allowed(at, &own, self.draft.keeps_going) {
+            let allowed = statuses::allowed(at, &own, self.draft.keeps_going);
+            match if source.request.is_a_read() || source.keeps_redirects {
+                allowed.with_redirects(source.keeps_redirects)
+            } else {
+                allowed
+            } {
                 Allowed::Refusal(status, is_exact) => {
                     step["expect_error"] = json!({"status": status});
                     let invalid =

@@ -1,15 +1,33 @@
 //! Finds the credentials in a draft, and makes each a secret variable, so that none is written into a plan.
 
 use std::collections::HashSet;
+use std::sync::LazyLock;
 
+use regex::Regex;
 use serde_json::Value;
-use skillflow_registry::{Masker, is_secret_name, may_be_ordinary};
+use skillflow_registry::{MASK, Masker, is_secret_name, may_be_ordinary};
 
 use crate::address::known_base;
 use crate::draft::{Auth, Draft};
 use crate::term::{Kind, Term};
 
 const SCHEMES: [&str; 6] = ["bearer ", "basic ", "token ", "jwt ", "apikey ", "api-key "];
+
+/// A name such as `key` or `X-Auth` may also hold ordinary data, so its value has to look like a credential too.
+fn is_a_key(name: &str, value: &Term) -> bool {
+    static NAME: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"(?i)(key|auth|sig|signature)$").expect("a valid pattern"));
+    let is_about_data = ["idempotency", "partition", "routing", "cache", "sort", "search"]
+        .iter()
+        .any(|word| name.to_lowercase().contains(word));
+    let is_random = |text: &str| {
+        text.len() >= 8
+            && text.contains(char::is_numeric)
+            && text.contains(char::is_alphabetic)
+            && !text.contains([' ', '.'])
+    };
+    NAME.is_match(name) && !is_about_data && value.in_environment(0).as_str().is_some_and(is_random)
+}
 
 #[derive(Default)]
 pub(super) struct Secrets {
@@ -81,7 +99,7 @@ impl Secrets {
             return Term::object(fields.into_iter().map(field).collect());
         } else if let Some(items) = value.items() {
             return Term::list(items.iter().map(|own| self.by_name(name, own)).collect());
-        } else if !is_secret_name(name) {
+        } else if !is_secret_name(name) && !is_a_key(name, value) {
             return value.clone();
         }
         value.walk(&mut |part| match part.kind() {
@@ -172,7 +190,14 @@ impl Secrets {
     }
 
     pub fn masked(&self, text: &str) -> String {
-        let mut text = text.to_owned();
+        static ASSIGNED: LazyLock<Regex> = LazyLock::new(|| {
+            Regex::new(r#"(?<start>(?<name>[\w-]+)(?:["'`]\s*,|\s*[:=])\s*["'`])[^"'`\n]+"#).expect("a valid pattern")
+        });
+        // A script may give a credential to a variable that no request uses.
+        let hide = |found: &regex::Captures| {
+            if is_secret_name(&found["name"]) { format!("{}{MASK}", &found["start"]) } else { found[0].to_owned() }
+        };
+        let mut text = ASSIGNED.replace_all(text, hide).into_owned();
         self.masker.mask_text(&mut text);
         text
     }

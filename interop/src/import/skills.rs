@@ -126,7 +126,7 @@ fn typed(value: &Term, types: &[JsonType]) -> Term {
         .as_str()
         .and_then(|text| text.parse().ok().filter(|own: &Value| own.to_string().eq(text)));
     match parsed.filter(|own| types.iter().any(|kind| kind.is_scalar() && kind.includes(JsonType::of(own)))) {
-        _ if types == [JsonType::String] => value.clone(),
+        _ if types.is_empty() || types == [JsonType::String] => value.clone(),
         _ if types.contains(&JsonType::Array) && value.items().is_none() => Term::list(vec![bare(value)]),
         Some(_) if !types.contains(&JsonType::String) => value.clone().apply("from_json"),
         _ => bare(value),
@@ -235,8 +235,7 @@ impl<'p> Skills<'p> {
         let slot_values = path.iter().zip(&fixed).filter(|(_, fixed)| fixed.is_none()).map(|(value, _)| bare(value));
         let mut inputs = Vec::from_iter(skill.slots.iter().cloned().zip(slot_values));
         for own in values {
-            let keeps_its_type = own.place != "query" && !matches!(request.body, Body::Form(_) | Body::Multipart(..));
-            inputs.push((skill.input_for(&own), if keeps_its_type { own.value } else { bare(&own.value) }));
+            inputs.push((skill.input_for(&own), own.value));
         }
         Call {
             skill: skill.name.clone(),

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
+use skillflow_plan::REDIRECTS;
 
 use crate::term::{Kind, Term};
 
@@ -78,4 +79,23 @@ fn accepted(condition: &Term, status: &Term) -> Vec<u64> {
         is_met
     };
     (200..600).filter(meets).collect()
+}
+
+impl Allowed {
+    /// A read follows a redirect unless its `tolerate` names that status.
+    pub fn with_redirects(self, are_kept: bool) -> Self {
+        let mut listed = match self {
+            Self::Refusal(..) => return self,
+            Self::Success => Vec::new(),
+            Self::SuccessOr(Value::Array(listed)) => listed,
+            Self::SuccessOr(one) => vec![one],
+        };
+        listed.retain(|status| !REDIRECTS.iter().any(|own| status == own));
+        listed.extend(REDIRECTS.into_iter().filter(|_| are_kept).map(Value::from));
+        match listed.len() {
+            0 => Self::Success,
+            1 => Self::SuccessOr(listed.remove(0)),
+            _ => Self::SuccessOr(listed.into()),
+        }
+    }
 }

@@ -189,7 +189,8 @@ fn add_item(item: &Item, run: &mut Run) {
     };
     run.request =
         request::with_field(&written, "body", Term::object(Vec::from_iter(raw.map(|raw| ("raw".into(), raw)))));
-    run.draft.steps.push(Step::new(item.name(), sent));
+    let follows = item.lineage.iter().rev().find_map(|own| own["protocolProfileBehavior"]["followRedirects"].as_bool());
+    run.draft.steps.push(Step { keeps_redirects: follows == Some(false), ..Step::new(item.name(), sent) });
     for (place, code) in item.scripts("test") {
         Script::new(run, place, Some(step)).translate(&code);
     }

@@ -52,7 +52,7 @@ impl Term {
                 _,
             )
             | (Kind::Function("length" | "size" | "to_number" | "floor" | "index_of" | "epoch_ms"), _) => "number",
-            (Kind::List | Kind::Query | Kind::Loop(..) | Kind::Method("split" | "slice" | "reverse"), _) => "array",
+            (Kind::List | Kind::Query | Kind::Loop(..) | Kind::Method("split" | "sort" | "distinct"), _) => "array",
             (Kind::Object(_) | Kind::Reply(_, ReplyPart::Headers), _) => "object",
             (Kind::Function("from_json") | Kind::Method("min" | "max"), _) => return None,
             (Kind::Text | Kind::Fresh(..) | Kind::Captured(..) | Kind::Reply(..), _)

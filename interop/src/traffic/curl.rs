@@ -107,6 +107,12 @@ impl Options {
                     self.files
                         .push((name.into(), file[1..].split(';').next().unwrap_or_default().trim_matches('"').into()));
                 }
+                (name, text)
+                    if option != "--form-string"
+                        && let Some((text, _)) = text.split_once(";type=") =>
+                {
+                    self.fields.push((name.into(), text.trim_matches('"').into()))
+                }
                 (name, text) => self.fields.push((
                     name.into(),
                     text.strip_prefix('"').and_then(|own| own.strip_suffix('"')).unwrap_or(text).into(),

@@ -16,8 +16,12 @@ const INCIDENTAL_HEADERS: &str = "host connection keep-alive content-length acce
     cache-control pragma dnt te priority upgrade-insecure-requests if-none-match if-modified-since proxy-connection \
     proxy-authorization transfer-encoding expect postman-token traceparent tracestate baggage sentry-trace cookie";
 
-pub(super) fn is_incidental(name: &str, value: &str) -> bool {
+/// A curl command keeps more, because someone has picked it for what it sends.
+pub(super) fn is_incidental(name: &str, value: &str, is_a_command: bool) -> bool {
     let name = name.to_ascii_lowercase();
+    if is_a_command && is_in("accept-language origin referer user-agent if-none-match if-modified-since", &name) {
+        return value.starts_with("Mozilla/");
+    }
     is_in(INCIDENTAL_HEADERS, &name)
         || name.starts_with([':'])
         || name.starts_with("sec-")

@@ -139,7 +139,7 @@ impl Session {
         request.headers = exchange
             .headers
             .iter()
-            .filter(|(name, value)| !filter::is_incidental(name, value))
+            .filter(|(name, value)| !filter::is_incidental(name, value, exchange.reply.is_none()))
             .map(|(name, value)| (name.clone(), value.as_str().into()))
             .collect();
         let files = set_body(&mut request, exchange);

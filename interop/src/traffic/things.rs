@@ -26,7 +26,12 @@ pub(super) fn is_a_login(exchange: &Exchange) -> bool {
 
 pub(super) fn creates(exchange: &Exchange) -> bool {
     let status = exchange.reply.as_ref().map(|own| own.status);
+    // An action such as `/orders/7/pay` gives back the thing that its path names.
+    let body: Value = exchange.reply.as_ref().and_then(|own| own.body.parse().ok()).unwrap_or_default();
+    let id = skillflow_registry::plain(&super::checks::content(&body, Term::null()).0["id"]);
+    let is_an_action = status == Some(200) && exchange.url.path().split('/').any(|segment| segment == id);
     !is_a_login(exchange)
+        && !is_an_action
         && (exchange.method == "POST" && status.is_some_and(|own| own < 400)
             || exchange.method == "PUT" && status == Some(201))
 }

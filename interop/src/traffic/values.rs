@@ -156,6 +156,8 @@ impl Values {
             } else if spot.is_in_path {
                 is_of_its_thing && (is_an_id || origin.is_made && is_in(NAME_WORDS, &origin.word))
                     || is_a_new_id && text.len() > 2
+            } else if spot.name.is_empty() {
+                is_a_new_id && text.len() > 4
             } else if is_in(ID_WORDS, &word) {
                 is_an_id && (is_of_its_thing || about == [origin.word.clone()])
                     || is_a_new_id && (text.len() > 2 || is_in(ROLE_WORDS, &about[0]))

@@ -15,7 +15,7 @@ pub(super) struct Needs {
 
 impl Needs {
     pub fn add(&mut self, plan: &Plan, project: &Project) {
-        if plan.skip.is_none() && self.lack.is_none() {
+        if plan.skip.is_none() && !plan.pending_review && self.lack.is_none() {
             self.lack = project.lack_among(&plan.variables_named);
         }
         for step in plan.steps.iter().filter(|_| plan.skip.is_none()) {

@@ -23,7 +23,9 @@ static NAMED_VALUE: LazyLock<Regex> = LazyLock::new(|| {
         r#"["']([^"'\n]{1,64})["']\s*:\s*"((?:[^"\\\n]|\\.)+)"#,
         r#"["']([^"'\n]{1,64})["']\s*:\s*'([^'\n]+)"#,
         r#"["']([^"'\n]{1,64})["']\s*:\s*([^\s"'{\[,}\]]*[0-9A-Z][^\s"',}\]]*)"#,
-        r"<([A-Za-z0-9_:-]+)>([^<>]+)</",
+        // An argument in GraphQL, or a field in JavaScript.
+        r#"([A-Za-z0-9_]+)\s*:\s*"((?:[^"\\\n]|\\.)+)""#,
+        r"<([A-Za-z0-9_:-]+)(?:\s[^<>]*)?>([^<>]+)</",
         r"((?i-u:authorization)):\s*[A-Za-z]+ ([!#-~]+)",
     ];
     Regex::new(&forms.join("|")).expect("a valid pattern")

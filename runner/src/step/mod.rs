@@ -14,7 +14,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use skillflow_registry::{Effect, ErrorKind, Exchange, JsonType, MASK, Notes, Reply, SharedValue, Spellings, Terms};
-use skillflow_validator::{Check, Op, Pages, Plan, Scope, Step, Template, limits};
+use skillflow_validator::{Check, Op, Pages, Plan, REDIRECTS, Scope, Step, Template, limits};
 
 use self::sent::Sent;
 use crate::answer::{Answer, Source};
@@ -145,7 +145,8 @@ impl Setting<'_> {
                 .expect_error
                 .iter()
                 .any(|error| error.refusal.status.matches(403) && error.refusal.message.is_none()),
-            expects_redirect: self.step.expect_error.iter().any(|error| error.refusal.status.matches_a_redirect()),
+            expects_redirect: self.step.expect_error.iter().any(|error| error.refusal.status.matches_a_redirect())
+                || self.step.tolerate.as_ref().is_some_and(|own| REDIRECTS.into_iter().any(|status| own.names(status))),
         }
     }
 

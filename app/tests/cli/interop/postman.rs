@@ -3,7 +3,7 @@ use serde_json::{Value, json};
 use super::{files, only_env_file_has};
 use crate::support::Sandbox;
 use crate::support::notes::{PASSWORD, notes, notes_project};
-use crate::support::server::{Server, reply};
+use crate::support::server::{Reply, Server, reply};
 use crate::{project, skillflow};
 
 fn item(name: &str, method: &str, url: &str, body: &str, test: &str) -> Value {
@@ -244,4 +244,43 @@ fn a_long_folder_is_cut_and_each_part_logs_in() {
         (&json!(1_101), &json!(2), &json!([]))
     );
     assert!(sandbox.read(imported["plans"][1].as_str().unwrap()).contains(r#""outputs_as": "token""#));
+}
+
+#[test]
+fn a_redirect_is_only_followed_where_postman_follows_it() {
+    let server = Server::start(|request| match request.line.as_str() {
+        "GET /old" => Reply::Raw(302, vec![("location", "/new".into())], String::new()),
+        _ => reply(200, json!({})),
+    });
+    for (follows, code) in [(true, 0), (false, 1)] {
+        let mut request = item("Old", "GET", &format!("{}/old", server.url), "", "pm.response.to.have.status(200)");
+        request["protocolProfileBehavior"] = json!({"followRedirects": follows});
+        let sandbox = skillflow().file("c.json", collection(json!([request])));
+        sandbox.run(&["import", "c.json"]).exits(0);
+        sandbox.run(&["run", "plans"]).exits(code);
+    }
+}
+
+#[test]
+fn credentials_are_found_under_looser_names_and_inside_texts() {
+    let soap = item(
+        "Soap",
+        "POST",
+        "http://127.0.0.1:9/s?appkey=in-the-query-1&key=colour",
+        r#"<w:Password Type="x">in-the-xml</w:Password>"#,
+        "",
+    );
+    let mut graphql = item(
+        "Query",
+        "POST",
+        "http://127.0.0.1:9/q",
+        r#"{"query": "mutation { logIn(password: \"in-the-query\") }"}"#,
+        "",
+    );
+    graphql["request"]["header"] = json!([{"key": "X-Auth", "value": "in-the-header-1"}]);
+    let script = item("Script", "GET", "http://127.0.0.1:9/r", "", "check(() => { const secret = 'in-the-script'; })");
+    let sandbox = skillflow().file("in/c.json", collection(json!([soap, graphql, script])));
+    sandbox.run(&["import", "in/c.json"]).exits(0).says("const secret").never_says("in-the-");
+    only_env_file_has(&sandbox, "in-the-");
+    assert!(sandbox.read("plans/shop.json").contains("colour"));
 }

@@ -9,6 +9,14 @@ use crate::term::{Kind, Term};
 
 impl Script<'_> {
     pub(super) fn change_array(&mut self, cell: &Cell, name: &str, arguments: &[Js]) -> Js {
+        if let ("sort", [order]) = (name, arguments)
+            && self.is_ascending(order)
+        {
+            let before = self.read(cell);
+            let sorted = self.term(&before).method("sort", Vec::new());
+            self.write(cell, sorted.into());
+            return Js::Array(cell.clone());
+        }
         let result = self.opaque(name, arguments);
         match (name, arguments) {
             ("push", [item]) if self.note_change(cell, item, true) => {}
@@ -23,6 +31,23 @@ impl Script<'_> {
             _ => self.write(cell, result.clone()),
         }
         result
+    }
+
+    /// Whether the function is `(a, b) => a - b`.
+    fn is_ascending(&mut self, order: &Js) -> bool {
+        let [first, second] = [(); 2].map(|()| Term::leaf(Kind::Item(self.run.next_number())));
+        let difference = self.call(order, vec![first.clone().into(), second.clone().into()]);
+        self.term(&difference) == first.apply("to_number").operate("-", second.apply("to_number"))
+    }
+
+    /// `[...list]`, which the script can then sort.
+    pub(super) fn copy_of(&mut self, list: &Js) -> Js {
+        if let Some(items) = self.items(list) {
+            return self.array(items);
+        }
+        let list = self.data(list);
+        self.require(list.meets(|own| own.is_of_type("array")));
+        Js::Array(self.cell(list.value.into()))
     }
 
     /// Gives `None` for a name that is not one of these methods.

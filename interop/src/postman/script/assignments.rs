@@ -4,8 +4,10 @@ use std::rc::Rc;
 
 use super::Script;
 use super::syntax::Syntax;
-use super::value::{Cell, Js, Scope};
-use crate::term::Term;
+use super::value::{Cell, Data, Js, Scope};
+use crate::term::{Kind, Term};
+
+const CHANGED: &str = "the script changes that value";
 
 impl Script<'_> {
     pub(super) fn read(&mut self, cell: &Cell) -> Js {
@@ -108,20 +110,34 @@ impl Script<'_> {
             (Js::Object(object), None) => object.is_unknown.set(true),
             (Js::Array(cell), _) => self.write(cell, Js::unknown("it replaces an item of a list")),
             (Js::Host(path), _) if path.starts_with("pm.request") => self.obstacle("a script changes the request"),
-            _ => self.forget(holder_node, scope),
+            _ => self.forget(&holder, holder_node, scope),
         }
     }
 
-    /// The script changes a value that came from a reply, so the variable that holds it is no longer that reply's.
-    pub(super) fn forget(&mut self, changed: &Syntax, scope: &Scope) {
-        match changed.field("object") {
-            Some(holder) => self.forget(holder, scope),
-            None => {
-                if let Some(cell) = scope.find(changed.text()) {
-                    self.write(&cell, Js::unknown(format!("the script changes `{}`", changed.text())));
-                }
-            }
+    /// The script changes a value in place, such as a part of a reply or a date. Whatever holds it is no longer known.
+    pub(super) fn forget(&mut self, changed: &Js, written: &Syntax, scope: &Scope) {
+        let term = self.term(changed);
+        let lists = Vec::from_iter(
+            self.loops
+                .iter()
+                .map(|open| open.list.clone())
+                .filter(|_| term.any(&|own| matches!(own.kind(), Kind::Item(_)))),
+        );
+        self.changed.push(Term::list([vec![term], lists].concat()));
+        if let Some(cell) = scope.find(written.text()) {
+            self.write(&cell, Js::unknown(CHANGED));
         }
+    }
+
+    /// Another name for a changed value, or for one around it, must not give what the reply had.
+    pub(super) fn unless_changed(&self, value: Js) -> Js {
+        let Js::Data(Data { value: term, .. }) = &value else { return value };
+        let is_picked = |own: &Term| own.any(&|part| matches!(part.kind(), Kind::Loop(..) | Kind::If | Kind::Item(_)));
+        let may_hold = |changed: &Term| {
+            changed.any(&|part| part == term) || is_picked(term) && !term.steps().is_disjoint(&changed.steps())
+        };
+        let may_be_an_object = matches!(term.known_type(), None | Some("array" | "object"));
+        if may_be_an_object && self.changed.iter().any(may_hold) { Js::unknown(CHANGED) } else { value }
     }
 
     /// The entry of `tests`, which a script can read back.

@@ -42,7 +42,7 @@ impl Script<'_> {
             let key = script.key_of(callee, scope);
             let (name, arguments) = (script.known_text(&key).unwrap_or_default(), arguments(script));
             if is_in(CHANGING_METHODS, &name) && !matches!(holder, Js::Array(_) | Js::Host(_) | Js::Object(_)) {
-                script.forget(holder_node, scope);
+                script.forget(&holder, holder_node, scope);
                 return script.opaque(&name, &arguments);
             }
             script.call_method(&holder, &name, arguments)

@@ -79,7 +79,15 @@ impl Script<'_> {
         let (step, mut claims) = (self.home(), std::mem::take(&mut self.claims));
         simplify(&mut claims, &mut self.run.facts);
         for Claim { guards, condition, role, source, .. } in claims {
-            let condition = Term::all(guards).implies(condition);
+            let condition = match Term::all(guards).implies(condition) {
+                never if never.is(false) => Term::unknown("it fails whatever the reply is"),
+                condition => condition,
+            };
+            let role = if role == Role::Implied && matches!(condition.kind(), Kind::Unknown(_)) {
+                Role::Obstacle
+            } else {
+                role
+            };
             if role == Role::Written
                 || !condition.is(true) && (role == Role::Obstacle || condition.obstacle().is_none())
             {

@@ -18,6 +18,11 @@ impl Script<'_> {
         if self.is_dead() || !self.spend(1) {
             return Js::undefined();
         }
+        let value = self.evaluate(node, scope);
+        self.unless_changed(value)
+    }
+
+    fn evaluate(&mut self, node: &Rc<Syntax>, scope: &Rc<Scope>) -> Js {
         match node.kind.as_str() {
             "number" => number(node.text()).into(),
             "true" | "false" => Term::from(node.kind == "true").into(),
@@ -29,6 +34,13 @@ impl Script<'_> {
                 Some(cell) => self.read(&cell),
                 None => self.global(node.text()),
             },
+            "array"
+                if let [only] = &node.children[..]
+                    && only.kind == "spread_element" =>
+            {
+                let list = self.optional(only.children.first(), scope);
+                self.copy_of(&list)
+            }
             "array" => match self.list(&node.children, scope) {
                 Some(items) => self.array(items),
                 None => Js::unknown("it spreads a reply's list"),

@@ -34,6 +34,10 @@ impl Script<'_> {
                 }
                 name => Js::Foreign(name.into()),
             },
+            ("Set", [_]) => {
+                let size = self.term(&first).method("distinct", Vec::new()).apply("size");
+                self.object(vec![("size".into(), size.into())])
+            }
             ("Ajv", _) => Js::Host("ajv".into()),
             ("ajv.compile", [_]) => Js::Validator(self.term(&first)),
             ("JSON.parse", [_]) => {

@@ -14,6 +14,7 @@ const MOST_ROUNDS: usize = 500;
 
 /// A loop over a reply's list that is being read, and what it does to the variables from before it.
 pub(super) struct OpenLoop {
+    pub list: Term,
     item: usize,
     guards: usize,
     read: Vec<Cell>,
@@ -62,7 +63,14 @@ impl Script<'_> {
     pub(super) fn for_any_item<T>(&mut self, list: &Term, body: impl FnOnce(&mut Self, Term) -> T) -> (usize, T) {
         let (item, guards, first_claim, first_exit) =
             (self.run.next_number(), self.guards.len(), self.claims.len(), self.exits.len());
-        self.loops.push(OpenLoop { item, guards, read: Vec::new(), changes: Vec::new(), is_chained: false });
+        self.loops.push(OpenLoop {
+            list: list.clone(),
+            item,
+            guards,
+            read: Vec::new(),
+            changes: Vec::new(),
+            is_chained: false,
+        });
         let result = self.within(&[Exit::Continue], |script| body(script, Term::leaf(Kind::Item(item))));
         self.guards.truncate(guards);
         let open = self.loops.pop().expect("pushed above");

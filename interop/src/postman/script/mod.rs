@@ -60,6 +60,8 @@ pub(super) struct Script<'r> {
     /// The functions that are being called, each with the number of guards at its call.
     calls: Vec<(Rc<Syntax>, usize)>,
     returned: Js,
+    /// The values from replies that the script has changed in place.
+    changed: Vec<Term>,
     /// What runs after the script's own statements: the guards, a function and its arguments.
     callbacks: VecDeque<(Vec<Term>, Js, Vec<Js>)>,
     statement: Option<Rc<Syntax>>,
@@ -70,9 +72,10 @@ pub(super) struct Script<'r> {
 
 impl<'r> Script<'r> {
     pub fn new(run: &'r mut Run, place: String, step: Option<usize>) -> Self {
-        let (guards, exits, loops, calls, callbacks, statement, sources, claims) = Default::default();
+        let (changed, guards, exits, loops, calls, callbacks, statement, sources, claims) = Default::default();
         let (returned, is_in_try, steps_left) = (Js::undefined(), false, MOST_STEPS);
         Self {
+            changed,
             run,
             place,
             step,

@@ -249,7 +249,7 @@ impl Script<'_> {
     fn data_at(&mut self, value: &Js, level: usize) -> Data {
         let value = match value {
             _ if level > MOST_LEVELS || !self.spend(1) => Term::unknown("it is too large"),
-            Js::Data(data) => return data.clone(),
+            Js::Data(_) if let Js::Data(data) = self.unless_changed(value.clone()) => return data,
             Js::Unset(_) => return self.data(value),
             Js::Array(cell) => {
                 let content = self.read(cell);
