@@ -31,7 +31,10 @@ fn variables_come_from_the_command_line_then_the_plan_then_the_environment_then_
 fn a_mistake_in_the_file_is_named_and_its_secrets_are_not() {
     for (text, cause) in [
         ("[secrets]\npassword = \"hunter2-hunter2", "line 2 is not TOML"),
-        ("[secrets]\npassword = \"${NOT_SET}\"", "`secrets.password` needs the environment variable NOT_SET"),
+        (
+            "[secrets]\npassword = \"${NOT_SET}\"\n[services.a]\nbase_url = \"http://a.test\"\nheaders.X = \"$vars.password\"",
+            "`secrets.password` needs the environment variable NOT_SET",
+        ),
         ("[servces.a]", "unknown field `servces`"),
         ("[services.a]\nbase_url = \"localhost:80\"", "`services.a.base_url` must be a URL"),
         ("[services.a]\nbase_url = \"http://me:hunter2@a.test\"", "put credentials in a header"),
