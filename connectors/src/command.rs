@@ -1,6 +1,7 @@
 //! A program as a skill: its inputs as JSON on standard input, its output as JSON on standard output.
 
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use async_trait::async_trait;
 use serde_json::{Map, Value};
@@ -14,13 +15,15 @@ pub struct CommandSkill {
     pub env: Vec<(String, String)>,
     program: Program,
     conformance: Conformance,
+    /// Why the program cannot be found, which is looked up once.
+    lack: OnceLock<Option<String>>,
 }
 
 impl CommandSkill {
     /// It runs in `folder`, which is absolute.
     pub fn new(spec: SkillSpec, program: &str, arguments: &[String], folder: &Path) -> Self {
         let program = Program::new(program, arguments, folder);
-        Self { spec, env: Vec::new(), program, conformance: Conformance::default() }
+        Self { spec, env: Vec::new(), program, conformance: Conformance::default(), lack: OnceLock::new() }
     }
 
     pub fn locate(&self) -> Result<PathBuf, String> {
@@ -32,6 +35,10 @@ impl CommandSkill {
 impl Skill for CommandSkill {
     fn spec(&self) -> &SkillSpec {
         &self.spec
+    }
+
+    fn lack(&self) -> Option<String> {
+        self.lack.get_or_init(|| self.locate().err().map(|cause| format!("for `{}`, {cause}", self.spec.name))).clone()
     }
 
     async fn call(&self, cx: &Context, inputs: Map<String, Value>) -> Result<Value> {

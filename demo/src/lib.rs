@@ -4,6 +4,7 @@ mod model;
 mod routes;
 mod shop;
 mod storefront;
+mod updates;
 
 use std::io;
 

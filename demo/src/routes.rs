@@ -1,5 +1,3 @@
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-
 use axum::extract::{FromRequestParts, OptionalFromRequestParts, Path, Query, State};
 use axum::http::request::Parts;
 use axum::http::{HeaderMap, StatusCode, header};
@@ -10,20 +8,9 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::model::*;
-use crate::shop::{Shop, USER_ID};
+use crate::shop::{Shared, USER_ID};
 
 type Answer<T> = Result<Json<T>, Refusal>;
-
-#[derive(Clone)]
-pub struct Shared(Arc<Mutex<Shop>>);
-
-impl Shared {
-    pub fn open(&self) -> MutexGuard<'_, Shop> {
-        let mut shop = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        shop.settle();
-        shop
-    }
-}
 
 pub fn router() -> Router {
     let openapi = ([(header::CONTENT_TYPE, "application/json")], include_str!("../openapi.json"));
@@ -34,6 +21,7 @@ pub fn router() -> Router {
         .route("/cart", post(add_to_cart))
         .route("/orders", post(create_order))
         .route("/orders/{id}", get(order))
+        .route("/orders/{id}/events", get(order_events))
         .route("/orders/{id}/coupon", post(apply_coupon))
         .route("/orders/{id}/pay", post(pay))
         .route("/orders/{id}/cancel", post(cancel))
@@ -43,7 +31,7 @@ pub fn router() -> Router {
         .route("/balance", get(balance))
         .route("/ledger", get(ledger))
         .merge(crate::storefront::router())
-        .with_state(Shared(Arc::new(Mutex::new(Shop::new()))))
+        .with_state(Shared::new())
 }
 
 impl IntoResponse for Refusal {
@@ -117,6 +105,11 @@ async fn create_order(
 
 async fn order(shop: State<Shared>, _: User, id: Path<u64>) -> Answer<Order> {
     shop.open().order(*id).cloned().map(Json)
+}
+
+async fn order_events(State(shop): State<Shared>, _: User, id: Path<u64>) -> Result<impl IntoResponse, Refusal> {
+    shop.open().order(*id)?;
+    Ok(crate::updates::of_order(shop, *id))
 }
 
 async fn apply_coupon(shop: State<Shared>, _: User, id: Path<u64>, coupon: Json<Coupon>) -> Answer<Order> {

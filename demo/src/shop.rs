@@ -1,6 +1,7 @@
 //! The shop's state and rules.
 
 use std::collections::HashMap;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use crate::model::*;
@@ -17,10 +18,27 @@ fn refuse<T>(status: u16, reason: impl Into<String>) -> Outcome<T> {
     Err(Refusal(status, reason.into()))
 }
 
+#[derive(Clone)]
+pub struct Shared(Arc<Mutex<Shop>>);
+
+impl Shared {
+    pub fn new() -> Self {
+        Self(Arc::new(Mutex::new(Shop::new())))
+    }
+
+    pub fn open(&self) -> MutexGuard<'_, Shop> {
+        let mut shop = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        shop.settle();
+        shop
+    }
+}
+
 pub struct Shop {
     pub products: Vec<Product>,
     pub balance: Cents,
     pub ledger: Vec<LedgerEntry>,
+    /// Each change of an order: its id, its new status and its total.
+    pub changes: Vec<(u64, OrderStatus, Cents)>,
     /// Each login has its own cart, so that plans running at once do not share one.
     sessions: HashMap<String, Option<Cart>>,
     orders: HashMap<u64, Order>,
@@ -42,6 +60,7 @@ impl Shop {
             ],
             balance: OPENING_BALANCE,
             ledger: Vec::new(),
+            changes: Vec::new(),
             sessions: HashMap::new(),
             orders: HashMap::new(),
             orders_by_key: HashMap::new(),
@@ -197,7 +216,10 @@ impl Shop {
                 return true;
             };
             payment.status = PaymentStatus::Success;
-            self.orders.entry(payment.order_id).and_modify(|order| order.status = OrderStatus::Paid);
+            if let Some(order) = self.orders.get_mut(&payment.order_id) {
+                order.status = OrderStatus::Paid;
+                self.changes.push((order.id, order.status, order.total));
+            }
             false
         });
     }
@@ -216,8 +238,15 @@ impl Shop {
         if order.status != OrderStatus::Paid {
             return refuse(409, "only a paid order can be shipped");
         }
-        order.status = OrderStatus::Shipped;
-        Ok(order.clone())
+        self.set_status(id, OrderStatus::Shipped)
+    }
+
+    fn set_status(&mut self, id: u64, status: OrderStatus) -> Outcome<Order> {
+        let order = self.order(id)?;
+        order.status = status;
+        let order = order.clone();
+        self.changes.push((id, status, order.total));
+        Ok(order)
     }
 
     pub fn refund(&mut self, order_id: u64) -> Outcome<Order> {
@@ -235,9 +264,7 @@ impl Shop {
 
     /// Ends an order and puts its goods back.
     fn close(&mut self, id: u64, status: OrderStatus) -> Outcome<Order> {
-        let order = self.order(id)?;
-        order.status = status;
-        let order = order.clone();
+        let order = self.set_status(id, status)?;
         for line in &order.items {
             self.product(line.product_id)?.stock += line.quantity;
         }

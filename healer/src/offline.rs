@@ -87,12 +87,14 @@ pub(crate) async fn replay(
             Command::Call { step, call } => {
                 let own = &plan.steps[step];
                 let Some(was) = recorded.steps().find(|was| was.id.index == step && was.calls > 0) else { break };
-                let is_in_browser = own.skill.spec().is_in_browser();
-                if is_in_browser && was.outcome == Verdict::Failed {
+                let abilities = own.skill.spec().abilities;
+                if abilities.drives_pages && was.outcome == Verdict::Failed {
                     replayed.events.push(Event::StepFinished(retargeted(was, recorded, &services).into()));
                     return replayed;
                 }
-                let report = if was.exchanges.is_empty() || is_in_browser {
+                // Only plain HTTP can be replayed from its recorded replies.
+                let is_plain_http = !abilities.keeps_state && was.exchanges.iter().all(|one| one.protocol.is_none());
+                let report = if was.exchanges.is_empty() || !is_plain_http {
                     let Some(output) = was
                         .output
                         .as_deref()

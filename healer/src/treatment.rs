@@ -78,7 +78,7 @@ impl<'w> Treatment<'w> {
         let spec = failure
             .step
             .map(|step| case.plan.steps[step.id.index].skill.spec())
-            .filter(|spec| diagnosis.kind != Kind::Environment && !spec.is_in_browser());
+            .filter(|spec| diagnosis.kind != Kind::Environment && !spec.abilities.drives_pages);
         cause.source = spec.map(|spec| match spec.source {
             Some(source) => format!("`{}` at {}:{}", spec.name, source.file, source.line),
             None => {
@@ -103,7 +103,7 @@ impl<'w> Treatment<'w> {
         // A model is shown exchanges, of which a browser step has none.
         let is_unsettled = is_unsettled
             && self.trial.cases[number].failure().is_some_and(|failure| {
-                failure.step.is_none_or(|step| !self.scene(number, &failure).is_in_browser(step))
+                failure.step.is_none_or(|step| !self.scene(number, &failure).is_on_a_page(step))
             });
         while may_fix && cause.rounds.len() < ROUNDS {
             let mut next = sure.pop_front();

@@ -5,6 +5,7 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
+use skillflow_registry::refusal_named;
 
 use crate::plan::or_empty;
 use crate::{Op, Sources};
@@ -126,13 +127,13 @@ pub struct Refusal {
 /// The statuses that a client follows.
 pub const REDIRECTS: [u16; 5] = [301, 302, 303, 307, 308];
 
-/// An HTTP status such as 404, a class such as "4xx", or a list of these.
+/// An HTTP status such as 404, a class such as "4xx", a gRPC status such as "NOT_FOUND", or a list of these.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(untagged)]
 pub enum Status {
     Code(u16),
-    /// A class, or a reference to the matrix.
-    #[schemars(extend("examples" = ["3xx", "4xx", "5xx"]))]
+    /// A class, a gRPC status, or a reference to the matrix.
+    #[schemars(extend("examples" = ["3xx", "4xx", "5xx", "NOT_FOUND"]))]
     Text(String),
     AnyOf(Vec<Status>),
 }
@@ -147,20 +148,29 @@ impl Status {
         }
     }
 
-    /// Whether a response with `status` meets it. A reference to the matrix matches nothing.
+    /// Whether a reply meets it. Several gRPC statuses share an HTTP status, so a name is only met by that very `name`.
+    pub fn is_met_by(&self, status: u16, name: Option<&str>) -> bool {
+        match self {
+            Self::Text(text) if refusal_named(text).is_some() => name == Some(text),
+            Self::AnyOf(choices) => choices.iter().any(|choice| choice.is_met_by(status, name)),
+            _ => self.matches(status),
+        }
+    }
+
+    /// Whether a reply with this HTTP status could meet it. A reference to the matrix matches nothing.
     pub fn matches(&self, status: u16) -> bool {
         match self {
             Self::Code(code) => *code == status,
-            Self::Text(_) => self.class() == Some(status / 100),
+            Self::Text(text) => self.class() == Some(status / 100) || refusal_named(text) == Some(status),
             Self::AnyOf(choices) => choices.iter().any(|choice| choice.matches(status)),
         }
     }
 
-    /// Whether it has `status` as a number, and not only through a class.
+    /// Whether it has `status` as a number or a name, and not only through a class.
     pub fn names(&self, status: u16) -> bool {
         match self {
             Self::Code(code) => *code == status,
-            Self::Text(_) => false,
+            Self::Text(text) => refusal_named(text) == Some(status),
             Self::AnyOf(choices) => choices.iter().any(|choice| choice.names(status)),
         }
     }
@@ -223,6 +233,13 @@ mod tests {
 
     fn status(written: Value) -> Status {
         serde_json::from_value(written).unwrap()
+    }
+
+    #[test]
+    fn a_named_status_is_not_met_by_another_with_the_same_http_status() {
+        let expected = status(json!(["ALREADY_EXISTS", 404]));
+        assert!(expected.is_met_by(409, Some("ALREADY_EXISTS")) && expected.is_met_by(404, Some("NOT_FOUND")));
+        assert!(!expected.is_met_by(409, Some("ABORTED")) && !expected.is_met_by(409, None));
     }
 
     #[test]

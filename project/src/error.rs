@@ -1,7 +1,7 @@
 use std::io;
 use std::path::PathBuf;
 
-use skillflow_registry::CatalogueError;
+use skillflow_registry::{CatalogueError, Masker};
 
 /// A mistake in usage or configuration, or a document out of reach.
 #[derive(Debug, thiserror::Error)]
@@ -29,8 +29,18 @@ pub enum ProjectError {
     Demo(String),
     #[error("{0}")]
     Init(String),
-    #[error("cannot download the document: {0}")]
+    #[error("{0}")]
     Unreachable(String),
     #[error(transparent)]
     Catalogue(#[from] CatalogueError),
+}
+
+impl ProjectError {
+    /// Hides the secrets in an error that may quote a request.
+    pub(crate) fn masked(mut self, masker: &Masker) -> Self {
+        if let Self::Unreachable(message) | Self::Config { message, .. } = &mut self {
+            masker.mask_text(message);
+        }
+        self
+    }
 }

@@ -1,12 +1,12 @@
 use std::cell::LazyCell;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
+use skillflow_connectors::protocols::StreamSkill;
 use skillflow_connectors::{FollowLink, HttpTransport};
-use skillflow_registry::page::WEB_OPEN;
 use skillflow_registry::{
-    Catalogue, FunctionSkill, Masker, Service, SkillSpec, Transport, registered_rules, registered_skills,
+    Catalogue, FunctionSkill, Masker, Service, Skill, Transport, registered_rules, registered_skills,
 };
 use skillflow_runner::Runner;
 use skillflow_validator::{ValidPlan, Validator, Variables};
@@ -39,6 +39,8 @@ pub struct Options {
     pub with_tables: bool,
     /// Whether credentials may be unset, because no plan runs here.
     pub without_secrets: bool,
+    /// Whether the command runs no plan, so that a stored schema is used without asking its server.
+    pub is_offline: bool,
 }
 
 pub struct Project {
@@ -55,8 +57,6 @@ pub struct Project {
     pub(crate) logins: Vec<ValidPlan>,
     /// The sub-plans that those use.
     pub(crate) login_files: Library,
-    /// Where the browser is, once a plan needs it.
-    browser: OnceLock<Result<PathBuf, String>>,
     validator: Validator,
     warnings: Vec<String>,
 }
@@ -71,11 +71,13 @@ impl Project {
         let mut services = services::services(&config, &mut credentials).map_err(mistake)?;
         let databases = Databases::new(&config, &mut credentials).map_err(mistake)?;
 
-        let [own, guests] = functions(&options, &mut services).await?;
+        let (own, guests) = functions(&options, &mut services).await?;
         let has_rust_skills = !own.is_empty();
         refuse_unset_variables(&config, &options, has_rust_skills)?;
         let mut drafts: Vec<_> = own.into_iter().map(|skill| Draft::Function(skill.into())).collect();
         drafts.extend(databases.open_ended(&config, options.with_tables, &mut warnings).await);
+        let described = skills::described(&config, &services, options.is_offline, &mut warnings).await;
+        drafts.extend(described.map_err(|error| error.masked(&credentials))?);
         let drafts = skills::assemble(&config, drafts, &databases, &mut warnings).map_err(mistake)?;
         let programs = drafts.iter().filter_map(|draft| match draft {
             Draft::Command(skill) => Some((skill.spec.name.clone(), skill.locate())),
@@ -86,13 +88,9 @@ impl Project {
             crate::environment::teach_inherited(&mut credentials);
         }
         let [of_pages, of_demo_pages] = browsers::skills(&config, &services).map_err(mistake)?;
-        let guests = guests.into_iter().map(|skill| Arc::new(skill) as _).chain(of_demo_pages).collect();
-        let catalogue =
-            Catalogue::with_guests(drafts.into_iter().map(Draft::finish).chain(of_pages).collect(), guests)?;
-
-        let links =
-            services.keys().collect::<BTreeSet<_>>().into_iter().map(|name| Arc::new(FollowLink::new(name)) as _);
-        let catalogue = catalogue.with_unlisted(links.collect());
+        let has_streams = drafts.iter().any(Draft::opens_a_stream);
+        let own = drafts.into_iter().map(Draft::finish).chain(of_pages).collect();
+        let catalogue = catalogue(own, guests.into_iter().chain(of_demo_pages).collect(), &services, has_streams)?;
         refuse_idle_additions(&config, &catalogue)?;
         let identities = config.settings.services.iter();
         let validator = Validator {
@@ -119,7 +117,6 @@ impl Project {
             has_rust_skills,
             logins: Vec::new(),
             login_files: Library::default(),
-            browser: OnceLock::new(),
             warnings,
             last_model_request: Arc::default(),
             transport: Arc::new(HttpTransport::default()),
@@ -211,19 +208,31 @@ impl Project {
     }
 
     /// The credential or the program that a step needs and would not find.
-    pub fn lack(&self, spec: &SkillSpec, identity: Option<&String>) -> Option<String> {
-        let Some(service) = &spec.service else {
-            return self.programs.get(&spec.name)?.as_ref().err().map(|cause| format!("for `{}`, {cause}", spec.name));
-        };
-        if spec.name == WEB_OPEN
-            && spec.is_in_browser()
-            && let Err(cause) = self.browser.get_or_init(|| browsers::program(&self.config))
-        {
-            return Some(cause.clone());
+    pub fn lack(&self, skill: &dyn Skill, identity: Option<&String>) -> Option<String> {
+        if let Some(lack) = skill.lack() {
+            return Some(lack);
         }
+        let service = skill.spec().service.as_ref()?;
         let identity = identity.or(self.services.get(service)?.default_identity.as_ref())?;
         services::unset(&self.config, service, identity)
     }
+}
+
+/// Adds the built-in skills. Those for open streams are listed only if the project's own skills can open one.
+fn catalogue(
+    own: Vec<Arc<dyn Skill>>,
+    mut guests: Vec<Arc<dyn Skill>>,
+    services: &HashMap<String, Service>,
+    has_streams: bool,
+) -> Result<Catalogue, ProjectError> {
+    let names = BTreeSet::from_iter(services.keys());
+    let mut unlisted: Vec<_> = names.into_iter().map(|name| Arc::new(FollowLink::new(name)) as _).collect();
+    let is_free = |skill: &StreamSkill| {
+        own.iter().all(|own| own.spec().service.is_some() || own.spec().name != skill.spec().name)
+    };
+    let for_streams = StreamSkill::all().into_iter().filter(is_free).map(|skill| Arc::new(skill) as Arc<dyn Skill>);
+    if has_streams { &mut guests } else { &mut unlisted }.extend(for_streams);
+    Ok(Catalogue::with_guests(own, guests)?.with_unlisted(unlisted))
 }
 
 /// The program's own Rust skills, and the demo's where it is asked for.
@@ -231,25 +240,24 @@ impl Project {
 async fn functions(
     options: &Options,
     services: &mut HashMap<String, Service>,
-) -> Result<[Vec<FunctionSkill>; 2], ProjectError> {
-    let (mut guests, own): (Vec<_>, Vec<_>) = registered_skills().into_iter().partition(crate::demo::is_demo_skill);
-    if options.demo {
-        crate::demo::start(&mut guests, &own, options.demo_url.as_deref(), services).await?;
-    } else {
-        guests.clear();
+) -> Result<(Vec<FunctionSkill>, Vec<Arc<dyn Skill>>), ProjectError> {
+    let (of_demo, own): (Vec<_>, Vec<_>) = registered_skills().into_iter().partition(crate::demo::is_demo_skill);
+    if !options.demo {
+        return Ok((own, Vec::new()));
     }
-    Ok([own, guests])
+    let guests = crate::demo::start(of_demo, &own, options.demo_url.as_deref(), services).await?;
+    Ok((own, guests))
 }
 
 #[cfg(not(feature = "demo"))]
 async fn functions(
     options: &Options,
     _: &mut HashMap<String, Service>,
-) -> Result<[Vec<FunctionSkill>; 2], ProjectError> {
+) -> Result<(Vec<FunctionSkill>, Vec<Arc<dyn Skill>>), ProjectError> {
     if options.demo {
         return Err(ProjectError::Demo("this program was built without skillflow's `demo` feature".into()));
     }
-    Ok([registered_skills(), Vec::new()])
+    Ok((registered_skills(), Vec::new()))
 }
 
 fn variables(

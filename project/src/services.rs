@@ -26,7 +26,9 @@ pub(crate) fn services(config: &Config, masker: &mut Masker) -> Result<HashMap<S
 
 fn service(name: &str, settings: &ServiceSettings, config: &Config, masker: &mut Masker) -> Result<Service, String> {
     let key = format!("services.{name}");
-    let mut service = Service::new(base_url(&settings.base_url, &format!("{key}.base_url"))?);
+    // A WebSocket is opened by an HTTP request, so ws:// and wss:// stand for http:// and https://.
+    let address = settings.base_url.strip_prefix("ws").map_or(settings.base_url.clone(), |rest| format!("http{rest}"));
+    let mut service = Service::new(base_url(&address, &format!("{key}.base_url"))?);
     for (header, written) in &settings.headers {
         let key = format!("{key}.headers.{header}");
         if is_a_credential(config, name, header, written) {

@@ -53,6 +53,19 @@ pub(crate) struct Settings {
 pub(crate) struct ServiceSettings {
     pub base_url: String,
     pub openapi: Option<String>,
+    /// Makes a skill of each gRPC method. They come from `proto`, or else from the server by reflection.
+    #[serde(default)]
+    pub grpc: bool,
+    /// The `.proto` files that declare its gRPC services.
+    #[serde(default)]
+    pub proto: Vec<PathBuf>,
+    /// The folders in which those files' imports are looked up.
+    #[serde(default)]
+    pub proto_path: Vec<PathBuf>,
+    /// Makes a skill of each GraphQL query and mutation. Give a schema file, or `true` to ask the server.
+    pub graphql: Option<GraphqlSource>,
+    /// The path of its GraphQL endpoint. The default is `/graphql`, unless `base_url` already ends so.
+    pub graphql_path: Option<String>,
     #[serde(default)]
     pub headers: Map<String, Value>,
     pub identity: Option<String>,
@@ -76,6 +89,14 @@ pub(crate) struct ServiceSettings {
     pub token_cookie: Option<String>,
     /// Or the key of local storage.
     pub token_storage: Option<String>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(untagged, expecting = "the name of a schema file, or true")]
+#[cfg_attr(not(feature = "graphql"), expect(dead_code))]
+pub(crate) enum GraphqlSource {
+    Introspection(bool),
+    File(PathBuf),
 }
 
 #[derive(Default, Deserialize, JsonSchema)]

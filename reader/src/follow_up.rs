@@ -16,7 +16,7 @@ pub(crate) fn read<'r>(empty: Sketch<'r>, plan: &Plan, clauses: &'r [Clause]) ->
         step.skill
             .as_ref()
             .and_then(|name| empty.words.find(name))
-            .is_some_and(|id| !empty.words[id].spec.is_in_browser())
+            .is_some_and(|id| !empty.words[id].spec.abilities.drives_pages)
     };
     let Some(first) =
         clauses.first().filter(|_| plan.steps.iter().all(is_plain) && plan.named_files().next().is_none())

@@ -125,7 +125,9 @@ impl Catalogue {
     pub fn canonical_name(&self, spec: &SkillSpec) -> String {
         match self.names.get(&spec.name).map(Vec::as_slice) {
             Some([only]) if self.skills[*only].spec().service == spec.service => spec.name.clone(),
-            None if self.unlisted.len() == 1 => spec.name.clone(),
+            None if self.unlisted.iter().filter(|skill| skill.spec().name == spec.name).count() == 1 => {
+                spec.name.clone()
+            }
             _ => spec.qualified_name(),
         }
     }

@@ -13,8 +13,8 @@ use crate::gate::QueueTime;
 use crate::page::{Sighting, Witness};
 use crate::request::Swap;
 use crate::{
-    Effect, Error, ErrorKind, Exchange, Grant, Identity, Kept, Request, RequestBuilder, Response, Result, Service,
-    Session, SkillSpec, Spellings, Terms, TransportError, lock,
+    Carrier, Effect, Error, ErrorKind, Exchange, Grant, Identity, Kept, Request, RequestBuilder, Response, Result,
+    Service, Session, SkillSpec, Spellings, Terms, TransportError, lock,
 };
 
 /// Of what a call logs, the end is kept.
@@ -232,6 +232,18 @@ impl Context {
         lock(&self.exchanges).push(lost.into());
     }
 
+    /// Records something that a skill did without a request, such as waiting on a stream that is already open.
+    #[doc(hidden)]
+    pub fn record(&self, exchange: Exchange) {
+        lock(&self.exchanges).push(exchange.into());
+    }
+
+    /// Completes the record of the last exchange, for a reply that went on arriving after its request had returned.
+    #[doc(hidden)]
+    pub fn amend_last_exchange(&self, change: impl FnOnce(&mut Exchange)) {
+        lock(&self.exchanges).last_mut().map(Arc::make_mut).map(change);
+    }
+
     /// Records the requests of a login that was made for this call.
     #[doc(hidden)]
     pub fn record_lookups(&self, exchanges: impl IntoIterator<Item = Exchange>) {
@@ -266,8 +278,9 @@ impl Context {
 
     /// Whether this very write was sent before and lost. Writes still under way carry another error text.
     pub(crate) fn lost_before(&self, request: &Request) -> bool {
-        let is_lost =
-            |earlier: &&Arc<Exchange>| earlier.is_unanswered_write() && earlier.error.as_deref() != Some(UNDER_WAY);
+        let is_lost = |earlier: &&Arc<Exchange>| {
+            earlier.is_unanswered_write() && !earlier.error.as_ref().is_some_and(|error| error.starts_with(UNDER_WAY))
+        };
         lock(&self.exchanges).iter().filter(is_lost).any(|earlier| {
             let again = Exchange::begin(request, true, false);
             (&earlier.method, &earlier.url, &earlier.body) == (&again.method, &again.url, &again.body)
@@ -282,6 +295,7 @@ impl Context {
         lookup: bool,
         adapting: Adapting<'_>,
         grant: Option<&Grant>,
+        carrier: Option<&dyn Carrier>,
     ) -> Result<Response, TransportError> {
         // With the identity's session cookie, the service could ignore the step's own `Authorization`. So such a call has
         // cookies of its own, which are kept under its key.
@@ -291,7 +305,8 @@ impl Context {
         let of_identity = self.identity().ok().flatten().map(|identity| &identity.headers);
         let configured = of_identity.or(self.service().ok().map(|service| &service.headers));
         let with_cookies = self.session.with_cookies(&owner, request, configured, grant);
-        let response = self.recorded(with_cookies.as_ref().unwrap_or(request), write, lookup, adapting).await?;
+        let response =
+            self.recorded(with_cookies.as_ref().unwrap_or(request), write, lookup, adapting, carrier).await?;
         self.session.keep_cookies(owner, &request.url, &response);
         if self.terms.wants_text && !lookup {
             lock(&self.notes).reply_text = Some(response.text());
@@ -301,7 +316,7 @@ impl Context {
 
     /// Sends a lookup that has no part in the run's cookies.
     pub(crate) async fn exchange_bare(&self, request: &Request) -> Result<Response, TransportError> {
-        self.recorded(request, false, true, Adapting::default()).await
+        self.recorded(request, false, true, Adapting::default(), None).await
     }
 
     async fn recorded(
@@ -310,6 +325,7 @@ impl Context {
         write: bool,
         lookup: bool,
         mut adapting: Adapting<'_>,
+        carrier: Option<&dyn Carrier>,
     ) -> Result<Response, TransportError> {
         let service = self.service().ok();
         // Before the record: a write that is stopped while it waits was never sent.
@@ -321,11 +337,18 @@ impl Context {
         let position = {
             let (route, adapted) = (std::mem::take(&mut adapting.route), changes(&adapting));
             let mut exchanges = lock(&self.exchanges);
-            exchanges.push(Exchange { route, adapted, ..Exchange::begin(request, write, lookup) }.into());
+            let protocol = carrier.and_then(Carrier::protocol).map(str::to_owned);
+            exchanges.push(Exchange { protocol, route, adapted, ..Exchange::begin(request, write, lookup) }.into());
             exchanges.len() - 1
         };
-        let own_transport = service.and_then(|service| service.transport.as_ref());
-        let mut result = own_transport.unwrap_or(&self.session.transport).send(request).await;
+        let transport = &**service.and_then(|service| service.transport.as_ref()).unwrap_or(&self.session.transport);
+        let explain = |reason: String| {
+            Arc::make_mut(&mut lock(&self.exchanges)[position]).error = Some(format!("{UNDER_WAY}: {reason}"));
+        };
+        let mut result = match carrier {
+            Some(carrier) => carrier.carry(transport, request).await,
+            None => transport.send_explaining(request, &explain).await,
+        };
         let mut exchanges = lock(&self.exchanges);
         let exchange = Arc::make_mut(&mut exchanges[position]);
         exchange.end(&result);

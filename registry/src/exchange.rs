@@ -8,8 +8,11 @@ use crate::{Change, Request, Response, SharedValue, TransportError, charset};
 pub(crate) const UNDER_WAY: &str = "no answer came in time";
 
 /// One request and what came of it, as reports show them.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Exchange {
+    /// Such as `grpc` or `websocket`. It is `None` for a request that an HTTP client could repeat.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub protocol: Option<String>,
     pub method: String,
     pub url: String,
     pub headers: BTreeMap<String, String>,
@@ -32,17 +35,31 @@ pub struct Exchange {
     pub adapted: Vec<Change>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Reply {
     pub status: u16,
+    /// The status in the words of a protocol that has its own, such as gRPC's `NOT_FOUND`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub status_name: Option<String>,
+    /// Whether the step stopped reading a stream as soon as it had enough, so that more messages may have followed.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_cut_short: bool,
     pub headers: BTreeMap<String, String>,
     pub body: SharedValue,
+}
+
+impl Reply {
+    /// The status as reports show it: `404`, or `NOT_FOUND`.
+    pub fn shown_status(&self) -> String {
+        self.status_name.clone().unwrap_or_else(|| self.status.to_string())
+    }
 }
 
 impl Exchange {
     /// A request on its way. It is recorded first, so that a step cut off mid-request still lists it.
     pub(crate) fn begin(request: &Request, write: bool, lookup: bool) -> Self {
         Self {
+            protocol: None,
             method: request.method.as_str().into(),
             url: request.url.as_str().into(),
             headers: header_texts(&request.headers),
@@ -59,14 +76,19 @@ impl Exchange {
 
     pub(crate) fn end(&mut self, result: &Result<Response, TransportError>) {
         self.error = result.as_ref().err().map(ToString::to_string);
-        self.sent = !matches!(result, Err(TransportError::NotSent(_) | TransportError::Handshake(_)));
+        self.sent = !matches!(
+            result,
+            Err(TransportError::NotSent(_) | TransportError::Handshake(_) | TransportError::Unfit(_))
+        );
         self.response = match result {
-            Ok(Response { status, headers, body }) => {
-                Some(Reply { status: *status, headers: header_texts(headers), body: body_value(headers, body) })
-            }
-            Err(TransportError::Unreadable { status, .. }) => {
-                Some(Reply { status: *status, headers: BTreeMap::new(), body: SharedValue::default() })
-            }
+            Ok(Response { status, headers, body, status_name }) => Some(Reply {
+                status: *status,
+                status_name: status_name.map(str::to_owned),
+                is_cut_short: false,
+                headers: header_texts(headers),
+                body: body_value(headers, body),
+            }),
+            Err(TransportError::Unreadable { status, .. }) => Some(Reply { status: *status, ..Reply::default() }),
             Err(_) => None,
         };
     }

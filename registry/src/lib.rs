@@ -24,6 +24,7 @@
 //! assert_eq!(service.requests()[0].url.path(), "/orders/7");
 //! ```
 
+mod abilities;
 mod adapter;
 mod catalogue;
 mod charset;
@@ -67,6 +68,7 @@ mod transport;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+pub use abilities::{Abilities, NAMED_STATUSES, Order, refusal_named};
 pub use adapter::{Adapter, Change, EVERY_ROUTE, Move, is_slot, route_key, route_pattern};
 pub use catalogue::{Catalogue, CatalogueError, Lookup};
 pub use collect::{registered_rules, registered_skills};
@@ -100,7 +102,7 @@ pub use skillflow_macros::{data, entity, rule, skill};
 pub use spellings::Spellings;
 pub use suggest::{folded, is_a_slip, is_in, nearest};
 pub use terms::{Terms, frames_a_request, header_map};
-pub use transport::{Request, Response, Transport, TransportError};
+pub use transport::{Carrier, Request, Response, Transport, TransportError};
 
 /// What the attributes expand to. Not a stable interface.
 #[doc(hidden)]

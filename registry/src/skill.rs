@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::{Context, Field, Paging, Result, Shape};
+use crate::{Abilities, Context, Field, Paging, Result, Shape};
 
 /// One business action that a plan can name.
 #[async_trait]
@@ -20,6 +20,16 @@ pub trait Skill: Send + Sync {
     /// Whether it runs users' code, which may block its thread.
     fn may_block(&self) -> bool {
         false
+    }
+
+    /// What it needs and this machine does not have, such as a program. A run checks this before its first request.
+    fn lack(&self) -> Option<String> {
+        None
+    }
+
+    /// How long these inputs tell it to wait. A step with no `timeout` of its own gets this much more time.
+    fn time_to_wait(&self, _inputs: &Map<String, Value>) -> Duration {
+        Duration::ZERO
     }
 
     /// The method and path of a skill that is one request.
@@ -194,16 +204,11 @@ pub struct SkillSpec {
     /// The skill that removes what this one makes.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cleanup: Option<String>,
-    /// Of a browser skill: how long a step waits for its element, and for the asserts on it to hold.
     #[serde(skip)]
-    pub page_wait: Option<Duration>,
+    pub abilities: Abilities,
 }
 
 impl SkillSpec {
-    pub fn is_in_browser(&self) -> bool {
-        self.page_wait.is_some()
-    }
-
     /// Whether its document lists the status 409, Conflict.
     pub fn may_conflict(&self) -> bool {
         self.refusals.contains(&409)

@@ -33,7 +33,7 @@ impl FakeService {
             (name.parse().expect("a header name"), value.parse().expect("a header value"))
         };
         let headers = headers.iter().map(parse).collect();
-        lock(&self.replies).push_back(Ok(Response { status, headers, body: body.to_string().into_bytes() }));
+        lock(&self.replies).push_back(Ok(Response::new(status, headers, body.to_string().into_bytes())));
         self
     }
 

@@ -1,3 +1,4 @@
+use std::any::Any;
 use std::borrow::Cow;
 
 use async_trait::async_trait;
@@ -11,8 +12,30 @@ use crate::{Error, Result, charset};
 /// Sends one request once. It follows no redirect, keeps no cookie and never retries: [`Context`](crate::Context)
 /// decides those, the same way for every transport.
 #[async_trait]
-pub trait Transport: Send + Sync {
+pub trait Transport: Any + Send + Sync {
     async fn send(&self, request: &Request) -> Result<Response, TransportError>;
+
+    /// The same as [`send`](Self::send). It may call `explain` with the reason why the response has not ended yet, which is
+    /// reported if the step times out.
+    #[doc(hidden)]
+    async fn send_explaining(
+        &self,
+        request: &Request,
+        _explain: &(dyn Fn(String) + Sync),
+    ) -> Result<Response, TransportError> {
+        self.send(request).await
+    }
+}
+
+/// Sends a request once in a protocol other than plain HTTP. The request already has its address, its credentials and a
+/// JSON body. The carrier translates it, and translates the answer into a [`Response`].
+#[async_trait]
+pub trait Carrier: Send + Sync {
+    /// The name under which its exchanges are recorded. It is `None` if the request goes out as ordinary HTTP.
+    fn protocol(&self) -> Option<&'static str>;
+
+    /// `transport` is the service's own, with its certificates and its proxy.
+    async fn carry(&self, transport: &dyn Transport, request: &Request) -> Result<Response, TransportError>;
 }
 
 /// A request as it is sent.
@@ -32,6 +55,9 @@ pub struct Response {
     pub status: u16,
     pub headers: HeaderMap,
     pub body: Vec<u8>,
+    /// The status in the words of a protocol that has its own, such as gRPC's `NOT_FOUND`.
+    #[doc(hidden)]
+    pub status_name: Option<&'static str>,
 }
 
 #[derive(Clone, Debug, thiserror::Error)]
@@ -45,6 +71,9 @@ pub enum TransportError {
     /// The TLS handshake failed, and would fail in the same way again.
     #[error("could not connect: {0}")]
     Handshake(String),
+    /// The request does not fit the protocol, so nothing was sent.
+    #[error("the request cannot be built: {0}")]
+    Unfit(String),
     /// An answer came, but its body is too large or cannot be decoded.
     #[error("{cause}")]
     Unreadable { status: u16, cause: String },
@@ -60,7 +89,7 @@ impl Request {
 impl Response {
     #[doc(hidden)]
     pub fn new(status: u16, headers: HeaderMap, body: Vec<u8>) -> Self {
-        Self { status, headers, body }
+        Self { status, headers, body, status_name: None }
     }
 
     /// Whether the status is 2xx.

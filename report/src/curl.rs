@@ -5,7 +5,11 @@ use skillflow_registry::Exchange;
 
 use crate::text::is_unprintable;
 
+/// The command is empty for an exchange that is not plain HTTP.
 pub fn curl(exchange: &Exchange) -> String {
+    if exchange.protocol.is_some() {
+        return String::new();
+    }
     let mut words = match exchange.method.as_str() {
         "HEAD" => vec!["curl --head".to_owned()],
         method => vec![format!("curl -X {}", shell_quoted(method))],

@@ -112,7 +112,7 @@ fn exchange_lines(exchange: &Arc<Exchange>) -> Vec<String> {
     let body = |body: &serde_json::Value| if body.is_null() { String::new() } else { format!(" {body}") };
     let mut lines = vec![detail("request", format!("{} {}{}", exchange.method, exchange.url, body(&exchange.body)))];
     lines.push(match &exchange.response {
-        Some(reply) => detail("response", format!("{}{}", reply.status, body(&reply.body))),
+        Some(reply) => detail("response", format!("{}{}", reply.shown_status(), body(&reply.body))),
         None => detail("response", format!("none; {}", exchange.error.as_deref().unwrap_or_default())),
     });
     lines

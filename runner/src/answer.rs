@@ -64,6 +64,11 @@ impl Answer {
         self.answered().next()?.response.as_ref()
     }
 
+    /// The messages in the output, if they are only the start of a stream.
+    pub fn messages_cut_short(&self) -> Option<&Value> {
+        if self.last_reply()?.is_cut_short { self.output.get("messages") } else { None }
+    }
+
     /// The replies to the last request, and to the earlier ones of its route, which are the list's other pages.
     fn pages(&self) -> impl Iterator<Item = &Reply> {
         let route = self.answered().next().map(|last| &last.route);

@@ -153,9 +153,14 @@ impl AssertReport {
 }
 
 /// Whether a response is the refusal that the plan names.
-pub(crate) fn refusal_met(refusal: &Refusal, status: u16, body: &str, scope: &dyn Scope) -> Result<(), Mismatch> {
-    if !refusal.status.matches(status) {
-        return Err(format!("it was refused with status {status}").into());
+pub(crate) fn refusal_met(
+    refusal: &Refusal,
+    (status, name): (u16, Option<&str>),
+    body: &str,
+    scope: &dyn Scope,
+) -> Result<(), Mismatch> {
+    if !refusal.status.is_met_by(status, name) {
+        return Err(format!("it was refused with status {}", name.map_or(status.to_string(), str::to_owned)).into());
     }
     let Some(message) = &refusal.message else { return Ok(()) };
     let message = message.resolve(scope)?;

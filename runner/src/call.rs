@@ -91,7 +91,7 @@ tokio::task_local! {
 
 /// Whether a skill acts by other means than recorded requests, so that nothing shows how far it got.
 pub(crate) fn acts_unseen(spec: &SkillSpec) -> bool {
-    spec.service.is_none() || spec.is_in_browser()
+    spec.service.is_none() || spec.abilities.acts_unseen
 }
 
 pub async fn perform(

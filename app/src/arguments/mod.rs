@@ -268,6 +268,7 @@ impl Arguments {
         );
         Ok(Options {
             without_secrets: submits || only_reads,
+            is_offline: only_reads,
             config: self.config.clone(),
             config_text: None,
             env: self.env.clone(),

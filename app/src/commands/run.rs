@@ -15,6 +15,7 @@ use crate::{interrupt, output};
 
 pub(super) fn check(project: &Project, selection: &Selection, json: bool) -> Result<Exit, Stop> {
     let suite = open(project, selection)?;
+    project.temporal_warning(&suite).iter().for_each(|warning| output::err(&report::warning(warning)));
     if json {
         let diagnostics: Vec<_> = suite.invalid.iter().flat_map(|invalid| &invalid.diagnostics).collect();
         output::json(format_args!("{:#}", json!(diagnostics)));

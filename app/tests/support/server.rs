@@ -22,6 +22,8 @@ pub enum Reply {
     Raw(u16, Vec<(&'static str, String)>, String),
     /// A reply whose body need not be UTF-8.
     Bytes(u16, Vec<(&'static str, String)>, Vec<u8>),
+    /// An event stream that sends each text as it comes, and stays open until the sender is dropped.
+    Events(std::sync::mpsc::Receiver<String>),
     HangUp,
     Stall,
     Endless,
@@ -106,6 +108,10 @@ fn serve(mut stream: TcpStream, log: &Log, answer: &dyn Fn(&Received) -> Reply) 
                 loop {
                     stream.write_all(&[b' '; 1 << 16]).ok()?;
                 }
+            }
+            Reply::Events(texts) => {
+                stream.write_all(b"HTTP/1.1 200 X\r\ncontent-type: text/event-stream\r\n\r\n").ok()?;
+                return texts.iter().try_for_each(|text| stream.write_all(text.as_bytes())).ok();
             }
             Reply::HangUp => return None,
             Reply::Stall => return reader.read_to_end(&mut Vec::new()).ok().map(drop),

@@ -144,7 +144,7 @@ impl Activities {
         let Lookup::Found(skill) = site.project.validator().catalogue.find(&skill) else {
             return Err(site.refuse(format!("it has no skill `{skill}`")));
         };
-        site.equip(skill.spec(), call.identity.as_ref())?;
+        site.equip(&**skill, call.identity.as_ref())?;
         let session = self.hosted(&ctx).filter(|_| ctx.info().task_queue == self.own_queue).unwrap_or_else(|| {
             let session = self.session(Arc::default(), vars);
             session.set_cookies(&cookies);

@@ -2,7 +2,7 @@
 
 use serde::de::DeserializeOwned;
 use skillflow_project::Project;
-use skillflow_registry::SkillSpec;
+use skillflow_registry::Skill;
 use skillflow_runner::Runner;
 use skillflow_validator::{Portable, ValidPlan};
 
@@ -68,7 +68,7 @@ impl Site {
     }
 
     /// Refuses a step that needs a credential or a program which is not here.
-    pub fn equip(&self, spec: &SkillSpec, identity: Option<&String>) -> Result<(), Sealed> {
-        self.project.lack(spec, identity).map_or(Ok(()), |lack| Err(self.refuse(lack)))
+    pub fn equip(&self, skill: &dyn Skill, identity: Option<&String>) -> Result<(), Sealed> {
+        self.project.lack(skill, identity).map_or(Ok(()), |lack| Err(self.refuse(lack)))
     }
 }

@@ -134,7 +134,7 @@ pub(super) fn interrupted() -> CallError {
 }
 
 pub(super) fn host_is_gone() -> CallError {
-    CallError::Withheld(Outcome::Unreachable, "the worker that had its browser is gone".into())
+    CallError::Withheld(Outcome::Unreachable, "the worker that had its browser or its streams is gone".into())
 }
 
 fn lost() -> CallError {

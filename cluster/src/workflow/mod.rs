@@ -47,7 +47,7 @@ impl CaseWorkflow {
         let admitted = site.admit(request.into()).and_then(|case: Case| {
             let plan = site.check(&case.plan)?;
             let mut steps = plan.steps.iter().filter(|_| !is_under_way);
-            steps.try_for_each(|step| site.equip(step.skill.spec(), step.identity.as_ref()))?;
+            steps.try_for_each(|step| site.equip(&*step.skill, step.identity.as_ref()))?;
             Ok((plan, case))
         });
         let (plan, case) = match admitted {

@@ -16,7 +16,7 @@ mod tab;
 mod tree;
 mod witness;
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use async_trait::async_trait;
 use serde_json::{Map, Value};
@@ -33,6 +33,8 @@ use self::tab::{Browser, Tab};
 pub struct BrowserSkill {
     spec: SkillSpec,
     site: Arc<Site>,
+    /// Why no browser can be started, which is looked up once.
+    lack: OnceLock<Option<String>>,
 }
 
 #[derive(Default)]
@@ -45,7 +47,11 @@ struct CasesTabs(Mutex<Vec<Arc<Tab>>>);
 impl BrowserSkill {
     pub fn all(site: Site) -> [Self; 3] {
         let site = Arc::new(site);
-        [specs::open, specs::action, specs::read].map(|spec| Self { spec: spec(&site), site: Arc::clone(&site) })
+        [specs::open, specs::action, specs::read].map(|spec| Self {
+            spec: spec(&site),
+            site: Arc::clone(&site),
+            lack: OnceLock::new(),
+        })
     }
 
     async fn browser(&self, cx: &Context) -> Result<Arc<Browser>> {
@@ -84,6 +90,10 @@ impl BrowserSkill {
 impl Skill for BrowserSkill {
     fn spec(&self) -> &SkillSpec {
         &self.spec
+    }
+
+    fn lack(&self) -> Option<String> {
+        self.lack.get_or_init(|| self.site.launch.locate().err()).clone()
     }
 
     fn objection(&self, input: &str, value: &Value) -> Option<String> {

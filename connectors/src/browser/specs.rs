@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 use skillflow_registry::page::{WEB_ACTION, WEB_OPEN, WEB_READ};
-use skillflow_registry::{Effect, SkillSpec};
+use skillflow_registry::{Abilities, Effect, Order, SkillSpec};
 
 use super::Site;
 use super::act::ACTIONS;
@@ -24,7 +24,7 @@ pub(super) fn open(site: &Site) -> SkillSpec {
     }
     let mut spec = spec(site, WEB_OPEN, "Open a page in the browser. 打开页面。", closed(inputs, &["path"]), json!({}));
     // Opening it again would hide a slow or a wrong first answer.
-    (spec.effect, spec.page_wait) = (Effect::Read, Some(Duration::ZERO));
+    (spec.effect, spec.abilities.looks_again_for) = (Effect::Read, Some(Duration::ZERO));
     spec
 }
 
@@ -85,6 +85,15 @@ fn spec(site: &Site, name: &str, description: &str, inputs: Value, mut outputs: 
     outputs["load_ms"] = json!({"type": "integer", "description": "From the latest step that loaded anything, until the last of it came."});
     let mut spec = SkillSpec::default();
     (spec.name, spec.description, spec.service) = (name.into(), description.into(), Some(site.service.clone()));
-    (spec.inputs, spec.outputs, spec.page_wait) = (inputs, closed(outputs, &[]), Some(site.wait));
+    (spec.inputs, spec.outputs) = (inputs, closed(outputs, &[]));
+    spec.abilities = Abilities {
+        keeps_state: true,
+        order: Order::InTurn,
+        acts_unseen: true,
+        takes_identity: true,
+        looks_again_for: Some(site.wait),
+        drives_pages: true,
+        names_statuses: false,
+    };
     spec
 }

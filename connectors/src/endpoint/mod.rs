@@ -8,6 +8,7 @@ mod reply;
 mod styles;
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use async_trait::async_trait;
 use http::{HeaderName, HeaderValue};
@@ -22,8 +23,9 @@ use self::body::Encoded;
 pub use self::body::{Body, Encoding};
 pub use self::content::{base64_input, file_input};
 pub use self::link::FollowLink;
-pub(crate) use self::reply::binary_output;
 pub use self::reply::{Replies, Strictness};
+pub(crate) use self::reply::{binary_output, graphql_data};
+use crate::protocols::Protocol;
 
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -47,6 +49,8 @@ pub struct Endpoint {
     pub body: Option<Body>,
     /// The document to send, with the body's fields as its variables.
     pub graphql: Option<String>,
+    /// Carries the request in place of plain HTTP.
+    pub protocol: Option<Box<dyn Protocol>>,
     pub accept: Option<String>,
     pub headers: Vec<(HeaderName, Formula)>,
     pub replies: Replies,
@@ -131,7 +135,18 @@ impl Skill for Endpoint {
         Some(format!("{} {}", self.method, self.path))
     }
 
+    fn time_to_wait(&self, inputs: &Map<String, Value>) -> Duration {
+        self.protocol.as_ref().map_or(Duration::ZERO, |protocol| protocol.time_to_wait(inputs))
+    }
+
+    fn objection_to_all(&self, inputs: &Map<String, Value>) -> Option<String> {
+        self.protocol.as_ref()?.objection(inputs)
+    }
+
     fn request_layout(&self) -> Option<RequestLayout> {
+        if self.protocol.is_some() {
+            return None;
+        }
         let placed = |input: &Field| PlacedInput {
             input: input.name.to_owned(),
             place: skillflow_registry::plain(&json!(self.place(input))),
@@ -268,6 +283,9 @@ impl Skill for Endpoint {
         if !cookies.is_empty() {
             request = request.header("cookie", cookies.join("; "));
         }
+        if let Some(protocol) = &self.protocol {
+            return protocol.converse(cx, request.computed_headers(&self.headers, inputs.clone()), &inputs).await;
+        }
         let response = request.computed_headers(&self.headers, inputs).send().await?;
         let asked_for = cx.terms.headers.iter().find(|(name, _)| name.eq_ignore_ascii_case("accept"));
         if asked_for.is_some_and(|(_, accept)| reply::is_in_another_format(&response, accept)) {
@@ -275,7 +293,7 @@ impl Skill for Endpoint {
         }
         self.refuse_another_kind(&response)?;
         let output = if self.graphql.is_some() {
-            reply::graphql_data(&response)?
+            graphql_data(&response)?
         } else {
             reply::output(&response, self.spec.output())?
         };

@@ -160,7 +160,7 @@ pub(super) fn output(response: &Response, shape: Shape) -> Result<Value> {
 }
 
 /// GraphQL refuses with status 200 and `errors`, which may stand beside partial data.
-pub(super) fn graphql_data(response: &Response) -> Result<Value> {
+pub(crate) fn graphql_data(response: &Response) -> Result<Value> {
     let mut reply = response.value()?;
     if let Some(mut errors) =
         reply.get_mut("errors").map(Value::take).filter(|errors| !errors.is_null() && *errors != json!([]))

@@ -3,12 +3,14 @@
 mod codings;
 mod tls;
 
+use std::any::Any;
 use std::error::Error;
 use std::sync::OnceLock;
 use std::time::Duration;
 
 use async_trait::async_trait;
-use http::header::{ACCEPT_ENCODING, RANGE};
+use http::HeaderMap;
+use http::header::{ACCEPT_ENCODING, CONTENT_TYPE, RANGE};
 use reqwest::{Client, Proxy, redirect, retry};
 use skillflow_registry::json::count_values;
 use skillflow_registry::{Request, Response, Transport, TransportError, light_thread};
@@ -18,7 +20,7 @@ use self::tls::Certificates;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 const LIGHT_BODY_BYTES: usize = 16 << 10;
-const MAX_RESPONSE_MIB: usize = 32;
+pub(crate) const MAX_RESPONSE_MIB: usize = 32;
 /// A value takes over 100 bytes of memory, however short its text is. This many still fit into 1 GiB.
 const MAX_MILLIONS_OF_VALUES: usize = 5;
 
@@ -26,8 +28,18 @@ const MAX_MILLIONS_OF_VALUES: usize = 5;
 #[derive(Default)]
 pub struct HttpTransport {
     network: Network,
-    /// One for other hosts and one for loopback, each built on first use.
-    clients: [OnceLock<Result<Client, String>>; 2],
+    /// For each [`Version`], one client for other hosts and one for loopback. Each is built on first use.
+    clients: [[OnceLock<Result<Client, String>>; 2]; 3],
+}
+
+/// The version of HTTP that a protocol needs.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Version {
+    Any,
+    #[cfg_attr(not(feature = "websocket"), expect(dead_code))]
+    Http1,
+    #[cfg_attr(not(feature = "grpc"), expect(dead_code))]
+    Http2,
 }
 
 /// What a service needs beyond the system's certificates and the proxy in the environment.
@@ -49,13 +61,25 @@ impl HttpTransport {
         Self { network, ..Self::default() }
     }
 
-    fn client(&self, url: &Url) -> Result<&Client, TransportError> {
+    /// Prepares a request without its body, for a protocol that reads the reply itself.
+    pub(crate) fn outgoing(
+        transport: &dyn Transport,
+        request: &Request,
+        version: Version,
+    ) -> Result<reqwest::RequestBuilder, TransportError> {
+        let own = (transport as &dyn Any).downcast_ref::<Self>();
+        let own = own.ok_or_else(|| TransportError::NotSent("this protocol needs a real connection".into()))?;
+        let client = own.client(&request.url, version)?;
+        Ok(client.request(request.method.clone(), request.url.clone()).headers(request.headers.clone()))
+    }
+
+    fn client(&self, url: &Url, version: Version) -> Result<&Client, TransportError> {
         let loopback = match url.host() {
             Some(Host::Ipv4(address)) => address.is_loopback(),
             Some(Host::Ipv6(address)) => address.is_loopback(),
             host => host == Some(Host::Domain("localhost")),
         };
-        let built = self.clients[usize::from(loopback)].get_or_init(|| {
+        let built = self.clients[version as usize][usize::from(loopback)].get_or_init(|| {
             let mut builder = Client::builder()
                 .user_agent(concat!("skillflow/", env!("CARGO_PKG_VERSION")))
                 .connect_timeout(CONNECT_TIMEOUT)
@@ -69,7 +93,15 @@ impl HttpTransport {
                 None if loopback => builder.no_proxy(),
                 None => builder,
             };
-            builder.tls_backend_preconfigured(certificates.configuration()?).build().map_err(|error| root_cause(&error))
+            let (builder, offered): (_, &[&str]) = match version {
+                Version::Any => (builder, &["h2", "http/1.1"]),
+                Version::Http1 => (builder.http1_only(), &["http/1.1"]),
+                Version::Http2 => (builder.http2_prior_knowledge(), &["h2"]),
+            };
+            builder
+                .tls_backend_preconfigured(certificates.configuration(offered)?)
+                .build()
+                .map_err(|error| root_cause(&error))
         });
         built.as_ref().map_err(|cause| TransportError::NotSent(cause.clone()))
     }
@@ -78,11 +110,16 @@ impl HttpTransport {
 #[async_trait]
 impl Transport for HttpTransport {
     async fn send(&self, request: &Request) -> Result<Response, TransportError> {
+        self.send_explaining(request, &drop).await
+    }
+
+    async fn send_explaining(
+        &self,
+        request: &Request,
+        explain: &(dyn Fn(String) + Sync),
+    ) -> Result<Response, TransportError> {
         light_thread::take_turns().await;
-        let mut outgoing = self
-            .client(&request.url)?
-            .request(request.method.clone(), request.url.clone())
-            .headers(request.headers.clone());
+        let mut outgoing = Self::outgoing(self, request, Version::Any)?;
         // A range counts the bytes of the body as it is sent, and a part of a compressed body cannot be decoded.
         if !request.headers.contains_key(ACCEPT_ENCODING) && !request.headers.contains_key(RANGE) {
             outgoing = outgoing.header(ACCEPT_ENCODING, "gzip");
@@ -93,24 +130,37 @@ impl Transport for HttpTransport {
             // Some servers answer 411 without it.
             outgoing = outgoing.header("content-length", 0);
         }
-        let mut incoming = outgoing.send().await.map_err(classify)?;
-        let (status, headers) = (incoming.status().as_u16(), std::mem::take(incoming.headers_mut()));
-        let announced = incoming.content_length().unwrap_or(0).min((MAX_RESPONSE_MIB as u64) << 20);
-        let mut body = Vec::with_capacity(announced as usize);
-        while let Some(chunk) = incoming.chunk().await.map_err(classify)? {
-            if body.len() + chunk.len() > MAX_RESPONSE_MIB << 20 {
-                return Err(TransportError::Unreadable { status, cause: too_large() });
-            }
-            body.extend_from_slice(&chunk);
+        let incoming = outgoing.send().await.map_err(classify)?;
+        if is_an_event_stream(incoming.headers()) {
+            explain(r#"the reply is an event stream that is still open; to read its events, give the skill stream = { kind = "sse", count = 1 }"#.into());
         }
-        let unreadable = |cause| TransportError::Unreadable { status, cause };
-        make_way_for(&body).await;
-        let body = codings::decoded(&headers, body).map_err(unreadable)?;
-        make_way_for(&body).await;
-        let body = within_the_limit_of_values(body).map_err(unreadable)?;
-        light_thread::take_turns().await;
-        Ok(Response::new(status, headers, body))
+        read_whole(incoming).await
     }
+}
+
+pub(crate) fn is_an_event_stream(headers: &HeaderMap) -> bool {
+    let media_type = headers.get(CONTENT_TYPE).map(|value| value.as_bytes().to_ascii_lowercase());
+    media_type.is_some_and(|media_type| media_type.starts_with(b"text/event-stream"))
+}
+
+/// Reads a reply to its end and decodes it, within the limits of size.
+pub(crate) async fn read_whole(mut incoming: reqwest::Response) -> Result<Response, TransportError> {
+    let (status, headers) = (incoming.status().as_u16(), std::mem::take(incoming.headers_mut()));
+    let announced = incoming.content_length().unwrap_or(0).min((MAX_RESPONSE_MIB as u64) << 20);
+    let mut body = Vec::with_capacity(announced as usize);
+    while let Some(chunk) = incoming.chunk().await.map_err(classify)? {
+        if body.len() + chunk.len() > MAX_RESPONSE_MIB << 20 {
+            return Err(TransportError::Unreadable { status, cause: too_large() });
+        }
+        body.extend_from_slice(&chunk);
+    }
+    let unreadable = |cause| TransportError::Unreadable { status, cause };
+    make_way_for(&body).await;
+    let body = codings::decoded(&headers, body).map_err(unreadable)?;
+    make_way_for(&body).await;
+    let body = within_the_limit_of_values(body).map_err(unreadable)?;
+    light_thread::take_turns().await;
+    Ok(Response::new(status, headers, body))
 }
 
 /// Decompressing or parsing a large body would hold up the other cases on the light thread. A body is measured before each of
@@ -135,7 +185,7 @@ fn too_large() -> String {
     format!("the response is larger than the limit of {MAX_RESPONSE_MIB} MiB")
 }
 
-fn classify(error: reqwest::Error) -> TransportError {
+pub(crate) fn classify(error: reqwest::Error) -> TransportError {
     if let Some(cause) = tls::failed_handshake(&error) {
         TransportError::Handshake(cause)
     } else if error.is_connect() || error.is_builder() {
@@ -145,6 +195,6 @@ fn classify(error: reqwest::Error) -> TransportError {
     }
 }
 
-fn root_cause(error: &(dyn Error + 'static)) -> String {
+pub(crate) fn root_cause(error: &(dyn Error + 'static)) -> String {
     std::iter::successors(Some(error), |&error| error.source()).last().unwrap_or(error).to_string()
 }

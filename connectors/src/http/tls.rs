@@ -37,7 +37,8 @@ impl Certificates {
         Ok(())
     }
 
-    pub(super) fn configuration(&self) -> Result<ClientConfig, String> {
+    /// `protocols` are offered to the server by ALPN.
+    pub(super) fn configuration(&self, protocols: &[&str]) -> Result<ClientConfig, String> {
         let provider = Arc::new(aws_lc_rs::default_provider());
         let trust = Trust { trusted: self.trusted.clone(), provider: Arc::clone(&provider), system: OnceLock::new() };
         let builder = ClientConfig::builder_with_provider(provider).with_safe_default_protocol_versions();
@@ -49,7 +50,7 @@ impl Certificates {
                 .map_err(|error| format!("the service's `client_cert` and `client_key` cannot be used: {error}"))?,
             None => builder.with_no_client_auth(),
         };
-        configuration.alpn_protocols = vec![b"h2".to_vec(), b"http/1.1".to_vec()];
+        configuration.alpn_protocols = protocols.iter().map(|name| name.as_bytes().to_vec()).collect();
         Ok(configuration)
     }
 }

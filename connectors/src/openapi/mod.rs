@@ -17,6 +17,8 @@ use serde_json::Value;
 
 pub use self::document::{Document, parse_document};
 use self::operation::Operation;
+#[cfg(any(feature = "graphql", feature = "grpc"))]
+pub(crate) use self::rpc::Procedure;
 use self::schema::Definitions;
 pub use self::survey::Credential;
 use crate::Endpoint;

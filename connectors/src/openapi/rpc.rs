@@ -12,7 +12,7 @@ const ON_THEIR_NOUN: &str =
 const OTHER_VERBS: &str = "list search query page remove";
 
 /// The names are singular, and in snake case.
-pub(super) struct Procedure {
+pub(crate) struct Procedure {
     /// What comes before the procedure's own name.
     pub group: String,
     verb: String,

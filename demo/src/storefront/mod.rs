@@ -12,7 +12,7 @@ use serde::Deserialize;
 
 use self::views::{Notice, page};
 use crate::model::*;
-use crate::routes::Shared;
+use crate::shop::Shared;
 
 pub fn router() -> Router<Shared> {
     Router::new()

@@ -140,7 +140,14 @@ impl<'p> Scene<'p> {
                     sent.push((path.last().unwrap_or(name).clone(), leaf, as_written));
                 }
             }
-            replies.extend((!spec.is_in_browser()).then_some(Reply { position, step, call, report, output, sent }));
+            replies.extend(spec.abilities.looks_again_for.is_none().then_some(Reply {
+                position,
+                step,
+                call,
+                report,
+                output,
+                sent,
+            }));
         }
         Self { case, replies, masker }
     }

@@ -343,6 +343,6 @@ impl<'c> Context<'c> {
             (self.project.validator().identities.get(operation.spec.service.as_ref()?)?, self.caller(operation)?);
         let mut fitting =
             all.iter().filter(|(name, facts)| facts.is_guest == is_guest && **name != caller).map(|(name, _)| name);
-        fitting.find(|name| self.project.lack(operation.spec, Some(name)).is_none()).cloned()
+        fitting.find(|name| self.project.lack(operation.skill, Some(name)).is_none()).cloned()
     }
 }

@@ -175,7 +175,7 @@ impl<'c> Operation<'c> {
 
 impl<'c> Operations<'c> {
     pub fn of(catalogue: &'c Catalogue) -> Self {
-        let skills = catalogue.skills().iter().filter(|skill| !skill.spec().is_in_browser());
+        let skills = catalogue.skills().iter().filter(|skill| !skill.spec().abilities.keeps_state);
         let mut all: Vec<_> = skills.map(|skill| Operation::of(skill.as_ref(), catalogue)).collect();
         let inputs = all.iter().flat_map(|own| own.spec.inputs()).filter_map(|input| input.shape.entity());
         let taken: std::collections::HashSet<_> = inputs.collect();

@@ -77,8 +77,8 @@ impl Diagnosis {
 }
 
 impl Scene<'_> {
-    pub fn is_in_browser(&self, step: &StepReport) -> bool {
-        self.plan.steps[step.id.index].skill.spec().is_in_browser()
+    pub fn is_on_a_page(&self, step: &StepReport) -> bool {
+        self.plan.steps[step.id.index].skill.spec().abilities.drives_pages
     }
 
     pub fn passed(&self, exchange: &Exchange) -> Option<&Passed> {
@@ -112,7 +112,7 @@ pub(crate) fn diagnose(scene: &Scene) -> Diagnosis {
     let is_misconfigured = failure.recording.report().is_some_and(|report| report.outcome == Outcome::Misconfigured);
     match (failure.refusal(), failure.assert) {
         _ if failure.is_unanswered() || is_misconfigured => Diagnosis::new(Kind::Environment, None),
-        _ if let Some(step) = failure.step.filter(|step| scene.is_in_browser(step)) => control::diagnose(scene, step),
+        _ if let Some(step) = failure.step.filter(|step| scene.is_on_a_page(step)) => control::diagnose(scene, step),
         (Some((exchange, reply)), _) => refused(scene, exchange, reply),
         // Making a request bad enough to be refused would hide this.
         (None, Some(assert)) if assert.op == "expect_error" => Diagnosis::new(Kind::Bug, None),

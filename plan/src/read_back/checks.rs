@@ -52,6 +52,7 @@ impl ReadBack<'_> {
         match status {
             Status::Code(code) => code.to_string(),
             Status::Text(reference) if reference.starts_with('$') => self.text(reference),
+            Status::Text(name) if status.class().is_none() => name.clone(),
             Status::Text(class) => self.say(format!("any {class} status"), format!("任意 {class}")),
             Status::AnyOf(all) => {
                 all.iter().map(|one| self.status(one)).collect::<Vec<_>>().join(self.say(" or ", " 或 "))

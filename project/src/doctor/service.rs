@@ -26,6 +26,9 @@ impl Project {
             self.validator().variables.resolved(),
         );
         let mut cx = services::reading(&session, name, identity.cloned());
+        if settings.grpc && settings.health.is_none() {
+            return probe_grpc(cx, name, &settings.base_url).await;
+        }
         let is_guest =
             identity.map_or(!settings.identities.is_empty(), |identity| settings.identities[identity].is_guest());
         // A redirect to the sign-in page is an answer too.
@@ -83,6 +86,24 @@ impl Project {
     pub(super) fn reads(&self, service: &str) -> Vec<SafeRead<'_>> {
         let skills = self.validator().catalogue.skills().iter().map(|skill| &**skill);
         safe_reads(skills.filter(|skill| skill.spec().service.as_deref() == Some(service)))
+    }
+}
+
+/// Any gRPC status shows that the server is there, even one that says that it has no reflection.
+async fn probe_grpc(mut cx: Context, service: &str, address: &str) -> Verdict {
+    cx.terms.timeout = PATIENCE;
+    #[cfg(feature = "grpc")]
+    drop(skillflow_connectors::protocols::grpc::Descriptors::reflect(&cx).await);
+    let last = cx.exchanges().pop().unwrap_or_default();
+    match last.response.as_ref().and_then(|reply| reply.status_name.as_deref()) {
+        Some("UNAUTHENTICATED") => {
+            (Health::Doubtful, format!("{address} answers UNAUTHENTICATED; check the credentials"))
+        }
+        Some(status) if status != "DEADLINE_EXCEEDED" => (Health::Fine, format!("{address} answers gRPC")),
+        _ => {
+            let cause = last.error.as_deref().unwrap_or("no answer came in time");
+            (Health::Unreachable, format!("{address}: {cause}; start it, or correct `services.{service}.base_url`"))
+        }
     }
 }
 

@@ -13,13 +13,12 @@ pub(super) async fn download(url: &Url) -> Result<Vec<u8>, ProjectError> {
     let origin = url.origin().ascii_serialization().parse().expect("the origin of an http URL is one too");
     let cx = reading_at(origin);
     let answer = tokio::time::timeout(PATIENCE, cx.get(&url[Position::BeforePath..Position::AfterQuery]).send()).await;
-    match answer.map_err(|_| ProjectError::Unreachable(format!("it took over {PATIENCE:?}")))? {
+    let unreachable = |cause: String| ProjectError::Unreachable(format!("cannot download the document: {cause}"));
+    match answer.map_err(|_| unreachable(format!("it took over {PATIENCE:?}")))? {
         Ok(response) => Ok(response.body),
         Err(error) if *error.kind() == ErrorKind::Unreachable => {
             // The query may hold a key.
-            Err(ProjectError::Unreachable(
-                error.to_string().replace(&url[Position::AfterPath..Position::AfterQuery], ""),
-            ))
+            Err(unreachable(error.to_string().replace(&url[Position::AfterPath..Position::AfterQuery], "")))
         }
         Err(error) => {
             Err(ProjectError::Init(format!("{error}; check the URL, or save the document and pass the file")))

@@ -22,7 +22,8 @@ impl Project {
 
     /// The services that have browser skills.
     fn sites(&self) -> Vec<&str> {
-        let openers = self.validator().catalogue.specs().filter(|spec| spec.name == WEB_OPEN && spec.is_in_browser());
+        let openers =
+            self.validator().catalogue.specs().filter(|spec| spec.name == WEB_OPEN && spec.abilities.drives_pages);
         openers.filter_map(|spec| spec.service.as_deref()).collect()
     }
 

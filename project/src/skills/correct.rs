@@ -6,7 +6,7 @@ use skillflow_registry::{Field, RetryRule, SkillSpec, Success};
 
 use super::links::Link;
 use super::settings::FieldSettings;
-use super::{Draft, SkillSettings, bodies, fields};
+use super::{Draft, SkillSettings, bodies, fields, streams};
 use crate::formula::{Readable, did_you_mean, formula, header_name, uses_input};
 
 /// Gives the links that the table asks for, which wait until every skill is corrected.
@@ -59,15 +59,19 @@ pub(super) fn all(
         }
         facts(drafts[at].spec_mut(), settings, key)?;
         match &mut drafts[at] {
-            Draft::Endpoint(endpoint) => request(endpoint, settings, key)?,
+            Draft::Endpoint(endpoint) => {
+                streams::apply(endpoint, settings, key)?;
+                request(endpoint, settings, key)?;
+            }
             _ if is_pattern
                 || (settings.headers.is_empty()
+                    && settings.stream.is_none()
                     && settings.responses.is_none()
                     && settings.content_type.is_none()
                     && settings.body.is_none()) => {}
             _ => {
                 return Err(format!(
-                    "`{key}` is no HTTP or OpenAPI skill, so it cannot have `body`, `headers`, `content_type` or `responses`"
+                    "`{key}` is no HTTP or OpenAPI skill, so it cannot have `body`, `headers`, `content_type`, `stream` or `responses`"
                 ));
             }
         }
@@ -162,7 +166,8 @@ fn request(endpoint: &mut Endpoint, settings: &SkillSettings, key: &str) -> Resu
 fn check_place(endpoint: &Endpoint, input: &Field, settings: &SkillSettings, key: &str) -> Result<(), String> {
     let (name, schema) = (input.name, input.shape.schema());
     let in_header = settings.headers.values().any(|written| uses_input(written, name));
-    let in_body = settings.body.iter().any(|written| uses_input(written, name));
+    let in_stream = settings.stream.as_ref().is_some_and(|stream| stream.reads(name));
+    let in_body = in_stream || settings.body.iter().any(|written| uses_input(written, name));
     let is_variable = |document: &String| {
         let variable = schema["x-name"].as_str().unwrap_or(name);
         let mut rests = document.split('$').skip(1).filter_map(|rest| rest.strip_prefix(variable));

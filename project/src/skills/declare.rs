@@ -46,7 +46,8 @@ fn request(mut spec: SkillSpec, path: &str, settings: &SkillSettings, config: &C
     if !(path.is_empty() || path.starts_with('/')) {
         return Err(format!("`{key}.path` must start with /; the host is the service's `base_url`"));
     }
-    let method = settings.method.as_deref().or(settings.graphql.as_ref().map(|_| "POST")).map(str::to_ascii_uppercase);
+    let implied = settings.graphql.as_ref().map(|_| "POST").or(settings.stream.as_ref().map(|_| "GET"));
+    let method = settings.method.as_deref().or(implied).map(str::to_ascii_uppercase);
     let method = method.filter(|method| http::Method::try_from(method.as_str()).is_ok());
     let method = method.ok_or_else(|| format!("`{key}` needs a `method`, such as \"GET\""))?;
     if settings.graphql.is_some() && (settings.body.is_some() || settings.content_type.is_some() || method != "POST") {

@@ -173,6 +173,6 @@ fn nested(written: &Value, key: &str) -> Result<Value, String> {
     }
 }
 
-fn usable(schema: Value, key: &str) -> Result<Value, String> {
+pub(super) fn usable(schema: Value, key: &str) -> Result<Value, String> {
     schema_mistake(&schema).map_or(Ok(schema), |mistake| Err(format!("`{key}` is not a JSON Schema: {mistake}")))
 }

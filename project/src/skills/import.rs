@@ -24,8 +24,7 @@ pub(super) fn documents(config: &Config, drafts: &mut Vec<Draft>) -> Result<Vec<
         }
         let document = Document::read(&folder.join(file))
             .map_err(|cause| format!("cannot read {file}, named by `{key}`: {cause}"))?;
-        // Two services may each have a `User`.
-        let import = document.import(&if described.len() > 1 { format!("{name}/") } else { String::new() });
+        let import = document.import(&namespace(config, name));
         // Freeing a large document takes a tenth of the start-up.
         std::thread::spawn(move || drop(document));
         for mut endpoint in import.endpoints {
@@ -41,8 +40,15 @@ pub(super) fn documents(config: &Config, drafts: &mut Vec<Draft>) -> Result<Vec<
     Ok(warnings)
 }
 
+/// What goes before the names of a service's entities. Two services may each have a `User`.
+pub(super) fn namespace(config: &Config, service: &str) -> String {
+    let described =
+        config.settings.services.values().filter(|own| own.openapi.is_some() || own.grpc || own.graphql.is_some());
+    if described.count() > 1 { format!("{service}/") } else { String::new() }
+}
+
 /// What the service's own settings send is not asked of a step.
-fn fit(endpoint: &mut Endpoint, name: &str, service: &ServiceSettings) {
+pub(super) fn fit(endpoint: &mut Endpoint, name: &str, service: &ServiceSettings) {
     endpoint.spec.service = Some(name.to_owned());
     endpoint.replies.strictness = service.responses;
     let supplied =

@@ -3,10 +3,14 @@
 mod bodies;
 mod correct;
 mod declare;
+mod described;
 mod fields;
 mod import;
 mod links;
+#[cfg(any(feature = "graphql", feature = "grpc"))]
+mod remote_schema;
 mod settings;
+mod streams;
 
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
@@ -17,6 +21,7 @@ use skillflow_connectors::{CommandSkill, Endpoint};
 use skillflow_registry::{FunctionSkill, Skill, SkillSpec};
 use wildmatch::WildMatch;
 
+pub(crate) use self::described::described;
 pub(crate) use self::settings::SkillSettings;
 #[cfg(feature = "sql")]
 pub(crate) use self::{declare::chosen, fields::put_field, settings::Rows};
@@ -52,6 +57,10 @@ impl Draft {
             #[cfg(feature = "sql")]
             Self::Sql(skill) => &mut skill.spec,
         }
+    }
+
+    pub fn opens_a_stream(&self) -> bool {
+        matches!(self, Self::Endpoint(endpoint) if endpoint.spec.abilities.keeps_state)
     }
 
     pub fn finish(self) -> Arc<dyn Skill> {

@@ -8,6 +8,7 @@ use serde_json::{Map, Value};
 use skillflow_connectors::{Place, Strictness};
 use skillflow_registry::{Effect, Paging};
 
+use super::streams::StreamSettings;
 use crate::config::typed;
 use crate::settings::Time;
 
@@ -34,6 +35,8 @@ pub(crate) struct SkillSettings {
     /// The JSON Schema of the whole output.
     pub output: Option<Map<String, Value>>,
     pub headers: Map<String, Value>,
+    /// Makes the skill collect the messages of a stream.
+    pub stream: Option<StreamSettings>,
     pub responses: Option<Strictness>,
     pub description: Option<String>,
     pub phrases: Vec<String>,

@@ -19,7 +19,7 @@ impl Needs {
             self.lack = project.lack_among(&plan.variables_named);
         }
         for step in plan.steps.iter().filter(|_| plan.skip.is_none()) {
-            self.lack = self.lack.take().or_else(|| project.lack(step.skill.spec(), step.identity.as_ref()));
+            self.lack = self.lack.take().or_else(|| project.lack(&*step.skill, step.identity.as_ref()));
             match &step.skill.spec().service {
                 Some(service) if project.has_service(service) => self.reaches_a_service = true,
                 Some(service) => drop(self.unconfigured.get_or_insert((step.label.clone(), service.clone()))),

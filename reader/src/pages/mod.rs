@@ -112,7 +112,7 @@ pub(crate) fn samples(is_a_check: bool) -> &'static str {
 }
 
 pub(crate) fn are_meant(sketch: &Sketch, clauses: &[Clause]) -> bool {
-    sketch.words.skills.iter().any(|skill| skill.spec.is_in_browser())
+    sketch.words.skills.iter().any(|skill| skill.spec.abilities.drives_pages)
         && clauses.iter().any(|clause| ABOUT_PAGES.is_match(&marked(sketch, clause, 0).0))
 }
 

@@ -85,7 +85,7 @@ impl Sketch<'_> {
             let own = self.latest_calls().filter(|(_, own)| own.step.answers_to(name));
             !name.starts_with('$')
                 && own.map(|(at, _)| at).eq([call])
-                && !self.words[self.calls[call].skill].spec.is_in_browser()
+                && !self.words[self.calls[call].skill].spec.abilities.drives_pages
         };
         let name = assert.step.iter().chain(&self.calls[call].step.skill).find(is_unique).cloned();
         Assert { step: Some(name.unwrap_or_else(|| self.output_name(call))), ..assert.clone() }

@@ -66,7 +66,7 @@ impl<'a> Vocabulary<'a> {
             own.skills.push(skill);
         }
         (0..own.skills.len()).for_each(|skill| own.learn_noun(skill));
-        let in_words = own.ids().filter(|skill| !own[*skill].spec.is_in_browser());
+        let in_words = own.ids().filter(|skill| !own[*skill].spec.abilities.drives_pages);
         for (skill, names) in in_words.map(|skill| (skill, own.names(&own[skill]))).collect::<Vec<_>>() {
             own.skills[skill].names = names;
         }

@@ -57,7 +57,7 @@ impl Vocabulary<'_> {
     pub fn lint(&self) -> Vec<Lint> {
         let (mut lints, mut sharers) = (Vec::new(), BTreeMap::<_, Vec<String>>::new());
         let lint = |kind, skills, message: &str| Lint { kind, skills, message: message.into() };
-        for skill in self.skills.iter().filter(|skill| !skill.spec.is_in_browser()) {
+        for skill in self.skills.iter().filter(|skill| !skill.spec.abilities.drives_pages) {
             let group = skill.spec.group.as_ref().map(|group| self.dictionary.phrase(group).terms);
             let names = || skill.names.iter().filter(|name| !name.is_derived && Some(&name.terms) != group.as_ref());
             let is_telling = |term: &Word| {

@@ -16,7 +16,8 @@ use crate::formats::FORM;
 use crate::paging::Turn;
 use crate::parameters::{form, texts};
 use crate::{
-    Context, Error, ErrorKind, Formula, Grant, Identity, Request, Result, Service, charset, computed, cookies, path,
+    Carrier, Context, Error, ErrorKind, Formula, Grant, Identity, Request, Result, Service, charset, computed, cookies,
+    path,
 };
 
 /// A request being put together. A mistake in any part is reported when it is sent.
@@ -39,6 +40,7 @@ pub struct RequestBuilder<'a> {
     body: Vec<u8>,
     /// Whether the body is text, which is still to be encoded in the charset of its `Content-Type`.
     is_text: bool,
+    carrier: Option<&'a dyn Carrier>,
     lookup: bool,
     follow_redirects: bool,
     mistake: Option<String>,
@@ -60,6 +62,7 @@ impl<'a> RequestBuilder<'a> {
             inputs: Map::new(),
             body: Vec::new(),
             is_text: false,
+            carrier: None,
             lookup: false,
             follow_redirects: false,
         }
@@ -115,6 +118,12 @@ impl<'a> RequestBuilder<'a> {
     #[doc(hidden)]
     pub fn template(self, template: &str) -> Self {
         Self { template: template.to_owned(), ..self }
+    }
+
+    /// Sends the request in another protocol.
+    #[doc(hidden)]
+    pub fn over(self, carrier: &'a dyn Carrier) -> Self {
+        Self { carrier: Some(carrier), ..self }
     }
 
     #[doc(hidden)]

@@ -14,6 +14,8 @@ use crate::{Effect, Error, ErrorKind, Grant, Request, Response, Result, Transpor
 
 const READ_BACKOFF: [Duration; 3] = [Duration::from_millis(50), Duration::from_millis(200), Duration::from_millis(800)];
 
+const SWITCHING_PROTOCOLS: u16 = 101;
+
 /// How often one request is sent with new credentials. When cases share them, a second set may expire before its turn.
 const RENEWALS: usize = 2;
 
@@ -74,7 +76,9 @@ impl<'a> RequestBuilder<'a> {
                     write &= next.method == request.method;
                     request = next;
                 }
-                None if response.is_success() => return Ok((request, response)),
+                None if response.is_success() || response.status == SWITCHING_PROTOCOLS => {
+                    return Ok((request, response));
+                }
                 None => return Err(self.refusal(&request, &response, was_expired)?),
             }
         }
@@ -107,6 +111,7 @@ impl<'a> RequestBuilder<'a> {
             _ => String::new(),
         };
         let kind = ErrorKind::Refused { status, body: response.text(), lookup };
+        let status = response.status_name.map_or_else(|| status.to_string(), str::to_owned);
         Ok(Error::new(kind, format!("{} was refused with status {status}{why}", label(request))))
     }
 
@@ -163,12 +168,13 @@ impl<'a> RequestBuilder<'a> {
         }
         let mut pauses = READ_BACKOFF.iter().filter(|_| !write);
         loop {
-            let error = match self.cx.exchange(request, write, self.lookup, adapting.clone(), grant).await {
+            let error = match self.cx.exchange(request, write, self.lookup, adapting.clone(), grant, self.carrier).await
+            {
                 Ok(response) => return Ok(response),
                 Err(error) => error,
             };
             let kind = match error {
-                TransportError::Unreadable { .. } => ErrorKind::Other,
+                TransportError::Unreadable { .. } | TransportError::Unfit(_) => ErrorKind::Other,
                 TransportError::NoAnswer(_) if at_risk => ErrorKind::UnknownOutcome,
                 _ => ErrorKind::Unreachable,
             };

@@ -4,7 +4,7 @@
 /**
  * The events of docs/command-line.md, as far as the page reads them.
  * @typedef {{headers: Record<string, string>, body: unknown}} Message
- * @typedef {Message & {method: string, url: string, error?: string, response?: Message & {status: number}}} Exchange
+ * @typedef {Message & {method: string, url: string, error?: string, response?: Message & {status: number, status_name?: string}}} Exchange
  * @typedef {{index: number, step: string, skill: string, as?: string, cleanup: boolean, outcome: string, message?: string,
  *   waits_for: number[], start_ms: number, duration_ms: number, calls: number, inputs: unknown, output?: unknown,
  *   exchanges: Exchange[], exchanges_dropped: number, warnings?: string[], log?: string, description?: string, captured?: unknown}} Step
@@ -253,12 +253,12 @@ function exchange(one, curl) {
     const head = [first, ...Object.entries(headers).map(([name, value]) => `${name}: ${value}`)].join("\n");
     return body === null ? head : `${head}\n\n${bodyText(body)}`;
   };
-  const response = [one.error, one.response && message(one.response.status, one.response)].filter(Boolean).join("\n");
+  const response = [one.error, one.response && message(one.response.status_name ?? one.response.status, one.response)].filter(Boolean).join("\n");
   const line = make("pre", {}, curl);
   const click = () => {
     getSelection()?.selectAllChildren(line);
     navigator.clipboard?.writeText(curl);
   };
   const sides = make("div", { class: "pair" }, code(say("Request"), message(`${one.method} ${one.url}`, one)), code(say("Response"), response));
-  return [sides, titled(["curl ", make("button", { click }, say("Copy"))], line)];
+  return curl ? [sides, titled(["curl ", make("button", { click }, say("Copy"))], line)] : [sides];
 }

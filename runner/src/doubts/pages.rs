@@ -1,4 +1,4 @@
-//! A claim about a whole list, of which the step got only one page.
+//! A claim about a whole list, of which the step got only one page, or only the first messages of a stream.
 
 use serde_json::Value;
 use skillflow_validator::{Expression, Op, Scope, Template};
@@ -55,6 +55,19 @@ pub(crate) fn of_each_item(list: &Template, items: usize, sources: &[Source], bu
 /// items is about the page if the step asked for a page of that size.
 fn partial(value: &Value, looks_inside: bool, only_counts: bool, sources: &[Source]) -> Doubt {
     sources.iter().find_map(|source| {
+        // The step waited for the messages that it has, so counting them is fair.
+        let is_counted = |items: &Value| only_counts && items.get(0).is_some();
+        if source
+            .answer
+            .messages_cut_short()
+            .is_some_and(|items| holds(value, items, looks_inside) && !is_counted(items))
+        {
+            let fix = r#"listen for a stated time with "stream": {"for": "2s"}, or use `expect_no_message`"#;
+            let step = &source.step.label;
+            return Some(format!(
+                "this is about all the messages, and `{step}` stopped listening as soon as it had enough; {fix}"
+            ));
+        }
         let is_the_size = |items: &Value| items.as_array().map(|items| items.len() as u64) == source.page_size();
         let is_meant = |items: &Value| holds(value, items, looks_inside) && !(only_counts && is_the_size(items));
         let (_, sign) = source.unfinished_lists().into_iter().find(|(items, _)| is_meant(items))?;

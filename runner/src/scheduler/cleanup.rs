@@ -59,7 +59,7 @@ impl Scheduler {
     fn is_a_helper(&self, index: usize) -> bool {
         let step = &self.plan.steps[index];
         step.expect_error.is_none()
-            && (step.skill.spec().effect == Effect::Read && !step.skill.spec().is_in_browser()
+            && (step.skill.spec().effect == Effect::Read && !step.skill.spec().abilities.keeps_state
                 || self.is_a_login(index))
     }
 

@@ -134,7 +134,7 @@ impl Scheduler {
         }
         masker.learn(&vars.into());
         // A screenshot needs every secret before the case ends.
-        let has_pages = plan.steps.iter().any(|step| step.skill.spec().is_in_browser());
+        let has_pages = plan.steps.iter().any(|step| step.skill.spec().abilities.drives_pages);
         Self {
             case: CaseId::masked(&plan, run.number, &masker),
             held: (run.evidence == Evidence::OfFailures && !has_pages).then(Vec::new),

@@ -26,7 +26,7 @@ pub(super) fn checks<'a>(
     states: &[State],
     bus: &'a Bus,
 ) -> Vec<(&'a Check, Option<View<'a>>)> {
-    if !plan.steps[index].skill.spec().is_in_browser() {
+    if plan.steps[index].skill.spec().abilities.looks_again_for.is_none() {
         return Vec::new();
     }
     let has_ended = |other: &usize| *other == index || matches!(states[*other], State::Ended(_));
@@ -44,7 +44,11 @@ impl Scheduler {
     pub(super) fn is_looking(&mut self) -> bool {
         let is_wanted = self.cause.is_some() || self.run.evidence == Evidence::WithPages;
         let has_a_page = || {
-            self.plan.steps.iter().zip(&self.runs).any(|(step, run)| run.calls > 0 && step.skill.spec().is_in_browser())
+            self.plan
+                .steps
+                .iter()
+                .zip(&self.runs)
+                .any(|(step, run)| run.calls > 0 && step.skill.spec().abilities.drives_pages)
         };
         if matches!(self.pages, Pages::Unseen) && is_wanted && !self.interrupted && has_a_page() {
             self.pages = Pages::Awaited;

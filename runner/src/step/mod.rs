@@ -125,7 +125,8 @@ impl Setting<'_> {
     }
 
     fn terms(&self, timeout: Duration, spellings: Spellings, sent: Sent) -> Terms {
-        let until = self.step.until.iter().map(|until| &until.check).filter(|_| self.step.skill.spec().is_in_browser());
+        let looks_again = self.step.skill.spec().abilities.looks_again_for.is_some();
+        let until = if looks_again { self.step.until.as_ref().map(|until| &until.check) } else { None };
         let checks = self.checks.iter().map(|(check, _)| *check).chain(until);
         let field =
             |check: &Check| check.unprefixed.as_ref().unwrap_or(&check.field).first_name().unwrap_or_default().into();
@@ -150,9 +151,9 @@ impl Setting<'_> {
         }
     }
 
-    /// How long a browser step waits for its page.
-    fn page_wait(&self) -> Option<Duration> {
-        let usual = self.step.skill.spec().page_wait.filter(|wait| !wait.is_zero())?;
+    /// For how long the step's skill is called again while it is not ready.
+    fn time_to_look_again(&self) -> Option<Duration> {
+        let usual = self.step.skill.spec().abilities.looks_again_for.filter(|wait| !wait.is_zero())?;
         Some(self.step.until.as_ref().map(|until| until.within).or(self.step.timeout).unwrap_or(usual))
     }
 }
@@ -301,7 +302,8 @@ impl StepRun {
     }
 
     pub fn call(&self, at: &Setting) -> Next {
-        let mut timeout = at.step.timeout.or(at.step.skill.spec().timeout).unwrap_or(DEFAULT_TIMEOUT);
+        let (skill, waiting) = (&at.step.skill, at.step.skill.time_to_wait(&self.inputs));
+        let mut timeout = at.step.timeout.unwrap_or(skill.spec().timeout.unwrap_or(DEFAULT_TIMEOUT) + waiting);
         if let Some(until) = &at.step.until {
             timeout = timeout.min((self.item_started + until.within).saturating_sub(at.now) + LAST_POLL);
         }
@@ -387,7 +389,7 @@ impl StepRun {
             self.made = self.current + 1;
         }
         self.wrote |= spec.effect == Effect::Write
-            && !(never_began && spec.is_in_browser())
+            && !(never_began && spec.abilities.acts_unseen)
             && (unseen || report.exchanges.is_empty() || report.exchanges.iter().any(|one| one.write && one.sent));
         self.item_spent += report.duration;
         self.last_began = report.began;

@@ -68,7 +68,7 @@ impl StepRun {
     }
 
     pub(super) fn look_again(&mut self, at: &Setting) -> Option<Next> {
-        self.pause(self.item_started, at.page_wait()?, Duration::ZERO, at)
+        self.pause(self.item_started, at.time_to_look_again()?, Duration::ZERO, at)
     }
 
     pub(super) fn poll_again(&mut self, within: Duration, at: &Setting) -> Next {

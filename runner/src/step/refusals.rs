@@ -21,7 +21,8 @@ impl StepRun {
         at: &Setting,
     ) -> Option<Next> {
         let item = self.item().cloned();
-        let met = |refusal| refusal_met(refusal, status, body, &at.bus.with_item(item.as_ref()));
+        let name = exchanges.last().and_then(|last| last.response.as_ref()?.status_name.clone());
+        let met = |refusal| refusal_met(refusal, (status, name.as_deref()), body, &at.bus.with_item(item.as_ref()));
         let expected = at
             .step
             .expect_error
@@ -55,13 +56,14 @@ impl StepRun {
             });
             let output = output();
             let mut report = AssertReport::of_refusal(at.case, &at.step.label, refusal);
-            report.actual = Some(json!({"status": status, "body": output}).into());
+            report.actual =
+                Some(json!({"status": name.as_ref().map_or(json!(status), |name| json!(name)), "body": output}).into());
             if !self.keep_verdict(report.judged(verdict, &exchanges)) {
                 return Some(fail("it was refused, but not as expected"));
             }
             return Some(self.accept(self.answer(output, exchanges, at), at));
         }
-        if !lookup && at.step.tolerate.as_ref().is_some_and(|tolerated| tolerated.matches(status)) {
+        if !lookup && at.step.tolerate.as_ref().is_some_and(|tolerated| tolerated.is_met_by(status, name.as_deref())) {
             return Some(self.accept(self.answer(output(), exchanges, at), at));
         }
         let until = at.step.until.as_ref().filter(|_| !lookup)?;
@@ -89,6 +91,14 @@ impl StepRun {
     ) -> Option<String> {
         if expected.message.is_some() {
             return None;
+        }
+        let is_unimplemented =
+            refused.and_then(|own| own.response.as_ref()?.status_name.as_deref()) == Some("UNIMPLEMENTED");
+        if is_unimplemented && !expected.status.names(status) {
+            return Some(
+                "the server does not have this method; if that is what the step tests, expect UNIMPLEMENTED itself"
+                    .into(),
+            );
         }
         let acts_as_a_user = self.notes.was_logged_in || step.plan_identity.is_some();
         let has_no_credentials = self.sent.identity_headers.as_ref().is_some_and(Vec::is_empty)

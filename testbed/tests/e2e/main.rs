@@ -9,6 +9,7 @@ mod examples;
 mod gherkin;
 mod interop;
 mod page;
+mod protocols;
 #[path = "../../../app/tests/support/mod.rs"]
 mod support;
 mod temporal;

@@ -33,7 +33,8 @@ impl<'a> Checker<'a> {
     ) -> Option<(String, Option<PlanIdentity>)> {
         let (name, spec) = (head.object.text("as", self.findings)?, head.spec()?);
         let configured = spec.service.as_ref().and_then(|service| self.validator.identities.get(service));
-        let (part, has_requests) = (self.plan_of(head.part), head.skill?.sends_requests() || spec.is_in_browser());
+        let (part, has_requests) =
+            (self.plan_of(head.part), head.skill?.sends_requests() || spec.abilities.takes_identity);
         let root = self.parts[part].root.clone();
         let defined = root.get("identities").and_then(Value::as_object);
         let written = defined.and_then(|all| all.get(name)).filter(|_| has_requests);

@@ -53,7 +53,7 @@ impl<'a> Checker<'a> {
         if let Some(spec) = spec.filter(|_| step.get("inputs").is_none_or(|inputs| inputs.is_object())) {
             self.missing_inputs(spec, &inputs, step, site.sees, |name| is_left_out(name, site));
         }
-        if let Some(skill) = skill.filter(|skill| skill.spec().is_in_browser()) {
+        if let Some(skill) = skill.filter(|skill| skill.spec().abilities.keeps_state) {
             let written = inputs.iter().map(|(name, value)| (name.clone(), value.written())).collect();
             skill.objection_to_all(&written).inspect(|objection| self.refuse(objection, &at));
         }

@@ -1,7 +1,7 @@
 //! Which steps each step waits for. A write waits for every earlier step, a read for every earlier write, and each
-//! for what it references; `after` replaces the first two rules. Browser steps share a page, so they keep their order.
+//! for what it references; `after` replaces the first two rules. A skill can ask for a stricter [`Order`].
 
-use skillflow_registry::Effect;
+use skillflow_registry::{Effect, Order, SkillSpec};
 
 use super::Checker;
 use super::names::Role;
@@ -10,8 +10,8 @@ use crate::{Code, Step, Template};
 
 impl Checker<'_> {
     pub(super) fn order(&mut self, steps: &[Draft]) -> Vec<Vec<usize>> {
-        let is_write: Vec<_> =
-            self.heads.iter().map(|head| head.spec().is_none_or(|spec| spec.effect == Effect::Write)).collect();
+        let runs_alone = |spec: &SkillSpec| spec.effect == Effect::Write || spec.abilities.order == Order::Alone;
+        let is_write: Vec<_> = self.heads.iter().map(|head| head.spec().is_none_or(runs_alone)).collect();
         let mut waits = Vec::new();
         // The last write that waited for everything before it, and so stands for all of that.
         let mut barrier = 0;
@@ -25,8 +25,11 @@ impl Checker<'_> {
             }
             if !head.cleanup && !head.has("after") {
                 waits_for.extend((barrier..index).filter(|&earlier| is_write[index] || is_write[earlier]));
-                let is_in_browser = |step: &usize| self.heads[*step].spec().is_some_and(|spec| spec.is_in_browser());
-                waits_for.extend(is_in_browser(&index).then(|| (barrier..index).rfind(is_in_browser)).flatten());
+                let takes_turns =
+                    |step: &usize| self.heads[*step].spec().is_some_and(|spec| spec.abilities.order == Order::InTurn);
+                if takes_turns(&index) {
+                    waits_for.extend((barrier..index).rfind(takes_turns));
+                }
                 barrier = if is_write[index] { index } else { barrier };
             }
             waits_for.extend(&draft.reads);

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde_json::Value;
 use skillflow_plan::keys_of;
-use skillflow_registry::RetryRule;
+use skillflow_registry::{NAMED_STATUSES, RetryRule, nearest, refusal_named};
 
 use super::Checker;
 use super::kind::Kind;
@@ -29,18 +29,19 @@ impl<'a> Checker<'a> {
         let within = retry.duration("within", self.findings).unwrap_or(RETRY_WITHIN);
         let on = retry.require("on", r#"{"status": 503}"#, self.findings)?;
         let on = Object::open(on, retry.place("on"), "`on`", keys_of::<skillflow_plan::Refusal>(), self.findings)?;
-        Some(Retry { on: self.refusal(on, site)?, within })
+        Some(Retry { on: self.refusal(on, step, site)?, within })
     }
 
     pub(super) fn expect_error(&mut self, step: &Object<'a>, site: &mut Site<'a>) -> Option<ExpectError> {
         let (value, keys) = (step.get("expect_error")?, keys_of::<skillflow_plan::ExpectError>());
         let expected = Object::open(value, step.place("expect_error"), "`expect_error`", keys, self.findings)?;
         let optional = expected.flag("optional", self.findings);
-        Some(ExpectError { refusal: self.refusal(expected, site)?, optional })
+        Some(ExpectError { refusal: self.refusal(expected, step, site)?, optional })
     }
 
     pub(super) fn tolerate(&mut self, step: &Object<'a>) -> Option<Status> {
         let status = self.status(step.get("tolerate")?, &step.place("tolerate"), false);
+        status.iter().for_each(|status| self.check_status_names(status, step, &step.place("tolerate")));
         if let Some(other) = ["expect_error", "until"].into_iter().find(|key| step.get(key).is_some()) {
             let message = format!("`{other}` already says what a refusal means for this step");
             self.findings.add(Code::BadValue, &step.key("tolerate"), message, "keep one of the two");
@@ -48,7 +49,7 @@ impl<'a> Checker<'a> {
         status
     }
 
-    fn refusal(&mut self, mut refusal: Object<'a>, site: &mut Site<'a>) -> Option<Refusal> {
+    fn refusal(&mut self, mut refusal: Object<'a>, step: &Object<'a>, site: &mut Site<'a>) -> Option<Refusal> {
         self.fill_from_matrix(&mut refusal, &["status"]);
         let want = Want::new(Kind::named("string"), "message");
         let message = refusal.get("message").map(|message| self.value(message, &refusal.place("message"), &want, site));
@@ -57,7 +58,9 @@ impl<'a> Checker<'a> {
             self.findings.add(Code::AssertOnNothing, &refusal.place("message"), "every response contains \"\"", help);
         }
         let status = refusal.require("status", "404", self.findings)?;
-        Some(Refusal { status: self.status(status, &refusal.place("status"), message.is_some())?, message })
+        let status = self.status(status, &refusal.place("status"), message.is_some())?;
+        self.check_status_names(&status, step, &refusal.place("status"));
+        Some(Refusal { status, message })
     }
 
     fn status(&mut self, written: &Value, place: &Place, has_message: bool) -> Option<Status> {
@@ -79,11 +82,29 @@ impl<'a> Checker<'a> {
         let number = written.as_u64().or_else(|| self.as_cell(written)?.as_u64());
         let code = number.and_then(|number| u16::try_from(number).ok()).filter(refuses).map(Status::Code);
         let class = || Some(Status::Text(written.as_str()?.trim().to_lowercase())).filter(|one| one.class().is_some());
-        let status = code.or_else(class);
+        let name = written.as_str().map(|text| text.trim().to_uppercase()).unwrap_or_default();
+        let status = code.or_else(class).or_else(|| refusal_named(&name).map(|_| Status::Text(name.clone())));
         if status.is_none() {
-            self.findings.add(Code::BadValue, place, "`status` cannot be this", STATUS_HELP);
+            let near = nearest(&name, NAMED_STATUSES[1..].iter().map(|(own, _)| *own));
+            let help = near.map_or(STATUS_HELP.into(), |near| format!("did you mean the gRPC status `{near}`?"));
+            self.findings.add(Code::BadValue, place, "`status` cannot be this", help);
         }
         status
+    }
+
+    /// Only a skill whose protocol names its statuses can be refused with a name.
+    fn check_status_names(&mut self, status: &Status, step: &Object<'a>, place: &Place) {
+        let skill = step.get("skill").and_then(|name| self.validator.catalogue.spec(name.as_str()?));
+        match (status, skill) {
+            (Status::AnyOf(choices), _) => choices.iter().for_each(|one| self.check_status_names(one, step, place)),
+            (Status::Text(name), Some(skill)) if !skill.abilities.names_statuses => {
+                if let Some(code) = refusal_named(name) {
+                    let message = format!("{name} is a gRPC status, and `{}` does not use gRPC", skill.name);
+                    self.findings.add(Code::BadValue, place, message, format!("write an HTTP status, such as {code}"));
+                }
+            }
+            _ => {}
+        }
     }
 
     /// The cells of a table are all text, so there "404" and "[404, 410]" stand for a number and a list.

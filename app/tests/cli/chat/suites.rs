@@ -131,3 +131,26 @@ fn the_history_has_the_runs_of_the_command_line_and_is_filtered() {
     assert_eq!(found("outcome=not_passed"), json!(["3 plans"]));
     assert_eq!(found("query=nothing"), json!([]));
 }
+
+#[test]
+fn a_plan_can_follow_a_run_on_the_chats_own_event_stream() {
+    let demo = crate::skillflow().folder("plans", crate::SUITE);
+    let chat = Chat::demo(&demo);
+    let skills = r#"
+        [skills.start]
+        method = "POST"
+        path = "/suite-runs"
+        inputs.files = "array"
+        [skills.follow]
+        path = "/runs/{id}/events"
+        stream = { kind = "sse", match = { data = { event = "run_finished" } } }
+    "#;
+    let tester = crate::skillflow()
+        .file("skillflow.toml", format!("[services.chat]\nbase_url = 'http://{}/api'{skills}", chat.address));
+    let steps = json!([
+        {"skill": "start", "inputs": {"files": ["coupon.json"]}, "outputs_as": "started"},
+        {"skill": "follow", "inputs": {"id": "$started.id"}},
+    ]);
+    let asserts = json!([{"step": "follow", "field": "message.data.outcome", "expected": "passed"}]);
+    tester.replays(json!({"plan": steps, "asserts": asserts})).exits(0);
+}

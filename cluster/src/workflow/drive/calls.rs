@@ -89,7 +89,7 @@ impl Drive {
     fn objection(&self, step: usize, bytes: usize) -> Option<CallError> {
         let step = &self.plan.steps[step];
         let is_full = self.courier.ctx.history_length() > HISTORY_EVENTS || self.courier.bytes.get() > HISTORY_BYTES;
-        let cause = if step.skill.spec().is_in_browser() && self.state.host.is_none() {
+        let cause = if step.skill.spec().abilities.keeps_state && self.state.host.is_none() {
             return Some(host_is_gone());
         } else if bytes > PAYLOAD_BYTES {
             format!(

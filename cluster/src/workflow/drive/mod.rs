@@ -115,7 +115,7 @@ impl Drive {
     }
 
     async fn begin(&mut self) -> Result<(), CallError> {
-        if self.plan.steps.iter().any(|step| step.skill.spec().is_in_browser()) {
+        if self.plan.steps.iter().any(|step| step.skill.spec().abilities.keeps_state) {
             self.state.host = Some(self.courier.find_host(self.courier.site.party.request(&self.vars)).await?);
             self.state.started = self.courier.time();
         }

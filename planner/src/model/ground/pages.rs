@@ -25,7 +25,8 @@ impl Grounding<'_, '_> {
     pub(super) fn invented_controls(&self) -> Vec<Fault> {
         let mut faults = Vec::new();
         for (item, step) in self.new_items().filter_map(|item| Some((item, item.as_step()?))) {
-            let Some(skill) = item.spec.filter(|spec| spec.is_in_browser()).map(|spec| spec.name.as_str()) else {
+            let Some(skill) = item.spec.filter(|spec| spec.abilities.drives_pages).map(|spec| spec.name.as_str())
+            else {
                 continue;
             };
             let text = |name: &str| step.input(name).map(plain).unwrap_or_default();

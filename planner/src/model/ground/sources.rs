@@ -116,7 +116,7 @@ impl Grounding<'_, '_> {
                     reason: "the request says it".into(),
                 }
             }
-            None if item.spec.is_some_and(|spec| spec.is_in_browser())
+            None if item.spec.is_some_and(|spec| spec.abilities.drives_pages)
                 && (has_choices || self.is_on_a_page(&plain(value))) =>
             {
                 without_quote(SourceKind::ScreenshotBased, "the captured page has it")

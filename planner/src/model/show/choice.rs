@@ -44,7 +44,7 @@ pub(in crate::model) fn whole_catalogue(planner: &Planner, model: &Model, secret
 }
 
 fn has_browser(planner: &Planner) -> bool {
-    planner.validator.catalogue.specs().any(SkillSpec::is_in_browser)
+    planner.validator.catalogue.specs().any(|spec| spec.abilities.drives_pages)
 }
 
 /// One line for each skill and page. Where that is too long, the skills that share words with the request come first,
@@ -59,7 +59,7 @@ pub(in crate::model) fn index(planner: &Planner, model: &Model, request: &str) -
         let ranked = planner.words.search(request);
         specs.sort_by_cached_key(|spec| {
             let name = catalogue.canonical_name(spec);
-            (!spec.is_in_browser(), ranked.iter().position(|own| *own == name).unwrap_or(usize::MAX))
+            (!spec.abilities.drives_pages, ranked.iter().position(|own| *own == name).unwrap_or(usize::MAX))
         });
         lines = fitting(specs.into_iter().map(line), room(model) - of_pages.len());
     }
@@ -95,8 +95,8 @@ impl Chosen {
         let find = |name: &String| if let Lookup::Found(skill) = catalogue.find(name) { Some(skill) } else { None };
         let picked: Vec<_> = self.skills.iter().filter_map(find).collect();
         let own_pages: Vec<&Page> = planner.pages.iter().filter(|page| self.pages.contains(&page.name)).collect();
-        let uses_pages = !own_pages.is_empty() || picked.iter().any(|skill| skill.spec().is_in_browser());
-        let of_browser = catalogue.skills().iter().filter(|skill| uses_pages && skill.spec().is_in_browser());
+        let uses_pages = !own_pages.is_empty() || picked.iter().any(|skill| skill.spec().abilities.drives_pages);
+        let of_browser = catalogue.skills().iter().filter(|skill| uses_pages && skill.spec().abilities.drives_pages);
         let removers = picked.iter().filter_map(|skill| remover(catalogue, skill.as_ref()));
         let mut shown: Vec<&Arc<dyn Skill>> = Vec::new();
         for skill in of_browser.chain(picked.iter().copied()).chain(removers) {

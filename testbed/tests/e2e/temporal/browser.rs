@@ -57,6 +57,6 @@ fn when_that_worker_dies_the_pages_are_lost_and_another_cleans_up() {
     server.wait_for("GET /ping");
     drop(first);
     let _second = temporal.worker(&sandbox, &[]);
-    Ended::of(run).exits(4).says("the worker that had its browser is gone");
+    Ended::of(run).exits(4).says("the worker that had its browser or its streams is gone");
     assert!(server.lines().ends_with(&["GET /ping", "GET /ping", "DELETE /draft"].map(String::from)));
 }

@@ -4,6 +4,7 @@ mod agreement;
 mod browser;
 mod faults;
 mod limits;
+mod protocols;
 mod server;
 mod shop;
 mod submitter;

@@ -1,9 +1,12 @@
 //! `--demo`: the shop on a free port, and its skills.
 
+mod updates;
+
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use skillflow_registry::page::Page;
-use skillflow_registry::{FunctionSkill, Service};
+use skillflow_registry::{FunctionSkill, Service, Skill};
 use tokio::net::TcpListener;
 
 use crate::ProjectError;
@@ -14,11 +17,11 @@ pub(crate) fn is_demo_skill(skill: &FunctionSkill) -> bool {
 
 /// The shop lives as long as the runtime. Where the project has a `shop` of its own, the demo's is called `demo`.
 pub(crate) async fn start(
-    skills: &mut [FunctionSkill],
+    mut skills: Vec<FunctionSkill>,
     own: &[FunctionSkill],
     url: Option<&str>,
     services: &mut HashMap<String, Service>,
-) -> Result<(), ProjectError> {
+) -> Result<Vec<Arc<dyn Skill>>, ProjectError> {
     let is_taken =
         |name: &str| services.contains_key(name) || own.iter().any(|skill| skill.spec.service.as_deref() == Some(name));
     let name = ["shop", "demo"].into_iter().find(|name| !is_taken(name)).unwrap_or("skillflow_demo");
@@ -28,7 +31,8 @@ pub(crate) async fn start(
     };
     skills.iter_mut().for_each(|skill| skill.spec.service = Some(name.to_owned()));
     services.insert(name.to_owned(), Service::new(base_url));
-    Ok(())
+    let of_updates = updates::skills(&skills);
+    Ok(skills.into_iter().map(|skill| Arc::new(skill) as _).chain(of_updates).collect())
 }
 
 pub(crate) fn pages(service: &str) -> impl Iterator<Item = Page> {

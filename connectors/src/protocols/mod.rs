@@ -1,0 +1,72 @@
+//! Protocols other than one HTTP request and its reply: server-sent events, WebSocket and gRPC.
+//!
+//! A skill in any of them is still an [`Endpoint`](crate::Endpoint), so its inputs, its identity and its corrections work as
+//! usual. The endpoint builds the request and hands it to its [`Protocol`]. To add a protocol, add a module here that
+//! implements that trait. If it streams, fill a [`stream::Stream`] and let [`listen::Listening`] do the rest.
+
+#[cfg(feature = "grpc")]
+pub mod grpc;
+mod listen;
+mod matching;
+mod open_streams;
+mod options;
+mod sse;
+mod stream;
+#[cfg(feature = "websocket")]
+mod websocket;
+
+use std::time::Duration;
+
+use async_trait::async_trait;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Map, Value};
+use skillflow_registry::{Context, RequestBuilder, Result};
+
+pub use self::listen::Listening;
+pub use self::open_streams::{STREAM_ENTITY, StreamSkill};
+pub use self::options::StreamOptions;
+use crate::Endpoint;
+
+#[async_trait]
+pub trait Protocol: Send + Sync {
+    /// Sends the request, and gives the skill's output.
+    async fn converse(&self, cx: &Context, request: RequestBuilder<'_>, inputs: &Map<String, Value>) -> Result<Value>;
+
+    /// Its settings, if it collects the messages of a stream.
+    fn listening(&self) -> Option<&Listening>;
+
+    fn listening_mut(&mut self) -> Option<&mut Listening>;
+
+    fn time_to_wait(&self, inputs: &Map<String, Value>) -> Duration {
+        self.listening().map_or(Duration::ZERO, |listening| listening.time_to_wait(inputs))
+    }
+
+    /// Why it would refuse these inputs, which are as the plan writes them.
+    fn objection(&self, inputs: &Map<String, Value>) -> Option<String> {
+        self.listening()?.objection(inputs)
+    }
+}
+
+/// The protocols that turn an HTTP request into a stream.
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum StreamKind {
+    /// Server-sent events.
+    Sse,
+    Websocket,
+}
+
+impl Endpoint {
+    /// Makes it a skill that collects messages. `payload` is the schema of a WebSocket message, or of an event's data.
+    pub fn stream_as(&mut self, kind: StreamKind, payload: Value) -> Result<(), String> {
+        self.protocol = Some(match kind {
+            StreamKind::Sse => Box::new(sse::ServerSentEvents::on(self, payload)),
+            #[cfg(feature = "websocket")]
+            StreamKind::Websocket => Box::new(websocket::WebSocket::on(self, payload)?),
+            #[cfg(not(feature = "websocket"))]
+            StreamKind::Websocket => return Err(crate::built_without("websocket")),
+        });
+        Ok(())
+    }
+}
