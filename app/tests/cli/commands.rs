@@ -48,7 +48,7 @@ fn a_saved_plan_replays() {
 #[test]
 fn the_shops_suite_passes_and_leaks_no_token() {
     let ended = skillflow().run(&["--demo", "run", "--json", "--jobs=8", SUITE]).exits(0);
-    assert_eq!(ended.events("run_finished")[0]["passed"], 65);
+    assert_eq!(ended.events("run_finished")[0]["passed"], 66);
     let steps = ended.events("step_finished");
     assert!(steps.iter().all(|step| step["outcome"] == "passed"));
     let tokens: Vec<_> =

@@ -55,10 +55,10 @@ pub(super) fn or_null(mut schema: Value, kind: &TypeRef) -> Value {
     if matches!(kind, TypeRef::NonNull(_)) {
         return schema;
     }
-    for (keyword, null) in [("type", json!("null")), ("enum", Value::Null)] {
+    for (keyword, nothing) in [("type", json!("null")), ("enum", Value::Null)] {
         match schema.get_mut(keyword) {
-            Some(Value::Array(allowed)) => allowed.push(null),
-            Some(only) => *only = json!([only, null]),
+            Some(Value::Array(allowed)) => allowed.push(nothing),
+            Some(only) => *only = json!([only, nothing]),
             None => {}
         }
     }

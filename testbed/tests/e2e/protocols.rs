@@ -87,7 +87,7 @@ fn a_grpc_refusal_is_met_only_by_its_own_status_and_a_write_is_sent_once() {
         .exits(0);
     sandbox.run(&["call", "create_book", "pageTitle=Emma"]).exits(0);
     sandbox.replays(refused(list, json!({"status": "ABORTED"}))).exits(0);
-    sandbox.run(&["call", "create_book", "addedAt=yesterday"]).never_says("panicked").says("yesterday");
+    sandbox.run(&["call", "create_book", "addedAt=yesterday"]).exits(1).says("`addedAt` does not fit");
 
     let stall = json!({"skill": "stall", "timeout": "1s"});
     let plan = json!({"plan": [stall], "asserts": [{"step": "stall", "field": "total", "expected": 0}]});
