@@ -150,7 +150,8 @@ fn options_that_make_no_sense_are_refused_before_the_run() {
 
 #[test]
 fn the_demo_plans_order_updates_from_a_sentence_and_measures_their_strength() {
-    let sentence = "log in by email, buy a VIP product, watch the order, pay with balance, wait for the update, the status is ";
+    let sentence =
+        "log in by email, buy a VIP product, watch the order, pay with balance, wait for the update, the status is ";
     let sandbox = skillflow().folder("plans", SUITE);
     sandbox.run(&["--demo", "ask", &format!("{sentence}PAID")]).exits(0);
     sandbox.run(&["--demo", "ask", &format!("{sentence}SHIPPED")]).exits(1).says("wait_for_update");

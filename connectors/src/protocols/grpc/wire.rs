@@ -17,8 +17,10 @@ pub(super) const DEADLINE_EXCEEDED: usize = 4;
 
 pub(super) fn encode(kind: &MessageDescriptor, message: &Value) -> Result<Bytes, String> {
     let mut track = serde_path_to_error::Track::new();
-    let message = DynamicMessage::deserialize(kind.clone(), serde_path_to_error::Deserializer::new(message, &mut track));
-    let bytes = message.map_err(|error| format!("`{}` does not fit a {}: {error}", track.path(), kind.name()))?.encode_to_vec();
+    let message =
+        DynamicMessage::deserialize(kind.clone(), serde_path_to_error::Deserializer::new(message, &mut track));
+    let bytes =
+        message.map_err(|error| format!("`{}` does not fit a {}: {error}", track.path(), kind.name()))?.encode_to_vec();
     Ok([&[0][..], &(bytes.len() as u32).to_be_bytes(), &bytes].concat().into())
 }
 
