@@ -15,6 +15,8 @@ pub struct Abilities {
     pub takes_identity: bool,
     /// For how long the runner calls it again while it answers "not yet" or an assert on its output does not hold.
     pub looks_again_for: Option<Duration>,
+    /// Whether its step counts as an assert, because it fails unless what the step describes happens.
+    pub is_a_check: bool,
     /// Whether it works on web pages, so that the page library and screenshots apply to it.
     pub drives_pages: bool,
     /// Whether its refusals have names such as `NOT_FOUND`. See [`NAMED_STATUSES`].

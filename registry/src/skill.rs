@@ -42,6 +42,11 @@ pub trait Skill: Send + Sync {
         None
     }
 
+    /// The GraphQL document that it sends. Its output is the reply's `data`, which holds only the fields that this names.
+    fn graphql_document(&self) -> Option<&str> {
+        None
+    }
+
     /// Whether it calls its service over HTTP, so that a step can add headers and follow pages.
     fn sends_requests(&self) -> bool {
         self.operation().is_some() || self.spec().source.is_some() && self.spec().service.is_some()

@@ -20,6 +20,10 @@ fn a_query_is_a_skill_whose_asserts_are_held_to_the_selected_fields() {
     let expected = json!({"query": "query($id: ID!) { book(id: $id) { id title } }", "variables": {"id": "1"}});
     assert_eq!((sent.line.as_str(), sent.body.parse::<Value>().unwrap()), ("POST /v1/graphql", expected));
     checks(json!({"step": "book", "field": "book.reviews", "op": "absent"})).exits(3).says("has no field `reviews`");
+    checks(json!({"step": "book", "field": "$..stars", "op": "absent"})).exits(3).says("does not select `stars`");
+
+    let plan = json!({"plan": [{"skill": "book", "inputs": {"id": "1"}}], "asserts": [{"step": "book", "field": "book.id", "expected": "1"}]});
+    sandbox.plan(plan).run(&["export", "plan.json", "--to", "hurl"]).exits(0).says("$.data.book.id").says("$.errors");
 }
 
 #[test]

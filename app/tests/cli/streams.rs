@@ -68,7 +68,7 @@ fn after_paying(name: &str, skill: &str, mut inputs: Value) -> Value {
     let open =
         json!({"skill": "events", "inputs": {"name": name, "stream": {"keep_open": true}}, "outputs_as": "feed"});
     let steps = json!([open, {"skill": "pay"}, {"skill": skill, "inputs": inputs}]);
-    json!({"plan": steps, "asserts": [{"step": "pay", "of": "status", "expected": 200}]})
+    json!({"plan": steps})
 }
 
 #[test]
@@ -106,10 +106,9 @@ fn a_message_that_comes_between_two_steps_is_not_missed() {
     sandbox.replays(after_paying("open", "wait_for_message", json!({"match": {"data": {"state": "PAID"}}}))).exits(0);
     let other = json!({"match": {"data": {"state": "SHIPPED"}}, "within": "1s"});
     sandbox.replays(after_paying("open", "wait_for_message", other)).exits(1).says("PAID");
-    sandbox
-        .replays(after_paying("open", "send_message", json!({"message": "x"})))
-        .exits(1)
-        .says("only carries messages from the server");
+    let mut sends = after_paying("open", "send_message", json!({"message": "x"}));
+    sends["asserts"] = json!([{"step": "pay", "of": "status", "expected": 200}]);
+    sandbox.replays(sends).exits(1).says("only carries messages from the server");
 }
 
 #[test]

@@ -93,7 +93,7 @@ fn spec(site: &Site, name: &str, description: &str, inputs: Value, mut outputs: 
         takes_identity: true,
         looks_again_for: Some(site.wait),
         drives_pages: true,
-        names_statuses: false,
+        ..Abilities::default()
     };
     spec
 }

@@ -135,6 +135,10 @@ impl Skill for Endpoint {
         Some(format!("{} {}", self.method, self.path))
     }
 
+    fn graphql_document(&self) -> Option<&str> {
+        self.graphql.as_deref()
+    }
+
     fn time_to_wait(&self, inputs: &Map<String, Value>) -> Duration {
         self.protocol.as_ref().map_or(Duration::ZERO, |protocol| protocol.time_to_wait(inputs))
     }

@@ -95,7 +95,7 @@ impl Listening {
                 open_streams::send(cx, &stream, message).await?;
             }
         }
-        let mut output = collect(cx, &stream, options, began).await?;
+        let mut output = collect(cx, &stream, &StreamOptions { opens: true, ..options.clone() }, began).await?;
         if options.keeps_open() {
             output["stream"] = open_streams::keep(cx, stream)?.into();
         }
@@ -133,12 +133,16 @@ pub(super) async fn collect(cx: &Context, stream: &Stream, options: &StreamOptio
     let collected = options.collect(stream, deadline).await;
     collected.texts.iter().filter(|text| text.starts_with(['{', '['])).for_each(|text| cx.note_numbers(text));
     let (arrived, last) = (collected.messages.len(), collected.messages.last().cloned());
+    // A call that has delivered messages was accepted, however it ends. It must not be retried, or pass as refused.
+    let may_be_refused = !options.opens || arrived == 0;
     let mut output = json!({"messages": collected.messages});
     cx.amend_last_exchange(|exchange| {
         let reply = exchange.response.get_or_insert_default();
         (reply.body, reply.is_cut_short) =
             (output.clone().into(), options.period.is_none() && !options.reads_to_the_end());
-        if let Some(Shortfall::Ended(End::Refused(ErrorStatus { name, status, body }))) = &collected.shortfall {
+        if let Some(Shortfall::Ended(End::Refused(ErrorStatus { name, status, body }))) = &collected.shortfall
+            && may_be_refused
+        {
             let mut body = body.clone();
             body["messages"] = output["messages"].clone();
             (reply.status, reply.status_name, reply.body) = (*status, Some((*name).into()), body.into());
@@ -153,7 +157,7 @@ pub(super) async fn collect(cx: &Context, stream: &Stream, options: &StreamOptio
     };
     let explanation = options.explain(&shortfall, arrived, now.elapsed());
     Err(match shortfall {
-        Shortfall::Ended(End::Refused(ErrorStatus { status, body, .. })) => {
+        Shortfall::Ended(End::Refused(ErrorStatus { status, body, .. })) if may_be_refused => {
             Error::refused(status, body.to_string(), explanation)
         }
         _ => Error::msg(explanation),

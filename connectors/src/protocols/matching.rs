@@ -47,8 +47,15 @@ fn is_nearly_part_of(pattern: &Value, value: Option<&Value>, all: &[String]) -> 
         (_, Some(value)) if !value.is_object() && !value.is_array() => {
             plain(pattern).eq_ignore_ascii_case(&plain(value))
         }
-        _ => leaves(pattern).iter().all(|wanted| all.iter().any(|leaf| leaf.eq_ignore_ascii_case(wanted))),
+        _ => leaves(pattern)
+            .iter()
+            .all(|wanted| all.iter().any(|leaf| leaf.eq_ignore_ascii_case(wanted) || is_quoted_in(leaf, wanted))),
     }
+}
+
+/// JSON can also arrive inside a text, as it does in Socket.IO's `42["event", {…}]`.
+fn is_quoted_in(text: &str, wanted: &str) -> bool {
+    [format!("\"{wanted}\""), format!("\":{wanted}"), format!("\": {wanted}")].iter().any(|form| text.contains(form))
 }
 
 fn leaves(value: &Value) -> Vec<String> {
@@ -86,6 +93,7 @@ mod tests {
         {
             assert!(!matches(&pattern, &message) && nearly_matches(&pattern, &message), "{pattern}");
         }
+        assert!(nearly_matches(&json!({"type": "error"}), &json!(r#"42["auth",{"type":"error"}]"#)));
         assert!(!nearly_matches(&json!({"data": {"state": "NEW"}}), &message));
     }
 }

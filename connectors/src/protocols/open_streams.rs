@@ -123,7 +123,7 @@ impl StreamSkill {
         });
         spec.inputs["required"] = json!(["stream"]);
         (spec.abilities.keeps_state, spec.abilities.order) = (true, Order::Alone);
-        spec.abilities.names_statuses = true;
+        (spec.abilities.names_statuses, spec.abilities.is_a_check) = (true, !matches!(action, Action::Send));
         Self { spec, action }
     }
 
@@ -152,7 +152,7 @@ fn unwanted(messages: &[Value], pattern: Option<&Value>) -> Option<String> {
     found.map(|number| format!("no matching message should have come, and message {number} matches")).or_else(|| {
         let number = first(&|message| nearly_matches(pattern, message))?;
         Some(format!(
-            "message {number} has the values of `match` under other names or in other capitals; correct `match`"
+            "message {number} has the values of `match` under other names, in other capitals or inside a text; correct `match`"
         ))
     })
 }
@@ -181,6 +181,9 @@ impl Skill for StreamSkill {
             return Ok(json!({}));
         }
         let (options, ruled_out) = self.options(inputs.clone().into()).map_err(Error::msg)?;
+        if let Some(objection) = ruled_out.as_ref().and_then(|pattern| open.stream.objection_to(pattern)) {
+            return Err(Error::msg(format!("no message of this stream could match: {objection}")));
+        }
         open.record(cx, "WAIT", inputs.into());
         if let Action::Wait = self.action {
             return collect(cx, &open.stream, &options, began).await;

@@ -31,6 +31,9 @@ pub struct StreamOptions {
     /// Leave every message in the buffer for later steps.
     #[serde(skip)]
     pub only_looks: bool,
+    /// Whether this is the step that opens the stream.
+    #[serde(skip)]
+    pub opens: bool,
 }
 
 fn time<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Duration>, D::Error> {

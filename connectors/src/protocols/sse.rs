@@ -66,7 +66,11 @@ impl Carrier for Subscription {
             return read_whole(incoming).await;
         }
         let response = Response::new(incoming.status().as_u16(), incoming.headers().clone(), Vec::new());
-        let (stream, inlet) = Stream::new(None);
+        let (mut stream, inlet) = Stream::new(None);
+        stream.check_fields = Some(Box::new(|pattern| {
+            let name = pattern.as_object()?.keys().find(|name| !["event", "id", "data"].contains(&name.as_str()))?;
+            Some(format!("an event has only `event`, `id` and `data`, so put `{name}` under `data`"))
+        }));
         tokio::spawn(async move { inlet.fill(receive(incoming, &inlet)).await });
         self.0.put(stream);
         Ok(response)

@@ -68,11 +68,15 @@ pub(super) trait Outlet: Send + Sync {
     async fn send(&self, text: String) -> Result<(), String>;
 }
 
+type FieldCheck = Box<dyn Fn(&Value) -> Option<String> + Send + Sync>;
+
 /// Dropping it closes the connection.
 pub(super) struct Stream {
     pub buffer: Arc<watch::Sender<Buffer>>,
     /// It is `None` if messages only come from the server.
     pub outlet: Option<Box<dyn Outlet>>,
+    /// Says why no message could have the fields of a pattern, if the protocol fixes what a message has.
+    pub check_fields: Option<FieldCheck>,
     /// The background task runs for as long as this receiver exists.
     _alive: watch::Receiver<Buffer>,
 }
@@ -85,7 +89,11 @@ impl Stream {
     pub fn new(outlet: Option<Box<dyn Outlet>>) -> (Self, Inlet) {
         let (sender, alive) = watch::channel(Buffer::default());
         let buffer = Arc::new(sender);
-        (Self { buffer: Arc::clone(&buffer), outlet, _alive: alive }, Inlet(buffer))
+        (Self { buffer: Arc::clone(&buffer), outlet, check_fields: None, _alive: alive }, Inlet(buffer))
+    }
+
+    pub fn objection_to(&self, pattern: &Value) -> Option<String> {
+        if pattern.is_string() { None } else { self.check_fields.as_ref()?(pattern) }
     }
 }
 

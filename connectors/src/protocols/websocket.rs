@@ -108,7 +108,8 @@ async fn receive(mut frames: SplitStream<Socket>, inlet: &Inlet) -> Result<(), E
             Frame::Text(text) => inlet.push(Message { value: parse_payload(&text), text: text.to_string() })?,
             Frame::Binary(bytes) => {
                 let text = BASE64_STANDARD.encode(&bytes);
-                inlet.push(Message { value: json!({"size": bytes.len(), "base64": text}), text })?;
+                let value = json!({"size": bytes.len(), "base64": text, "text": str::from_utf8(&bytes).ok()});
+                inlet.push(Message { value, text })?;
             }
             Frame::Close(Some(close)) if close.code != CloseCode::Normal => {
                 return Err(End::Broken(

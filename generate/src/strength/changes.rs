@@ -345,7 +345,12 @@ fn emptied(reply: &Reply, path: &[String]) -> Change {
 /// Another success, or another refusal. The status of a read is tried only where nothing else of it could be.
 fn of_status(reply: &Reply, is_alone: bool) -> Option<Change> {
     let (mut report, skill) = (reply.report.clone(), &reply.step.skill);
-    let response = Arc::make_mut(report.exchanges.iter_mut().rfind(|exchange| !exchange.lookup)?).response.as_mut()?;
+    let exchange = Arc::make_mut(report.exchanges.iter_mut().rfind(|exchange| !exchange.lookup)?);
+    // Only plain HTTP has several statuses for success.
+    if exchange.protocol.is_some() && report.result.is_ok() {
+        return None;
+    }
+    let response = exchange.response.as_mut()?;
     let status = response.status;
     response.status = match status {
         200 => 202,
@@ -353,6 +358,9 @@ fn of_status(reply: &Reply, is_alone: bool) -> Option<Change> {
         400 => 409,
         _ => 400,
     };
+    if let Some(name) = &mut response.status_name {
+        *name = if response.status == 400 { "INVALID_ARGUMENT" } else { "ALREADY_EXISTS" }.into();
+    }
     let (other, is_refused) = (response.status, report.result.is_err());
     if let Err(CallError::Skill(error)) = &mut report.result {
         let ErrorKind::Refused { body, .. } = error.kind() else { return None };

@@ -139,7 +139,7 @@ impl<'r> CaseReader<'r> {
     }
 
     fn output_path(&self, step: &Step) -> Vec<Hop> {
-        Vec::from_iter(self.skill_settings(step).get("graphql").map(|_| Hop::Name("data".into())))
+        Vec::from_iter(step.skill.graphql_document().map(|_| Hop::Name("data".into())))
     }
 
     async fn request(&mut self, step: &Step, inputs: Map<String, Value>, values: &Values<'r>) -> Result<Call, String> {
@@ -151,6 +151,9 @@ impl<'r> CaseReader<'r> {
                 spec.name
             ));
         };
+        if step.skill.request_layout().is_none() {
+            return Err(format!("`{}` uses a stream or gRPC, which these formats cannot express", spec.name));
+        }
         if own_settings.contains("$expr") || own_settings.contains("request.") {
             return Err(format!("`{}` computes a part of its request", spec.name));
         }

@@ -47,7 +47,7 @@ impl WaitForUpdate {
         spec.description = "Wait for the next update. 等待更新。".into();
         spec.phrases = ["wait for the update", "等待推送"].map(String::from).into();
         spec.inputs["properties"] = json!({"stream": spec.inputs["properties"]["stream"]});
-        spec.outputs = read.outputs.clone();
+        (spec.outputs, spec.abilities.is_a_check) = (read.outputs.clone(), false);
         Self { spec, wait }
     }
 }

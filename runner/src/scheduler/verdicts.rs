@@ -10,6 +10,8 @@ impl Scheduler {
     /// `until` and `expect_error` count as asserts, so they too fail on a step that ran zero times.
     pub(super) fn report_own_assert(&mut self, index: usize, verdict: Option<AssertReport>) {
         let step = &self.plan.steps[index];
+        let has_passed = matches!(self.states[index], State::Ended(Verdict::Passed));
+        self.asserts_passed += usize::from(has_passed && !step.cleanup && step.skill.spec().abilities.is_a_check);
         let until = step
             .until
             .as_ref()

@@ -85,8 +85,14 @@ fn a_grpc_refusal_is_met_only_by_its_own_status_and_a_write_is_sent_once() {
     sandbox
         .replays(refused(json!({"skill": "create_book", "as": "guest"}), json!({"status": "UNAUTHENTICATED"})))
         .exits(0);
+    sandbox.replays(refused(list.clone(), json!({"status": "ABORTED"}))).exits(0);
     sandbox.run(&["call", "create_book", "pageTitle=Emma"]).exits(0);
-    sandbox.replays(refused(list, json!({"status": "ABORTED"}))).exits(0);
+    sandbox.replays(refused(list, json!({"status": "ABORTED"}))).exits(1).says("ABORTED (1 message arrived)");
+    let open = json!({"skill": "list_books", "inputs": {"id": 1, "stream": {"count": 1, "keep_open": true}}, "outputs_as": "list"});
+    let end = json!({"skill": "wait_for_message", "inputs": {"stream": "$list.stream"}, "expect_error": {"status": "ABORTED"}});
+    sandbox.replays(json!({"plan": [open, end]})).exits(0);
+    let misspelt = json!({"skill": "expect_no_message", "inputs": {"stream": "$list.stream", "match": {"titel": "x"}, "for": "1s"}});
+    sandbox.replays(json!({"plan": [open, misspelt]})).exits(1).says("no message of this stream could match");
     sandbox.run(&["call", "create_book", "addedAt=yesterday"]).exits(1).says("`addedAt` does not fit");
 
     let stall = json!({"skill": "stall", "timeout": "1s"});

@@ -50,7 +50,11 @@ impl<'a> Checker<'a> {
             |part| self.heads.iter().filter(move |head| head.part == part && head.role == Role::Skill && !head.cleanup);
         let asserts = |part: usize| {
             self.parts[part].root.get("asserts").is_some_and(|list| list.as_array().is_none_or(|list| !list.is_empty()))
-                || steps_of(part).any(|head| head.has("until") || head.has("expect_error"))
+                || steps_of(part).any(|head| {
+                    head.has("until")
+                        || head.has("expect_error")
+                        || head.spec().is_some_and(|spec| spec.abilities.is_a_check)
+                })
         };
         let is_own = |part: &usize| self.plan_of(*part) == 0;
         let has_own_steps = (0..self.parts.len()).filter(is_own).any(|part| steps_of(part).next().is_some());
@@ -248,6 +252,9 @@ impl<'a> Checker<'a> {
             }
         }
         self.references_in(&path, &place, site);
+        if of == Of::Output {
+            self.refuse_unselected_field(&path, head?, &place);
+        }
         if let Some(flaw) = path.pattern_flaw() {
             self.findings.add(Code::AssertOnNothing, &place, flaw, "correct the pattern");
         }
@@ -269,6 +276,21 @@ impl<'a> Checker<'a> {
                 self.findings.add(Code::UnknownField, &place, format!("{owner} {}", dead_end.problem), dead_end.help);
                 None
             }
+        }
+    }
+
+    /// A search at any depth passes by the output's schema, and never finds a field that the GraphQL document does not select.
+    fn refuse_unselected_field(&mut self, path: &Path, head: &Head<'a>, place: &Place) {
+        let Some(document) = head.skill.and_then(|skill| skill.graphql_document()) else { return };
+        let is_selected =
+            |name| document.split(|letter: char| !letter.is_alphanumeric() && letter != '_').any(|word| word == name);
+        if let Some(name) = path.names().next()
+            && path.searches_everywhere()
+            && !head.has("expect_error")
+            && !is_selected(name)
+        {
+            let message = format!("the GraphQL document of `{}` does not select `{name}`", head.label());
+            self.findings.add(Code::UnknownField, place, message, "declare a skill whose `graphql` selects it");
         }
     }
 

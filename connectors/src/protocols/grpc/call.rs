@@ -161,7 +161,9 @@ impl Call<'_> {
         if let Some(Err(End::Refused(status))) = wire::outcome(&headers) {
             return Ok(refused(status, headers));
         }
-        let ((stream, inlet), kind) = (Stream::new(sender.map(|sender| Box::new(sender) as _)), self.method.output());
+        let (mut stream, inlet) = Stream::new(sender.map(|sender| Box::new(sender) as _));
+        let (kind, of_patterns) = (self.method.output(), self.method.output());
+        stream.check_fields = Some(Box::new(move |pattern| wire::encode(&of_patterns, pattern).err()));
         tokio::spawn(async move {
             let receiving = async {
                 let incoming = match early {

@@ -19,8 +19,11 @@ pub(super) fn encode(kind: &MessageDescriptor, message: &Value) -> Result<Bytes,
     let mut track = serde_path_to_error::Track::new();
     let message =
         DynamicMessage::deserialize(kind.clone(), serde_path_to_error::Deserializer::new(message, &mut track));
-    let bytes =
-        message.map_err(|error| format!("`{}` does not fit a {}: {error}", track.path(), kind.name()))?.encode_to_vec();
+    let unfit = |error| match track.path().to_string().as_str() {
+        "." | "?" => format!("this is no {}: {error}", kind.name()),
+        field => format!("`{field}` does not fit a {}: {error}", kind.name()),
+    };
+    let bytes = message.map_err(unfit)?.encode_to_vec();
     Ok([&[0][..], &(bytes.len() as u32).to_be_bytes(), &bytes].concat().into())
 }
 
@@ -41,10 +44,11 @@ pub(super) fn next_message(kind: &MessageDescriptor, received: &mut BytesMut) ->
         .map_err(|error| unreadable(error.to_string()))?;
     // Without the default values, a test could not check that a count is 0.
     let options = SerializeOptions::new().skip_default_fields(false);
-    message
-        .serialize_with_options(serde_json::value::Serializer, &options)
-        .map(Some)
-        .map_err(|error| unreadable(error.to_string()))
+    // By way of text, a `float` of 0.1 stays 0.1. Widened to 64 bits, it would be 0.10000000149011612.
+    let mut text = serde_json::Serializer::new(Vec::new());
+    let value =
+        message.serialize_with_options(&mut text, &options).and_then(|()| serde_json::from_slice(&text.into_inner()));
+    value.map(Some).map_err(|error| unreadable(error.to_string()))
 }
 
 /// How the call ended, if these headers or trailers say so.
@@ -66,15 +70,16 @@ mod tests {
 
     #[test]
     fn a_message_survives_the_wire_with_exact_integers_and_its_defaults() {
-        let pool =
-            Descriptors::of_text(r#"syntax = "proto3"; message M { uint64 big_id = 1; int64 low = 2; int32 n = 3; }"#)
-                .0;
+        let pool = Descriptors::of_text(
+            r#"syntax = "proto3"; message M { uint64 big_id = 1; int64 low = 2; int32 n = 3; float f = 4; }"#,
+        )
+        .0;
         let kind = pool.get_message_by_name("M").unwrap();
-        let bytes = encode(&kind, &json!({"big_id": u64::MAX, "low": "-9007199254740993"})).unwrap();
+        let bytes = encode(&kind, &json!({"big_id": u64::MAX, "low": "-9007199254740993", "f": 0.1})).unwrap();
         let mut received = BytesMut::from(&bytes[..bytes.len() - 1]);
         assert_eq!(next_message(&kind, &mut received).unwrap(), None);
         received.extend_from_slice(&bytes[bytes.len() - 1..]);
-        let expected = json!({"bigId": "18446744073709551615", "low": "-9007199254740993", "n": 0});
+        let expected = json!({"bigId": "18446744073709551615", "low": "-9007199254740993", "n": 0, "f": 0.1});
         assert_eq!(next_message(&kind, &mut received).unwrap(), Some(expected));
         assert!(encode(&kind, &json!({"bigid": 1})).unwrap_err().contains("bigid"));
     }
