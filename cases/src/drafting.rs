@@ -90,7 +90,7 @@ impl<'i> Importer<'i> {
         self.ledger.stamped(
             plan,
             case,
-            &case.masker(self.project),
+            self.planner.known_secrets(),
             Stamp { answers, edited: is_edited, ..Stamp::default() },
         )
     }

@@ -16,6 +16,7 @@ use crate::ledger::{Ledger, Stamp, Standing};
 
 pub struct Importer<'i> {
     pub project: &'i Project,
+    /// It must know the passwords of the whole file, through [`Planner::with_known_secrets`].
     pub planner: &'i Planner<'i>,
     pub ledger: &'i Ledger,
     /// Whether a new plan gets a trial run.
@@ -246,8 +247,8 @@ impl<'i> Importer<'i> {
     }
 
     fn keep(&self, case: &Case, path: PathBuf, stamp: Stamp, done: Imported) -> Result<Imported, ImportError> {
-        let masker = case.masker(self.project);
-        let plan = self.ledger.stamped(read_plan(&path)?, case, &masker, Stamp { edited: true, ..stamp });
+        let masker = self.planner.known_secrets();
+        let plan = self.ledger.stamped(read_plan(&path)?, case, masker, Stamp { edited: true, ..stamp });
         save_plan(&path, &plan)?;
         self.project.set_waiting(&case.id, None)?;
         Ok(Imported { state: State::Kept, plan: Some(path), is_pending: plan.is_pending(), ..done })

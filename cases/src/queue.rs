@@ -3,7 +3,7 @@
 
 use serde::Serialize;
 use serde_json::Value;
-use skillflow_planner::masker_for;
+
 use skillflow_project::Project;
 use skillflow_registry::Masker;
 
@@ -94,11 +94,6 @@ impl Changes {
 }
 
 impl Case {
-    /// Knows the project's secrets, and the passwords that are written in this case.
-    pub(crate) fn masker(&self, project: &Project) -> Masker {
-        masker_for(project, Vec::from_iter(self.texts()).iter().map(String::as_str))
-    }
-
     /// The text that people may see. Of an outline, it is that of the first example.
     pub fn masked_text(&self, masker: &Masker) -> String {
         let mut text = self.texts().next().unwrap_or_default();

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::SystemTime;
 
-use skillflow_planner::masker_for;
-use skillflow_project::{KnownSheet, Project};
+use skillflow_planner::{Planner, masker_for};
+use skillflow_project::{KnownSheet, Project, ProjectError};
 use skillflow_registry::Masker;
 
 use crate::case::Case;
@@ -72,6 +72,11 @@ impl Shelved {
     pub fn masker(&self, project: &Project) -> &Masker {
         let texts = || Vec::from_iter(self.file.cases.iter().flat_map(Case::texts));
         self.masker.get_or_init(|| masker_for(project, texts().iter().map(String::as_str)))
+    }
+
+    /// Gives a planner for this file's cases, which keeps the file's passwords from models and from storage.
+    pub fn planner<'p>(&self, project: &'p Project) -> Result<Planner<'p>, ProjectError> {
+        Ok(Planner::of(project)?.with_known_secrets(self.masker(project).clone()))
     }
 
     pub fn case(&self, id: &str) -> Option<&Case> {

@@ -37,7 +37,7 @@ fn is_to_confirm(doubt: &Doubt) -> bool {
 impl<'p> BuiltInDraft<'p> {
     pub fn new(planner: &'p Planner<'p>, brief: Brief, sentence: &str) -> Self {
         let mut redacted = Redacted::default();
-        let sentence = redacted.add(sentence, false, &planner.words, &planner.validator.variables);
+        let sentence = redacted.add(sentence, false, planner);
         let earlier = brief.earlier.map(|plan| redacted.hide(&plan, planner));
         redacted.learn_defaults(&planner.pages);
         let (answers, confirmed, lessons) = Default::default();
@@ -238,7 +238,7 @@ impl<'p> BuiltInDraft<'p> {
             };
             self.confirmed.extend(doubts.into_iter().filter(is_settled).map(|doubt| (doubt, is_by_person)));
         }
-        let span = self.redacted.add(answer, is_secret, &self.planner.words, &self.planner.validator.variables);
+        let span = self.redacted.add(answer, is_secret, self.planner);
         self.answers.push(Answer { id: id.to_owned(), span, is_by_person });
     }
 

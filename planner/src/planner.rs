@@ -3,8 +3,8 @@ use std::collections::BTreeMap;
 use skillflow_llm::{Model, ModelError};
 use skillflow_project::{Project, ProjectError};
 use skillflow_reader::{Lint, Section, Vocabulary, YES, count_clauses, labels};
-use skillflow_registry::Catalogue;
 use skillflow_registry::page::Page;
+use skillflow_registry::{Catalogue, Masker};
 use skillflow_validator::Validator;
 
 use crate::questions::REVIEW;
@@ -28,6 +28,7 @@ pub struct Planner<'a> {
     /// A plan of less confidence needs review.
     pub(crate) min_confidence: f64,
     pub(crate) pages: Vec<Page>,
+    known_secrets: Masker,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -68,12 +69,23 @@ impl<'a> Planner<'a> {
             model: project.model()?,
             past_answers: project.past_answers()?,
             pages: project.pages()?,
+            known_secrets: validator.variables.masker(),
             words: Vocabulary::new(&validator.catalogue, &project.aliases()),
         })
     }
 
     pub fn with_model(self, model: Option<Model>) -> Self {
         Self { model, ..self }
+    }
+
+    /// Replaces the project's secrets with a masker from [`masker_for`](crate::masker_for), which knows more. A password that
+    /// one case of a file names as such is then also a secret in a case that only says "log in as ada with hunter2".
+    pub fn with_known_secrets(self, known_secrets: Masker) -> Self {
+        Self { known_secrets, ..self }
+    }
+
+    pub fn known_secrets(&self) -> &Masker {
+        &self.known_secrets
     }
 
     pub fn model(&self) -> Option<&Model> {
@@ -83,7 +95,7 @@ impl<'a> Planner<'a> {
     /// A sentence or an answer that may be kept. `stand_in` gives a [`STAND_IN`](crate::STAND_IN) for each secret.
     pub fn conceal(&self, text: &str, is_secret: bool, stand_in: impl Fn(&str) -> String) -> Result<String, PlanError> {
         let mut redacted = Redacted::default();
-        redacted.add(self.checked(text)?, is_secret, &self.words, &self.validator.variables);
+        redacted.add(self.checked(text)?, is_secret, self);
         Ok(redacted.concealed(stand_in))
     }
 

@@ -10,7 +10,7 @@ use skillflow_project::{Project, ProjectError};
 use skillflow_reader::Vocabulary;
 use skillflow_registry::page::Page;
 use skillflow_registry::{MASK, Masker, is_secret_name, is_secret_pair, may_be_ordinary};
-use skillflow_validator::{TYPED_SECRET, Template, Variables};
+use skillflow_validator::{TYPED_SECRET, Template};
 
 use crate::Planner;
 use crate::spotting::typed_secrets;
@@ -33,17 +33,17 @@ pub(crate) struct Redacted {
 
 impl Redacted {
     /// Adds a line, and gives its place. All of it is a secret where `is_secret`, unless it names a variable.
-    pub fn add(&mut self, line: &str, is_secret: bool, words: &Vocabulary, variables: &Variables) -> Range<usize> {
-        let masker = variables.masker();
+    pub fn add(&mut self, line: &str, is_secret: bool, planner: &Planner) -> Range<usize> {
+        let (variables, masker) = (&planner.validator.variables, planner.known_secrets());
         // In "order 123 pens", the number is no password, even where 123 is one. Only the words around it can make it one.
         let found_by = |masker: &Masker| {
             let all = masker.find(line).into_iter().map(|span| (span.clone(), line[span].to_owned()));
             Vec::from_iter(all.filter(|(_, secret)| !may_be_ordinary(secret)))
         };
-        let mut found = found_by(&masker);
+        let mut found = found_by(masker);
         found.extend((is_secret && !line.starts_with("$vars.")).then(|| (0..line.len(), line.to_owned())));
         found.extend(STAND_IN.find_iter(line).map(|one| (one.range(), one.as_str().to_owned())));
-        found.extend(typed_secrets(line, words, &masker));
+        found.extend(typed_secrets(line, &planner.words, masker));
         let mut spotted = Masker::default();
         found.iter().for_each(|(_, secret)| spotted.add_value(secret));
         found.extend(found_by(&spotted));

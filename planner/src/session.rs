@@ -166,7 +166,7 @@ impl Session<'_> {
 
     /// Gives a masker that knows the project's secrets and those that were typed in this session.
     pub fn masker(&self) -> skillflow_registry::Masker {
-        let mut masker = self.planner.validator.variables.masker();
+        let mut masker = self.planner.known_secrets().clone();
         self.redacted().teach(&mut masker);
         masker
     }

@@ -92,7 +92,7 @@ struct Fault {
 impl<'p> ModelDraft<'p> {
     pub fn new(planner: &'p Planner<'p>, brief: Brief, sentence: &str, memory: Memory) -> Self {
         let mut redacted = Redacted::default();
-        let sentence = redacted.add(sentence, false, &planner.words, &planner.validator.variables);
+        let sentence = redacted.add(sentence, false, planner);
         let earlier = brief.earlier.map(|plan| redacted.hide(&plan, planner));
         redacted.learn_defaults(&planner.pages);
         let (like, file, answers, waived) = (brief.like, brief.file, Vec::new(), Vec::new());
@@ -167,7 +167,7 @@ impl<'p> ModelDraft<'p> {
             None => {
                 let asked = self.last_read().outcome().questions.into_iter().find(|question| question.id == id);
                 let question = asked.unwrap_or_else(|| Question::new(id.into(), QuestionKind::Doubt, ""));
-                let span = self.redacted.add(answer, false, &self.planner.words, &self.planner.validator.variables);
+                let span = self.redacted.add(answer, false, self.planner);
                 self.answers.push(Answer { question, span, is_by_person });
                 // A waiver or a review was a person's word on the plan as it was.
                 (self.waived, self.is_reviewed) = (Vec::new(), false);

@@ -179,14 +179,15 @@ impl Desk {
     /// Plans the last entry. This is the only place that may call a model.
     fn read(&mut self, cancelled: &CancellationToken, progress: Progress) -> Result<()> {
         let (project, last) = (self.project.clone(), self.conversation.entries.len() - 1);
-        let (planner, at) = (Planner::of(&project)?, self.latest_reading());
+        let at = self.latest_reading();
         if self.is_on_its_case() {
-            let draft = self.draft_case(&planner, cancelled, progress)?;
+            let draft = self.draft_case(cancelled, progress)?;
             self.conversation.entries[last].version =
                 Some(self.next_version(draft.planned, Some(draft.memory), last, at)?);
             self.conversation.unsettle();
             return Ok(());
         }
+        let planner = Planner::of(&project)?;
         let mut session = if at == last { planner.begin(self.brief(at)?)? } else { self.session(&planner, at)? };
         let trial = tokio::runtime::Handle::current().block_on(async {
             cancelled.run_until_cancelled(session.think(progress)).await.ok_or(PlanError::Interrupted)??;

@@ -6,7 +6,6 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use skillflow_cases::{Choices, Importer, Ledger, Reason, Shelved};
 use skillflow_plan::Plan;
-use skillflow_planner::Planner;
 use skillflow_project::{Project, read_json, read_plan, save_plan};
 
 use super::Chat;
@@ -82,7 +81,7 @@ impl Chat {
             if let Some(old) = project.original_text(&name).filter(|_| decision == Decision::PlanAgain) {
                 project.keep_replaced(&name, &old)?;
             }
-            let planner = &Planner::of(project)?;
+            let planner = &sheet.planner(project)?;
             let importer = Importer { project, planner, ledger, verifies: false, interrupt: &claim.cancelled };
             let (keep, overwrite) = (decision == Decision::Keep, decision == Decision::PlanAgain);
             let choices = Choices { keep, overwrite, ..Choices::default() };

@@ -9,7 +9,6 @@ use futures_util::{StreamExt, stream};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use skillflow_cases::{Choices, Importer, Ledger, ReadOptions, Reason, Results, Shelved, Status};
-use skillflow_planner::Planner;
 use skillflow_project::{KnownSheet, Lock, OutputFile, Project, ProjectError};
 use skillflow_runner::Outcome;
 use tokio_util::sync::CancellationToken;
@@ -253,7 +252,7 @@ async fn import(
     interrupt: &CancellationToken,
     count: impl Fn(),
 ) -> Result<()> {
-    let (planner, choices) = (&Planner::of(project)?, Choices::default());
+    let (planner, choices) = (&sheet.planner(project)?, Choices::default());
     let importer = Importer { project, planner, ledger, verifies: false, interrupt };
     let mut work = stream::iter(&sheet.file.cases).map(|case| importer.import(case, &choices)).buffered(JOBS);
     while let Some(imported) = work.next().await {

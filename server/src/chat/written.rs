@@ -65,15 +65,16 @@ impl Desk {
         self.conversation.case.is_some() && self.latest_reading() == 0
     }
 
-    /// The conversation's case, read from its file, if it is still written as it was.
-    fn case(&self, ledger: &Ledger) -> Result<Case> {
+    /// Reads the conversation's case from its file, with a planner for it. It is an error if the case has changed.
+    fn case(&self, ledger: &Ledger) -> Result<(Case, Planner<'_>)> {
         let own = self.conversation.case.as_ref().ok_or_else(|| Code::WrongState.because("this is no written case"))?;
         let sheets = self.opened.shelf.sheets(&self.project, ledger);
-        let mut cases = sheets.iter().filter_map(|sheet| sheet.case(&own.id));
-        cases.find(|case| case.fingerprint() == own.fingerprint).cloned().ok_or_else(|| {
+        let mut cases = sheets.iter().filter_map(|sheet| Some((sheet, sheet.case(&own.id)?)));
+        let (sheet, case) = cases.find(|(_, case)| case.fingerprint() == own.fingerprint).ok_or_else(|| {
             Code::WrongState
                 .because("the case has been changed or deleted in its file; open it again from the review queue")
-        })
+        })?;
+        Ok((case.clone(), sheet.planner(&self.project)?))
     }
 
     /// What the planning of the case itself had come to, before any rewording.
@@ -84,27 +85,22 @@ impl Desk {
     }
 
     /// Plans the case, with the answer in the last entry if it has one.
-    pub(super) fn draft_case(
-        &self,
-        planner: &Planner,
-        interrupt: &CancellationToken,
-        progress: Progress,
-    ) -> Result<Draft> {
+    pub(super) fn draft_case(&self, interrupt: &CancellationToken, progress: Progress) -> Result<Draft> {
         let ledger = Ledger::open(&self.project)?;
         let reply = self.conversation.entries.last().and_then(|last| match &last.said {
             Said::Answer { question, text } => Some((question["id"].as_str()?.to_owned(), text.clone())),
             _ => None,
         });
+        let (case, planner) = &self.case(&ledger)?;
         let importer = Importer { project: &self.project, planner, ledger: &ledger, verifies: false, interrupt };
-        let case = self.case(&ledger)?;
-        Ok(tokio::runtime::Handle::current().block_on(importer.draft(&case, self.case_memory(), reply, progress))?)
+        Ok(tokio::runtime::Handle::current().block_on(importer.draft(case, self.case_memory(), reply, progress))?)
     }
 
     /// Gives the plan its case's id, name, tags and stamp, and says under which name it belongs. A case has one plan, so
     /// `name` counts only for its first.
     pub(super) fn stamp(&self, plan: Plan, name: Option<String>) -> Result<(Plan, String, bool)> {
         let (ledger, interrupt) = (Ledger::open(&self.project)?, &CancellationToken::new());
-        let (case, planner) = (self.case(&ledger)?, &Planner::of(&self.project)?);
+        let (case, planner) = &self.case(&ledger)?;
         let is_edited = self
             .conversation
             .entries
@@ -112,8 +108,8 @@ impl Desk {
             .skip(1)
             .any(|entry| entry.error.is_none() && !matches!(entry.said, Said::Answer { .. } | Said::Approved));
         let importer = Importer { project: &self.project, planner, ledger: &ledger, verifies: false, interrupt };
-        let name = name.filter(|_| ledger.plan_of(&case).is_none()).unwrap_or_else(|| ledger.name_for(&case));
-        Ok((importer.stamped(plan, &case, self.case_memory(), is_edited), name, ledger.is_replaceable(&case)))
+        let name = name.filter(|_| ledger.plan_of(case).is_none()).unwrap_or_else(|| ledger.name_for(case));
+        Ok((importer.stamped(plan, case, self.case_memory(), is_edited), name, ledger.is_replaceable(case)))
     }
 }
 

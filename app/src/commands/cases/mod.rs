@@ -58,7 +58,7 @@ pub(super) async fn cases(project: &Project, arguments: &Cases) -> Result<Exit, 
     }
     let choices = choices(&cases, arguments)?;
     let (outputs, interrupt) = (Outputs::open(arguments, &files)?, interrupt::listen().map_err(Stop::usage)?);
-    let planner = skillflow_planner::Planner::of(project)?;
+    let planner = skillflow_planner::Planner::of(project)?.with_known_secrets(masker.clone());
     let importer =
         Importer { project, planner: &planner, ledger: &ledger, verifies: arguments.verify, interrupt: &interrupt };
     let imported = import(&importer, &cases, &choices, arguments, &screen).await?;

@@ -134,3 +134,14 @@ fn a_password_in_the_test_data_is_neither_listed_nor_saved() {
     }
     assert!(!sandbox.read("plans/P1.json").contains("marker"));
 }
+
+#[test]
+fn a_password_that_one_case_names_is_a_secret_in_the_other_cases_too() {
+    let named = ["P1", "", "", "Log in by email with the password Zq7-marker", "It is refused with 401"];
+    let unnamed = ["P2", "Unlock with Zq7-marker", "", "Unlock the vault with Zq7-marker", "It is refused with 401"];
+    let sandbox = with_sheet(&[named, unnamed]);
+    import(&sandbox, &[]).exits(5).never_says("marker");
+    let waiting = std::fs::read_dir(sandbox.path().join(".skillflow/review")).unwrap();
+    let stored: String = waiting.map(|file| std::fs::read_to_string(file.unwrap().path()).unwrap()).collect();
+    assert!(stored.contains("P2 Unlock with ***") && !stored.contains("marker"), "{stored}");
+}

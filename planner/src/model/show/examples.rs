@@ -48,8 +48,7 @@ pub(in crate::model) fn saved(planner: &Planner, sentence: &str, file: Option<&P
 /// One plan and its sentence as an example for a prompt, with its secrets masked.
 pub(in crate::model) fn example(planner: &Planner, plan: &Plan) -> String {
     let mut redacted = Redacted::default();
-    let intent =
-        redacted.add(plan.intent.as_deref().unwrap_or_default(), false, &planner.words, &planner.validator.variables);
+    let intent = redacted.add(plan.intent.as_deref().unwrap_or_default(), false, planner);
     let hidden = bare(&redacted.hide(plan, planner));
     redacted.mask(&format!("Request: {}\n{hidden}\n", &redacted.text[intent]))
 }
