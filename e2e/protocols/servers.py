@@ -10,6 +10,7 @@ from pathlib import Path
 import graphql
 import grpc
 from grpc_reflection.v1alpha import reflection
+from websockets.protocol import State
 from websockets.sync.server import serve
 
 AUTHORIZATION = "Bearer hunter2-hunter2"
@@ -65,14 +66,28 @@ def serve_websocket():
     def admit(connection, request):
         return None if request.headers.get("Authorization") == AUTHORIZATION else connection.respond(401, "log in")
 
+    connections = []
+
+    def count_open():
+        """Gives the connections of earlier cases a few seconds to close."""
+        for _ in range(50):
+            count = sum(connection.state is State.OPEN for connection in connections)
+            if count == 1:
+                break
+            time.sleep(0.1)
+        return count
+
     def echo(connection):
+        connections.append(connection)
         connection.ping().wait()
         connection.send(json.dumps({"path": connection.request.path}))
         for message in connection:
             if message == "crash":
                 connection.close(1011, "it crashed")
-            connection.send(b"\x00\xff" if message == "bytes" else message)
-        print("closed", connection.close_code, flush=True)
+            elif message == "who":
+                connection.send(f"{count_open()} open")
+            else:
+                connection.send(b"\x00\xff" if message == "bytes" else message)
 
     with serve(echo, "127.0.0.1", 0, process_request=admit) as server:
         print(server.socket.getsockname()[1], flush=True)

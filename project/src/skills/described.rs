@@ -6,7 +6,9 @@ use skillflow_connectors::Endpoint;
 use skillflow_registry::Service;
 
 use super::Draft;
-use super::import::{fit, namespace};
+use super::import::fit;
+#[cfg(any(feature = "graphql", feature = "grpc"))]
+use super::import::namespace;
 use crate::ProjectError;
 use crate::config::Config;
 use crate::settings::{GraphqlSource, ServiceSettings};

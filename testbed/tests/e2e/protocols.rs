@@ -143,7 +143,7 @@ fn a_websocket_sends_collects_and_closes_with_its_case() {
         inputs = { room = "string", nick = "string" }
         stream = { kind = "websocket", send = [{ join = "$inputs.nick" }], match = { join = "$inputs.nick" }, keep_open = true }
     "#;
-    let (mut server, sandbox) = project_on("websocket", "ws", skills);
+    let (_server, sandbox) = project_on("websocket", "ws", skills);
     let says = |message: &str, assert: Value| {
         let steps = json!([
             {"skill": "join", "inputs": {"room": "a b", "nick": "金"}, "outputs_as": "joined"},
@@ -154,7 +154,15 @@ fn a_websocket_sends_collects_and_closes_with_its_case() {
     };
     says("hi", json!({"step": "heard", "field": "messages", "expected": [{"path": "/rooms?room=a%20b"}, "hi"]}))
         .exits(0);
-    assert!(next_line(&mut server).starts_with("closed"));
+    let twice = json!({
+        "matrix": {"nick": ["ann", "bob"]},
+        "plan": [
+            {"skill": "join", "inputs": {"room": "a", "nick": "$matrix.nick"}, "outputs_as": "joined"},
+            {"skill": "send_message", "inputs": {"stream": "$joined.stream", "message": "who"}},
+            {"skill": "wait_for_message", "inputs": {"stream": "$joined.stream", "match": "1 open", "within": "10s"}},
+        ],
+    });
+    sandbox.replays(twice).exits(0);
     let bytes = json!({"step": "heard", "field": "message.base64", "expected": "AP8="});
     says("bytes", bytes.clone()).exits(0);
     says("crash", bytes).exits(1).says("code 1011 it crashed");
