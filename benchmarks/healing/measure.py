@@ -65,7 +65,9 @@ def project(api: str, options: Options) -> Iterator[Project]:
                 yield Project([program], folder, proxy)
                 proxy.shutdown()
             return
-        shutil.copytree(ROOT / "plans", folder / "plans", ignore=shutil.ignore_patterns("checkout-matrix.json"))
+        # The matrix only repeats other plans, and the proxy reads whole responses, so it cannot pass on a stream.
+        left_out = shutil.ignore_patterns("checkout-matrix.json", "order-updates.json")
+        shutil.copytree(ROOT / "plans", folder / "plans", ignore=left_out)
         # A project with nothing but the demo shop is always disposable.
         (folder / "skillflow.toml").write_text(settings + 'services.unused.base_url = "http://127.0.0.1"')
         with subprocess.Popen(

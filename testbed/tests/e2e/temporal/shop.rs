@@ -46,8 +46,8 @@ fn the_suite_gives_the_same_verdicts_and_exit_code_as_locally() {
     let local = sandbox.run(&["run", "plans", "--json", "--jobs=8", "--demo"]).exits(1);
     let remote = temporal.run(&sandbox, &["plans", "--json", "--jobs=8", &demo, "--junit=junit.xml"]).exits(1);
     assert_eq!(verdicts(&remote), verdicts(&local));
-    assert_eq!(remote.events("run_finished")[0]["passed"], 65);
-    assert_eq!(sandbox.read("junit.xml").matches("<testcase ").count(), 67);
+    assert_eq!(remote.events("run_finished")[0]["passed"], 66);
+    assert_eq!(sandbox.read("junit.xml").matches("<testcase ").count(), 68);
     temporal.run(&sandbox, &["plans", "--rerun-failed", &demo]).exits(1).says("0 of 2 cases passed");
 }
 
