@@ -65,7 +65,7 @@ def project(api: str, options: Options) -> Iterator[Project]:
                 yield Project([program], folder, proxy)
                 proxy.shutdown()
             return
-        # The matrix only repeats other plans, and the proxy reads whole responses, so it cannot pass on a stream.
+        # The matrix only repeats other plans. The order updates need a stream, which the proxy cannot forward.
         left_out = shutil.ignore_patterns("checkout-matrix.json", "order-updates.json")
         shutil.copytree(ROOT / "plans", folder / "plans", ignore=left_out)
         # A project with nothing but the demo shop is always disposable.

@@ -16,7 +16,7 @@ use crate::ledger::{Ledger, Stamp, Standing};
 
 pub struct Importer<'i> {
     pub project: &'i Project,
-    /// It must know the passwords of the whole file, through [`Planner::with_known_secrets`].
+    /// The planner must know the passwords of the whole file, through [`Planner::with_known_secrets`].
     pub planner: &'i Planner<'i>,
     pub ledger: &'i Ledger,
     /// Whether a new plan gets a trial run.

@@ -3,7 +3,6 @@
 
 use serde::Serialize;
 use serde_json::Value;
-
 use skillflow_project::Project;
 use skillflow_registry::Masker;
 

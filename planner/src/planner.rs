@@ -78,8 +78,8 @@ impl<'a> Planner<'a> {
         Self { model, ..self }
     }
 
-    /// Replaces the project's secrets with a masker from [`masker_for`](crate::masker_for), which knows more. A password that
-    /// one case of a file names as such is then also a secret in a case that only says "log in as ada with hunter2".
+    /// Tells the planner about more secrets than the project's. The masker should come from [`masker_for`](crate::masker_for).
+    /// If one case of a file says "password hunter2", then "log in as ada with hunter2" in another case is masked too.
     pub fn with_known_secrets(self, known_secrets: Masker) -> Self {
         Self { known_secrets, ..self }
     }
