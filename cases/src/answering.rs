@@ -5,7 +5,7 @@ use skillflow_project::ProjectError;
 
 use crate::case::fingerprint;
 use crate::import::Choices;
-use crate::ledger::Answer;
+use crate::ledger::StoredAnswer;
 
 pub(crate) struct KnownAnswers<'k> {
     planner: &'k Planner<'k>,
@@ -14,17 +14,17 @@ pub(crate) struct KnownAnswers<'k> {
     given: Vec<(String, String)>,
     /// The same, for the questions that no kept answer fits.
     replies: Vec<(String, String)>,
-    kept: Vec<Answer>,
+    kept: Vec<StoredAnswer>,
     /// The answers that the case's rows have used so far, apart from any that hold a secret.
-    used: Vec<Answer>,
+    used: Vec<StoredAnswer>,
     /// The text of the row in hand, and the answers that it has not taken yet.
     text: String,
-    unused: Vec<Answer>,
+    unused: Vec<StoredAnswer>,
     is_last_given: bool,
 }
 
 impl<'k> KnownAnswers<'k> {
-    pub fn new(planner: &'k Planner<'k>, case: &str, choices: &Choices, kept: Vec<Answer>) -> Self {
+    pub fn new(planner: &'k Planner<'k>, case: &str, choices: &Choices, kept: Vec<StoredAnswer>) -> Self {
         Self {
             planner,
             case: case.to_owned(),
@@ -44,7 +44,7 @@ impl<'k> KnownAnswers<'k> {
     }
 
     /// The answers to keep with the case.
-    pub fn finish(self) -> Result<Vec<Answer>, ProjectError> {
+    pub fn finish(self) -> Result<Vec<StoredAnswer>, ProjectError> {
         match self.given.first().or(self.replies.first()) {
             Some((id, _)) => Err(ProjectError::Usage(format!("{} has no open question `{id}`", self.case))),
             None => Ok(self.used),
@@ -52,10 +52,10 @@ impl<'k> KnownAnswers<'k> {
     }
 
     /// A clause's number shifts with the text, so the question stands for it. What is asked of the whole holds for one text.
-    fn answer_to(&self, question: &Question, answer: &str) -> Answer {
+    fn answer_to(&self, question: &Question, answer: &str) -> StoredAnswer {
         let asked = if question.id.starts_with("clause") { &question.text } else { &question.id };
         let about = question.quote.clone().or_else(|| Some(fingerprint(&self.text)));
-        Answer { question: asked.clone(), about, answer: answer.to_owned() }
+        StoredAnswer { question: asked.clone(), about, answer: answer.to_owned() }
     }
 }
 

@@ -9,7 +9,7 @@ use skillflow_project::ProjectError;
 use crate::answering::KnownAnswers;
 use crate::case::Case;
 use crate::import::{Asked, Choices, ImportError, Importer};
-use crate::ledger::{Answer, Stamp};
+use crate::ledger::{Stamp, StoredAnswer};
 use crate::outline;
 
 const ROWS_DIFFER: &str = "the rows of its examples need different steps or checks; make an outline for each kind";
@@ -20,7 +20,7 @@ const ROWS_DIFFER: &str = "the rows of its examples need different steps or chec
 pub(crate) struct Memory {
     /// The fingerprint of the case that the model's replies are about.
     pub case: String,
-    pub answers: Vec<Answer>,
+    pub answers: Vec<StoredAnswer>,
     /// What the model said about each of the case's variants.
     pub opinions: Vec<Value>,
 }
@@ -29,7 +29,7 @@ pub(crate) struct Memory {
 pub(crate) struct Reading<'i> {
     pub drafts: Vec<(Session<'i>, Planned)>,
     /// The answers that were used.
-    pub answers: Vec<Answer>,
+    pub answers: Vec<StoredAnswer>,
     pub questions: Vec<Asked>,
 }
 

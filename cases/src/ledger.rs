@@ -29,12 +29,12 @@ pub(crate) struct Stamp {
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub edited: bool,
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub answers: Vec<Answer>,
+    pub answers: Vec<StoredAnswer>,
 }
 
 /// It applies wherever the same thing is asked about the same words.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Answer {
+pub(crate) struct StoredAnswer {
     pub question: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub about: Option<String>,

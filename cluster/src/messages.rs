@@ -30,10 +30,10 @@ pub(crate) struct Request<T> {
 }
 
 /// A refusal is given before anything is done.
-pub(crate) type Reply<T> = Result<T, Refusal>;
+pub(crate) type Reply<T> = Result<T, WorkerRefusal>;
 
 #[derive(Serialize, Deserialize)]
-pub(crate) struct Refusal {
+pub(crate) struct WorkerRefusal {
     pub worker: String,
     pub reason: Reason,
 }
@@ -72,11 +72,11 @@ pub(crate) struct Errand {
 pub(crate) struct Delivery {
     /// The answer's size as JSON, by which it costs the workflow time.
     pub weight: usize,
-    pub answer: Answer,
+    pub answer: CallResult,
 }
 
 #[derive(Serialize, Deserialize)]
-pub(crate) enum Answer {
+pub(crate) enum CallResult {
     Whole(Box<Performed>),
     Held(Ticket),
 }
@@ -115,7 +115,7 @@ impl Party {
             Ok(Ok(body)) => return Ok(body),
             Err(Unopened::OtherShape) => return Err(NoReply::Unreadable),
             Err(Unopened::OtherKey) => format!("a worker refuses: it has another {KEY_VARIABLE}"),
-            Ok(Err(Refusal { worker, reason })) => {
+            Ok(Err(WorkerRefusal { worker, reason })) => {
                 let how = match reason {
                     Reason::Differs(theirs) if theirs == self.profile => "it is another build of skillflow".into(),
                     Reason::Differs(theirs) => self.profile.differences(&theirs),

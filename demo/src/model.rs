@@ -21,7 +21,7 @@ impl std::fmt::Display for Cents {
 }
 
 /// A request that the shop's rules do not allow: the status and the reason.
-pub struct Refusal(pub u16, pub String);
+pub struct ShopError(pub u16, pub String);
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]

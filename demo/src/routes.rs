@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use crate::model::*;
 use crate::shop::{Shared, USER_ID};
 
-type Answer<T> = Result<Json<T>, Refusal>;
+type JsonResult<T> = Result<Json<T>, ShopError>;
 
 pub fn router() -> Router {
     let openapi = ([(header::CONTENT_TYPE, "application/json")], include_str!("../openapi.json"));
@@ -34,7 +34,7 @@ pub fn router() -> Router {
         .with_state(Shared::new())
 }
 
-impl IntoResponse for Refusal {
+impl IntoResponse for ShopError {
     fn into_response(self) -> Response {
         (StatusCode::from_u16(self.0).unwrap_or_default(), Json(json!({"message": self.1}))).into_response()
     }
@@ -44,23 +44,23 @@ impl IntoResponse for Refusal {
 struct User(String);
 
 impl OptionalFromRequestParts<Shared> for User {
-    type Rejection = Refusal;
+    type Rejection = ShopError;
 
-    async fn from_request_parts(parts: &mut Parts, shop: &Shared) -> Result<Option<Self>, Refusal> {
+    async fn from_request_parts(parts: &mut Parts, shop: &Shared) -> Result<Option<Self>, ShopError> {
         let Some(header) = parts.headers.get(header::AUTHORIZATION) else { return Ok(None) };
         match header.to_str().unwrap_or_default().strip_prefix("Bearer ") {
             Some(token) if shop.open().knows(token) => Ok(Some(Self(token.to_owned()))),
-            _ => Err(Refusal(401, "the token is not valid".into())),
+            _ => Err(ShopError(401, "the token is not valid".into())),
         }
     }
 }
 
 impl FromRequestParts<Shared> for User {
-    type Rejection = Refusal;
+    type Rejection = ShopError;
 
-    async fn from_request_parts(parts: &mut Parts, shop: &Shared) -> Result<Self, Refusal> {
+    async fn from_request_parts(parts: &mut Parts, shop: &Shared) -> Result<Self, ShopError> {
         let user = <Self as OptionalFromRequestParts<Shared>>::from_request_parts(parts, shop).await?;
-        user.ok_or(Refusal(401, "log in first".into()))
+        user.ok_or(ShopError(401, "log in first".into()))
     }
 }
 
@@ -79,7 +79,7 @@ struct NewPayment {
     method: Method,
 }
 
-async fn log_in(shop: State<Shared>, credentials: Json<Credentials>) -> Answer<Value> {
+async fn log_in(shop: State<Shared>, credentials: Json<Credentials>) -> JsonResult<Value> {
     Ok(Json(json!({"token": shop.open().log_in(&credentials)?, "user_id": USER_ID})))
 }
 
@@ -88,7 +88,7 @@ async fn products(shop: State<Shared>, filter: Query<ProductFilter>) -> Json<Vec
     Json(shop.open().products.iter().filter(wanted).cloned().collect())
 }
 
-async fn add_to_cart(shop: State<Shared>, user: User, line: Json<Line>) -> Answer<Cart> {
+async fn add_to_cart(shop: State<Shared>, user: User, line: Json<Line>) -> JsonResult<Cart> {
     shop.open().add_to_cart(&user.0, *line).map(Json)
 }
 
@@ -97,42 +97,42 @@ async fn create_order(
     user: Option<User>,
     headers: HeaderMap,
     new: Json<NewOrder>,
-) -> Result<(StatusCode, Json<Order>), Refusal> {
+) -> Result<(StatusCode, Json<Order>), ShopError> {
     let key = headers.get("idempotency-key").and_then(|key| key.to_str().ok());
     let order = shop.open().create_order(user.as_ref().map(|user| user.0.as_str()), key, &new)?;
     Ok((StatusCode::CREATED, Json(order)))
 }
 
-async fn order(shop: State<Shared>, _: User, id: Path<u64>) -> Answer<Order> {
+async fn order(shop: State<Shared>, _: User, id: Path<u64>) -> JsonResult<Order> {
     shop.open().order(*id).cloned().map(Json)
 }
 
-async fn order_events(State(shop): State<Shared>, _: User, id: Path<u64>) -> Result<impl IntoResponse, Refusal> {
+async fn order_events(State(shop): State<Shared>, _: User, id: Path<u64>) -> Result<impl IntoResponse, ShopError> {
     shop.open().order(*id)?;
     Ok(crate::updates::of_order(shop, *id))
 }
 
-async fn apply_coupon(shop: State<Shared>, _: User, id: Path<u64>, coupon: Json<Coupon>) -> Answer<Order> {
+async fn apply_coupon(shop: State<Shared>, _: User, id: Path<u64>, coupon: Json<Coupon>) -> JsonResult<Order> {
     shop.open().apply_coupon(*id, &coupon.code).map(Json)
 }
 
-async fn pay(shop: State<Shared>, _: User, id: Path<u64>, new: Json<NewPayment>) -> Answer<Payment> {
+async fn pay(shop: State<Shared>, _: User, id: Path<u64>, new: Json<NewPayment>) -> JsonResult<Payment> {
     shop.open().pay(*id, new.method).map(Json)
 }
 
-async fn cancel(shop: State<Shared>, _: User, id: Path<u64>) -> Answer<Order> {
+async fn cancel(shop: State<Shared>, _: User, id: Path<u64>) -> JsonResult<Order> {
     shop.open().cancel(*id).map(Json)
 }
 
-async fn ship(shop: State<Shared>, _: User, id: Path<u64>) -> Answer<Order> {
+async fn ship(shop: State<Shared>, _: User, id: Path<u64>) -> JsonResult<Order> {
     shop.open().ship(*id).map(Json)
 }
 
-async fn refund(shop: State<Shared>, _: User, id: Path<u64>) -> Answer<Order> {
+async fn refund(shop: State<Shared>, _: User, id: Path<u64>) -> JsonResult<Order> {
     shop.open().refund(*id).map(Json)
 }
 
-async fn payment(shop: State<Shared>, _: User, id: Path<u64>) -> Answer<Payment> {
+async fn payment(shop: State<Shared>, _: User, id: Path<u64>) -> JsonResult<Payment> {
     shop.open().payment(*id).map(Json)
 }
 

@@ -12,10 +12,10 @@ const OPENING_BALANCE: Cents = Cents(1_000_000_000);
 const OPENING_STOCK: u32 = 10_000_000;
 const CARD_SETTLES_AFTER: Duration = Duration::from_millis(200);
 
-type Outcome<T> = Result<T, Refusal>;
+type Outcome<T> = Result<T, ShopError>;
 
 fn refuse<T>(status: u16, reason: impl Into<String>) -> Outcome<T> {
-    Err(Refusal(status, reason.into()))
+    Err(ShopError(status, reason.into()))
 }
 
 #[derive(Clone)]
@@ -103,7 +103,7 @@ impl Shop {
     }
 
     pub fn product(&mut self, id: u64) -> Outcome<&mut Product> {
-        self.products.iter_mut().find(|product| product.id == id).ok_or(Refusal(404, "no such product".into()))
+        self.products.iter_mut().find(|product| product.id == id).ok_or(ShopError(404, "no such product".into()))
     }
 
     fn check_stock(&mut self, line: Line) -> Outcome<()> {
@@ -164,7 +164,7 @@ impl Shop {
     }
 
     pub fn order(&mut self, id: u64) -> Outcome<&mut Order> {
-        self.orders.get_mut(&id).ok_or(Refusal(404, "no such order".into()))
+        self.orders.get_mut(&id).ok_or(ShopError(404, "no such order".into()))
     }
 
     fn open_order(&mut self, id: u64) -> Outcome<&mut Order> {
@@ -225,7 +225,7 @@ impl Shop {
     }
 
     pub fn payment(&self, id: u64) -> Outcome<Payment> {
-        self.payments.get(&id).cloned().ok_or(Refusal(404, "no such payment".into()))
+        self.payments.get(&id).cloned().ok_or(ShopError(404, "no such payment".into()))
     }
 
     pub fn cancel(&mut self, id: u64) -> Outcome<Order> {

@@ -32,7 +32,7 @@ pub struct Recorder {
     show: Box<dyn Fn(String) + Send + Sync>,
 }
 
-type Refusal = (StatusCode, String);
+type ProxyError = (StatusCode, String);
 
 fn pairs(headers: &HeaderMap) -> Vec<(String, String)> {
     headers.iter().map(|(name, value)| (name.to_string(), String::from_utf8_lossy(value.as_bytes()).into())).collect()
@@ -110,7 +110,7 @@ impl Recorder {
     }
 
     /// Where a request goes, and the address at which its client sees the proxy.
-    fn target(&self, request: &http::request::Parts) -> Result<(Url, Option<Url>), Refusal> {
+    fn target(&self, request: &http::request::Parts) -> Result<(Url, Option<Url>), ProxyError> {
         let refused = || {
             (
                 StatusCode::FORBIDDEN,
@@ -135,7 +135,7 @@ impl Recorder {
         Ok((url, own_address.filter(|_| request.uri.authority().is_none())))
     }
 
-    async fn forward(&self, request: http::Request<Body>) -> Result<Response<Body>, Refusal> {
+    async fn forward(&self, request: http::Request<Body>) -> Result<Response<Body>, ProxyError> {
         let (parts, body) = request.into_parts();
         let (url, own_address) = self.target(&parts)?;
         let too_large = |_| (StatusCode::PAYLOAD_TOO_LARGE, "the body is larger than the limit of 32 MiB".to_owned());
@@ -190,7 +190,7 @@ fn swap_origin(headers: &mut HeaderMap, names: &[header::HeaderName], from: &str
 async fn handle(
     State(recorder): State<Arc<Recorder>>,
     request: http::Request<Body>,
-) -> Result<Response<Body>, Refusal> {
+) -> Result<Response<Body>, ProxyError> {
     recorder
         .forward(request)
         .await

@@ -20,7 +20,7 @@ pub(crate) struct Correction {
     pub complaint: String,
 }
 
-pub(crate) struct Answer {
+pub(crate) struct Completion {
     pub text: String,
     pub end: End,
     /// The tokens of the prompt and of the reply, where the provider counted them.

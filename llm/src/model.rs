@@ -9,7 +9,7 @@ use skillflow_registry::Masker;
 use tokio::sync::Mutex;
 use tokio::time::Instant;
 
-use crate::chat::{Answer, Chat};
+use crate::chat::{Chat, Completion};
 use crate::{ModelError, Provider, Server, Usage, program};
 
 /// A small local model on a CPU may take minutes.
@@ -89,7 +89,7 @@ impl Model {
         json!([backend, self.name, chat.system, topic, chat.pictures, chat.schema]).to_string()
     }
 
-    pub(crate) async fn complete(&self, chat: &Chat<'_>, usage: &mut Usage) -> Result<Answer, ModelError> {
+    pub(crate) async fn complete(&self, chat: &Chat<'_>, usage: &mut Usage) -> Result<Completion, ModelError> {
         let started = Instant::now();
         let answer = match &self.backend {
             Backend::Server(server) => server.complete(self, chat).await?,

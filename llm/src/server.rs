@@ -9,8 +9,8 @@ use serde_json::Value;
 use skillflow_registry::{Request, Response, Transport};
 use url::Url;
 
-use crate::api::{self, Api, Refusal};
-use crate::chat::{Answer, Chat};
+use crate::api::{self, Api, ProviderError};
+use crate::chat::{Chat, Completion};
 use crate::{Model, ModelError, Provider};
 
 const BUSY_PAUSES: [Duration; 2] = [Duration::from_secs(1), Duration::from_secs(4)];
@@ -35,7 +35,7 @@ impl Server {
         Self { provider, base_url, api_key: None, max_tokens, temperature, transport }
     }
 
-    pub(crate) async fn complete(&self, model: &Model, chat: &Chat<'_>) -> Result<Answer, ModelError> {
+    pub(crate) async fn complete(&self, model: &Model, chat: &Chat<'_>) -> Result<Completion, ModelError> {
         let api = Api::of(self.provider);
         let mut body = api.body(self, model, chat);
         let response = loop {
@@ -56,13 +56,13 @@ impl Server {
         model: &Model,
         path: &str,
         body: Option<&Value>,
-    ) -> Result<Result<Response, Refusal>, ModelError> {
+    ) -> Result<Result<Response, ProviderError>, ModelError> {
         let (request, mut pauses) = (self.request(model, path, body)?, BUSY_PAUSES.iter());
         loop {
             let response = model.in_turn(self.transport.send(&request)).await?.map_err(|error| {
                 model.failure(format!("{error}; start it, or pass `--model none` to use the built-in reader"))
             })?;
-            let Some(refusal) = Refusal::of(&response) else { return Ok(Ok(response)) };
+            let Some(refusal) = ProviderError::of(&response) else { return Ok(Ok(response)) };
             let Some(pause) = pauses.next().filter(|_| refusal.is_passing(self.provider)) else {
                 return Ok(Err(refusal));
             };
@@ -89,7 +89,7 @@ impl Server {
         })
     }
 
-    pub(crate) fn explain(&self, model: &Model, refusal: &Refusal) -> ModelError {
+    pub(crate) fn explain(&self, model: &Model, refusal: &ProviderError) -> ModelError {
         let hint = match (refusal.status, self.provider.key_variable()) {
             (401 | 403, Some(variable)) => format!("; check `api_key` under [model], or {variable}"),
             (401 | 403, None) => "; check `api_key` under [model]".into(),

@@ -5,12 +5,12 @@ use std::ops::Range;
 use std::path::PathBuf;
 
 use skillflow_plan::{Plan, SourceKind};
-use skillflow_reader::{Answer, Doubt, DoubtKind, Draft, EXISTS, EXPECT, Lesson, Request, YES};
+use skillflow_reader::{Doubt, DoubtAnswer, DoubtKind, Draft, EXISTS, EXPECT, Lesson, Request, YES};
 use skillflow_validator::{Code, Diagnostic};
 
 use crate::questions::{Piece, REVIEW};
 use crate::secrets::Redacted;
-use crate::trial::Refusal;
+use crate::trial::RefusedStep;
 use crate::{Brief, PlanError, Planned, PlannedBy, Planner, Question, QuestionKind, complete};
 
 const HOW_TO_GET_A_MODEL: &str =
@@ -24,7 +24,7 @@ pub(crate) struct BuiltInDraft<'p> {
     /// The plan that the sentence changes.
     earlier: Option<Plan>,
     file: Option<PathBuf>,
-    answers: Vec<Answer>,
+    answers: Vec<DoubtAnswer>,
     /// The doubts that a `yes` has settled, and whether it was a person's. A doubt that reads differently later is asked again.
     confirmed: Vec<(Doubt, bool)>,
     lessons: Vec<Lesson>,
@@ -239,7 +239,7 @@ impl<'p> BuiltInDraft<'p> {
             self.confirmed.extend(doubts.into_iter().filter(is_settled).map(|doubt| (doubt, is_by_person)));
         }
         let span = self.redacted.add(answer, is_secret, &self.planner.words, &self.planner.validator.variables);
-        self.answers.push(Answer { id: id.to_owned(), span, is_by_person });
+        self.answers.push(DoubtAnswer { id: id.to_owned(), span, is_by_person });
     }
 
     /// Gives one recommended answer that fills no unknown, invents no expectation and drops no words, if there is one.
@@ -255,7 +255,7 @@ impl<'p> BuiltInDraft<'p> {
     }
 
     /// Takes in a refusal of a trial run, and says what that changes, if anything. A plan changed so is pending review.
-    pub fn learn(&mut self, refusal: &Refusal) -> Option<String> {
+    pub fn learn(&mut self, refusal: &RefusedStep) -> Option<String> {
         let (words, mut steps, mut changes) = (&self.planner.words, self.read().plan.steps, Vec::new());
         let lessons = match (&refusal.missed, &refusal.page) {
             (Some(missed), Some(page)) => vec![Lesson::Page(page.path.clone(), missed.clone(), page.controls.clone())],

@@ -45,14 +45,14 @@ pub struct Request<'r> {
     /// The sentence and then the answers, with placeholders for their secrets.
     pub text: &'r str,
     pub sentence: Range<usize>,
-    pub answers: &'r [Answer],
+    pub answers: &'r [DoubtAnswer],
     /// The plan that the sentence changes.
     pub earlier: Option<&'r Plan>,
     pub lessons: &'r [Lesson],
 }
 
 #[derive(Clone)]
-pub struct Answer {
+pub struct DoubtAnswer {
     pub id: String,
     /// Where it stands in the request's text.
     pub span: Range<usize>,

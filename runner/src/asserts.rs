@@ -6,12 +6,12 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 use serde_json::{Value, json};
 use skillflow_registry::{Exchange, SharedValue, plain};
-use skillflow_validator::{Check, Expression, Of, Op, Refusal, Scope, Template};
+use skillflow_validator::{Check, ExpectedRefusal, Expression, Of, Op, Scope, Template};
 
-use crate::answer::Source;
 use crate::bus::View;
 use crate::doubts::{self, Held};
 use crate::operators::{self, Mismatch};
+use crate::step_result::Source;
 use crate::{AssertReport, CaseId, Verdict};
 
 /// Each starts as a skipped assert, and gets its verdict from being evaluated.
@@ -50,7 +50,7 @@ impl AssertReport {
         Self::new(case, None, expression.source().to_owned(), "expr", None)
     }
 
-    pub(crate) fn of_refusal(case: &CaseId, step: &str, refusal: &Refusal) -> Self {
+    pub(crate) fn of_refusal(case: &CaseId, step: &str, refusal: &ExpectedRefusal) -> Self {
         let mut expected = json!({"status": refusal.status});
         if let Some(message) = &refusal.message {
             expected["message"] = message.written();
@@ -154,7 +154,7 @@ impl AssertReport {
 
 /// Whether a response is the refusal that the plan names.
 pub(crate) fn refusal_met(
-    refusal: &Refusal,
+    refusal: &ExpectedRefusal,
     (status, name): (u16, Option<&str>),
     body: &str,
     scope: &dyn Scope,

@@ -4,7 +4,6 @@
 //! their commands out: [`Runner`] does so in this process.
 
 mod allowance;
-mod answer;
 mod asserts;
 mod bus;
 mod call;
@@ -18,6 +17,7 @@ mod recording;
 mod redact;
 mod scheduler;
 mod step;
+mod step_result;
 mod suite;
 #[cfg(test)]
 mod tests;

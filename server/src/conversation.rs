@@ -7,9 +7,9 @@ use sha2::{Digest, Sha256};
 use skillflow_plan::{Language, Line, Plan, ReadBack, document_text};
 use skillflow_project::Project;
 
+use crate::error::{Code, Result};
 use crate::fields::Field;
 use crate::limits;
-use crate::refusal::{Code, Result};
 use crate::vault::{Secrets, masked};
 
 const TITLE_CHARS: usize = 200;

@@ -4,13 +4,13 @@
 mod chat;
 mod conceal;
 mod conversation;
+mod error;
 mod fields;
 mod http;
 mod limits;
 mod mcp;
-mod refusal;
 mod store;
 mod vault;
 
 pub use chat::Chat;
-pub use refusal::Refusal;
+pub use error::ChatError;

@@ -1,6 +1,6 @@
 //! Each is far above real use; past it, a request is refused before any work.
 
-use crate::refusal::{Code, Result};
+use crate::error::{Code, Result};
 
 pub(crate) const BODY_BYTES: usize = 1 << 20;
 /// Of an uploaded file of written cases.

@@ -11,7 +11,7 @@ use tokio_util::sync::CancellationToken;
 use crate::Chat;
 use crate::chat::{Start, Turn};
 use crate::conversation::{Actor, Conversation};
-use crate::refusal::{Code, Refusal, Result};
+use crate::error::{ChatError, Code, Result};
 
 const SKILLS_DESCRIBED: usize = 10;
 const SKILLS_NAMED: usize = 200;
@@ -47,7 +47,7 @@ struct Plan {
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct Answer {
+struct AnswerArguments {
     conversation: String,
     /// The `id` of an open question.
     question: String,
@@ -85,7 +85,7 @@ struct Save {
 
 impl Chat {
     /// Serves stdio until its input ends or `interrupt`, and then until the runs under way have cleaned up.
-    pub async fn serve_mcp(self, interrupt: &CancellationToken) -> Result<(), Refusal> {
+    pub async fn serve_mcp(self, interrupt: &CancellationToken) -> Result<(), ChatError> {
         let serve = async {
             let service = Tools(self.clone()).serve(rmcp::transport::stdio()).await;
             let service =
@@ -157,7 +157,7 @@ impl Tools {
     #[tool(annotations(destructive_hint = false))]
     async fn answer(
         &self,
-        Parameters(Answer { conversation, question, answer }): Parameters<Answer>,
+        Parameters(AnswerArguments { conversation, question, answer }): Parameters<AnswerArguments>,
         cancelled: CancellationToken,
     ) -> CallToolResult {
         result(async {

@@ -11,7 +11,7 @@ use skillflow_project::Project;
 use skillflow_registry::{MASK, Masker};
 use skillflow_validator::Template;
 
-use crate::refusal::{Code, Result};
+use crate::error::{Code, Result};
 
 /// By conversation: each stand-in, and its secret as a plan writes it.
 type Kept = HashMap<String, Vec<(String, Value)>>;

@@ -20,7 +20,9 @@ pub use diagnostic::{Code, Diagnostic, Invalid};
 pub use documents::Files;
 pub use headers::{Headers, PlanIdentity};
 pub use matrix::Sampling;
-pub use plan::{Assert, Check, Claim, ExpectError, Group, Origin, Plan, Refusal, Retry, Step, Until, ValidPlan};
+pub use plan::{
+    Assert, Check, Claim, ExpectError, ExpectedRefusal, Group, Origin, Plan, Retry, Step, Until, ValidPlan,
+};
 pub use portable::Portable;
 pub use skillflow_plan::{Of, Op, Pages, REDIRECTS, ReplyPart, Status};
 pub use skillflow_registry::plain;

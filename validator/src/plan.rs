@@ -201,16 +201,16 @@ pub struct Until {
 }
 
 pub struct Retry {
-    pub on: Refusal,
+    pub on: ExpectedRefusal,
     pub within: Duration,
 }
 
 pub struct ExpectError {
-    pub refusal: Refusal,
+    pub refusal: ExpectedRefusal,
     pub optional: bool,
 }
 
-pub struct Refusal {
+pub struct ExpectedRefusal {
     pub status: Status,
     /// Text that the response must contain.
     pub message: Option<Template>,

@@ -19,7 +19,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::Site;
 use crate::limits::{ANSWER_BYTES, HEARTBEAT, LIGHT_BYTES, PAYLOAD_BYTES};
-use crate::messages::{Answer, Delivery, Errand, Performed, Reply, Ticket};
+use crate::messages::{CallResult, Delivery, Errand, Performed, Reply, Ticket};
 use crate::seal::{Sealed, json};
 use crate::workflow::CaseWorkflow;
 
@@ -173,7 +173,7 @@ impl Activities {
     fn deliver(self: &Arc<Self>, performed: Performed) -> Sealed {
         let (seal, weight) = (&self.site.party.seal, json(&performed).len());
         if weight <= LIGHT_BYTES {
-            return seal.close(&Reply::Ok(Delivery { weight, answer: Answer::Whole(performed.into()) }));
+            return seal.close(&Reply::Ok(Delivery { weight, answer: CallResult::Whole(performed.into()) }));
         }
         let (whole, number, this) = (seal.close(&performed), fastrand::u64(..), self.clone());
         let ticket = Ticket { queue: self.own_queue.clone(), number, bytes: whole.0.len(), weight };
@@ -184,7 +184,7 @@ impl Activities {
             sleep(HELD_FOR).await;
             this.held().answers.remove(&number);
         });
-        seal.close(&Reply::Ok(Delivery { weight, answer: Answer::Held(ticket) }))
+        seal.close(&Reply::Ok(Delivery { weight, answer: CallResult::Held(ticket) }))
     }
 
     async fn snapshots(self: Arc<Self>, ctx: ActivityContext, request: Sealed) -> Result<Sealed, Sealed> {

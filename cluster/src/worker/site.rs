@@ -8,7 +8,7 @@ use skillflow_validator::{Portable, ValidPlan};
 
 use crate::ClusterError;
 use crate::connection::process_name;
-use crate::messages::{Party, Reason, Refusal, Reply, Request};
+use crate::messages::{Party, Reason, Reply, Request, WorkerRefusal};
 use crate::seal::{KEY_VARIABLE, Sealed};
 
 pub(crate) struct Site {
@@ -56,7 +56,7 @@ impl Site {
     }
 
     fn sealed_refusal(&self, reason: Reason) -> Sealed {
-        self.party.seal.close_masked(&Reply::<()>::Err(Refusal { worker: self.name.clone(), reason }))
+        self.party.seal.close_masked(&Reply::<()>::Err(WorkerRefusal { worker: self.name.clone(), reason }))
     }
 
     /// The case with this worker's skills and secrets.

@@ -17,7 +17,7 @@ use temporalio_sdk::{
 
 use super::CaseWorkflow;
 use crate::limits::{ATTEMPTS, SILENCE};
-use crate::messages::{Answer, Delivery, NoReply, Ticket};
+use crate::messages::{CallResult, Delivery, NoReply, Ticket};
 use crate::seal::Sealed;
 use crate::worker::{Activities, Site};
 
@@ -78,7 +78,7 @@ impl Courier {
             );
         }
         let performed = self.site.party.seal.open(Sealed(whole)).map_err(|_| lost())?;
-        Ok(Delivery { weight, answer: Answer::Whole(performed) })
+        Ok(Delivery { weight, answer: CallResult::Whole(performed) })
     }
 
     /// The queue of the worker that keeps the case.

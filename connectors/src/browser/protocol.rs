@@ -14,10 +14,10 @@ use tokio_tungstenite::{MaybeTlsStream, WebSocketStream, connect_async_with_conf
 
 /// Takes an event's name and parameters, and may answer with a command.
 pub(super) type Listener = Box<dyn FnMut(&str, Value) -> Option<(&'static str, Value)> + Send>;
-type Answer = oneshot::Sender<Result<Value, String>>;
+type ReplySender = oneshot::Sender<Result<Value, String>>;
 
 enum Order {
-    Command { session: Option<String>, method: &'static str, parameters: Value, answer: Answer },
+    Command { session: Option<String>, method: &'static str, parameters: Value, answer: ReplySender },
     Listen(String, Listener),
 }
 
@@ -100,7 +100,7 @@ async fn relay(mut socket: WebSocketStream<MaybeTlsStream<TcpStream>>, mut order
 #[derive(Default)]
 struct Routes {
     last_id: u64,
-    waiting: HashMap<u64, Answer>,
+    waiting: HashMap<u64, ReplySender>,
     listeners: HashMap<String, Listener>,
 }
 

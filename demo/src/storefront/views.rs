@@ -16,8 +16,8 @@ pub enum Notice {
     Refused(String),
 }
 
-impl From<Refusal> for Notice {
-    fn from(Refusal(_, reason): Refusal) -> Self {
+impl From<ShopError> for Notice {
+    fn from(ShopError(_, reason): ShopError) -> Self {
         Self::Refused(reason[..1].to_uppercase() + &reason[1..])
     }
 }

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{cached, correction, text_of, user_message};
-use crate::chat::{Answer, Chat, End};
+use crate::chat::{Chat, Completion, End};
 use crate::{Model, Server};
 
 pub(super) fn body(server: &Server, model: &Model, chat: &Chat) -> Value {
@@ -21,7 +21,7 @@ pub(super) fn body(server: &Server, model: &Model, chat: &Chat) -> Value {
     body
 }
 
-pub(super) fn answer(body: &Value) -> Option<Answer> {
+pub(super) fn answer(body: &Value) -> Option<Completion> {
     let text = text_of(body.get("content").filter(|content| content.is_array())?);
     let end = match body["stop_reason"].as_str().unwrap_or_default() {
         "refusal" => End::Refused("refusal".into()),
@@ -33,5 +33,5 @@ pub(super) fn answer(body: &Value) -> Option<Answer> {
     // `input_tokens` leaves out the part of the prompt that went into the cache or came from it.
     let parts = ["input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens"];
     let input = parts.into_iter().filter_map(count).reduce(u64::saturating_add);
-    Some(Answer { text, end, tokens: [input, count("output_tokens")] })
+    Some(Completion { text, end, tokens: [input, count("output_tokens")] })
 }

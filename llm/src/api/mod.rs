@@ -3,12 +3,12 @@
 mod anthropic;
 mod ollama;
 mod openai;
-mod refusal;
+mod provider_error;
 
 use serde_json::{Value, json};
 
-pub(crate) use self::refusal::Refusal;
-use crate::chat::{Answer, Chat};
+pub(crate) use self::provider_error::ProviderError;
+use crate::chat::{Chat, Completion};
 use crate::{Model, Provider, Server};
 
 #[derive(Clone, Copy)]
@@ -46,12 +46,12 @@ impl Api {
     }
 
     /// Takes out of a refused body one field that the server may not know, and says whether there was one.
-    pub fn simplify(self, body: &mut Value, refusal: &Refusal) -> bool {
+    pub fn simplify(self, body: &mut Value, refusal: &ProviderError) -> bool {
         matches!(self, Self::Openai) && openai::simplify(body, refusal)
     }
 
     /// `None` where the body is no answer of this API.
-    pub fn answer(self, body: &Value) -> Option<Answer> {
+    pub fn answer(self, body: &Value) -> Option<Completion> {
         match self {
             Self::Openai => openai::answer(body),
             Self::Anthropic => anthropic::answer(body),

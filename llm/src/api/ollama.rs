@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{correction, message, text_of};
-use crate::chat::{Answer, Chat, End};
+use crate::chat::{Chat, Completion, End};
 use crate::{Model, Server};
 
 /// Fewer than is usual, so that the context is too large rather than too small.
@@ -37,8 +37,8 @@ fn context_tokens(model: &Model, chat: &Chat) -> usize {
     (prompt + chat.max_tokens.unwrap_or_default() as usize).next_multiple_of(CONTEXT_STEP)
 }
 
-pub(super) fn answer(body: &Value) -> Option<Answer> {
+pub(super) fn answer(body: &Value) -> Option<Completion> {
     let text = text_of(body.get("message")?.get("content")?);
     let end = if body["done_reason"] == "length" { End::CutOff } else { End::Complete };
-    Some(Answer { text, end, tokens: ["prompt_eval_count", "eval_count"].map(|count| body[count].as_u64()) })
+    Some(Completion { text, end, tokens: ["prompt_eval_count", "eval_count"].map(|count| body[count].as_u64()) })
 }

@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::{Refusal, cached, correction, message, text_of, user_message};
-use crate::chat::{Answer, Chat, End};
+use super::{ProviderError, cached, correction, message, text_of, user_message};
+use crate::chat::{Chat, Completion, End};
 use crate::{Model, Provider, Server};
 
 pub(super) fn body(server: &Server, model: &Model, chat: &Chat) -> Value {
@@ -46,7 +46,7 @@ fn response_format(provider: Provider, schema: Option<&Value>) -> Option<Value> 
     }
 }
 
-pub(super) fn simplify(body: &mut Value, refusal: &Refusal) -> bool {
+pub(super) fn simplify(body: &mut Value, refusal: &ProviderError) -> bool {
     let Some(fields) = body.as_object_mut() else { return false };
     if refusal.mentions("max_completion_tokens")
         && let Some(limit) = fields.shift_remove("max_tokens")
@@ -59,7 +59,7 @@ pub(super) fn simplify(body: &mut Value, refusal: &Refusal) -> bool {
         && fields.shift_remove("response_format").is_some()
 }
 
-pub(super) fn answer(body: &Value) -> Option<Answer> {
+pub(super) fn answer(body: &Value) -> Option<Completion> {
     let choice = &body["choices"][0];
     let reason = choice["finish_reason"].as_str();
     // A reply that a filter stopped may have no message.
@@ -74,5 +74,5 @@ pub(super) fn answer(body: &Value) -> Option<Answer> {
         _ => End::Complete,
     };
     let tokens = ["prompt_tokens", "completion_tokens"].map(|count| body["usage"][count].as_u64());
-    Some(Answer { text: text_of(&choice["message"]["content"]), end, tokens })
+    Some(Completion { text: text_of(&choice["message"]["content"]), end, tokens })
 }

@@ -25,7 +25,7 @@ pub(super) struct Examined {
 
 impl ModelDraft<'_> {
     pub(super) fn request(&self) -> Request<'_> {
-        let text = |answer: &super::Answer| &self.redacted.text[answer.span.clone()];
+        let text = |answer: &super::TesterAnswer| &self.redacted.text[answer.span.clone()];
         // The model's own questions ask for other words. An answer to any other question only explains the words.
         let reworded = self
             .answers

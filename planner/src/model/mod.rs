@@ -37,7 +37,7 @@ pub(crate) struct ModelDraft<'p> {
     like: Option<Plan>,
     file: Option<PathBuf>,
     /// The answers in words, which the model must read.
-    answers: Vec<Answer>,
+    answers: Vec<TesterAnswer>,
     /// The rules that a person has waived.
     waived: Vec<String>,
     is_reviewed: bool,
@@ -45,7 +45,7 @@ pub(crate) struct ModelDraft<'p> {
 }
 
 #[derive(Clone)]
-struct Answer {
+struct TesterAnswer {
     question: Question,
     /// Where the answer stands in the redacted text of the request.
     span: Range<usize>,
@@ -168,7 +168,7 @@ impl<'p> ModelDraft<'p> {
                 let asked = self.last_read().outcome().questions.into_iter().find(|question| question.id == id);
                 let question = asked.unwrap_or_else(|| Question::new(id.into(), QuestionKind::Doubt, ""));
                 let span = self.redacted.add(answer, false, &self.planner.words, &self.planner.validator.variables);
-                self.answers.push(Answer { question, span, is_by_person });
+                self.answers.push(TesterAnswer { question, span, is_by_person });
                 // A waiver or a review was a person's word on the plan as it was.
                 (self.waived, self.is_reviewed) = (Vec::new(), false);
             }

@@ -7,7 +7,7 @@ use skillflow_plan::{FromMatrix, Of, Plan, Status, Step};
 use super::consult::{Consultation, Mending};
 use super::show::pages;
 use super::{Fault, ModelDraft, Turn};
-use crate::trial::Refusal;
+use crate::trial::RefusedStep;
 use crate::values::is_looked_at;
 use crate::{PlanError, Progress, Stage};
 
@@ -29,8 +29,8 @@ impl ModelDraft<'_> {
     /// that the test is there to find is not sent.
     pub async fn learn(
         &mut self,
-        refusal: &Refusal,
-        of_clean_up: &[Refusal],
+        refusal: &RefusedStep,
+        of_clean_up: &[RefusedStep],
         progress: Progress<'_>,
     ) -> Result<bool, PlanError> {
         let (Some(plan), Some(mut turn)) = (self.outcome().plan, self.turn().cloned()) else { return Ok(false) };
@@ -61,7 +61,11 @@ impl ModelDraft<'_> {
     }
 
     /// Sends back only the refusals of the clean-up, so the model learns nothing of a failed expectation.
-    pub async fn learn_of_clean_up(&mut self, refusals: &[Refusal], progress: Progress<'_>) -> Result<bool, PlanError> {
+    pub async fn learn_of_clean_up(
+        &mut self,
+        refusals: &[RefusedStep],
+        progress: Progress<'_>,
+    ) -> Result<bool, PlanError> {
         let (Some(plan), Some(turn)) = (self.outcome().plan, self.turn().cloned()) else { return Ok(false) };
         self.mend(plan, turn, about_clean_up(refusals), progress).await
     }
@@ -91,9 +95,9 @@ impl ModelDraft<'_> {
     /// asked whether each such refusal is the one meant. Gives the first that is not, with the reason.
     pub async fn doubted<'r>(
         &mut self,
-        refusals: &'r [Refusal],
+        refusals: &'r [RefusedStep],
         progress: Progress<'_>,
-    ) -> Result<Option<(&'r Refusal, String)>, PlanError> {
+    ) -> Result<Option<(&'r RefusedStep, String)>, PlanError> {
         let plan = self.outcome().plan.unwrap_or_default();
         let mut judged = Vec::new();
         for refusal in refusals.iter().filter(|refusal| refusal.step_in(&plan).is_some_and(expects_any_4xx)) {
@@ -123,7 +127,7 @@ impl ModelDraft<'_> {
     }
 
     /// Makes a refusal for the wrong reason a question.
-    pub fn doubt(&mut self, refusal: &Refusal, why: &str) {
+    pub fn doubt(&mut self, refusal: &RefusedStep, why: &str) {
         let Some(mut turn) = self.turn().cloned() else { return };
         let problem = format!(
             "In a trial run, step {} was refused with {}, but perhaps for another reason: {why}",
@@ -135,7 +139,7 @@ impl ModelDraft<'_> {
     }
 
     /// Has each step that expects any 4xx expect the status that it got, if it got the same in every case.
-    pub fn narrow(&mut self, refusals: &[Refusal]) {
+    pub fn narrow(&mut self, refusals: &[RefusedStep]) {
         let (Some(plan), Some(mut turn)) = (self.outcome().plan, self.turn().cloned()) else { return };
         let is_new = |step: &Step| self.earlier.as_ref().is_none_or(|earlier| !earlier.steps.contains(step));
         for (position, _) in plan.steps.iter().enumerate().filter(|(_, step)| expects_any_4xx(step) && is_new(step)) {
@@ -148,14 +152,14 @@ impl ModelDraft<'_> {
     }
 }
 
-impl Refusal {
+impl RefusedStep {
     /// Whether it refuses the plan's set-up, and so says nothing about what the request expects.
     pub fn is_of_set_up(&self, plan: &Plan) -> bool {
         self.step_in(plan).is_none_or(|step| is_set_up(plan, step, self))
     }
 }
 
-fn about_clean_up(refusals: &[Refusal]) -> String {
+fn about_clean_up(refusals: &[RefusedStep]) -> String {
     let lines: String = refusals.iter().map(|refusal| format!("\n- {refusal}")).collect();
     let advice = "Write all the steps that the clean-up needs, in their order. If nobody here can remove a thing, say so with `no_cleanup`.";
     if lines.is_empty() {
@@ -171,7 +175,7 @@ fn expects_any_4xx(step: &Step) -> bool {
 }
 
 /// Whether the refusal can only be the plan's fault, and is no verdict on what the request expects.
-fn is_set_up(plan: &Plan, step: &Step, refusal: &Refusal) -> bool {
+fn is_set_up(plan: &Plan, step: &Step, refusal: &RefusedStep) -> bool {
     let checks: Vec<_> = plan.all_asserts().filter(|assert| is_looked_at(step, assert)).collect();
     let is_asked_for = step.sources.get("skill").is_some_and(|source| source.quote.is_some());
     if refusal.missed.is_some() {
@@ -203,7 +207,7 @@ mod tests {
         let mendable = |status| {
             plan.steps
                 .iter()
-                .map(|step| is_set_up(&plan, step, &Refusal { status, ..Refusal::default() }))
+                .map(|step| is_set_up(&plan, step, &RefusedStep { status, ..RefusedStep::default() }))
                 .collect::<Vec<_>>()
         };
         assert_eq!(mendable(422), [true, true, true, false]);

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 use skillflow_plan::{Assert, Plan, SourceKind, Step};
 use skillflow_registry::Catalogue;
 
-use super::Refusal;
+use super::RefusedStep;
 
 /// Whether `mended` still has every check of `plan`, and every step that the sentence asks for.
 pub(crate) fn keeps(plan: &Plan, mended: &Plan) -> bool {
@@ -68,7 +68,7 @@ pub(super) fn describe(plan: &Plan, mended: &Plan) -> String {
 }
 
 /// An input that the refused step lacked, and that the refusal names, is required though the document does not say so.
-pub(super) fn corrections(catalogue: &Catalogue, plan: &Plan, mended: &Plan, refusal: &Refusal) -> Vec<String> {
+pub(super) fn corrections(catalogue: &Catalogue, plan: &Plan, mended: &Plan, refusal: &RefusedStep) -> Vec<String> {
     let refused = refusal.step_in(plan);
     let pair = paired(plan, mended)
         .into_iter()

@@ -10,7 +10,7 @@ use skillflow_runner::{Event, Outcome};
 use tokio_util::sync::CancellationToken;
 
 pub(crate) use self::changes::keeps;
-pub(crate) use self::run::{Refusal, Run, run as run_once};
+pub(crate) use self::run::{RefusedStep, Run, run as run_once};
 use crate::session::Author;
 use crate::{PlanError, Progress, Session, Stage};
 
@@ -147,7 +147,7 @@ impl<'p> Session<'p> {
         run: &Run,
         budget: &mut Budget,
         progress: Progress<'_>,
-    ) -> Result<Option<(Refusal, Option<String>)>, PlanError> {
+    ) -> Result<Option<(RefusedStep, Option<String>)>, PlanError> {
         let may_mend = budget.set_up < ROUNDS;
         let refusal = run.refusal.as_ref().filter(|_| may_mend);
         let draft = match &mut self.author {

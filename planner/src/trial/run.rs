@@ -21,19 +21,19 @@ pub(crate) struct Run {
     pub outcome: Outcome,
     pub cause: Option<String>,
     /// The refusal that failed the run, if that is how it failed.
-    pub refusal: Option<Refusal>,
+    pub refusal: Option<RefusedStep>,
     /// Whether the first thing to fail was something that the plan expects, and not its set-up or its clean-up.
     pub has_failed_an_expectation: bool,
     /// The refusals that steps expected and got.
-    pub expected_refusals: Vec<Refusal>,
+    pub expected_refusals: Vec<RefusedStep>,
     /// The refusals of clean-up steps, each skill's first.
-    pub clean_up_refusals: Vec<Refusal>,
+    pub clean_up_refusals: Vec<RefusedStep>,
     pub leftovers: Vec<Leftovers>,
     pub events: Vec<Event>,
 }
 
 #[derive(Clone, Default)]
-pub(crate) struct Refusal {
+pub(crate) struct RefusedStep {
     /// The position, in the plan's list, of the refused step or of the group or sub-plan that holds it.
     pub position: usize,
     pub skill: String,
@@ -46,7 +46,7 @@ pub(crate) struct Refusal {
     pub page: Option<Snapshot>,
 }
 
-impl Refusal {
+impl RefusedStep {
     /// The step as the plan writes it. Inside a group, that is the one with the refused skill.
     pub fn step_in<'p>(&self, plan: &'p Plan) -> Option<&'p Step> {
         let item = plan.steps.get(self.position).filter(|step| step.sub_plan.is_none())?;
@@ -73,7 +73,7 @@ impl Refusal {
     }
 }
 
-impl fmt::Display for Refusal {
+impl fmt::Display for RefusedStep {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "`{}` was refused with {} (\"{}\")", self.skill, self.status, self.message)
     }
@@ -99,22 +99,23 @@ pub(crate) async fn run(
     let outcome =
         runner.run(suite.valid_plans(), None, RunOptions::default(), interrupt, |event| events.push(event)).await;
 
-    let (mut cause, mut refusal, mut expected_refusals, mut has_failed) = (None, None::<Refusal>, Vec::new(), false);
-    let (mut clean_up_refusals, mut has_failed_an_expectation) = (Vec::<Refusal>::new(), false);
+    let (mut cause, mut refusal, mut expected_refusals, mut has_failed) =
+        (None, None::<RefusedStep>, Vec::new(), false);
+    let (mut clean_up_refusals, mut has_failed_an_expectation) = (Vec::<RefusedStep>::new(), false);
     for event in &events {
         match event {
             Event::StepFinished(step) if step.id.cleanup => {
                 let is_new = step.outcome == runner::Verdict::Failed
                     && clean_up_refusals.iter().all(|own| own.skill != step.id.skill);
-                clean_up_refusals.extend(Refusal::of(step, &cases).filter(|_| is_new));
+                clean_up_refusals.extend(RefusedStep::of(step, &cases).filter(|_| is_new));
             }
             Event::StepFinished(step) if step.outcome == runner::Verdict::Failed && !has_failed => {
                 has_failed = true;
-                refusal = Refusal::of(step, &cases).filter(|own| own.missed.is_some() || !step.judged);
+                refusal = RefusedStep::of(step, &cases).filter(|own| own.missed.is_some() || !step.judged);
                 has_failed_an_expectation = step.judged || refusal.as_ref().is_some_and(|own| !own.is_of_set_up(plan));
             }
             Event::StepFinished(step) if step.outcome == runner::Verdict::Passed => {
-                expected_refusals.extend(Refusal::of(step, &cases).filter(|own| own.is_expected));
+                expected_refusals.extend(RefusedStep::of(step, &cases).filter(|own| own.is_expected));
             }
             Event::Assert(assert) if assert.outcome == runner::Verdict::Failed && !has_failed => {
                 (has_failed, has_failed_an_expectation) = (true, true);

@@ -63,13 +63,13 @@ pub(crate) enum Rows {
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct RetrySettings {
-    pub on: Refusal,
+    pub on: RetryCondition,
     pub within: Option<Time>,
 }
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub(crate) struct Refusal {
+pub(crate) struct RetryCondition {
     pub status: u16,
     pub message: Option<String>,
 }

@@ -19,7 +19,7 @@ use crate::pages::Browser;
 use crate::split::{Clause, Section, labels};
 use crate::vocabulary::Vocabulary;
 use crate::words::{Label, Token, Words};
-use crate::{Answer, Doubt, DoubtKind, Request};
+use crate::{Doubt, DoubtAnswer, DoubtKind, Request};
 
 /// Among inexact readings, a word with no place counts as much as this many guesses.
 pub(crate) const UNPLACED_WEIGHT: usize = 2;
@@ -167,7 +167,7 @@ impl<'r> Sketch<'r> {
     }
 
     /// The answers to a question with their texts, the latest first.
-    pub fn answers(&self, id: &str) -> impl Iterator<Item = (&'r Answer, &'r str)> {
+    pub fn answers(&self, id: &str) -> impl Iterator<Item = (&'r DoubtAnswer, &'r str)> {
         let own = self.request.answers.iter().rev().filter(move |answer| answer.id == id);
         own.map(|answer| (answer, &self.request.text[answer.span.clone()]))
     }

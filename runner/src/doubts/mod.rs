@@ -19,8 +19,8 @@ use serde_json::Value;
 use skillflow_validator::{Check, Expression, Of, Op, Path, Scope, Template, holds_for_anything};
 
 pub(crate) use self::pages::of_each_item;
-use crate::answer::Source;
 use crate::bus::View;
+use crate::step_result::Source;
 
 /// Why an assert that holds shows nothing.
 type Doubt = Option<String>;

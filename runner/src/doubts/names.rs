@@ -6,7 +6,7 @@ use skillflow_validator::{Of, Path};
 
 use super::Doubt;
 use crate::allowance::is_cut;
-use crate::answer::{Source, is_matched};
+use crate::step_result::{Source, is_matched};
 
 /// The fields in which an envelope holds the thing that a reply is about.
 const CONTENT: [&str; 3] = ["data", "result", "payload"];

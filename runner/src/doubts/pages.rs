@@ -4,8 +4,8 @@ use serde_json::Value;
 use skillflow_validator::{Expression, Op, Scope, Template};
 
 use super::{Doubt, Held, values_at};
-use crate::answer::Source;
 use crate::bus::View;
+use crate::step_result::Source;
 
 pub(super) fn of_check(held: &Held) -> Doubt {
     let (path, is_written) = (held.path, matches!(held.check.expected, Some(Template::Literal(_))));

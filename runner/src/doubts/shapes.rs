@@ -5,9 +5,9 @@ use skillflow_registry::{JsonType, is_in};
 use skillflow_validator::{Expression, Of, Op, Scope};
 
 use super::{Doubt, Held, values_at};
-use crate::answer::Source;
 use crate::bus::View;
 use crate::operators::type_of;
+use crate::step_result::Source;
 
 const ONE_ELEMENT: &str = "this is one XML element, so its size is the number of its fields; count its children by their name, \
     or declare it as an array in the skill's `output`";

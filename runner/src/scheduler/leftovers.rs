@@ -6,8 +6,8 @@ use skillflow_registry::{Effect, Masker};
 use skillflow_validator::{Step, ValidPlan};
 
 use super::{IS_LEFT, RunInfo, Scheduler, State, gives_bare_secret};
-use crate::answer::Answer;
 use crate::step::{Ending, Item, StepRun};
+use crate::step_result::StepResult;
 use crate::{Outcome, Verdict};
 
 /// A run's steps, as far as its clean-up needs them. Those from [`Scheduler::leftovers`] are not masked, so they must never be
@@ -96,7 +96,7 @@ impl Scheduler {
     /// The trace of a step, without what a journal has `before`.
     fn trace(&self, index: usize, before: Journaled) -> Trace {
         let (step, run) = (&self.plan.steps[index], &self.runs[index]);
-        let accepted = |answer: &Answer| Accepted {
+        let accepted = |answer: &StepResult| Accepted {
             item: answer.item.clone().map(|value| Item { value }),
             inputs: answer.inputs.clone(),
             output: answer.output.to_value(),
@@ -201,7 +201,7 @@ impl Scheduler {
                 .removed_earlier
                 .extend(trace.calls.into_iter().filter_map(|call| Some((index, call.item?.value))));
         }
-        let answer = |Accepted { item, inputs, output, captured }| Answer {
+        let answer = |Accepted { item, inputs, output, captured }| StepResult {
             captured,
             item: item.map(|item| item.value),
             inputs,

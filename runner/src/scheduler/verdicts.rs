@@ -3,7 +3,7 @@
 use skillflow_validator::{Assert, Claim, Origin};
 
 use super::{Scheduler, State, gives_bare_secret};
-use crate::answer::Source;
+use crate::step_result::Source;
 use crate::{AssertReport, Event, Outcome, Verdict};
 
 impl Scheduler {

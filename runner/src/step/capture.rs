@@ -6,10 +6,10 @@ use serde_json::{Map, Value};
 use skillflow_registry::{formats, plain};
 use skillflow_validator::{Capture, Of, ReplyPart};
 
-use crate::answer::Answer;
+use crate::step_result::StepResult;
 
 /// Adds what it finds to the answer, which clean-up may need. The error says what is missing. `text` is the body of the reply.
-pub(super) fn capture_all(captures: &[Capture], answer: &mut Answer, text: Option<&str>) -> Result<(), String> {
+pub(super) fn capture_all(captures: &[Capture], answer: &mut StepResult, text: Option<&str>) -> Result<(), String> {
     let (mut captured, mut missing) = (Map::new(), None);
     for capture in captures {
         let found = match capture.part {
@@ -27,7 +27,7 @@ pub(super) fn capture_all(captures: &[Capture], answer: &mut Answer, text: Optio
     missing.map_or(Ok(()), Err)
 }
 
-fn whole_part(part: ReplyPart, answer: &Answer, text: Option<&str>) -> Option<Value> {
+fn whole_part(part: ReplyPart, answer: &StepResult, text: Option<&str>) -> Option<Value> {
     let of = match part {
         ReplyPart::Text => return text.map(Value::from),
         ReplyPart::Status => Of::Status,
@@ -37,7 +37,7 @@ fn whole_part(part: ReplyPart, answer: &Answer, text: Option<&str>) -> Option<Va
     answer.part(of).map(Cow::into_owned)
 }
 
-fn find(capture: &Capture, answer: &Answer, body: Option<&str>) -> Result<String, String> {
+fn find(capture: &Capture, answer: &StepResult, body: Option<&str>) -> Result<String, String> {
     // A redirect that was followed may have had the header or set the cookie.
     let header =
         |name: &str| answer.answered().filter_map(|one| one.adapted_headers()?.remove(name)).collect::<Vec<_>>();

@@ -9,7 +9,7 @@ use skillflow_registry::{Effect, Exchange, plain};
 use skillflow_validator::Step;
 
 use super::Setting;
-use crate::answer::Answer;
+use crate::step_result::StepResult;
 
 /// Matches the names of skills that put an end to a thing.
 static REMOVES: LazyLock<Regex> = LazyLock::new(|| {
@@ -20,7 +20,7 @@ static REMOVES: LazyLock<Regex> = LazyLock::new(|| {
 
 impl Setting<'_> {
     /// The writes of the plan's own steps that were accepted, in the plan's order.
-    fn writes(&self) -> impl DoubleEndedIterator<Item = (&Step, &Answer)> {
+    fn writes(&self) -> impl DoubleEndedIterator<Item = (&Step, &StepResult)> {
         let writers = self
             .plan
             .steps

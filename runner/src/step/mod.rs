@@ -17,9 +17,9 @@ use skillflow_registry::{Effect, ErrorKind, Exchange, JsonType, MASK, Notes, Rep
 use skillflow_validator::{Check, Op, Pages, Plan, REDIRECTS, Scope, Step, Template, limits};
 
 use self::sent::Sent;
-use crate::answer::{Answer, Source};
 use crate::bus::View;
 use crate::call::acts_unseen;
+use crate::step_result::{Source, StepResult};
 use crate::{AssertReport, Call, CallError, CallReport, CaseId, Outcome, RunInfo, Verdict};
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
@@ -91,7 +91,7 @@ pub(crate) struct StepRun {
     sent: Sent,
     /// How the numbers in `inputs` were written where they came from.
     spellings: Spellings,
-    pub answers: Vec<Answer>,
+    pub answers: Vec<StepResult>,
     pub exchanges: VecDeque<Arc<Exchange>>,
     pub exchanges_dropped: usize,
     /// Each warning once, and the log of the last call.
@@ -201,7 +201,7 @@ impl StepRun {
     }
 
     /// A step of an earlier run, as far as clean-up needs it.
-    pub fn as_it_ended(items: Vec<Option<Item>>, made: usize, answers: Vec<Answer>) -> Self {
+    pub fn as_it_ended(items: Vec<Option<Item>>, made: usize, answers: Vec<StepResult>) -> Self {
         Self { listed: !items.is_empty(), items, made, answers, ..Self::default() }
     }
 
@@ -418,9 +418,9 @@ impl StepRun {
         self.exchanges_dropped += self.exchanges.drain(..excess).count();
     }
 
-    fn answer(&self, output: Value, exchanges: Vec<Arc<Exchange>>, at: &Setting) -> Answer {
+    fn answer(&self, output: Value, exchanges: Vec<Arc<Exchange>>, at: &Setting) -> StepResult {
         let inputs = if at.step.skill.spec().effect == Effect::Write { self.inputs.clone() } else { Map::new() };
-        Answer {
+        StepResult {
             item: self.item().cloned(),
             inputs,
             output: output.into(),
@@ -431,7 +431,7 @@ impl StepRun {
     }
 
     /// Keeps the answer of the item in hand with what the step captures from it, and goes on to the next item.
-    fn accept(&mut self, mut answer: Answer, at: &Setting) -> Next {
+    fn accept(&mut self, mut answer: StepResult, at: &Setting) -> Next {
         let captured = capture::capture_all(&at.step.captures, &mut answer, self.notes.reply_text.take().as_deref());
         self.keep_answer(answer, at);
         match captured {

@@ -8,7 +8,7 @@ use skillflow_registry::plain;
 use skillflow_validator::{Until, difference};
 
 use super::{Ending, LAST_POLL, Next, Setting, StepRun, fail};
-use crate::answer::{Answer, Source};
+use crate::step_result::{Source, StepResult};
 use crate::{AssertReport, Outcome};
 
 const FIRST_PAUSE: Duration = Duration::from_millis(50);
@@ -16,7 +16,7 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(1);
 
 impl StepRun {
     /// Judges one poll. Gives `None` if `until` is met.
-    pub(super) fn polled(&mut self, until: &Until, answer: &Answer, at: &Setting) -> Option<Next> {
+    pub(super) fn polled(&mut self, until: &Until, answer: &StepResult, at: &Setting) -> Option<Next> {
         let report = AssertReport::of_check(at.case, &at.step.label, &until.check);
         let mut report = report.evaluate_check(&until.check, &[Source { step: at.step, answer }], at.bus);
         let stop = self.reason_to_stop(until, report.actual.as_deref(), at);

@@ -5,7 +5,7 @@ use std::time::{Duration, SystemTime};
 
 use serde_json::{Value, json};
 use skillflow_registry::{Exchange, Reply, Shape, formats, is_secret_name, says_caller_is_unknown};
-use skillflow_validator::{Of, Op, Refusal, Retry, Step};
+use skillflow_validator::{ExpectedRefusal, Of, Op, Retry, Step};
 
 use super::{Next, Setting, StepRun, fail};
 use crate::AssertReport;
@@ -85,7 +85,7 @@ impl StepRun {
     fn unrelated(
         &self,
         (status, body): (u16, &str),
-        expected: &Refusal,
+        expected: &ExpectedRefusal,
         refused: Option<&Arc<Exchange>>,
         step: &Step,
     ) -> Option<String> {

@@ -9,8 +9,8 @@ use skillflow_registry::{Effect, Exchange, JsonType, SharedValue};
 use skillflow_validator::{Claim, Of, Op, Purpose, Step};
 
 use super::{Setting, StepRun};
-use crate::answer::{Answer, Source};
 use crate::redact::START_BYTES;
+use crate::step_result::{Source, StepResult};
 
 /// The names that lead to a part of an output. With no names, it is the whole output.
 type Part<'p> = Vec<&'p str>;
@@ -22,7 +22,7 @@ impl StepRun {
     }
 
     /// Keeps the answer of the latest call.
-    pub(super) fn keep_answer(&mut self, answer: Answer, at: &Setting) {
+    pub(super) fn keep_answer(&mut self, answer: StepResult, at: &Setting) {
         let answer = of_an_item(answer, at, &self.answers);
         // The step's latest exchanges are the answer's, so the two can share what is left of them.
         self.exchanges.iter_mut().rev().zip(answer.exchanges.iter().rev()).for_each(|(own, slim)| own.clone_from(slim));
@@ -42,7 +42,7 @@ impl StepRun {
 }
 
 /// The answer for one item of a `for_each`, without what nothing will read.
-fn of_an_item(mut answer: Answer, at: &Setting, earlier: &[Answer]) -> Answer {
+fn of_an_item(mut answer: StepResult, at: &Setting, earlier: &[StepResult]) -> StepResult {
     if answer.item.is_none() || !answer.output.is_over(LARGE_BYTES) {
         return answer;
     }

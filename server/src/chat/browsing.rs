@@ -10,7 +10,7 @@ use skillflow_registry::{MASK, Masker};
 
 use super::Chat;
 use super::written::behind_their_cases;
-use crate::refusal::Result;
+use crate::error::Result;
 
 /// Of each origin.
 const EXAMPLES: usize = 12;

@@ -8,7 +8,7 @@ use super::written::refuse_outdated;
 use super::{Chat, Desk, Turn};
 use crate::conceal::conceal_text;
 use crate::conversation::{Actor, Conversation, Said, Version};
-use crate::refusal::{Code, Result};
+use crate::error::{Code, Result};
 
 impl Chat {
     pub(crate) async fn edit(&self, turn: Turn, pointer: String, value: Value) -> Result<Conversation> {

@@ -11,8 +11,8 @@ use tokio::sync::Mutex;
 use super::running::JOBS;
 use super::{Chat, Turn};
 use crate::conversation::new_id;
+use crate::error::{ChatError, Code, Result};
 use crate::limits;
-use crate::refusal::{Code, Refusal, Result};
 
 /// The latest ones, by their ids.
 pub(super) type Proposals = Mutex<VecDeque<(String, Arc<Healing>)>>;
@@ -64,7 +64,7 @@ impl Chat {
     }
 }
 
-impl From<HealError> for Refusal {
+impl From<HealError> for ChatError {
     fn from(error: HealError) -> Self {
         match error {
             HealError::Project(error) => error.into(),

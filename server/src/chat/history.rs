@@ -13,7 +13,7 @@ use skillflow_runner::{Event, Recorder};
 use super::Chat;
 use super::browsing::listed;
 use super::running::shown;
-use crate::refusal::{Code, Result};
+use crate::error::{Code, Result};
 use crate::store::{NewResult, NewRun, RunFilter};
 
 /// What `by` says of a run of the command line.

@@ -35,8 +35,8 @@ pub(crate) use self::sheets::Upload;
 pub(crate) use self::work::Watch;
 use self::work::{Claim, Claims, Signals, Work};
 use crate::conversation::{Actor, Conversation, Entry, Said, Version};
+use crate::error::{ChatError, Code, Result};
 use crate::limits;
-use crate::refusal::{Code, Refusal, Result};
 use crate::store::{RunChange, Store, stale};
 use crate::vault::{Secrets, Vault};
 
@@ -77,7 +77,7 @@ struct Desk {
 
 impl Chat {
     /// `warn` is told of failures that no request waits for.
-    pub async fn open(project: Project, options: Options, warn: fn(&str)) -> Result<Self, Refusal> {
+    pub async fn open(project: Project, options: Options, warn: fn(&str)) -> Result<Self, ChatError> {
         let projects = Projects::new(project, options, warn)?;
         let (store, stopping) =
             (Store::open(&projects.latest().project.chat_folder()?).await?, CancellationToken::new());

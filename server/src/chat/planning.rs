@@ -13,7 +13,7 @@ use super::work::Work;
 use super::written::conversation_id;
 use super::{Chat, Desk, Turn, choices};
 use crate::conversation::{Actor, Conversation, Entry, Said, Version, checked_id, new_id};
-use crate::refusal::{Code, Result};
+use crate::error::{Code, Result};
 use crate::vault::{Vault, masked};
 
 pub(crate) enum Start {

@@ -11,7 +11,7 @@ use skillflow_planner::Planner;
 use skillflow_project::{EnvFile, Options, Project, ProjectError};
 use tokio::sync::Mutex;
 
-use crate::refusal::{Code, Result};
+use crate::error::{Code, Result};
 
 /// A configuration that failed may name a file which is not watched yet, so it is tried again this often.
 const RETRY_AFTER: Duration = Duration::from_secs(2);

@@ -17,7 +17,7 @@ use super::versions::cases;
 use super::work::Work;
 use super::written::{conversation_id, refuse_outdated, written_case};
 use crate::conversation::in_words;
-use crate::refusal::{Code, Result};
+use crate::error::{Code, Result};
 
 /// What a person decides about a case and its plan.
 #[derive(Clone, Copy, Deserialize, PartialEq)]

@@ -12,8 +12,8 @@ use super::versions::{cases, graph};
 use super::work::Claim;
 use super::{Chat, Desk, Turn};
 use crate::conversation::{Conversation, Said, State, new_id, now};
+use crate::error::{Code, Result};
 use crate::limits;
-use crate::refusal::{Code, Result};
 use crate::store::{NewResult, NewRun, RunChange};
 use crate::vault::{Secrets, masked};
 

@@ -9,7 +9,7 @@ use super::sheets::lock_imports;
 use super::versions::cases;
 use super::{Chat, Desk, Turn};
 use crate::conversation::Conversation;
-use crate::refusal::{Code, Result};
+use crate::error::{Code, Result};
 
 impl Chat {
     /// The plan of a written case needs no name.

@@ -17,7 +17,7 @@ use tokio_util::sync::CancellationToken;
 use super::Chat;
 use super::projects::Opened;
 use super::work::{Work, lock};
-use crate::refusal::{Code, Result};
+use crate::error::{Code, Result};
 
 /// The cases that are planned at once.
 const JOBS: usize = 4;

@@ -13,8 +13,8 @@ use skillflow_runner::Event;
 use super::Chat;
 use super::running::shown;
 use crate::conversation::new_id;
+use crate::error::{Code, Result};
 use crate::limits;
-use crate::refusal::{Code, Result};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]

@@ -12,8 +12,8 @@ use super::Chat;
 use super::history::{named, title_of};
 use super::running::Job;
 use crate::conversation::{Actor, checked_id, now};
+use crate::error::{Code, Result};
 use crate::limits;
-use crate::refusal::{Code, Result};
 use crate::store::{NewRun, RunChange};
 
 /// With neither `tag` nor `files`, it is every saved plan.

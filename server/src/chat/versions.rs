@@ -9,8 +9,8 @@ use skillflow_validator::{Origin, Step, ValidPlan};
 use super::Desk;
 use crate::conceal::conceal;
 use crate::conversation::{Said, Version};
+use crate::error::{Code, Result};
 use crate::fields::{self, Change, Field};
-use crate::refusal::{Code, Result};
 use crate::vault::masked;
 
 /// A sub-plan has no case, and is checked only where it is used.

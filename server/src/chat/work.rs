@@ -8,8 +8,8 @@ use skillflow_planner::Stage;
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
+use crate::error::{Code, Result};
 use crate::limits;
-use crate::refusal::{Code, Result};
 use crate::store::stale;
 
 /// Another process sends no signal.

@@ -12,7 +12,7 @@ use tokio_util::sync::CancellationToken;
 use super::projects::Opened;
 use super::{Chat, Desk, Start};
 use crate::conversation::{Said, WrittenCase};
-use crate::refusal::{Code, Refusal, Result};
+use crate::error::{ChatError, Code, Result};
 
 /// One wording of a case has one conversation, so that opening it again goes on where the last visit stopped.
 pub(super) fn conversation_id(case: &WrittenCase) -> String {
@@ -138,7 +138,7 @@ pub(super) fn refuse_outdated(opened: &Opened, plan: &Plan) -> Result<()> {
     Ok(())
 }
 
-impl From<ImportError> for Refusal {
+impl From<ImportError> for ChatError {
     fn from(error: ImportError) -> Self {
         match error {
             ImportError::Project(error) => error.into(),

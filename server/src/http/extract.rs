@@ -9,18 +9,18 @@ use percent_encoding::percent_decode;
 use serde::de::DeserializeOwned;
 
 use crate::conversation::Actor;
+use crate::error::{ChatError, Code, Result};
 use crate::limits;
-use crate::refusal::{Code, Refusal, Result};
 
 pub(super) struct Body<T>(pub T);
 pub(super) struct Asked<T>(pub T);
 
-pub(super) fn too_large(limit: usize) -> Refusal {
+pub(super) fn too_large(limit: usize) -> ChatError {
     Code::TooLarge.because(format!("a request's body is at most {} MiB", limit >> 20))
 }
 
 impl<T: DeserializeOwned, S: Send + Sync> FromRequest<S> for Body<T> {
-    type Rejection = Refusal;
+    type Rejection = ChatError;
 
     async fn from_request(request: Request, state: &S) -> Result<Self> {
         let refuse = |rejection: JsonRejection| match rejection.status() {
@@ -32,7 +32,7 @@ impl<T: DeserializeOwned, S: Send + Sync> FromRequest<S> for Body<T> {
 }
 
 impl<T: DeserializeOwned, S: Send + Sync> FromRequestParts<S> for Asked<T> {
-    type Rejection = Refusal;
+    type Rejection = ChatError;
 
     async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self> {
         Query::try_from_uri(&parts.uri)
@@ -43,7 +43,7 @@ impl<T: DeserializeOwned, S: Send + Sync> FromRequestParts<S> for Asked<T> {
 
 /// A label for the record, which proves nothing.
 impl<S: Send + Sync> FromRequestParts<S> for Actor {
-    type Rejection = Refusal;
+    type Rejection = ChatError;
 
     async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self> {
         let given = parts.headers.get("skillflow-user").filter(|name| !name.is_empty());

@@ -14,7 +14,7 @@ use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
 use super::extract::{Body, too_large};
-use crate::refusal::{Code, Refusal, Result};
+use crate::error::{ChatError, Code, Result};
 use crate::{Chat, limits};
 
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; connect-src 'self'; \
@@ -40,7 +40,7 @@ fn text(headers: &HeaderMap, name: impl header::AsHeaderName) -> Option<&str> {
     headers.get(name).map(|value| value.to_str().unwrap_or_default())
 }
 
-fn unauthorized() -> Refusal {
+fn unauthorized() -> ChatError {
     Code::Unauthorized.because("the access token is missing or wrong; send it as `Authorization: Bearer TOKEN`")
 }
 

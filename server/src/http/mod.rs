@@ -19,7 +19,7 @@ use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 
 use self::guard::Guard;
-use crate::refusal::{Code, Refusal};
+use crate::error::{ChatError, Code};
 use crate::{Chat, limits};
 
 impl Chat {
@@ -57,7 +57,7 @@ impl Chat {
     }
 }
 
-impl IntoResponse for Refusal {
+impl IntoResponse for ChatError {
     fn into_response(self) -> Response {
         let (status, header) = match self.code {
             Code::BadRequest => (StatusCode::BAD_REQUEST, None),

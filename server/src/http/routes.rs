@@ -14,9 +14,9 @@ use super::streams;
 use crate::Chat;
 use crate::chat::{Start, Turn};
 use crate::conversation::{Actor, Conversation};
-use crate::refusal::{Code, Result};
+use crate::error::{Code, Result};
 
-type Answer = Result<Json<Value>>;
+type JsonReply = Result<Json<Value>>;
 type Id = Path<String>;
 
 #[derive(Default, Deserialize)]
@@ -104,7 +104,7 @@ pub(super) fn routes() -> Router<Chat> {
         .route("/check", post(check))
 }
 
-fn shown(chat: &Chat, conversation: Result<Conversation>) -> Answer {
+fn shown(chat: &Chat, conversation: Result<Conversation>) -> JsonReply {
     Ok(Json(chat.view(&conversation?)))
 }
 
@@ -112,11 +112,11 @@ async fn conversations(State(chat): State<Chat>, Asked(page): Asked<Page>) -> Re
     chat.store().conversations(&page.query, page.offset).await.map(Json)
 }
 
-async fn conversation(State(chat): State<Chat>, Path(id): Id) -> Answer {
+async fn conversation(State(chat): State<Chat>, Path(id): Id) -> JsonReply {
     shown(&chat, chat.store().conversation(&id).await)
 }
 
-async fn start(State(chat): State<Chat>, by: Actor, Body(body): Body<Beginning>) -> Answer {
+async fn start(State(chat): State<Chat>, by: Actor, Body(body): Body<Beginning>) -> JsonReply {
     let file = body.file.map(if body.repair { Start::Repair } else { Start::File });
     let start = Start::one_of([
         body.sentence.map(Start::Sentence),
@@ -138,14 +138,14 @@ async fn delete(
     chat.delete(Turn { id, revision, by }).await.map(|()| StatusCode::NO_CONTENT)
 }
 
-async fn check(State(chat): State<Chat>, by: Actor, Body(body): Body<Check>) -> Answer {
+async fn check(State(chat): State<Chat>, by: Actor, Body(body): Body<Check>) -> JsonReply {
     Ok(Json(json!({"cases": chat.check(body.conversation.as_deref(), body.plan_text, by).await?})))
 }
 
-async fn heal(State(chat): State<Chat>, Path(id): Id, by: Actor, Body(body): Body<Heal>) -> Answer {
+async fn heal(State(chat): State<Chat>, Path(id): Id, by: Actor, Body(body): Body<Heal>) -> JsonReply {
     chat.heal(Turn { id, revision: body.revision, by }, body.changelog, body.answers).await.map(Json)
 }
 
-async fn apply(State(chat): State<Chat>, Path(id): Id, Body(body): Body<Apply>) -> Answer {
+async fn apply(State(chat): State<Chat>, Path(id): Id, Body(body): Body<Apply>) -> JsonReply {
     chat.apply(&id, body.commit).await.map(Json)
 }

@@ -13,7 +13,7 @@ use skillflow_planner::Stage;
 use super::extract::Asked;
 use crate::Chat;
 use crate::chat::Watch;
-use crate::refusal::{Code, Result};
+use crate::error::{Code, Result};
 
 #[derive(Deserialize)]
 pub(super) struct OfPlan {

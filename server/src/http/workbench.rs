@@ -15,7 +15,7 @@ use super::extract::{Asked, Body, too_large};
 use super::streams;
 use crate::chat::{Decision, Upload};
 use crate::conversation::Actor;
-use crate::refusal::{Code, Result};
+use crate::error::{Code, Result};
 use crate::{Chat, limits};
 
 type Here = State<Chat>;

@@ -5,8 +5,8 @@ use serde_json::{Value, json};
 use sqlx::types::Json;
 
 use super::Store;
+use crate::error::{Code, Result};
 use crate::limits;
-use crate::refusal::{Code, Result};
 
 const PAGE: u32 = 100;
 

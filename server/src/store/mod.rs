@@ -20,7 +20,7 @@ use self::owners::Owner;
 pub(crate) use self::results::NewResult;
 pub(crate) use self::runs::{NewRun, RunChange};
 use crate::conversation::{Conversation, now};
-use crate::refusal::{Code, Refusal, Result};
+use crate::error::{ChatError, Code, Result};
 
 /// In order. One that is released never changes.
 const MIGRATIONS: [&str; 3] = [
@@ -35,7 +35,7 @@ pub(crate) struct Store {
     owner: Owner,
 }
 
-pub(crate) fn stale() -> Refusal {
+pub(crate) fn stale() -> ChatError {
     Code::Stale.because("the conversation has changed since that revision; look at it again")
 }
 

@@ -6,7 +6,7 @@ use sqlx::SqliteConnection;
 use sqlx::types::Json;
 
 use super::NewRun;
-use crate::refusal::Result;
+use crate::error::Result;
 
 /// A plan's outcome is that of its case which stands last in this list.
 const OUTCOMES: [&str; 9] = [

@@ -6,7 +6,7 @@ use sqlx::SqliteConnection;
 use sqlx::types::Json;
 
 use super::{NewResult, Store, results};
-use crate::refusal::Result;
+use crate::error::Result;
 
 const EVENTS_AT_ONCE: u32 = 200;
 

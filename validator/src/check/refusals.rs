@@ -12,7 +12,7 @@ use super::object::Object;
 use super::values::{Site, Want};
 use crate::diagnostic::Place;
 use crate::matrix::rows;
-use crate::{Code, ExpectError, Refusal, Retry, Status, Template};
+use crate::{Code, ExpectError, ExpectedRefusal, Retry, Status, Template};
 
 const RETRY_WITHIN: Duration = Duration::from_secs(10);
 const STATUS_HELP: &str = r#"write an HTTP status from 300 to 599, a class ("3xx", "4xx" or "5xx"), a list of these, or 200 with a GraphQL error's `message`"#;
@@ -49,7 +49,7 @@ impl<'a> Checker<'a> {
         status
     }
 
-    fn refusal(&mut self, mut refusal: Object<'a>, step: &Object<'a>, site: &mut Site<'a>) -> Option<Refusal> {
+    fn refusal(&mut self, mut refusal: Object<'a>, step: &Object<'a>, site: &mut Site<'a>) -> Option<ExpectedRefusal> {
         self.fill_from_matrix(&mut refusal, &["status"]);
         let want = Want::new(Kind::named("string"), "message");
         let message = refusal.get("message").map(|message| self.value(message, &refusal.place("message"), &want, site));
@@ -60,7 +60,7 @@ impl<'a> Checker<'a> {
         let status = refusal.require("status", "404", self.findings)?;
         let status = self.status(status, &refusal.place("status"), message.is_some())?;
         self.check_status_names(&status, step, &refusal.place("status"));
-        Some(Refusal { status, message })
+        Some(ExpectedRefusal { status, message })
     }
 
     fn status(&mut self, written: &Value, place: &Place, has_message: bool) -> Option<Status> {
@@ -115,5 +115,8 @@ impl<'a> Checker<'a> {
 
 pub(super) fn by_rule(rule: &RetryRule) -> Retry {
     let message = rule.message.as_deref().map(|text| Template::Literal(text.into()));
-    Retry { on: Refusal { status: Status::Code(rule.status), message }, within: rule.within.unwrap_or(RETRY_WITHIN) }
+    Retry {
+        on: ExpectedRefusal { status: Status::Code(rule.status), message },
+        within: rule.within.unwrap_or(RETRY_WITHIN),
+    }
 }

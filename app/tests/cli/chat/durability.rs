@@ -4,7 +4,7 @@ use std::thread;
 
 use serde_json::{Value, json};
 
-use super::{Answer, Chat, answer, path, run_path, stalling_plan, stalling_server};
+use super::{Chat, HttpReply, answer, path, run_path, stalling_plan, stalling_server};
 use crate::model::questions::{THRICE, paying_thrice};
 use crate::model::{project, with};
 use crate::support::model::{calls, writing};
@@ -133,7 +133,7 @@ fn a_hundred_conversations_at_once_lose_no_event_and_fail_no_request() {
     let sandbox = skillflow().file("skillflow.toml", format!("chat.max_runs = {TESTERS}"));
     let (chat, together) = (Chat::demo(&sandbox), std::sync::Barrier::new(TESTERS));
     // Nothing fails before the barrier, where the others would wait for ever.
-    let in_step = |answer: Answer| (together.wait(), answer.ok()).1;
+    let in_step = |answer: HttpReply| (together.wait(), answer.ok()).1;
     let kinds = at_once(TESTERS, |number| {
         let sentence = format!("log in by phone, buy {} products, pay with WeChat", number % 5 + 1);
         let asking = chat.at_rest(&in_step(chat.post("conversations", json!({"sentence": sentence}))));

@@ -25,7 +25,7 @@ pub struct Chat {
 }
 
 #[derive(Debug)]
-struct Answer {
+struct HttpReply {
     status: u16,
     head: String,
     body: Value,
@@ -67,10 +67,10 @@ impl Chat {
         (head.join("\n"), reader)
     }
 
-    fn request(&self, line: &str, headers: &str, body: &str) -> Answer {
+    fn request(&self, line: &str, headers: &str, body: &str) -> HttpReply {
         let ((head, mut reader), mut text) = (self.open(line, headers, body), String::new());
         reader.read_to_string(&mut text).unwrap();
-        Answer { status: head[9..12].parse().unwrap(), head, body: text.parse().unwrap_or(text.into()) }
+        HttpReply { status: head[9..12].parse().unwrap(), head, body: text.parse().unwrap_or(text.into()) }
     }
 
     #[track_caller]
@@ -78,7 +78,7 @@ impl Chat {
         self.request(&format!("GET /api/{route}"), "", "").ok()
     }
 
-    fn post(&self, route: &str, body: Value) -> Answer {
+    fn post(&self, route: &str, body: Value) -> HttpReply {
         self.request(&format!("POST /api/{route}"), "", &body.to_string())
     }
 
@@ -102,7 +102,7 @@ impl Chat {
         self.at_rest(&self.post("conversations", json!({with: text})).ok())
     }
 
-    fn try_to(&self, conversation: &Value, action: &str, mut fields: Value) -> Answer {
+    fn try_to(&self, conversation: &Value, action: &str, mut fields: Value) -> HttpReply {
         fields["revision"] = conversation["revision"].clone();
         let method = if action == "plan" { "PUT" } else { "POST" };
         self.request(&format!("{method} /api/{}", path(conversation, &format!("/{action}"))), "", &fields.to_string())
@@ -134,7 +134,7 @@ impl Drop for Chat {
     }
 }
 
-impl Answer {
+impl HttpReply {
     #[track_caller]
     fn ok(self) -> Value {
         assert_eq!(self.status, 200, "{self:?}");

@@ -10,7 +10,7 @@ use temporalio_sdk::WorkflowCancellationToken;
 
 use super::{Done, Drive};
 use crate::limits::{ANSWER_BYTES, HISTORY_BYTES, HISTORY_EVENTS, MESSAGE_BYTES, PAYLOAD_BYTES, megabytes};
-use crate::messages::{Answer, Delivery, Errand, Performed, Ticket};
+use crate::messages::{CallResult, Delivery, Errand, Performed, Ticket};
 use crate::workflow::courier::{Route, host_is_gone, interrupted};
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -120,8 +120,8 @@ impl Drive {
         let is_aborted = self.calling.remove(&job.step).is_some_and(|(abort, _)| abort.is_cancelled());
         self.weight += result.as_ref().map_or(0, |delivery| delivery.weight);
         match result.map(|delivery| delivery.answer) {
-            Ok(Answer::Held(ticket)) => self.state.unsent.push_front(Job { ticket: Some(ticket), ..job }),
-            Ok(Answer::Whole(performed)) => {
+            Ok(CallResult::Held(ticket)) => self.state.unsent.push_front(Job { ticket: Some(ticket), ..job }),
+            Ok(CallResult::Whole(performed)) => {
                 let Performed { mut report, cookie_changes, began, ended } = *performed;
                 self.state.cookies.apply(cookie_changes);
                 (report.began, report.repeated) = (Some(self.since_start(began)), report.repeated || job.repeated);

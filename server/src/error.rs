@@ -6,12 +6,12 @@ use skillflow_planner::PlanError;
 use skillflow_project::ProjectError;
 use skillflow_validator::{Diagnostic, Invalid};
 
-pub(crate) type Result<T, E = Refusal> = std::result::Result<T, E>;
+pub(crate) type Result<T, E = ChatError> = std::result::Result<T, E>;
 
 /// Why a request was not carried out. Nothing has changed.
 #[derive(Debug, Serialize, thiserror::Error)]
 #[error("{message}")]
-pub struct Refusal {
+pub struct ChatError {
     pub(crate) code: Code,
     pub(crate) message: String,
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -36,12 +36,12 @@ pub(crate) enum Code {
 }
 
 impl Code {
-    pub fn because(self, message: impl ToString) -> Refusal {
-        Refusal { code: self, message: message.to_string(), diagnostics: Vec::new() }
+    pub fn because(self, message: impl ToString) -> ChatError {
+        ChatError { code: self, message: message.to_string(), diagnostics: Vec::new() }
     }
 }
 
-impl From<Invalid> for Refusal {
+impl From<Invalid> for ChatError {
     fn from(invalid: Invalid) -> Self {
         let shown = |Diagnostic { code, message, help, pointer, file, line, column, .. }: &Diagnostic| json!({"code": code, "message": message, "help": help, "pointer": pointer, "file": file, "line": line, "column": column});
         Self {
@@ -51,7 +51,7 @@ impl From<Invalid> for Refusal {
     }
 }
 
-impl From<ProjectError> for Refusal {
+impl From<ProjectError> for ChatError {
     fn from(error: ProjectError) -> Self {
         match &error {
             ProjectError::Write { path, cause } if cause.kind() == io::ErrorKind::AlreadyExists && path.is_file() => {
@@ -62,19 +62,19 @@ impl From<ProjectError> for Refusal {
     }
 }
 
-impl From<PlanError> for Refusal {
+impl From<PlanError> for ChatError {
     fn from(error: PlanError) -> Self {
         Code::BadRequest.because(error)
     }
 }
 
-impl From<sqlx::Error> for Refusal {
+impl From<sqlx::Error> for ChatError {
     fn from(error: sqlx::Error) -> Self {
         Code::Internal.because(format!("the chat's database failed: {error}"))
     }
 }
 
-impl From<tokio::task::JoinError> for Refusal {
+impl From<tokio::task::JoinError> for ChatError {
     fn from(_: tokio::task::JoinError) -> Self {
         Code::Internal.because("skillflow failed at this; its terminal says where")
     }

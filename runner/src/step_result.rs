@@ -18,7 +18,7 @@ const ENVELOPE_LEVELS: usize = 3;
 
 /// What a step gave for one item, or for its only call.
 #[derive(Clone, Serialize, Deserialize)]
-pub(crate) struct Answer {
+pub(crate) struct StepResult {
     #[serde(default, deserialize_with = "even_null", skip_serializing_if = "Option::is_none")]
     pub item: Option<Value>,
     /// Kept only for a write, to tell whether clean-up would repeat it.
@@ -34,14 +34,14 @@ pub(crate) struct Answer {
 #[derive(Clone, Copy)]
 pub(crate) struct Source<'s> {
     pub step: &'s Step,
-    pub answer: &'s Answer,
+    pub answer: &'s StepResult,
 }
 
 pub(crate) fn is_matched(path: &Path, root: &Value) -> bool {
     path.find(root).is_some_and(|found| path.has_a_match(&found))
 }
 
-impl Answer {
+impl StepResult {
     /// The skill's own requests that were answered, the last one first.
     pub fn answered(&self) -> impl Iterator<Item = &Exchange> {
         self.exchanges.iter().rev().map(|one| &**one).filter(|one| !one.lookup && one.response.is_some())

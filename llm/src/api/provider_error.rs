@@ -5,7 +5,7 @@ use skillflow_registry::Response;
 
 use crate::Provider;
 
-pub(crate) struct Refusal {
+pub(crate) struct ProviderError {
     /// For an error inside a 200, this is the status that the error names, if it names one.
     pub status: u16,
     pub message: String,
@@ -13,7 +13,7 @@ pub(crate) struct Refusal {
     body: String,
 }
 
-impl Refusal {
+impl ProviderError {
     pub fn of(response: &Response) -> Option<Self> {
         let json: Value = response.json().unwrap_or_default();
         // Gemini puts its error in a list, and OpenRouter may put one in the choice.
