@@ -38,7 +38,6 @@ mod reports;
 
 use std::process::ExitCode;
 
-use clap::Parser;
 #[doc(hidden)]
 pub use skillflow_registry::__private;
 pub use skillflow_registry::{
@@ -49,7 +48,7 @@ pub use skillflow_registry::{
 /// Runs the command line with every skill and rule that is linked into the program. Call it before you start any thread,
 /// because it adds the variables of the project's `.env` to the environment.
 pub fn main() -> ExitCode {
-    let arguments = arguments::Arguments::parse();
+    let arguments = arguments::Arguments::read();
     let env_file = skillflow_project::EnvFile::read(arguments.config.as_deref());
     env_file.warnings.iter().for_each(|warning| output::err(&skillflow_report::warning(warning)));
     for (name, value) in env_file.variables {

@@ -2,6 +2,7 @@
 
 mod cases;
 mod heal;
+mod help;
 mod interop;
 mod pages;
 mod run;
@@ -10,7 +11,7 @@ mod sentence;
 use std::net::SocketAddr;
 use std::path::PathBuf;
 
-use clap::{ArgGroup, Parser, Subcommand, ValueEnum};
+use clap::{ArgGroup, CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum};
 use clap_complete::Shell;
 use skillflow_project::{ModelChoice, Options};
 
@@ -224,6 +225,11 @@ pub(crate) fn pairs<'t>(texts: &'t [String], usage: &str) -> Result<Vec<(&'t str
 }
 
 impl Arguments {
+    /// Reads the process's arguments. It prints the help or a usage error and exits, if that is what they call for.
+    pub fn read() -> Self {
+        Self::from_arg_matches(&help::grouped(Self::command()).get_matches()).unwrap_or_else(|error| error.exit())
+    }
+
     fn check_temporal(&self, submits: bool) -> Result<(), Stop> {
         let is_worker = matches!(self.command, Command::Worker { .. });
         if !submits && !is_worker {

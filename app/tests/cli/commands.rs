@@ -127,3 +127,21 @@ fn each_shell_gets_its_completions() {
         skillflow().run(&["completions", shell]).exits(0).says("rerun-failed");
     }
 }
+
+#[test]
+#[cfg(unix)]
+fn the_help_lists_every_command_under_a_task_with_an_example_that_is_accepted() {
+    let (sandbox, program) = (skillflow(), env!("CARGO_BIN_EXE_skillflow"));
+    let help = sandbox.run(&["--help"]).exits(0).says("Write tests:").says("--demo").says("Exit codes").stdout;
+    let examples: Vec<_> = help.lines().filter_map(|line| line.trim().strip_prefix("$ skillflow ")).collect();
+    let completions = sandbox.run(&["completions", "fish"]).exits(0).stdout;
+    let commands = completions.lines().filter(|line| line.contains("needs_command")).filter_map(|line| line.split(" -a \"").nth(1)?.split('"').next());
+    let mut commands: Vec<_> = commands.filter(|name| *name != "help").collect();
+    let mut shown: Vec<_> = examples.iter().filter_map(|example| example.split(' ').next()).collect();
+    commands.sort_unstable();
+    shown.sort_unstable();
+    assert_eq!(shown, commands);
+    for example in examples {
+        crate::Sandbox::new("/bin/sh").run(&["-c", &format!("{program} {example} --help")]).exits(0);
+    }
+}

@@ -8,6 +8,7 @@ mod everyday;
 mod examples;
 mod gherkin;
 mod interop;
+mod manual;
 mod page;
 mod protocols;
 #[path = "../../../app/tests/support/mod.rs"]

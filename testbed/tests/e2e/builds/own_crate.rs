@@ -44,3 +44,9 @@ fn the_crate_of_release_0_1_builds_and_works() {
     let shouting = sandbox.read("plan.json").replace("hello", "HELLO");
     sandbox.file("plan.json", shouting).run(&["check", "plan.json"]).exits(3).says("do not shout");
 }
+
+#[test]
+#[ignore = "run by e2e/run"]
+fn the_task_page_on_rust_skills_works_as_it_is_written() {
+    crate::manual::follow(&crate::manual::page("tasks/write-a-rust-skill"));
+}
