@@ -21,9 +21,18 @@ pub(crate) async fn ask(question: &Question) -> Option<String> {
         sender.send(if is_secret { Some(rpassword::read_password()) } else { io::stdin().lines().next() })
     });
     let line = typed.await.ok()??.ok()?;
-    let line = line.trim();
-    // Where the choices are numbers themselves, a number is that value.
-    let numbered = line.parse::<usize>().ok().filter(|_| !question.choices.iter().any(|choice| choice == line));
-    let chosen = numbered.and_then(|number| question.choices.get(number.checked_sub(1)?));
-    Some(chosen.or(question.recommended.as_ref().filter(|_| line.is_empty())).map_or(line, String::as_str).to_owned())
+    Some(meant(line.trim(), &question.choices, question.recommended.as_deref()).to_owned())
+}
+
+/// The answer that a typed line stands for.
+fn meant<'a>(line: &'a str, choices: &'a [String], recommended: Option<&'a str>) -> &'a str {
+    if line.is_empty() {
+        return recommended.unwrap_or(line);
+    }
+    // Where the choices are numbers themselves, a number is that value and not a position in the list.
+    if choices.iter().any(|choice| choice == line) {
+        return line;
+    }
+    let numbered = line.parse::<usize>().ok().and_then(|number| choices.get(number.checked_sub(1)?));
+    numbered.map_or(line, String::as_str)
 }

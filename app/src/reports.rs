@@ -3,6 +3,7 @@
 use std::fs::File;
 use std::io::{IsTerminal, Read};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::json;
@@ -14,6 +15,10 @@ use skillflow_validator::Invalid;
 use crate::arguments::ReportOptions;
 use crate::exit::Stop;
 use crate::output;
+
+const PROGRESS_TICK: Duration = Duration::from_millis(250);
+/// How much of a file is read to tell whether it is one of skillflow's reports.
+const REPORT_START_BYTES: u64 = 1024;
 
 pub(crate) struct Reports {
     screen: Screen,
@@ -194,7 +199,7 @@ pub(crate) fn overwriting(path: &Path) -> Stop {
 
 fn is_a_report(path: &Path) -> bool {
     let mut start = Vec::new();
-    let _ = File::open(path).and_then(|file| file.take(1024).read_to_end(&mut start));
+    let _ = File::open(path).and_then(|file| file.take(REPORT_START_BYTES).read_to_end(&mut start));
     let start = String::from_utf8_lossy(&start);
     start.starts_with(Junit::START)
         || start.starts_with(r#"{"event":"run_started""#)
@@ -210,9 +215,11 @@ pub(crate) fn remove_earlier(files: &[&Option<PathBuf>]) {
 pub(crate) fn progress_bar(cases: usize) -> Option<ProgressBar> {
     let is_plain =
         !std::io::stdout().is_terminal() || std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
-    let style =
-        ProgressStyle::with_template("{bar:30.green} {pos} of {len} cases, {elapsed}").ok().filter(|_| !is_plain)?;
+    if is_plain {
+        return None;
+    }
+    let style = ProgressStyle::with_template("{bar:30.green} {pos} of {len} cases, {elapsed}").ok()?;
     let bar = ProgressBar::new(cases as u64).with_style(style);
-    bar.enable_steady_tick(std::time::Duration::from_millis(250));
+    bar.enable_steady_tick(PROGRESS_TICK);
     Some(bar)
 }

@@ -8,6 +8,8 @@ use serde_json::{Map, Value};
 
 use crate::term::Term;
 
+const MOST_NOTES: usize = 100;
+
 #[derive(Default)]
 pub(crate) struct Draft {
     pub name: String,
@@ -210,7 +212,7 @@ impl Draft {
     }
 
     pub fn note(&mut self, note: String) {
-        if self.notes.len() < 100 && !self.notes.contains(&note) {
+        if self.notes.len() < MOST_NOTES && !self.notes.contains(&note) {
             self.notes.push(note);
         }
     }

@@ -50,15 +50,21 @@ pub(crate) fn write_all(files: &[NewFile], may_replace: bool) -> Result<(), Proj
     let written = files.iter().try_for_each(|file| {
         write(file, &mut undo).map_err(|cause| ProjectError::Write { path: file.path.clone(), cause })
     });
-    for step in undo.into_iter().rev().filter(|_| written.is_err()) {
-        // The first error is the one to report.
+    if written.is_err() {
+        roll_back(undo);
+    }
+    written
+}
+
+fn roll_back(undo: Vec<Undo>) {
+    for step in undo.into_iter().rev() {
+        // A failure here is ignored, because the error of the write is the one to report.
         let _ = match step {
             Undo::RemoveFolder(path) => fs::remove_dir(path),
             Undo::RemoveFile(path) => fs::remove_file(path),
             Undo::Restore(path, content) => replace(&path, &content, false),
         };
     }
-    written
 }
 
 fn write(file: &NewFile, undo: &mut Vec<Undo>) -> io::Result<()> {

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
 
 use axum::Router;
 use axum::body::Body;
@@ -17,6 +18,8 @@ use url::{Host, Url};
 use crate::import::{Choices, Imported, add_to_project};
 use crate::traffic::{self, Exchange, Reply};
 
+/// How long the requests that are under way may take once the recording is stopped.
+const GRACE_PERIOD: Duration = Duration::from_secs(3);
 const MOST_BODY_BYTES: usize = 32 << 20;
 const MOST_KEPT_BYTES: usize = 512 << 20;
 const MOST_EXCHANGES: usize = 50_000;
@@ -24,7 +27,8 @@ const MOST_EXCHANGES: usize = 50_000;
 const NOT_PASSED_ON: &str = "host connection keep-alive proxy-connection proxy-authorization te trailer upgrade transfer-encoding \
     content-length expect accept-encoding";
 
-pub struct Recorder {
+/// Forwards requests to one service and keeps each exchange, so that they can be saved as a plan.
+pub struct RecordingProxy {
     base: Url,
     transport: Arc<dyn Transport>,
     /// The exchanges, and the bytes that they hold.
@@ -54,7 +58,7 @@ fn is_loopback(url: &Url) -> bool {
     }
 }
 
-impl Recorder {
+impl RecordingProxy {
     /// `show` gets a line for each request.
     pub fn new(
         project: &Project,
@@ -94,7 +98,7 @@ impl Recorder {
         let server = axum::serve(listener, router).with_graceful_shutdown(stop.clone().cancelled_owned());
         let overdue = async {
             stop.cancelled().await;
-            tokio::time::sleep(std::time::Duration::from_secs(3)).await;
+            tokio::time::sleep(GRACE_PERIOD).await;
         };
         tokio::select! { _ = server.into_future() => {}, () = overdue => {} }
     }
@@ -132,7 +136,7 @@ impl Recorder {
             || path.strip_prefix(self.base_path()).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'));
         url.set_path(&if has_base_path { path.to_owned() } else { format!("{}{path}", self.base_path()) });
         url.set_query(request.uri.query());
-        Ok((url, own_address.filter(|_| request.uri.authority().is_none())))
+        Ok((url, if request.uri.authority().is_none() { own_address } else { None }))
     }
 
     async fn forward(&self, request: http::Request<Body>) -> Result<Response<Body>, ProxyError> {
@@ -188,11 +192,11 @@ fn swap_origin(headers: &mut HeaderMap, names: &[header::HeaderName], from: &str
 }
 
 async fn handle(
-    State(recorder): State<Arc<Recorder>>,
+    State(proxy): State<Arc<RecordingProxy>>,
     request: http::Request<Body>,
 ) -> Result<Response<Body>, ProxyError> {
-    recorder
+    proxy
         .forward(request)
         .await
-        .inspect_err(|(status, cause)| (recorder.show)(format!("Not recorded ({}): {cause}", status.as_u16())))
+        .inspect_err(|(status, cause)| (proxy.show)(format!("Not recorded ({}): {cause}", status.as_u16())))
 }

@@ -131,7 +131,7 @@ impl Concealer<'_> {
 
     fn value(&mut self, value: &mut Value, is_secret: bool) {
         let shows_no_secret = !is_secret || only_refers(value);
-        if let Some(text) = value.as_str().filter(|_| is_secret) {
+        if is_secret && let Some(text) = value.as_str() {
             self.learn_variables(text);
         }
         match value {

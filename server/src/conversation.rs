@@ -12,6 +12,9 @@ use crate::fields::Field;
 use crate::limits;
 use crate::vault::{Secrets, masked};
 
+const NEW_ID_CHARS: usize = 12;
+/// The fewest characters in an id that a caller chooses.
+const SHORTEST_ID: usize = 8;
 const TITLE_CHARS: usize = 200;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -139,17 +142,18 @@ pub(crate) fn now() -> String {
 }
 
 pub(crate) fn new_id() -> String {
-    std::iter::repeat_with(|| fastrand::digit(36)).take(12).collect()
+    std::iter::repeat_with(|| fastrand::digit(36)).take(NEW_ID_CHARS).collect()
 }
 
 /// The id that a caller chose, or a new one.
 pub(crate) fn checked_id(id: Option<String>) -> Result<String> {
     let is_plain = |id: &String| {
-        (8..=limits::NAME_CHARS).contains(&id.len())
+        (SHORTEST_ID..=limits::NAME_CHARS).contains(&id.len())
             && id.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-')
     };
-    let refusal =
-        || Code::BadRequest.because(format!("an `id` is 8 to {} letters, digits and `-`", limits::NAME_CHARS));
+    let refusal = || {
+        Code::BadRequest.because(format!("an `id` is {SHORTEST_ID} to {} letters, digits and `-`", limits::NAME_CHARS))
+    };
     Some(id.unwrap_or_else(new_id)).filter(is_plain).ok_or_else(refusal)
 }
 

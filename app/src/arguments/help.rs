@@ -6,7 +6,15 @@ use clap::Command;
 
 /// Each task with its commands, as examples. An example starts with the name of its command.
 const TASKS: [(&str, &[&str]); 7] = [
-    ("Set up a project", &["init --openapi https://desk.example.com/openapi.json", "doctor", "skills create_ticket", "call get_ticket id=7"]),
+    (
+        "Set up a project",
+        &[
+            "init --openapi https://desk.example.com/openapi.json",
+            "doctor",
+            "skills create_ticket",
+            "call get_ticket id=7",
+        ],
+    ),
     (
         "Write tests",
         &[
@@ -20,12 +28,22 @@ const TASKS: [(&str, &[&str]); 7] = [
     ),
     (
         "Run tests",
-        &["check plans", "run plans --jobs 8 --junit junit.xml", "report shard-1.jsonl shard-2.jsonl --html report.html", "clean", "worker --temporal localhost:7233"],
+        &[
+            "check plans",
+            "run plans --jobs 8 --junit junit.xml",
+            "report shard-1.jsonl shard-2.jsonl --html report.html",
+            "clean",
+            "worker --temporal localhost:7233",
+        ],
     ),
     ("Keep tests useful", &["strength plans", "coverage", "heal plans --apply", "drift old.json new.json"]),
     (
         "Move tests in and out",
-        &["import shop.postman_collection.json", "record --service desk --save plans/session.json", "export plans --to hurl -o exported"],
+        &[
+            "import shop.postman_collection.json",
+            "record --service desk --save plans/session.json",
+            "export plans --to hurl -o exported",
+        ],
     ),
     ("Work with editors, agents and models", &["mcp", "schema plan", "completions bash", "eval sentences.jsonl --run"]),
     ("Try it out", &["demo --listen 127.0.0.1:7878"]),
@@ -42,8 +60,13 @@ pub(super) fn grouped(mut program: Command) -> Command {
         for example in examples {
             let name = example.split(' ').next().unwrap_or_default();
             let about = program.find_subcommand(name).and_then(Command::get_about).cloned().unwrap_or_default();
-            let _ = writeln!(groups, "  {literal}{name:NAME_WIDTH$}{literal:#}{about}\n  {:NAME_WIDTH$}$ skillflow {example}", "");
-            program = program.mut_subcommand(name, |command| command.after_help(format!("Example: skillflow {example}")));
+            let _ = writeln!(
+                groups,
+                "  {literal}{name:NAME_WIDTH$}{literal:#}{about}\n  {:NAME_WIDTH$}$ skillflow {example}",
+                ""
+            );
+            program =
+                program.mut_subcommand(name, |command| command.after_help(format!("Example: skillflow {example}")));
         }
         groups.push('\n');
     }

@@ -41,10 +41,13 @@ pub(super) async fn call(
             print(&report::call(step));
         }
     }
-    match shown.filter(|_| ended.outcome == Outcome::Passed) {
-        Some(shown) if json => output::json(shown),
-        Some(shown) => output::out(&report::called_output(&shown)),
-        None => return Err(Stop { exit: ended.outcome.into(), message: ended.cause.unwrap_or_default() }),
+    let (Some(shown), Outcome::Passed) = (shown, ended.outcome) else {
+        return Err(Stop { exit: ended.outcome.into(), message: ended.cause.unwrap_or_default() });
+    };
+    if json {
+        output::json(shown);
+    } else {
+        output::out(&report::called_output(&shown));
     }
     Ok(Exit::Passed)
 }

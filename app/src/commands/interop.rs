@@ -3,7 +3,7 @@
 use serde_json::json;
 use skillflow_interop::export;
 use skillflow_interop::import::{self, Choices, Imported};
-use skillflow_interop::record::Recorder;
+use skillflow_interop::record::RecordingProxy;
 use skillflow_project::{Options, Project, Selection};
 use skillflow_report::{count, inert};
 
@@ -14,6 +14,7 @@ use crate::{interrupt, output};
 /// The rest is in the files beside the plans, and in `--json`.
 const OMISSIONS_SHOWN: usize = 20;
 const PLANS_SHOWN: usize = 30;
+const CODE_LINES_SHOWN: usize = 4;
 
 pub(super) async fn import(options: Options, arguments: &Import) -> Result<Exit, Stop> {
     let is_an_address =
@@ -42,7 +43,7 @@ fn print(imported: &Imported) {
     let (mut lines, checks) = (Vec::new(), &imported.checks);
     for own in imported.not_carried.iter().take(OMISSIONS_SHOWN) {
         lines.extend([format!("Not carried over: {}", own.place), format!("  because {}", own.reason)]);
-        lines.extend(own.code.lines().take(4).map(|line| format!("    {line}")));
+        lines.extend(own.code.lines().take(CODE_LINES_SHOWN).map(|line| format!("    {line}")));
         lines.extend(own.proposal.iter().map(|assert| format!("  The model proposes {assert}")));
     }
     let more = imported.not_carried.len().saturating_sub(OMISSIONS_SHOWN);
@@ -95,17 +96,17 @@ pub(super) async fn record(project: &Project, options: Options, arguments: &Reco
     } else if path.exists() && !arguments.overwrite {
         return Err(Stop::usage(format!("{} exists; choose another file, or pass --overwrite", path.display())));
     }
-    let recorder = Recorder::new(project, &arguments.service, |line| output::err(&(inert(&line) + "\n")))?;
+    let proxy = RecordingProxy::new(project, &arguments.service, |line| output::err(&(inert(&line) + "\n")))?;
     // A session is not worth making if its plan cannot be written.
     drop(skillflow_project::OutputFile::create(path)?);
     let (interrupt, (listener, url)) =
         (interrupt::listen().map_err(Stop::usage)?, super::bind(arguments.listen).await?);
     output::out(&format!(
         "Recording at {url}{}\nSend your requests there, and press Ctrl-C to write the plan.\n",
-        recorder.base_path()
+        proxy.base_path()
     ));
-    recorder.serve(listener, interrupt).await;
-    print(&recorder.save(options, path.clone(), arguments.overwrite).await?);
+    proxy.serve(listener, interrupt).await;
+    print(&proxy.save(options, path.clone(), arguments.overwrite).await?);
     Ok(Exit::Passed)
 }
 

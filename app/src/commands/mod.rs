@@ -1,3 +1,5 @@
+//! One module for each command, and the table that leads from the arguments to it.
+
 mod call;
 #[cfg(feature = "cases")]
 mod cases;
@@ -39,14 +41,7 @@ use crate::{output, reports};
 const WARNINGS_SHOWN: usize = 5;
 
 pub(crate) async fn execute(arguments: Arguments) -> Result<Exit, Stop> {
-    match &arguments.command {
-        Command::Run(run) => reports::remove_earlier(&run.reports.files()),
-        Command::Cases(cases) => reports::remove_earlier(&cases.reports.files()),
-        Command::Strength(strength) => reports::remove_earlier(&[&strength.html]),
-        // Its --events may be a shard's, by mistake.
-        Command::Report { reports: own, .. } => reports::remove_earlier(&[&own.junit, &own.html]),
-        _ => {}
-    }
+    remove_earlier_reports(&arguments.command);
     let options = arguments.project_options()?;
     let project = open(options.clone());
     match arguments.command {
@@ -107,23 +102,36 @@ pub(crate) async fn execute(arguments: Arguments) -> Result<Exit, Stop> {
         Command::Export(arguments) => interop::export(&project.await?, &arguments).await,
         #[cfg(not(feature = "interop"))]
         Command::Import(_) | Command::Record(_) | Command::Export(_) => Err(Stop::without("interop")),
-        Command::Schema { of } => {
-            let schema = match of {
-                Document::Plan => plan_schema(&project.await?.validator().catalogue),
-                Document::Config => config_schema(),
-            };
-            output::json(format_args!("{schema:#}"));
-            Ok(Exit::Passed)
-        }
-        Command::Completions { shell } => {
-            let mut script = Vec::new();
-            clap_complete::generate(shell, &mut Arguments::command(), "skillflow", &mut script);
-            output::out(&String::from_utf8_lossy(&script));
-            Ok(Exit::Passed)
-        }
+        Command::Schema { of: Document::Plan } => Ok(print_schema(plan_schema(&project.await?.validator().catalogue))),
+        Command::Schema { of: Document::Config } => Ok(print_schema(config_schema())),
+        Command::Completions { shell } => Ok(completions(shell)),
         Command::Skills { name, json, .. } => skills::skills(&project.await?, name.as_deref(), json),
         Command::Demo { listen } => demo::serve(listen).await,
     }
+}
+
+/// Runs before anything can fail, so that an old report is never taken for the report of this command.
+fn remove_earlier_reports(command: &Command) {
+    match command {
+        Command::Run(run) => reports::remove_earlier(&run.reports.files()),
+        Command::Cases(cases) => reports::remove_earlier(&cases.reports.files()),
+        Command::Strength(strength) => reports::remove_earlier(&[&strength.html]),
+        // The --events file is kept, because the user may have named a shard's events there by mistake.
+        Command::Report { reports: own, .. } => reports::remove_earlier(&[&own.junit, &own.html]),
+        _ => {}
+    }
+}
+
+fn print_schema(schema: impl std::fmt::Display) -> Exit {
+    output::json(format_args!("{schema:#}"));
+    Exit::Passed
+}
+
+fn completions(shell: clap_complete::Shell) -> Exit {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Arguments::command(), "skillflow", &mut script);
+    output::out(&String::from_utf8_lossy(&script));
+    Exit::Passed
 }
 
 async fn open(options: Options) -> Result<Project, Stop> {

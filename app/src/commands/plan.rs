@@ -172,7 +172,10 @@ impl Respondent for Tester<'_> {
     }
 
     async fn ask(&mut self, planned: &Planned) -> Option<String> {
-        let question = planned.questions.first().filter(|_| self.can_ask())?;
+        if !self.can_ask() {
+            return None;
+        }
+        let question = planned.questions.first()?;
         self.waiting.clear();
         if self.last_asked.replace(planned.questions.clone()).is_none_or(|asked| asked != planned.questions) {
             output::out(&report::plan(planned, &self.project.validator().catalogue));

@@ -19,6 +19,8 @@ use crate::reports::Reports;
 use crate::{interrupt, output};
 
 const MISSES_SHOWN: usize = 5;
+/// Keeps a score such as 0.29, which a float holds as slightly less, from being rounded down to 28%.
+const ROUNDING_SLACK: f64 = 1e-6;
 
 #[derive(Serialize)]
 struct Measured {
@@ -65,9 +67,7 @@ pub(super) async fn strength(project: &Project, arguments: &arguments::Strength)
     if plans.is_empty() {
         return Err(Stop::usage("every plan is skipped or awaits review, so there is nothing to measure"));
     }
-    let score = (1000.0 * plans.iter().map(|plan| plan.strength.score).sum::<f64>() / plans.len() as f64 + 1e-6)
-        .floor()
-        / 1000.0;
+    let score = mean_score(&plans);
     reports.add_strength(&json!(Vec::from_iter(plans.iter().filter(|plan| plan.error.is_none()))));
     reports.finish()?;
     if arguments.json {
@@ -75,7 +75,7 @@ pub(super) async fn strength(project: &Project, arguments: &arguments::Strength)
     } else {
         show(&mut plans, score, arguments.apply);
     }
-    if let Some(least) = arguments.min.filter(|least| 100.0 * score + 1e-6 < *least) {
+    if let Some(least) = arguments.min.filter(|least| 100.0 * score + ROUNDING_SLACK < *least) {
         output::err(&report::error(format!("the score, {}, is under the minimum of {least}%", percent(score))));
         exit = exit.or(Exit::Failed);
     }
@@ -138,8 +138,14 @@ fn assess(
     Ok((measure(&again).ok_or(UNREPEATABLE)?, better.added))
 }
 
+/// The mean of the plans' scores, rounded down to three decimals.
+fn mean_score(plans: &[Measured]) -> f64 {
+    let total: f64 = plans.iter().map(|plan| plan.strength.score).sum();
+    (1000.0 * total / plans.len() as f64 + ROUNDING_SLACK).floor() / 1000.0
+}
+
 fn percent(score: f64) -> String {
-    format!("{}%", (100.0 * score + 1e-6).floor())
+    format!("{}%", (100.0 * score + ROUNDING_SLACK).floor())
 }
 
 /// The weakest plan comes last, where it is seen first.

@@ -135,7 +135,10 @@ fn the_help_lists_every_command_under_a_task_with_an_example_that_is_accepted() 
     let help = sandbox.run(&["--help"]).exits(0).says("Write tests:").says("--demo").says("Exit codes").stdout;
     let examples: Vec<_> = help.lines().filter_map(|line| line.trim().strip_prefix("$ skillflow ")).collect();
     let completions = sandbox.run(&["completions", "fish"]).exits(0).stdout;
-    let commands = completions.lines().filter(|line| line.contains("needs_command")).filter_map(|line| line.split(" -a \"").nth(1)?.split('"').next());
+    let commands = completions
+        .lines()
+        .filter(|line| line.contains("needs_command"))
+        .filter_map(|line| line.split(" -a \"").nth(1)?.split('"').next());
     let mut commands: Vec<_> = commands.filter(|name| *name != "help").collect();
     let mut shown: Vec<_> = examples.iter().filter_map(|example| example.split(' ').next()).collect();
     commands.sort_unstable();

@@ -11,7 +11,8 @@ const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/..");
 
 /// The README first, as later pages go on from it.
 fn pages() -> Vec<(PathBuf, String)> {
-    let first = ["README.md", "README.zh-CN.md", "ARCHITECTURE.md", "CHANGELOG.md", "benchmarks/README.md", "evals/README.md"];
+    let first =
+        ["README.md", "README.zh-CN.md", "ARCHITECTURE.md", "CHANGELOG.md", "benchmarks/README.md", "evals/README.md"];
     let docs = walkdir::WalkDir::new(Path::new(ROOT).join("docs")).into_iter().map(|entry| entry.unwrap().into_path());
     let paths = first.map(|name| Path::new(ROOT).join(name)).into_iter().chain(docs);
     let pages = paths.filter(|path| path.extension().is_some_and(|extension| extension == "md"));

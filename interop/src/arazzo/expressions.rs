@@ -9,6 +9,8 @@ use skillflow_plan::ReplyPart;
 
 use crate::term::{Kind, Term};
 
+/// A condition is read recursively, so its length is limited.
+const MOST_TOKENS: usize = 300;
 static WHOLE: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"^\$(url|method|statusCode|(request|response|inputs|outputs|steps|workflows|sourceDescriptions|components)\.\S+)$").expect("a valid pattern")
 });
@@ -123,9 +125,12 @@ impl<'c> Condition<'c> {
             Regex::new(r#"'(?:[^']|'')*'|"[^"]*"|[=!<>]=|&&|\|\||[^\s()=!<>&|]+|\S"#).expect("a valid pattern")
         });
         let tokens = Vec::from_iter(TOKEN.find_iter(text).map(|own| own.as_str()));
-        let mut condition =
-            Self { tokens: Some(tokens).filter(|own| own.len() <= 300)?.into_iter().peekable(), context };
-        condition.either().filter(|_| condition.tokens.next().is_none())
+        if tokens.len() > MOST_TOKENS {
+            return None;
+        }
+        let mut condition = Self { tokens: tokens.into_iter().peekable(), context };
+        let term = condition.either()?;
+        condition.tokens.next().is_none().then_some(term)
     }
 
     fn either(&mut self) -> Option<Term> {
@@ -159,7 +164,11 @@ impl<'c> Condition<'c> {
     fn operand(&mut self) -> Option<Term> {
         Some(match self.tokens.next()? {
             "!" => self.operand()?.same(true).not(),
-            "(" => self.either().filter(|_| self.tokens.next() == Some(")"))?,
+            "(" => {
+                let inner = self.either()?;
+                self.tokens.next_if_eq(&")")?;
+                inner
+            }
             text if text.starts_with('\'') => text.get(1..text.len() - 1)?.replace("''", "'").into(),
             expression if expression.starts_with('$') => self.context.expression(expression),
             literal => literal.parse::<Value>().ok()?.into(),

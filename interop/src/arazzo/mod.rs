@@ -15,7 +15,12 @@ use self::sources::{Operation, Source};
 use crate::draft::{ApiDocument, Body, Draft, Folder, Request, Step};
 use crate::term::{Kind, Term, Variable};
 
+/// How deeply workflows may call each other.
 const MOST_LEVELS: usize = 8;
+const SHORTEST_PAUSE_SECONDS: f64 = 0.1;
+/// The bounds of the `within` that a retry action becomes.
+const SHORTEST_RETRY_MS: f64 = 100.0;
+const LONGEST_RETRY_MS: f64 = 3_600_000.0;
 /// On an input of an exported workflow: the value that the plan had, such as `$run.id`.
 pub(crate) const FRESH_VALUE: &str = "x-skillflow-value";
 
@@ -218,9 +223,11 @@ impl<'a> Reader<'a> {
 
     /// Gives false if neither `retry` nor `until` can say it.
     fn retry(&mut self, step: usize, action: &Value, criteria: &Term) -> bool {
-        let (pause, limit) =
-            (action["retryAfter"].as_f64().unwrap_or(1.0).max(0.1), action["retryLimit"].as_f64().unwrap_or(1.0));
-        let within = format!("{}ms", (pause * limit * 1000.0).clamp(100.0, 3_600_000.0).round());
+        let (pause, limit) = (
+            action["retryAfter"].as_f64().unwrap_or(1.0).max(SHORTEST_PAUSE_SECONDS),
+            action["retryLimit"].as_f64().unwrap_or(1.0),
+        );
+        let within = format!("{}ms", (pause * limit * 1000.0).clamp(SHORTEST_RETRY_MS, LONGEST_RETRY_MS).round());
         let choices = if *criteria.kind() == Kind::Or { criteria.parts().to_vec() } else { vec![criteria.clone()] };
         let status = |choice: &Term| match choice.parts() {
             [subject, code] if *choice.kind() == Kind::Function("same") && *subject == Term::status(step) => {
@@ -241,7 +248,10 @@ impl<'a> Reader<'a> {
             .rev()
             .take_while(|own| own.step == step)
             .find_map(|own| own.condition.as_until(step));
-        let Some(mut until) = awaited.filter(|_| criteria.is(true) && keys.request.is_a_read()) else { return false };
+        let Some(mut until) = awaited else { return false };
+        if !criteria.is(true) || !keys.request.is_a_read() {
+            return false;
+        }
         until["within"] = within.into();
         keys.keys.insert("until".into(), until);
         true
@@ -257,7 +267,10 @@ fn request(
     let mut request = Request::new(operation.method, "".into());
     // Where a path has one slot, its parameter can only mean that one, whatever it is called.
     let in_path = Vec::from_iter(parameters.iter().filter(|((place, _), _)| *place == "path").map(|(_, value)| value));
-    let only = in_path.first().copied().filter(|_| in_path.len() == 1 && operation.path.matches('{').count() == 1);
+    let only = match in_path[..] {
+        [only] if operation.path.matches('{').count() == 1 => Some(only),
+        _ => None,
+    };
     let segment = |segment: &str| {
         let piece = |(at, piece): (usize, &str)| match at % 2 {
             0 => Term::from(piece),

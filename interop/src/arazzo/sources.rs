@@ -46,11 +46,9 @@ pub(super) fn read(arazzo: &Value, path: &Path, known: &[ApiDocument]) -> Result
                 && beside.metadata().ok().map(|own| own.len()) == own.file.metadata().ok().map(|own| own.len())
                 && std::fs::read(&beside).ok() == std::fs::read(&own.file).ok()
         };
-        let stand_in = || {
-            known
-                .iter()
-                .find(|own| own.service == service || own.service == name)
-                .or(known.first().filter(|_| known.len() == 1 && !beside.is_file()))
+        let stand_in = || match known {
+            [only] if !beside.is_file() => Some(only),
+            _ => known.iter().find(|own| own.service == service || own.service == name),
         };
         let (service, file) = match known.iter().find(is_the_same).or_else(stand_in) {
             Some(own) => (own.service.clone(), own.file.clone()),

@@ -84,6 +84,36 @@ fn status_condition(call: &Call) -> String {
     }
 }
 
+/// The place, the name and the value of everything that the call sends in its path, its query and its headers.
+fn sent_values(call: &Call) -> Result<Vec<(&'static str, String, String)>, String> {
+    let (path, query) = call.url.split_once('?').unwrap_or((&call.url, ""));
+    let segments = call.route.split('/').zip(path.strip_prefix(&call.base_url).unwrap_or_default().split('/'));
+    let mut sent = Vec::new();
+    for (slot, value) in segments.filter(|(slot, _)| slot.contains('{')) {
+        let name = slot
+            .strip_prefix('{')
+            .and_then(|own| own.strip_suffix('}'))
+            .filter(|own| !own.contains('{'))
+            .ok_or("a segment of its path has several parts")?;
+        sent.push((
+            "path",
+            name.to_owned(),
+            percent_encoding::percent_decode_str(value).decode_utf8_lossy().into_owned(),
+        ));
+    }
+    sent.extend(
+        url::form_urlencoded::parse(query.as_bytes())
+            .map(|(name, value)| ("query", name.into_owned(), value.into_owned())),
+    );
+    sent.extend(
+        call.headers
+            .iter()
+            .filter(|(name, _)| !name.eq_ignore_ascii_case("content-type"))
+            .map(|(name, value)| ("header", name.clone(), value.clone())),
+    );
+    Ok(sent)
+}
+
 impl Writer<'_> {
     fn hole(&mut self, at: usize) -> Option<String> {
         let hole = &self.flow.holes.0[at];
@@ -139,64 +169,9 @@ impl Writer<'_> {
     }
 
     fn request(&mut self, call: &Call) -> Result<Map<String, Value>, String> {
-        let (path, query) = call.url.split_once('?').unwrap_or((&call.url, ""));
-        let segments = call.route.split('/').zip(path.strip_prefix(&call.base_url).unwrap_or_default().split('/'));
-        let mut sent = Vec::new();
-        for (slot, value) in segments.filter(|(slot, _)| slot.contains('{')) {
-            let name = slot
-                .strip_prefix('{')
-                .and_then(|own| own.strip_suffix('}'))
-                .filter(|own| !own.contains('{'))
-                .ok_or("a segment of its path has several parts")?;
-            sent.push((
-                "path",
-                name.to_owned(),
-                percent_encoding::percent_decode_str(value).decode_utf8_lossy().into_owned(),
-            ));
-        }
-        sent.extend(
-            url::form_urlencoded::parse(query.as_bytes())
-                .map(|(name, value)| ("query", name.into_owned(), value.into_owned())),
-        );
-        sent.extend(
-            call.headers
-                .iter()
-                .filter(|(name, _)| !name.eq_ignore_ascii_case("content-type"))
-                .map(|(name, value)| ("header", name.clone(), value.clone())),
-        );
-        let mut parameters: Vec<Value> = Vec::new();
-        for (place, name, value) in sent {
-            let value = self.value(&value.into())?;
-            match parameters
-                .iter_mut()
-                .find(|own| own["name"] == name && own["in"] == place)
-                .map(|own| &mut own["value"])
-            {
-                Some(Value::Array(earlier)) => earlier.push(value),
-                Some(earlier) => *earlier = json!([earlier.take(), value]),
-                None => parameters.push(json!({"name": name, "in": place, "value": value})),
-            }
-        }
+        let mut parameters = self.parameters(call)?;
         if let Some((user, password)) = &call.basic {
-            if self
-                .flow
-                .holes
-                .within(&format!("{user}{password}"))
-                .iter()
-                .any(|at| !matches!(self.flow.holes.0[*at], Hole::Input(_)))
-            {
-                return Err("Arazzo cannot encode the user and the password that the run makes".into());
-            }
-            let name = crate::names::identifier(
-                &format!("basic {}", self.flow.holes.write(user, str::to_owned, |at| at.to_string())),
-                "basic",
-            );
-            self.inputs.insert(
-                name.clone(),
-                json!({"type": "string", "format": "password", "description": "The Base64 of user:password."}),
-            );
-            parameters
-                .push(json!({"name": "Authorization", "in": "header", "value": format!("Basic {{$inputs.{name}}}")}));
+            parameters.push(self.basic_authorization(user, password)?);
         }
         let payload = call.body.as_ref().map(|body| match body.parse() {
             Ok(json) if call.has_json() => json,
@@ -221,6 +196,39 @@ impl Writer<'_> {
         Ok(step)
     }
 
+    /// The step's parameters. A name that is sent more than once gets the list of its values.
+    fn parameters(&mut self, call: &Call) -> Result<Vec<Value>, String> {
+        let mut parameters: Vec<Value> = Vec::new();
+        for (place, name, value) in sent_values(call)? {
+            let value = self.value(&value.into())?;
+            match parameters
+                .iter_mut()
+                .find(|own| own["name"] == name && own["in"] == place)
+                .map(|own| &mut own["value"])
+            {
+                Some(Value::Array(earlier)) => earlier.push(value),
+                Some(earlier) => *earlier = json!([earlier.take(), value]),
+                None => parameters.push(json!({"name": name, "in": place, "value": value})),
+            }
+        }
+        Ok(parameters)
+    }
+
+    /// The header of Basic authentication. Arazzo has no Base64, so the encoded text is an input of the workflow.
+    fn basic_authorization(&mut self, user: &str, password: &str) -> Result<Value, String> {
+        let holes = &self.flow.holes;
+        if holes.within(&format!("{user}{password}")).iter().any(|at| !matches!(holes.0[*at], Hole::Input(_))) {
+            return Err("Arazzo cannot encode the user and the password that the run makes".into());
+        }
+        let user = holes.write(user, str::to_owned, |at| at.to_string());
+        let name = crate::names::identifier(&format!("basic {user}"), "basic");
+        self.inputs.insert(
+            name.clone(),
+            json!({"type": "string", "format": "password", "description": "The Base64 of user:password."}),
+        );
+        Ok(json!({"name": "Authorization", "in": "header", "value": format!("Basic {{$inputs.{name}}}")}))
+    }
+
     fn criterion(&mut self, check: &Check) -> Option<Value> {
         let is_plain = |value: &Value| self.flow.holes.within(&value.to_string()).is_empty();
         let found = |hops: &[Hop]| {
@@ -241,17 +249,12 @@ impl Writer<'_> {
             (Subject::Status, _) => ("$statusCode".to_owned(), Some(false)),
             (Subject::Duration, _) => return None,
         };
-        let choices = check
-            .expected
-            .as_array()
-            .filter(|_| check.op == Op::OneOf)
-            .cloned()
-            .unwrap_or(vec![check.expected.clone()]);
-        let texts = choices
-            .iter()
-            .map(|own| own.as_str().filter(|_| is_plain(own)).map(regex::escape))
-            .collect::<Option<Vec<_>>>()
-            .map(|own| own.join("|"));
+        let choices = match &check.expected {
+            Value::Array(choices) if check.op == Op::OneOf => choices.clone(),
+            single => vec![single.clone()],
+        };
+        let escaped = |choice: &Value| if is_plain(choice) { choice.as_str().map(regex::escape) } else { None };
+        let texts = choices.iter().map(escaped).collect::<Option<Vec<_>>>().map(|own| own.join("|"));
         // A simple condition would ignore capitals.
         let pattern = match (check.op, texts) {
             (Op::Eq | Op::OneOf, Some(texts)) => Some(format!("^({texts})$")),
@@ -264,6 +267,11 @@ impl Writer<'_> {
         if let Some(pattern) = pattern {
             return Some(json!({"context": subject, "condition": pattern, "type": "regex"}));
         }
+        self.simple_criterion(check, &subject, &choices)
+    }
+
+    /// A criterion of the type `simple`, which holds if the comparison with any of the `choices` does.
+    fn simple_criterion(&mut self, check: &Check, subject: &str, choices: &[Value]) -> Option<Value> {
         let operators = [
             (Op::Eq, "=="),
             (Op::OneOf, "=="),

@@ -26,8 +26,10 @@ pub(super) struct CaseReader<'r> {
     namer: Namer,
     /// The output of each login that the flow has made, by service and identity.
     pub logins: HashMap<(String, String), Map<String, Value>>,
-    /// Who has made a call, and whether any of them has a session in a cookie.
-    pub callers: (HashSet<Option<String>>, bool),
+    /// The identities that have made a call. `None` stands for a call with no identity.
+    pub callers: HashSet<Option<String>>,
+    /// Whether any of the callers keeps its session in a cookie.
+    pub has_cookie_session: bool,
 }
 
 /// The error says why the case cannot be exported at all.
@@ -39,11 +41,12 @@ pub(super) async fn flow(
     losses: &mut Losses,
 ) -> Result<Flow, String> {
     let flow = Flow { name: plan.name.clone(), ..Flow::default() };
-    let (namer, logins, callers) = Default::default();
-    let mut reader = CaseReader { project, settings, secrets, losses, flow, namer, logins, callers };
+    let (namer, logins, callers, has_cookie_session) = Default::default();
+    let mut reader =
+        CaseReader { project, settings, secrets, losses, flow, namer, logins, callers, has_cookie_session };
     let mut values = Values::new(plan, project, secrets, &mut reader.flow.holes)?;
     reader.add_plan(&mut values, false).await?;
-    if reader.callers.0.len() > 1 && reader.callers.1 {
+    if reader.callers.len() > 1 && reader.has_cookie_session {
         return Err("it has several users, and their sessions are in cookies".into());
     }
     Ok(reader.flow)
@@ -257,7 +260,10 @@ impl<'r> CaseReader<'r> {
         let output = step.skill.spec().output();
         let has_no_such_field = !output.fields().is_empty()
             && check.field.first_name().is_some_and(|name| output.fields().iter().all(|own| own.name != name));
-        let field = check.unprefixed.as_ref().filter(|_| has_no_such_field).unwrap_or(&check.field);
+        let field = match &check.unprefixed {
+            Some(unprefixed) if has_no_such_field => unprefixed,
+            _ => &check.field,
+        };
         let name = if check.of == Of::Output {
             field.to_string()
         } else {

@@ -19,8 +19,8 @@ impl<'r> CaseReader<'r> {
     ) -> Result<(), String> {
         let (service, written) = (&self.project.services()[&call.service], &self.settings["services"][&call.service]);
         let has_its_own = step.headers.0.iter().any(|(name, _)| name.eq_ignore_ascii_case("authorization"));
-        let identity =
-            step.identity.as_ref().or(service.default_identity.as_ref().filter(|_| !has_its_own && !is_a_login));
+        let default_identity = if has_its_own || is_a_login { None } else { service.default_identity.as_ref() };
+        let identity = step.identity.as_ref().or(default_identity);
         for (name, value) in written["headers"].as_object().into_iter().flatten() {
             let is_a_credential = name.parse().is_ok_and(|name| service.identifies(&name));
             if !is_a_credential || identity.is_none() {
@@ -29,10 +29,10 @@ impl<'r> CaseReader<'r> {
             }
         }
         if !is_a_login {
-            self.callers.0.insert(identity.cloned());
+            self.callers.insert(identity.cloned());
         }
         if let Some(own) = &step.plan_identity {
-            self.callers.1 |= own.authorization.is_empty() && own.headers.0.is_empty();
+            self.has_cookie_session |= own.authorization.is_empty() && own.headers.0.is_empty();
             let mut text = |template| values.text(template, step.part, &mut self.flow.holes);
             match &own.authorization[..] {
                 [(_, token)] => call.set_header("Authorization", format!("Bearer {}", text(token)?)),
@@ -59,7 +59,7 @@ impl<'r> CaseReader<'r> {
         }
         let mut own_values = values.for_plan(values.plan, &mut self.flow.holes)?;
         if let Some(login) = self.project.login_of(&call.service, name) {
-            self.callers.1 |= written.as_object().is_some_and(|keys| keys.len() == 1);
+            self.has_cookie_session |= written.as_object().is_some_and(|keys| keys.len() == 1);
             if !self.logins.contains_key(&key) {
                 let output = self.log_in(login, written, values).await?;
                 self.logins.insert(key.clone(), output);

@@ -11,6 +11,9 @@ use super::flow::{Call, Check, Flow, Subject};
 use super::holes::{Hole, Piece};
 use super::paths::{Hop, is_singular};
 
+/// jq keeps numbers as floats, which do not hold every integer from this one on.
+const FIRST_INEXACT_INTEGER: f64 = (1_u64 << 53) as f64;
+
 /// The functions that every script starts with.
 pub(super) const PRELUDE: &str = include_str!("curl.sh");
 
@@ -154,7 +157,9 @@ impl Writer<'_> {
                 format!("{{{}}}", fields.iter().map(field).collect::<Option<Vec<_>>>()?.join(", "))
             }
             // jq would round it.
-            Value::Number(number) if !number.is_f64() && number.as_f64()?.abs() >= 2_f64.powi(53) => return None,
+            Value::Number(number) if !number.is_f64() && number.as_f64()?.abs() >= FIRST_INEXACT_INTEGER => {
+                return None;
+            }
             scalar => scalar.to_string(),
         })
     }
@@ -189,9 +194,10 @@ impl Writer<'_> {
         Some(before + &line + "\n")
     }
 
-    fn check(&mut self, call: &Call, check: &Check) -> Option<String> {
+    /// Two jq programs: one gives the value that the check is about, and the other says whether that value exists.
+    fn subject(&mut self, call: &Call, check: &Check) -> Option<(String, String)> {
         let reply = reply(call);
-        let (actual, exists) = match &check.subject {
+        Some(match &check.subject {
             Subject::Status => (format!("{reply}.status"), "true".to_owned()),
             Subject::Duration => (format!("({reply}.seconds * 1000)"), "true".to_owned()),
             Subject::Text => (format!("{reply}.text"), "true".to_owned()),
@@ -221,7 +227,12 @@ impl Writer<'_> {
                     ),
                 }
             }
-        };
+        })
+    }
+
+    /// A jq program that is true if the check holds, or `None` if jq has no test that means the same.
+    fn check(&mut self, call: &Call, check: &Check) -> Option<String> {
+        let (actual, exists) = self.subject(call, check)?;
         let (is_a_list, expected) = (actual.starts_with('['), self.literal(&check.expected)?);
         let has_it = "if $a | type == \"string\" then $a | contains($e) else $a | any(. == $e) end";
         let test = match check.op {

@@ -10,6 +10,10 @@ use super::flow::{Call, Check, Flow, Subject};
 use super::holes::{Hole, Piece};
 use super::paths::{Hop, is_singular, json_path};
 
+/// Hurl cannot make a random number before its first reply, so the first request gets fixed numbers, one for each hole.
+const FIRST_FIXED_NUMBER: usize = 1_000_000;
+const FIXED_NUMBER_GAP: usize = 7_919;
+
 /// How an entry uses a hole, which decides what has to be captured for it.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Form {
@@ -60,22 +64,7 @@ pub(super) fn write(flow: &Flow, losses: &mut Losses) -> Result<String, String> 
         });
         entries.push((request, Vec::from_iter(asserts)));
     }
-    let (mut text, inputs) = (
-        String::new(),
-        BTreeSet::from_iter(
-            writer
-                .used
-                .iter()
-                .filter(|(at, _)| matches!(flow.holes.0[*at], Hole::Input(_)))
-                .map(|(at, _)| writer.name(*at, Form::Plain)),
-        ),
-    );
-    if !inputs.is_empty() {
-        text += &format!(
-            "# Give these with --secret NAME=VALUE, or as HURL_SECRET_NAME: {}\n",
-            Vec::from_iter(inputs).join(", ")
-        );
-    }
+    let mut text = writer.inputs_comment();
     for (at, (call, ((head, body), mut asserts))) in flow.calls.iter().zip(entries).enumerate() {
         let (mut options, mut captures) =
             (Vec::from_iter(call.follows_redirects().then(|| "location: true".to_owned())), Vec::new());
@@ -150,6 +139,16 @@ impl Writer<'_> {
         name + ["", "_in_path", "_in_json", "_quote"][form as usize]
     }
 
+    /// The comment that names the secrets which the file needs. It is empty if there are none.
+    fn inputs_comment(&self) -> String {
+        let inputs = self.used.iter().filter(|(at, _)| matches!(self.flow.holes.0[*at], Hole::Input(_)));
+        let names = BTreeSet::from_iter(inputs.map(|(at, _)| self.name(*at, Form::Plain)));
+        if names.is_empty() {
+            return String::new();
+        }
+        format!("# Give these with --secret NAME=VALUE, or as HURL_SECRET_NAME: {}\n", Vec::from_iter(names).join(", "))
+    }
+
     fn hole(&mut self, hole: usize, form: Form) -> String {
         let form = if self.flow.holes.0[hole].call().is_some() { form } else { Form::Plain };
         self.used.insert((hole, form));
@@ -175,12 +174,15 @@ impl Writer<'_> {
             _ => ("a{{newUuid}}", Some(r#"regex "^(.{9})""#)),
         };
         let is_a_number = cut.is_some_and(|own| own.ends_with("toInt"));
-        let value =
-            if is_a_number && is_needed_at_once { (1_000_000 + hole * 7_919).to_string() } else { value.to_owned() };
+        let value = if is_a_number && is_needed_at_once {
+            (FIRST_FIXED_NUMBER + hole * FIXED_NUMBER_GAP).to_string()
+        } else {
+            value.to_owned()
+        };
         options.push(format!("variable: {name}={value}"));
-        captures.extend(
-            cut.filter(|_| !is_needed_at_once).map(|cut| format!("{name}: variable \"{name}\" toString {cut}")),
-        );
+        if !is_needed_at_once && let Some(cut) = cut {
+            captures.push(format!("{name}: variable \"{name}\" toString {cut}"));
+        }
     }
 
     fn text(&mut self, text: &str, special: &str, form: Form) -> String {
@@ -262,12 +264,7 @@ impl Writer<'_> {
             ),
             Subject::Body(hops, is_text) => (self.path(hops), Some(hops), *is_text),
         };
-        let type_test = |value: &Value| match value {
-            Value::String(text) if self.flow.holes.whole(text).is_none() => "isString",
-            Value::Number(_) => "isNumber",
-            Value::Bool(_) => "isBoolean",
-            _ => "exists",
-        };
+
         let predicates = match (check.op, &check.expected) {
             (Op::Exists, _) => vec!["exists".to_owned()],
             (Op::Absent, _) => vec!["not exists".to_owned()],
@@ -282,6 +279,20 @@ impl Writer<'_> {
                 }
                 return Some(asserts);
             }
+            _ => self.predicates(check, is_text)?,
+        };
+        Some(predicates.into_iter().map(|predicate| format!("{query} {predicate}")).collect())
+    }
+
+    /// The predicates that together say what the check does, for a subject that is a single value.
+    fn predicates(&mut self, check: &Check, is_text: Option<bool>) -> Option<Vec<String>> {
+        let type_test = |value: &Value| match value {
+            Value::String(text) if self.flow.holes.whole(text).is_none() => "isString",
+            Value::Number(_) => "isNumber",
+            Value::Bool(_) => "isBoolean",
+            _ => "exists",
+        };
+        Some(match (check.op, &check.expected) {
             (Op::Ne, other) => vec![type_test(other).to_owned(), format!("!= {}", self.literal(other)?)],
             (Op::NotContains, part) => vec!["exists".to_owned(), format!("not contains {}", self.literal(part)?)],
             (Op::Lt | Op::Le | Op::Gt | Op::Ge, Value::String(text)) if self.flow.holes.whole(text).is_none() => {
@@ -322,7 +333,6 @@ impl Writer<'_> {
                 ];
                 vec![format!("{} {}", predicates.into_iter().find(|(own, _)| *own == op)?.1, self.literal(expected)?)]
             }
-        };
-        Some(predicates.into_iter().map(|predicate| format!("{query} {predicate}")).collect())
+        })
     }
 }

@@ -24,6 +24,9 @@ use self::values::Secrets;
 use crate::files::{NewFile, write_all};
 use crate::names::{Namer, file_stem, identifier};
 
+/// The name of an Arazzo document for which the user gave no file name.
+const ARAZZO_FILE: &str = "plans.arazzo.yaml";
+
 #[derive(Clone, Copy, PartialEq)]
 pub enum Format {
     Arazzo,
@@ -78,14 +81,12 @@ pub async fn export(
     output: Option<&Path>,
     overwrite: bool,
 ) -> Result<Exported, ProjectError> {
-    let is_a_folder = output.is_some_and(|path| {
-        path.is_dir()
-            || path.extension().is_none() && cases.len() > 1
-            || path.as_os_str().as_encoded_bytes().ends_with(b"/")
-    });
-    let document = output.map_or("plans.arazzo.yaml".into(), |path| {
-        if is_a_folder { path.join("plans.arazzo.yaml") } else { path.to_owned() }
-    });
+    let folder = output.filter(|path| names_a_folder(path, cases.len()));
+    let document = match (folder, output) {
+        (Some(folder), _) => folder.join(ARAZZO_FILE),
+        (None, Some(file)) => file.to_owned(),
+        (None, None) => ARAZZO_FILE.into(),
+    };
     let (settings, secrets, mut exported) = (project.written_settings(), Secrets::of(project), Exported::default());
     let (mut sources, mut written) = (Sources::new(project, &settings, &document), Vec::new());
     let (mut stems, mut ids) = (Namer::default(), Namer::default());
@@ -106,40 +107,16 @@ pub async fn export(
             Format::Hurl => hurl::write(&flow, &mut losses).map(Value::from),
             Format::Curl => curl::write(&flow, &mut losses).map(Value::from),
         });
-        let masked = |mut text: String| {
-            plan.masker.mask_text(&mut text);
-            text
-        };
-        match content {
-            Ok(content) => {
-                let lost = Vec::from_iter(losses.checks.into_iter().map(masked));
-                written.push(Written { stem, content: with_losses(content, &plan.name, &lost) });
-                exported.left_out.extend(lost.iter().map(|check| format!("{}: {check}", plan.name)));
-                exported.notes.extend(losses.notes);
-            }
-            Err(fault) => exported.left_out.push(masked(format!("{}: the whole case, because {fault}", plan.name))),
-        }
+        written.extend(exported.account_for(plan, content, losses).map(|content| Written { stem, content }));
     }
     exported.cases = written.len();
-    let text_of = |cases: &[Written]| {
-        let start = if format == Format::Curl {
-            format!("#!/usr/bin/env bash\n# It needs curl 7.83 and jq 1.6, or later.\n{}\n", curl::PRELUDE)
-        } else {
-            String::new()
-        };
-        start + &Vec::from_iter(cases.iter().filter_map(|own| own.content.as_str())).join("\n")
-    };
-    let mut files = match (format, output.filter(|_| is_a_folder)) {
-        _ if written.is_empty() => return Ok(exported),
+    if written.is_empty() {
+        return Ok(exported);
+    }
+    let mut files = match (format, folder) {
         (Format::Arazzo, _) => arazzo_files(&document, written, sources)?,
-        (_, Some(folder)) => {
-            let extension = if format == Format::Hurl { "hurl" } else { "sh" };
-            written
-                .chunks(1)
-                .map(|one| NewFile::new(folder.join(format!("{}.{extension}", one[0].stem)), text_of(one)))
-                .collect()
-        }
-        (_, None) => vec![NewFile::new(document, text_of(&written))],
+        (_, Some(folder)) => file_for_each(folder, format, &written),
+        (_, None) => vec![NewFile::new(document, text_of(format, &written))],
     };
     if output.is_none() {
         exported.text = Some(files.remove(0).content);
@@ -153,7 +130,52 @@ pub async fn export(
     Ok(exported)
 }
 
-/// The export says itself what it lacks.
+impl Exported {
+    /// Notes what the export of one case lacks. Gives the content to write, unless the whole case is left out.
+    fn account_for(&mut self, plan: &ValidPlan, content: Result<Value, String>, losses: Losses) -> Option<Value> {
+        let masked = |mut text: String| {
+            plan.masker.mask_text(&mut text);
+            text
+        };
+        match content {
+            Ok(content) => {
+                let lost = Vec::from_iter(losses.checks.into_iter().map(masked));
+                self.left_out.extend(lost.iter().map(|check| format!("{}: {check}", plan.name)));
+                self.notes.extend(losses.notes);
+                Some(with_losses(content, &plan.name, &lost))
+            }
+            Err(fault) => {
+                self.left_out.push(masked(format!("{}: the whole case, because {fault}", plan.name)));
+                None
+            }
+        }
+    }
+}
+
+/// Whether the output path means a folder, which need not exist yet.
+fn names_a_folder(path: &Path, cases: usize) -> bool {
+    path.is_dir() || path.extension().is_none() && cases > 1 || path.as_os_str().as_encoded_bytes().ends_with(b"/")
+}
+
+/// The text of one Hurl file or one script that holds these cases.
+fn text_of(format: Format, cases: &[Written]) -> String {
+    let start = if format == Format::Curl {
+        format!("#!/usr/bin/env bash\n# It needs curl 7.83 and jq 1.6, or later.\n{}\n", curl::PRELUDE)
+    } else {
+        String::new()
+    };
+    start + &Vec::from_iter(cases.iter().filter_map(|own| own.content.as_str())).join("\n")
+}
+
+fn file_for_each(folder: &Path, format: Format, cases: &[Written]) -> Vec<NewFile> {
+    let extension = if format == Format::Hurl { "hurl" } else { "sh" };
+    let file = |case: &Written| {
+        NewFile::new(folder.join(format!("{}.{extension}", case.stem)), text_of(format, std::slice::from_ref(case)))
+    };
+    cases.iter().map(file).collect()
+}
+
+/// Writes the lost checks into the export itself, so that whoever runs it knows what it does not check.
 fn with_losses(content: Value, name: &str, lost: &[String]) -> Value {
     let lost = lost.iter().map(|check| format!("NOT CHECKED HERE: {check}"));
     match content {

@@ -13,6 +13,8 @@ use super::holes::{Hole, Holes};
 use super::paths::{self, Hop, is_singular};
 use crate::names::identifier;
 
+/// A shorter secret could be part of any text by chance, so texts are not searched for it.
+const SHORTEST_DISTINCT_SECRET: usize = 4;
 static ENVIRONMENT: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"(\$?)\$\{([A-Za-z_]\w*)\}").expect("a valid pattern"));
 
@@ -51,8 +53,9 @@ impl Secrets {
         if is_secret_name(name) && self.has(text) && !text.contains(' ') {
             return hole(self.names.get(text).map_or(name, String::as_str));
         }
-        let mut distinct =
-            Vec::from_iter(self.names.iter().filter(|(value, _)| value.len() > 3 && !may_be_ordinary(value)));
+        let mut distinct = Vec::from_iter(
+            self.names.iter().filter(|(value, _)| value.len() >= SHORTEST_DISTINCT_SECRET && !may_be_ordinary(value)),
+        );
         distinct.sort_by_key(|(value, _)| (std::cmp::Reverse(value.len()), *value));
         let forms = |value: &String| {
             [value.clone(), percent_encode(value), Value::from(value.as_str()).to_string().trim_matches('"').to_owned()]
@@ -224,9 +227,11 @@ impl<'v> Values<'v> {
             _ => holes.marker(Hole::Input(found[2].to_owned())),
         });
         let text = self.text(&Template::parse(&marked)?, 0, holes)?;
-        Ok(match name.filter(|_| holes.within(&text).is_empty()) {
-            Some(name) => Holes::as_text(&holes.marker(Hole::Input(identifier(name, "secret")))),
-            None => text,
+        Ok(match name {
+            Some(name) if holes.within(&text).is_empty() => {
+                Holes::as_text(&holes.marker(Hole::Input(identifier(name, "secret"))))
+            }
+            _ => text,
         })
     }
 

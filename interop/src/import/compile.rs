@@ -1,14 +1,15 @@
 //! Turns drafts into plans and the settings that they need. Nothing is written yet.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::HashSet;
 
 use serde_json::{Value, json};
 use skillflow_project::Project;
 use url::Url;
 
+use super::corrections::Corrections;
 use super::grouping::groups;
-use super::identities::{Caller, Identities};
-use super::plan::{PlanWriter, WrittenPlan};
+use super::identities::Identities;
+use super::plan::{PlanWriter, Prepared, WrittenPlan};
 use super::routes::Routes;
 use super::secrets::Secrets;
 use super::services::{Services, Target};
@@ -16,25 +17,6 @@ use super::settings::Settings;
 use super::skills::{Call, Skills};
 use crate::draft::{Draft, Request, Step};
 use crate::names::{Namer, file_stem};
-
-/// What the validator has said about an earlier attempt at one draft. Steps and checks are named by their positions.
-#[derive(Default)]
-pub(super) struct Corrections {
-    /// The steps that the project's own skill refuses, and that so get a new one.
-    pub declared: HashSet<usize>,
-    /// For a step that expects a refusal, the inputs that are wrong on purpose.
-    pub invalid: HashMap<usize, BTreeSet<String>>,
-    /// The checks that no plan can have, each with the reason.
-    pub refused: HashMap<usize, String>,
-    pub not_removed: HashSet<usize>,
-}
-
-pub(super) struct Prepared {
-    pub call: Call,
-    pub caller: Caller,
-    /// What removes the thing that the step makes, and whether its route is a guess.
-    pub removal: Option<(Call, bool)>,
-}
 
 pub(super) struct CompiledPlan {
     pub draft: usize,
@@ -145,8 +127,8 @@ impl<'p> Compiler<'p> {
         }
         // A service with an OpenAPI document has no route that the document lacks.
         let is_documented = self.existing["services"][&target.service]["openapi"].is_string();
-        let (path, was_seen) =
-            paths.iter().find(|(_, was_seen)| *was_seen).or(paths.first().filter(|_| !is_documented))?;
+        let guess = if is_documented { None } else { paths.first() };
+        let (path, was_seen) = paths.iter().find(|(_, was_seen)| *was_seen).or(guess)?;
         Some((skills.declared(&target.service, path, &request, ""), !was_seen))
     }
 }

@@ -93,8 +93,10 @@ impl<'p> Identities<'p> {
         let is_fixed = |piece: &Term| {
             piece.value().is_some() || matches!(piece.kind(), Kind::Variable(own) if own.values.len() == 1)
         };
-        auth.written(|term| term.pieces().iter().all(is_fixed).then_some(Value::Null))
-            .filter(|_| *auth != Auth::Cookies)?;
+        let has_fixed_values = auth.written(|term| term.pieces().iter().all(is_fixed).then_some(Value::Null)).is_some();
+        if !has_fixed_values || *auth == Auth::Cookies {
+            return None;
+        }
         let written = auth.written(|term| {
             let piece = |piece: Term| match piece.kind() {
                 Kind::Variable(variable) => settings.in_configuration(variable),

@@ -1,6 +1,7 @@
 //! `import`: from files to plans, skills and variables in the project.
 
 mod compile;
+mod corrections;
 mod grouping;
 mod identities;
 mod plan;
@@ -25,7 +26,8 @@ use skillflow_project::{Options, Project, ProjectError, read_text, with_env_file
 use skillflow_validator::Diagnostic;
 use url::Url;
 
-use self::compile::{Compiled, Compiler, Corrections};
+use self::compile::{Compiled, Compiler};
+use self::corrections::Corrections;
 use self::proposals::Proposer;
 pub(crate) use self::read::check_count;
 pub use self::review::Omission;
@@ -37,7 +39,10 @@ use crate::files::{NewFile, write_all};
 /// A script's syntax tree is read recursively, and so are the calls in it.
 const STACK_BYTES: usize = 1 << 30;
 const CONFIG_BYTES: usize = 4 << 20;
+/// How often the plans are written and validated before the remaining mistakes are left to a person.
 const MOST_ATTEMPTS: usize = 6;
+/// How many of the new secrets the note about `.env` names.
+const SECRETS_NAMED: usize = 8;
 
 #[derive(Default)]
 pub struct Choices {
@@ -260,8 +265,8 @@ impl Finished<'_> {
                 is_private: true,
                 ..NewFile::addition(path.clone(), settings.env_file_after(text_or_empty(&path)?))
             });
-            let names = Vec::from_iter(settings.env_file.keys().take(8).map(String::as_str)).join(", ");
-            let more = if settings.env_file.len() > 8 { " and more" } else { "" };
+            let names = Vec::from_iter(settings.env_file.keys().take(SECRETS_NAMED).map(String::as_str)).join(", ");
+            let more = if settings.env_file.len() > SECRETS_NAMED { " and more" } else { "" };
             imported.notes.push(format!(
                 "The credentials are in .env, which git ignores. In CI, set them as secrets: {names}{more}."
             ));

@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 use serde_json::{Map, Value, json};
 use skillflow_plan::Capture;
 
-use super::compile::{Corrections, Prepared};
+use super::corrections::Corrections;
 use super::grouping::Group;
 use super::identities::Caller;
 use super::secrets::Secrets;
@@ -16,6 +16,17 @@ use super::statuses::{self, Allowed, is_only_about_status};
 use crate::draft::{Auth, Draft, Table};
 use crate::names::{Namer, identifier, output_name};
 use crate::term::{Kind, Names, Printer, Term, escaped, is_plain_name};
+
+/// The statuses with which a service says that it does not have a route.
+const NO_SUCH_ROUTE: [u16; 3] = [404, 405, 501];
+
+/// A step of a draft, once it has a skill and an identity.
+pub(super) struct Prepared {
+    pub call: Call,
+    pub caller: Caller,
+    /// What removes the thing that the step makes, and whether its route is a guess.
+    pub removal: Option<(Call, bool)>,
+}
 
 pub(super) struct WrittenPlan {
     pub document: Value,
@@ -104,35 +115,13 @@ impl<'w, 'p> PlanWriter<'w, 'p> {
         conditions.iter().for_each(|(_, own)| {
             own.steps().into_iter().for_each(|at| by_step.entry(at).or_default().push(own.clone()))
         });
-        let skill_of = |at: usize| prepared[at].call.skill.rsplit('.').next().unwrap_or_default();
-        let skills = HashSet::<_>::from_iter(group.steps.iter().map(|at| skill_of(*at)));
-        for &at in &group.steps {
-            let name = output_name(&self.secrets.masked(&self.draft.steps[at].name), skill_of(at));
-            // An assert's `step` could also mean any step that calls a skill of that name.
-            let name = self.namer.take(&if skills.contains(name.as_str()) { format!("{name}_reply") } else { name });
-            self.step_names.insert(at, name);
-        }
+        self.name_steps(group, prepared);
         let (mut steps, mut refused_exactly) = (Vec::new(), HashSet::new());
         for (position, &at) in group.steps.iter().enumerate() {
-            let (mut step, own) =
-                (self.call(&prepared[at].call, &prepared[at].caller), by_step.remove(&at).unwrap_or_default());
-            let (source, earlier) = (&self.draft.steps[at], position.checked_sub(1).map(|own| group.steps[own]));
-            step["outputs_as"] = self.step(at).into();
-            if !source.name.is_empty() && output_name(&source.name, "") != source.name {
-                step["description"] = self.secrets.masked(&source.name).into();
-            }
-            // Two reads in a row would otherwise run at once.
-            if let Some(earlier) =
-                earlier.filter(|own| source.request.is_a_read() && self.draft.steps[*own].request.is_a_read())
-            {
-                step["after"] = json!([self.step(earlier)]);
-            }
-            let allowed = statuses::allowed(at, &own, self.draft.keeps_going);
-            match if source.request.is_a_read() || source.keeps_redirects {
-                allowed.with_redirects(source.keeps_redirects)
-            } else {
-                allowed
-            } {
+            let earlier = position.checked_sub(1).map(|own| group.steps[own]);
+            let mut step = self.request_step(at, earlier, &prepared[at]);
+            let (source, own) = (&self.draft.steps[at], by_step.remove(&at).unwrap_or_default());
+            match self.allowed_statuses(at, &own) {
                 Allowed::Refusal(status, is_exact) => {
                     step["expect_error"] = json!({"status": status});
                     let invalid =
@@ -153,17 +142,7 @@ impl<'w, 'p> PlanWriter<'w, 'p> {
         conditions.retain(|(_, own)| {
             !own.steps().first().is_some_and(|at| refused_exactly.contains(at) && is_only_about_status(own, *at))
         });
-        let mut asserts = Vec::from_iter(conditions.iter().map(|(_, own)| Printer::new(&mut self).assert(own)));
-        let mut checks = Vec::from_iter(conditions.iter().map(|(at, _)| Some(*at)));
-        if asserts.is_empty() && steps.iter().all(|step| step["expect_error"].is_null()) {
-            asserts.extend(
-                group
-                    .steps
-                    .last()
-                    .map(|at| json!({"step": self.step(*at), "of": "status", "op": "lt", "expected": 300})),
-            );
-            checks.push(None);
-        }
+        let (asserts, checks) = self.asserts(group, &conditions, &steps);
         let (removed, finally): (Vec<_>, Vec<_>) =
             group.steps.iter().copied().rev().filter_map(|at| Some((at, self.removal(at, &prepared[at])?))).unzip();
         for (step, at) in steps.iter_mut().zip(&group.steps) {
@@ -171,7 +150,76 @@ impl<'w, 'p> PlanWriter<'w, 'p> {
             step["capture"] = captures.into_iter().map(|(capture, name)| (name, json!(capture))).collect();
         }
         let matrix = self.matrix(&mut faults);
-        let document = json!({
+        let document = self.into_document(group, matrix, steps, asserts, finally);
+        WrittenPlan { document, steps: group.steps.clone(), removed, checks, faults }
+    }
+
+    /// Gives each step the name under which the plan reads its reply.
+    fn name_steps(&mut self, group: &Group, prepared: &[Prepared]) {
+        let skill_of = |at: usize| prepared[at].call.skill.rsplit('.').next().unwrap_or_default();
+        let skills = HashSet::<_>::from_iter(group.steps.iter().map(|at| skill_of(*at)));
+        for &at in &group.steps {
+            let name = output_name(&self.secrets.masked(&self.draft.steps[at].name), skill_of(at));
+            // An assert's `step` could also mean any step that calls a skill of that name.
+            let name = self.namer.take(&if skills.contains(name.as_str()) { format!("{name}_reply") } else { name });
+            self.step_names.insert(at, name);
+        }
+    }
+
+    /// The keys of a step that say what it sends and when. `earlier` is the step before it in the plan.
+    fn request_step(&mut self, at: usize, earlier: Option<usize>, prepared: &Prepared) -> Value {
+        let (mut step, source) = (self.call(&prepared.call, &prepared.caller), &self.draft.steps[at]);
+        step["outputs_as"] = self.step(at).into();
+        if !source.name.is_empty() && output_name(&source.name, "") != source.name {
+            step["description"] = self.secrets.masked(&source.name).into();
+        }
+        // Two reads in a row would otherwise run at once.
+        if let Some(earlier) = earlier
+            && source.request.is_a_read()
+            && self.draft.steps[earlier].request.is_a_read()
+        {
+            step["after"] = json!([self.step(earlier)]);
+        }
+        step
+    }
+
+    /// The statuses that the step may get, given the `conditions` that read its reply.
+    fn allowed_statuses(&self, at: usize, conditions: &[Term]) -> Allowed {
+        let (source, allowed) = (&self.draft.steps[at], statuses::allowed(at, conditions, self.draft.keeps_going));
+        if source.request.is_a_read() || source.keeps_redirects {
+            allowed.with_redirects(source.keeps_redirects)
+        } else {
+            allowed
+        }
+    }
+
+    /// The asserts, and the draft's check for each. A plan that would check nothing gets an assert on its last status.
+    fn asserts(
+        &mut self,
+        group: &Group,
+        conditions: &[(usize, Term)],
+        steps: &[Value],
+    ) -> (Vec<Value>, Vec<Option<usize>>) {
+        let mut asserts = Vec::from_iter(conditions.iter().map(|(_, own)| Printer::new(self).assert(own)));
+        let mut checks = Vec::from_iter(conditions.iter().map(|(at, _)| Some(*at)));
+        if asserts.is_empty() && steps.iter().all(|step| step["expect_error"].is_null()) {
+            let succeeds = |at: &usize| json!({"step": self.step(*at), "of": "status", "op": "lt", "expected": 300});
+            asserts.extend(group.steps.last().map(succeeds));
+            checks.push(None);
+        }
+        (asserts, checks)
+    }
+
+    /// Puts the plan together. This comes last, because writing the other parts adds variables and identities.
+    fn into_document(
+        self,
+        group: &Group,
+        matrix: Option<Value>,
+        steps: Vec<Value>,
+        asserts: Vec<Value>,
+        finally: Vec<Value>,
+    ) -> Value {
+        without_empty_keys(json!({
             "name": self.secrets.masked(&group.name),
             "keep_going": self.draft.keeps_going.then_some(true),
             "vars": Value::from_iter(self.constants.iter().map(|(term, name)| (name.clone(), term.value().map(escaped)))),
@@ -180,8 +228,7 @@ impl<'w, 'p> PlanWriter<'w, 'p> {
             "plan": Vec::from_iter(steps.into_iter().map(without_empty_keys)),
             "asserts": asserts,
             "finally": finally,
-        });
-        WrittenPlan { document: without_empty_keys(document), steps: group.steps.clone(), removed, checks, faults }
+        }))
     }
 
     fn values(&mut self, values: &[(String, Term)]) -> Value {
@@ -211,7 +258,7 @@ impl<'w, 'p> PlanWriter<'w, 'p> {
         step["after"] = json!([self.step(at)]);
         if *is_a_guess {
             step["description"] = "The route of this clean-up is a guess. Check it, and then remove `tolerate`.".into();
-            step["tolerate"] = json!([404, 405, 501]);
+            step["tolerate"] = json!(NO_SUCH_ROUTE);
         }
         Some(without_empty_keys(step))
     }
@@ -267,7 +314,10 @@ impl<'w, 'p> PlanWriter<'w, 'p> {
     }
 
     fn matrix(&self, faults: &mut Vec<String>) -> Option<Value> {
-        let table = self.table.filter(|_| !self.columns.is_empty())?;
+        if self.columns.is_empty() {
+            return None;
+        }
+        let table = self.table?;
         let row = |(at, row): (usize, &Map<String, Value>)| {
             let plain = self
                 .columns

@@ -63,8 +63,8 @@ impl Proposer<'_> {
                 let mut trial = document.clone();
                 trial["asserts"] =
                     document["asserts"].as_array().into_iter().flatten().chain(&asserts).cloned().collect();
-                if let Some(own) =
-                    checks.get_mut(check).filter(|_| self.project.validate_as(&plan.file, &trial.to_string()).is_ok())
+                if let Some(own) = checks.get_mut(check)
+                    && self.project.validate_as(&plan.file, &trial.to_string()).is_ok()
                 {
                     own.proposal = asserts;
                 }

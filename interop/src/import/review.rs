@@ -7,7 +7,8 @@ use serde::Serialize;
 use serde_json::Value;
 use skillflow_validator::Diagnostic;
 
-use super::compile::{CompiledPlan, Corrections};
+use super::compile::CompiledPlan;
+use super::corrections::Corrections;
 use super::secrets::Secrets;
 use crate::draft::{Draft, Role};
 

@@ -63,7 +63,13 @@ impl Routes {
         let Some((first, rest)) = path.split_first() else { return found.extend(&self.skills) };
         // A variable may spell a fixed part of the route, such as the version.
         let known = first.in_environment(0);
-        known.as_str().and_then(|name| self.named.get(name)).inspect(|node| node.gather(rest, found));
-        self.slot.as_ref().filter(|_| first.as_str() != Some("")).inspect(|node| node.gather(rest, found));
+        if let Some(node) = known.as_str().and_then(|name| self.named.get(name)) {
+            node.gather(rest, found);
+        }
+        if let Some(node) = &self.slot
+            && first.as_str() != Some("")
+        {
+            node.gather(rest, found);
+        }
     }
 }

@@ -11,6 +11,8 @@ use crate::address::known_base;
 use crate::draft::{Auth, Draft};
 use crate::term::{Kind, Term};
 
+/// A shorter text is not taken for a credential unless it is the whole value under a secret name.
+const SHORTEST_KEY: usize = 8;
 const SCHEMES: [&str; 6] = ["bearer ", "basic ", "token ", "jwt ", "apikey ", "api-key "];
 
 /// A name such as `key` or `X-Auth` may also hold ordinary data, so its value has to look like a credential too.
@@ -21,7 +23,7 @@ fn is_a_key(name: &str, value: &Term) -> bool {
         .iter()
         .any(|word| name.to_lowercase().contains(word));
     let is_random = |text: &str| {
-        text.len() >= 8
+        text.len() >= SHORTEST_KEY
             && text.contains(char::is_numeric)
             && text.contains(char::is_alphabetic)
             && !text.contains([' ', '.'])
@@ -117,7 +119,7 @@ impl Secrets {
                     SCHEMES.iter().find(|own| text.to_ascii_lowercase().starts_with(*own)).map_or(0, |own| own.len());
                 let secret = &text[scheme..];
                 // Beside a variable, a short piece is only a separator or a label.
-                if secret.trim().is_empty() || !is_alone && secret.len() < 8 {
+                if secret.trim().is_empty() || !is_alone && secret.len() < SHORTEST_KEY {
                     return piece;
                 }
                 self.add(secret);
@@ -181,7 +183,10 @@ impl Secrets {
             (Kind::Function(function @ ("same" | "loosely_equal")), [actual, expected])
                 if expected.value().is_some() =>
             {
-                let name = actual.parts().get(1).filter(|_| *actual.kind() == Kind::Field).and_then(Term::as_str);
+                let name = match (actual.kind(), actual.parts()) {
+                    (Kind::Field, [_, key]) => key.as_str(),
+                    _ => None,
+                };
                 Some(Term::call(function, vec![actual.clone(), self.by_name(name.unwrap_or_default(), expected)]))
             }
             _ => None,

@@ -15,6 +15,9 @@ use crate::draft::Draft;
 use crate::names::{Namer, identifier};
 use crate::term::{Kind, Term};
 
+/// How many segments at the start of a request's own path may turn out to belong to the service's `base_url`.
+const MOST_EXTRA_BASE_SEGMENTS: usize = 3;
+
 /// Where a request goes.
 #[derive(Clone)]
 pub(super) struct Target {
@@ -57,7 +60,9 @@ pub(super) struct Services<'p> {
 /// The address under `--base-url`. If that is only a host, the base path stays.
 pub(super) fn moved(base: Option<&Url>, chosen: &Url) -> Url {
     let mut address = chosen.clone();
-    if let Some(base) = base.filter(|_| chosen.path() == "/") {
+    if let Some(base) = base
+        && chosen.path() == "/"
+    {
         address.set_path(base.path());
     }
     address
@@ -92,7 +97,7 @@ impl<'p> Services<'p> {
         for (rank, (base, steps)) in groups.iter().enumerate() {
             let url = known_base(base, 0);
             let is_main = rank == 0 || url.as_ref().map(Url::origin) == main_origin && url.is_some();
-            let chosen = self.chosen.filter(|_| is_main || url.is_none());
+            let chosen = if is_main || url.is_none() { self.chosen } else { None };
             let address = chosen.map(|chosen| moved(url.as_ref(), chosen)).or(url.clone());
             let by_operations = self.by_operations(draft, steps, url.as_ref(), chosen, rank == 0);
             for &at in steps {
@@ -154,8 +159,9 @@ impl<'p> Services<'p> {
             services.keys().filter(|name| chosen.is_none_or(|own| own.origin() == services[*name].base_url.origin())),
         );
         names.sort();
-        let candidates =
-            names.iter().flat_map(|name| (0..=base.len() + 3).map(|length| Target::after(name, &base, length)));
+        let candidates = names.iter().flat_map(|name| {
+            (0..=base.len() + MOST_EXTRA_BASE_SEGMENTS).map(|length| Target::after(name, &base, length))
+        });
         let scored = candidates.map(|target| {
             let requests =
                 steps.iter().map(|at| &draft.steps[*at].request).filter(|own| own.path.len() > target.skipped);
@@ -196,10 +202,12 @@ impl<'p> Services<'p> {
         };
         let name = self.namer.take(&identifier(&service_name(&words), "api"));
         settings.add(&["services", &name], json!({"base_url": written(address)}));
-        for (at, environment) in settings.environments.clone().iter().enumerate().skip(1).filter(|_| !is_chosen) {
-            let own = written(known_base(base, at).as_ref());
-            if own != written(address) {
-                settings.add(&["env", environment, "services", &name, "base_url"], own.into());
+        if !is_chosen {
+            for (at, environment) in settings.environments.clone().iter().enumerate().skip(1) {
+                let own = written(known_base(base, at).as_ref());
+                if own != written(address) {
+                    settings.add(&["env", environment, "services", &name, "base_url"], own.into());
+                }
             }
         }
         self.notes.push(match address {

@@ -72,8 +72,8 @@ impl<'p> Settings<'p> {
     /// The variable's name under `[vars]` or `[secrets]`, where it is added if it is new.
     pub fn variable(&mut self, variable: &Variable) -> String {
         let variable = Variable { is_secret: self.is_secret(variable), ..variable.clone() };
-        let by_value =
-            self.secrets_by_value.get(&variable.values).filter(|_| variable.is_secret && variable.value().is_some());
+        let is_a_given_secret = variable.is_secret && variable.value().is_some();
+        let by_value = if is_a_given_secret { self.secrets_by_value.get(&variable.values) } else { None };
         if let Some(name) = self.names.get(&variable).or(by_value) {
             return name.clone();
         }
@@ -92,7 +92,8 @@ impl<'p> Settings<'p> {
         });
         self.namer = namer;
         for (at, value) in variable.values.iter().enumerate() {
-            let environment = self.environments.get(at).filter(|_| at > 0).cloned();
+            // The first environment is the default, whose values are not under [env].
+            let environment = if at == 0 { None } else { self.environments.get(at).cloned() };
             if at > 0 && *value == variable.values[0] && value.is_some()
                 || at == 0
                     && value.is_none()
@@ -138,7 +139,9 @@ impl<'p> Settings<'p> {
 
     /// How the configuration itself reads the variable, as in an identity.
     pub fn in_configuration(&mut self, variable: &Variable) -> Option<String> {
-        if let Some(value) = variable.value().filter(|_| !self.is_secret(variable)) {
+        if let Some(value) = variable.value()
+            && !self.is_secret(variable)
+        {
             return Some(literal(&plain(value)));
         }
         let name = self.variable(variable);

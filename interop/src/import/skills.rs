@@ -114,6 +114,16 @@ fn own_headers(request: &Request, sent_type: Option<&str>) -> Vec<(String, Term)
     headers.into_values().collect()
 }
 
+/// The input of a skill that is sent in this place and under this name.
+fn input_at(layout: &RequestLayout, place: &str, name: &str) -> Option<String> {
+    let has_the_name = |own: &str| match place {
+        "whole_body" => true,
+        "header" => own.eq_ignore_ascii_case(name),
+        _ => own == name,
+    };
+    layout.inputs.iter().find(|own| own.place == place && has_the_name(&own.name)).map(|own| own.input.clone())
+}
+
 /// A value that travels as text needs no conversion to text.
 fn bare(value: &Term) -> Term {
     if let [only] = &value.pieces()[..] { only.clone() } else { value.clone() }
@@ -170,15 +180,7 @@ impl<'p> Skills<'p> {
         {
             return None;
         }
-        let input_at = |place: &str, name: &str| {
-            let is_it = |own: &&skillflow_registry::PlacedInput| {
-                own.place == place
-                    && (own.name == name
-                        || place == "whole_body"
-                        || place == "header" && own.name.eq_ignore_ascii_case(name))
-            };
-            layout.inputs.iter().find(is_it).map(|own| own.input.clone())
-        };
+
         let slots = route_of(skill)?.1.into_iter().zip(path).filter_map(|(segment, value)| {
             Some(Placed {
                 place: "path",
@@ -197,13 +199,14 @@ impl<'p> Skills<'p> {
                 (place == "body" && spec.further_input(&name).is_some() && spec.input(&name).is_none())
                     .then(|| name.clone())
             };
-            let input = input_at(place, &name).or_else(further)?;
+            let input = input_at(layout, place, &name).or_else(further)?;
             let keeps_its_type =
                 is_a_file || place == "whole_body" || place == "body" && matches!(request.body, Body::Json(_));
             call.inputs.push((input.clone(), if keeps_its_type { value } else { as_text(&input, &value) }));
         }
-        for (name, value) in own_headers(request, layout.media_type.as_deref().filter(|_| wanted_type.is_some())) {
-            match input_at("header", &name) {
+        let sent_type = if wanted_type.is_some() { layout.media_type.as_deref() } else { None };
+        for (name, value) in own_headers(request, sent_type) {
+            match input_at(layout, "header", &name) {
                 Some(input) => call.inputs.push((input.clone(), as_text(&input, &value))),
                 None => call.headers.push((name, value)),
             }

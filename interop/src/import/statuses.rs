@@ -91,7 +91,9 @@ impl Allowed {
             Self::SuccessOr(one) => vec![one],
         };
         listed.retain(|status| !REDIRECTS.iter().any(|own| status == own));
-        listed.extend(REDIRECTS.into_iter().filter(|_| are_kept).map(Value::from));
+        if are_kept {
+            listed.extend(REDIRECTS.map(Value::from));
+        }
         match listed.len() {
             0 => Self::Success,
             1 => Self::SuccessOr(listed.remove(0)),

@@ -3,7 +3,8 @@
 use skillflow_project::Project;
 use skillflow_validator::Diagnostic;
 
-use super::compile::{CompiledPlan, Corrections};
+use super::compile::CompiledPlan;
+use super::corrections::Corrections;
 use crate::draft::Draft;
 
 pub(super) fn mistakes(project: &Project, plan: &CompiledPlan) -> Vec<Diagnostic> {

@@ -4,6 +4,9 @@ use serde_json::{Map, Value};
 
 use crate::draft::Table;
 
+/// A longer number may not be exact as a float, so it stays text.
+const LONGEST_NUMBER: usize = 15;
+
 /// Reads a CSV file as Newman does: spaces around a cell are dropped, and a cell with no quotes that is a number is one.
 pub(crate) fn from_csv(file: &str, text: &str) -> Result<Table, String> {
     let mut reader = csv::ReaderBuilder::new().trim(csv::Trim::All).from_reader(text.as_bytes());
@@ -24,11 +27,9 @@ pub(crate) fn from_csv(file: &str, text: &str) -> Result<Table, String> {
         let cell = |(name, cell): (&str, &str)| {
             let is_quoted = rest.trim_start_matches([' ', '\t']).starts_with('"');
             rest = after_a_cell(rest);
-            // A number that is too long to be exact stays text.
-            let is_a_number = !is_quoted && !cell.is_empty() && cell.len() < 16;
-            let number = skillflow_validator::to_number(&cell.into())
-                .filter(|_| is_a_number)
-                .and_then(|own| own.to_string().parse::<Value>().ok());
+            let may_be_a_number = !is_quoted && (1..=LONGEST_NUMBER).contains(&cell.len());
+            let number = if may_be_a_number { skillflow_validator::to_number(&cell.into()) } else { None };
+            let number = number.and_then(|own| own.to_string().parse::<Value>().ok());
             (name.to_owned(), number.unwrap_or(cell.into()))
         };
         rows.push(names.iter().zip(&record).map(cell).collect());

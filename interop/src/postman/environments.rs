@@ -51,10 +51,15 @@ impl Surroundings {
             } else {
                 JsonType::of(cell).name()
             });
-            run.draft.secrets.extend(cell.as_str().filter(|_| is_secret_name(name)).map(str::to_owned));
+            if let Some(text) = cell.as_str()
+                && is_secret_name(name)
+            {
+                run.draft.secrets.push(text.to_owned());
+            }
         }
         for (name, types) in columns {
-            let column = Kind::Column(name.clone(), types.first().copied().filter(|_| types.len() == 1));
+            let only_type = if types.len() == 1 { types.first().copied() } else { None };
+            let column = Kind::Column(name.clone(), only_type);
             run.define(Level::Data, name, Term::leaf(column));
         }
     }

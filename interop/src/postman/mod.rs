@@ -16,6 +16,9 @@ use self::script::{Run, Script};
 use crate::draft::{Body, Draft, Folder, Step};
 use crate::term::{Kind, Term};
 
+/// How many columns the note about an unused data file names.
+const COLUMNS_NAMED: usize = 8;
+
 /// A request, with the collection and the folders around it.
 struct Item<'c> {
     /// From the collection down to the request itself.
@@ -164,7 +167,7 @@ fn note_idle_tables(draft: &mut Draft) {
         });
     }
     for table in draft.tables.clone().iter().filter(|table| table.rows[0].keys().all(|name| !read.contains(name))) {
-        let columns = Vec::from_iter(table.rows[0].keys().take(8).map(String::as_str)).join(", ");
+        let columns = Vec::from_iter(table.rows[0].keys().take(COLUMNS_NAMED).map(String::as_str)).join(", ");
         draft.note(format!("Nothing reads the data file `{}`, whose columns are {columns}.", table.file));
     }
 }

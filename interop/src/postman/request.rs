@@ -9,6 +9,8 @@ use crate::draft::{Auth, Body, Request};
 use crate::names::upload_name;
 use crate::term::{Kind, Term};
 
+const MOST_HEADER_LINES: usize = 1000;
+
 /// Replaces each `{{name}}` in a text.
 type Expand<'e> = &'e mut dyn FnMut(&Term) -> Term;
 
@@ -47,7 +49,9 @@ pub(super) fn pairs(list: &Term) -> Vec<(String, Term)> {
     };
     match list.fields() {
         Some(fields) => fields.into_iter().map(|(name, value)| (name, Term::text([value]))).collect(),
-        None if list.known_type() == Some("string") => list.split('\n', 1000).into_iter().filter_map(of_line).collect(),
+        None if list.known_type() == Some("string") => {
+            list.split('\n', MOST_HEADER_LINES).into_iter().filter_map(of_line).collect()
+        }
         None => enabled(list).filter_map(of_entry).collect(),
     }
 }

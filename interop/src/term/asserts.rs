@@ -88,8 +88,8 @@ impl Term {
             subject = subject.parts()[0].clone();
         }
         let pieces = subject.pieces();
-        let (root, path) =
-            pieces.first().filter(|_| pieces.len() == 1)?.selection().filter(|(_, path)| !path.is_empty())?;
+        let [only] = &pieces[..] else { return None };
+        let (root, path) = only.selection().filter(|(_, path)| !path.is_empty())?;
         let mut until = json!({"field": path.trim_start_matches('.'), "op": op});
         expected.into_iter().for_each(|own| until["expected"] = own);
         (*root == Self::output(step)).then_some(until)

@@ -9,6 +9,9 @@ use skillflow_validator::{Expression, Scope, is_truthy, loosely_equal, to_text};
 use super::print::constant_expression;
 use super::{Kind, Term, json_text};
 
+/// Whole numbers are added as floats, which is exact below this size.
+const LARGEST_EXACT_SUM: f64 = 1e15;
+
 /// Expressions have neither of these two functions. A term can only be printed if they are simplified away.
 pub(super) const TO_JSON: &str = "to_json";
 pub(super) const REASON: &str = "reason";
@@ -124,7 +127,7 @@ impl Term {
             ("+", Some(0.0), _) if other.known_type() == Some("number") => other,
             ("+" | "-", _, Some(0.0)) if self.known_type() == Some("number") => self,
             ("+", Some(left), Some(right))
-                if left.fract() == 0.0 && right.fract() == 0.0 && left.abs() + right.abs() < 1e15 =>
+                if left.fract() == 0.0 && right.fract() == 0.0 && left.abs() + right.abs() < LARGEST_EXACT_SUM =>
             {
                 ((left + right) as i64).into()
             }

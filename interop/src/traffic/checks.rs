@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use serde_json::Value;
 use skillflow_registry::{is_in, is_secret_name};
 
-use super::Reply;
+use super::exchange::Reply;
 use crate::draft::{Body, Request};
 use crate::term::Term;
 
@@ -47,9 +47,10 @@ impl Sent {
         // The replay has no cache, so it gets the content again.
         let status = if reply.status == 304 { 200 } else { reply.status };
         let mut checks = vec![Term::status(step).same(status)];
-        let Some(body) = serde_json::from_str::<Value>(&reply.body).ok().filter(|_| reply.status < 300) else {
+        if reply.status >= 300 {
             return checks;
-        };
+        }
+        let Ok(body) = serde_json::from_str::<Value>(&reply.body) else { return checks };
         let (thing, term) = content(&body, Term::output(step));
         // What other users and earlier runs have made is not the same in each run.
         let is_its_own = !request.is_a_read() || request.path.last().is_some_and(|last| !last.steps().is_empty());

@@ -7,7 +7,7 @@ use regex::Regex;
 use skillflow_registry::{is_in, percent_encode};
 use url::Url;
 
-use super::Exchange;
+use super::exchange::Exchange;
 use super::shell::{self, VARIABLE};
 
 /// Options that do not change the request.
@@ -102,22 +102,7 @@ impl Options {
                 }
                 None => percent_encode(&value),
             }),
-            "-F" | "--form" | "--form-string" => match value.split_once('=').ok_or("a form field has no `=`")? {
-                (name, file) if file.starts_with(['@', '<']) && option != "--form-string" => {
-                    self.files
-                        .push((name.into(), file[1..].split(';').next().unwrap_or_default().trim_matches('"').into()));
-                }
-                (name, text)
-                    if option != "--form-string"
-                        && let Some((text, _)) = text.split_once(";type=") =>
-                {
-                    self.fields.push((name.into(), text.trim_matches('"').into()))
-                }
-                (name, text) => self.fields.push((
-                    name.into(),
-                    text.strip_prefix('"').and_then(|own| own.strip_suffix('"')).unwrap_or(text).into(),
-                )),
-            },
+            "-F" | "--form" | "--form-string" => self.add_form_field(&value, option == "--form-string")?,
             _ if is_in(IGNORED_WITH_A_VALUE, option) => {}
             _ => {
                 return Err(format!(
@@ -125,6 +110,24 @@ impl Options {
                     option.split('=').next().unwrap_or_default()
                 ));
             }
+        }
+        Ok(())
+    }
+
+    /// Adds `name=value` to the multipart body. In a literal value, `@`, `<` and `;type=` have no special meaning.
+    fn add_form_field(&mut self, value: &str, is_literal: bool) -> Result<(), String> {
+        match value.split_once('=').ok_or("a form field has no `=`")? {
+            (name, file) if file.starts_with(['@', '<']) && !is_literal => {
+                self.files
+                    .push((name.into(), file[1..].split(';').next().unwrap_or_default().trim_matches('"').into()));
+            }
+            (name, text) if !is_literal && let Some((text, _)) = text.split_once(";type=") => {
+                self.fields.push((name.into(), text.trim_matches('"').into()))
+            }
+            (name, text) => self.fields.push((
+                name.into(),
+                text.strip_prefix('"').and_then(|own| own.strip_suffix('"')).unwrap_or(text).into(),
+            )),
         }
         Ok(())
     }

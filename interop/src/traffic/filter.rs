@@ -5,8 +5,13 @@ use std::collections::HashMap;
 use skillflow_registry::is_in;
 use url::{Origin, Url};
 
-use super::Exchange;
+use super::exchange::Exchange;
 
+/// How many of the hosts that were left out the note names.
+const HOSTS_NAMED: usize = 10;
+/// What data in the reply and credentials in the request add to an exchange's weight, which starts at 1.
+const WEIGHT_OF_DATA: usize = 3;
+const WEIGHT_OF_CREDENTIALS: usize = 2;
 const STATIC_EXTENSIONS: &str =
     "js mjs css map png jpg jpeg gif svg ico webp avif woff woff2 ttf otf eot mp4 webm mp3 wasm webmanifest";
 const STATIC_TYPES: [&str; 8] =
@@ -41,7 +46,7 @@ fn weight(exchange: &Exchange) -> usize {
     let has_data =
         exchange.reply.as_ref().is_some_and(|own| own.body.trim_start().starts_with(['{', '[']) && own.body.len() > 2);
     let has_credentials = exchange.header("authorization").or(exchange.header("cookie")).is_some();
-    1 + 3 * usize::from(has_data) + 2 * usize::from(has_credentials)
+    1 + WEIGHT_OF_DATA * usize::from(has_data) + WEIGHT_OF_CREDENTIALS * usize::from(has_credentials)
 }
 
 /// The exchanges to keep, and a sentence about the others. A host among `hosts` wins over the busiest one.
@@ -69,7 +74,7 @@ pub(super) fn api_calls(mut exchanges: Vec<Exchange>, hosts: &[Url]) -> (Vec<Exc
     let mut others =
         Vec::from_iter(weights.keys().filter(|own| Some(*own) != main.as_ref()).map(Origin::ascii_serialization));
     others.sort();
-    others.truncate(10);
+    others.truncate(HOSTS_NAMED);
     let parts = [
         (all > calls).then(|| format!("{} for static files, preflights or with no reply", all - calls)),
         (!others.is_empty()).then(|| format!("{} to other hosts ({})", calls - exchanges.len(), others.join(", "))),

@@ -4,7 +4,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::Value;
 use url::Url;
 
-use super::{Exchange, Reply};
+use super::exchange::{Exchange, Reply};
 
 fn named_values(list: &Value) -> Vec<(String, String)> {
     let pair =

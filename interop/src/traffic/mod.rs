@@ -2,6 +2,7 @@
 
 mod checks;
 pub(crate) mod curl;
+mod exchange;
 mod filter;
 pub(crate) mod har;
 mod shell;
@@ -9,79 +10,21 @@ mod things;
 mod values;
 
 use std::collections::HashSet;
-use std::sync::LazyLock;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use regex::Regex;
+
 use serde_json::Value;
 use skillflow_registry::is_secret_name;
 use url::Url;
 
 use self::checks::Sent;
+pub(crate) use self::exchange::{Exchange, Reply};
 use self::values::{Spot, Values};
 use crate::draft::{Auth, Body, Draft, Request, Step};
 use crate::term::Term;
 
-type Pairs = Vec<(String, String)>;
-
-pub(crate) struct Exchange {
-    pub method: String,
-    pub url: Url,
-    pub headers: Pairs,
-    pub body: Vec<u8>,
-    /// The fields and the names of the files of a multipart body that is not in `body`.
-    pub parts: Option<(Pairs, Pairs)>,
-    /// A curl command has none.
-    pub reply: Option<Reply>,
-    pub is_unwanted: bool,
-}
-
-pub(crate) struct Reply {
-    pub status: u16,
-    pub headers: Pairs,
-    pub body: String,
-}
-
-fn header_in<'h>(headers: &'h Pairs, name: &str) -> Option<&'h str> {
-    headers.iter().find(|(own, _)| own.eq_ignore_ascii_case(name)).map(|(_, value)| value.as_str())
-}
-
-impl Exchange {
-    pub fn new(method: &str, url: Url) -> Self {
-        let (headers, body, parts, reply, is_unwanted) = Default::default();
-        Self { method: method.to_ascii_uppercase(), url, headers, body, parts, reply, is_unwanted }
-    }
-
-    fn header(&self, name: &str) -> Option<&str> {
-        header_in(&self.headers, name)
-    }
-
-    /// The fields and the files of a multipart body.
-    fn multipart(&self) -> Option<(Pairs, Pairs)> {
-        static HEAD: LazyLock<Regex> =
-            LazyLock::new(|| Regex::new(r#"(?i)\sname="([^"]*)"(?:; filename="([^"]*)")?"#).expect("a valid pattern"));
-        let boundary = self
-            .header("content-type")
-            .and_then(|own| own.split_once("boundary="))
-            .map(|(_, own)| own.trim_matches('"'));
-        let Some(boundary) = boundary.filter(|_| self.parts.is_none()) else { return self.parts.clone() };
-        let (body, (mut fields, mut files)) = (String::from_utf8_lossy(&self.body), (Vec::new(), Vec::new()));
-        for (head, content) in body.split(&format!("--{boundary}")).filter_map(|part| part.split_once("\r\n\r\n")) {
-            match HEAD.captures(head).map(|found| (found[1].to_owned(), found.get(2))) {
-                Some((name, Some(file))) => files.push((name, file.as_str().to_owned())),
-                Some((name, None)) => fields.push((name, content.strip_suffix("\r\n").unwrap_or(content).to_owned())),
-                None => {}
-            }
-        }
-        Some((fields, files))
-    }
-}
-
-impl Reply {
-    fn header(&self, name: &str) -> Option<&str> {
-        header_in(&self.headers, name)
-    }
-}
+/// How the names of trackers' cookies start. Those cookies mean nothing to the service.
+const TRACKER_COOKIES: [&str; 4] = ["_g", "_fb", "_hj", "Hm_"];
 
 /// The state of turning one session into a draft.
 #[derive(Default)]
@@ -112,8 +55,10 @@ pub(crate) fn draft(name: &str, exchanges: Vec<Exchange>, hosts: &[Url]) -> Resu
     }
     things::add_removals(&mut session.draft, likely);
     // Each identity has cookies of its own, so a session in a cookie needs one identity for all its steps.
-    for request in session.draft.steps.iter_mut().map(|step| &mut step.request).filter(|_| session.returns_cookies) {
-        request.headers.extend(request.auth.replace(Auth::Cookies).and_then(Auth::into_header));
+    if session.returns_cookies {
+        for Step { request, .. } in &mut session.draft.steps {
+            request.headers.extend(request.auth.replace(Auth::Cookies).and_then(Auth::into_header));
+        }
     }
     Ok(session.draft.in_one_folder())
 }
@@ -206,11 +151,8 @@ impl Session {
             .map(str::trim)
             .partition(|own| self.set_cookies.contains(own.split('=').next().unwrap_or_default()));
         self.returns_cookies |= !returned.is_empty();
-        // Trackers' cookies mean nothing to the service.
-        let brought =
-            Vec::from_iter(brought.into_iter().filter(|own| {
-                !own.is_empty() && !["_g", "_fb", "_hj", "Hm_"].iter().any(|start| own.starts_with(start))
-            }));
+        let is_a_trackers = |cookie: &str| TRACKER_COOKIES.iter().any(|start| cookie.starts_with(start));
+        let brought = Vec::from_iter(brought.into_iter().filter(|own| !own.is_empty() && !is_a_trackers(own)));
         request.headers.extend((!brought.is_empty()).then(|| ("Cookie".into(), brought.join("; ").into())));
         let is_a_key = |name: &str| is_secret_name(name) && !name.to_ascii_lowercase().contains("srf");
         let named = |wanted: &dyn Fn(&str) -> bool| request.headers.iter().position(|(name, _)| wanted(name));

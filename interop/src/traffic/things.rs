@@ -8,11 +8,14 @@ use serde_json::Value;
 use skillflow_registry::is_in;
 use url::Url;
 
-use super::Exchange;
+use super::exchange::Exchange;
 use super::values::{Spot, Values};
 use crate::draft::{Draft, Removal};
 use crate::term::{Kind, Term};
 
+const UUID_CHARS: usize = 36;
+/// How many of the paths at which a thing was used are kept as places where a DELETE may remove it.
+const MOST_GUESSED_PATHS: usize = 4;
 /// A service seldom takes two things with the same value under a name that ends in one of these.
 const UNIQUE_WORDS: &str = "name username login email slug sku handle";
 const ORDINARY_NAMES: &str = "first_name last_name full_name display_name file_name branch_name";
@@ -58,7 +61,8 @@ pub(super) fn choose_unique_names(step: usize, exchange: &Exchange, fields: &Val
     let in_path =
         exchange.url.path().rsplit('/').next().filter(|own| exchange.method == "PUT" && !own.contains(['%', '.']));
     for name in named.filter_map(|(_, value)| value.as_str()).chain(in_path) {
-        let is_a_uuid = name.len() == 36 && name.chars().all(|letter| letter == '-' || letter.is_ascii_hexdigit());
+        let is_a_uuid =
+            name.len() == UUID_CHARS && name.chars().all(|letter| letter == '-' || letter.is_ascii_hexdigit());
         if name.contains(char::is_alphabetic) && !values.has_seen(name) {
             let fresh = if is_a_uuid {
                 Term::leaf(Kind::Fresh(step, "random", format!("uuid{}", values.unique.len() + 1)))
@@ -89,11 +93,9 @@ pub(super) fn likely_paths(step: usize, exchange: &Exchange, own_path: &[Term], 
     }
     let body: Value = serde_json::from_str(&reply.body).unwrap_or_default();
     let (thing, term) = super::checks::content(&body, Term::output(step));
-    let links = reply
-        .header("location")
-        .filter(|_| reply.status < 300)
-        .into_iter()
-        .chain(["url", "self", "href"].iter().filter_map(|key| thing[key].as_str()));
+    // The `Location` of a redirect is the next page, and not the new thing.
+    let location = if reply.status < 300 { reply.header("location") } else { None };
+    let links = location.into_iter().chain(["url", "self", "href"].iter().filter_map(|key| thing[key].as_str()));
     let mut paths =
         Vec::from_iter(links.filter_map(|link| exchange.url.join(link).ok()).map(|url| path_terms(&url, values)));
     let parent = own_path.strip_suffix(&["".into()]).unwrap_or(own_path);
@@ -115,7 +117,7 @@ pub(super) fn add_removals(draft: &mut Draft, likely: Vec<(usize, Vec<Vec<Term>>
         {
             let was_seen = request.method == "DELETE" && at + 1 == request.path.len();
             let paths = visited.entry(owner).or_default();
-            if was_seen || paths.len() < 4 {
+            if was_seen || paths.len() < MOST_GUESSED_PATHS {
                 paths.push(Removal { path: request.path[..=at].to_vec(), was_seen });
             }
         }

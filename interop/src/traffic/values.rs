@@ -9,10 +9,15 @@ use serde_json::Value;
 use skillflow_plan::Capture;
 use skillflow_registry::{is_in, is_secret_name};
 
+use super::exchange::{Exchange, Reply};
 use super::shell::VARIABLE;
-use super::{Exchange, Reply};
 use crate::term::{Kind, Term};
 
+/// From these lengths on, a text is unlikely to equal another by chance.
+const DISTINCTIVE_WITH_DIGITS: usize = 8;
+const DISTINCTIVE_WITHOUT_DIGITS: usize = 20;
+const MOST_LEVELS: usize = 12;
+const MOST_TAGS_OF_A_PAGE: usize = 1_000;
 const MOST_VALUES_OF_A_REPLY: usize = 20_000;
 /// Of the places that gave one value, only the first and the latest few are remembered.
 const MOST_ORIGINS: usize = 24;
@@ -68,7 +73,9 @@ fn last_word(name: &str) -> String {
 fn is_distinctive(text: &str) -> bool {
     static TIME: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"^\d{4}-\d\d-\d\d($|T| )").expect("a valid pattern"));
     let has_digits = text.contains(|letter: char| letter.is_ascii_digit());
-    !text.contains(char::is_whitespace) && !TIME.is_match(text) && (text.len() >= 8 && has_digits || text.len() >= 20)
+    !text.contains(char::is_whitespace)
+        && !TIME.is_match(text)
+        && (text.len() >= DISTINCTIVE_WITH_DIGITS && has_digits || text.len() >= DISTINCTIVE_WITHOUT_DIGITS)
 }
 
 impl Values {
@@ -83,7 +90,8 @@ impl Values {
             Value::Number(number) => number.to_string(),
             _ => return sent.clone().into(),
         };
-        let found = self.unique.get(&text).filter(|_| sent.is_string()).cloned().or_else(|| self.origin(&text, spot));
+        let renamed = if sent.is_string() { self.unique.get(&text).cloned() } else { None };
+        let found = renamed.or_else(|| self.origin(&text, spot));
         match found {
             Some(term) if sent.is_string() && term.known_type().is_none() && text.parse::<f64>().is_ok() => {
                 Term::text([term])
@@ -118,13 +126,8 @@ impl Values {
         }
         for token in TOKEN.find_iter(text) {
             let is_a_whole_name = !text.contains(' ') || is_distinctive(token.as_str());
-            if let Some(term) = self
-                .unique
-                .get(token.as_str())
-                .filter(|_| is_a_whole_name)
-                .cloned()
-                .or_else(|| self.origin(token.as_str(), spot))
-            {
+            let renamed = if is_a_whole_name { self.unique.get(token.as_str()).cloned() } else { None };
+            if let Some(term) = renamed.or_else(|| self.origin(token.as_str(), spot)) {
                 pieces.extend([text[copied..token.start()].into(), term]);
                 copied = token.end();
             }
@@ -244,7 +247,7 @@ impl Values {
     }
 
     fn learn_json(&mut self, value: &Value, term: Term, name: &str, place: &Place, room: &mut usize) {
-        if *room == 0 || place.depth > 12 {
+        if *room == 0 || place.depth > MOST_LEVELS {
             return;
         }
         *room -= 1;
@@ -281,7 +284,7 @@ impl Values {
             LazyLock::new(|| Regex::new(r"(?i)<(?:input|meta)\s[^>]*>").expect("a valid pattern"));
         static ATTRIBUTE: LazyLock<Regex> =
             LazyLock::new(|| Regex::new(r#"\s(name|value|content)=(["'])([^"']*)"#).expect("a valid pattern"));
-        for tag in TAG.find_iter(page).take(1_000) {
+        for tag in TAG.find_iter(page).take(MOST_TAGS_OF_A_PAGE) {
             let attributes = Vec::from_iter(ATTRIBUTE.captures_iter(tag.as_str()));
             let [first, second] = &attributes[..] else { continue };
             let (name, value) = if &first[1] == "name" { (first, second) } else { (second, first) };

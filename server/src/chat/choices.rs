@@ -30,7 +30,11 @@ pub(super) fn answered<'q>(open: &'q [Value], text: &str, plan: &Plan, catalogue
     let first =
         open.iter().find(|question| question["kind"] != "review" && question["kind"] != "refused").or(open.first())?;
     let is_named = |question: &&Value| picked(question, text, plan, catalogue).is_some_and(|choice| choice != "yes");
-    open.iter().filter(|_| first["secret"] != true).find(is_named).or(Some(first))
+    // A secret may happen to spell a choice of another question.
+    if first["secret"] == true {
+        return Some(first);
+    }
+    open.iter().find(is_named).or(Some(first))
 }
 
 /// The choice that the words pick, if they fit exactly one. Words that deny it, such as "not by email", fit none.
@@ -52,7 +56,10 @@ pub(super) fn picked<'q>(question: &'q Value, text: &str, plan: &Plan, catalogue
         !wanted.is_empty() && wanted.iter().all(has)
     };
     let mut fitting = choices(question).filter(fits);
-    fitting.next().filter(|_| fitting.next().is_none())
+    match (fitting.next(), fitting.next()) {
+        (Some(only), None) => Some(only),
+        _ => None,
+    }
 }
 
 fn words(text: &str) -> impl Iterator<Item = &str> {
@@ -68,6 +75,9 @@ fn meaning(question: &Value, choice: &str, plan: &Plan, catalogue: &Catalogue) -
     let input = question["id"].as_str()?.rsplit('.').next()?;
     let shapes = plan.all_steps().filter_map(|step| Some(catalogue.spec(step.skill.as_deref()?)?.input(input)?.shape));
     let value = shapes.flat_map(|shape| shape.choices()).find(|own| plain(own.value) == choice);
-    let skill = || catalogue.spec(choice).filter(|_| question["kind"] != "value").map(|spec| spec.description.as_str());
-    value.map(|value| value.description).or_else(skill).map(str::to_owned)
+    match value {
+        Some(value) => Some(value.description.to_owned()),
+        None if question["kind"] == "value" => None,
+        None => catalogue.spec(choice).map(|spec| spec.description.clone()),
+    }
 }

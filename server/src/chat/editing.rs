@@ -167,8 +167,10 @@ fn follow_skill(plan: &mut Value, step_pointer: &str, old: &str, new: &str) {
         (0..step.after.as_ref().map_or(0, Vec::len)).map(move |at| format!("{pointer}/after/{at}"))
     });
     // A step whose output has this name is still known by it.
-    let keeps_the_name = plan.pointer(&format!("{step_pointer}/outputs_as")).is_some_and(|name| name == old);
-    for pointer in asserts.chain(afters).chain([format!("{step_pointer}/id")]).filter(|_| !keeps_the_name) {
+    if plan.pointer(&format!("{step_pointer}/outputs_as")).is_some_and(|name| name == old) {
+        return;
+    }
+    for pointer in asserts.chain(afters).chain([format!("{step_pointer}/id")]) {
         plan.pointer_mut(&pointer).into_iter().filter(|name| **name == old).for_each(|name| *name = new.into());
     }
 }

@@ -13,6 +13,7 @@ mod running;
 mod saving;
 mod sheets;
 mod skills;
+mod start;
 mod suites;
 mod versions;
 mod work;
@@ -28,10 +29,10 @@ use skillflow_validator::ValidPlan;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
-pub(crate) use self::planning::Start;
 use self::projects::{Opened, Projects};
 pub(crate) use self::reviews::Decision;
 pub(crate) use self::sheets::Upload;
+pub(crate) use self::start::Start;
 pub(crate) use self::work::Watch;
 use self::work::{Claim, Claims, Signals, Work};
 use crate::conversation::{Actor, Conversation, Entry, Said, Version};
@@ -148,7 +149,7 @@ impl Chat {
 
     /// What the planner is waiting for. It is not stored, so another process that shares the database does not know it.
     pub(crate) fn stage(&self, conversation: &Conversation) -> Option<Stage> {
-        self.0.claims.stage(&conversation.id).filter(|_| conversation.is_busy())
+        if conversation.is_busy() { self.0.claims.stage(&conversation.id) } else { None }
     }
 
     /// Wakes when the conversation or the run of this id may have changed.
@@ -188,7 +189,7 @@ impl Chat {
     async fn tidy(&self) -> Result<()> {
         for mut conversation in self.store().orphans().await? {
             let was_running = std::mem::take(&mut conversation.is_running);
-            if let Some(entry) = conversation.entries.last_mut().filter(|_| !was_running) {
+            if !was_running && let Some(entry) = conversation.entries.last_mut() {
                 entry.error = Some("skillflow stopped while it read this; send it again".into());
             }
             match self.commit(conversation, was_running.then_some(RunChange::Cut)).await {

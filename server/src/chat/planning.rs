@@ -9,32 +9,13 @@ use skillflow_planner::{
 };
 use tokio_util::sync::CancellationToken;
 
+use super::start::Start;
 use super::work::Work;
 use super::written::conversation_id;
 use super::{Chat, Desk, Turn, choices};
 use crate::conversation::{Actor, Conversation, Entry, Said, Version, checked_id, new_id};
 use crate::error::{Code, Result};
 use crate::vault::{Vault, masked};
-
-pub(crate) enum Start {
-    Sentence(String),
-    /// Under `plans/`.
-    File(String),
-    /// The same, and an invalid file opens as text to be repaired.
-    Repair(String),
-    /// The id of a written case.
-    Case(String),
-    /// A plan's text.
-    Json(String),
-}
-
-impl Start {
-    /// Gives `None` unless exactly one is given.
-    pub fn one_of(ways: impl IntoIterator<Item = Option<Self>>) -> Option<Self> {
-        let mut given = ways.into_iter().flatten();
-        given.next().filter(|_| given.next().is_none())
-    }
-}
 
 impl Chat {
     /// A caller that chooses the id may send this again, and gets the conversation that it began.

@@ -77,7 +77,10 @@ impl Projects {
         let marks: HashMap<_, _> = watched.marks.keys().map(|path| (path.clone(), mark(path))).collect();
         if marks != watched.marks || watched.failure.as_ref().is_some_and(|(_, tried)| tried.elapsed() > RETRY_AFTER) {
             let env_file = EnvFile::read(self.options.config.as_deref());
-            env_file.warnings.iter().filter(|_| marks != watched.marks).for_each(|warning| (self.warn)(warning));
+            // A retry with the same files would only repeat the warnings.
+            if marks != watched.marks {
+                env_file.warnings.iter().for_each(|warning| (self.warn)(warning));
+            }
             *watched = match Project::open(self.options.clone()).await.and_then(Opened::new) {
                 Ok(opened) => {
                     let marked =
@@ -108,8 +111,9 @@ impl Projects {
     /// Another environment is opened on first use, because its variables may not be set.
     pub async fn environment(&self, name: &Option<String>) -> Result<Arc<Project>> {
         let opened = self.current().await?;
-        let Some(name) = name.as_ref().filter(|_| *name != self.options.env) else {
-            return Ok(Arc::clone(&opened.project));
+        let name = match name {
+            Some(other) if *name != self.options.env => other,
+            _ => return Ok(Arc::clone(&opened.project)),
         };
         let mut others = opened.other_environments.lock().await;
         if !others.contains_key(name) {

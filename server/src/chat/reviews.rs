@@ -79,7 +79,9 @@ impl Chat {
             let found = sheets.iter().find(|own| own.name == sheet).and_then(|sheet| Some((sheet, sheet.case(&id)?)));
             let (sheet, case) = found.ok_or_else(|| Code::NotFound.because("that file has no case with this id"))?;
             let name = ledger.name_for(case);
-            if let Some(old) = project.original_text(&name).filter(|_| decision == Decision::PlanAgain) {
+            if decision == Decision::PlanAgain
+                && let Some(old) = project.original_text(&name)
+            {
                 project.keep_replaced(&name, &old)?;
             }
             let planner = &Planner::of(project)?;
@@ -110,7 +112,8 @@ fn rows_of_files(opened: &Opened) -> Result<Vec<Value>> {
             let written = written_case(opened, &ledger, sheet, case);
             // An outdated plan's confidence is about other words, so only a plan that speaks for its case is shown.
             let is_shown = matches!(wait.reason, Reason::Pending | Reason::Edited | Reason::Conflict);
-            let (plan, mut row) = (by_file.get(&written.file).filter(|_| is_shown), json!(wait));
+            let plan = if is_shown { by_file.get(&written.file) } else { None };
+            let mut row = json!(wait);
             // Another case of the file may show that one of these words is a password.
             sheet.masker(project).mask(&mut row);
             if row["sentence"] != json!(wait.sentence) {
@@ -148,7 +151,7 @@ fn plan_row(project: &Project, listed: &Listed) -> Value {
     json!({
         "file": listed.file,
         "title": listed.title(),
-        "confidence": listed.confidence.filter(|_| !is_retired),
+        "confidence": if is_retired { None } else { listed.confidence },
         "reason": if is_retired { "outdated" } else { "pending" },
         "version": project.saved_version(&listed.file),
         "in_words": words,

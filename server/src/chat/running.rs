@@ -109,7 +109,8 @@ impl Chat {
 impl Desk {
     fn new_run(&self, environment: Option<String>, cases: &[ValidPlan]) -> Result<NewRun> {
         let (conversation, (version, plan)) = (&self.conversation, self.conversation.plan()?);
-        let (file, outline) = (conversation.file.clone().filter(|_| conversation.is_saved), version.outline());
+        let file = if conversation.is_saved { conversation.file.clone() } else { None };
+        let outline = version.outline();
         let digest = digest(plan, &environment, &self.secrets);
         let result = NewResult {
             name: outline.name.or(outline.intent).map_or_else(|| conversation.title(), |name| masked(&name)),
@@ -151,7 +152,10 @@ impl Desk {
 
 /// What the plan's checks would have missed, if every case has passed and so has a tape.
 fn strength(cases: Vec<ValidPlan>, mut tapes: Vec<Tape>, typed_secrets: Option<Masker>) -> Option<Value> {
-    let file = CaseId::of(cases.first().filter(|_| tapes.len() == cases.len())?, 0).file;
+    if tapes.len() != cases.len() {
+        return None;
+    }
+    let file = CaseId::of(cases.first()?, 0).file;
     tapes.sort_by_key(|tape| tape.run.number);
     let passed: Vec<_> = cases.into_iter().zip(tapes).map(|(plan, tape)| Passed { plan, tape }).collect();
     let mut strength = json!(measure(&passed)?);

@@ -211,7 +211,10 @@ fn keep_upload(opened: &Opened, Upload { name, encoding, columns, replace }: Upl
     }
     let earlier = namesakes.first().copied();
     let columns: Vec<_> = columns.lines().map(str::trim).filter(|line| !line.is_empty()).map(str::to_owned).collect();
-    let columns = earlier.filter(|_| columns.is_empty()).map_or(columns, |sheet| sheet.known.columns.clone());
+    let columns = match earlier {
+        Some(sheet) if columns.is_empty() => sheet.known.columns.clone(),
+        _ => columns,
+    };
     let (encoding, uploads) = (encoding.filter(|label| !label.is_empty()), project.make_uploads_folder()?);
     let options = ReadOptions::new(encoding.as_deref(), &columns).map_err(|cause| Code::BadRequest.because(cause))?;
 
@@ -223,7 +226,9 @@ fn keep_upload(opened: &Opened, Upload { name, encoding, columns, replace }: Upl
         let message = problem.message.replace(&format!("{}/", trial.path().display()), "");
         return Err(Code::BadRequest.because(skillflow_cases::Problem { file: name, message, ..problem }));
     }
-    if let Some(earlier) = earlier.filter(|_| !replace) {
+    if let Some(earlier) = earlier
+        && !replace
+    {
         return Err(Code::Exists.because(format!("{} exists; rename your file, or replace that one", earlier.name)));
     }
     let is_inside =

@@ -45,14 +45,16 @@ impl Desk {
         let reading = &self.conversation.entries[edits_from];
         let is_follow_up = matches!(reading.said, Said::FollowUp { .. });
         // An agent could otherwise weaken a plan that a person approved.
-        if let Some(plan) = plan.as_mut().filter(|_| is_follow_up && !reading.by.is_person) {
+        if is_follow_up
+            && !reading.by.is_person
+            && let Some(plan) = &mut plan
+        {
             plan["review"] = "pending".into();
         }
         let change = Change { by: self.by.name.clone(), entry, is_edit: false };
         let fields = plan.as_mut().map(|plan| self.follow(plan, &change, edits_from));
         let cases = plan.as_ref().and_then(|plan| self.cases(&plan.to_string()).ok()).unwrap_or_default();
-        let mut added = self.still_added(plan.as_ref().unwrap_or(&Value::Null));
-        added.retain(|_| is_follow_up);
+        let mut added = if is_follow_up { self.still_added(plan.as_ref().unwrap_or(&Value::Null)) } else { Vec::new() };
         added.extend(planned.added);
         let question = |question: &Question| {
             let mut shown = json!(question);

@@ -10,14 +10,18 @@ use skillflow_planner::{Planner, Progress};
 use tokio_util::sync::CancellationToken;
 
 use super::projects::Opened;
-use super::{Chat, Desk, Start};
+use super::start::Start;
+use super::{Chat, Desk};
 use crate::conversation::{Said, WrittenCase};
 use crate::error::{ChatError, Code, Result};
+
+/// How much of a case's digest goes into the id of its conversation.
+const ID_DIGEST_BYTES: usize = 10;
 
 /// One wording of a case has one conversation, so that opening it again goes on where the last visit stopped.
 pub(super) fn conversation_id(case: &WrittenCase) -> String {
     let digest = Sha256::digest(format!("{} {}", case.id.to_lowercase(), case.fingerprint));
-    format!("case-{}", hex::encode(&digest[..10]))
+    format!("case-{}", hex::encode(&digest[..ID_DIGEST_BYTES]))
 }
 
 pub(super) fn written_case(opened: &Opened, ledger: &Ledger, sheet: &Shelved, case: &Case) -> WrittenCase {
@@ -112,7 +116,10 @@ impl Desk {
             .skip(1)
             .any(|entry| entry.error.is_none() && !matches!(entry.said, Said::Answer { .. } | Said::Approved));
         let importer = Importer { project: &self.project, planner, ledger: &ledger, verifies: false, interrupt };
-        let name = name.filter(|_| ledger.plan_of(&case).is_none()).unwrap_or_else(|| ledger.name_for(&case));
+        let name = match name {
+            Some(name) if ledger.plan_of(&case).is_none() => name,
+            _ => ledger.name_for(&case),
+        };
         Ok((importer.stamped(plan, &case, self.case_memory(), is_edited), name, ledger.is_replaceable(&case)))
     }
 }

@@ -1,6 +1,7 @@
 //! Server-sent events. Each stream reads the database from the client's `Last-Event-ID`, so a reconnect loses nothing.
 
 use std::convert::Infallible;
+use std::time::Duration;
 
 use axum::extract::{Path, State};
 use axum::http::HeaderMap;
@@ -14,6 +15,9 @@ use super::extract::Asked;
 use crate::Chat;
 use crate::chat::Watch;
 use crate::error::{Code, Result};
+
+/// How long a browser waits before it opens a broken stream again.
+const RECONNECT_AFTER: Duration = Duration::from_secs(1);
 
 #[derive(Deserialize)]
 pub(super) struct OfPlan {
@@ -84,7 +88,7 @@ impl Cursor {
             }
             None
         });
-        let opening = stream::iter([Event::default().retry(std::time::Duration::from_secs(1))]);
+        let opening = stream::iter([Event::default().retry(RECONNECT_AFTER)]);
         let events =
             Sse::new(opening.chain(batches.flatten()).map(Ok::<_, Infallible>)).keep_alive(KeepAlive::default());
         // nginx would hold the events back.

@@ -1,6 +1,7 @@
 //! The chat's SQLite database. What a method has written is on disk when it returns.
 
 mod history;
+mod new_run;
 mod owners;
 mod results;
 mod runs;
@@ -16,12 +17,14 @@ use sqlx::types::Json;
 use sqlx::{SqlSafeStr, SqlitePool};
 
 pub(crate) use self::history::RunFilter;
+pub(crate) use self::new_run::{NewResult, NewRun};
 use self::owners::Owner;
-pub(crate) use self::results::NewResult;
-pub(crate) use self::runs::{NewRun, RunChange};
+pub(crate) use self::runs::RunChange;
 use crate::conversation::{Conversation, now};
 use crate::error::{ChatError, Code, Result};
 
+/// How long a query waits while another process writes to the database.
+const BUSY_TIMEOUT: Duration = Duration::from_secs(30);
 /// In order. One that is released never changes.
 const MIGRATIONS: [&str; 3] = [
     include_str!("../../migrations/1_conversations.sql"),
@@ -51,7 +54,7 @@ impl Store {
             .filename(&path)
             .create_if_missing(true)
             .journal_mode(SqliteJournalMode::Wal)
-            .busy_timeout(Duration::from_secs(30))
+            .busy_timeout(BUSY_TIMEOUT)
             .pragma("secure_delete", "fast");
         let pool = SqlitePoolOptions::new().max_connections(1).test_before_acquire(false).connect_with(options);
         let pool = pool.await.map_err(|cause| damaged(cause.to_string()))?;

@@ -1,11 +1,10 @@
 //! How each plan of a run did, counted as the run's events are stored.
 
-use serde::Serialize;
 use serde_json::Value;
 use sqlx::SqliteConnection;
 use sqlx::types::Json;
 
-use super::NewRun;
+use super::new_run::NewRun;
 use crate::error::Result;
 
 /// A plan's outcome is that of its case which stands last in this list.
@@ -20,16 +19,6 @@ const OUTCOMES: [&str; 9] = [
     "misconfigured",
     "failed",
 ];
-
-/// A plan that a run is about to take. The table `results` says what the fields mean.
-#[derive(Serialize)]
-pub(crate) struct NewResult {
-    pub name: String,
-    pub file: Option<String>,
-    pub plan: String,
-    pub version: String,
-    pub cases: usize,
-}
 
 pub(super) async fn start(id: &str, run: &NewRun, database: &mut SqliteConnection) -> Result<()> {
     let sql = "INSERT INTO results (run, first_case, cases, name, file, plan, version, environment, started_at)

@@ -5,21 +5,11 @@ use skillflow_runner::Event;
 use sqlx::SqliteConnection;
 use sqlx::types::Json;
 
-use super::{NewResult, Store, results};
+use super::new_run::NewRun;
+use super::{Store, results};
 use crate::error::Result;
 
 const EVENTS_AT_ONCE: u32 = 200;
-
-#[derive(Default)]
-pub(crate) struct NewRun {
-    pub title: String,
-    pub environment: Option<String>,
-    pub by: String,
-    pub started_at: String,
-    pub graph: Vec<Value>,
-    /// In the order of their cases.
-    pub plans: Vec<NewResult>,
-}
 
 #[derive(Clone, Copy)]
 pub(crate) enum RunChange<'c> {

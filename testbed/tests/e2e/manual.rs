@@ -19,7 +19,12 @@ fn script_of(page: &str) -> String {
     let step = |pair: &[&str]| {
         let (language, block) = pair[1].split_once('\n').unwrap();
         let sentence = pair[0].trim_end().rsplit(['.', '。']).take(3).collect::<String>();
-        match pair[0].trim_end().trim_end_matches([':', '：']).strip_suffix('`').and_then(|rest| rest.rsplit('`').next()) {
+        match pair[0]
+            .trim_end()
+            .trim_end_matches([':', '：'])
+            .strip_suffix('`')
+            .and_then(|rest| rest.rsplit('`').next())
+        {
             _ if language == "sh" => block.lines().map(command_of).collect(),
             Some(file) => {
                 let arrow = if sentence.contains("Add this") || sentence.contains("追加") { ">>" } else { ">" };
@@ -49,7 +54,9 @@ pub fn follow(text: &str) -> (Sandbox, Ended) {
     let mut bash = Command::new("bash");
     bash.arg("-exc").arg(format!("trap 'kill $(jobs -p) || true' EXIT\n{script}")).current_dir(sandbox.path());
     bash.env("PATH", format!("{}:{}", program.trim_end_matches("/skillflow"), prepared("PATH")));
-    bash.env("CARGO_TARGET_DIR", prepared("E2E_USER_TARGET")).env("no_proxy", "127.0.0.1").env_remove("SKILLFLOW_MODEL");
+    bash.env("CARGO_TARGET_DIR", prepared("E2E_USER_TARGET"))
+        .env("no_proxy", "127.0.0.1")
+        .env_remove("SKILLFLOW_MODEL");
     let ended = Ended::of(bash.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap());
     (sandbox, ended.exits(0).says("PASSED"))
 }

@@ -103,7 +103,7 @@ async fn import(
 ) -> Result<Vec<Imported>, Stop> {
     let none = Choices::default();
     let choices_for = |case: &Case| choices.get(&case.id).unwrap_or(&none);
-    let bar = progress_bar(cases.len()).filter(|_| !arguments.reports.json && !arguments.review);
+    let bar = if arguments.reports.json || arguments.review { None } else { progress_bar(cases.len()) };
     // After an error no case starts, and those under way end, with their clean-up.
     let has_failed = std::cell::Cell::new(false);
     let due =

@@ -78,25 +78,7 @@ impl<'o> Outputs<'o> {
         let options = &self.arguments.reports;
         let page = options.html.as_ref().and_then(|path| url_of(path));
         let mut results = Results::new(self.arguments.report_url.clone().or(page));
-        for problem in files.iter().flat_map(|file| &file.problems) {
-            results.set(problem.case.as_deref().unwrap_or_default(), Status::Error, Some(problem.message.clone()));
-        }
-        let mut paths = Vec::new();
-        for case in imported {
-            let asked = case.questions.first().map(|asked| format!("{}: {}", asked.place, asked.question.text));
-            match case.state {
-                State::Manual => results.set(&case.id, Status::Manual, None),
-                State::Unusable => {
-                    results.set(&case.id, Status::Error, case.problem.as_ref().map(|own| own.message.clone()))
-                }
-                State::Waiting => results.set(&case.id, Status::NeedsReview, asked),
-                // Its plan may no longer check what the case says.
-                State::Conflict | State::Edited => {
-                    results.set(&case.id, Status::NeedsReview, Some("the case and its edited plan may differ".into()))
-                }
-                _ => paths.extend(case.plan.clone()),
-            }
-        }
+        let paths = runnable_plans(files, imported, &mut results);
         let mut exit = Exit::Passed;
         if paths.is_empty() {
             with_unrun(Reports::open(options, 0)?, &results.json(files), masker).finish()?;
@@ -140,6 +122,30 @@ impl<'o> Outputs<'o> {
         }
         Ok((exit, cases))
     }
+}
+
+/// Gives the plans that can run, and sets the result of every case that has no such plan.
+fn runnable_plans(files: &[CaseFile], imported: &[Imported], results: &mut Results) -> Vec<PathBuf> {
+    for problem in files.iter().flat_map(|file| &file.problems) {
+        results.set(problem.case.as_deref().unwrap_or_default(), Status::Error, Some(problem.message.clone()));
+    }
+    let mut paths = Vec::new();
+    for case in imported {
+        let asked = case.questions.first().map(|asked| format!("{}: {}", asked.place, asked.question.text));
+        match case.state {
+            State::Manual => results.set(&case.id, Status::Manual, None),
+            State::Unusable => {
+                results.set(&case.id, Status::Error, case.problem.as_ref().map(|own| own.message.clone()))
+            }
+            State::Waiting => results.set(&case.id, Status::NeedsReview, asked),
+            // Its plan may no longer check what the case says.
+            State::Conflict | State::Edited => {
+                results.set(&case.id, Status::NeedsReview, Some("the case and its edited plan may differ".into()))
+            }
+            _ => paths.extend(case.plan.clone()),
+        }
+    }
+    paths
 }
 
 /// Adds the cases that have their result before the run, because they have no plan that can run.

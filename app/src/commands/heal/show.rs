@@ -40,13 +40,11 @@ pub(super) fn lines(healing: &Healing) -> Vec<String> {
         lines.extend(
             cause.choices.iter().map(|choice| format!("    if it is `{choice}`: --answer {}={choice}", cause.id)),
         );
-        lines.extend(
-            cause
-                .source
-                .iter()
-                .filter(|_| cause.state == State::HandedOver)
-                .map(|source| format!("    handed over: the skill is {source}")),
-        );
+        if cause.state == State::HandedOver
+            && let Some(source) = &cause.source
+        {
+            lines.push(format!("    handed over: the skill is {source}"));
+        }
         lines.push(String::new());
     }
     lines.extend(healing.files.iter().flat_map(|file| file.diff.lines().chain([""])).map(str::to_owned));

@@ -117,13 +117,12 @@ impl Script<'_> {
     /// The script changes a value in place, such as a part of a reply or a date. Whatever holds it is no longer known.
     pub(super) fn forget(&mut self, changed: &Js, written: &Syntax, scope: &Scope) {
         let term = self.term(changed);
-        let lists = Vec::from_iter(
-            self.loops
-                .iter()
-                .map(|open| open.list.clone())
-                .filter(|_| term.any(&|own| matches!(own.kind(), Kind::Item(_)))),
-        );
-        self.changed.push(Term::list([vec![term], lists].concat()));
+        let mut affected = vec![term.clone()];
+        // Changing an item also changes the list that it is in.
+        if term.any(&|own| matches!(own.kind(), Kind::Item(_))) {
+            affected.extend(self.loops.iter().map(|open| open.list.clone()));
+        }
+        self.changed.push(Term::list(affected));
         if let Some(cell) = scope.find(written.text()) {
             self.write(&cell, Js::unknown(CHANGED));
         }

@@ -126,8 +126,11 @@ impl Script<'_> {
 
     /// Collections share code by keeping it in a variable. It is read where it is evaluated, and not run.
     fn eval(&mut self, code: &Js, scope: &Rc<Scope>) -> Js {
-        let program = self.known_text(code).filter(|_| self.calls.len() < MOST_NESTED_CALLS);
-        let Some(Ok(program)) = program.map(|source| self.run.syntax_of(&source)) else {
+        let program = match self.known_text(code) {
+            Some(source) if self.calls.len() < MOST_NESTED_CALLS => self.run.syntax_of(&source).ok(),
+            _ => None,
+        };
+        let Some(program) = program else {
             return self.unseen("it evaluates code that is not in these files", &[]);
         };
         let (last, earlier) = match program.children.split_last() {

@@ -6,27 +6,12 @@ use skillflow_registry::is_in;
 
 use super::Script;
 use super::calls::argument;
-use super::value::{Data, Js};
+use super::value::{Assertion, Data, Js};
 use crate::term::{Kind, Term};
 
 /// Words that only make a chain read well, and methods, which do nothing until they are called.
 const FILLERS: &str = "to be been is that which and has have with at of same but does still also itself a an equal equals eq \
     eql eqls above below least most within property match oneOf keys members status header body jsonBody jsonSchema string";
-
-#[derive(Clone)]
-pub(super) struct Assertion {
-    pub subject: Js,
-    pub is_negated: bool,
-    is_deep: bool,
-    is_nested: bool,
-    is_ordered: bool,
-    /// After `any`, one of the keys is enough.
-    takes_any: bool,
-    /// After `include`, there may be more keys or members.
-    takes_more: bool,
-    /// After `length`, a comparison is about the length.
-    is_of_length: bool,
-}
 
 fn member_at(data: &Data, path: &str) -> Data {
     let keys = path.split(['.', '[', ']']).filter(|key| !key.is_empty());

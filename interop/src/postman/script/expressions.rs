@@ -241,10 +241,8 @@ impl Script<'_> {
             return Js::unknown("it takes a character of a text");
         }
         // `list["0"]` is `list[0]`.
-        let position = key
-            .as_str()
-            .and_then(|name| name.parse::<u32>().ok())
-            .filter(|_| holder.value.known_type() == Some("array"));
+        let is_a_list = holder.value.known_type() == Some("array");
+        let position = if is_a_list { key.as_str().and_then(|name| name.parse::<u32>().ok()) } else { None };
         Js::Data(holder.member(position.map_or(key, Term::from)))
     }
 }
@@ -255,5 +253,8 @@ fn number(text: &str) -> Term {
     let is_octal = digits.len() > 1 && digits.starts_with('0') && digits.bytes().all(|digit| digit.is_ascii_digit());
     let value =
         whole.map(Value::from).or_else(|| digits.parse::<f64>().ok().filter(|own| own.is_finite()).map(Value::from));
-    value.filter(|_| !is_octal).map_or(Term::unknown(format!("the number {text} is not translated")), Term::from)
+    match value {
+        Some(value) if !is_octal => value.into(),
+        _ => Term::unknown(format!("the number {text} is not translated")),
+    }
 }

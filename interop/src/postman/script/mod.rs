@@ -9,6 +9,7 @@ mod assignments;
 mod calls;
 mod chai;
 mod claims;
+mod conversions;
 mod expressions;
 mod globals;
 mod guards;

@@ -168,7 +168,8 @@ impl Script<'_> {
         let written = node.field_text("operator");
         let operator = written.strip_suffix('=').unwrap_or(&written[..1]);
         let amount = node.field("right").map_or(Term::from(1).into(), |own| self.expression(own, scope));
-        if let Some(cell) = scope.find(target.text()).filter(|_| operator == "+")
+        if operator == "+"
+            && let Some(cell) = scope.find(target.text())
             && self.note_change(&cell, &amount, true)
         {
             return Js::unknown("it uses a running total");

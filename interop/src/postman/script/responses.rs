@@ -4,8 +4,8 @@ use skillflow_plan::{Capture, ReplyPart};
 
 use super::Script;
 use super::calls::argument;
-use super::chai::{Assertion, json_at};
-use super::value::{Data, Js};
+use super::chai::json_at;
+use super::value::{Assertion, Data, Js};
 use crate::term::{Kind, Term};
 
 pub(super) fn part(step: usize, part: ReplyPart) -> Term {

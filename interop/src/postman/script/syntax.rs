@@ -74,8 +74,9 @@ impl Syntax {
 
     /// The text that a piece of a string literal stands for.
     pub fn unescaped(&self) -> String {
-        let Some(escape) = self.text().strip_prefix('\\').filter(|_| self.kind == "escape_sequence") else {
-            return self.text().to_owned();
+        let escape = match self.text().strip_prefix('\\') {
+            Some(escape) if self.kind == "escape_sequence" => escape,
+            _ => return self.text().to_owned(),
         };
         let code = escape
             .strip_prefix(['u', 'x'])

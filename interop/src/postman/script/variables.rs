@@ -112,7 +112,8 @@ impl Script<'_> {
         }
         let data = self.data(&variable);
         let value = self.run.facts.simplify(&data.value);
-        if let Some(reason) = value.obstacle().filter(|_| !value.is_json_text()).or(data.defined.obstacle()) {
+        let obstacle = if value.is_json_text() { None } else { value.obstacle() };
+        if let Some(reason) = obstacle.or(data.defined.obstacle()) {
             self.obstacle(format!(
                 "the value of {{{{{name}}}}} is not known, because {reason}; the plan reads it from the configuration"
             ));
@@ -148,26 +149,7 @@ impl Script<'_> {
             "randomPassword" => "password",
             "randomPhoneNumber" => "phone",
             "randomFullName" => "name",
-            _ if [
-                "Name",
-                "Word",
-                "Words",
-                "Lorem",
-                "Noun",
-                "Verb",
-                "Adjective",
-                "City",
-                "Product",
-                "Title",
-                "Phrase",
-                "Street",
-                "Department",
-            ]
-            .iter()
-            .any(|word| name.starts_with("random") && name.contains(word) && !name.contains("Domain")) =>
-            {
-                "string"
-            }
+            _ if is_random_wording(name) => "string",
             _ => {
                 self.obstacle(format!(
                     "{{{{${name}}}}} has no counterpart in $random, so the plan sends random letters"
@@ -186,4 +168,10 @@ impl Script<'_> {
     pub(super) fn now(&self) -> Term {
         Term::leaf(Kind::Fresh(self.home(), "run", "now".into())).apply("epoch_ms").operate("+", self.home())
     }
+}
+
+/// Whether a dynamic variable gives some words, such as `randomCity`, for which random letters can stand in.
+fn is_random_wording(name: &str) -> bool {
+    let kinds = "Name Word Words Lorem Noun Verb Adjective City Product Title Phrase Street Department";
+    name.starts_with("random") && !name.contains("Domain") && kinds.split(' ').any(|kind| name.contains(kind))
 }
