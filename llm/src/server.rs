@@ -63,9 +63,10 @@ impl Server {
                 model.failure(format!("{error}; start it, or pass `--model none` to use the built-in reader"))
             })?;
             let Some(refusal) = ProviderError::of(&response) else { return Ok(Ok(response)) };
-            let Some(pause) = pauses.next().filter(|_| refusal.is_passing(self.provider)) else {
+            if !refusal.is_passing(self.provider) {
                 return Ok(Err(refusal));
-            };
+            }
+            let Some(pause) = pauses.next() else { return Ok(Err(refusal)) };
             let pause = response.header("retry-after").and_then(retry_after).unwrap_or(*pause);
             if pause > LONGEST_PAUSE {
                 let (status, seconds) = (refusal.status, pause.as_secs());

@@ -131,7 +131,9 @@ impl<'p> BuiltInDraft<'p> {
         }
         let guesses: Vec<_> = doubts.iter().filter(|doubt| is_to_confirm(doubt)).collect();
         let first = guesses.iter().find(|doubt| doubt.kind == DoubtKind::SetUp).or(guesses.first());
-        if let Some(first) = first.filter(|_| open.iter().all(|own| !own.id.starts_with("clause"))) {
+        if let Some(first) = first
+            && open.iter().all(|own| !own.id.starts_with("clause"))
+        {
             let mut reasons: Vec<_> = guesses.iter().map(|doubt| doubt.text.as_str()).collect();
             reasons.dedup();
             let text =
@@ -174,9 +176,8 @@ impl<'p> BuiltInDraft<'p> {
             is_secret: doubt.is_secret,
             ..self.about(Question::new(doubt.id.clone(), kind, text), &doubt.span)
         };
-        question
-            .offering(doubt.choices.clone())
-            .recommending(doubt.choices.first().filter(|_| doubt.kind == DoubtKind::SetUp).cloned())
+        let recommended = if doubt.kind == DoubtKind::SetUp { doubt.choices.first().cloned() } else { None };
+        question.offering(doubt.choices.clone()).recommending(recommended)
     }
 
     fn about(&self, question: Question, span: &Range<usize>) -> Question {

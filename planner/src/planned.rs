@@ -52,7 +52,7 @@ impl Planned {
 
     /// The plan, once no question is open.
     pub fn settled(&self) -> Option<&Plan> {
-        self.plan.as_ref().filter(|_| self.questions.is_empty())
+        if self.questions.is_empty() { self.plan.as_ref() } else { None }
     }
 }
 

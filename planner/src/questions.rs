@@ -85,10 +85,8 @@ impl Question {
 
     /// Under what an answer to it is remembered, if it would be of use another time.
     pub fn topic(&self) -> Option<String> {
-        Self::topic_of(&self.id, self.quote.as_deref()).filter(|_| {
-            !self.is_secret
-                && (self.id.starts_with("clause") || matches!(self.kind, QuestionKind::Skill | QuestionKind::Value))
-        })
+        let may_recur = self.id.starts_with("clause") || matches!(self.kind, QuestionKind::Skill | QuestionKind::Value);
+        if may_recur && !self.is_secret { Self::topic_of(&self.id, self.quote.as_deref()) } else { None }
     }
 
     /// A question about a clause is known by its words, and any other by its id.

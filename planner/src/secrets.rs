@@ -156,11 +156,11 @@ impl Redacted {
                 assert.field.iter().flat_map(|field| field.split('.')).any(|name| masker.is_secret_field(name));
             let compares_it = matches!(assert.op.unwrap_or_default(), skillflow_plan::Op::Eq | skillflow_plan::Op::Ne);
             // A schema names secret fields, and has no value of theirs.
-            assert
-                .expected
-                .iter_mut()
-                .filter(|_| assert.op != Some(skillflow_plan::Op::Schema))
-                .for_each(|value| self.hide_value(value, is_secret && compares_it, &masker));
+            if assert.op != Some(skillflow_plan::Op::Schema)
+                && let Some(value) = &mut assert.expected
+            {
+                self.hide_value(value, is_secret && compares_it, &masker);
+            }
         });
         plan
     }

@@ -261,12 +261,10 @@ impl Session<'_> {
     pub fn remember(&self, question: &Question, answer: &str) -> Result<(), skillflow_project::ProjectError> {
         let has_no_secret =
             self.planner.conceal(answer, question.is_secret, |_| String::new()).is_ok_and(|text| text == answer.trim());
-        match question
-            .topic()
-            .filter(|_| has_no_secret && self.planned().questions.iter().all(|open| open.id != question.id))
-        {
-            Some(topic) => self.planner.project.remember(&topic, answer.trim()),
-            None => Ok(()),
+        let is_settled = || self.planned().questions.iter().all(|open| open.id != question.id);
+        match question.topic() {
+            Some(topic) if has_no_secret && is_settled() => self.planner.project.remember(&topic, answer.trim()),
+            _ => Ok(()),
         }
     }
 }

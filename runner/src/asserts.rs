@@ -95,17 +95,22 @@ impl AssertReport {
                     .as_ref()
                     .is_some_and(|expected| expected.resolve(bus).is_ok_and(|own| own.is_string()))
         };
-        let text = sources[0].answer.text_behind_output().filter(|_| is_of_text());
-        let text = text.map(|text| match check.op {
-            // The text may be there in its encoded form, or as it reads.
-            Op::Contains | Op::NotContains => {
-                Cow::Owned(format!("{}\n{}", plain(text), texts_in(&sources[0].answer.output).join("\n")).into())
-            }
-            _ => Cow::Borrowed(text),
-        });
+        let text = match sources[0].answer.text_behind_output() {
+            Some(text) if is_of_text() => Some(match check.op {
+                // The text may be there in its encoded form, or as it reads.
+                Op::Contains | Op::NotContains => {
+                    Cow::Owned(format!("{}\n{}", plain(text), texts_in(&sources[0].answer.output).join("\n")).into())
+                }
+                _ => Cow::Borrowed(text),
+            }),
+            _ => None,
+        };
         let root = text.or_else(|| sources[0].answer.part(check.of)).unwrap_or_default();
         let has_own_field = || check.field.first_name().is_some_and(|name| root.get(name).is_some());
-        let path = check.unprefixed.as_ref().filter(|_| !has_own_field()).unwrap_or(&check.field);
+        let path = match &check.unprefixed {
+            Some(unprefixed) if !has_own_field() => unprefixed,
+            _ => &check.field,
+        };
         let path = path.bind(bus).map_err(|cause| format!("its path cannot be filled in: {cause}"))?;
         let is_of_presence = check.of == Of::Output && !check.op.takes_expected();
         let is_filled_in = |found: &Value| is_of_presence && sources[0].has_filled_in(&path, found);

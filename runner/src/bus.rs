@@ -79,7 +79,10 @@ impl<'a> View<'a> {
 
 impl Scope for View<'_> {
     fn get(&self, name: &str) -> Result<&Value, String> {
-        let value = self.item.filter(|_| name == "item").or_else(|| self.bus.find(self.part, name));
+        let value = match self.item {
+            Some(item) if name == "item" => Some(item),
+            _ => self.bus.find(self.part, name),
+        };
         value.ok_or_else(|| format!("`{name}` has no value, because its step was skipped"))
     }
 

@@ -8,7 +8,9 @@ use futures_util::FutureExt;
 use humantime::format_duration;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
-use skillflow_registry::{Effect, Error, ErrorKind, Exchange, Notes, Session, Skill, SkillSpec, Terms, light_thread};
+use skillflow_registry::{
+    Context, Effect, Error, ErrorKind, Exchange, Notes, Session, Skill, SkillSpec, Terms, light_thread,
+};
 use tokio::time::{Instant, sleep};
 use tokio_util::sync::CancellationToken;
 
@@ -94,6 +96,7 @@ pub(crate) fn acts_unseen(spec: &SkillSpec) -> bool {
     spec.service.is_none() || spec.abilities.acts_unseen
 }
 
+/// Calls a skill once. A timeout, a panic or `abort` ends the call with an error in its report.
 pub async fn perform(
     skill: &Arc<dyn Skill>,
     session: &Arc<Session>,
@@ -114,8 +117,7 @@ pub async fn perform(
         )));
     }
     let cx = Arc::new(cx);
-    let is_write = skill.spec().effect == Effect::Write;
-    let (panic, started, acts_unseen) = (Arc::new(OnceLock::new()), Instant::now(), acts_unseen(skill.spec()));
+    let (panic, started) = (Arc::new(OnceLock::new()), Instant::now());
     let spent = || started.elapsed().saturating_sub(cx.queue_time());
     let work = PANIC.scope(Arc::clone(&panic), {
         let (skill, cx) = (Arc::clone(skill), Arc::clone(&cx));
@@ -126,12 +128,7 @@ pub async fn perform(
             sleep(left).await;
         }
     };
-    let aborted = async {
-        abort.cancelled().await;
-        if is_write && (acts_unseen || cx.exchanges().iter().any(|exchange| exchange.write)) {
-            sleep(WRITE_GRACE).await;
-        }
-    };
+
     let mut task = None;
     let work = match skill.may_block() {
         true => task.insert(tokio::spawn(work)).map(|joined| joined.ok().flatten()).left_future(),
@@ -146,7 +143,7 @@ pub async fn perform(
             None => Err(CallError::Panicked(panic.get().cloned().unwrap_or_default())),
         },
         () = timed_out => Err(CallError::TimedOut(timeout)),
-        () = aborted => Err(CallError::Aborted),
+        () = aborted(abort, skill.spec(), &cx) => Err(CallError::Aborted),
     };
     let duration = spent();
     result.iter().for_each(|output| cx.note_secrets_of_logins(skill.spec(), output));
@@ -155,6 +152,14 @@ pub async fn perform(
         let _ = tokio::time::timeout(DROP_GRACE, task).await;
     }
     CallReport { exchanges: cx.exchanges(), notes: cx.take_notes(), duration, ..CallReport::of(result) }
+}
+
+/// Ends when a call must be given up after `abort`. A call that may have begun to write gets a little longer.
+async fn aborted(abort: &CancellationToken, spec: &SkillSpec, cx: &Context) {
+    abort.cancelled().await;
+    if spec.effect == Effect::Write && (acts_unseen(spec) || cx.exchanges().iter().any(|exchange| exchange.write)) {
+        sleep(WRITE_GRACE).await;
+    }
 }
 
 /// The standard hook would print a skill's panic as it is, secrets and all.

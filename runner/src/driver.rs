@@ -142,7 +142,9 @@ impl Runner {
             let record = |scheduler: &Scheduler, commands: &[Command]| keeper.record(plan, scheduler, commands);
             let mut tape = self.tapes.as_ref().map(|_| Vec::new());
             let report = drive(plan, scheduler, &session, record, tape.as_mut(), interrupt, emit).await;
-            if let Some((sender, calls)) = self.tapes.as_ref().zip(tape).filter(|_| report.outcome == Outcome::Passed) {
+            if report.outcome == Outcome::Passed
+                && let Some((sender, calls)) = self.tapes.as_ref().zip(tape)
+            {
                 let _ = sender.send(Tape { run: scheduler.run_info().clone(), calls });
             }
             if let Some(sender) = &self.leftovers

@@ -30,7 +30,7 @@ pub(crate) struct Keeper<'k> {
 
 impl<'k> Keeper<'k> {
     pub fn new(journal: Option<&'k dyn Journal>, plan: &ValidPlan, run: &RunInfo) -> Self {
-        let journal = journal.filter(|_| plan.has_cleanup());
+        let journal = if plan.has_cleanup() { journal } else { None };
         let journaled = vec![Journaled::default(); journal.map_or(0, |_| plan.steps.len())];
         Self { unopened: journal.map(|journal| (journal, run.clone())), entry: None, journaled }
     }

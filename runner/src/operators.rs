@@ -1,11 +1,14 @@
 //! What each operator means. Messages name types and never values, which may be secrets.
 
 use regex::Regex;
-use serde_json::Value;
+use serde_json::{Number, Value};
 use skillflow_registry::{JsonType, schema_breaks};
 use skillflow_validator::{
     Check, Difference, Op, Template, compare_numbers, difference, missing_from, order, order_to_written, schema_flaw,
 };
+
+/// `approx` widens its tolerance by this share, because in binary 1.01 - 1.0 is a hair more than 0.01.
+const ROUNDING_SLACK: f64 = 1e-9;
 
 pub(crate) struct Mismatch {
     pub message: String,
@@ -20,10 +23,10 @@ impl<T: Into<String>> From<T> for Mismatch {
 
 /// Applies an operator that takes an expected value.
 pub(crate) fn apply(check: &Check, actual: &Value, expected: &Value) -> Result<(), Mismatch> {
-    let (op, tolerance) = (check.op, check.tolerance);
+    let op = check.op;
     let across_types =
         || Mismatch::from(format!("`{}` cannot compare {} with {}", op.name(), type_of(actual), type_of(expected)));
-    let require = |holds: bool, otherwise: &str| if holds { Ok(()) } else { Err(otherwise.into()) };
+
     match (op, actual, expected) {
         (Op::Eq, ..) => difference(actual, expected).map_or(Ok(()), |found| Err(explain(found))),
         (Op::Subset, Value::Object(_) | Value::Array(_), _) => {
@@ -34,23 +37,10 @@ pub(crate) fn apply(check: &Check, actual: &Value, expected: &Value) -> Result<(
             found => require(found.is_some() && actual != expected, "the values do not differ"),
         },
         (Op::Lt | Op::Le | Op::Gt | Op::Ge, ..) if type_of(actual) == type_of(expected) => {
-            let order = if matches!(check.expected, Some(Template::Literal(_))) { order_to_written } else { order };
-            match (op, order(actual, expected)?) {
-                (Op::Lt, order) => require(order.is_lt(), "it is not less"),
-                (Op::Le, order) => require(order.is_le(), "it is greater"),
-                (Op::Gt, order) => require(order.is_gt(), "it is not greater"),
-                (_, order) => require(order.is_ge(), "it is less"),
-            }
+            in_order(check, actual, expected)
         }
         (Op::Approx, Value::Number(actual), Value::Number(expected)) => {
-            let exact = actual.as_i128().zip(expected.as_i128()).map(|(left, right)| (left - right) as f64);
-            let gap = exact.or(actual.as_f64().zip(expected.as_f64()).map(|(left, right)| left - right));
-            // In binary, 1.01 - 1.0 is a hair more than 0.01.
-            let within = gap.is_some_and(|gap| gap.abs() <= tolerance * (1.0 + 1e-9));
-            require(
-                within && compare_numbers(actual, expected).is_some(),
-                &format!("they differ by more than {tolerance}"),
-            )
+            approximately(actual, expected, check.tolerance)
         }
         (Op::Contains, Value::String(text), Value::String(part)) => {
             require(text.contains(part), "the text does not contain it")
@@ -93,14 +83,46 @@ pub(crate) fn apply(check: &Check, actual: &Value, expected: &Value) -> Result<(
         {
             Err(format!("{}; in an `expr`, double(x) makes text a number", across_types().message).into())
         }
-        (Op::Schema, ..) => {
-            let flaw = (!matches!(check.expected, Some(Template::Literal(_)))).then(|| schema_flaw(expected)).flatten();
-            flaw.map_or(Ok(()), |(flaw, help)| Err(format!("{flaw}; {help}")))?;
-            schema_breaks(expected, actual)?
-                .map_or(Ok(()), |breaks| Err(format!("it breaks the schema: {breaks}").into()))
-        }
+        (Op::Schema, ..) => fits_schema(check, actual, expected),
         _ => Err(across_types()),
     }
+}
+
+fn require(holds: bool, otherwise: &str) -> Result<(), Mismatch> {
+    if holds { Ok(()) } else { Err(otherwise.into()) }
+}
+
+/// Whether the plan spells the expected value out, and does not take it from a reference.
+fn expects_a_literal(check: &Check) -> bool {
+    matches!(check.expected, Some(Template::Literal(_)))
+}
+
+/// Applies `lt`, `le`, `gt` or `ge` to two values of one type.
+fn in_order(check: &Check, actual: &Value, expected: &Value) -> Result<(), Mismatch> {
+    let order = if expects_a_literal(check) { order_to_written } else { order };
+    match (check.op, order(actual, expected)?) {
+        (Op::Lt, order) => require(order.is_lt(), "it is not less"),
+        (Op::Le, order) => require(order.is_le(), "it is greater"),
+        (Op::Gt, order) => require(order.is_gt(), "it is not greater"),
+        (_, order) => require(order.is_ge(), "it is less"),
+    }
+}
+
+fn approximately(actual: &Number, expected: &Number, tolerance: f64) -> Result<(), Mismatch> {
+    let exact = actual.as_i128().zip(expected.as_i128()).map(|(left, right)| (left - right) as f64);
+    let gap = exact.or(actual.as_f64().zip(expected.as_f64()).map(|(left, right)| left - right));
+    let within = gap.is_some_and(|gap| gap.abs() <= tolerance * (1.0 + ROUNDING_SLACK));
+    require(within && compare_numbers(actual, expected).is_some(), &format!("they differ by more than {tolerance}"))
+}
+
+fn fits_schema(check: &Check, actual: &Value, schema: &Value) -> Result<(), Mismatch> {
+    // The validator has already examined a schema that the plan spells out.
+    if !expects_a_literal(check)
+        && let Some((flaw, help)) = schema_flaw(schema)
+    {
+        return Err(format!("{flaw}; {help}").into());
+    }
+    schema_breaks(schema, actual)?.map_or(Ok(()), |breaks| Err(format!("it breaks the schema: {breaks}").into()))
 }
 
 fn explain(found: Difference) -> Mismatch {

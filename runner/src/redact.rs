@@ -79,7 +79,9 @@ fn redact_assert(assert: &mut AssertReport, masker: &Masker) {
     };
     assert.actual.iter_mut().for_each(redact_side);
     // A schema names secret fields, and has no value of theirs.
-    if let Some(expected) = assert.expected.as_mut().filter(|_| assert.op != "schema") {
+    if assert.op != "schema"
+        && let Some(expected) = &mut assert.expected
+    {
         as_shared(expected, redact_side);
     }
     if let Some((before, message)) =
@@ -87,7 +89,9 @@ fn redact_assert(assert: &mut AssertReport, masker: &Masker) {
     {
         message.extend(how_secrets_differ(&before.0, &before.1).map(|how| format!(": {how}")));
     }
-    if let Some(schema) = assert.expected.as_mut().filter(|_| assert.op == "schema") {
+    if assert.op == "schema"
+        && let Some(schema) = &mut assert.expected
+    {
         let mut text = schema.to_string();
         masker.mask_values(&mut text);
         *schema = text.parse().unwrap_or(text.into());

@@ -118,15 +118,23 @@ impl<'s> Source<'s> {
 
     /// Where `path` would look in the replies, if the output differs from them.
     pub fn bodies_as_they_came(&self, path: &Path) -> Vec<&'s Value> {
-        let is_changed = self.is_adapted() || self.is_converted();
-        let bodies = self.answer.pages().filter(|_| is_changed).map(|reply| &*reply.body);
-        let is_unwrapped = self.is_converted() && !path.searches_everywhere();
-        bodies.map(|body| origin(&self.answer.output, body, 0).filter(|_| is_unwrapped).unwrap_or(body)).collect()
+        if !self.is_adapted() && !self.is_converted() {
+            return Vec::new();
+        }
+        let bodies = self.answer.pages().map(|reply| &*reply.body);
+        if self.is_converted() && !path.searches_everywhere() {
+            bodies.map(|body| origin(&self.answer.output, body, 0).unwrap_or(body)).collect()
+        } else {
+            bodies.collect()
+        }
     }
 
     /// Whether the output has `found` at `path` only because the skill's type has an `Option` or a default there.
     pub fn has_filled_in(&self, path: &Path, found: &Value) -> bool {
-        let found = found.as_array().filter(|_| !path.is_singular()).map_or(std::slice::from_ref(found), Vec::as_slice);
+        let found = match found {
+            Value::Array(matches) if !path.is_singular() => matches.as_slice(),
+            one => std::slice::from_ref(one),
+        };
         let lacks_it = |body: SharedValue| {
             let Some((name, holders)) = origin(&self.answer.output, &body, 0).and_then(|own| path.last_name(own))
             else {
@@ -149,13 +157,14 @@ impl<'s> Source<'s> {
         let at = |path: &[String]| path.iter().try_fold(output, |value, name| value.get(name));
         let last = self.answer.answered().next();
         let headers = last.and_then(Exchange::adapted_headers).unwrap_or_default();
-        let body = last.filter(|_| self.is_converted()).and_then(Exchange::adapted_body);
-        let main = main_list(output, Some(paging).filter(|_| !self.is_converted())).and_then(|path| at(&path));
+        let (body, paging_of_output) =
+            if self.is_converted() { (last.and_then(Exchange::adapted_body), None) } else { (None, Some(paging)) };
+        let main = main_list(output, paging_of_output).and_then(|path| at(&path));
         let asked = Asked { paging, size: self.page_size(), has_joined_pages: self.answer.pages().nth(1).is_some() };
         let in_output = |list: Unfinished| {
             let items = if list.is_main && self.is_converted() { main } else { at(&list.path) };
             let is_settled = self.step.pages == Some(Pages::First) || list.is_main && self.step.pages.is_some();
-            Some((items?, list.sign)).filter(|_| !is_settled)
+            if is_settled { None } else { Some((items?, list.sign)) }
         };
         unfinished_lists(body.as_deref().unwrap_or(output), &headers, &asked)
             .into_iter()
@@ -207,13 +216,13 @@ fn origin<'v>(output: &Value, body: &'v Value, level: usize) -> Option<&'v Value
         }
         _ => shares_a_field(output, body),
     };
-    let inner = || {
-        body.as_object()
-            .filter(|_| level < ENVELOPE_LEVELS)?
-            .values()
-            .find_map(|field| origin(output, field, level + 1))
-    };
-    is_it.then_some(body).or_else(inner)
+    if is_it {
+        Some(body)
+    } else if level < ENVELOPE_LEVELS {
+        body.as_object()?.values().find_map(|field| origin(output, field, level + 1))
+    } else {
+        None
+    }
 }
 
 fn shares_a_field(output: &Value, body: &Value) -> bool {

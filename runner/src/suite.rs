@@ -22,6 +22,8 @@ const SAMPLED_CASES: usize = 50;
 const LIGHT_JOBS: usize = 32;
 /// Events are passed on when a case ends, or else this often. Waking for each one would cost more than reporting it.
 const EVENT_DELAY: Duration = Duration::from_millis(20);
+/// The length of `$run.id`.
+const RUN_ID_CHARS: usize = 10;
 
 /// Where cases are carried out.
 pub trait Venue: Clone + Send + Sync + 'static {
@@ -96,6 +98,43 @@ impl<I: Iterator<Item = (usize, ValidPlan)>> Queue<I> {
         self.held.extend(plan.locks.iter().map(|lock| (lock.clone(), number)));
         (number, plan)
     }
+
+    /// Frees the locks that the case of this number holds.
+    fn release(&mut self, number: usize) {
+        self.held.retain(|(_, holder)| *holder != number);
+    }
+
+    /// Counts and reports the cases that never started.
+    fn skip_the_rest(self, run: &mut RunReport, emit: &mut impl FnMut(Event)) {
+        for (number, plan) in self.waiting.into_iter().chain(self.unseen) {
+            if plan.skip.is_some() {
+                run.skipped += 1;
+            } else {
+                run.not_run += 1;
+            }
+            emit(Event::CaseSkipped(CaseId::of(&plan, number)));
+        }
+    }
+}
+
+/// Chooses the cases that give all their evidence even if they pass.
+#[derive(Default)]
+struct Sample {
+    /// The skills of the cases so far, by the address of their spec.
+    called: HashSet<usize>,
+}
+
+impl Sample {
+    fn options_for(&mut self, plan: &ValidPlan, number: usize, options: RunOptions) -> RunOptions {
+        let known = self.called.len();
+        self.called.extend(plan.steps.iter().map(|step| std::ptr::from_ref(step.skill.spec()).addr()));
+        let is_sampled = self.called.len() > known || number < SAMPLED_CASES;
+        if is_sampled && options.evidence == Evidence::OfFailures {
+            RunOptions { evidence: Evidence::All, ..options }
+        } else {
+            options
+        }
+    }
 }
 
 /// After `interrupt`, the cases under way clean up and no other starts. They run on other threads, so a
@@ -109,15 +148,13 @@ pub async fn run_suite(
     mut emit: impl FnMut(Event),
 ) -> Outcome {
     let (started, cases) = (Instant::now(), plans.len());
-    // Running nothing is no pass, unless the other shards have the cases.
-    let outcome = if cases > 0 || shard.is_some() { Outcome::Passed } else { Outcome::Misconfigured };
-    let mut run = RunReport { outcome, cases, passed: 0, flaky: 0, not_run: 0, skipped: 0, duration_ms: 0.0 };
     let (is_a_shard, mut is_locked_out) = (shard.is_some(), false);
+    let mut run = blank_report(cases, is_a_shard);
     emit(Event::RunStarted(RunStart { cases, shard }));
 
     let mut queue = Queue { unseen: plans.enumerate(), waiting: VecDeque::new(), held: Vec::new() };
     let ((sender, mut events), mut running) = (mpsc::unbounded_channel(), JoinSet::new());
-    let (mut called, mut begun) = (HashSet::new(), queue.take_begun(&venue.begun()).into_iter());
+    let (mut sample, mut begun) = (Sample::default(), queue.take_begun(&venue.begun()).into_iter());
     let mut ticks = tokio::time::interval(EVENT_DELAY);
     ticks.set_missed_tick_behavior(MissedTickBehavior::Skip);
     loop {
@@ -129,13 +166,10 @@ pub async fn run_suite(
             if plan.skip.is_some() {
                 run.skipped += 1;
                 emit(Event::CaseSkipped(CaseId::of(&plan, number)));
-                queue.held.retain(|(_, holder)| *holder != number);
+                queue.release(number);
                 continue;
             }
-            let skills = plan.steps.iter().map(|step| std::ptr::from_ref(step.skill.spec()).addr());
-            let is_sampled = skills.filter(|skill| called.insert(*skill)).count() > 0 || number < SAMPLED_CASES;
-            let is_sampled = is_sampled && options.evidence == Evidence::OfFailures;
-            let options = if is_sampled { RunOptions { evidence: Evidence::All, ..options } } else { options };
+            let options = sample.options_for(&plan, number, options);
             let (venue, interrupt, sender) = (venue.clone(), interrupt.clone(), sender.clone());
             let emit = move |event| drop(sender.send(event));
             let case = async move { case(&venue, &plan, number, options, &interrupt, emit).await };
@@ -153,23 +187,31 @@ pub async fn run_suite(
             break;
         };
         std::iter::from_fn(|| events.try_recv().ok()).for_each(&mut emit);
-        queue.held.retain(|(_, holder)| *holder != report.case.number);
-        run.outcome = run.outcome.max(report.outcome);
+        queue.release(report.case.number);
+        count(&report, &mut run);
         is_locked_out |= report.stops_run;
-        run.passed += usize::from(report.outcome == Outcome::Passed);
-        run.flaky += usize::from(report.flaky);
         emit(Event::CaseFinished(report));
     }
-    for (number, plan) in queue.waiting.into_iter().chain(queue.unseen) {
-        *if plan.skip.is_some() { &mut run.skipped } else { &mut run.not_run } += 1;
-        emit(Event::CaseSkipped(CaseId::of(&plan, number)));
-    }
+    queue.skip_the_rest(&mut run, &mut emit);
     let run = if is_a_shard { run } else { run.unless_nothing_ran() };
     let outcome = if interrupt.is_cancelled() { Outcome::Interrupted } else { run.outcome };
     emit(Event::RunFinished(RunReport { outcome, duration_ms: millis(started.elapsed()), ..run }));
     outcome
 }
 
+fn blank_report(cases: usize, is_a_shard: bool) -> RunReport {
+    // Running nothing is no pass, unless the other shards have the cases.
+    let outcome = if cases > 0 || is_a_shard { Outcome::Passed } else { Outcome::Misconfigured };
+    RunReport { outcome, cases, passed: 0, flaky: 0, not_run: 0, skipped: 0, duration_ms: 0.0 }
+}
+
+fn count(case: &CaseReport, run: &mut RunReport) {
+    run.outcome = run.outcome.max(case.outcome);
+    run.passed += usize::from(case.outcome == Outcome::Passed);
+    run.flaky += usize::from(case.flaky);
+}
+
+/// Tries a case until it passes or may not be tried again.
 async fn case(
     venue: &impl Venue,
     plan: &ValidPlan,
@@ -204,6 +246,6 @@ fn reason_not_to_retry(report: &CaseReport, is_disposable: bool) -> Option<&'sta
 
 pub(crate) fn new_run(number: usize, RunOptions { evidence, keep_going, .. }: RunOptions) -> RunInfo {
     // Starts with a letter, so that it is a valid name in most services.
-    let id = std::iter::once(fastrand::lowercase()).chain((0..9).map(|_| fastrand::digit(36))).collect();
+    let id = std::iter::once(fastrand::lowercase()).chain((1..RUN_ID_CHARS).map(|_| fastrand::digit(36))).collect();
     RunInfo { id, now: Utc::now().to_rfc3339_opts(SecondsFormat::Secs, true), number, evidence, keep_going }
 }

@@ -88,50 +88,92 @@ enum Seen {
     Errored,
 }
 
+/// What the test has seen of one case, against which it checks each command of the scheduler.
+struct Watcher<'n> {
+    seed: u64,
+    nodes: &'n [Node],
+    seen: Vec<Seen>,
+    /// How often each step was reported as finished.
+    finished: Vec<usize>,
+    stopped: bool,
+    interrupted: bool,
+}
+
+impl Watcher<'_> {
+    fn is_ready(&self, step: usize) -> bool {
+        must_precede(self.nodes, step).iter().all(|&earlier| self.seen[earlier] == Seen::Answered)
+    }
+
+    fn check_start(&mut self, step: usize) {
+        let Self { seed, nodes, stopped, .. } = *self;
+        assert_eq!(self.seen[step], Seen::NotCalled, "seed {seed}: {step} starts twice");
+        // After a stop, only a read that clean-up needs may start, and it waits only for its inputs.
+        let is_late = stopped && !nodes[step].cleanup;
+        let has_inputs = nodes[step].uses.iter().all(|&used| self.seen[used] == Seen::Answered);
+        assert!(self.is_ready(step) || is_late && has_inputs, "seed {seed}: {step} starts early");
+        let may_start = !(stopped || nodes[step].cleanup)
+            || !self.seen.contains(&Seen::Running) && (!is_late || !nodes[step].write && serves_cleanup(nodes, step));
+        assert!(may_start, "seed {seed}: {step} starts out of turn");
+        self.seen[step] = Seen::Running;
+    }
+
+    fn check_end(&self, outcome: Outcome) {
+        let Self { seed, nodes, stopped, interrupted, .. } = *self;
+        assert!(self.finished.iter().all(|count| *count == 1) && !self.seen.contains(&Seen::Running), "seed {seed}");
+        for step in (0..nodes.len()).filter(|&step| nodes[step].cleanup || !stopped) {
+            assert_eq!(self.seen[step] != Seen::NotCalled, self.is_ready(step), "seed {seed}: {step} is left out");
+        }
+        assert_eq!(
+            (outcome == Outcome::Passed, outcome == Outcome::Interrupted),
+            (!stopped, interrupted),
+            "seed {seed}"
+        );
+    }
+
+    /// Ends one of the running calls in a random way, or interrupts the case.
+    fn next_input(&mut self, rng: &mut Rng) -> Input {
+        let Self { seed, nodes, stopped, .. } = *self;
+        let mut main = (0..nodes.len()).filter(|&step| !nodes[step].cleanup);
+        let kept_waiting = main.find(|&step| !stopped && self.seen[step] == Seen::NotCalled && self.is_ready(step));
+        assert_eq!(kept_waiting, None, "seed {seed}");
+        let running: Vec<_> = (0..nodes.len()).filter(|&step| self.seen[step] == Seen::Running).collect();
+        let step = rng.choice(running).unwrap_or_else(|| panic!("seed {seed}: the case hangs"));
+        let result = match rng.u8(..40) {
+            0 => {
+                (self.stopped, self.interrupted) = (true, true);
+                return Input::Interrupt;
+            }
+            1 => Err(CallError::Skill(Error::msg("refused"))),
+            2 => Err(CallError::TimedOut(Duration::ZERO)),
+            3 => Err(CallError::Panicked("boom".into())),
+            roll => Ok(Value::Bool(roll > 5)),
+        };
+        self.stopped |= result.as_ref().map_or(true, |output| nodes[step].asserted && *output == false);
+        self.seen[step] = if result.is_ok() { Seen::Answered } else { Seen::Errored };
+        Input::CallEnded { step, report: CallReport::of(result) }
+    }
+}
+
 fn simulate(seed: u64, validator: &Validator) -> Outcome {
     let mut rng = Rng::with_seed(seed);
     let nodes = random_nodes(&mut rng);
     let plan = validator.validate("", document(&nodes).to_string()).unwrap().remove(0);
     let mut scheduler = Scheduler::new(plan.clone(), RunInfo::default());
-    let (mut seen, mut finished) = (vec![Seen::NotCalled; nodes.len()], vec![0; nodes.len()]);
-    let (mut input, mut stopped, mut interrupted) = (Input::Start, false, false);
-    let main = || (0..nodes.len()).filter(|&step| !nodes[step].cleanup);
-    let is_ready =
-        |seen: &[Seen], step| must_precede(&nodes, step).iter().all(|&earlier| seen[earlier] == Seen::Answered);
+    let (seen, finished) = (vec![Seen::NotCalled; nodes.len()], vec![0; nodes.len()]);
+    let mut watcher = Watcher { seed, nodes: &nodes, seen, finished, stopped: false, interrupted: false };
+    let mut input = Input::Start;
     loop {
         for command in scheduler.handle(input, Duration::ZERO) {
             match command {
-                Command::Call { step, .. } => {
-                    assert_eq!(seen[step], Seen::NotCalled, "seed {seed}: {step} starts twice");
-                    // After a stop, only a read that clean-up needs may start, and it waits only for its inputs.
-                    let is_late = stopped && !nodes[step].cleanup;
-                    let has_inputs = nodes[step].uses.iter().all(|&used| seen[used] == Seen::Answered);
-                    assert!(is_ready(&seen, step) || is_late && has_inputs, "seed {seed}: {step} starts early");
-                    let may_start = !(stopped || nodes[step].cleanup)
-                        || !seen.contains(&Seen::Running)
-                            && (!is_late || !nodes[step].write && serves_cleanup(&nodes, step));
-                    assert!(may_start, "seed {seed}: {step} starts out of turn");
-                    seen[step] = Seen::Running;
-                }
+                Command::Call { step, .. } => watcher.check_start(step),
                 Command::Abort { step } => assert!(!nodes[step].cleanup, "seed {seed}: clean-up is aborted"),
                 Command::Emit(Event::StepFinished(step)) => {
-                    assert_eq!(step.outcome == Verdict::Passed, seen[step.id.index] == Seen::Answered, "seed {seed}");
-                    finished[step.id.index] += 1;
+                    let was_answered = watcher.seen[step.id.index] == Seen::Answered;
+                    assert_eq!(step.outcome == Verdict::Passed, was_answered, "seed {seed}");
+                    watcher.finished[step.id.index] += 1;
                 }
                 Command::Emit(Event::CaseFinished(case)) => {
-                    assert!(finished.iter().all(|count| *count == 1) && !seen.contains(&Seen::Running), "seed {seed}");
-                    for step in (0..nodes.len()).filter(|&step| nodes[step].cleanup || !stopped) {
-                        assert_eq!(
-                            seen[step] != Seen::NotCalled,
-                            is_ready(&seen, step),
-                            "seed {seed}: {step} is left out"
-                        );
-                    }
-                    assert_eq!(
-                        (case.outcome == Outcome::Passed, case.outcome == Outcome::Interrupted),
-                        (!stopped, interrupted),
-                        "seed {seed}"
-                    );
+                    watcher.check_end(case.outcome);
                     return case.outcome;
                 }
                 _ => {}
@@ -141,23 +183,7 @@ fn simulate(seed: u64, validator: &Validator) -> Outcome {
             let saved = json!(scheduler.progress(rng.choice(Allowance::ALL).unwrap()));
             scheduler = Scheduler::resume(plan.clone(), RunInfo::default(), serde_json::from_value(saved).unwrap());
         }
-        let kept_waiting = main().find(|&step| !stopped && seen[step] == Seen::NotCalled && is_ready(&seen, step));
-        assert_eq!(kept_waiting, None, "seed {seed}");
-        let running: Vec<_> = (0..nodes.len()).filter(|&step| seen[step] == Seen::Running).collect();
-        let step = rng.choice(running).unwrap_or_else(|| panic!("seed {seed}: the case hangs"));
-        let result = match rng.u8(..40) {
-            0 => {
-                (input, stopped, interrupted) = (Input::Interrupt, true, true);
-                continue;
-            }
-            1 => Err(CallError::Skill(Error::msg("refused"))),
-            2 => Err(CallError::TimedOut(Duration::ZERO)),
-            3 => Err(CallError::Panicked("boom".into())),
-            roll => Ok(Value::Bool(roll > 5)),
-        };
-        stopped |= result.as_ref().map_or(true, |output| nodes[step].asserted && *output == false);
-        seen[step] = if result.is_ok() { Seen::Answered } else { Seen::Errored };
-        input = Input::CallEnded { step, report: CallReport::of(result) };
+        input = watcher.next_input(&mut rng);
     }
 }
 

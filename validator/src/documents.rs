@@ -116,8 +116,10 @@ impl Documents {
         let mut diagnostics = Vec::new();
         for (at, document) in self.list.iter().enumerate() {
             let mut own: Vec<_> = findings.0.extract_if(.., |finding| finding.place.document == at).collect();
-            for finding in own.iter_mut().filter(|_| at > 0) {
-                finding.message += &format!(", as {} uses it", self.list[0].source.file);
+            if at > 0 {
+                for finding in &mut own {
+                    finding.message += &format!(", as {} uses it", self.list[0].source.file);
+                }
             }
             diagnostics.extend(document.source.locate(own, masker));
         }

@@ -48,8 +48,10 @@ impl Source {
 
     /// The positions that serde_json does not keep.
     fn tree(&self) -> Option<ast::Value<'_>> {
-        let text = Some(&self.text).filter(|_| self.broken_at.is_none())?;
-        jsonc_parser::parse_to_ast(text, &Default::default(), &Default::default()).ok()?.value
+        if self.broken_at.is_some() {
+            return None;
+        }
+        jsonc_parser::parse_to_ast(&self.text, &Default::default(), &Default::default()).ok()?.value
     }
 
     /// From 1.
@@ -94,7 +96,10 @@ impl Source {
             let Some(inner) = property.map(|property| &property.value).or(item) else { break };
             (node, key) = (inner, property.map(|property| property.name.range()));
         }
-        let range = key.filter(|_| place.on_key).unwrap_or(node.range());
+        let range = match key {
+            Some(key) if place.on_key => key,
+            _ => node.range(),
+        };
         // An underline of many lines hides what it points at.
         let first_line = self.text[range.start..range.end].lines().next().unwrap_or_default();
         range.start..range.start + first_line.len()

@@ -40,10 +40,13 @@ impl ReadBack<'_> {
                 && (source.source != SourceKind::CommonSense || source.quote.is_none())
         });
         let is_clean_up = self.numbered.iter().all(|(.., own)| !std::ptr::eq(*own, step));
-        let note = added.filter(|_| !is_clean_up).map(|source| {
-            self.say(format!(" (Added: {}.)", source.reason), format!("（自动补充：{}）", source.reason))
-        });
-        values::capitalised(&parts.join(self.say(", ", "，"))) + self.say(".", "。") + &note.unwrap_or_default()
+        let note = match added {
+            Some(source) if !is_clean_up => {
+                self.say(format!(" (Added: {}.)", source.reason), format!("（自动补充：{}）", source.reason))
+            }
+            _ => String::new(),
+        };
+        values::capitalised(&parts.join(self.say(", ", "，"))) + self.say(".", "。") + &note
     }
 
     /// What the step adds to its request, and what it takes from the reply.

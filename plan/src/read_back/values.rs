@@ -49,9 +49,9 @@ impl ReadBack<'_> {
         if let Some((name, path)) = reference(text) {
             return self.referenced(name, path).unwrap_or_else(|| text.to_owned());
         }
-        let inside = |found: &Captures| match self.referenced(&found[2], &found[3]).filter(|_| found[1].is_empty()) {
-            Some(words) => format!("<{}>", words.trim_matches(['<', '>'])),
-            None => found[0].to_owned(),
+        let inside = |found: &Captures| match self.referenced(&found[2], &found[3]) {
+            Some(words) if found[1].is_empty() => format!("<{}>", words.trim_matches(['<', '>'])),
+            _ => found[0].to_owned(),
         };
         IN_TEXT.replace_all(text, inside).into_owned()
     }
@@ -145,8 +145,10 @@ pub(super) fn capitalised(text: &str) -> String {
 /// An abbreviation such as "API" keeps its capitals.
 pub(super) fn uncapitalised(text: &str) -> String {
     let mut letters = text.chars();
-    match letters.next().filter(|_| !letters.as_str().starts_with(char::is_uppercase)) {
-        Some(first) => first.to_lowercase().chain(letters).collect(),
-        None => text.to_owned(),
+    match letters.next() {
+        Some(first) if !letters.as_str().starts_with(char::is_uppercase) => {
+            first.to_lowercase().chain(letters).collect()
+        }
+        _ => text.to_owned(),
     }
 }

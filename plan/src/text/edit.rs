@@ -159,9 +159,9 @@ impl<'t> Editor<'t> {
                 Member::Kept { text, .. } => text,
                 Member::Added { key, value } => {
                     let is_like_lines = key.is_some() || self.text[spans[neighbour].clone()].contains('\n');
-                    let spread = match before.rsplit_once('\n').filter(|_| is_like_lines) {
-                        Some((_, line)) => Spread::Lines { indent: indent_of(line) },
-                        None => Spread::OneLine,
+                    let spread = match before.rsplit_once('\n') {
+                        Some((_, line)) if is_like_lines => Spread::Lines { indent: indent_of(line) },
+                        _ => Spread::OneLine,
                     };
                     self.layout.member(key, value, spread)
                 }

@@ -139,7 +139,11 @@ fn any_step(id: usize, random: &mut Rng) -> Value {
         ("expect_error", json!({"message": null})),
         ("steps", json!([{"skill": "inner", "as": null}])),
     ];
-    extras.into_iter().filter(|_| random.bool()).for_each(|(key, value)| step[key] = value);
+    for (key, value) in extras {
+        if random.bool() {
+            step[key] = value;
+        }
+    }
     step
 }
 

@@ -63,7 +63,8 @@ pub(crate) fn is_cleaned_up(catalogue: &Catalogue, maker: &dyn Skill) -> bool {
     remover(catalogue, maker).is_some_and(|remover| key_inputs(maker, remover.as_ref()).is_some())
 }
 
-/// The path of its operation, with `{}` for each slot.
+/// The path of the skill's operation, with `{}` for each slot. The registry's `route_key` would also blank a fixed number,
+/// and so take `/api/1/users` and `/api/2/users` for one route.
 fn route(skill: &dyn Skill) -> String {
     let operation = skill.operation().unwrap_or_default();
     let path = operation.split_once(' ').map_or("", |(_, path)| path).trim_end_matches('/');
@@ -209,7 +210,11 @@ fn roots(plan: &Plan, step: &Step) -> BTreeSet<String> {
         );
         for name in names_read_by(step) {
             let producer = plan.all_steps().find(|step| step.outputs_as.as_ref() == Some(&name));
-            open.extend(producer.filter(|_| roots.insert(name)));
+            if let Some(producer) = producer
+                && roots.insert(name)
+            {
+                open.push(producer);
+            }
         }
     }
     roots

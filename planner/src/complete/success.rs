@@ -9,11 +9,10 @@ use super::{change_step, follows, group_of, main_steps, output_name};
 pub(crate) fn add_success(plan: &mut Plan, catalogue: &Catalogue, kept: &[String]) {
     let steps = main_steps(plan);
     for (at, (pointer, step)) in steps.iter().enumerate().filter(|(_, (pointer, _))| !kept.contains(pointer)) {
-        let Some(success) =
-            declared(plan, catalogue, step).filter(|_| step.expect_error.is_none() && step.when.is_none())
-        else {
+        if step.expect_error.is_some() || step.when.is_some() {
             continue;
-        };
+        }
+        let Some(success) = declared(plan, catalogue, step) else { continue };
         let is_later = |name: &str| steps[at..].iter().any(|(_, step)| step.answers_to(name));
         let checks_it = |assert: &Assert| match (&assert.step, &assert.field, &assert.expr) {
             (Some(name), Some(field), _) => is_later(name) && field.rsplit('.').next() == Some(&success.field),

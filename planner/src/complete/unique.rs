@@ -14,10 +14,10 @@ pub(crate) fn make_names_unique(plan: &mut Plan, catalogue: &Catalogue, kept: &[
     for at in 0..main_steps(plan).len() {
         let steps = main_steps(plan);
         let (pointer, step) = &steps[at];
-        let Some(skill) = skill_of(catalogue, step).filter(|_| step.expect_error.is_none() && !kept.contains(pointer))
-        else {
+        if step.expect_error.is_some() || kept.contains(pointer) {
             continue;
-        };
+        }
+        let Some(skill) = skill_of(catalogue, step) else { continue };
         for (input, name) in step.inputs().filter_map(|(input, value)| Some((input, value.as_str()?))) {
             let must_differ =
                 skill.spec().input(input).is_some_and(|field| must_differ(skill, &field) && has_room(&field, name));
@@ -76,7 +76,10 @@ fn has_room(input: &Field, name: &str) -> bool {
 fn follow_a_part(assert: &mut Assert, input: &str, unique: &str) {
     let (Some(at), Some(Value::String(part))) = (unique.find(RUN_ID), &mut assert.expected) else { return };
     let name = unique.replace(RUN_ID, "");
-    let start = match assert.op.filter(|_| assert.field.as_ref().is_some_and(|field| field.ends_with(input))) {
+    if !assert.field.as_ref().is_some_and(|field| field.ends_with(input)) {
+        return;
+    }
+    let start = match assert.op {
         Some(Op::EndsWith) => name.strip_suffix(part.as_str()).map(str::len),
         Some(Op::StartsWith | Op::Contains | Op::NotContains) => {
             name.find(part.as_str()).filter(|start| start + part.len() > at)
@@ -94,10 +97,12 @@ fn rename(plan: &mut Plan, later_steps: &[String], name: &str, unique: &str) {
                 .inputs()
                 .filter_map(|(_, value)| value.as_str())
                 .find(|own| own.eq_ignore_ascii_case(name) && *own != name);
-            let variant = variant
-                .filter(|_| step.expect_error.is_some())
-                .zip(unique.find(RUN_ID))
-                .map(|(own, at)| (own.to_owned(), format!("{}{RUN_ID}{}", &own[..at], &own[at..])));
+            let variant = match (variant, unique.find(RUN_ID)) {
+                (Some(own), Some(at)) if step.expect_error.is_some() => {
+                    Some((own.to_owned(), format!("{}{RUN_ID}{}", &own[..at], &own[at..])))
+                }
+                _ => None,
+            };
             let (name, unique) = variant.as_ref().map_or((name, unique), |(own, unique)| (own, unique));
             let inputs =
                 step.inputs.iter_mut().filter_map(FromMatrix::written_mut).flat_map(|inputs| inputs.values_mut());

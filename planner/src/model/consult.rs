@@ -94,8 +94,10 @@ impl<'p> ModelDraft<'p> {
 impl Consultation<'_, '_> {
     /// Leaves the model's last reply in the turn, with what is still wrong with it.
     pub async fn plan(&mut self, mending: Option<&Mending<'_>>) -> Result<(), PlanError> {
-        let whole = show::whole_catalogue(self.draft.planner, self.model, &self.draft.redacted)
-            .filter(|_| self.turn.chosen.is_none());
+        let whole = match self.turn.chosen {
+            None => show::whole_catalogue(self.draft.planner, self.model, &self.draft.redacted),
+            Some(_) => None,
+        };
         if whole.is_none() && self.turn.chosen.is_none() && !self.choose(None).await? {
             return Ok(());
         }

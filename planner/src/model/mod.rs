@@ -161,10 +161,10 @@ impl<'p> ModelDraft<'p> {
 
     /// Takes an answer to the open question of this id.
     pub fn store(&mut self, id: &str, answer: &str, is_by_person: bool) {
-        match id.strip_prefix(ALLOW).filter(|_| answer == YES) {
-            Some(rule) => self.waived.push(rule.to_owned()),
-            None if id == REVIEW => self.is_reviewed = true,
-            None => {
+        match id.strip_prefix(ALLOW) {
+            Some(rule) if answer == YES => self.waived.push(rule.to_owned()),
+            _ if id == REVIEW => self.is_reviewed = true,
+            _ => {
                 let asked = self.last_read().outcome().questions.into_iter().find(|question| question.id == id);
                 let question = asked.unwrap_or_else(|| Question::new(id.into(), QuestionKind::Doubt, ""));
                 let span = self.redacted.add(answer, false, &self.planner.words, &self.planner.validator.variables);

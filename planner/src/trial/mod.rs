@@ -109,8 +109,11 @@ impl<'p> Session<'p> {
             let Some(((refusal, change), mended)) = lesson.flatten().zip(mended) else { break (run, is_interrupted) };
             corrections.extend(changes::corrections(&self.planner.validator.catalogue, &plan, &mended, &refusal));
             let change = change.unwrap_or_else(|| changes::describe(&plan, &mended));
-            let cause = run.cause.clone().filter(|_| run.refusal.as_ref().is_some_and(|own| own.is_like(&refusal)));
-            rounds.push(Round { change, because: cause.unwrap_or_else(|| refusal.to_string()) });
+            let because = match (&run.cause, &run.refusal) {
+                (Some(cause), Some(own)) if own.is_like(&refusal) => cause.clone(),
+                _ => refusal.to_string(),
+            };
+            rounds.push(Round { change, because });
             leftovers.append(&mut run.leftovers);
             first_run.get_or_insert(run);
             plan = mended;
@@ -149,7 +152,7 @@ impl<'p> Session<'p> {
         progress: Progress<'_>,
     ) -> Result<Option<(RefusedStep, Option<String>)>, PlanError> {
         let may_mend = budget.set_up < ROUNDS;
-        let refusal = run.refusal.as_ref().filter(|_| may_mend);
+        let refusal = if may_mend { run.refusal.as_ref() } else { None };
         let draft = match &mut self.author {
             Author::Model(draft) => draft,
             Author::BuiltIn(draft) => {
@@ -170,13 +173,15 @@ impl<'p> Session<'p> {
         let has_finished = !matches!(run.verdict, Verdict::Unreachable | Verdict::Interrupted);
         let expected = if has_finished { run.expected_refusals.as_slice() } else { &[] };
         let doubt = draft.doubted(expected, progress).await?;
-        if let Some(&(refusal, _)) = doubt.as_ref().filter(|_| may_mend)
+        if may_mend
+            && let Some(&(refusal, _)) = doubt.as_ref()
             && draft.learn(refusal, of_clean_up, progress).await?
         {
             budget.set_up += 1;
             return Ok(Some((refusal.clone(), None)));
         }
-        if let Some(first) = of_clean_up.first().filter(|_| budget.clean_up < ROUNDS)
+        if budget.clean_up < ROUNDS
+            && let Some(first) = of_clean_up.first()
             && draft.learn_of_clean_up(of_clean_up, progress).await?
         {
             budget.clean_up += 1;

@@ -64,8 +64,8 @@ impl RefusedStep {
         let refusal =
             Self { position, skill: step.id.skill.clone(), is_expected: own.expect_error.is_some(), ..Self::default() };
         if let Some(miss) = step.element.as_ref().filter(|own| own.matches == 0 && !own.locator.name.is_empty()) {
-            return Some(Self { missed: Some(miss.locator.clone()), ..refusal })
-                .filter(|_| step.outcome == runner::Verdict::Failed);
+            let has_failed = step.outcome == runner::Verdict::Failed;
+            return has_failed.then(|| Self { missed: Some(miss.locator.clone()), ..refusal });
         }
         let reply = step.exchanges.last()?.response.as_ref().filter(|reply| (400..500).contains(&reply.status))?;
         let message = words(&reply.body).chars().take(MESSAGE_CHARS).collect();
@@ -99,34 +99,8 @@ pub(crate) async fn run(
     let outcome =
         runner.run(suite.valid_plans(), None, RunOptions::default(), interrupt, |event| events.push(event)).await;
 
-    let (mut cause, mut refusal, mut expected_refusals, mut has_failed) =
-        (None, None::<RefusedStep>, Vec::new(), false);
-    let (mut clean_up_refusals, mut has_failed_an_expectation) = (Vec::<RefusedStep>::new(), false);
-    for event in &events {
-        match event {
-            Event::StepFinished(step) if step.id.cleanup => {
-                let is_new = step.outcome == runner::Verdict::Failed
-                    && clean_up_refusals.iter().all(|own| own.skill != step.id.skill);
-                clean_up_refusals.extend(RefusedStep::of(step, &cases).filter(|_| is_new));
-            }
-            Event::StepFinished(step) if step.outcome == runner::Verdict::Failed && !has_failed => {
-                has_failed = true;
-                refusal = RefusedStep::of(step, &cases).filter(|own| own.missed.is_some() || !step.judged);
-                has_failed_an_expectation = step.judged || refusal.as_ref().is_some_and(|own| !own.is_of_set_up(plan));
-            }
-            Event::StepFinished(step) if step.outcome == runner::Verdict::Passed => {
-                expected_refusals.extend(RefusedStep::of(step, &cases).filter(|own| own.is_expected));
-            }
-            Event::Assert(assert) if assert.outcome == runner::Verdict::Failed && !has_failed => {
-                (has_failed, has_failed_an_expectation) = (true, true);
-            }
-            Event::CaseFinished(report) if cause.is_none() && report.cause.is_some() => {
-                refusal.iter_mut().for_each(|refusal| refusal.page = report.pages.last().cloned());
-                cause.clone_from(&report.cause);
-            }
-            _ => {}
-        }
-    }
+    let Observed { cause, refusal, has_failed_an_expectation, expected_refusals, clean_up_refusals } =
+        Observed::of(&events, plan, &cases);
     let verdict = match outcome {
         Outcome::Passed => Verdict::Passed,
         Outcome::Failed if refusal.is_some() => Verdict::Refused,
@@ -141,7 +115,7 @@ pub(crate) async fn run(
         verdict,
         outcome,
         cause,
-        refusal: refusal.filter(|_| outcome == Outcome::Failed),
+        refusal: if outcome == Outcome::Failed { refusal } else { None },
         has_failed_an_expectation,
         expected_refusals,
         clean_up_refusals,
@@ -150,7 +124,53 @@ pub(crate) async fn run(
     })
 }
 
-/// What a reply says, wherever in it. A list of messages is under the field that they are about.
+/// What the events of a run show. Each field becomes the field of the same name in [`Run`].
+#[derive(Default)]
+struct Observed {
+    cause: Option<String>,
+    refusal: Option<RefusedStep>,
+    has_failed_an_expectation: bool,
+    expected_refusals: Vec<RefusedStep>,
+    clean_up_refusals: Vec<RefusedStep>,
+}
+
+impl Observed {
+    fn of(events: &[Event], plan: &Plan, cases: &[ValidPlan]) -> Self {
+        let (mut seen, mut has_failed) = (Self::default(), false);
+        for event in events {
+            match event {
+                Event::StepFinished(step) if step.id.cleanup => seen.note_clean_up(step, cases),
+                Event::StepFinished(step) if step.outcome == runner::Verdict::Failed && !has_failed => {
+                    has_failed = true;
+                    seen.refusal = RefusedStep::of(step, cases).filter(|own| own.missed.is_some() || !step.judged);
+                    seen.has_failed_an_expectation =
+                        step.judged || seen.refusal.as_ref().is_some_and(|own| !own.is_of_set_up(plan));
+                }
+                Event::StepFinished(step) if step.outcome == runner::Verdict::Passed => {
+                    seen.expected_refusals.extend(RefusedStep::of(step, cases).filter(|own| own.is_expected));
+                }
+                Event::Assert(assert) if assert.outcome == runner::Verdict::Failed && !has_failed => {
+                    (has_failed, seen.has_failed_an_expectation) = (true, true);
+                }
+                Event::CaseFinished(report) if seen.cause.is_none() && report.cause.is_some() => {
+                    seen.refusal.iter_mut().for_each(|refusal| refusal.page = report.pages.last().cloned());
+                    seen.cause.clone_from(&report.cause);
+                }
+                _ => {}
+            }
+        }
+        seen
+    }
+
+    fn note_clean_up(&mut self, step: &StepReport, cases: &[ValidPlan]) {
+        let is_first_of_its_skill = self.clean_up_refusals.iter().all(|own| own.skill != step.id.skill);
+        if step.outcome == runner::Verdict::Failed && is_first_of_its_skill {
+            self.clean_up_refusals.extend(RefusedStep::of(step, cases));
+        }
+    }
+}
+
+/// Joins all the texts in a reply's body, apart from links. A list of messages follows the name of the field that they are about.
 fn words(body: &Value) -> String {
     let parts: Vec<_> = match body {
         Value::String(text) => return text.clone(),

@@ -15,7 +15,7 @@ pub(super) fn left_by(event: &Event) -> Option<String> {
     let StepReport { id, outcome, message, exchanges, .. } = &**step;
     let is_gone =
         exchanges.last().and_then(|last| last.response.as_ref()).is_some_and(|own| GONE.contains(&own.status));
-    message.clone().filter(|_| id.cleanup && *outcome == Verdict::Failed && !is_gone)
+    if id.cleanup && *outcome == Verdict::Failed && !is_gone { message.clone() } else { None }
 }
 
 /// Gives the reasons why things are still left.

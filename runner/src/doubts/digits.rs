@@ -10,7 +10,10 @@ use crate::bus::View;
 pub(super) fn of_check(held: &Held) -> Doubt {
     let in_filter = || held.path.has_a_filter().then(|| known(&[held.root], &held.path.to_string(), held.bus));
     let compared = || {
-        let (actual, expected) = held.actual.zip(held.expected).filter(|_| held.bus.has_spellings())?;
+        if !held.bus.has_spellings() {
+            return None;
+        }
+        let (actual, expected) = held.actual.zip(held.expected)?;
         let is_tolerated =
             actual.as_f64().is_some_and(|number| held.check.tolerance > 2.0 * number.abs() * f64::EPSILON);
         if held.check.op == Op::Length || held.check.op == Op::Approx && is_tolerated {

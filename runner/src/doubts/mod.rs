@@ -51,7 +51,7 @@ impl Held<'_> {
             .or_else(|| self.blind_filter_in_expected())
             .or_else(|| self.wrong_place())
             .or_else(|| values::never_comparable(self))
-            .or_else(|| pages::of_check(self).filter(|_| self.check.of == Of::Output))
+            .or_else(|| if self.check.of == Of::Output { pages::of_check(self) } else { None })
             .or_else(|| shapes::of_check(self))
             .or_else(|| digits::of_check(self))
     }
@@ -73,7 +73,10 @@ impl Held<'_> {
 
     /// Finding nothing only counts where the path led to the place in which the value would be.
     fn wrong_place(&self) -> Doubt {
-        let (path, root) = (Some(self.path).filter(|_| self.found_nothing())?, self.root);
+        if !self.found_nothing() {
+            return None;
+        }
+        let (path, root) = (self.path, self.root);
         match self.check.op {
             Op::Ne => Some("the path matches nothing, so there is nothing to differ".into()),
             Op::Schema => (!path.ends_for_lack_of_items(root))

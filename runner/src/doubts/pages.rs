@@ -19,13 +19,14 @@ pub(super) fn of_check(held: &Held) -> Doubt {
                 || op == Op::Eq && !is_written && !path.has_a_filter() && held.actual.is_some_and(Value::is_array)
         }
     };
-    let start = Some(path).filter(|_| is_about_the_whole)?.start(held.root)?;
+    if !is_about_the_whole {
+        return None;
+    }
+    let start = path.start(held.root)?;
     // One item of a page, and whatever is in it, is the same however many pages follow.
     let is_of_one_item = path.picks_an_item() && (held.actual.is_some() || path.last_name(held.root).is_some());
     let only_counts = held.check.op == Op::Length && !path.has_a_filter();
-    Some(start)
-        .filter(|_| !is_of_one_item)
-        .and_then(|start| partial(start, !path.is_singular(), only_counts, held.sources))
+    if is_of_one_item { None } else { partial(start, !path.is_singular(), only_counts, held.sources) }
 }
 
 /// Whether one more item could break the schema of a list, although that item fits `items`.
@@ -77,6 +78,6 @@ fn partial(value: &Value, looks_inside: bool, only_counts: bool, sources: &[Sour
 }
 
 fn holds(value: &Value, items: &Value, looks_inside: bool) -> bool {
-    let mut fields = value.as_object().filter(|_| looks_inside).into_iter().flatten();
-    value == items || fields.any(|(_, field)| holds(field, items, true))
+    let mut fields = value.as_object().into_iter().flatten();
+    value == items || looks_inside && fields.any(|(_, field)| holds(field, items, true))
 }

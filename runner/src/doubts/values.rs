@@ -75,7 +75,8 @@ fn misordered(probe: &Probe, values: &[Value]) -> Doubt {
 fn of_another_type(values: &[Value], wanted: &Value) -> Option<&'static str> {
     let mut known = values.iter().filter(|value| !value.is_null() && !wanted.is_null());
     let fits = |value: &Value| JsonType::of(value).overlaps(JsonType::of(wanted));
-    known.clone().next().filter(|_| !known.any(fits)).map(type_of)
+    let first = known.clone().next()?;
+    if known.any(fits) { None } else { Some(type_of(first)) }
 }
 
 /// Says so if one of the `values` is `wanted` in other capitals, or is the same number or time in another spelling.
@@ -94,7 +95,10 @@ fn is_in_other_capitals(values: &[Value], wanted: &Value, is_tried: impl Fn(&Val
 
 /// Finds text that is the same amount or the same instant as `wanted`, as "900.00" is for "900", and yet not equal to it.
 fn spelt_otherwise(values: &[Value], wanted: &Value) -> Doubt {
-    let text = wanted.as_str().filter(|_| !values.contains(wanted))?;
+    let text = wanted.as_str()?;
+    if values.contains(wanted) {
+        return None;
+    }
     let amount = |text: &str| {
         let digits = if text.contains('.') { text.trim_end_matches('0').trim_end_matches('.') } else { text };
         text.parse::<f64>().ok().map(|_| digits.to_owned())

@@ -47,10 +47,8 @@ impl Scheduler {
         let polls = step.waits_for.iter().filter(|&&other| is_a_write && self.plan.steps[other].until.is_some());
         let failed = step.reads.iter().chain(polls).find(|other| own.failed.contains(other));
         own.doubted.extend(doubted.map(|_| index));
-        let reason = format!(
-            "it depends on `{}`, which did not pass",
-            self.plan.steps[*failed.or(doubted.filter(|_| is_a_write))?].label
-        );
+        let hindering = if is_a_write { failed.or(doubted) } else { failed };
+        let reason = format!("it depends on `{}`, which did not pass", self.plan.steps[*hindering?].label);
         self.note_failed_step(index);
         Some(reason)
     }

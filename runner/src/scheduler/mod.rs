@@ -382,7 +382,7 @@ impl Scheduler {
             .iter()
             .filter_map(|own| Some((own.name.clone(), run.value_of(step, &own.name)?.to_value())))
             .collect();
-        if let Some(secret) = output.as_mut().filter(|_| is_secret) {
+        if is_secret && let Some(secret) = output.as_mut() {
             self.masker.add_all(secret);
             Masker::mask_all(secret);
         }

@@ -54,9 +54,11 @@ impl Scheduler {
                         break;
                     }
                 }
-                match self.doubt_on_its_list(*step).filter(|_| report.outcome == Verdict::Passed) {
-                    Some(doubt) => AssertReport { outcome: Verdict::Failed, message: Some(doubt), ..report },
-                    None => report,
+                match self.doubt_on_its_list(*step) {
+                    Some(doubt) if report.outcome == Verdict::Passed => {
+                        AssertReport { outcome: Verdict::Failed, message: Some(doubt), ..report }
+                    }
+                    _ => report,
                 }
             }
         }
@@ -79,7 +81,10 @@ impl Scheduler {
     /// The steps that give a sub-plan its inputs, and the plan its outputs, only pass on what other steps answered.
     fn passed_on_by(&self, step: usize) -> Vec<Source<'_>> {
         let own = &self.plan.steps[step];
-        own.reads.iter().filter(|_| own.passes_on()).flat_map(|&read| self.sources(read)).collect()
+        if !own.passes_on() {
+            return Vec::new();
+        }
+        own.reads.iter().flat_map(|&read| self.sources(read)).collect()
     }
 
     /// The verdict of an assert whose step did not pass.

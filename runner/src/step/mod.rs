@@ -27,6 +27,8 @@ const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
 const LAST_POLL: Duration = Duration::from_secs(1);
 const EXCHANGES_KEPT: usize = 1_000;
 const WARNINGS_KEPT: usize = 10;
+/// A float holds every integer below this size exactly.
+const EXACT_INTEGERS: f64 = (1_u64 << f64::MANTISSA_DIGITS) as f64;
 
 /// What a step needs from its case.
 pub(crate) struct Setting<'a> {
@@ -277,13 +279,16 @@ impl StepRun {
             self.needless = Some(format!("`{}` has done that already", other.label));
             self.current += 1;
         }
-        let needless = self.needless.take().filter(|_| self.answers.is_empty());
-        Next::End(self.first_failure.take().or(needless.map(Ending::Skipped)).unwrap_or(Ending::Passed))
+        let ending = match self.needless.take() {
+            Some(reason) if self.answers.is_empty() => Ending::Skipped(reason),
+            _ => Ending::Passed,
+        };
+        Next::End(self.first_failure.take().unwrap_or(ending))
     }
 
     fn resolve_inputs(&mut self, at: &Setting) -> Result<(), String> {
         let (mut inputs, bus) = (Map::new(), at.bus.with_item(self.item()));
-        let sent = Sent::of(at, &bus)?;
+        let sent = Sent::of(at.step, &bus, at.is_resumed)?;
         for (name, template) in &at.step.inputs {
             let value = template.resolve(&bus).map_err(|cause| format!("the input `{name}` has no value: {cause}"))?;
             if at.is_resumed && !at.step.passes_on() && value.to_string().contains(MASK) {
@@ -347,7 +352,7 @@ impl StepRun {
         {
             return next;
         }
-        let last = exchanges.last().filter(|_| at.step.cleanup && at.step.expect_error.is_none());
+        let last = if at.step.cleanup && at.step.expect_error.is_none() { exchanges.last() } else { None };
         if last.is_some_and(|last| at.is_gone(last)) {
             self.needless = Some("it is gone already".into());
             return self.next_item(at);
@@ -478,14 +483,18 @@ impl StepRun {
     /// Whether it passed.
     fn keep_verdict(&mut self, report: AssertReport) -> bool {
         let passed = report.outcome == Verdict::Passed;
-        self.own_assert = Some(AssertReport { item: self.item_index().filter(|_| !passed), ..report });
+        let item = if passed { None } else { self.item_index() };
+        self.own_assert = Some(AssertReport { item, ..report });
         passed
     }
 }
 
 /// 2.0 is 2 to a tester, but not to serde.
 fn as_declared(value: Value, name: &str, step: &Step) -> Value {
-    let whole = value.as_f64().filter(|float| value.is_f64() && float.fract() == 0.0 && float.abs() < 2_f64.powi(53));
+    let whole = value.as_f64().filter(|float| value.is_f64() && float.fract() == 0.0 && float.abs() < EXACT_INTEGERS);
     let wants_integer = || step.skill.spec().input(name).is_some_and(|input| !input.shape.may_be(JsonType::Number));
-    whole.filter(|_| wants_integer()).map_or(value, |float| (float as i64).into())
+    match whole {
+        Some(float) if wants_integer() => (float as i64).into(),
+        _ => value,
+    }
 }

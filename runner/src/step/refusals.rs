@@ -12,7 +12,7 @@ use crate::AssertReport;
 use crate::asserts::refusal_met;
 
 impl StepRun {
-    /// Gives `None` where the plan says nothing of this refusal.
+    /// Gives `None` where the plan says nothing of this refusal. If `lookup` is set, only `retry` applies to it.
     pub(super) fn refused(
         &mut self,
         (status, body, lookup): (u16, &str, bool),
@@ -23,12 +23,10 @@ impl StepRun {
         let item = self.item().cloned();
         let name = exchanges.last().and_then(|last| last.response.as_ref()?.status_name.clone());
         let met = |refusal| refusal_met(refusal, (status, name.as_deref()), body, &at.bus.with_item(item.as_ref()));
-        let expected = at
-            .step
-            .expect_error
-            .as_ref()
-            .filter(|_| !lookup)
-            .map(|expected| (&expected.refusal, met(&expected.refusal)));
+        let expected = match &at.step.expect_error {
+            Some(expected) if !lookup => Some((&expected.refusal, met(&expected.refusal))),
+            _ => None,
+        };
         // A refusal to retry on, such as a 429, is not the one that a bare "4xx" is about.
         let is_expected = expected.as_ref().is_some_and(|(refusal, verdict)| {
             verdict.is_ok() && (refusal.status.names(status) || refusal.message.is_some())
@@ -36,25 +34,17 @@ impl StepRun {
         if let Some(retry) = at.step.retry.as_ref().filter(|retry| !is_expected && met(&retry.on).is_ok()) {
             return Some(self.retry(retry, message, &exchanges, at));
         }
-        let output = || {
-            let media_type = exchanges.last().and_then(|last| last.response.as_ref()?.headers.get("content-type"));
-            let as_data = || formats::as_data(media_type?, body, Shape::ANY)?.ok();
-            serde_json::from_str(body).ok().or_else(as_data).unwrap_or_else(|| Value::from(body))
-        };
-        let stranger =
-            || {
-                exchanges.last().filter(|last| is_from_a_stranger(last, at)).map(|_| format!(
-            "this {status} is a general error page, as a proxy or a wrong `base_url` gives for any request; \
-            if it is the API's own, expect its text with `message`"
-        ))
-            };
+        if lookup {
+            return None;
+        }
         if let Some((refusal, verdict)) = expected {
-            let verdict = verdict
-                .and_then(|()| stranger().filter(|_| refusal.message.is_none()).map_or(Ok(()), |why| Err(why.into())));
             let verdict = verdict.and_then(|()| {
-                self.unrelated((status, body), refusal, exchanges.last(), at.step).map_or(Ok(()), |why| Err(why.into()))
+                let stranger =
+                    if refusal.message.is_none() { note_on_a_stranger(status, &exchanges, at) } else { None };
+                let doubt = stranger.or_else(|| self.unrelated((status, body), refusal, exchanges.last(), at.step));
+                doubt.map_or(Ok(()), |why| Err(why.into()))
             });
-            let output = output();
+            let output = as_output(body, &exchanges);
             let mut report = AssertReport::of_refusal(at.case, &at.step.label, refusal);
             report.actual =
                 Some(json!({"status": name.as_ref().map_or(json!(status), |name| json!(name)), "body": output}).into());
@@ -63,13 +53,24 @@ impl StepRun {
             }
             return Some(self.accept(self.answer(output, exchanges, at), at));
         }
-        if !lookup && at.step.tolerate.as_ref().is_some_and(|tolerated| tolerated.is_met_by(status, name.as_deref())) {
-            return Some(self.accept(self.answer(output(), exchanges, at), at));
+        if at.step.tolerate.as_ref().is_some_and(|tolerated| tolerated.is_met_by(status, name.as_deref())) {
+            return Some(self.accept(self.answer(as_output(body, &exchanges), exchanges, at), at));
         }
-        let until = at.step.until.as_ref().filter(|_| !lookup)?;
-        let stranger = stranger();
+        self.refused_while_polling((status, body), message, exchanges, at)
+    }
+
+    /// Gives `None` if the step has no `until`, or if its `until` cannot wait out this refusal.
+    fn refused_while_polling(
+        &mut self,
+        (status, body): (u16, &str),
+        message: &str,
+        exchanges: Vec<Arc<Exchange>>,
+        at: &Setting,
+    ) -> Option<Next> {
+        let until = at.step.until.as_ref()?;
+        let stranger = note_on_a_stranger(status, &exchanges, at);
         if until.check.of == Of::Status && until.check.op == Op::Eq && stranger.is_none() {
-            return Some(self.answered(output(), exchanges, at));
+            return Some(self.answered(as_output(body, &exchanges), exchanges, at));
         }
         // What is polled for may not exist yet.
         if status != 404 {
@@ -137,6 +138,23 @@ impl StepRun {
             _ => fail(format!("{message} until time ran out")),
         })
     }
+}
+
+/// Reads a refusal's body as JSON, or else in the format that its reply names, or else as text.
+fn as_output(body: &str, exchanges: &[Arc<Exchange>]) -> Value {
+    let media_type = exchanges.last().and_then(|last| last.response.as_ref()?.headers.get("content-type"));
+    let as_data = || formats::as_data(media_type?, body, Shape::ANY)?.ok();
+    serde_json::from_str(body).ok().or_else(as_data).unwrap_or_else(|| Value::from(body))
+}
+
+/// Gives the message for a refusal that may not come from the API at all.
+fn note_on_a_stranger(status: u16, exchanges: &[Arc<Exchange>], at: &Setting) -> Option<String> {
+    is_from_a_stranger(exchanges.last()?, at).then(|| {
+        format!(
+            "this {status} is a general error page, as a proxy or a wrong `base_url` gives for any request; \
+            if it is the API's own, expect its text with `message`"
+        )
+    })
 }
 
 /// Whether the refusal says only that no route matched. Some frameworks answer so for a missing thing too, so it counts as

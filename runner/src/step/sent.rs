@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 use skillflow_registry::{MASK, plain};
+use skillflow_validator::Step;
 
-use super::Setting;
 use crate::bus::View;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -14,11 +14,12 @@ pub(super) struct Sent {
 }
 
 impl Sent {
-    pub fn of(at: &Setting, bus: &View) -> Result<Self, String> {
-        let step = at.step;
-        let mut values = step.sent_values().skip(step.inputs.len()).filter(|_| at.is_resumed);
-        if let Some((name, _)) =
-            values.find(|(_, value)| value.resolve(bus).is_ok_and(|own| plain(&own).contains(MASK)))
+    /// `is_resumed` says that this is the clean-up of an earlier run, whose values come masked from its journal.
+    pub fn of(step: &Step, bus: &View, is_resumed: bool) -> Result<Self, String> {
+        let mut values = step.sent_values().skip(step.inputs.len());
+        if is_resumed
+            && let Some((name, _)) =
+                values.find(|(_, value)| value.resolve(bus).is_ok_and(|own| plain(&own).contains(MASK)))
         {
             return Err(format!("`{name}` needs a secret, and the journal keeps none"));
         }

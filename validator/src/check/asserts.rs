@@ -18,6 +18,8 @@ use crate::{
 };
 
 const DEFAULT_TOLERANCE: f64 = 1e-6;
+const LOWEST_STATUS: f64 = 100.0;
+const HIGHEST_STATUS: f64 = 599.0;
 
 impl<'a> Checker<'a> {
     pub(super) fn asserts(&mut self) -> Vec<Assert> {
@@ -122,11 +124,44 @@ impl<'a> Checker<'a> {
 
     /// What an assert and an `until` share. With no `head`, the step is unknown.
     pub(super) fn check(&mut self, object: &Object<'a>, head: Option<&Head<'a>>, site: &mut Site<'a>) -> Option<Check> {
-        let of = object.choice("of", &Of::ALL.map(Of::name), self.findings);
-        let of =
-            Of::ALL.into_iter().find(|one| Some(one.name()) == of).or(object.get("of").is_none().then_some(Of::Output));
+        let of = self.checked_part(object);
+        let op = self.operator(object);
+        let tolerance = self.tolerance(object, op);
+        let of = of?;
+        let subject = self.subject(object, of, head, site);
+        let name = object.get("field").and_then(Value::as_str).unwrap_or(of.name());
+        // A header is text, and one such as `X-RateLimit-Remaining` may be ordered against a number.
+        let is_counted = of == Of::Headers && op.is_some_and(Op::orders);
+        let kind = match &subject {
+            Some((_, _, kind)) if !is_counted => kind.clone(),
+            _ => Kind::ANY,
+        };
+        site.secret = false;
+        let op = op?;
+        let expected = self.expected(object, op, Want::new(kind, name), site);
+        let (field, unprefixed, kind) = subject?;
+        let value = if field.is_singular() { Some(kind) } else { kind.item() };
+        let is_declared = of == Of::Output && value.is_some_and(|value| !value.types().is_empty());
+        let has_declared_filters = of == Of::Output && has_declared_filters(&field, head);
+        let secret = site.secret || self.reads_secret(field.names());
+        let check = Check { of, field, unprefixed, op, expected, tolerance, secret, is_declared, has_declared_filters };
+        self.refuse_what_cannot_fail(&check, object, head);
+        Some(check)
+    }
+
+    /// Reads `of`, which is the output by default.
+    fn checked_part(&mut self, object: &Object<'a>) -> Option<Of> {
+        let name = object.choice("of", &Of::ALL.map(Of::name), self.findings);
+        Of::ALL.into_iter().find(|one| Some(one.name()) == name).or(object.get("of").is_none().then_some(Of::Output))
+    }
+
+    /// Reads `op`, which is `eq` by default.
+    fn operator(&mut self, object: &Object<'a>) -> Option<Op> {
         let op = object.choice("op", &Op::SPELLINGS.map(|(name, _)| name), self.findings).and_then(Op::parse);
-        let op = op.or(object.get("op").is_none().then_some(Op::Eq));
+        op.or(object.get("op").is_none().then_some(Op::Eq))
+    }
+
+    fn tolerance(&mut self, object: &Object<'a>, op: Option<Op>) -> f64 {
         let tolerance = object.read(
             "tolerance",
             "a number, 0 or more",
@@ -134,74 +169,28 @@ impl<'a> Checker<'a> {
             self.findings,
         );
         if tolerance.is_some() && op.is_some_and(|op| op != Op::Approx) {
-            self.findings.add(
-                Code::BadValue,
-                &object.key("tolerance"),
-                "only `approx` has a tolerance",
-                r#"add "op": "approx""#,
-            );
+            let message = "only `approx` has a tolerance";
+            self.findings.add(Code::BadValue, &object.key("tolerance"), message, r#"add "op": "approx""#);
         }
-        let subject = of.and_then(|of| self.subject(object, of, head, site));
-        let name = object.get("field").and_then(Value::as_str).unwrap_or(of?.name());
-        // A header is text, and one such as `X-RateLimit-Remaining` may be ordered against a number.
-        let is_counted = of == Some(Of::Headers) && op.is_some_and(Op::orders);
-        let kind = subject.as_ref().filter(|_| !is_counted).map_or(Kind::ANY, |(_, _, kind)| kind.clone());
-        site.secret = false;
-        let expected = self.expected(object, op?, Want::new(kind, name), site);
-        let (field, unprefixed, kind) = subject?;
-        if let Some(Template::Literal(bound)) = &expected
-            && of == Some(Of::Status)
-            && takes_any_status(op?, bound)
+        tolerance.unwrap_or(DEFAULT_TOLERANCE)
+    }
+
+    fn refuse_what_cannot_fail(&mut self, check: &Check, object: &Object<'a>, head: Option<&Head<'a>>) {
+        if let Some(Template::Literal(bound)) = &check.expected
+            && check.of == Of::Status
+            && takes_any_status(check.op, bound)
         {
-            let message = "every HTTP status is within this bound";
-            self.findings.add(
-                Code::AssertOnNothing,
-                &object.place("expected"),
-                message,
-                "give the status that it must have",
-            );
+            let (message, help) = ("every HTTP status is within this bound", "give the status that it must have");
+            self.findings.add(Code::AssertOnNothing, &object.place("expected"), message, help);
         }
-        let value = if field.is_singular() { Some(kind) } else { kind.item() };
-        let is_declared = of == Some(Of::Output) && value.is_some_and(|value| !value.types().is_empty());
-        if let (Some(Template::Reference { name, path }), Some(Of::Output)) = (&expected, of)
-            && head.is_some_and(|head| head.outputs_as == Some(name))
-            && path.is_singular()
-            && std::iter::once(&field).chain(&unprefixed).any(|field| path.hops().eq(field.hops()))
-        {
-            let place = object.place("expected");
-            self.findings.add(
-                Code::AssertOnNothing,
-                &place,
-                "this compares a value with itself",
-                "expect a value from elsewhere",
-            );
+        if head.is_some_and(|head| compares_with_itself(check, head)) {
+            let (message, help) = ("this compares a value with itself", "expect a value from elsewhere");
+            self.findings.add(Code::AssertOnNothing, &object.place("expected"), message, help);
         }
-        if op == Some(Op::Exists) && field.is_root() {
-            self.findings.add(
-                Code::AssertOnNothing,
-                &object.at,
-                "a step's result always exists",
-                "name a `field` in it",
-            );
+        if check.op == Op::Exists && check.field.is_root() {
+            let (message, help) = ("a step's result always exists", "name a `field` in it");
+            self.findings.add(Code::AssertOnNothing, &object.at, message, help);
         }
-        let mut has_declared_filters = of == Some(Of::Output) && field.has_a_filter() && !field.searches_everywhere();
-        if let Some(head) = head.filter(|_| has_declared_filters) {
-            let mut known = Vec::new();
-            let followed = head.output().follow_with(&field, &mut |_, kind| known.push(!kind.types().is_empty()));
-            has_declared_filters = followed.is_ok() && !known.is_empty() && !known.contains(&false);
-        }
-        let secret = site.secret || self.reads_secret(field.names());
-        Some(Check {
-            of: of?,
-            field,
-            unprefixed,
-            op: op?,
-            expected,
-            tolerance: tolerance.unwrap_or(DEFAULT_TOLERANCE),
-            secret,
-            is_declared,
-            has_declared_filters,
-        })
     }
 
     /// The field's path, the same without a leading `outputs_as`, and what is known of the value there.
@@ -219,12 +208,8 @@ impl<'a> Checker<'a> {
             Of::Headers => {
                 let path = header_path(written);
                 if path.is_none() {
-                    self.findings.add(
-                        Code::BadValue,
-                        &place,
-                        "no header can have this name",
-                        "write a name such as `content-type`",
-                    );
+                    let help = "write a name such as `content-type`";
+                    self.findings.add(Code::BadValue, &place, "no header can have this name", help);
                 }
                 return Some((path?, None, Kind::named("string")));
             }
@@ -234,23 +219,15 @@ impl<'a> Checker<'a> {
         let parsed =
             if root.field_names().contains(&written) { Ok(Path::root().join(written)) } else { field_path(written) };
         let help = "write a path such as `status` or `items[0].id`";
-        let mut path = parsed
+        let path = parsed
             .map_err(|cause| {
                 self.findings.add(Code::BadReference, &place, format!("this is not a path: {cause}"), help)
             })
             .ok()?;
-        let mut unprefixed = None;
-        if let Some(own) =
-            head.and_then(|head| head.outputs_as).filter(|own| of == Of::Output && path.first_name() == Some(own))
-        {
-            match root.member(own) {
-                Err(_) => path = path.without_first(),
-                Ok(_) if !root.field_names().contains(&own) => {
-                    unprefixed = Some(path.without_first()).filter(|rest| !rest.is_root())
-                }
-                Ok(_) => {}
-            }
-        }
+        let (path, unprefixed) = match head.and_then(|head| head.outputs_as) {
+            Some(own) if of == Of::Output && path.first_name() == Some(own) => readings_of_prefix(path, own, &root),
+            _ => (path, None),
+        };
         self.references_in(&path, &place, site);
         if of == Of::Output {
             self.refuse_unselected_field(&path, head?, &place);
@@ -260,12 +237,8 @@ impl<'a> Checker<'a> {
         }
         let mut fit_literal = |Probe { field, question, .. }, kind| match question {
             Question::Equals(value) if !value.is_null() => {
-                self.fit(
-                    &Kind::Value(value),
-                    "what the filter compares it with",
-                    &place,
-                    &Want::new(kind, &format!("@{field}")),
-                );
+                let want = Want::new(kind, &format!("@{field}"));
+                self.fit(&Kind::Value(value), "what the filter compares it with", &place, &want);
             }
             _ => {}
         };
@@ -336,7 +309,40 @@ impl<'a> Checker<'a> {
     }
 }
 
-/// Empty for an operator that takes any.
+/// Reads a path that starts with `own`, the step's `outputs_as`. If the output cannot have a field of that name, the name
+/// is dropped. If the schema leaves that open, this gives the path both with and without the name.
+fn readings_of_prefix(path: Path, own: &str, output: &Kind) -> (Path, Option<Path>) {
+    match output.member(own) {
+        Err(_) => (path.without_first(), None),
+        Ok(_) if output.field_names().contains(&own) => (path, None),
+        Ok(_) => {
+            let unprefixed = Some(path.without_first()).filter(|rest| !rest.is_root());
+            (path, unprefixed)
+        }
+    }
+}
+
+/// Whether the expected value is a reference to the very field that is checked.
+fn compares_with_itself(check: &Check, head: &Head) -> bool {
+    let Some(Template::Reference { name, path }) = &check.expected else { return false };
+    check.of == Of::Output
+        && head.outputs_as == Some(name)
+        && path.is_singular()
+        && std::iter::once(&check.field).chain(&check.unprefixed).any(|field| path.hops().eq(field.hops()))
+}
+
+/// Whether the path has filters, and the step's schema declares every field that they compare.
+fn has_declared_filters(field: &Path, head: Option<&Head>) -> bool {
+    if !field.has_a_filter() || field.searches_everywhere() {
+        return false;
+    }
+    let Some(head) = head else { return true };
+    let mut known = Vec::new();
+    let followed = head.output().follow_with(field, &mut |_, kind| known.push(!kind.types().is_empty()));
+    followed.is_ok() && !known.is_empty() && !known.contains(&false)
+}
+
+/// The types that an operator can look at. The list is empty if it takes any type.
 fn subject_types(op: Op) -> &'static [JsonType] {
     match op {
         Op::Lt | Op::Le | Op::Gt | Op::Ge => &[Number, Text],
@@ -403,7 +409,7 @@ fn pointless(op: Op, expected: &Value) -> Option<(Code, String, &'static str)> {
 }
 
 fn takes_any_status(op: Op, bound: &Value) -> bool {
-    let (least, most) = (100.0, 599.0);
+    let (least, most) = (LOWEST_STATUS, HIGHEST_STATUS);
     bound.as_f64().is_some_and(|bound| match op {
         Op::Ge => bound <= least,
         Op::Gt => bound < least,

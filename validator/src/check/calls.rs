@@ -34,7 +34,7 @@ impl Validator {
         let is_readable = findings.0.iter().all(|finding| finding.code != Code::BadFile);
         let mut checker = Checker::new(self, &self.variables, &documents, Vec::new(), &mut findings, &mut masker);
         checker.purpose = purpose;
-        let document = documents.list[0].value.as_ref().filter(|_| is_readable);
+        let document = if is_readable { documents.list[0].value.as_ref() } else { None };
         match document.and_then(|document| checker.plan(document, Texts::of(&documents))) {
             Some(plan) if findings.0.is_empty() => Ok(ValidPlan(Arc::new(plan.into_case(String::new(), masker)))),
             _ => Err(documents.locate(findings, &masker)),

@@ -59,7 +59,10 @@ impl<'a> Checker<'a> {
         want: &Want<'a>,
         site: &mut Site<'a>,
     ) -> Option<Template> {
-        let (value, is_from_file) = self.pick_at(path).filter(|_| !site.in_matrix)?;
+        let (value, is_from_file) = self.pick_at(path)?;
+        if site.in_matrix {
+            return None;
+        }
         self.note_secret_source("matrix", path, site);
         site.secret |= self.reads_secret(path.names());
         if !is_from_file {
@@ -73,7 +76,7 @@ impl<'a> Checker<'a> {
         let row = pick.and_then(|pick| {
             self.documents.rows.get(pick.axis.name)?.places.get(pick.axis.values.element_offset(pick.value)?)
         });
-        let cell = Some(&value).filter(|_| !site.secret).map(|value| format!("{value} ")).unwrap_or_default();
+        let cell = if site.secret { String::new() } else { format!("{value} ") };
         let row = row.map(|row| format!(", {cell}on {row},")).unwrap_or_default();
         self.fit(&Kind::Value(value.clone()), format_args!("`$matrix{path}`{row}"), place, want);
         Some(Template::Literal(value))

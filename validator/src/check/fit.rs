@@ -61,9 +61,10 @@ impl<'a> Checker<'a> {
 
     /// Notes the first way in which `subject`, of the kind `found`, is not what is wanted.
     pub(super) fn fit(&mut self, found: &Kind<'a>, subject: impl Display, place: &Place, want: &Want<'a>) -> bool {
-        let Some((code, fault, help)) = self.misfit(found, &want.kind).filter(|_| !want.may_misfit) else {
+        if want.may_misfit {
             return true;
-        };
+        }
+        let Some((code, fault, help)) = self.misfit(found, &want.kind) else { return true };
         self.findings.add(
             code,
             place,

@@ -113,8 +113,14 @@ impl<'a> Checker<'a> {
 
     /// The steps that the part in hand means when it names `step`.
     pub(super) fn meant_by(&self, step: usize) -> Vec<usize> {
-        let round = self.parts[self.heads[step].home].round.filter(|_| self.is_seen_by_round(&self.heads[step]));
-        round.and_then(|round| self.groups[round.group].in_every_round(step)).map_or_else(|| vec![step], Vec::from)
+        let head = &self.heads[step];
+        if self.is_seen_by_round(head)
+            && let Some(round) = self.parts[head.home].round
+            && let Some(steps) = self.groups[round.group].in_every_round(step)
+        {
+            return steps.to_vec();
+        }
+        vec![step]
     }
 
     /// The steps of all the rounds of the group that has this `id`.

@@ -49,8 +49,9 @@ impl<'a> Checker<'a> {
         if std::mem::take(&mut site.secret) {
             self.masker.add_field(name);
         }
-        for part in template.computed_parts().into_iter().filter(|_| is_a_credential) {
-            if let Template::Reference { name, path } = part
+        for part in template.computed_parts() {
+            if is_a_credential
+                && let Template::Reference { name, path } = part
                 && !["run", crate::RANDOM, crate::ROUND].contains(&name.as_str())
             {
                 self.masker.add_field(path.names().last().unwrap_or(name));

@@ -37,19 +37,10 @@ impl<'a> Checker<'a> {
             (self.plan_of(head.part), head.skill?.sends_requests() || spec.abilities.takes_identity);
         let root = self.parts[part].root.clone();
         let defined = root.get("identities").and_then(Value::as_object);
-        let written = defined.and_then(|all| all.get(name)).filter(|_| has_requests);
+        let written = if has_requests { defined.and_then(|all| all.get(name)) } else { None };
         let given = inputs.iter().filter(|(_, value)| !value.written().is_null()).map(|(input, _)| input.as_str());
         let by_inputs = head.skill?.parameters_set_by(&given.collect::<Vec<_>>());
-        let overriding = |facts: &IdentityFacts| {
-            let by_header = headers.0.iter().map(|(own, _)| own).find(|own| own.eq_ignore_ascii_case(AUTHORIZATION));
-            let by_input =
-                by_inputs.iter().find(|own| facts.overridden_by.iter().any(|one| one.eq_ignore_ascii_case(own)));
-            let own = by_input.or(by_header.filter(|_| !facts.is_guest))?;
-            Some((
-                format!("the step sets `{own}` itself, so `as` would not decide who calls"),
-                "remove `as`, or that input or header".into(),
-            ))
-        };
+        let overriding = |facts: &IdentityFacts| overridden(facts, &by_inputs, headers);
         let (message, help) = match (written, configured.and_then(|all| all.get(name)), &spec.service) {
             (Some(_), Some(_), _) => (
                 format!("both the plan and skillflow.toml have an identity `{name}`"),
@@ -72,15 +63,8 @@ impl<'a> Checker<'a> {
             },
             (.., Some(service)) if configured.is_some() || defined.is_some() && has_requests => {
                 let of_plan = defined.into_iter().flat_map(|all| all.keys());
-                match &configured.into_iter().flat_map(Identities::keys).chain(of_plan).collect::<Vec<_>>()[..] {
-                    [] => (
-                        format!("the service `{service}` has no identities"),
-                        format!(
-                            "add [services.{service}.identities.{name}] to skillflow.toml, or `identities` to the plan"
-                        ),
-                    ),
-                    known => (format!("the service `{service}` has no identity `{name}`"), suggest(name, known)),
-                }
+                let known: Vec<_> = configured.into_iter().flat_map(Identities::keys).chain(of_plan).collect();
+                unknown(name, service, &known)
             }
             _ => (format!("`{}` calls no configured service, so it has no identity", spec.name), "remove `as`".into()),
         };
@@ -140,6 +124,26 @@ impl<'a> Checker<'a> {
             }
         }
     }
+}
+
+/// Gives a message and its help if the step's own inputs or headers would replace the identity's credentials.
+fn overridden(facts: &IdentityFacts, set_by_inputs: &[String], headers: &Headers) -> Option<(String, String)> {
+    let by_header = headers.0.iter().map(|(own, _)| own).find(|own| own.eq_ignore_ascii_case(AUTHORIZATION));
+    let by_input = set_by_inputs.iter().find(|own| facts.overridden_by.iter().any(|one| one.eq_ignore_ascii_case(own)));
+    let own = if facts.is_guest { by_input } else { by_input.or(by_header) }?;
+    Some((
+        format!("the step sets `{own}` itself, so `as` would not decide who calls"),
+        "remove `as`, or that input or header".into(),
+    ))
+}
+
+/// Gives the message and its help for a name that is none of the `known` identities.
+fn unknown(name: &str, service: &str, known: &[&String]) -> (String, String) {
+    if known.is_empty() {
+        let help = format!("add [services.{service}.identities.{name}] to skillflow.toml, or `identities` to the plan");
+        return (format!("the service `{service}` has no identities"), help);
+    }
+    (format!("the service `{service}` has no identity `{name}`"), suggest(name, known))
 }
 
 /// Whether a header of an identity only gives its tenant or its preferences. All the others are credentials.

@@ -50,7 +50,9 @@ impl<'a> Checker<'a> {
                 }
             }
         }
-        if let Some(spec) = spec.filter(|_| step.get("inputs").is_none_or(|inputs| inputs.is_object())) {
+        if let Some(spec) = spec
+            && step.get("inputs").is_none_or(|inputs| inputs.is_object())
+        {
             self.missing_inputs(spec, &inputs, step, site.sees, |name| is_left_out(name, site));
         }
         if let Some(skill) = skill.filter(|skill| skill.spec().abilities.keeps_state) {
@@ -105,7 +107,8 @@ impl<'a> Checker<'a> {
     fn find_input(&mut self, spec: &'a SkillSpec, written: &'a str, step: &Object<'a>) -> Option<Field<'a>> {
         let is_misspelt =
             || spec.inputs().iter().any(|own| folded(own.name) == folded(written) || is_a_slip(written, own.name));
-        spec.input(written).or_else(|| spec.further_input(written).filter(|_| !is_misspelt())).or_else(|| {
+        let further = || if is_misspelt() { None } else { spec.further_input(written) };
+        spec.input(written).or_else(further).or_else(|| {
             let names: Vec<_> = spec.inputs().iter().map(|input| input.name).collect();
             let help = if names.is_empty() { "it takes none".into() } else { suggest(written, &names) };
             let message = format!("`{}` has no input `{written}`", spec.name);

@@ -22,14 +22,14 @@ impl<'a> Checker<'a> {
             );
         }
         // A cell of a file holds a list as JSON, or one name, or nothing.
-        let cell = head.object.get("invalid").and_then(Value::as_str).filter(|_| !self.documents.rows.is_empty());
+        let cell = head.object.get("invalid").and_then(Value::as_str);
         let listed: Vec<(String, Place)> = match cell {
-            Some(cell) => {
+            Some(cell) if !self.documents.rows.is_empty() => {
                 let names = serde_json::from_str(cell)
                     .unwrap_or_else(|_| Vec::from_iter((!cell.is_empty()).then(|| cell.to_owned())));
                 names.into_iter().map(|name| (name, head.object.place("invalid"))).collect()
             }
-            None => head
+            _ => head
                 .object
                 .texts("invalid", self.findings)
                 .into_iter()
@@ -71,7 +71,7 @@ impl<'a> Checker<'a> {
         });
         // What is left out must be left out of something that is written.
         if !(is_given(&path) || is_declared && (inner.is_empty() || is_given(&path[..inner.len()]))) {
-            let holder = input.map(|input| input.shape).filter(|_| !inner.is_empty());
+            let holder = if inner.is_empty() { None } else { input.map(|input| input.shape) };
             let start = holder.map(|_| format!("{name}.")).unwrap_or_default();
             let fields = holder.map_or_else(|| skill.spec().inputs(), |shape| shape.fields());
             let names: Vec<_> = fields.iter().map(|field| format!("{start}{}", field.name)).collect();

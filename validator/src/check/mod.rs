@@ -153,20 +153,28 @@ impl Validator {
             }
             let label = matrix.label(&combination.picks, &own_masker);
             if found.0.is_empty() {
-                let plan = plan.filter(|_| combination.runs && findings.0.is_empty());
-                cases.extend(plan.map(|plan| ValidPlan(Arc::new(plan.into_case(label, own_masker)))));
+                if let Some(plan) = plan
+                    && combination.runs
+                    && findings.0.is_empty()
+                {
+                    cases.push(ValidPlan(Arc::new(plan.into_case(label, own_masker))));
+                }
                 continue;
             }
             found.0.retain(|one| seen.insert((one.place.document, one.place.pointer(), one.message.clone())));
             if !found.0.is_empty() {
                 *masker = own_masker;
             }
-            for finding in found.0.iter_mut().filter(|_| !label.is_empty()) {
-                finding.message += &format!(", first in the case [{label}]");
+            if !label.is_empty() {
+                for finding in &mut found.0 {
+                    finding.message += &format!(", first in the case [{label}]");
+                }
             }
             findings.0.append(&mut found.0);
         }
-        unread.retain(|_| findings.0.is_empty());
+        if !findings.0.is_empty() {
+            return cases;
+        }
         for (axis, _) in matrix.axes.iter().zip(unread).filter(|(_, unread)| *unread) {
             let message = format!("nothing reads `{}`, so its cases would all test the same", axis.name);
             let help = format!("write \"$matrix.{}\" where it belongs, or remove it", axis.name);
@@ -235,17 +243,10 @@ impl<'a> Checker<'a> {
         let skip = root.read("skip", r#"the reason, such as "waits for the new invoice API""#, reason, self.findings);
         let keep_going = root.flag("keep_going", self.findings);
         let tags = root.texts("tags", self.findings).into_iter().map(|(tag, _)| tag.to_owned()).collect();
-        let mut project_vars = self.variables.resolved();
-        self.vars = project_vars.iter().map(|(name, value)| (name.clone(), Kind::Value(value.clone()))).collect();
-        self.vars.extend(self.variables.absent.iter().map(|name| (name.clone(), Kind::ANY)));
+        let mut project_vars = self.declare_project_variables();
 
         self.read_heads(&root)?;
-        let (mut locks, mut pending_review) = (BTreeSet::new(), false);
-        for Part { root, .. } in &self.parts {
-            root.text("description", self.findings);
-            locks.extend(root.texts("locks", self.findings).into_iter().map(|(lock, _)| lock.to_owned()));
-            pending_review |= root.choice("review", &["pending", "approved"], self.findings) == Some("pending");
-        }
+        let (locks, pending_review) = self.locks_and_review();
         self.part = 0;
         let vars = self.variables(&root, &mut project_vars);
         let steps: Vec<_> = (0..self.heads.len()).map(|index| self.step(index)).collect();
@@ -287,6 +288,26 @@ impl<'a> Checker<'a> {
             list_reads: std::mem::take(&mut self.list_reads),
             texts,
         })
+    }
+
+    /// Makes the project's variables known to references, and gives their values.
+    fn declare_project_variables(&mut self) -> Map<String, Value> {
+        let values = self.variables.resolved();
+        self.vars = values.iter().map(|(name, value)| (name.clone(), Kind::Value(value.clone()))).collect();
+        self.vars.extend(self.variables.absent.iter().map(|name| (name.clone(), Kind::ANY)));
+        values
+    }
+
+    /// Gives the locks of the plan and its sub-plans, and whether any of them awaits review.
+    fn locks_and_review(&mut self) -> (BTreeSet<String>, bool) {
+        let (mut locks, mut pending_review) = (BTreeSet::new(), false);
+        for Part { root, .. } in &self.parts {
+            // The description is read only to report one that is not text.
+            root.text("description", self.findings);
+            locks.extend(root.texts("locks", self.findings).into_iter().map(|(lock, _)| lock.to_owned()));
+            pending_review |= root.choice("review", &["pending", "approved"], self.findings) == Some("pending");
+        }
+        (locks, pending_review)
     }
 
     /// A newer plan gets this one error, not one for each key that is new in it.

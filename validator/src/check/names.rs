@@ -73,7 +73,7 @@ impl<'a> Head<'a> {
         let mut accepted =
             headers.filter(|(name, _)| name.eq_ignore_ascii_case("accept")).map(|(_, value)| value.to_string());
         let is_undescribed = self.has("expect_error") || accepted.any(|types| !types.contains("json"));
-        let declared = self.spec().filter(|_| !is_undescribed).map(|spec| Kind::Shape(spec.output()));
+        let declared = if is_undescribed { None } else { self.spec().map(|spec| Kind::Shape(spec.output())) };
         self.passes.clone().or(declared).unwrap_or(Kind::ANY)
     }
 
@@ -195,7 +195,7 @@ impl<'a> Checker<'a> {
     pub(super) fn describe_step(&self, index: usize) -> String {
         let head = &self.heads[index];
         let written = head.object.at.segments().last().and_then(|at| at.parse().ok());
-        let position = written.filter(|_| !self.groups.is_empty()).unwrap_or(index);
+        let position = if self.groups.is_empty() { index } else { written.unwrap_or(index) };
         let owner = if self.parts[head.home].round.is_some() { " of the group" } else { "" };
         format!("step {}{owner} (`{}`)", position + 1, head.label())
     }

@@ -119,7 +119,10 @@ impl Checker<'_> {
     fn refuse_cycles(&mut self, waits: &[Vec<usize>]) {
         let (mut reported, mut places) = (vec![false; waits.len()], std::collections::HashSet::new());
         for start in (0..waits.len()).filter(|&start| waits[start].iter().any(|&other| other >= start)) {
-            let Some(cycle) = shortest_cycle(start, waits).filter(|_| !reported[start]) else { continue };
+            if reported[start] {
+                continue;
+            }
+            let Some(cycle) = shortest_cycle(start, waits) else { continue };
             let chain: Vec<_> =
                 cycle.iter().chain([&start]).map(|&step| format!("`{}`", self.heads[step].label())).collect();
             let message = format!("steps wait for each other: {}", chain.join(" waits for "));

@@ -49,7 +49,15 @@ impl<'a> Checker<'a> {
                 broken = Some(chain);
             }
         }
-        for (chain, other) in expression.equations().iter().filter(|_| broken.is_none()) {
+        if broken.is_none() {
+            self.check_equations(&expression, place, site);
+        }
+        (self.findings.0.len() == found_before).then_some(expression)
+    }
+
+    /// Refuses a comparison of a value with itself, or with a value of another type.
+    fn check_equations(&mut self, expression: &Expression, place: &Place, site: &Site<'a>) {
+        for (chain, other) in expression.equations() {
             let (kind, subject) = match other {
                 Operand::Read(other) if other == chain && !chain.iter().any(|name| name == EVERY_ITEM) => {
                     self.findings.add(
@@ -68,7 +76,6 @@ impl<'a> Checker<'a> {
             let wanted = if matches!(wanted, Kind::Shape(_)) { wanted } else { Kind::ANY };
             self.fit(&kind, &subject, place, &Want::new(wanted, &chain.join(".")));
         }
-        (self.findings.0.len() == found_before).then_some(expression)
     }
 
     /// What is known of one value that `chain` reads.
@@ -95,7 +102,9 @@ impl<'a> Checker<'a> {
             self.masker.add_value(&crate::plain(secret));
         }
         site.secret |= self.reads_secret(path.names());
-        self.variables_named.extend(path.first_name().filter(|_| name == "vars").map(str::to_owned));
+        if name == "vars" {
+            self.variables_named.extend(path.first_name().map(str::to_owned));
+        }
         if name == "matrix" {
             self.note_matrix_read(path, place);
         }
@@ -168,7 +177,9 @@ impl<'a> Checker<'a> {
         let near = |word: &str, known: Vec<&str>| {
             skillflow_registry::nearest(word, known).map(|near| format!("did you mean `{near}`?"))
         };
-        if let Some(variable) = path.names().next().filter(|_| name == "vars") {
+        if name == "vars"
+            && let Some(variable) = path.names().next()
+        {
             if variable.starts_with(TYPED_SECRET) {
                 let message =
                     format!("`{variable}` is a secret that was typed on another machine, and is kept only there");

@@ -109,7 +109,7 @@ impl<'a> Checker<'a> {
 
     /// The cells of a table are all text, so there "404" and "[404, 410]" stand for a number and a list.
     fn as_cell(&self, written: &Value) -> Option<Value> {
-        rows::typed(written.as_str().filter(|_| !self.documents.rows.is_empty())?)
+        if self.documents.rows.is_empty() { None } else { rows::typed(written.as_str()?) }
     }
 }
 

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde_json::Value;
 use skillflow_plan::keys_of;
-use skillflow_registry::{Effect, Shape, SkillSpec};
+use skillflow_registry::{Effect, SkillSpec};
 
 use super::Checker;
 use super::kind::Kind;
@@ -47,12 +47,7 @@ impl<'a> Checker<'a> {
             _ => self.passed(index, &mut site),
         };
         if head.has("expect_error") {
-            // A number out of range is what such a test is about.
-            let own = self.findings.0.split_off(before_inputs);
-            self.findings.0.extend(own.into_iter().filter(|finding| finding.help != super::fit::OUT_OF_RANGE));
-            if head.skill.is_some_and(|skill| skill.sends_requests()) {
-                self.point_to_invalid(&head, before_inputs);
-            }
+            self.allow_for_a_refusal(&head, before_inputs);
         }
         let (raw_body, headers) = (self.raw_body(&head, &mut site), self.headers(object, &mut site));
         let (captures, description) = (self.captures(&head), object.text("description", self.findings));
@@ -64,8 +59,7 @@ impl<'a> Checker<'a> {
         let expect_error = self.expect_error(object, &mut site);
         let tolerate = self.tolerate(object);
         if let Some(spec) = head.spec() {
-            self.note_secret_outputs(spec.output());
-            spec.secret_fields.iter().for_each(|name| self.masker.add_field(name));
+            self.note_secret_fields(spec);
         }
         site.reads.sort_unstable();
         site.reads.dedup();
@@ -99,12 +93,23 @@ impl<'a> Checker<'a> {
         Draft { step, reads: site.reads, mistaken: self.findings.0.len() > found_before }
     }
 
+    /// Revises the findings from `first` on, which are about the inputs of a step that expects a refusal.
+    fn allow_for_a_refusal(&mut self, head: &Head<'a>, first: usize) {
+        // A number out of range is what such a test is about.
+        let own = self.findings.0.split_off(first);
+        self.findings.0.extend(own.into_iter().filter(|finding| finding.help != super::fit::OUT_OF_RANGE));
+        if head.skill.is_some_and(|skill| skill.sends_requests()) {
+            self.point_to_invalid(head, first);
+        }
+    }
+
     fn label(&self, head: &Head, spec: &SkillSpec) -> String {
         let is_alike = |other: &&Head| other.home == head.home && other.id.is_none() && other.label() == head.label();
-        let name = match head.id.or(head.outputs_as.filter(|_| self.heads.iter().filter(is_alike).count() > 1)) {
-            Some(own) => own.to_owned(),
-            None if head.role == Role::Skill => self.validator.catalogue.canonical_name(spec),
-            None => head.label().to_owned(),
+        let name = match (head.id, head.outputs_as) {
+            (Some(id), _) => id.to_owned(),
+            (_, Some(output)) if self.heads.iter().filter(is_alike).count() > 1 => output.to_owned(),
+            _ if head.role == Role::Skill => self.validator.catalogue.canonical_name(spec),
+            _ => head.label().to_owned(),
         };
         if head.home == 0 { name } else { format!("{}{name}", self.parts[head.home].prefix) }
     }
@@ -132,8 +137,10 @@ impl<'a> Checker<'a> {
         None
     }
 
-    fn note_secret_outputs(&mut self, output: Shape) {
-        output.fields().iter().filter(|field| field.is_secret()).for_each(|field| self.masker.add_field(field.name));
+    fn note_secret_fields(&mut self, spec: &SkillSpec) {
+        let outputs = spec.output().fields();
+        outputs.iter().filter(|field| field.is_secret()).for_each(|field| self.masker.add_field(field.name));
+        spec.secret_fields.iter().for_each(|name| self.masker.add_field(name));
     }
 
     /// Plain text is an expression here: as text it could never be true or false.
@@ -180,7 +187,10 @@ impl<'a> Checker<'a> {
         }
         let check = self.check(&until, Some(head), site)?;
         let fail_on = until.get("fail_on").map(|values| {
-            let field = head.output().follow(&check.field).ok().filter(|_| check.of == Of::Output).unwrap_or(Kind::ANY);
+            let field = match check.of {
+                Of::Output => head.output().follow(&check.field).unwrap_or(Kind::ANY),
+                _ => Kind::ANY,
+            };
             let want = Want::new(if values.is_array() { field.list() } else { field }, "fail_on");
             self.value(values, &until.place("fail_on"), &want, site)
         });

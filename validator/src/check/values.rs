@@ -51,8 +51,10 @@ impl<'a> Want<'a> {
 
     /// A file's cell stays text wherever text will do.
     pub fn typed(&self, cell: &Value) -> Value {
-        let text = cell.as_str().filter(|_| !self.kind.may_be(&[JsonType::String]));
-        text.and_then(rows::typed).unwrap_or_else(|| cell.clone())
+        match cell.as_str() {
+            Some(text) if !self.kind.may_be(&[JsonType::String]) => rows::typed(text).unwrap_or_else(|| cell.clone()),
+            _ => cell.clone(),
+        }
     }
 }
 
@@ -69,7 +71,7 @@ impl<'a> Checker<'a> {
         let template = match value {
             Value::String(text) => return self.text(text, place, want, site),
             Value::Object(fields) if fields.contains_key("$expr") => {
-                let Some(source) = fields["$expr"].as_str().filter(|_| fields.len() == 1) else {
+                let (Some(source), 1) = (fields["$expr"].as_str(), fields.len()) else {
                     self.findings.add(
                         Code::BadExpression,
                         place,
@@ -129,10 +131,12 @@ impl<'a> Checker<'a> {
             }
             site.secret |= secret_elsewhere;
         }
-        for field in want.kind.shape().fields().iter().filter(|_| want.whole && all_known && !want.may_misfit) {
-            if field.required && !fields.contains_key(field.name) && !site.is_invalid(&place.join(field.name)) {
-                let message = format!("`{}` needs the field `{}`", want.name, field.name);
-                self.findings.add(Code::MissingInput, place, message, format!("add \"{}\"", field.name));
+        if want.whole && all_known && !want.may_misfit {
+            for field in want.kind.shape().fields() {
+                if field.required && !fields.contains_key(field.name) && !site.is_invalid(&place.join(field.name)) {
+                    let message = format!("`{}` needs the field `{}`", want.name, field.name);
+                    self.findings.add(Code::MissingInput, place, message, format!("add \"{}\"", field.name));
+                }
             }
         }
         Template::Object(checked)
@@ -207,9 +211,11 @@ impl<'a> Checker<'a> {
 
     /// The command line has only text, so there a variable takes the type that its place wants.
     fn typed_override(&self, name: &str, path: &Path, want: &Want<'a>) -> Option<Value> {
-        let variable = path.names().next().filter(|_| name == "vars" && path.hops().count() == 1)?;
-        let text = self.variables.overrides.get(variable)?;
-        serde_json::from_str(text).ok().filter(|_| !want.kind.may_be(&[JsonType::String]))
+        if name != "vars" || path.hops().count() != 1 {
+            return None;
+        }
+        let text = self.variables.overrides.get(path.names().next()?)?;
+        if want.kind.may_be(&[JsonType::String]) { None } else { serde_json::from_str(text).ok() }
     }
 
     /// What a matrix or a plan passes on to a secret's place is a secret from the start, under the name that it has there.

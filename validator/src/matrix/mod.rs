@@ -176,7 +176,8 @@ impl<'a> Axis<'a> {
         written: &'a Value,
         rows: &'a HashMap<String, rows::Rows>,
     ) -> Result<Self, (Code, String, &'static str)> {
-        let rows = rows.get(name).filter(|_| written.as_object().is_some_and(|keys| keys.len() == 1));
+        let names_a_file = written.as_object().is_some_and(|keys| keys.len() == 1);
+        let rows = if names_a_file { rows.get(name) } else { None };
         let values = rows.map(|rows| &rows.values).or(written.as_array()).ok_or_else(|| {
             (Code::BadValue, format!("`{name}` is no list of values"), r#"write ["a", "b"] or {"file": "rows.csv"}"#)
         })?;

@@ -15,6 +15,8 @@ type Fault = (String, &'static str);
 
 /// How many records may stand above the one that names the columns.
 const ABOVE_A_HEADER: usize = 50;
+/// A spreadsheet shows a sum rounded to cents, so it may differ from the exact sum by this much.
+const HALF_A_CENT: f64 = 0.005;
 
 #[derive(Default)]
 pub(crate) struct Rows {
@@ -146,7 +148,7 @@ fn is_a_bare_sum(record: &Record, above: &[&Record]) -> bool {
     let number = |record: &Record, column: usize| typed(&record.cells.get(column)?.text)?.as_f64();
     let is_a_sum = |column: usize| {
         let sum: f64 = above.iter().filter_map(|one| number(one, column)).sum();
-        number(record, column).is_some_and(|own| own != 0.0 && (own - sum).abs() < 0.005)
+        number(record, column).is_some_and(|own| own != 0.0 && (own - sum).abs() < HALF_A_CENT)
     };
     let mut cells = record.cells.iter().enumerate();
     above.len() > 1 && record.cells[0].is_blank() && cells.all(|(column, cell)| cell.is_blank() || is_a_sum(column))

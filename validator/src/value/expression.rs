@@ -155,57 +155,8 @@ fn adapt(node: &mut IdedExpr, bound: &mut Bound, uses: &mut Uses) {
         };
     }
     match &mut node.expr {
-        Expr::Call(call) => {
-            note_call(call, bound, uses);
-            let accumulates =
-                matches!(call.args.first(), Some(IdedExpr { expr: Expr::Ident(name), .. }) if name.starts_with('@'));
-            if OWN_OPERATORS.contains(&call.func_name.as_str()) && !accumulates {
-                call.func_name.insert(0, '@');
-            }
-            let adapt_inner = if call.func_name == "size" { adapt_shallow } else { adapt };
-            call.target
-                .as_deref_mut()
-                .into_iter()
-                .chain(&mut call.args)
-                .for_each(|inner| adapt_inner(inner, bound, uses));
-            if call.func_name == cel_library::SORT_BY_KEYS {
-                call.func_name = "sort".into();
-            }
-            if cel_library::OWN.contains(&call.func_name.as_str()) {
-                // As one list, so that a function can take any number of arguments.
-                let elements = call
-                    .target
-                    .take()
-                    .map(|target| *target)
-                    .into_iter()
-                    .chain(std::mem::take(&mut call.args))
-                    .collect();
-                call.args.push(IdedExpr { id: node.id, expr: Expr::List(ListExpr::new(elements)) });
-                call.func_name.insert(0, '@');
-            }
-            if let (Some(_), Some(pattern)) = (text_operator(&call.func_name), call.args.last_mut()) {
-                let function = IdedExpr {
-                    id: pattern.id,
-                    expr: Expr::Literal(LiteralValue::String(call.func_name.clone().into())),
-                };
-                let args = vec![function, std::mem::take(pattern)];
-                pattern.expr = Expr::Call(CallExpr { func_name: TELLING.into(), target: None, args });
-            }
-        }
-        Expr::Comprehension(each) => {
-            let items = read(&each.iter_range, bound).map(|list| [list, vec![EVERY_ITEM.into()]].concat());
-            adapt_shallow(&mut each.iter_range, bound, uses);
-            // `sortBy` keeps its list in the accumulator, and sorts it in the result.
-            adapt(&mut each.accu_init, bound, uses);
-
-            let func_name = if is_all(each) { EACH_OF_SOME } else { EACH }.to_owned();
-            let args = vec![std::mem::take(&mut each.iter_range)];
-            each.iter_range.expr = Expr::Call(CallExpr { func_name, target: None, args });
-            bound.extend([(each.iter_var.clone(), items), (each.accu_var.clone(), None)]);
-            adapt(&mut each.loop_step, bound, uses);
-            adapt(&mut each.result, bound, uses);
-            bound.truncate(bound.len() - 2);
-        }
+        Expr::Call(call) => adapt_call(call, node.id, bound, uses),
+        Expr::Comprehension(each) => adapt_loop(each, bound, uses),
         Expr::Select(select) => adapt(&mut select.operand, bound, uses),
         Expr::List(list) => list.elements.iter_mut().for_each(|item| adapt(item, bound, uses)),
         Expr::Map(map) => {
@@ -220,7 +171,52 @@ fn adapt(node: &mut IdedExpr, bound: &mut Bound, uses: &mut Uses) {
     }
 }
 
-/// For a node whose items are only counted or looped over.
+/// Adapts a call and its arguments. `id` is the id of the call's node.
+fn adapt_call(call: &mut CallExpr, id: u64, bound: &mut Bound, uses: &mut Uses) {
+    note_call(call, bound, uses);
+    let accumulates =
+        matches!(call.args.first(), Some(IdedExpr { expr: Expr::Ident(name), .. }) if name.starts_with('@'));
+    if OWN_OPERATORS.contains(&call.func_name.as_str()) && !accumulates {
+        call.func_name.insert(0, '@');
+    }
+    let adapt_inner = if call.func_name == "size" { adapt_shallow } else { adapt };
+    call.target.as_deref_mut().into_iter().chain(&mut call.args).for_each(|inner| adapt_inner(inner, bound, uses));
+    if call.func_name == cel_library::SORT_BY_KEYS {
+        call.func_name = "sort".into();
+    }
+    if cel_library::OWN.contains(&call.func_name.as_str()) {
+        // The arguments go as one list, so that a function can take any number of them.
+        let target = call.target.take().map(|target| *target);
+        let elements = target.into_iter().chain(std::mem::take(&mut call.args)).collect();
+        call.args.push(IdedExpr { id, expr: Expr::List(ListExpr::new(elements)) });
+        call.func_name.insert(0, '@');
+    }
+    if let (Some(_), Some(pattern)) = (text_operator(&call.func_name), call.args.last_mut()) {
+        let function =
+            IdedExpr { id: pattern.id, expr: Expr::Literal(LiteralValue::String(call.func_name.clone().into())) };
+        let args = vec![function, std::mem::take(pattern)];
+        pattern.expr = Expr::Call(CallExpr { func_name: TELLING.into(), target: None, args });
+    }
+}
+
+/// Adapts the loop that a macro such as `all` or `map` expands to.
+fn adapt_loop(each: &mut ComprehensionExpr, bound: &mut Bound, uses: &mut Uses) {
+    let items = read(&each.iter_range, bound).map(|list| [list, vec![EVERY_ITEM.into()]].concat());
+    adapt_shallow(&mut each.iter_range, bound, uses);
+    // `sortBy` keeps its list in the accumulator, and sorts it in the result.
+    adapt(&mut each.accu_init, bound, uses);
+
+    let func_name = if is_all(each) { EACH_OF_SOME } else { EACH }.to_owned();
+    let args = vec![std::mem::take(&mut each.iter_range)];
+    each.iter_range.expr = Expr::Call(CallExpr { func_name, target: None, args });
+    let outside = bound.len();
+    bound.extend([(each.iter_var.clone(), items), (each.accu_var.clone(), None)]);
+    adapt(&mut each.loop_step, bound, uses);
+    adapt(&mut each.result, bound, uses);
+    bound.truncate(outside);
+}
+
+/// Adapts a node whose items are only counted or looped over.
 fn adapt_shallow(node: &mut IdedExpr, bound: &mut Bound, uses: &mut Uses) {
     uses.shallow.extend(read(node, bound).map(|_| uses.reads.len()));
     adapt(node, bound, uses);

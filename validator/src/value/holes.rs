@@ -37,7 +37,9 @@ pub(super) fn find(tail: &str) -> Result<Vec<Hole>, String> {
     let (mut holes, mut at) = (Vec::new(), 0);
     // For each open bracket, whether it holds a filter.
     let mut open: Vec<bool> = Vec::new();
-    while let Some(letter) = tail[at..].chars().next().filter(|_| tail.contains('$')) {
+    while tail.contains('$')
+        && let Some(letter) = tail[at..].chars().next()
+    {
         let (rest, is_in_filter) = (&tail[at..], open.last() == Some(&true));
         let role = |outside_a_filter| if is_in_filter { Role::Operand } else { outside_a_filter };
         let mut length = letter.len_utf8();

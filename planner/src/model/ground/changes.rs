@@ -26,7 +26,7 @@ impl Grounding<'_, '_> {
             problem: format!("The changed plan has lost {}, which the request does not remove.", old.content(earlier)),
             remedy: "Keep it, or put the words that remove it into `removed`.".into(),
         };
-        lost.iter().filter(|_| self.removed.is_empty()).map(fault).collect()
+        if self.removed.is_empty() { lost.iter().map(fault).collect() } else { Vec::new() }
     }
 }
 

@@ -70,9 +70,10 @@ impl<'g> Grounding<'g, '_> {
             let owner =
                 self.items[at].pointer.strip_suffix("/expect_error").or(self.items[at].pointer.strip_suffix("/until"));
             let owner = self.items.iter().find(|item| Some(item.pointer.as_str()) == owner);
-            if let Some((quotes, why)) =
-                owner.filter(|_| self.items[at].quotes.is_empty()).map(|own| (own.quotes.clone(), own.why))
+            if let Some(owner) = owner
+                && self.items[at].quotes.is_empty()
             {
+                let (quotes, why) = (owner.quotes.clone(), owner.why);
                 (self.items[at].quotes, self.items[at].why) = (quotes, self.items[at].why.or(why));
             }
         }

@@ -106,7 +106,7 @@ impl Grounding<'_, '_> {
 
     /// The value's source, if the item's own words say it or a conversion is stated for it.
     pub(super) fn said_by(&self, item: &Item, value: &Value) -> Option<Source> {
-        let as_text = self.request.says(&plain(value), &item.quotes).filter(|_| !value.is_number());
+        let as_text = if value.is_number() { None } else { self.request.says(&plain(value), &item.quotes) };
         let as_number = || {
             self.request
                 .numbers(&item.quotes)
@@ -173,7 +173,9 @@ impl Grounding<'_, '_> {
                 Part::Step(step) => step.when.as_ref().map(|_| "may be skipped".into()),
                 Part::Matrix => None,
             };
-            if let Some(looseness) = looseness.filter(|_| item.why.is_none()) {
+            if let Some(looseness) = looseness
+                && item.why.is_none()
+            {
                 let remedy = "make it exact, or give it a `why` that says which words allow that.";
                 faults.push(self.fault(
                     item,

@@ -60,7 +60,8 @@ impl Grounding<'_, '_> {
 
     fn uses(&self, item: &Item, mention: &Mention) -> bool {
         let said = self.words(&mention.span);
-        let defaults = item.spec.iter().filter(|_| item.as_step().is_some()).flat_map(|spec| {
+        let spec_of_step = item.as_step().and(item.spec);
+        let defaults = spec_of_step.iter().flat_map(|spec| {
             let left_out = spec
                 .inputs()
                 .into_iter()

@@ -146,12 +146,12 @@ impl Grounding<'_, '_> {
             .expected_values(item)
             .into_iter()
             .map(|value| self.origin_of_expected(item, &value).unwrap_or_else(unknown));
-        let own = match item.why.filter(|_| item.quotes.is_empty()) {
-            Some(why) => self.source(item, SourceKind::ContextBased, why),
-            None if item.content(self.plan).get(1).is_some_and(|refusal| refusal["status"] == json!("4xx")) => {
+        let own = match item.why {
+            Some(why) if item.quotes.is_empty() => self.source(item, SourceKind::ContextBased, why),
+            _ if item.content(self.plan).get(1).is_some_and(|refusal| refusal["status"] == json!("4xx")) => {
                 self.source(item, SourceKind::Extracted, "a refusal, with no status given")
             }
-            None => self.source(item, SourceKind::Extracted, "the model's reading of these words"),
+            _ => self.source(item, SourceKind::Extracted, "the model's reading of these words"),
         };
         let weakest = origins.min_by_key(|source| source.source);
         weakest.map_or(own.clone(), |source| Source { quote: own.quote, ..source })

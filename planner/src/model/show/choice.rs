@@ -83,9 +83,11 @@ impl Chosen {
         chosen.skills.retain(|name| planner.validator.catalogue.spec(name).is_some());
         chosen.skills.truncate(MOST_PICKED);
         chosen.pages.truncate(MOST_PAGES);
-        match first.filter(|_| chosen.skills.is_empty()) {
-            Some(name) => Err(format!("the catalogue has no skill `{name}`; copy the names exactly")),
-            None => Ok(chosen),
+        match first {
+            Some(name) if chosen.skills.is_empty() => {
+                Err(format!("the catalogue has no skill `{name}`; copy the names exactly"))
+            }
+            _ => Ok(chosen),
         }
     }
 

@@ -125,11 +125,11 @@ impl Sheet<'_> {
             self.object(shape, depth)
         } else {
             let names: Vec<_> = types.iter().filter(|kind| **kind != JsonType::Null).map(|kind| kind.name()).collect();
-            let format = shape.keyword("format").and_then(Value::as_str).filter(|_| names == ["string"]);
+            let format = shape.keyword("format").and_then(Value::as_str);
             match (names.as_slice(), format) {
                 ([], _) => "any".into(),
                 (["object"], _) => "{any fields}".into(),
-                (_, Some(format)) => format!("string ({format})"),
+                (["string"], Some(format)) => format!("string ({format})"),
                 _ => names.join(" | "),
             }
         };
