@@ -8,6 +8,7 @@ mod actions;
 mod checks;
 mod follow_up;
 mod lessons;
+mod more_values;
 mod pages;
 mod reading;
 mod sketch;

@@ -10,6 +10,8 @@ use crate::{Draft, EXISTS, EXPECT, Request, SKIP, Vocabulary, YES, follow_up, pa
 const LONGEST_RUN: usize = 24;
 /// How many of the following clauses may complete one, as 登录 does 账号tester，密码123.
 const MOST_JOINED: usize = 2;
+/// The most words of a fragment that carries a check on, as "archived" does in "it is private and archived".
+const LONGEST_FRAGMENT: usize = 2;
 /// A precondition with one of these words describes the surroundings, which no step can set up.
 const SURROUNDINGS: &str = "running|available|reachable|healthy|deployed|enough|sufficient|registered|account exists|in stock|\
     is empty|运行|正常|可用|部署|充足|足够|已注册|有货|为空";
@@ -70,54 +72,27 @@ impl<'r> Sketch<'r> {
         self
     }
 
-    /// Reads the first clause, with those after it that complete it, and gives the rest.
+    /// Reads the first clause, with the following clauses that complete it, and returns the clauses that are left.
     pub(crate) fn read_next(mut self, clauses: &'r [Clause], last: &mut LastStep<'r>) -> (Self, &'r [Clause]) {
         let (mut clause, mut rest) = (clauses[0].clone(), &clauses[1..]);
         self.is_set_up = clause.section == Section::Precondition || self.browser.sets_up;
         self.ahead = rest;
         let mut best = self.read_whole(&clause);
-        if let Some((amended, joined)) =
-            last.as_ref().and_then(|(before, step)| self.amended(before, step, &clause, &best))
+        if let Some((before, step)) = last.as_mut()
+            && let Some((amended, joined)) = self.amended(before, step, &clause, &best)
         {
-            last.iter_mut().for_each(|(_, step)| *step = joined.clone());
+            *step = joined;
             return (amended, rest);
         }
-        let is_exact = |own: &Self| own.badness().0 == self.badness().0;
-        // Words before a colon at the very start are a heading, unless they are a step or a check just as they stand.
-        let is_a_heading = self.calls.is_empty()
-            && rest.len() > 1
-            && rest[0].joint_role() == Role::Colon
-            && (best.flaws().0 > 0 || best.calls.len() > 1 && best.flaws().1 > 0)
-            && rest[0].tokens.iter().any(|token| !token.role().is_value() && !token.role().is_glue())
-            && !self.read_whole(&rest[0]).calls.is_empty();
-        if is_a_heading {
+        if self.is_a_heading(&best, rest) {
             return (self.unread(&clause), rest);
         }
-        let mut joined = clause.clone();
-        for (at, next) in rest.iter().enumerate().take(
-            if is_exact(&best)
-                && !(self.starts_a_check(&clause, rest)
-                    && best
-                        .latest_calls()
-                        .next()
-                        .is_none_or(|(at, call)| at < self.calls.len() || !self.words[call.skill].is_write()))
-            {
-                0
-            } else {
-                MOST_JOINED
-            },
-        ) {
-            let is_a_check_of_its_own = next.has_words_of_a_check() && next.joint_role() != Role::Colon;
-            let Some(longer) = joined.joined(next).filter(|_| !is_a_check_of_its_own) else { break };
-            joined = longer;
-            let whole = Self { ahead: &rest[at + 1..], ..self.clone() }.read_whole(&joined);
-            // "Check the name and the status" is two checks, and joining them would lose one.
-            if is_exact(&whole) && (!whole.is_checking || next.joint_role() == Role::Colon) {
-                (best, clause, rest) = (whole, joined, &rest[at + 1..]);
-                break;
-            }
+        if self.may_be_incomplete(&clause, &best, rest)
+            && let Some(completed) = self.completed(&clause, rest)
+        {
+            (best, clause, rest) = completed;
         }
-        if !is_exact(&best) {
+        if !self.is_exact(&best) {
             let others = [self.read_in_parts(&clause), self.assumed(&clause)];
             best = [last.as_ref().and_then(|(_, step)| self.with_the_verb_of(step, &clause)), Some(best)]
                 .into_iter()
@@ -127,21 +102,72 @@ impl<'r> Sketch<'r> {
                 .expect("one reading");
         }
         let is_a_step = !best.is_checking && best.calls.len() > self.calls.len();
-        // "Buy a pen and a book" buys both, though "a book" alone only picks one.
-        if is_a_step
-            && is_exact(&best)
-            && last.is_some()
-            && clause.joint_role() == Role::And
-            && matches!(clause.tokens[0].role(), Role::A | Role::Number)
-        {
-            best.guess(format!("\"{}\" is a step of its own", best.quote()));
-        }
-        // In "book it for member 5 and class 9", the last words are more likely an input.
-        if best.is_checking && last.is_some() && clause.joint_role() == Role::And && !clause.has_words_of_a_check() {
-            best.guess(format!("\"{}\" is a check, and no input of the step before it", best.quote()));
+        if last.is_some() && clause.joint_role() == Role::And {
+            // "Buy a pen and a book" buys both, though "a book" alone only picks one.
+            if is_a_step && self.is_exact(&best) && matches!(clause.tokens[0].role(), Role::A | Role::Number) {
+                best.guess(format!("\"{}\" is a step of its own", best.quote()));
+            }
+            // In "book it for member 5 and class 9", the last words are more likely an input.
+            if best.is_checking && !clause.has_words_of_a_check() {
+                best.guess(format!("\"{}\" is a check, and no input of the step before it", best.quote()));
+            }
         }
         *last = is_a_step.then_some((self, clause));
         (best, rest)
+    }
+
+    /// Words before a colon at the very start are a heading, unless they are a step or a check just as they stand.
+    fn is_a_heading(&self, reading: &Self, rest: &[Clause]) -> bool {
+        self.calls.is_empty()
+            && rest.len() > 1
+            && rest[0].joint_role() == Role::Colon
+            && (reading.flaws().0 > 0 || reading.calls.len() > 1 && reading.flaws().1 > 0)
+            && rest[0].tokens.iter().any(|token| !token.role().is_value() && !token.role().is_glue())
+            && !self.read_whole(&rest[0]).calls.is_empty()
+    }
+
+    /// Whether the clause may need the words after it, because it reads badly alone or only starts a check.
+    fn may_be_incomplete(&self, clause: &Clause, reading: &Self, rest: &[Clause]) -> bool {
+        let ends_in_a_new_write = || {
+            let latest = reading.latest_calls().next();
+            latest.is_some_and(|(at, call)| at >= self.calls.len() && self.words[call.skill].is_write())
+        };
+        !self.is_exact(reading) || self.starts_a_check(clause, rest) && !ends_in_a_new_write()
+    }
+
+    /// Joins the next clauses to this clause until it reads exactly. Returns the reading, the joined clause and the rest.
+    fn completed(&self, clause: &Clause, rest: &'r [Clause]) -> Option<(Self, Clause, &'r [Clause])> {
+        let mut joined = clause.clone();
+        for (at, next) in rest.iter().enumerate().take(MOST_JOINED) {
+            let is_a_check_of_its_own = next.has_words_of_a_check() && next.joint_role() != Role::Colon;
+            if is_a_check_of_its_own {
+                return None;
+            }
+            joined = joined.joined(next)?;
+            let whole = Self { ahead: &rest[at + 1..], ..self.clone() }.read_whole(&joined);
+            // "Check the name and the status" is two checks, and joining them would lose one.
+            if self.is_exact(&whole) && (!whole.is_checking || next.joint_role() == Role::Colon) {
+                return Some((whole, joined, &rest[at + 1..]));
+            }
+        }
+        None
+    }
+
+    /// Whether a reading of one more clause adds no unplaced word, and no doubt about its words, to this sketch.
+    fn is_exact(&self, reading: &Self) -> bool {
+        reading.badness().0 == self.badness().0
+    }
+
+    /// Whether a reading of one more clause has a place for each of its words.
+    pub(crate) fn places_every_word(&self, reading: &Self) -> bool {
+        reading.flaws().0 == self.flaws().0
+    }
+
+    /// Whether the step that a reading ends with is a write that this sketch does not have yet.
+    fn adds_a_write(&self, reading: &Self) -> bool {
+        reading
+            .last_said()
+            .is_some_and(|call| call >= self.calls.len() && self.words[reading.calls[call].skill].is_write())
     }
 
     /// "Order status: PAID" starts with the name of a read, but is a check.
@@ -150,75 +176,75 @@ impl<'r> Sketch<'r> {
             && !clause.tokens.iter().any(|token| token.role().is_verb())
     }
 
-    /// The better of the clause as one step and as one check. A statement is a check where both fit equally.
+    /// Reads the clause as one step and as one check, and keeps the better. A statement is a check where both fit equally.
     fn read_whole(&self, clause: &Clause) -> Self {
-        let unread = self.at(clause);
-        let is_a_state = |token: &Token| {
-            token.text.ends_with("ed")
-                || ["paid", "done", "未", "没有", "没"].contains(&token.text.as_str())
-                || token.text.len() > 2 && token.text.chars().all(|one| one.is_ascii_uppercase() || one == '_')
-        };
-        // "Change it to private" and 改为私有 start with a verb, whatever follows.
-        let first = clause.tokens.iter().find(|token| token.role() != Role::Filler);
-        let is_an_order = first.is_some_and(|first| {
-            matches!(first.role(), Role::Create | Role::Update | Role::Delete) && !is_a_state(first)
-        });
-        let goes_on_checking = self.is_checking && clause.joint_role() == Role::And;
-        let is_a_statement = clause.section == Section::Expected
-            || goes_on_checking && clause.tokens.len() <= 2
-            || !is_an_order
-                && (clause.has_words_of_a_check() || !clause.is_a_time && clause.tokens.iter().any(is_a_state));
-        let has_a_predicate = clause
-            .tokens
-            .iter()
-            .any(|token| matches!(token.role(), Role::Is | Role::Must | Role::Already) || is_a_state(token))
-            && is_a_statement;
-        let is_short = clause.tokens.len() <= MOST_TOKENS;
-        let check = (is_short && !self.is_set_up).then(|| unread.clone().check(is_a_statement)).flatten();
-
-        let mut action = (is_short
-            && !(has_a_predicate && check.as_ref().is_some_and(|own| own.flaws() == self.flaws())))
-        .then(|| unread.clone().action())
-        .flatten();
-        // In "it is private and archived", nothing gets archived.
-        let is_a_write = |own: &Self| {
-            own.last_said().is_some_and(|call| call >= self.calls.len() && self.words[own.calls[call].skill].is_write())
-        };
-        let is_a_guess = |own: &Self| own.badness().0 > self.badness().0;
-        action = action.filter(|own| {
-            !(goes_on_checking
-                && (first.is_some_and(is_a_state) || is_a_write(own) && is_a_guess(own) && clause.tokens.len() <= 2))
-        });
-        if let Some(own) =
-            action.as_mut().filter(|own| clause.section == Section::Expected && own.calls.len() > self.calls.len())
-        {
-            own.guess(format!("\"{}\" is a step, though it stands among the results", own.quote()));
+        if clause.tokens.len() > MOST_TOKENS {
+            return self.unread(clause);
         }
-
+        let is_a_statement = self.is_a_statement(clause);
+        let has_a_predicate = is_a_statement
+            && clause.tokens.iter().any(|token| {
+                matches!(token.role(), Role::Is | Role::Must | Role::Already) || looks_like_a_state(token)
+            });
+        let check = if self.is_set_up { None } else { self.at(clause).check(is_a_statement) };
+        let is_surely_a_check = has_a_predicate && check.as_ref().is_some_and(|own| own.flaws() == self.flaws());
+        let action = if is_surely_a_check { None } else { self.read_as_a_step(clause) };
+        let check = check.filter(|check| {
+            action.as_ref().is_none_or(|step| !self.step_beats_check(clause, step, check, is_a_statement))
+        });
         // "Verify the email" is a step where a write has that name.
-        // "Get the tag list" is a step where a skill has that name, and otherwise it notes a field.
-        let only_notes = |own: &Self| {
-            own.checks.len() == self.checks.len()
-                && own.noted.is_some()
-                && own.flaws() == self.flaws()
-                && !is_a_statement
-        };
-        let check =
-            check.filter(|own| !only_notes(own) || action.as_ref().is_none_or(|step| step.flaws().0 > self.flaws().0));
-        // "Return it with condition damaged" starts with the verb of a write.
-        let is_its_verb = |own: &Self| {
-            let verb = own.last_said().and_then(|call| self.words[own.calls[call].skill].spec.name.split('_').next());
-            is_a_write(own)
-                && own.flaws().0 == self.flaws().0
-                && first.is_some_and(|first| first.role() == Role::Returns && Some(first.spelling.as_str()) == verb)
-        };
-        let check = check.filter(|_| !action.as_ref().is_some_and(is_its_verb));
-        let readings = if has_a_predicate || is_a_statement && !action.as_ref().is_some_and(is_a_write) {
-            [check, action]
-        } else {
-            [action, check]
-        };
+        let is_a_write = action.as_ref().is_some_and(|step| self.adds_a_write(step));
+        let readings = if has_a_predicate || is_a_statement && !is_a_write { [check, action] } else { [action, check] };
         readings.into_iter().flatten().chain([self.unread(clause)]).min_by_key(Sketch::badness).expect("one reading")
+    }
+
+    /// Whether "and" ties the clause to a check before it.
+    fn goes_on_checking(&self, clause: &Clause) -> bool {
+        self.is_checking && clause.joint_role() == Role::And
+    }
+
+    /// Whether the clause says how things are, rather than what to do.
+    fn is_a_statement(&self, clause: &Clause) -> bool {
+        // "Change it to private" and 改为私有 start with a verb, whatever follows.
+        let is_an_order = first_word(clause).is_some_and(|first| {
+            matches!(first.role(), Role::Create | Role::Update | Role::Delete) && !looks_like_a_state(first)
+        });
+        clause.section == Section::Expected
+            || self.goes_on_checking(clause) && clause.tokens.len() <= LONGEST_FRAGMENT
+            || !is_an_order
+                && (clause.has_words_of_a_check() || !clause.is_a_time && clause.tokens.iter().any(looks_like_a_state))
+    }
+
+    fn read_as_a_step(&self, clause: &Clause) -> Option<Self> {
+        let mut step = self.at(clause).action()?;
+        // In "it is private and archived", nothing gets archived.
+        if self.goes_on_checking(clause) {
+            let is_a_guessed_write = self.adds_a_write(&step) && step.badness().0 > self.badness().0;
+            if first_word(clause).is_some_and(looks_like_a_state)
+                || is_a_guessed_write && clause.tokens.len() <= LONGEST_FRAGMENT
+            {
+                return None;
+            }
+        }
+        if clause.section == Section::Expected && step.calls.len() > self.calls.len() {
+            step.guess(format!("\"{}\" is a step, though it stands among the results", step.quote()));
+        }
+        Some(step)
+    }
+
+    /// Whether the clause is a step, however well it also reads as a check.
+    fn step_beats_check(&self, clause: &Clause, step: &Self, check: &Self, is_a_statement: bool) -> bool {
+        // "Get the tag list" is a step where a skill has that name, and otherwise it notes a field.
+        let only_notes = check.checks.len() == self.checks.len()
+            && check.noted.is_some()
+            && check.flaws() == self.flaws()
+            && !is_a_statement;
+        // "Return it with condition damaged" starts with the verb of a write.
+        let verb = step.last_said().and_then(|call| self.words[step.calls[call].skill].spec.name.split('_').next());
+        let starts_with_its_verb = first_word(clause)
+            .is_some_and(|first| first.role() == Role::Returns && Some(first.spelling.as_str()) == verb);
+        only_notes && step.flaws().0 <= self.flaws().0
+            || starts_with_its_verb && self.adds_a_write(step) && self.places_every_word(step)
     }
 
     pub(crate) fn unread(&self, clause: &Clause) -> Self {
@@ -226,119 +252,6 @@ impl<'r> Sketch<'r> {
         own.unplaced
             .extend(clause.tokens.iter().filter(|token| !token.role().is_glue()).map(|token| token.span.clone()));
         own
-    }
-
-    /// "Password 123" and "due tomorrow" give the step before them more values.
-    fn amended(&self, before: &Self, step: &Clause, clause: &Clause, alone: &Self) -> Option<(Self, Clause)> {
-        let is_a_link = |token: &Token| token.is_han() && token.role() == Role::Is;
-        let without_links =
-            clause.with_tokens(&Vec::from_iter(clause.tokens.iter().filter(|token| !is_a_link(token)).cloned()));
-        let may_be_a_value = !without_links.has_words_of_a_check() && clause.section == step.section;
-        // "Change her number" and "buy another one" are steps, however loosely they are read.
-        let is_a_step = !alone.is_checking
-            && (alone.flaws() == self.flaws()
-                || alone.flaws().0 == self.flaws().0
-                    && clause
-                        .tokens
-                        .iter()
-                        .any(|token| token.role() == Role::New || token.role() == Role::Update && token.text != "设"));
-        // "As bob," is about the step after it.
-        let names_an_actor = matches!(&clause.tokens[..], [word, name] if word.role() == Role::As
-   && self.is_an_identity(name));
-        if !may_be_a_value || is_a_step || names_an_actor {
-            return None;
-        }
-        let joined = step.joined(clause)?;
-        let mut amended = Self { ahead: self.ahead, ..before.at(&joined) }.action()?;
-        let [old, new] = [self, &amended].map(|own| own.last_said().map(|call| own.calls[call].clone()));
-        let (old, new) =
-            old.zip(new).filter(|(old, new)| old.step.identity == new.step.identity).filter(|(old, new)| {
-                old.skill == new.skill
-                    || self.doubts[before.doubts.len()..].iter().any(|doubt| doubt.kind == crate::DoubtKind::Skill)
-                    || old.step.sources.len() < 2 && self.flaws().0 > before.flaws().0
-            })?;
-        let is_denied = clause.tokens.iter().any(|token| matches!(token.role(), Role::Not | Role::Without));
-        if (is_denied || alone.is_checking) && old.step.inputs == new.step.inputs && alone.flaws().0 == self.flaws().0 {
-            return None;
-        }
-        if clause.tokens.iter().any(|token| token.role() == Role::Update) {
-            let words = &self.request.text[clause.span()];
-            amended.guess(format!("\"{words}\" is an input of `{}`, and no later change", self.words[new.skill].name));
-        }
-        // "Create a task, priority high" could as well expect that priority, unless the step lacked it or a later check names it.
-        let is_named_later = |token: &Token| {
-            token.role() == Role::Word
-                && self.ahead.iter().flat_map(|later| &later.tokens).any(|later| later.word.is(&token.word))
-        };
-        let is_required = |name: &String| self.words[new.skill].spec.input(name).is_some_and(|input| input.required);
-        let fills_a_gap =
-            new.step.inputs().all(|(name, value)| old.step.input(name) == Some(value) || is_required(name));
-        let goes_on_a_list = clause.joint_role() == Role::And
-            && step.tokens.iter().any(|token| token.role() == Role::With)
-            && without_links.tokens.len() == clause.tokens.len();
-        if alone.is_checking
-            && alone.flaws().0 == self.flaws().0
-            && !fills_a_gap
-            && !goes_on_a_list
-            && !clause.tokens.iter().any(is_named_later)
-        {
-            if self.ahead.is_empty() {
-                let mut check = alone.clone();
-                let is_sure = clause.tokens.iter().any(is_a_link);
-                (!is_sure).then(|| {
-                    check.guess(format!(
-                        "\"{}\" is a check, and no input of `{}`",
-                        alone.quote(),
-                        self.words[new.skill].name
-                    ))
-                })?;
-                return Some((check, joined));
-            }
-            amended.guess(format!(
-                "\"{}\" is an input of `{}`, and no check",
-                &self.request.text[clause.span()],
-                self.words[new.skill].name
-            ));
-        }
-        // 关闭 alone is as likely a step as an input of the step before it.
-        let is_one_word =
-            clause.tokens.iter().filter(|token| !token.role().is_glue()).map(Token::role).eq([Role::Word]);
-        if let Some(call) = alone
-            .last_said()
-            .filter(|call| is_one_word && *call >= self.calls.len() && alone.flaws().0 == self.flaws().0)
-        {
-            let (step, inputs) = (&alone.calls[call].step, self.words.inputs(alone.calls[call].skill));
-            let is_an_edit = self.words[alone.calls[call].skill].verb == Role::Update;
-            if is_an_edit && inputs.iter().any(|field| field.is_a_state() && step.input(field.name()).is_some()) {
-                return None;
-            } else if is_an_edit {
-                amended.guess(format!(
-                    "\"{}\" is an input of `{}`, and no step",
-                    alone.quote(),
-                    self.words[new.skill].name
-                ));
-            }
-        }
-        let is_better = amended.badness().0 <= alone.badness().0 + usize::from(alone.is_checking)
-            && amended.flaws().0 <= alone.flaws().0
-            && amended.flaws().0 < self.unread(clause).flaws().0;
-        let names_a_credential = self.words[new.skill].verb == Role::LogIn
-            && is_one_word
-            && clause.joint_role() == Role::And
-            && !alone.is_checking;
-        // Words that change nothing have not been read, though each may pass for a part of the skill's name.
-        let has_an_effect = (old.skill, &old.step.inputs) != (new.skill, &new.step.inputs)
-            || amended.calls.len() != self.calls.len()
-            || amended.flaws() < self.flaws()
-            || names_a_credential;
-        if !has_an_effect {
-            amended.clause = clause.clone().into();
-            amended.doubt(
-                crate::DoubtKind::Unplaced,
-                "This is no value for the step before it, and no whole check. Give each check its own field and value.",
-            );
-        }
-        (is_better && (has_an_effect || amended.badness() < alone.badness())).then_some((amended, joined))
     }
 
     /// Two parts with no joint between them. That is exact for a step and its outcome, as in "refunding it returns 409",
@@ -389,10 +302,11 @@ impl<'r> Sketch<'r> {
             .then(|| first.read_in_parts(&second))
             .flatten();
         let mut in_more_parts = in_more_parts.filter(|more| more.badness() < both.badness());
-        in_more_parts
-            .iter_mut()
-            .filter(|_| spaces.len() < 2)
-            .for_each(|more| more.doubt_parts(clause, &second.tokens[0].text));
+        if spaces.len() < 2
+            && let Some(more) = &mut in_more_parts
+        {
+            more.doubt_parts(clause, &second.tokens[0].text);
+        }
         in_more_parts.or(Some(both))
     }
 
@@ -417,15 +331,15 @@ impl<'r> Sketch<'r> {
     fn with_the_verb_of(&self, step: &Clause, clause: &Clause) -> Option<Self> {
         let is_one_word =
             clause.tokens.iter().filter(|token| !token.role().is_glue() && token.role() != Role::Ordinal).count() == 1;
-        let verb = step.tokens.iter().find(|token| !token.role().is_glue()).filter(|_| {
-            (clause.joint_role() == Role::And || is_one_word && clause.joint_role() == Role::Then)
-                && !clause.has_words_of_a_check()
-                && !matches!(clause.tokens[0].role(), Role::Without | Role::Not)
-        })?;
+        let goes_on = clause.joint_role() == Role::And || is_one_word && clause.joint_role() == Role::Then;
+        let verb = step.tokens.iter().find(|token| !token.role().is_glue())?;
+        if !goes_on || clause.has_words_of_a_check() || matches!(clause.tokens[0].role(), Role::Without | Role::Not) {
+            return None;
+        }
         let borrowed = Token { span: clause.span().start..clause.span().start, ..verb.clone() };
         let mut own = self.at(&clause.with_tokens(&[&[borrowed], &clause.tokens[..]].concat())).action()?;
         own.guess(format!("\"{}\" is another step with \"{}\"", &self.request.text[clause.span()], verb.text));
-        Some(own).filter(|own| own.flaws().0 == self.flaws().0)
+        self.places_every_word(&own).then_some(own)
     }
 
     /// A precondition that no step can bring about is recorded for the reader of the plan.
@@ -446,6 +360,17 @@ impl<'r> Sketch<'r> {
             && (is_a_guest || says_more || !is_denied && SURROUNDINGS.split('|').any(|word| text.contains(word))))
         .then_some(own)
     }
+}
+
+fn first_word(clause: &Clause) -> Option<&Token> {
+    clause.tokens.iter().find(|token| token.role() != Role::Filler)
+}
+
+/// Whether the word has the form of a state, as "archived", "paid" and `IN_STOCK` do.
+fn looks_like_a_state(token: &Token) -> bool {
+    token.text.ends_with("ed")
+        || ["paid", "done", "未", "没有", "没"].contains(&token.text.as_str())
+        || token.text.len() > 2 && token.text.chars().all(|one| one.is_ascii_uppercase() || one == '_')
 }
 
 #[cfg(test)]

@@ -25,6 +25,91 @@ const LINKS: [Role; 11] = [
     Role::A,
 ];
 
+/// What the words beside the name of an input say.
+enum Beside {
+    /// The input's values, and where the words say them.
+    Values(Range<usize>, Vec<Value>),
+    /// The input takes the key of this thing.
+    Key(usize),
+    /// The input is left out, or keeps its default.
+    NoValue,
+    /// The words give a value that the input cannot take.
+    Unfit,
+}
+
+/// The place where a clause names an input.
+struct Site<'s> {
+    words: &'s Words<'s>,
+    field: &'s Field,
+    label: Range<usize>,
+    /// The position and the role of the free word before the name, not counting articles.
+    before: Option<(usize, Role)>,
+    /// The words such as "is" that lead to a value after the name. That value starts at their end.
+    links: Range<usize>,
+}
+
+impl<'s> Site<'s> {
+    fn new(words: &'s Words<'s>, field: &'s Field, label: Range<usize>, is_an_edit: bool) -> Self {
+        let before = (0..label.start)
+            .rfind(|at| !matches!(words.role(*at), Role::A | Role::The | Role::Of))
+            .and_then(|at| Some((at, words.free(at)?.role())));
+        // In "change the title of the task to X", the value is far from the name.
+        let start = (label.end..words.tokens.len())
+            .find(|at| is_an_edit && words.role(*at) == Role::To && words.role(label.end) == Role::Of)
+            .unwrap_or(label.end);
+        let end = if words.role(label.end) == Role::Equals { label.end + 1 } else { words.skip(start, &LINKS) };
+        // 正文写"…" has a verb between the name and the value, and `signedBy` has "by" in its name.
+        let is_a_link = |token: &Token| {
+            ["写", "选"].contains(&token.text.as_str())
+                || token.role() == Role::By && field.name().to_lowercase().ends_with("by")
+        };
+        let end = end + usize::from(words.free(end).is_some_and(is_a_link));
+        Self { words, field, label, before, links: start..end }
+    }
+
+    fn takes_a_day(&self) -> bool {
+        matches!(self.field.form, Form::Date | Form::Time)
+    }
+
+    fn token_at(&self, at: usize) -> Beside {
+        values_of(self.field, &self.words.tokens[at]).map_or(Beside::Unfit, |values| Beside::Values(at..at + 1, values))
+    }
+
+    /// One of the input's choices, after the name or else straight before it.
+    fn choice(&self) -> Option<Beside> {
+        let choice_at = |at: usize| {
+            self.field
+                .choices
+                .iter()
+                .flat_map(|(value, labels)| labels.iter().map(move |own| (own, value)))
+                .filter_map(|(own, value)| Some((self.words.label_at(at, own)?, value.clone())))
+                .max_by_key(|(range, _)| range.len())
+        };
+        let before = || (0..self.label.start).filter_map(choice_at).find(|(range, _)| range.end == self.label.start);
+        let (range, value) = choice_at(self.links.end).or_else(before)?;
+        Some(Beside::Values(range, vec![value]))
+    }
+
+    /// A value before the name, as in 明天入住, "3 nights" and "ada@example.com as the email".
+    fn value_before(&self) -> Option<Beside> {
+        let (words, (at, role)) = (self.words, self.before?);
+        match role {
+            Role::Date | Role::Text
+                if (self.takes_a_day() || words.role_before(at) == Role::As)
+                    && words.tokens[self.label.start].is_han() =>
+            {
+                Some(self.token_at(at))
+            }
+            Role::Number if self.field.form == Form::Number => Some(self.token_at(at)),
+            Role::As => {
+                let token = words.free(at.wrapping_sub(1)).filter(|token| token.role().is_value())?;
+                Some(Beside::Values(at - 1..at, values_of(self.field, token)?))
+            }
+            _ => None,
+        }
+    }
+}
+
 impl Sketch<'_> {
     /// Takes each value that stands beside the name of its input. The words of the skill's `name` may be such a name too.
     pub(super) fn take_labelled(&self, found: &mut Match, name: &[usize]) {
@@ -80,140 +165,106 @@ impl Sketch<'_> {
         }
     }
 
+    /// Takes the value that stands beside the input's name at `label`.
     fn take_beside(&self, found: &mut Match, input: usize, label: Range<usize>, name: &[usize]) -> Option<()> {
-        let (field, words) = (&self.words.inputs(found.skill)[input], found.words.clone());
-        let before = (0..label.start)
-            .rfind(|at| !matches!(words.role(*at), Role::A | Role::The | Role::Of))
-            .filter(|at| words.free(*at).is_some());
-        let is_an_edit = self.words[found.skill].verb == Role::Update;
-        // "Change the title of the task to X".
-        let far = (label.end..words.tokens.len())
-            .find(|at| is_an_edit && words.role(*at) == Role::To && words.role(label.end) == Role::Of);
-        let after = if words.role(label.end) == Role::Equals {
-            label.end + 1
-        } else {
-            words.skip(far.unwrap_or(label.end), &LINKS)
-        };
-        // 正文写"…" has a verb between the name and the value, and `signedBy` has "by" in its name.
-        let is_a_link = |token: &Token| {
-            ["写", "选"].contains(&token.text.as_str())
-                || token.role() == Role::By && field.name().to_lowercase().ends_with("by")
-        };
-        let after = after + usize::from(words.free(after).is_some_and(is_a_link));
-        let links = far.unwrap_or(label.end)..after;
-        let choice = |at: usize| {
-            field
-                .choices
-                .iter()
-                .flat_map(|(value, labels)| labels.iter().map(move |own| (own, value)))
-                .filter_map(|(own, value)| Some((words.label_at(at, own)?, value.clone())))
-                .max_by_key(|(range, _)| range.len())
-        };
-        let is_a_label = |at: usize| {
-            self.words.inputs(found.skill).iter().any(|other| words.label_at(at, &other.labels[0]).is_some())
-        };
-        let is_a_day = matches!(field.form, Form::Date | Form::Time);
-        let variable = format!("$vars.{}", field.name());
-        let (range, values) = match before.map(|at| (at, words.role(at))) {
-            Some((at, Role::Without | Role::Not)) if field.form == Form::Flag => (at..at + 1, vec![false.into()]),
-            Some((at, Role::Without | Role::Not))
-                if self.words[found.skill].creates() && field.schema.get("default").is_none() =>
-            {
+        let (skill, field) = (&self.words[found.skill], &self.words.inputs(found.skill)[input]);
+        let words = found.words.clone();
+        let site = Site::new(&words, field, label, skill.verb == Role::Update);
+        let reading = self
+            .read_modifier(found, &site)
+            .or_else(|| self.read_key(found, &site))
+            .or_else(|| self.read_value(found, &site, name));
+        match reading {
+            Some(Beside::Values(range, values)) => {
+                if range.start == site.links.end {
+                    found.words.take(site.links);
+                }
+                found.words.take(field.unit_at(&words, range.end).unwrap_or_default());
+                found.give(input, range, values);
+            }
+            Some(Beside::Key(thing)) => found.keys.push((input, thing)),
+            Some(Beside::NoValue) => {}
+            // "Log in with email and password" names inputs that have their defaults.
+            None if skill.verb == Role::LogIn && !field.is_required => {}
+            Some(Beside::Unfit) | None => return None,
+        }
+        Some(())
+    }
+
+    /// Reads a word before the name that decides the value: "without", "every", "wrong" or "correct".
+    fn read_modifier(&self, found: &mut Match, site: &Site) -> Option<Beside> {
+        let (skill, field, after) = (&self.words[found.skill], site.field, site.links.end);
+        let (at, role) = site.before?;
+        let stands_for = |value: Value| Beside::Values(at..at + 1, vec![value]);
+        Some(match role {
+            Role::Without | Role::Not if field.form == Form::Flag => stands_for(false.into()),
+            Role::Without | Role::Not if skill.creates() && field.schema.get("default").is_none() => {
                 found.omitted.push(field.path.join("."));
                 found.words.take([at]);
-                return Some(());
+                Beside::NoValue
             }
-            Some((at, Role::Every)) if !field.choices.is_empty() => {
-                (at..at + 1, vec![format!("$matrix.{}", field.name()).into()])
-            }
-            Some((at, Role::Wrong)) if words.free(after).is_some_and(|token| token.role().is_value()) => {
+            Role::Every if !field.choices.is_empty() => stands_for(format!("$matrix.{}", field.name()).into()),
+            Role::Wrong if site.words.free(after).is_some_and(|token| token.role().is_value()) => {
                 found.words.take([at]);
-                (after..after + 1, values_of(field, &words.tokens[after])?)
+                site.token_at(after)
             }
-            Some((at, Role::Wrong)) if field.form == Form::Secret || field.is_free_text() => {
-                (at..at + 1, vec!["wrong-${run.id}".into()])
+            Role::Wrong if field.form == Form::Secret || field.is_free_text() => stands_for("wrong-${run.id}".into()),
+            Role::Correct if self.request.validator.variables.resolved().contains_key(field.name()) => {
+                stands_for(format!("$vars.{}", field.name()).into())
             }
-            Some((at, Role::Correct)) if self.request.validator.variables.resolved().contains_key(field.name()) => {
-                (at..at + 1, vec![variable.into()])
-            }
-            Some((at, Role::Correct)) if !field.is_required && self.words[found.skill].verb == Role::LogIn => {
+            Role::Correct if !field.is_required && skill.verb == Role::LogIn => {
                 found.words.take([at]);
-                return Some(());
+                Beside::NoValue
             }
-            _ if let Some((range, thing)) = self.thing_beside(&words, field, &label, after) => {
-                found.words.guess(
-                    label.clone(),
-                    format!(
-                        "`{}`, with the key of the {}",
-                        field.name(),
-                        self.words.kinds[self.things[thing].kind].name
-                    ),
-                );
-                found.words.take(links.chain(range));
-                found.keys.push((input, thing));
-                return Some(());
-            }
-            // In 今天入住明天离店, each day stands before its name.
-            Some((at, Role::Date))
-                if is_a_day
-                    && words.tokens[label.start].is_han()
-                    && after == label.end
-                    && words.role(after) == Role::Date =>
-            {
-                found.words.guess(at..at + 1, format!("the value of `{}`", field.name()));
-                (at..at + 1, values_of(field, &words.tokens[at])?)
-            }
-            _ if let Some((range, value)) = choice(after) => (range, vec![value]),
-            _ if let Some((range, value)) =
-                (0..label.start).filter_map(choice).find(|(range, _)| range.end == label.start) =>
-            {
-                (range, vec![value])
-            }
-            _ if let Some((range, token, is_sure)) =
-                self.text_after(&words, after, field).filter(|(range, _, is_sure)| {
-                    !name.contains(&range.start) && (*is_sure || !is_a_label(range.start))
-                })
-                && let Some(values) = values_of(field, &token) =>
-            {
-                if !is_sure && field.schema["default"] != token.text && !self.comes_again(&token) {
-                    found.words.guess(range.clone(), format!("the value of `{}`", field.name()));
-                }
-                (range, values)
-            }
-            Some((at, Role::Date | Role::Text))
-                if (is_a_day || words.role_before(at) == Role::As) && words.tokens[label.start].is_han() =>
-            {
-                (at..at + 1, values_of(field, &words.tokens[at])?)
-            }
-            Some((at, Role::Number)) if field.form == Form::Number => {
-                (at..at + 1, values_of(field, &words.tokens[at])?)
-            }
-            Some((at, Role::As))
-                if let Some(values) = words
-                    .free(at.wrapping_sub(1))
-                    .filter(|token| token.role().is_value())
-                    .and_then(|token| values_of(field, token)) =>
-            {
-                (at - 1..at, values)
-            }
-            _ if field.form == Form::Flag
-                && !self.describes_the_subject(found, label.end)
-                && !name.contains(&label.start) =>
-            {
-                (label.clone(), vec![true.into()])
-            }
-            // "Log in with email and password" names inputs that have their defaults.
-            _ => {
-                return (self.words[found.skill].verb == Role::LogIn && !field.is_required).then_some(());
-            }
-        };
-        found.words.take(links.filter(|_| range.start == after));
-        // The unit of "estimate 6 hours" has a place only if the field's description has it.
-        let unit =
-            field.hints.iter().find_map(|hint| words.label_at(range.end, hint)).filter(|_| field.form == Form::Number);
-        found.words.take(unit.unwrap_or_default());
-        found.give(input, range, values);
-        Some(())
+            _ => return None,
+        })
+    }
+
+    /// Reads the words beside the name as a thing whose key the input takes. That is always a guess.
+    fn read_key(&self, found: &mut Match, site: &Site) -> Option<Beside> {
+        let (range, thing) = self.thing_beside(site.words, site.field, &site.label, site.links.end)?;
+        let kind = &self.words.kinds[self.things[thing].kind].name;
+        found.words.guess(site.label.clone(), format!("`{}`, with the key of the {kind}", site.field.name()));
+        found.words.take(site.links.clone().chain(range));
+        Some(Beside::Key(thing))
+    }
+
+    /// Reads a choice, a text or a number beside the name. A flag needs no value but its name.
+    fn read_value(&self, found: &mut Match, site: &Site, name: &[usize]) -> Option<Beside> {
+        let (words, field, label) = (site.words, site.field, &site.label);
+        // In 今天入住明天离店, each day stands before its name.
+        if let Some((at, Role::Date)) = site.before
+            && site.takes_a_day()
+            && words.tokens[label.start].is_han()
+            && site.links.end == label.end
+            && words.role(label.end) == Role::Date
+        {
+            found.words.guess(at..at + 1, format!("the value of `{}`", field.name()));
+            return Some(site.token_at(at));
+        }
+        let value = site.choice().or_else(|| self.read_text_after(found, site, name)).or_else(|| site.value_before());
+        if value.is_none()
+            && field.form == Form::Flag
+            && !self.describes_the_subject(found, label.end)
+            && !name.contains(&label.start)
+        {
+            return Some(Beside::Values(label.clone(), vec![true.into()]));
+        }
+        value
+    }
+
+    fn read_text_after(&self, found: &mut Match, site: &Site, name: &[usize]) -> Option<Beside> {
+        let (words, field) = (site.words, site.field);
+        let (range, token, is_sure) = self.text_after(words, site.links.end, field)?;
+        let is_its_label = |other: &Field| words.label_at(range.start, &other.labels[0]).is_some();
+        if name.contains(&range.start) || !is_sure && self.words.inputs(found.skill).iter().any(is_its_label) {
+            return None;
+        }
+        let values = values_of(field, &token)?;
+        if !is_sure && field.schema["default"] != token.text && !self.comes_again(&token) {
+            found.words.guess(range.clone(), format!("the value of `{}`", field.name()));
+        }
+        Some(Beside::Values(range, values))
     }
 
     /// An input that takes an id may not say of what: "assigned to her", "in that milestone".
@@ -239,8 +290,10 @@ impl Sketch<'_> {
             .text_at(words, after)
             .filter(|(_, name, _)| name.role() != Role::Number)
             .and_then(|(range, name, _)| Some((range, made().find(|thing| self.is_marked(&[*thing], &name))?)));
-        let by_pronoun =
-            || Some((after..after + 1, made().find(has_an_email).filter(|_| words.role(after) == Role::Person)?));
+        let by_pronoun = || match words.role(after) {
+            Role::Person => Some((after..after + 1, made().find(has_an_email)?)),
+            _ => None,
+        };
         let by_noun = || Some((after..after, made().find(is_its_noun)?));
         match field.form {
             Form::Number => by_name.or_else(by_pronoun).or_else(by_noun),
@@ -271,7 +324,7 @@ impl Sketch<'_> {
                 None
             }
             _ if field.form == Form::Object => {
-                Some((at..at + 1, token.clone(), true)).filter(|_| token.value.is_object() || token.value.is_array())
+                (token.value.is_object() || token.value.is_array()).then(|| (at..at + 1, token.clone(), true))
             }
             Role::Word if field.is_free_text() && !token.is_han() && self.text_at(words, at).is_none() => {
                 Some((at..at + 1, token.clone(), false))

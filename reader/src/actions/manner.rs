@@ -54,15 +54,7 @@ impl Sketch<'_> {
                     manner.is_again = true;
                     words.take([at]);
                 }
-                Role::Times => {
-                    let count = words
-                        .free(at.wrapping_sub(1))
-                        .and_then(|count| count.value.as_u64())
-                        .filter(|count| *count > 0);
-                    let times = count.filter(|_| token.word.number == 1).or((token.word.number == 2).then_some(2));
-                    manner.times = times.map_or(manner.times, |times| times.min(u16::MAX.into()) as usize);
-                    words.take(times.map_or(0..0, |_| at - usize::from(token.word.number == 1)..at + 1));
-                }
+                Role::Times => manner.times = take_times(words, at).unwrap_or(manner.times),
                 Role::Rather if !words.free(at + 1).is_some_and(|next| next.text.ends_with("ing")) => {
                     self.take_alternative(words, at, &mut manner)
                 }
@@ -115,7 +107,10 @@ impl Sketch<'_> {
                 self.words[id].spec.input(&own.text).is_some_and(|input| input.shape.entity().is_none())
             })
         });
-        for end in (start + 1..=words.tokens.len().min(start + LONGEST_OMISSION)).filter(|_| !is_a_flag) {
+        if is_a_flag {
+            return;
+        }
+        for end in start + 1..=words.tokens.len().min(start + LONGEST_OMISSION) {
             let phrase = words.only(start..end);
             let is_named = |id: &usize| {
                 self.named(*id, &phrase)
@@ -156,21 +151,12 @@ impl Sketch<'_> {
         }
     }
 
+    /// Gives the step its identity, and doubts each part of the manner that does not suit the step.
     pub(super) fn apply_manner(&mut self, found: &mut Match, manner: &Manner) {
         let (skill, last) = (&self.words[found.skill], self.last_said().map(|call| self.calls[call].clone()));
         found.identity = manner.identity.clone();
         if let Some(said) = &manner.guest {
-            let identities =
-                skill.spec.service.as_ref().and_then(|service| self.request.validator.identities.get(service));
-            let identities = || identities.into_iter().flatten();
-            let by_name = identities().find(|(name, _)| ["guest", "anonymous"].contains(&name.as_str()));
-            let guest = by_name.or_else(|| crate::only(identities().filter(|(_, facts)| facts.is_guest)));
-            match (skill.operands.iter().find(|operand| operand.is_login), guest.filter(|_| manner.identity.is_none()))
-            {
-                (Some(token), _) if !token.is_required => found.omitted.push(token.inputs[0].0.clone()),
-                (None, Some((name, _))) => found.identity = Some(name.clone()),
-                _ => self.unplaced.extend(found.words.tokens[said.clone()].iter().map(|token| token.span.clone())),
-            }
+            self.act_as_a_guest(found, said.clone());
         }
         // "As bob" holds for one step. Whether the next is still bob's is anyone's guess, unless bob's was refused.
         if let Some((last, name)) = last
@@ -209,6 +195,26 @@ impl Sketch<'_> {
             .map(|token| token.span.clone())
             .collect();
         self.unplaced.extend(unmet);
+        self.doubt_what_is_left_out(found, manner);
+    }
+
+    /// A guest sends no login token, or else acts as the service's guest identity. `said` is where the words ask for a guest.
+    fn act_as_a_guest(&mut self, found: &mut Match, said: std::ops::Range<usize>) {
+        let skill = &self.words[found.skill];
+        let identities = skill.spec.service.as_ref().and_then(|service| self.request.validator.identities.get(service));
+        let identities = || identities.into_iter().flatten();
+        let by_name = identities().find(|(name, _)| ["guest", "anonymous"].contains(&name.as_str()));
+        let guest = by_name.or_else(|| crate::only(identities().filter(|(_, facts)| facts.is_guest)));
+        match (skill.operands.iter().find(|operand| operand.is_login), guest) {
+            (Some(token), _) if !token.is_required => found.omitted.push(token.inputs[0].0.clone()),
+            (None, Some((name, _))) if found.identity.is_none() => found.identity = Some(name.clone()),
+            _ => self.unplaced.extend(found.words.tokens[said].iter().map(|token| token.span.clone())),
+        }
+    }
+
+    /// The words cannot leave out a step that is already planned, or that this step needs.
+    fn doubt_what_is_left_out(&mut self, found: &Match, manner: &Manner) {
+        let skill = &self.words[found.skill];
         let is_left_out =
             |kind: usize| self.words.kinds[kind].makers.iter().any(|maker| manner.left_out.contains(maker));
         let had_it = self.calls.iter().any(|call| manner.left_out.contains(&call.skill));
@@ -241,6 +247,20 @@ impl Sketch<'_> {
             .any(|which| matches!(which, Some(Which::New(maker, _)) if self.is_an_alternative(maker, token)));
         sharers.contains(&true) && sharers.contains(&false) || is_a_choice || of_a_new_thing
     }
+}
+
+/// Takes "3 times" or "twice", whose last word is at `at`, and returns the number.
+fn take_times(words: &mut Words, at: usize) -> Option<usize> {
+    let (start, times) = match words.tokens[at].word.number {
+        1 => {
+            let start = at.checked_sub(1)?;
+            (start, words.free(start)?.value.as_u64().filter(|count| *count > 0)?)
+        }
+        2 => (at, 2),
+        _ => return None,
+    };
+    words.take(start..=at);
+    Some(times.min(u16::MAX.into()) as usize)
 }
 
 #[cfg(test)]

@@ -2,6 +2,7 @@
 
 mod labelled;
 mod manner;
+mod matched;
 mod naming;
 mod text;
 mod things;
@@ -10,80 +11,19 @@ mod values;
 use serde_json::Value;
 
 use self::manner::Manner;
-pub(crate) use self::values::is_a_quantity;
+pub(crate) use self::matched::{Given, Match, Which};
 use crate::DoubtKind;
-use crate::sketch::{Misfit, Sketch, UNPLACED_WEIGHT, Why, value_at};
-use crate::vocabulary::Vocabulary;
-use crate::words::{Role, Token, Words};
+use crate::sketch::{Misfit, Sketch, UNPLACED_WEIGHT, Why};
+use crate::words::{Role, Words};
 
 /// Every skill that the words name in full is tried, and this many of those that they name in part.
 const SHORTLIST: usize = 24;
+/// The most steps that one clause may make by counting or repeating.
 const MOST_ROUNDS: usize = 50;
+/// The most skills that a question offers.
 const MOST_CHOICES: usize = 6;
-
-/// One skill, fitted to the words of a clause.
-#[derive(Clone)]
-pub(crate) struct Match<'t> {
-    pub skill: usize,
-    pub words: Words<'t>,
-    /// How many terms of the skill's name the clause lacks.
-    pub unsaid: usize,
-    /// Whether a lacking term is particular to the skill, unlike a common verb such as "create".
-    pub lacks_its_own_word: bool,
-    /// Whether the clause says the name by a synonym, or by a name that the reader derived.
-    pub is_indirect: bool,
-    /// Whether all that it says of the name is a verb of every API, such as "delete".
-    pub is_only_a_verb: bool,
-    /// Whether it has the skill's own identifier, such as `create_task`.
-    pub is_explicit: bool,
-    pub given: Vec<Given>,
-    /// The inputs that take the id of a thing, though the catalogue does not say so.
-    pub keys: Vec<(usize, usize)>,
-    /// For each operand, which thing the words say it is.
-    pub mentions: Vec<Option<Which<'t>>>,
-    /// The inputs that the words leave out.
-    pub omitted: Vec<String>,
-    pub identity: Option<String>,
-    /// How many things it makes, as in "two tasks".
-    pub rounds: usize,
-    /// A number of things that only a later step can take.
-    pub count: Option<Token>,
-}
-
-/// The value of one input. It has several where the words list them, one for each round.
-#[derive(Clone)]
-pub(crate) struct Given {
-    pub input: usize,
-    pub values: Vec<Value>,
-    pub quote: String,
-}
-
-#[derive(Clone)]
-pub(crate) enum Which<'t> {
-    Known(usize),
-    /// "Booking 5012".
-    Key(Box<Token>),
-    /// "A VIP product", with whether the words ask for it to be made.
-    New(Box<Match<'t>>, bool),
-    /// "The order".
-    Latest,
-    It,
-}
-
-impl<'t> Match<'t> {
-    #[rustfmt::skip]
-    pub fn of(vocabulary: &Vocabulary, skill: usize, words: Words<'t>) -> Self {
-        let (unsaid, is_indirect, is_only_a_verb, is_explicit, given, keys, omitted, identity, count) = Default::default();
-        let mentions = vec![None; vocabulary[skill].operands.len()];
-        Self { skill, words, unsaid, lacks_its_own_word: false, is_indirect, is_only_a_verb, is_explicit, given, keys, mentions, omitted, identity, rounds: 1, count }
-    }
-
-    pub fn act_on(&mut self, vocabulary: &Vocabulary, which: Which<'t>) {
-        if let Some(subject) = vocabulary[self.skill].subject() {
-            self.mentions[subject] = Some(which);
-        }
-    }
-}
+/// The most missing things that count against a skill's fit.
+const MOST_MISSING: usize = 2;
 
 /// How well a skill fits. The fields are compared in their order, and less is better.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -127,17 +67,7 @@ impl<'r> Sketch<'r> {
             self.left_out.extend(manner.left_out);
             return (!self.is_checking).then_some(self);
         }
-        // In "org acme: create it", the second clause says the verb that the first one lacks.
-        let has_just_made = self.last_said().is_some_and(|call| {
-            self.words[self.calls[call].skill].creates()
-                && !self.calls[call].clause.tokens.iter().any(|token| token.role() == Role::Create)
-        });
-        let is_a_bare_create = words
-            .all_free()
-            .filter(|(_, token)| !token.role().is_glue() && !matches!(token.role(), Role::It | Role::Ordinal))
-            .map(|(_, token)| token.role())
-            .eq([Role::Create]);
-        if has_just_made && is_a_bare_create && !manner.is_again && manner.times == 1 && !self.is_checking {
+        if self.only_says_the_missing_verb(&words, &manner) {
             self.guess(format!("\"{}\" is the step before it", self.quote()));
             return Some(self);
         }
@@ -147,48 +77,74 @@ impl<'r> Sketch<'r> {
         let pinned = self.answers(&clause.id()).find_map(|(_, text)| self.words.find(text));
         let mut fits = self.fits(&words, &manner, pinned);
         let (fit, mut best) = (!fits.is_empty()).then(|| fits.remove(0))?;
-        let is_tied = |own: &Fit| {
-            let skill = &self.words[best.skill];
-            *own == fit
-                || *own == Fit { unnamed: own.unnamed, is_a_wide_list: own.is_a_wide_list, ..fit }
-                    && (skill.creates() || skill.list.is_some())
-        };
-        let rivals = fits.iter().filter(|(own, _)| is_tied(own));
-        let (tied, is_a_tie) = (
-            Vec::from_iter([best.skill].into_iter().chain(rivals.map(|(_, own)| own.skill))),
-            fits.first().is_some_and(|(own, _)| *own == fit),
-        );
+        let tied = self.tied_skills(best.skill, fit, &fits);
         let axis = self.skill_axis(&mut best, &tied, &manner);
-        let group = self.words[best.skill].spec.group.as_ref();
-        let is_any_fine =
-            self.is_set_up && tied.iter().all(|id| group.is_some() && self.words[*id].spec.group.as_ref() == group);
-        if axis.is_none() && tied.len() > 1 && !is_any_fine {
-            let names: Vec<_> = tied.iter().take(MOST_CHOICES).map(|id| self.words[*id].name.clone()).collect();
-            match is_a_tie {
-                true => self.doubt(DoubtKind::Skill, "Which skill is meant?").choices = names,
-                false => best.words.guesses.push(format!("this is `{}`, and not `{}`", names[0], names[1])),
-            }
+        if axis.is_none() && tied.len() > 1 {
+            self.doubt_which_skill(&mut best, &tied, fits.first().is_some_and(|(own, _)| *own == fit));
         }
         if pinned.is_some() {
             best.words.guesses = Vec::new();
             best.words.take(0..clause.tokens.iter().take_while(|token| !token.role().is_joint()).count());
         }
         self.apply_manner(&mut best, &manner);
-        // A precondition may ask for "a paid order".
-        let skill = &self.words[best.skill];
-        let states = skill
-            .returns
-            .filter(|_| self.is_set_up && skill.creates())
-            .and_then(|kind| self.state_of(kind))
-            .map(|field| &field.choices);
-        let state =
-            states.into_iter().flatten().find_map(|(state, labels)| Some((best.words.find(labels)?, state.clone())));
-        state.iter().for_each(|(said, _)| best.words.take(said.clone()));
+        let state = self.take_wanted_state(&mut best);
         self.add_steps(best, &manner, axis);
-        if let Some(((_, state), thing)) = state.zip(self.focus.first().copied()) {
+        if let Some((state, thing)) = state.zip(self.focus.first().copied()) {
             self.bring(thing, &state, clause.id(), 0);
         }
         Some(self)
+    }
+
+    /// In "org acme: create it", the second clause says the verb that the first one lacks.
+    fn only_says_the_missing_verb(&self, words: &Words, manner: &Manner) -> bool {
+        let has_just_made = self.last_said().is_some_and(|call| {
+            self.words[self.calls[call].skill].creates()
+                && !self.calls[call].clause.tokens.iter().any(|token| token.role() == Role::Create)
+        });
+        let is_a_bare_create = words
+            .all_free()
+            .filter(|(_, token)| !token.role().is_glue() && !matches!(token.role(), Role::It | Role::Ordinal))
+            .map(|(_, token)| token.role())
+            .eq([Role::Create]);
+        has_just_made && is_a_bare_create && !manner.is_again && manner.times == 1 && !self.is_checking
+    }
+
+    /// The best skill, followed by the other skills that fit as well.
+    fn tied_skills(&self, best: usize, fit: Fit, others: &[(Fit, Match)]) -> Vec<usize> {
+        let skill = &self.words[best];
+        let is_tied = |own: &Fit| {
+            *own == fit
+                || *own == Fit { unnamed: own.unnamed, is_a_wide_list: own.is_a_wide_list, ..fit }
+                    && (skill.creates() || skill.list.is_some())
+        };
+        let rivals = others.iter().filter(|(own, _)| is_tied(own)).map(|(_, own)| own.skill);
+        [best].into_iter().chain(rivals).collect()
+    }
+
+    /// An exact tie is a question, and a near tie is a guess. To set a test up, any skill of one group will do.
+    fn doubt_which_skill(&mut self, best: &mut Match, tied: &[usize], is_an_exact_tie: bool) {
+        let group = self.words[best.skill].spec.group.as_ref();
+        if self.is_set_up && group.is_some() && tied.iter().all(|id| self.words[*id].spec.group.as_ref() == group) {
+            return;
+        }
+        let names: Vec<_> = tied.iter().take(MOST_CHOICES).map(|id| self.words[*id].name.clone()).collect();
+        if is_an_exact_tie {
+            self.doubt(DoubtKind::Skill, "Which skill is meant?").choices = names;
+        } else {
+            best.words.guesses.push(format!("this is `{}`, and not `{}`", names[0], names[1]));
+        }
+    }
+
+    /// Takes the state in which a precondition wants its new thing, as in "a paid order".
+    fn take_wanted_state(&self, found: &mut Match) -> Option<Value> {
+        let skill = &self.words[found.skill];
+        if !self.is_set_up || !skill.creates() {
+            return None;
+        }
+        let states = &self.state_of(skill.returns?)?.choices;
+        let (said, state) = states.iter().find_map(|(state, labels)| Some((found.words.find(labels)?, state)))?;
+        found.words.take(said);
+        Some(state.clone())
     }
 
     /// The skills that fit the words, the best first.
@@ -200,9 +156,9 @@ impl<'r> Sketch<'r> {
             None => self.words.ids().filter_map(|skill| self.named(skill, words)).collect(),
         };
         // "Again" alone repeats the last step.
-        let last = self.last_said().filter(|_| {
-            manner.is_again && words.all_free().all(|(_, token)| token.role().is_glue() || token.role() == Role::It)
-        });
+        let is_only_again =
+            manner.is_again && words.all_free().all(|(_, token)| token.role().is_glue() || token.role() == Role::It);
+        let last = if is_only_again { self.last_said() } else { None };
         named.extend(last.map(|call| (Match::of(self.words, self.calls[call].skill, words.clone()), Vec::new())));
         let strangers =
             |skill: usize| words.all_free().filter(|(_, token)| !self.words.has_word(skill, &token.word)).count();
@@ -242,6 +198,12 @@ impl<'r> Sketch<'r> {
             self.judge_name(&mut found, name, is_named, reach)?;
         }
         self.doubt_loose_ends(&mut found, name);
+        let reach = if skill.creates() || skill.list.is_some() && in_focus.is_some() { 0 } else { reach };
+        Some((self.fit_of(&found, name, reach), found))
+    }
+
+    fn fit_of(&self, found: &Match, name: &[usize], reach: usize) -> Fit {
+        let skill = &self.words[found.skill];
         let unnamed = skill
             .operands
             .iter()
@@ -251,8 +213,8 @@ impl<'r> Sketch<'r> {
             unnamed.clone().filter(|(operand, _)| self.known(operand.kind).is_empty()).count(),
             found.words.unplaced().len(),
         );
-        let fit = Fit {
-            gaps: UNPLACED_WEIGHT * unplaced + found.words.guesses.len().max(found.unsaid) + missing.min(2),
+        Fit {
+            gaps: UNPLACED_WEIGHT * unplaced + found.words.guesses.len().max(found.unsaid) + missing.min(MOST_MISSING),
             unsaid: found.unsaid,
             lacks_its_own_word: found.lacks_its_own_word,
             is_a_read_with_no_verb: !skill.is_write()
@@ -261,14 +223,7 @@ impl<'r> Sketch<'r> {
             is_a_further_read: skill.verb == Role::Read
                 && skill.subject_kind().is_none_or(|kind| self.words.kinds[kind].reader != Some(found.skill)),
             is_a_wide_list: skill.list.is_some() && skill.subject().is_none(),
-            misfit: skill
-                .subject_kind()
-                .filter(|_| found.is_only_a_verb || skill.verb.is_verb() && !skill.creates() && skill.list.is_none())
-                .and_then(|kind| self.latest(&self.known(kind), true))
-                .map_or(
-                    Misfit { is_of_another_family: skill.verb == Role::Read, ..Misfit::default() },
-                    |(thing, _)| self.misfit(found.skill, thing),
-                ),
+            misfit: self.misfit_of_subject(found),
             is_an_unnamed_edit: name.is_empty(),
             is_indirect: found.is_indirect,
             is_deprecated: skill.name.contains("deprecated"),
@@ -276,19 +231,29 @@ impl<'r> Sketch<'r> {
                 && skill.creates()
                 && self.calls.iter().any(|call| call.skill == found.skill),
             unnamed: unnamed.count(),
-            reach: if skill.creates() || skill.list.is_some() && in_focus.is_some() { 0 } else { reach },
+            reach,
             unplaced,
-        };
-        Some((fit, found))
+        }
+    }
+
+    /// How badly the skill suits the latest thing that it could act on. This matters only for the verbs of every API.
+    fn misfit_of_subject(&self, found: &Match) -> Misfit {
+        let skill = &self.words[found.skill];
+        if (found.is_only_a_verb || skill.verb.is_verb() && !skill.creates() && skill.list.is_none())
+            && let Some(kind) = skill.subject_kind()
+            && let Some((thing, _)) = self.latest(&self.known(kind), true)
+        {
+            return self.misfit(found.skill, thing);
+        }
+        Misfit { is_of_another_family: skill.verb == Role::Read, ..Misfit::default() }
     }
 
     /// "Every payment method" makes an axis of the matrix from the skills of a group.
     fn skill_axis(&mut self, found: &mut Match, tied: &[usize], manner: &Manner) -> Option<String> {
-        let group = self.words[found.skill]
-            .spec
-            .group
-            .as_ref()
-            .filter(|_| tied.len() > 1 && found.words.position(&[Role::Kind]).is_some())?;
+        if tied.len() < 2 || found.words.position(&[Role::Kind]).is_none() {
+            return None;
+        }
+        let group = self.words[found.skill].spec.group.as_ref()?;
         found.words.take_one(&[Role::Every])?;
         found.words.take_one(&[Role::Kind]);
         let is_wanted = |id: &&usize| {
@@ -304,7 +269,11 @@ impl<'r> Sketch<'r> {
         let before = self.latest_calls().find(|(_, call)| call.skill == found.skill).map(|(at, _)| at);
         let says_more = !found.given.is_empty()
             || found.mentions.iter().any(|which| matches!(which, Some(Which::New(..) | Which::Key(_))));
-        if let Some(before) = before.filter(|_| self.clause.is_a_time && !says_more && !manner.is_again) {
+        if let Some(before) = before
+            && self.clause.is_a_time
+            && !says_more
+            && !manner.is_again
+        {
             // In 下单，下单后取消, the second 下单 only recalls the first.
             if Some(before) != self.last_said()
                 || self.clause.is_tied && !self.words[found.skill].is_write()
@@ -317,15 +286,14 @@ impl<'r> Sketch<'r> {
             }
             return self.settle(&found.words);
         }
-        match before.filter(|_| manner.is_again) {
-            Some(before) => self.repeat_values(&mut found, before),
-            None if manner.is_again
-                && self.words[found.skill].is_write()
-                && !self.calls.iter().any(|call| self.words[call.skill].is_write() && call.things.last().is_some()) =>
+        if manner.is_again {
+            if let Some(before) = before {
+                self.repeat_values(&mut found, before);
+            } else if self.words[found.skill].is_write()
+                && !self.calls.iter().any(|call| self.words[call.skill].is_write() && call.things.last().is_some())
             {
                 found.words.guesses.push("no earlier step is repeated".into());
             }
-            None => {}
         }
         let listed = found.given.iter().map(|given| given.values.len()).filter(|count| *count > 1);
         let rounds = listed.clone().chain([found.rounds]).max().unwrap_or(1);
@@ -373,13 +341,10 @@ impl<'r> Sketch<'r> {
             .filter(|(_, field)| field.entity.is_none() && field.path.len() == 1)
         {
             let is_given = found.given.iter().any(|given| given.input == input);
-            let value = value_at(&self.calls[before].step, field)
-                .filter(|_| !is_given)
-                .map(|value| value.get("text").unwrap_or(value));
-            found.given.splice(
-                0..0,
-                value.map(|value| Given { input, values: vec![value.clone()], quote: self.quote().into() }),
-            );
+            if !is_given && let Some(value) = field.value_in(&self.calls[before].step) {
+                let values = vec![value.get("text").unwrap_or(value).clone()];
+                found.given.insert(0, Given { input, values, quote: self.quote().into() });
+            }
         }
     }
 

@@ -7,7 +7,26 @@ use crate::sketch::Sketch;
 use crate::vocabulary::{KEY_WORDS, Operand};
 use crate::words::{Role, Token, Words};
 
+/// The fewest characters of a phone number.
 const PHONE_DIGITS: usize = 7;
+/// How many words before a noun may hold its cue, such as the "from" of "from the first account".
+const CUE_REACH: usize = 4;
+
+/// The words that name one thing, such as "a new VIP product called Pen".
+struct NounPhrase {
+    /// Where the article and the adjectives start.
+    start: usize,
+    noun: Range<usize>,
+    /// Where a name or a key would start, after words such as "called" and "id".
+    name_start: usize,
+    /// The name or the key that is there, and whether it is certain to be one.
+    name: Option<(Range<usize>, Token, bool)>,
+    has_an_article: bool,
+    /// Whether the phrase has a word such as "new" or "another".
+    is_called_new: bool,
+    /// Whether the phrase brings in a thing that has not come up before.
+    is_new: bool,
+}
 
 impl Sketch<'_> {
     pub(super) fn take_things(&self, found: &mut Match) {
@@ -52,6 +71,9 @@ impl Sketch<'_> {
 
     /// "Given booking 1599" makes nothing, and only says what the next steps are about.
     pub(super) fn take_up_a_thing(&mut self, words: &Words) -> bool {
+        if !self.calls.is_empty() {
+            return false;
+        }
         let named = self.words.kinds.iter().find_map(|kind| {
             let (reader, mut words) = (kind.reader?, words.clone());
             let operand = &self.words[reader].operands[self.words[reader].subject()?];
@@ -73,7 +95,7 @@ impl Sketch<'_> {
                 _ => None,
             }
         });
-        let Some((reader, operand, key)) = named.filter(|_| self.calls.is_empty()) else { return false };
+        let Some((reader, operand, key)) = named else { return false };
         self.focus = vec![self.keyed(reader, operand, &key)];
         self.guess(format!("\"{}\" names something that exists, and is no step", self.quote()));
         true
@@ -88,119 +110,105 @@ impl Sketch<'_> {
         must_be_direct: bool,
     ) -> Option<Which<'t>> {
         let kind = &self.words.kinds[operand.kind];
-        let is_cued = |noun: &Range<usize>| {
-            operand.cue.iter().all(|cue| {
-                words.tokens[noun.start.saturating_sub(4)..noun.start]
-                    .iter()
-                    .rfind(|token| token.role().is_preposition() || cue.is(&token.word))
-                    .is_some_and(|token| cue.is(&token.word))
-            })
+        let nouns = words.find_all(kind.nouns.iter().chain(&operand.nouns));
+        let Some(noun) = nouns.into_iter().find(|noun| follows_its_cue(words, operand, noun.start)) else {
+            // The words are taken in any case, but an operand with a cue gets its thing only by its noun.
+            let which = self.without_a_noun(words, operand, is_subject)?;
+            return operand.cue.is_empty().then_some(which);
         };
-        let Some(noun) = words.find_all(kind.nouns.iter().chain(&operand.nouns)).into_iter().find(is_cued) else {
-            return self.without_a_noun(words, operand, is_subject).filter(|_| operand.cue.is_empty());
-        };
-        let ends_the_phrase = |at: &usize| {
-            words.free(*at).is_none_or(|token| {
-                token.role().is_preposition()
-                    || matches!(
-                        token.role(),
-                        Role::Number | Role::It | Role::Verify | Role::Comma | Role::And | Role::Of
-                    ) && token.text != "的"
-                        && token.text != "后的"
-            })
-        };
-        let start = (0..noun.start).rfind(ends_the_phrase).map_or(0, |at| at + 1);
-        let start = (start..noun.start).rfind(|at| matches!(words.role(*at), Role::A | Role::The)).unwrap_or(start);
+        let phrase = self.take_noun_phrase(words, operand, noun, must_be_direct)?;
+        let mut among = self.known(operand.kind);
+        among.retain(|thing| !phrase.is_called_new || self.things[*thing].giver.is_some());
+        let adjectives = phrase.start..phrase.noun.start;
+        let mut window = words.only(adjectives.clone());
+        window.take_one(&[Role::New]);
+        let name = phrase.name.as_ref();
+        if !phrase.is_new
+            && let Some(which) = self.among(&mut window, &mut among, name.map(|(_, token, _)| token))
+        {
+            words.adopt(&window, adjectives);
+            if let Some((range, token, _)) = name
+                && self.is_marked(&among, token)
+            {
+                words.take(phrase.noun.end..range.end);
+            }
+            return Some(which);
+        }
+        let is_described = window.all_free().any(|(_, token)| token.role() == Role::Word);
+        if let Some((range, key, is_sure)) = name
+            && !phrase.is_new
+            && !phrase.is_called_new
+            && !is_described
+            && may_be_its_key(operand, key)
+        {
+            words.take(phrase.noun.end..range.end);
+            if !is_sure {
+                words.guess(range.clone(), format!("the key of a {}", kind.name));
+            }
+            return Some(Which::Key(Box::new(key.clone())));
+        }
+        Some(self.thing_to_make(words, operand.kind, &phrase, among.is_empty()))
+    }
+
+    /// Takes the noun and its cue, and finds the rest of their phrase. A plural with no number names no single thing.
+    fn take_noun_phrase(
+        &self,
+        words: &mut Words,
+        operand: &Operand,
+        noun: Range<usize>,
+        must_be_direct: bool,
+    ) -> Option<NounPhrase> {
+        let start = phrase_start(words, noun.start);
         let is_counted = words.role_before(start) == Role::Number;
         if words.tokens[noun.end - 1].is_plural() && !is_counted
             || must_be_direct && words.role_before(start).is_preposition()
         {
             return None;
         }
-        words.take(
-            noun.clone().chain(
-                (start..noun.start)
-                    .filter(|at| operand.cue.iter().any(|cue| cue.is(&words.tokens[*at].word)))
-                    .collect::<Vec<_>>(),
-            ),
-        );
-        let lead = (noun.end..)
-            .find(|at| {
-                words
-                    .free(*at)
-                    .is_none_or(|token| token.role() != Role::Named && !KEY_WORDS.contains(&token.word.stem.as_str()))
-            })
-            .unwrap_or(noun.end);
+        let tokens = words.tokens;
+        words.take(noun.clone());
+        words.take((start..noun.start).filter(|at| operand.cue.iter().any(|cue| cue.is(&tokens[*at].word))));
+        let leads_a_name = |token: &Token| token.role() == Role::Named || KEY_WORDS.contains(&token.word.stem.as_str());
+        let name_start = (noun.end..).find(|at| !words.free(*at).is_some_and(leads_a_name)).unwrap_or(noun.end);
         let name = self
-            .text_at(words, lead)
+            .text_at(words, name_start)
             .filter(|(_, token, _)| !token.is_count && token.role() != Role::Date && token.others.is_empty());
         let has = |role| (start..noun.start).any(|at| words.role(at) == role);
-        let has_an_article = has(Role::A);
-        let is_new = has_an_article || is_counted || has(Role::New) && !has(Role::The);
-        let (is_called_new, mut among) = (has(Role::New), self.known(operand.kind));
-        among.retain(|thing| !is_called_new || self.things[*thing].giver.is_some());
-        let mut window = words.only(start..noun.start);
-        window.take_one(&[Role::New]);
-        if !is_new && let Some(which) = self.among(&mut window, &mut among, name.as_ref().map(|(_, token, _)| token)) {
-            words.adopt(&window, start..noun.start);
-            let is_its_name = |(_, token, _): &&(_, Token, _)| self.is_marked(&among, token);
-            words.take(name.iter().filter(is_its_name).flat_map(|(range, ..)| noun.end..range.end));
-            return Some(which);
-        }
-        let is_described = window.all_free().any(|(_, token)| token.role() == Role::Word);
-        // "Ada Byron" is a name, and no id.
-        let is_a_name = |key: &Token| {
-            (key.is_quoted || !key.role().is_value())
-                && operand.inputs.iter().any(|(_, entity)| entity.to_lowercase().ends_with("id"))
+        let (has_an_article, is_called_new) = (has(Role::A), has(Role::New));
+        let is_new = has_an_article || is_counted || is_called_new && !has(Role::The);
+        Some(NounPhrase { start, noun, name_start, name, has_an_article, is_called_new, is_new })
+    }
+
+    /// Reads the phrase as the values of a thing that a step must make first. A bare noun means the latest thing instead.
+    fn thing_to_make<'t>(
+        &self,
+        words: &mut Words<'t>,
+        kind: usize,
+        phrase: &NounPhrase,
+        fits_no_known_thing: bool,
+    ) -> Which<'t> {
+        let Some(&maker) = self.words.kinds[kind].makers.first() else { return Which::Latest };
+        let has_a_bare_name = words.free(phrase.name_start).is_some_and(|token| {
+            token.role() == Role::Word
+                && (phrase.is_called_new
+                    || words.has(&[Role::Every])
+                    || fits_no_known_thing && !token.is_han() && words.role_before(phrase.start) == Role::In)
+        });
+        let end = phrase.name.as_ref().map_or(phrase.noun.end + usize::from(has_a_bare_name), |(range, ..)| range.end);
+        // A phone number or an email address may follow the name.
+        let is_a_contact = |token: &Token| {
+            !token.is_quoted && token.role().is_value() && token.text.len() >= PHONE_DIGITS && !token.text.contains('-')
         };
-        match name {
-            Some((range, key, is_sure))
-                if !is_new
-                    && !is_called_new
-                    && (key.role() == Role::Number || operand.has_text_key)
-                    && key.text.split('/').count() >= operand.inputs.len()
-                    && !is_a_name(&key)
-                    && !is_described =>
-            {
-                words.take(noun.end..range.end);
-                if !is_sure {
-                    words.guess(range, format!("the key of a {}", kind.name));
-                }
-                Some(Which::Key(Box::new(key)))
-            }
-            name => {
-                let any_word = words.free(lead).filter(|token| {
-                    token.role() == Role::Word
-                        && (is_called_new
-                            || words.has(&[Role::Every])
-                            || among.is_empty() && !token.is_han() && words.role_before(start) == Role::In)
-                });
-                let end = name.map_or(noun.end + usize::from(any_word.is_some()), |(range, ..)| range.end);
-                // A phone number or an email address may follow the name.
-                let end = (end..)
-                    .find(|at| {
-                        words.free(*at).is_none_or(|token| {
-                            token.is_quoted
-                                || !token.role().is_value()
-                                || token.text.len() < PHONE_DIGITS
-                                || token.text.contains('-')
-                        })
-                    })
-                    .unwrap_or(end);
-                let Some(maker) = kind.makers.first() else { return Some(Which::Latest) };
-                let mut made = Match::of(self.words, *maker, words.only(start..end));
-                made.words.take_one(&[Role::New]);
-                self.take_values(&mut made);
-                self.take_text(&mut made, &[noun.end - 1]);
-                words.adopt(&made.words, start..end);
-                let is_only_the_noun = made.given.is_empty() && !is_new && !is_called_new;
-                Some(if is_only_the_noun {
-                    Which::Latest
-                } else {
-                    Which::New(Box::new(made), is_called_new || has_an_article && self.known(operand.kind).is_empty())
-                })
-            }
+        let end = (end..).find(|at| !words.free(*at).is_some_and(is_a_contact)).unwrap_or(end);
+        let mut made = Match::of(self.words, maker, words.only(phrase.start..end));
+        made.words.take_one(&[Role::New]);
+        self.take_values(&mut made);
+        self.take_text(&mut made, &[phrase.noun.end - 1]);
+        words.adopt(&made.words, phrase.start..end);
+        if made.given.is_empty() && !phrase.is_new && !phrase.is_called_new {
+            return Which::Latest;
         }
+        Which::New(Box::new(made), phrase.is_called_new || phrase.has_an_article && self.known(kind).is_empty())
     }
 
     pub fn is_marked(&self, things: &[usize], token: &Token) -> bool {
@@ -295,7 +303,9 @@ impl Sketch<'_> {
                 .get(at + 1)
                 .is_none_or(|next| next.role() != Role::Word || next.is_han() || words.tokens[*at].text.contains("one"))
         };
-        if let Some(at) = position.filter(is_alone).filter(|_| known.len() > 1) {
+        if known.len() > 1
+            && let Some(at) = position.filter(is_alone)
+        {
             let which = self.among(&mut words.only(at..at + 1), &mut known.clone(), None)?;
             words.take([at]);
             return Some(which);
@@ -311,6 +321,38 @@ impl Sketch<'_> {
         words.adopt(&made.words, choice..(choice + 2).min(words.tokens.len()));
         Some(Which::New(Box::new(made), false))
     }
+}
+
+/// Whether the operand's cue stands before the noun at `at`, with no other preposition between them.
+fn follows_its_cue(words: &Words, operand: &Operand, at: usize) -> bool {
+    operand.cue.iter().all(|cue| {
+        words.tokens[at.saturating_sub(CUE_REACH)..at]
+            .iter()
+            .rfind(|token| token.role().is_preposition() || cue.is(&token.word))
+            .is_some_and(|token| cue.is(&token.word))
+    })
+}
+
+/// Where the phrase of the noun at `noun` starts: at its article, or else after the last word that cannot belong to it.
+fn phrase_start(words: &Words, noun: usize) -> usize {
+    let ends_the_phrase = |token: &Token| {
+        token.role().is_preposition()
+            || matches!(token.role(), Role::Number | Role::It | Role::Verify | Role::Comma | Role::And | Role::Of)
+                && token.text != "的"
+                && token.text != "后的"
+    };
+    let start = (0..noun).rfind(|at| words.free(*at).is_none_or(ends_the_phrase)).map_or(0, |at| at + 1);
+    (start..noun).rfind(|at| matches!(words.role(*at), Role::A | Role::The)).unwrap_or(start)
+}
+
+/// Whether the text has the form of the operand's key, with a part for each of its inputs.
+fn may_be_its_key(operand: &Operand, key: &Token) -> bool {
+    // "Ada Byron" is a name, and no id.
+    let is_a_name = (key.is_quoted || !key.role().is_value())
+        && operand.inputs.iter().any(|(_, entity)| entity.to_lowercase().ends_with("id"));
+    (key.role() == Role::Number || operand.has_text_key)
+        && key.text.split('/').count() >= operand.inputs.len()
+        && !is_a_name
 }
 
 #[cfg(test)]

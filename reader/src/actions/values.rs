@@ -1,42 +1,31 @@
 //! Gives values to a step's inputs. This file has the values that their form places, such as an email address or a number of
 //! things. `labelled` has those beside an input's name, and `text` has names and titles.
 
-use std::ops::Range;
 use std::sync::LazyLock;
 
 use regex::RegexSet;
 use serde_json::Value;
 
-use super::{Given, Match};
+use super::{Match, Which};
 use crate::sketch::Sketch;
 use crate::vocabulary::{Field, Form};
 use crate::words::{Role, Token, Words};
 
+/// For each of `FORM_PATTERNS`, the forms of the inputs that take such a value.
 const FORMS: [&[Form]; 5] = [&[Form::Email], &[Form::Url], &[Form::Date, Form::Time], &[Form::Secret], &[Form::Phone]];
 pub(super) static FORM_PATTERNS: LazyLock<RegexSet> = LazyLock::new(|| {
     RegexSet::new([r"^\S+@\S+\.\S+$", "^https?://", r"^\d{4}-\d\d-\d\d", "^SECRET[0-9]+X$", r"^\+?\d[\d-]{6,}$"])
         .expect("valid patterns")
 });
 
+/// The positions of two of `FORM_PATTERNS`.
+const DATE_PATTERN: usize = 2;
+pub(super) const SECRET_PATTERN: usize = 3;
+
 /// The names of files and the codes of colours, which go to the inputs whose names end so.
 static NAMED_PATTERNS: LazyLock<RegexSet> =
     LazyLock::new(|| RegexSet::new([r"^[\w/-]+\.[a-z]{1,4}$", "^#[[:xdigit:]]{6}$"]).expect("valid patterns"));
 const NAME_ENDINGS: [&[&str]; 2] = [&["path", "filename", "file_name"], &["color", "colour"]];
-
-pub(crate) fn is_a_quantity(field: &Field) -> bool {
-    field.form == Form::Number && ["quantity", "qty", "count"].contains(&field.name())
-}
-
-impl<'t> Match<'t> {
-    pub(super) fn lacks(&self, input: usize) -> bool {
-        self.given.iter().all(|given| given.input != input) && self.keys.iter().all(|(own, _)| *own != input)
-    }
-
-    pub(super) fn give(&mut self, input: usize, range: Range<usize>, values: Vec<Value>) {
-        self.given.push(Given { input, values, quote: self.words.text(range.clone()) });
-        self.words.take(range);
-    }
-}
 
 /// The values of a token, which may be a list. A list input takes them all at once.
 pub(super) fn values_of(field: &Field, token: &Token) -> Option<Vec<Value>> {
@@ -50,8 +39,11 @@ impl Sketch<'_> {
     pub(super) fn take_by_form(&self, found: &mut Match) {
         let fields = self.words.inputs(found.skill);
         for (at, token) in found.words.all_free() {
-            let pattern =
-                if token.role() == Role::Date { Some(2) } else { FORM_PATTERNS.matches(&token.text).iter().next() };
+            let pattern = if token.role() == Role::Date {
+                Some(DATE_PATTERN)
+            } else {
+                FORM_PATTERNS.matches(&token.text).iter().next()
+            };
             let endings: Vec<_> =
                 NAMED_PATTERNS.matches(&token.text).iter().flat_map(|own| NAME_ENDINGS[own]).collect();
             let is_its_form = |field: &Field| {
@@ -74,7 +66,7 @@ impl Sketch<'_> {
             };
             let is_a_period = found.words.role_before(at) == Role::From && fields[input].is_required;
             if open.len() > 1 && !is_a_period && fields[open[1]].is_required == fields[input].is_required
-                || pattern == Some(2) && !fields[input].is_required
+                || pattern == Some(DATE_PATTERN) && !fields[input].is_required
             {
                 found.words.guess(at..at + 1, format!("the value of `{}`", fields[input].name()));
             }
@@ -95,42 +87,10 @@ impl Sketch<'_> {
             {
                 continue;
             }
-            let phrase = words.tokens[at + 1..]
-                .iter()
-                .take_while(|own| !own.role().is_preposition() && own.role() != Role::Comma);
-            let made_noun = phrase.clone().find(|own| {
-                skill.creates()
-                    && self.words.has_word(found.skill, &own.word)
-                    && !skill.operands.iter().any(|operand| self.words.kinds[operand.kind].is_called(&own.word))
-                    && (own.is_plural() || own.is_han() || token.value == 1)
-            });
-            let follows_a_noun = words.role_before(at) == Role::Word
-                && words.tokens[..at - 1].iter().any(|token| token.role() != Role::Filler);
-            let counts = token.value.as_u64().filter(|_| {
-                token.others.is_empty()
-                    && words.role_before(at) != Role::Currency
-                    && words.role(at + 1) != Role::Currency
-            });
-            let counts = counts.filter(|_| {
-                token.is_count
-                    || words.free(at + 1).is_none() && at + 1 < words.tokens.len() && !follows_a_noun
-                    || words.role(at + 1) == Role::Of
-            });
-            let quantity = (0..fields.len()).find(|input| found.lacks(*input) && is_a_quantity(&fields[*input]));
-            let mut numbers: Vec<_> = (0..fields.len())
-                .filter(|input| {
-                    found.lacks(*input)
-                        && fields[*input].form == Form::Number
-                        && fields[*input].entity.is_none()
-                        && !fields[*input].name().to_lowercase().ends_with("id")
-                })
-                .collect();
-            numbers.sort_by_key(|input| !fields[*input].is_required);
-            match (counts, quantity) {
-                (Some(count @ 1..), _)
-                    if let Some(noun) = made_noun
-                        && (quantity.is_none() || noun.is_plural()) =>
-                {
+            let (count, made_noun) = (count_at(words, at), self.made_noun(found, at));
+            let quantity = (0..fields.len()).find(|input| found.lacks(*input) && fields[*input].is_a_quantity());
+            match (count, quantity) {
+                (Some(count @ 1..), _) if made_noun.is_some_and(|noun| quantity.is_none() || noun.is_plural()) => {
                     found.rounds = count as usize;
                     found.words.take([at]);
                 }
@@ -146,7 +106,7 @@ impl Sketch<'_> {
                 (Some(1), None)
                     if skill.makes
                         || skill.creates()
-                        || found.mentions.iter().any(|own| matches!(own, Some(super::Which::New(..)))) =>
+                        || found.mentions.iter().any(|own| matches!(own, Some(Which::New(..)))) =>
                 {
                     found.words.take([at])
                 }
@@ -154,21 +114,41 @@ impl Sketch<'_> {
                     found.count = Some(token.clone());
                     found.words.take([at]);
                 }
-                _ if let Some(&input) = numbers.first().filter(|_| {
-                    skill.is_write() && words.role_before(at) != Role::By && !self.is_a_main_text(found, at)
-                }) =>
-                {
-                    if !fields[input].is_required
-                        || numbers.get(1).is_some_and(|other| fields[*other].is_required)
-                        || counts.is_some() && token.is_count
-                    {
-                        found.words.guess(at..at + 1, format!("the value of `{}`", fields[input].name()));
-                    }
-                    found.give(input, at..at + 1, values_of(&fields[input], token).unwrap_or_default());
-                }
-                _ => {}
+                _ => self.take_bare_number(found, at, count.is_some() && token.is_count),
             }
         }
+    }
+
+    /// The noun after the number at `at` that names what the skill makes, as "tasks" does in "add two urgent tasks".
+    fn made_noun<'t>(&self, found: &Match<'t>, at: usize) -> Option<&'t Token> {
+        let (skill, tokens) = (&self.words[found.skill], found.words.tokens);
+        let mut phrase =
+            tokens[at + 1..].iter().take_while(|own| !own.role().is_preposition() && own.role() != Role::Comma);
+        phrase.find(|own| {
+            skill.creates()
+                && self.words.has_word(found.skill, &own.word)
+                && !skill.operands.iter().any(|operand| self.words.kinds[operand.kind].is_called(&own.word))
+                && (own.is_plural() || own.is_han() || tokens[at].value == 1)
+        })
+    }
+
+    /// Gives the number at `at` to a write's first open input that takes a number. That is exact only if no other is required.
+    fn take_bare_number(&self, found: &mut Match, at: usize, counts_things: bool) {
+        let (skill, fields) = (&self.words[found.skill], self.words.inputs(found.skill));
+        if !skill.is_write() || found.words.role_before(at) == Role::By || self.is_a_main_text(found, at) {
+            return;
+        }
+        let takes_a_number = |field: &Field| {
+            field.form == Form::Number && field.entity.is_none() && !field.name().to_lowercase().ends_with("id")
+        };
+        let mut open: Vec<_> =
+            (0..fields.len()).filter(|input| found.lacks(*input) && takes_a_number(&fields[*input])).collect();
+        open.sort_by_key(|input| !fields[*input].is_required);
+        let Some(&input) = open.first() else { return };
+        if !fields[input].is_required || open.get(1).is_some_and(|other| fields[*other].is_required) || counts_things {
+            found.words.guess(at..at + 1, format!("the value of `{}`", fields[input].name()));
+        }
+        found.give(input, at..at + 1, values_of(&fields[input], &found.words.tokens[at]).unwrap_or_default());
     }
 
     /// The 801 of "a room 801" names the room, if the skill needs text for that and no number.
@@ -189,7 +169,9 @@ impl Sketch<'_> {
         let (skill, words) = (&self.words[found.skill], found.words.clone());
         // "Extend it to 5 days" may well add 5.
         let is_a_target = |at: &usize| words.role(*at) == Role::Number && words.role_before(*at) == Role::To;
-        if let Some(at) = (0..words.tokens.len()).find(is_a_target).filter(|_| skill.verb != Role::Update) {
+        if skill.verb != Role::Update
+            && let Some(at) = (0..words.tokens.len()).find(is_a_target)
+        {
             found.words.guess(at - 1..at + 1, format!("a value that `{}` is given as it stands", skill.name));
         }
         // "Add the label" names a thing, which a skill that has only the word in its name is not given.
@@ -238,6 +220,20 @@ impl Sketch<'_> {
         }
         (found.words.unplaced().is_empty() && !found.given.is_empty()).then_some(found)
     }
+}
+
+/// The number at `at`, if it counts things and is neither an amount of money nor the first of a list.
+fn count_at(words: &Words, at: usize) -> Option<u64> {
+    let token = &words.tokens[at];
+    let is_money = words.role_before(at) == Role::Currency || words.role(at + 1) == Role::Currency;
+    if is_money || !token.others.is_empty() {
+        return None;
+    }
+    let follows_a_noun =
+        words.role_before(at) == Role::Word && words.tokens[..at - 1].iter().any(|token| token.role() != Role::Filler);
+    let leads_a_placed_word = words.free(at + 1).is_none() && at + 1 < words.tokens.len();
+    let counts = token.is_count || leads_a_placed_word && !follows_a_noun || words.role(at + 1) == Role::Of;
+    if counts { token.value.as_u64() } else { None }
 }
 
 #[cfg(test)]

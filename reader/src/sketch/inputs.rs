@@ -15,10 +15,6 @@ use crate::{DoubtKind, Lesson};
 /// The length of the `-${run.id}` at the end of a made-up name.
 const RUN_ID_CHARS: u64 = 9;
 
-pub(crate) fn value_at<'s>(step: &'s Step, field: &Field) -> Option<&'s Value> {
-    field.path[1..].iter().try_fold(step.input(&field.path[0])?, |value, name| value.get(name))
-}
-
 pub(crate) fn set(step: &mut Step, field: &Field, value: Value, source: Source) {
     // A server may take plain text for base64, and store other bytes.
     let value = if field.schema.get("x-base64").is_some() { json!({"text": value}) } else { value };

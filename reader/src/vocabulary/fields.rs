@@ -1,14 +1,16 @@
 //! The inputs and outputs of a skill, with the words for each and the form of its values.
 
+use std::ops::Range;
 use std::sync::LazyLock;
 
 use regex::Regex;
 use serde_json::{Value, json};
+use skillflow_plan::Step;
 use skillflow_registry::{JsonType, Shape, is_secret_name, plain};
 use skillflow_validator::Template;
 
 use super::{Vocabulary, phrases};
-use crate::words::{Label, Role, Token, Word};
+use crate::words::{Label, Role, Token, Word, Words};
 
 /// A longer part of a description explains its field, and is no name for it.
 const LONGEST_NAME: usize = 4;
@@ -154,6 +156,24 @@ impl Field {
 
     pub fn is_a_state(&self) -> bool {
         ["status", "state"].iter().any(|word| self.name().to_lowercase().ends_with(word)) && !self.choices.is_empty()
+    }
+
+    /// Whether the field says how many things a step takes.
+    pub fn is_a_quantity(&self) -> bool {
+        self.form == Form::Number && ["quantity", "qty", "count"].contains(&self.name())
+    }
+
+    /// The value that the step gives this input.
+    pub fn value_in<'s>(&self, step: &'s Step) -> Option<&'s Value> {
+        self.path[1..].iter().try_fold(step.input(&self.path[0])?, |value, name| value.get(name))
+    }
+
+    /// Where the words say this number's unit, as in "6 hours". Only a unit from the field's name or description counts.
+    pub fn unit_at(&self, words: &Words, at: usize) -> Option<Range<usize>> {
+        if self.form != Form::Number {
+            return None;
+        }
+        self.hints.iter().find_map(|hint| words.label_at(at, hint))
     }
 
     /// One item or the whole value as a plan writes it, if the token has this field's form.
