@@ -1,10 +1,17 @@
-//! Suites on Temporal. [`submit`] starts a workflow for each case, and [`work`] carries workflows and their steps out.
+//! Runs suites on Temporal, so that cases can be spread over machines.
+//!
+//! A [`Submitter`] starts one workflow for each case, and [`work`] runs a worker. A workflow (`workflow/`) drives the same
+//! scheduler as a local run, and each call of a skill is an activity (`activities.rs`). Everything that passes between them
+//! is defined in `messages.rs` and `case.rs`, and is compressed and sealed by `seal.rs`.
 
+mod activities;
+mod case;
 mod connection;
 mod error;
 mod limits;
 mod messages;
 mod seal;
+mod site;
 mod submit;
 mod worker;
 mod workflow;

@@ -8,18 +8,17 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use skillflow_project::{Profile, Project};
 use skillflow_registry::Cookies;
-use skillflow_runner::{Call, CallReport, RunInfo};
-use skillflow_validator::Portable;
+use skillflow_runner::{Call, CallReport};
 
 use crate::ClusterError;
 use crate::seal::{KEY_VARIABLE, Seal, Sealed, Unopened};
-use crate::workflow::Renewal;
+
 
 /// The submitter or a worker, as it reads and writes messages.
 pub(crate) struct Party {
     pub seal: Seal,
     pub profile: Profile,
-    /// Of the profile.
+    /// The signature of `profile`. Two parties work together only if their signatures are equal.
     pub signature: String,
 }
 
@@ -29,7 +28,7 @@ pub(crate) struct Request<T> {
     pub body: T,
 }
 
-/// A refusal is given before anything is done.
+/// A worker that refuses a request has done nothing for it.
 pub(crate) type Reply<T> = Result<T, WorkerRefusal>;
 
 #[derive(Serialize, Deserialize)]
@@ -50,27 +49,19 @@ pub(crate) enum NoReply {
 }
 
 #[derive(Serialize, Deserialize)]
-pub(crate) struct Case {
-    pub plan: Portable,
-    pub run: RunInfo,
-    /// Where it goes on from a history that had grown long.
-    pub renewal: Option<Renewal>,
-}
-
-#[derive(Serialize, Deserialize)]
 pub(crate) struct Errand {
     pub skill: String,
     pub call: Call,
-    /// A wait too short for a timer.
+    /// A wait before the call that is too short for one of Temporal's timers.
     pub pause: Duration,
-    /// Those that the worker's project does not give it.
+    /// The variables whose values differ from those in the worker's project.
     pub vars: Map<String, Value>,
     pub cookies: Cookies,
 }
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Delivery {
-    /// The answer's size as JSON, by which it costs the workflow time.
+    /// The result's size as JSON, which measures how long the workflow takes to process it.
     pub weight: usize,
     pub answer: CallResult,
 }
@@ -81,7 +72,7 @@ pub(crate) enum CallResult {
     Held(Ticket),
 }
 
-/// For a large answer, which the worker of this queue gives in pieces.
+/// Stands for a result that is too large for one message. The worker of this queue gives the result in pieces.
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Ticket {
     pub queue: String,
@@ -94,13 +85,13 @@ pub(crate) struct Ticket {
 pub(crate) struct Performed {
     pub report: CallReport,
     pub cookie_changes: Cookies,
-    /// By the server's clock.
+    /// Both times are by the Temporal server's clock.
     pub began: SystemTime,
     pub ended: SystemTime,
 }
 
 impl Party {
-    /// Its requests carry stand-ins for the `secrets`.
+    /// Each of `secrets` is replaced by a stand-in in the party's requests.
     pub fn new(project: &Project, secrets: &BTreeMap<String, String>) -> Result<Self, ClusterError> {
         let (seal, profile) = (Seal::from_environment(secrets)?, project.profile()?);
         Ok(Self { signature: seal.sign(&profile), seal, profile })

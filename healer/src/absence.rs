@@ -1,4 +1,4 @@
-//! An `absent` assert passes all the more easily when its field has drifted too, and nothing would ever point at it.
+//! Guards `absent` asserts. If their field has been renamed too, they go on passing, and no failure would reveal that.
 
 use skillflow_project::outline;
 use skillflow_registry::{Adapter, Change};
@@ -33,7 +33,7 @@ pub(crate) fn in_doubt(recording: &Recording) -> Option<String> {
     })
 }
 
-/// A word for whoever reviews the fix, on each field that should be absent where this adapter moves another.
+/// Notes for the fix's reviewer, one for each `absent` assert on a response in which this adapter moves a field.
 pub(crate) fn to_check(recording: &Recording, adapter: &Adapter) -> Vec<String> {
     let is_adapted = |name: &Option<String>| {
         let steps = recording.steps().filter(|step| Some(&step.id.step) == name.as_ref());

@@ -1,4 +1,4 @@
-//! What healing finds.
+//! The result of a healing: the causes of the failures, and their fixes.
 
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
@@ -9,7 +9,7 @@ use crate::FileChange;
 #[derive(Default, Serialize)]
 pub struct Healing {
     pub causes: Vec<Cause>,
-    /// What the fixes change.
+    /// The files that the fixes change.
     pub files: Vec<FileChange>,
     /// The adapters that the plans pass without.
     pub unneeded: Vec<String>,
@@ -20,7 +20,7 @@ pub struct Healing {
 
 #[derive(Clone, Serialize)]
 pub struct Cause {
-    /// The same whenever it comes up again.
+    /// A short hash, which is the same each time that this cause comes up.
     pub id: String,
     pub kind: Kind,
     pub state: State,
@@ -28,11 +28,11 @@ pub struct Cause {
     pub cases: Vec<String>,
     pub evidence: Vec<String>,
     pub fix: Option<Fix>,
-    /// What a person may answer.
+    /// The answers that a person can choose from.
     pub choices: Vec<String>,
     /// Where the skill is written.
     pub source: Option<String>,
-    /// The fixes that did not hold.
+    /// The fixes that were tried and did not work.
     pub rounds: Vec<Round>,
 }
 
@@ -48,13 +48,13 @@ pub enum Kind {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum State {
-    /// With its fix, plans pass live.
+    /// Plans pass against the live service with the fix.
     Verified,
-    /// Its fix holds against the recordings, and was not tried live.
+    /// The fix works on the recordings, and was not tried live.
     VerifiedOffline,
-    /// Its fix works, and the plans then stop at drift that is handed over.
+    /// The fix works, but the plans then stop at other drift that a person must fix.
     VerifiedInPart,
-    /// No plan passes with its fix, so it is not written.
+    /// No plan passes with the fix, so it is not written.
     HeldBack,
     Question,
     HandedOver,
@@ -63,7 +63,7 @@ pub enum State {
 #[derive(Clone, Serialize)]
 pub struct Fix {
     pub description: String,
-    /// `None` where it renames something in plans, or removes an adapter.
+    /// `None` if the fix renames something in plans, or removes an adapter.
     pub adapter: Option<Adapter>,
     pub confidence: f64,
     /// `rule`, `answer`, or a model's name.

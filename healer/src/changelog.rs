@@ -1,11 +1,11 @@
-//! What a changelog says was renamed. Naming two fields together is not saying so.
+//! Finds renames in a changelog. A sentence must state the rename; it is not enough that it names both fields.
 
 use std::sync::LazyLock;
 
 use regex::Regex;
 
+use crate::names::mentions;
 use crate::pattern;
-use crate::rules::mentions;
 
 pub(crate) static RENAMING: LazyLock<Regex> = LazyLock::new(|| {
     pattern(

@@ -20,7 +20,7 @@ pub(crate) struct Declared<'s> {
 }
 
 impl Declared<'_> {
-    /// As in an outline, where "null" goes with any.
+    /// The field's type as an outline names it. There, "null" matches any type.
     pub fn kind(&self) -> &'static str {
         match self.shape.types().into_iter().filter(|kind| *kind != JsonType::Null).collect::<Vec<_>>()[..] {
             [JsonType::Integer] => "number",
@@ -47,7 +47,7 @@ pub(crate) fn declared(shape: Shape<'_>) -> BTreeMap<String, Declared<'_>> {
     all
 }
 
-/// Of a path such as `items[0].id` or `['a-b'].c`.
+/// Turns a path such as `items[0].id` into the pointer `/items/*/id`.
 pub(crate) fn pointer_of(path: &str) -> String {
     static SEGMENT: LazyLock<Regex> = LazyLock::new(|| pattern(r#"\[['"]([^'"]*)['"]\]|\[[^\]]*\]|([\w-]+)"#));
     let segment =
@@ -66,13 +66,32 @@ pub(crate) fn asserted(assert: &AssertReport) -> Option<String> {
 /// What the references and expressions in `text` read of the output `name`.
 pub(crate) fn pointers_read(text: &str, name: &str) -> Vec<String> {
     static PATH: LazyLock<Regex> = LazyLock::new(|| pattern(r"([A-Za-z_]\w*)((?:\.\w+|\[[^\]]*\])+\(?)"));
-    // The last name before a bracket is a function's.
-    let field =
-        |path: &str| pointer_of(path.rsplit_once('.').filter(|_| path.ends_with('(')).map_or(path, |(own, _)| own));
+    // In `order.items.size()`, the last name is a function and not a field.
+    let field = |path: &str| match path.rsplit_once('.') {
+        Some((field, _)) if path.ends_with('(') => pointer_of(field),
+        _ => pointer_of(path),
+    };
     PATH.captures_iter(text).filter(|found| &found[1] == name).map(|found| field(&found[2])).collect()
 }
 
-/// As a plan writes it.
+/// Turns a pointer back into a path as a plan writes it.
 pub(crate) fn shown(pointer: &str) -> String {
     pointer.replace("/*", "[*]").trim_start_matches('/').replace('/', ".")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_path_becomes_a_pointer_and_back() {
+        assert_eq!(pointer_of("items[0]['unit-price']"), "/items/*/unit-price");
+        assert_eq!(shown("/items/*/id"), "items[*].id");
+    }
+
+    #[test]
+    fn an_expression_reads_the_fields_of_one_output_and_not_its_functions() {
+        let text = "order.items.size() == cart.count && order.total > 0";
+        assert_eq!(pointers_read(text, "order"), ["/items", "/total"]);
+    }
 }

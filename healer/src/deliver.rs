@@ -1,61 +1,20 @@
-//! The fixes as changed files: shown, written, or committed on a branch of their own.
+//! Writes the fixes to disk, or commits them on a branch of their own.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::{fs, io};
 
-use serde::Serialize;
 use skillflow_project::{OutputFile, ProjectError};
 
-use crate::Healing;
-
-#[derive(Serialize)]
-pub struct FileChange {
-    #[serde(rename = "file")]
-    pub path: PathBuf,
-    pub diff: String,
-    #[serde(skip)]
-    old: String,
-    #[serde(skip)]
-    new: String,
-}
-
-fn current(path: &Path) -> Result<String, ProjectError> {
-    match fs::read_to_string(path) {
-        Err(cause) if cause.kind() != io::ErrorKind::NotFound => {
-            Err(ProjectError::Read { path: path.to_owned(), cause })
-        }
-        text => Ok(text.unwrap_or_default()),
-    }
-}
-
-impl FileChange {
-    pub(crate) fn new(path: PathBuf, new: String) -> Result<Self, ProjectError> {
-        let (old, name) = (current(&path)?, path.display().to_string());
-        let diff =
-            similar::TextDiff::from_lines(&old, &new).unified_diff().context_radius(1).header(&name, &name).to_string();
-        Ok(Self { path, diff, old, new })
-    }
-}
+use crate::{FileChange, Healing};
 
 impl Healing {
-    /// Writes nothing unless every file is as it was and can be written.
+    /// Writes the fixes. Nothing is written if any file has changed meanwhile or cannot be written.
     pub fn apply(&self) -> Result<(), ProjectError> {
-        let open = |change: &FileChange| {
-            if current(&change.path)? != change.old {
-                return Err(ProjectError::Usage(format!(
-                    "{} has changed meanwhile; heal again",
-                    change.path.display()
-                )));
-            }
-            let mut file = OutputFile::create(&change.path)?;
-            file.write(&change.new);
-            Ok(file)
-        };
-        self.files.iter().map(open).collect::<Result<Vec<_>, _>>()?.into_iter().try_for_each(OutputFile::finish)
+        let staged = self.files.iter().map(FileChange::stage).collect::<Result<Vec<_>, _>>()?;
+        staged.into_iter().try_for_each(OutputFile::finish)
     }
 
-    /// Applies the fixes on a new branch, whose name it gives. What else is changed or staged stays so.
+    /// Commits the fixes on a new branch, and gives its name. Other changed or staged files stay as they are.
     pub fn commit(&self, folder: &Path) -> Result<String, ProjectError> {
         let paths: Vec<_> = self.files.iter().filter_map(|file| std::path::absolute(&file.path).ok()).collect();
         let git = |arguments: &[&str], paths: &[PathBuf]| {

@@ -10,15 +10,15 @@ use skillflow_runner::{AssertReport, Event, Outcome, Recording, StepReport, Verd
 use crate::pattern;
 use crate::refusal::said;
 
-/// Where in a list or a text a failure is says nothing of its cause.
+/// A position in a list or a text, which is removed because it says nothing about the cause.
 static PLACE: LazyLock<Regex> = LazyLock::new(|| pattern(r"^item \d+: | at line \d+ column \d+"));
 
 pub(crate) struct Failure<'r> {
     pub recording: &'r Recording,
-    /// That failed, or that the assert is about.
+    /// The step that failed, or that the assert is about.
     pub step: Option<&'r StepReport>,
     pub assert: Option<&'r AssertReport>,
-    /// It holds no expected value.
+    /// The failure's message, which holds no expected value.
     pub text: String,
     /// How many steps and asserts passed before it.
     pub progress: usize,
@@ -57,14 +57,16 @@ impl<'r> Failure<'r> {
 
     /// A refusal that the plan does not expect.
     pub fn refusal(&self) -> Option<(&'r Exchange, &'r Reply)> {
-        let exchange =
-            self.last_exchange().filter(|_| self.step.is_some_and(|step| step.outcome == Verdict::Failed))?;
+        if self.step?.outcome != Verdict::Failed {
+            return None;
+        }
+        let exchange = self.last_exchange()?;
         exchange.response.as_ref().filter(|reply| reply.status >= 300).map(|reply| (exchange, reply))
     }
 
     pub fn is_unanswered(&self) -> bool {
         let outcome = self.recording.report().map(|report| report.outcome);
-        // A poll that its step's time cut off was answered many times before.
+        // A timeout can cut off the last request of a poll, so the request before it is looked at too.
         let was_never_answered =
             |step: &StepReport| step.exchanges.iter().rev().take(2).all(|one| one.response.is_none());
         matches!(outcome, Some(Outcome::Unreachable | Outcome::Unknown))
@@ -82,7 +84,7 @@ impl<'r> Failure<'r> {
         }
     }
 
-    /// The same for failures that have one cause, whatever their plans and ids.
+    /// A text that is the same for all failures with one cause, whatever their plans and ids.
     pub fn fingerprint(&self) -> String {
         static VARYING: LazyLock<Regex> = LazyLock::new(|| pattern(r"\b[0-9a-f-]*[0-9][0-9a-f-]*\b|\$\w+"));
         let run_id = self.recording.run_id().unwrap_or("\0");

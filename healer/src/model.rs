@@ -1,4 +1,5 @@
-//! Asks a model about what the rules cannot settle. It sees names and types, and the same guards hold for its answer.
+//! Asks a model about a failure that the rules cannot settle. The model sees only names and types, and its fix must pass
+//! the same checks as a rule's.
 
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -7,9 +8,9 @@ use skillflow_project::outline;
 use skillflow_registry::{Change, Move};
 
 use crate::declared::pointer_of;
-use crate::names::last;
+use crate::names::{last, mentions};
 use crate::refusal::said;
-use crate::rules::{Diagnosis, Proposal, Scene, mentions, sends};
+use crate::rules::{Diagnosis, Proposal, Scene, sends};
 use crate::{Cause, Kind};
 
 /// The most calls to the model in one healing, including those that repair a malformed reply.
@@ -67,7 +68,7 @@ fn evidence(scene: &Scene, diagnosis: &Diagnosis, cause: &Cause) -> Value {
     let exchange = scene.failure.last_exchange();
     let tried: Vec<_> = cause.rounds.iter().map(|round| format!("{}: {}", round.tried, round.result)).collect();
     json!({
-        // An expression holds its expected value.
+        // The text of an expression would show the model its expected value.
         "failure": if scene.failure.assert.is_some_and(|assert| assert.op == "expr") { "an expression failed" } else { &cause.summary },
         "route": exchange.map(|own| &own.route),
         "request_fields": exchange.map(|own| fields(&own.body)),
@@ -81,7 +82,7 @@ fn evidence(scene: &Scene, diagnosis: &Diagnosis, cause: &Cause) -> Value {
     })
 }
 
-/// The inner error is an answer that cannot be used.
+/// The inner error says why the model's reply cannot be used.
 pub(crate) async fn ask(
     model: &Model,
     scene: &Scene<'_>,
@@ -105,7 +106,7 @@ impl Opinion {
         format!("the model `{}` says ({kind}, {:.2}): {}", model.name, self.confidence, self.cause)
     }
 
-    /// Where it is sure enough that no fix is called for.
+    /// The kind of cause, if the model is sure that it is a bug or the environment, so that no fix is needed.
     pub fn verdict(&self) -> Option<Kind> {
         Some(self.kind)
             .filter(|kind| matches!(kind, Kind::Bug | Kind::Environment) && self.confidence >= crate::trial::CONFIDENCE)
@@ -130,7 +131,7 @@ impl Opinion {
         }
         let (exchange, reply) =
             scene.failure.refusal().filter(|(_, reply)| reply.status < 500).ok_or("the request was not refused")?;
-        // A name that the service passes over would only drop the field that it objects to.
+        // Renaming a field to a name that the service ignores would only hide the field that it objects to.
         let is_named = |name: &str| mentions(&said(&reply.body), name) || scene.logged(name).next().is_some();
         let is_a_new_name = |own: &Move| sends(exchange, &own.from) && is_named(last(&own.to));
         let method = exchange.route.split(' ').next().unwrap_or_default();

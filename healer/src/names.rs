@@ -1,5 +1,5 @@
-//! Whether two names mean the same. A word that is not known to add nothing, such as the `list` of `list_price`, makes them
-//! only related.
+//! Decides whether two names mean the same. If one has an extra word that may change its meaning, such as the `list` of
+//! `list_price`, the names are only related.
 
 use std::collections::BTreeSet;
 
@@ -12,11 +12,11 @@ const SYNONYMS: &str = "status state|total amount amt sum|id identifier uuid|qua
     method channel|repository repo|organization org|parameter param|reference ref|signature sign sig|limit size|\
     query q search keyword|get fetch read show retrieve view|create add new open|delete remove|update edit patch modify|\
     created creation|updated modified|color colour|cancel cancelled canceled|address addr|price cost|postcode postalcode zipcode zip";
-/// They hold things, and say nothing of them.
+/// Names of objects that only hold other fields, and add no meaning to them.
 const HOLDERS: &str = "data result payload response body item list record content resource detail info summary attribute \
     value entity object pricing price amount total auth session account meta envelope node row embedded page paging pagination request input param";
 const FILLERS: &str = "x is has current value at by the api v1 v2 v3";
-/// The first word is the same with any of the others.
+/// In each line, the first word keeps its meaning when any of the other words is added to it.
 const COMPANIONS: [&str; 9] = [
     "total price cost grand due payable",
     "amount grand due payable",
@@ -28,13 +28,13 @@ const COMPANIONS: [&str; 9] = [
     "email address",
     "phone number",
 ];
-/// At the end of a name, they only say what its type already does.
+/// At the end of a name, these words only repeat the field's type.
 const TYPE_WORDS: &str = "amount code text string str list array flag date time timestamp";
 const UNITS: &str = "cent minor fen yuan usd ms milli second sec minute hour day kg gram lb percent pct";
-/// What is under one of these is not the thing as it is now.
+/// A field under one of these names does not describe the thing as it is now.
 const QUALIFIERS: &str = "previous prev old expected original cached cache debug echo last initial before legacy history \
     requested snapshot default example parent source draft target next backup shadow simulate simulated sandbox mock dry preview";
-/// Beside an envelope's content.
+/// The fields that an envelope has beside its content.
 const ENVELOPE_FACTS: &str = "code status message msg success ok error errno errcode errmsg meta link page pagination total \
     count size limit offset next cursor request trace id timestamp time version api has more per";
 
@@ -43,9 +43,9 @@ pub(crate) enum Likeness {
     None,
     Related,
     Synonym,
-    /// One has words more that add nothing.
+    /// One name has extra words that do not change its meaning.
     Extended,
-    /// In another case, or another holder.
+    /// The names differ only in letter case or in their holder.
     Same,
 }
 
@@ -95,6 +95,15 @@ pub(crate) fn parent(pointer: &str) -> &str {
     pointer.rsplit_once('/').map_or("", |(parent, _)| parent)
 }
 
+/// Whether the text has the name as a whole word.
+pub(crate) fn mentions(text: &str, name: &str) -> bool {
+    let is_a_letter = |letter: char| letter.is_ascii_alphanumeric() || letter == '_';
+    !name.is_empty()
+        && text
+            .match_indices(name)
+            .any(|(at, _)| !text[..at].ends_with(is_a_letter) && !text[at + name.len()..].starts_with(is_a_letter))
+}
+
 pub(crate) fn is_qualified(pointer: &str) -> bool {
     words(pointer).iter().any(|word| is_in(QUALIFIERS, word))
 }
@@ -107,7 +116,7 @@ pub(crate) fn is_a_variant(old: &str, new: &str) -> bool {
     (is_within(&before, &after) || is_within(&after, &before)) && !has_a_new_unit && !is_qualified(new)
 }
 
-/// Such as `reply_count` for a number that was called `replies`.
+/// Whether the new name says that it counts the old one, such as `reply_count` for a number that was called `replies`.
 pub(crate) fn counts(new: &str, old: &str) -> bool {
     let (added, kept): (Vec<_>, Vec<_>) =
         words(last(new)).into_iter().partition(|word| is_in("count num number of", word));
@@ -118,12 +127,12 @@ pub(crate) fn is_an_envelope_fact(name: &str) -> bool {
     words(name).iter().all(|word| is_in(ENVELOPE_FACTS, word))
 }
 
-/// What a route or a skill is about, whose name may be put before any of its fields.
+/// The words for what a route or a skill is about. A field keeps its meaning with one of them in front, as in `order_id`.
 #[derive(Clone, Default)]
 pub(crate) struct Subject(pub Vec<String>);
 
 impl Subject {
-    /// The last two fixed segments: `/orders/{id}/pay` is about an order and a payment.
+    /// Takes the last two fixed segments, so `/orders/{id}/pay` is about an order and a payment.
     pub fn of_route(route: &str) -> Self {
         let fixed = route.split('/').skip(1).filter(|segment| !skillflow_registry::is_slot(segment));
         Self(fixed.collect::<Vec<_>>().into_iter().rev().take(2).flat_map(words).collect())
@@ -139,7 +148,7 @@ impl Subject {
         words(pointer).iter().all(|word| is_in(HOLDERS, word) || self.has(word))
     }
 
-    /// Of two JSON Pointers or two names.
+    /// Compares two JSON Pointers or two names.
     pub fn likeness(&self, old: &str, new: &str) -> Likeness {
         let shared = parent(old).split('/').zip(parent(new).split('/')).take_while(|(one, other)| one == other).count();
         let [old, new] = [old, new].map(|pointer| {

@@ -13,11 +13,12 @@ use skillflow_runner::{
 use skillflow_validator::ValidPlan;
 use tokio_util::sync::CancellationToken;
 
-/// One step's recorded exchanges, in turn.
+/// A transport that gives one step its recorded responses in order.
 struct Tape {
     left: Mutex<VecDeque<Arc<Exchange>>>,
-    /// Whether the last is given again and again, as to a poll.
+    /// Whether the last response is repeated, which a polling step needs.
     repeats: bool,
+    /// Cancelled when the step sends more requests than were recorded.
     ended: CancellationToken,
 }
 
@@ -49,7 +50,14 @@ impl Transport for Tape {
     }
 }
 
-/// It has no report where it got further than the recording goes.
+impl Tape {
+    fn of(was: &StepReport, repeats: bool) -> Arc<Self> {
+        let left = was.exchanges.iter().filter(|exchange| !exchange.route.is_empty()).cloned().collect();
+        Arc::new(Self { left: Mutex::new(left), repeats, ended: CancellationToken::new() })
+    }
+}
+
+/// Replays the case with these services' adapters. The result has no final report if the case gets further than the recording.
 pub(crate) async fn replay(
     plan: &ValidPlan,
     recorded: &Recording,
@@ -65,14 +73,7 @@ pub(crate) async fn replay(
         Scheduler::new(plan.clone(), RunInfo { id, now: now.unwrap_or_default(), ..RunInfo::default() });
     let (services, mut tapes, mut replayed) = (Arc::new(services), HashMap::new(), Recording::default());
     let (mut commands, mut now) = (VecDeque::from(scheduler.handle(Input::Start, Duration::ZERO)), Duration::ZERO);
-    // Steps that ran at once end in their recorded order, so that the same one fails first.
-    let turn = |command: &Command| match command {
-        Command::Call { step, .. } => Some(recorded.steps().take_while(|was| was.id.index != *step).count()),
-        _ => None,
-    };
-    while let Some(command) =
-        (0..commands.len()).min_by_key(|at| turn(&commands[*at])).and_then(|at| commands.remove(at))
-    {
+    while let Some(command) = take_next(&mut commands, recorded) {
         let input = match command {
             Command::Emit(Event::StepStarted(_)) | Command::Abort { .. } => continue,
             Command::Emit(event) => {
@@ -92,37 +93,18 @@ pub(crate) async fn replay(
                     replayed.events.push(Event::StepFinished(retargeted(was, recorded, &services).into()));
                     return replayed;
                 }
-                // Only plain HTTP can be replayed from its recorded replies.
+                // Only plain HTTP can be replayed from its responses. Any other step gives its recorded output again.
                 let is_plain_http = !abilities.keeps_state && was.exchanges.iter().all(|one| one.protocol.is_none());
                 let report = if was.exchanges.is_empty() || !is_plain_http {
-                    let Some(output) = was
-                        .output
-                        .as_deref()
-                        .cloned()
-                        .filter(|_| was.outcome == Verdict::Passed && own.for_each.is_none())
-                    else {
-                        break;
-                    };
-                    CallReport {
-                        notes: Notes { sighting: was.element.clone(), ..Notes::default() },
-                        ..CallReport::of(Ok(output))
-                    }
+                    let Some(report) = recorded_call(was, own.for_each.is_some()) else { break };
+                    report
                 } else {
-                    let tape = tapes.entry(step).or_insert_with(|| {
-                        let left =
-                            was.exchanges.iter().filter(|exchange| !exchange.route.is_empty()).cloned().collect();
-                        Arc::new(Tape {
-                            left: Mutex::new(left),
-                            repeats: own.until.is_some(),
-                            ended: CancellationToken::new(),
-                        })
-                    });
+                    let tape = tapes.entry(step).or_insert_with(|| Tape::of(was, own.until.is_some()));
                     let session = Session::new(tape.clone(), services.clone(), scheduler.vars());
                     let report = perform(&own.skill, &session, *call, &tape.ended).await;
                     if tape.ended.is_cancelled() {
-                        replayed
-                            .events
-                            .extend(as_far_as_it_got(scheduler.handle(Input::CallEnded { step, report }, now)));
+                        let commands = scheduler.handle(Input::CallEnded { step, report }, now);
+                        replayed.events.extend(as_far_as_it_got(commands));
                         return replayed;
                     }
                     report
@@ -139,7 +121,26 @@ pub(crate) async fn replay(
     replayed
 }
 
-/// A browser step that failed gets past that if an adapter finds one control on the recorded page. No more can be shown.
+/// Takes the next command. Calls come last and in their recorded order, so that the same step fails first.
+fn take_next(commands: &mut VecDeque<Command>, recorded: &Recording) -> Option<Command> {
+    let turn = |command: &Command| match command {
+        Command::Call { step, .. } => Some(recorded.steps().take_while(|was| was.id.index != *step).count()),
+        _ => None,
+    };
+    commands.remove((0..commands.len()).min_by_key(|at| turn(&commands[*at]))?)
+}
+
+/// Makes a call's report from the step's recorded output. A failed step has none, and a `for_each` has one for all its calls.
+fn recorded_call(was: &StepReport, is_for_each: bool) -> Option<CallReport> {
+    if was.outcome != Verdict::Passed || is_for_each {
+        return None;
+    }
+    let notes = Notes { sighting: was.element.clone(), ..Notes::default() };
+    Some(CallReport { notes, ..CallReport::of(Ok(was.output.as_deref()?.clone())) })
+}
+
+/// Marks a failed browser step as passed if an adapter finds exactly one control on the recorded page. A recording cannot
+/// show what would happen after that.
 fn retargeted(was: &StepReport, recorded: &Recording, services: &HashMap<String, Service>) -> StepReport {
     let (mut step, service) = (was.clone(), was.id.service.as_deref().unwrap_or_default());
     let pages = recorded.report().into_iter().flat_map(|report| &report.pages).filter(|page| page.service == service);

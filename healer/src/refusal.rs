@@ -17,7 +17,7 @@ const NAME: &str = r"[A-Za-z_](?:[A-Za-z0-9_.-]*[A-Za-z0-9])?(?:\[[A-Za-z_]+\])?
 /// Words of a refusal that name nothing.
 const PROSE: &str = "a an the is are was in field fields parameter parameters param property header query body request \
     value key argument for or and not now e.g i.e one of default have has be must to when if but by on with";
-/// A name with one of these is the error's own.
+/// A name with one of these words belongs to the error itself, and not to the request.
 const FAULTS: &str = "missing required mandatory invalid error err validation null blank empty unknown";
 
 pub(crate) static WANTS: LazyLock<Regex> = LazyLock::new(|| pattern(&format!("{LACKS}|{STRANGE}|(?i)expected|不支持")));
@@ -65,7 +65,7 @@ fn member(name: &str, value: &Value) -> String {
     }
 }
 
-/// Its words, with each field that it is about in backticks.
+/// The words of a refusal's body, with each field that it is about in backticks.
 pub(crate) fn said(body: &Value) -> String {
     let parts: Vec<_> = match body {
         Value::Null => Vec::new(),
@@ -92,7 +92,7 @@ pub(crate) fn stated_default<'s>(said: &'s str, name: &str, wanted: &[&str]) -> 
     defaults(&rest[..next.unwrap_or(rest.len())]).next()
 }
 
-/// The names that it asks for, of those that `is_new`.
+/// The names that the refusal asks for and that pass `is_new`.
 pub(crate) fn wanted(said: &str, is_new: impl Fn(&str) -> bool) -> Vec<&str> {
     let is_a_name = |name: &&str| {
         !PROSE.split_whitespace().any(|word| word.eq_ignore_ascii_case(name))

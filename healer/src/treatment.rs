@@ -1,4 +1,4 @@
-//! One failure: its diagnosis, and rounds of fixes from the rules, an answer or a model.
+//! Treats one failure: diagnoses it, and then tries fixes from a person's answer, the rules and a model, in that order.
 
 use std::collections::{BTreeSet, VecDeque};
 
@@ -7,12 +7,13 @@ use skillflow_project::{History, ProjectError};
 use skillflow_registry::page::Page;
 
 use crate::failure::Failure;
-use crate::heal::name;
+
 use crate::model::MODEL_CALLS;
 use crate::rules::{self, Diagnosis, Proposal, Scene};
 use crate::trial::Trial;
 use crate::{Cause, Fix, HealError, Healer, Kind, Round, State, absence, model};
 
+/// The most fixes that are tried for one failure.
 const ROUNDS: usize = 3;
 
 pub(crate) struct Treatment<'w> {
@@ -21,7 +22,7 @@ pub(crate) struct Treatment<'w> {
     history: History,
     pages: Vec<Page>,
     changelog: String,
-    /// Read when the first is needed, so that the rules need no key.
+    /// The models are loaded on first use, so that healing by rules needs no key.
     models: Option<Vec<Model>>,
     usage: Usage,
 }
@@ -49,7 +50,7 @@ impl<'w> Treatment<'w> {
         }
     }
 
-    /// With only those fixes that would get the recorded case past its failure.
+    /// Diagnoses a case's failure, and keeps only the fixes that would get its recording past that failure.
     async fn diagnose(&self, number: usize, fingerprint: &str) -> (Cause, Diagnosis) {
         let case = &self.trial.cases[number];
         let failure = case.failure().expect("only a failed case is treated");
@@ -90,71 +91,48 @@ impl<'w> Treatment<'w> {
 
     pub async fn treat(&mut self, number: usize, fingerprint: &str, may_fix: bool) -> Result<Cause, HealError> {
         let (mut cause, diagnosis) = self.diagnose(number, fingerprint).await;
-        // The answer may be for what is left once an envelope is off.
+        // If the rules have a fix, an answer that fits no choice may be meant for the failure that remains after it.
         let is_settled = diagnosis.proposals.iter().any(|one| !one.is_a_guess);
         let answered = self.healer.answer(&cause, &diagnosis.choices);
         let answered = if is_settled { answered.unwrap_or(None) } else { answered? };
         let answered = answered.map(|chosen| Proposal { by: "answer".into(), confidence: 1.0, ..chosen.clone() });
-        let (mut sure, mut guesses): (VecDeque<_>, VecDeque<_>) =
+        let (mut before_model, mut after_model): (VecDeque<_>, VecDeque<_>) =
             answered.into_iter().chain(diagnosis.proposals.clone()).partition(|one| !one.is_a_guess);
-        sure.extend(guesses.pop_front());
-        let (mut asked, is_unsettled) =
-            (0, diagnosis.kind == Kind::Undecided || !diagnosis.choices.is_empty() || !sure.is_empty());
-        // A model is shown exchanges, of which a browser step has none.
-        let is_unsettled = is_unsettled
-            && self.trial.cases[number].failure().is_some_and(|failure| {
-                failure.step.is_none_or(|step| !self.scene(number, &failure).is_on_a_page(step))
-            });
+        before_model.extend(after_model.pop_front());
+        let is_unclear = diagnosis.kind == Kind::Undecided || !diagnosis.choices.is_empty() || !before_model.is_empty();
+        let (may_ask, mut asked) = (is_unclear && self.has_exchanges_to_show(number), 0);
         while may_fix && cause.rounds.len() < ROUNDS {
-            let mut next = sure.pop_front();
-            while next.is_none() && is_unsettled && asked < self.models()?.len() && self.usage.calls < MODEL_CALLS {
+            let mut next = before_model.pop_front();
+            while next.is_none() && may_ask && asked < self.models()?.len() && self.usage.calls < MODEL_CALLS {
                 next = self.consult(asked, number, &diagnosis, &mut cause).await?;
+                // Once a model has given a verdict, the stronger model is not asked.
                 asked += if cause.kind == diagnosis.kind { 1 } else { ROUNDS };
             }
-            let Some(proposal) = next.or_else(|| guesses.pop_front()) else { break };
+            let Some(proposal) = next.or_else(|| after_model.pop_front()) else { break };
             match self.trial.attempt(number, &proposal).await? {
-                Ok(helped) => {
-                    let Proposal { adapter, confidence, by, .. } = proposal;
-                    let cases = helped.into_iter().map(|own| name(&self.trial.cases[own])).collect();
-                    let (mut evidence, description) = (vec![adapter.reason.clone()], adapter.to_string());
-                    evidence.extend(
-                        self.trial
-                            .cases
-                            .iter()
-                            .flat_map(|case| absence::to_check(&case.seen, &adapter))
-                            .collect::<BTreeSet<_>>(),
-                    );
-                    let fix = Some(Fix {
-                        description,
-                        adapter: Some(adapter),
-                        confidence: (confidence * 100.0).round() / 100.0,
-                        by,
-                    });
-                    return Ok(Cause { kind: Kind::Drift, fix, cases, evidence, source: None, ..cause });
-                }
+                Ok(helped) => return Ok(self.fixed(cause, proposal, &helped)),
                 Err(result) => cause.rounds.push(Round { tried: proposal.adapter.change.to_string(), result }),
             }
         }
-        if cause.rounds.len() == ROUNDS {
-            let is_stuck = cause.rounds.iter().all(|round| round.result == cause.rounds[0].result);
-            cause.evidence.push(if is_stuck {
-                format!("the same error came back {ROUNDS} times")
-            } else {
-                format!("{ROUNDS} rounds found no fix")
-            });
-        } else if !diagnosis.choices.is_empty() {
-            (cause.kind, cause.state) = (Kind::Undecided, State::Question);
-            cause.choices = diagnosis.choices.iter().map(|(name, _)| name.clone()).collect();
-            cause.evidence.extend(diagnosis.choices.iter().map(|(_, one)| one.adapter.reason.clone()));
-            cause.evidence.dedup();
-            cause.evidence.retain(|own| !own.contains("no new field of its type"));
-            let all = cause.evidence.clone();
-            cause.evidence.retain(|own| {
-                own.strip_prefix("it says: ")
-                    .is_none_or(|said| all.iter().filter(|one| one.ends_with(said)).count() == 1)
-            });
-        }
+        hand_over(&mut cause, &diagnosis);
         Ok(cause)
+    }
+
+    /// A model is shown requests and responses, and a browser step has none.
+    fn has_exchanges_to_show(&self, number: usize) -> bool {
+        let failure = self.trial.cases[number].failure();
+        failure.is_some_and(|failure| failure.step.is_none_or(|step| !self.scene(number, &failure).is_on_a_page(step)))
+    }
+
+    /// The cause with the fix that worked. `helped` has the positions of the cases that got further.
+    fn fixed(&self, cause: Cause, proposal: Proposal, helped: &[usize]) -> Cause {
+        let (Proposal { adapter, confidence, by, .. }, all) = (proposal, &self.trial.cases);
+        let to_check: BTreeSet<_> = all.iter().flat_map(|case| absence::to_check(&case.seen, &adapter)).collect();
+        let evidence = [adapter.reason.clone()].into_iter().chain(to_check).collect();
+        let (description, confidence) = (adapter.to_string(), (confidence * 100.0).round() / 100.0);
+        let fix = Some(Fix { description, adapter: Some(adapter), confidence, by });
+        let cases = helped.iter().map(|at| all[*at].name()).collect();
+        Cause { kind: Kind::Drift, fix, cases, evidence, source: None, ..cause }
     }
 
     fn models(&mut self) -> Result<&[Model], ProjectError> {
@@ -164,7 +142,7 @@ impl<'w> Treatment<'w> {
         Ok(self.models.as_deref().unwrap_or_default())
     }
 
-    /// Adds what it says to the cause's evidence.
+    /// Asks one of the models for a fix, and adds its opinion to the cause's evidence.
     async fn consult(
         &mut self,
         which: usize,
@@ -193,5 +171,28 @@ impl<'w> Treatment<'w> {
         );
         self.usage = usage;
         Ok(proposal.ok())
+    }
+}
+
+/// Completes a cause that got no fix, either with the reason for giving up or with a question.
+fn hand_over(cause: &mut Cause, diagnosis: &Diagnosis) {
+    if cause.rounds.len() == ROUNDS {
+        let is_stuck = cause.rounds.iter().all(|round| round.result == cause.rounds[0].result);
+        cause.evidence.push(if is_stuck {
+            format!("the same error came back {ROUNDS} times")
+        } else {
+            format!("{ROUNDS} rounds found no fix")
+        });
+    } else if !diagnosis.choices.is_empty() {
+        (cause.kind, cause.state) = (Kind::Undecided, State::Question);
+        cause.choices = diagnosis.choices.iter().map(|(name, _)| name.clone()).collect();
+        cause.evidence.extend(diagnosis.choices.iter().map(|(_, one)| one.adapter.reason.clone()));
+        cause.evidence.dedup();
+        cause.evidence.retain(|line| !line.contains("no new field of its type"));
+        // A choice's reason may quote the refusal, which then needs no line of its own.
+        let all = cause.evidence.clone();
+        cause.evidence.retain(|line| {
+            line.strip_prefix("it says: ").is_none_or(|said| all.iter().filter(|one| one.ends_with(said)).count() == 1)
+        });
     }
 }

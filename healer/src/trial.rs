@@ -1,4 +1,4 @@
-//! The cases under healing, and the stages that a fix must pass on them.
+//! Tries fixes on the cases, against the live service or against their recordings.
 
 use std::collections::HashMap;
 use std::slice;
@@ -14,19 +14,20 @@ use crate::failure::Failure;
 use crate::offline::replay;
 use crate::rules::Proposal;
 
+/// The lowest confidence at which a fix is tried.
 pub(crate) const CONFIDENCE: f64 = 0.75;
 
 pub(crate) struct Case {
     pub plan: ValidPlan,
-    /// What the service last answered.
+    /// The last real run.
     tape: Recording,
-    /// What comes of that with the fixes so far.
+    /// How that run goes with the fixes so far.
     pub seen: Recording,
 }
 
 pub(crate) struct Trial<'t> {
     runner: Runner,
-    /// With the fixes so far.
+    /// The services, with the fixes so far among their adapters.
     pub services: HashMap<String, Service>,
     pub cases: Vec<Case>,
     pub is_live: bool,
@@ -35,6 +36,45 @@ pub(crate) struct Trial<'t> {
 }
 
 impl Case {
+    pub fn name(&self) -> String {
+        skillflow_runner::CaseId::of(&self.plan, 0).name.to_string()
+    }
+
+    /// Replays the last real run with other adapters. If they change a request that was refused, the recorded refusal no
+    /// longer applies, so the result counts as having passed up to there.
+    async fn replay_with(&self, services: &HashMap<String, Service>) -> Recording {
+        let mut replayed = replay(&self.plan, &self.tape, services.clone()).await;
+        let changes_before = Failure::of(&self.tape).and_then(|was| Some(was.last_exchange()?.adapted.len()));
+        let refusal = Failure::of(&replayed).and_then(|failure| failure.refusal());
+        if refusal.is_some_and(|(exchange, _)| Some(exchange.adapted.len()) != changes_before) {
+            replayed.events.retain(|event| matches!(event, Event::StepFinished(_)));
+            for event in &mut replayed.events {
+                if let Event::StepFinished(step) = event {
+                    step.outcome = Verdict::Passed;
+                }
+            }
+        }
+        replayed
+    }
+
+    /// Says why a run with a new adapter speaks against that adapter. With `must_advance`, the same failure as before does.
+    fn objection(&self, recording: &Recording, adapter: &Adapter, must_advance: bool) -> Option<String> {
+        let Some(after) = Failure::of(recording) else {
+            // Only a case that passes is checked here. One that still fails may get more fixes, and is checked at the end.
+            return if is_used(recording, adapter) { crate::absence::in_doubt(recording) } else { None };
+        };
+        let Some(before) = self.failure() else {
+            return Some(format!("{} passed, and then fails: {}", self.plan.name, after.summary()));
+        };
+        let is_new_path_missing = after.refusal().is_some_and(|(exchange, reply)| {
+            matches!(adapter.change, Change::Path(_) | Change::BasePath(_))
+                && exchange.adapted.contains(&adapter.change)
+                && matches!(reply.status, 404 | 405 | 410)
+        });
+        let is_stuck =
+            before.fingerprint() == after.fingerprint() || is_new_path_missing && after.progress <= before.progress;
+        (must_advance && is_stuck).then(|| after.summary())
+    }
     pub fn failure(&self) -> Option<Failure<'_>> {
         Failure::of(&self.seen)
     }
@@ -72,7 +112,7 @@ fn is_used(recording: &Recording, adapter: &Adapter) -> bool {
         || sightings(recording, &adapter.service).any(is_retargeted)
 }
 
-/// The same field may be missing after that, if it also has a new name.
+/// Whether the adapter takes off an envelope. The same field may still be missing afterwards, if it also has a new name.
 fn unwraps(adapter: &Adapter) -> bool {
     matches!(&adapter.change, Change::Response(fields) if fields.to.is_empty())
 }
@@ -86,7 +126,7 @@ fn progress(recording: &Recording) -> usize {
 }
 
 impl<'t> Trial<'t> {
-    /// Live, it runs every case. Otherwise it takes those that have a recording.
+    /// A live trial runs every case first. Otherwise it takes only the cases that have a recording.
     pub async fn begin(
         runner: Runner,
         plans: Vec<(ValidPlan, Option<Recording>)>,
@@ -157,12 +197,13 @@ impl<'t> Trial<'t> {
         services
     }
 
-    /// The cases that call a route of these.
+    /// The positions of the cases that call the route of one of these adapters.
     fn callers(&self, adapters: &[Adapter]) -> Vec<usize> {
         (0..self.cases.len()).filter(|own| adapters.iter().any(|adapter| self.cases[*own].calls(adapter))).collect()
     }
 
-    /// Whether the recorded case gets past its failure with it. A changed request can only be shown to differ.
+    /// Whether the recorded case gets past its failure with this adapter. For an adapter that changes a request, a recording
+    /// can only show that the request is now different.
     pub async fn holds_offline(&self, number: usize, adapter: &Adapter) -> bool {
         let Case { plan, tape, .. } = &self.cases[number];
         if adapter.mistake().is_some()
@@ -182,7 +223,8 @@ impl<'t> Trial<'t> {
                 || progress(&after) == progress(&before) && fingerprint(&after) != fingerprint(&before))
     }
 
-    /// Keeps the fix and gives the cases that it helps, or else says why not.
+    /// Tries a fix for the case at `number`. If it works, it is kept, and the result has the positions of the cases that it
+    /// helps. Otherwise the inner error says why it was rejected.
     pub async fn attempt(
         &mut self,
         number: usize,
@@ -196,56 +238,17 @@ impl<'t> Trial<'t> {
         }
         let may_fail_alike = proposal.is_one_of_several || unwraps(adapter);
         let affected = self.callers(slice::from_ref(adapter));
-        let mut recordings = if self.is_live { self.run(&affected, &services).await? } else { Vec::new() };
-        for &own in affected.iter().filter(|_| !self.is_live) {
-            let case = &self.cases[own];
-            let mut replayed = replay(&case.plan, &case.tape, services.clone()).await;
-            // The recorded refusal was of the request as it was, so the recording ends before it.
-            let is_outdated = |failure: Failure| {
-                failure.refusal().is_some_and(|(exchange, _)| {
-                    Some(exchange.adapted.len())
-                        != Failure::of(&case.tape).and_then(|was| Some(was.last_exchange()?.adapted.len()))
-                })
-            };
-            if Failure::of(&replayed).is_some_and(is_outdated) {
-                replayed.events.retain(|event| matches!(event, Event::StepFinished(_)));
-                replayed.events.iter_mut().for_each(|event| {
-                    if let Event::StepFinished(step) = event {
-                        step.outcome = Verdict::Passed
-                    }
-                });
+        let mut recordings = Vec::new();
+        if self.is_live {
+            recordings = self.run(&affected, &services).await?;
+        } else {
+            for own in affected {
+                recordings.push((own, self.cases[own].replay_with(&services).await));
             }
-            recordings.push((own, replayed));
         }
         for (own, recording) in &recordings {
-            // A case that still fails may get further fixes, so it is looked at once they are all there.
-            let has_passed = Failure::of(recording).is_none() && is_used(recording, adapter);
-            if let Some(doubt) = has_passed.then(|| crate::absence::in_doubt(recording)).flatten() {
-                return Ok(Err(doubt));
-            }
-            let (before, Some(after)) = (self.cases[*own].failure(), Failure::of(recording)) else { continue };
-            let is_not_found = after.refusal().is_some_and(|(exchange, reply)| {
-                matches!(adapter.change, Change::Path(_) | Change::BasePath(_))
-                    && exchange.adapted.contains(&adapter.change)
-                    && matches!(reply.status, 404 | 405 | 410)
-            });
-            match before {
-                None => {
-                    return Ok(Err(format!(
-                        "{} passed, and then fails: {}",
-                        self.cases[*own].plan.name,
-                        after.summary()
-                    )));
-                }
-                Some(before)
-                    if *own == number
-                        && !may_fail_alike
-                        && (before.fingerprint() == after.fingerprint()
-                            || is_not_found && after.progress <= before.progress) =>
-                {
-                    return Ok(Err(after.summary()));
-                }
-                Some(_) => {}
+            if let Some(objection) = self.cases[*own].objection(recording, adapter, *own == number && !may_fail_alike) {
+                return Ok(Err(objection));
             }
         }
         let is_helped = |(own, recording): &&(usize, Recording)| {
@@ -261,8 +264,8 @@ impl<'t> Trial<'t> {
         Ok(Ok(helped))
     }
 
-    /// Takes out adapters whose requests are refused, where a case then gets further and none less far. A service that has
-    /// gone back to its old ways would otherwise get a second adapter to undo the first.
+    /// Removes an adapter whose request is refused, if some case gets further without it and no case gets less far. Otherwise a
+    /// service that has undone a change would get a second adapter to undo the first.
     pub async fn drop_harmful(&mut self) -> Result<Vec<(Adapter, Vec<usize>)>, HealError> {
         let (mut dropped, mut tried) = (Vec::new(), Vec::new());
         if !self.is_live {
@@ -293,7 +296,7 @@ impl<'t> Trial<'t> {
         Ok(dropped)
     }
 
-    /// The adapters without which the cases that call their routes pass all the same.
+    /// Lists the adapters that can be removed, because the cases that call their routes also pass without them.
     pub async fn unneeded(&self, adapters: &[Adapter]) -> Result<Vec<String>, HealError> {
         let mut unneeded = Vec::new();
         for adapter in adapters {
@@ -303,7 +306,7 @@ impl<'t> Trial<'t> {
             }
             let services = self.without(slice::from_ref(adapter));
             let users: Vec<_> = callers.into_iter().filter(|own| self.cases[*own].uses(adapter)).collect();
-            // An answer's field is only moved where it is missing, so such an adapter that is used is needed.
+            // An adapter moves a field of a response only if the field is missing, so if it was used, it is needed.
             if users.is_empty()
                 || !adapter.change.is_of_the_response()
                     && !matches!(adapter.change, Change::Control(_))

@@ -13,7 +13,8 @@ use super::{RETRY_PAUSE, Submitter};
 use crate::connection::may_pass;
 use crate::error::root_cause;
 use crate::limits::{PAYLOAD_BYTES, megabytes};
-use crate::messages::{Case, NoReply};
+use crate::case::Case;
+use crate::messages::NoReply;
 use crate::seal::Sealed;
 use crate::workflow::CaseWorkflow;
 

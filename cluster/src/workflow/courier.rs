@@ -15,11 +15,12 @@ use temporalio_sdk::{
     WorkflowContext,
 };
 
-use super::CaseWorkflow;
+use super::definitions::CaseWorkflow;
 use crate::limits::{ATTEMPTS, SILENCE};
 use crate::messages::{CallResult, Delivery, NoReply, Ticket};
 use crate::seal::Sealed;
-use crate::worker::{Activities, Site};
+use crate::activities::Activities;
+use crate::site::Site;
 
 /// A call keeps its own time limit, which leaves out its wait for `requests_per_second`. This only backs that up.
 const LONGEST_CALL: Duration = Duration::from_secs(31 * 24 * 3600);
@@ -30,17 +31,17 @@ const OFFERS: usize = 8;
 pub(super) struct Courier {
     pub ctx: WorkflowContext<CaseWorkflow>,
     pub site: Arc<Site>,
-    /// Of the payloads in this history.
+    /// The size of all the payloads in this history.
     pub bytes: Rc<Cell<usize>>,
 }
 
 pub(super) struct Route {
-    /// The queue of the one worker that it is for.
+    /// The worker's own queue, if only one worker can take the request.
     pub host: Option<String>,
     pub may_repeat: bool,
     /// What Temporal's pages show.
     pub summary: String,
-    /// Its own, as clean-up must outlive the workflow's.
+    /// Each request has its own token, because clean-up must go on after the workflow is cancelled.
     pub abort: WorkflowCancellationToken,
 }
 
@@ -122,7 +123,7 @@ impl Courier {
 
 fn what_is_known(error: ActivityExecutionError) -> CallError {
     match (&error, error.as_timeout().map(|timeout| timeout.timeout_type())) {
-        // One that has begun answers even when it is cancelled.
+        // An activity that has begun returns a result even if it is cancelled, so this one never began.
         (ActivityExecutionError::Cancelled(_), _) => interrupted(),
         (_, Some(TimeoutType::ScheduleToStart)) => host_is_gone(),
         _ => lost(),

@@ -5,7 +5,7 @@ use skillflow_runner::{Allowance, Event};
 use crate::limits::PAYLOAD_BYTES;
 use crate::messages::Reply;
 use crate::seal::Sealed;
-use crate::worker::Site;
+use crate::site::Site;
 
 pub(super) fn first_that_fits(allowances: &[Allowance], seal: impl FnMut(Allowance) -> Sealed) -> Option<Sealed> {
     allowances.iter().copied().map(seal).find(|sealed| sealed.0.len() <= PAYLOAD_BYTES)

@@ -1,24 +1,18 @@
 //! The workflows. They are replayed from their history on any worker, so they read no clock and do no I/O.
 
 mod courier;
+mod definitions;
 mod drive;
 mod fit;
 
-use std::sync::Arc;
-
 use temporalio_common::data_converters::RawValue;
-use temporalio_macros::{workflow, workflow_methods};
+use temporalio_macros::workflow_methods;
 use temporalio_sdk::{ContinueAsNewOptions, WorkflowContext, WorkflowContextView, WorkflowResult};
 
-pub(crate) use self::drive::Renewal;
+pub(crate) use self::definitions::{CaseWorkflow, RunWorkflow};
 use self::drive::{Drive, End};
 use crate::limits::LONG_TASK;
-use crate::messages::Case;
-use crate::worker::Site;
-
-/// The record of a run. It ends at once, which shows that a worker is there and agrees.
-#[workflow]
-pub(crate) struct RunWorkflow(pub Arc<Site>);
+use crate::case::Case;
 
 #[workflow_methods(factory_only)]
 impl RunWorkflow {
@@ -34,9 +28,7 @@ impl RunWorkflow {
     }
 }
 
-/// One attempt at one case. Its result is the case's events, masked.
-#[workflow]
-pub(crate) struct CaseWorkflow(pub Arc<Site>);
+
 
 #[workflow_methods(factory_only)]
 impl CaseWorkflow {
@@ -46,13 +38,14 @@ impl CaseWorkflow {
         let is_under_way = ctx.is_replaying() || ctx.info().continued_from_run_id().is_some();
         let admitted = site.admit(request.into()).and_then(|case: Case| {
             let plan = site.check(&case.plan)?;
-            let mut steps = plan.steps.iter().filter(|_| !is_under_way);
-            steps.try_for_each(|step| site.equip(&*step.skill, step.identity.as_ref()))?;
+            if !is_under_way {
+                plan.steps.iter().try_for_each(|step| site.equip(&*step.skill, step.identity.as_ref()))?;
+            }
             Ok((plan, case))
         });
         let (plan, case) = match admitted {
             Ok(admitted) => admitted,
-            // It may have something to clean up, so it waits for a worker that agrees.
+            // The case may have something to clean up, so it waits for a worker that has the right project.
             Err(_) if is_under_way => {
                 ctx.force_task_fail(format!("the worker {} differs from the one that began this case", site.name));
                 std::future::pending().await

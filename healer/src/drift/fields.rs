@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use skillflow_connectors::Endpoint;
 use skillflow_registry::{Shape, SkillSpec, plain};
 
-use super::Reach;
+use super::breaks::Reach;
 use crate::declared::{Declared, declared, shown};
 use crate::names::{Subject, parent};
 
@@ -28,12 +28,12 @@ fn gone<'f>(old: &'f Fields, new: &'f Fields, subject: &Subject) -> Vec<(&'f Str
         let added = new.iter().filter(|(own, field)| !old.contains_key(*own) && field.kind() == old[pointer].kind());
         let alike: Vec<_> =
             added.map(|(own, _)| own).filter(|own| subject.likeness(pointer, own).is_enough()).collect();
-        (pointer, alike.first().copied().filter(|_| alike.len() == 1))
+        (pointer, if let [only] = alike[..] { Some(only) } else { None })
     };
     old.keys().filter(is_gone).map(successor).collect()
 }
 
-/// The values of an enum that it no longer has.
+/// The enum values that the new schema no longer has.
 fn dropped(old: &Declared, new: &Declared) -> Vec<Value> {
     let left = new.shape.choices();
     let is_dropped = |value: &&Value| !left.is_empty() && left.iter().all(|own| own.value != *value);

@@ -3,17 +3,14 @@
 use serde_json::{Value, json};
 use skillflow_plan::{Of, Plan, Step};
 
-use super::{Hit, Reach};
+use super::breaks::{Hit, Reach};
 use crate::declared::{pointer_of, pointers_read};
-use crate::names::{last, parent};
-use crate::rules::mentions;
+use crate::names::{last, mentions, parent};
 
 /// What a step's inputs have at a pointer. A reference may hold anything below it.
 fn given<'v>(value: &'v Value, pointer: &str) -> Vec<&'v Value> {
-    let Some(rest) = pointer.strip_prefix('/').filter(|_| !value.as_str().is_some_and(|text| text.starts_with('$')))
-    else {
-        return vec![value];
-    };
+    let is_a_reference = value.as_str().is_some_and(|text| text.starts_with('$'));
+    let (Some(rest), false) = (pointer.strip_prefix('/'), is_a_reference) else { return vec![value] };
     let (name, rest) = rest.split_at(rest.find('/').unwrap_or(rest.len()));
     let inner: Vec<_> = if name == "*" {
         value.as_array().into_iter().flatten().collect()

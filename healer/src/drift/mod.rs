@@ -1,50 +1,23 @@
-//! What a new OpenAPI document breaks, with no request sent.
+//! Compares two OpenAPI documents, and finds the steps that each change breaks. No request is sent.
 
+mod breaks;
 mod fields;
 mod hits;
 
 use std::path::Path;
 
-use serde::Serialize;
-use serde_json::Value;
+
 use skillflow_connectors::Endpoint;
 use skillflow_connectors::openapi::Document;
 use skillflow_plan::Plan;
 use skillflow_project::{History, ProjectError};
 use skillflow_registry::route_key;
 
+use self::breaks::Reach;
+pub use self::breaks::{Break, Hit};
 use crate::names::Subject;
 
-#[derive(Serialize)]
-pub struct Break {
-    /// As the old document names them. Empty for the whole service.
-    pub skill: String,
-    pub route: String,
-    pub change: String,
-    pub fix: String,
-    pub hits: Vec<Hit>,
-    #[serde(skip)]
-    reach: Reach,
-}
-
-#[derive(Serialize)]
-pub struct Hit {
-    pub file: String,
-    /// To the step.
-    pub pointer: String,
-    pub skill: String,
-}
-
-/// Which of a skill's steps a change concerns.
-enum Reach {
-    All,
-    /// Those that give this input; where values are listed, one of them.
-    Giving(String, Vec<Value>),
-    /// Those that give its holder and not it.
-    Lacking(String),
-    Reading(String),
-}
-
+/// Gives a document's base path and its operations.
 fn read(path: &Path, warnings: &mut Vec<String>) -> Result<(String, Vec<Endpoint>), ProjectError> {
     let document = Document::read(path)
         .map_err(|cause| ProjectError::Read { path: path.to_owned(), cause: std::io::Error::other(cause) })?;
@@ -55,8 +28,8 @@ fn read(path: &Path, warnings: &mut Vec<String>) -> Result<(String, Vec<Endpoint
     Ok((base.trim_end_matches('/').to_owned(), import.endpoints))
 }
 
-/// `plans` come with their files. `history` tells which routes the skills in Rust call. What could not be read
-/// of a document is added to `warnings`.
+/// Lists the breaking changes. Each of `plans` comes with the name of its file, and `history` tells which routes the Rust
+/// skills call. Parts of a document that cannot be read are added to `warnings`.
 pub fn drift(
     old: &Path,
     new: &Path,
@@ -67,73 +40,63 @@ pub fn drift(
     let ((old_base, old), (new_base, new), mut breaks) = (read(old, warnings)?, read(new, warnings)?, Vec::new());
     if old_base != new_base {
         let (change, fix) = (format!("the base path {old_base}/ is now {new_base}/"), "change `base_url`".into());
-        breaks.push(Break {
-            skill: String::new(),
-            route: String::new(),
-            change,
-            fix,
-            hits: Vec::new(),
-            reach: Reach::All,
-        });
+        breaks.push(Break::new(String::new(), String::new(), change, fix, Reach::All));
     }
-    let route = |endpoint: &Endpoint| format!("{} {}", endpoint.method, endpoint.path);
     let keys: Vec<_> = new.iter().map(|one| route_key(&route(one))).collect();
     for before in &old {
-        let (name, key) = (&before.spec.name, route_key(&route(before)));
         let mut add = |change: String, fix: String, reach| {
-            breaks.push(Break { skill: name.clone(), route: route(before), change, fix, hits: Vec::new(), reach })
+            breaks.push(Break::new(before.spec.name.clone(), route(before), change, fix, reach))
         };
-        let is_added = |one: &&Endpoint| old.iter().all(|own| own.spec.name != one.spec.name);
-        let by_route = || new.iter().zip(&keys).find(|(one, own)| **own == key && is_added(one)).map(|(one, _)| one);
-        let by_likeness = || {
-            new.iter().filter(is_added).find(|one| {
-                one.method == before.method && Subject::default().likeness(name, &one.spec.name).is_enough()
-            })
-        };
-        let Some(after) = new.iter().find(|one| one.spec.name == *name).or_else(by_route).or_else(by_likeness) else {
-            add("the operation is gone".into(), "rewrite the steps".into(), Reach::All);
-            continue;
-        };
-        if after.spec.name != *name {
-            add(
-                format!("the operation is now `{}`", after.spec.name),
-                "with the new document, `heal` renames the steps".into(),
-                Reach::All,
-            );
+        match successor(before, &old, &new, &keys) {
+            Some(after) => compare(before, after, &mut add),
+            None => add("the operation is gone".into(), "rewrite the steps".into(), Reach::All),
         }
-        if route_key(&route(after)) != key {
-            let adapter = if after.method == before.method {
-                format!(", or an adapter to {}", after.path)
-            } else {
-                String::new()
-            };
-            add(format!("it is now {}", route(after)), format!("use the new document{adapter}"), Reach::All);
-        }
-        if let Some((was, now)) =
-            before.body.as_ref().zip(after.body.as_ref()).filter(|(was, now)| was.media_type != now.media_type)
-        {
-            add(
-                format!("its body is now {}, and not {}", now.media_type, was.media_type),
-                "use the new document".into(),
-                Reach::All,
-            );
-        }
-        fields::compare(before, after, &mut add);
     }
     for one in &mut breaks {
-        let callers =
-            history.all().filter(|(_, own, _)| *own == route_key(&one.route)).flat_map(|(.., passed)| &passed.skills);
-        let named = old.iter().map(|own| &own.spec.name).filter(|name| one.skill.is_empty() || **name == one.skill);
-        let (named, callers): (Vec<_>, Vec<_>) =
-            (named.collect(), callers.filter(|name| **name != one.skill).collect());
+        let passed = history.all().filter(|(_, own, _)| *own == route_key(&one.route));
+        let callers: Vec<_> = passed.flat_map(|(.., passed)| &passed.skills).filter(|name| **name != one.skill).collect();
+        let named: Vec<_> =
+            old.iter().map(|own| &own.spec.name).filter(|name| one.skill.is_empty() || **name == one.skill).collect();
         for (file, plan) in plans {
-            one.hits.extend(hits::of(file, plan, &named, &one.reach).into_iter().chain(hits::of(
-                file,
-                plan,
-                &callers,
-                &Reach::All,
-            )));
+            one.hits.extend(hits::of(file, plan, &named, &one.reach));
+            one.hits.extend(hits::of(file, plan, &callers, &Reach::All));
         }
     }
     Ok(breaks)
+}
+
+fn route(endpoint: &Endpoint) -> String {
+    format!("{} {}", endpoint.method, endpoint.path)
+}
+
+/// Finds an operation in the new document: by its name, or else by its route, or else by a name with the same meaning.
+/// `keys` has the [`route_key`] of each new operation.
+fn successor<'n>(before: &Endpoint, old: &[Endpoint], new: &'n [Endpoint], keys: &[String]) -> Option<&'n Endpoint> {
+    let (name, key) = (&before.spec.name, route_key(&route(before)));
+    let is_added = |one: &&Endpoint| old.iter().all(|own| own.spec.name != one.spec.name);
+    let by_route = || new.iter().zip(keys).find(|(one, own)| **own == key && is_added(one)).map(|(one, _)| one);
+    let is_alike =
+        |one: &&Endpoint| one.method == before.method && Subject::default().likeness(name, &one.spec.name).is_enough();
+    let by_name = new.iter().find(|one| one.spec.name == *name);
+    by_name.or_else(by_route).or_else(|| new.iter().filter(is_added).find(is_alike))
+}
+
+/// Calls `add` with each breaking change to one operation, its fix, and the steps that it affects.
+fn compare(before: &Endpoint, after: &Endpoint, add: &mut impl FnMut(String, String, Reach)) {
+    if after.spec.name != before.spec.name {
+        let change = format!("the operation is now `{}`", after.spec.name);
+        add(change, "with the new document, `heal` renames the steps".into(), Reach::All);
+    }
+    if route_key(&route(after)) != route_key(&route(before)) {
+        let adapter =
+            if after.method == before.method { format!(", or an adapter to {}", after.path) } else { String::new() };
+        add(format!("it is now {}", route(after)), format!("use the new document{adapter}"), Reach::All);
+    }
+    if let (Some(was), Some(now)) = (&before.body, &after.body)
+        && was.media_type != now.media_type
+    {
+        let change = format!("its body is now {}, and not {}", now.media_type, was.media_type);
+        add(change, "use the new document".into(), Reach::All);
+    }
+    fields::compare(before, after, add);
 }

@@ -13,7 +13,7 @@ use crate::names::{Likeness, Subject, words};
 use crate::trial::Case;
 use crate::{Cause, FileChange, Fix, Healer, Kind, State};
 
-/// A skill's new name shows its inputs, so those take another pass.
+/// A plan's inputs can only be checked once its skill is known, so renaming takes several passes.
 const PASSES: usize = 4;
 
 struct Rename {
@@ -21,7 +21,7 @@ struct Rename {
     owner: Option<String>,
     old: String,
     new: Option<String>,
-    /// Each with the pointer of the name.
+    /// Each file that has the old name, with the JSON Pointer to it.
     places: Vec<(PathBuf, String)>,
     cause: Cause,
 }
@@ -33,7 +33,7 @@ pub(crate) struct Renamed {
     others: Vec<Cause>,
 }
 
-/// The suite as it is with the renames.
+/// Finds the renames, and loads the suite as it would be with them.
 pub(crate) fn settle<'p>(healer: &Healer<'p>, selection: &Selection) -> Result<(Renamed, Suite<'p>), ProjectError> {
     let (mut renamed, history, mut suite) =
         (Renamed::default(), healer.project.history(), healer.project.suite(selection)?);
@@ -49,10 +49,10 @@ pub(crate) fn settle<'p>(healer: &Healer<'p>, selection: &Selection) -> Result<(
         let is_known = |mistake: &&Diagnostic| {
             renamed.renames.iter().any(|one| one.new.is_none() && one.cause.summary == mistake.message)
         };
-        let Some(first) = invalid.diagnostics.first().filter(|_| !invalid.diagnostics.iter().any(|one| is_known(&one)))
-        else {
+        let Some(first) = invalid.diagnostics.first() else { continue };
+        if invalid.diagnostics.iter().any(|one| is_known(&one)) {
             continue;
-        };
+        }
         let at = renamed.others.iter().position(|own| own.summary == first.message).unwrap_or(renamed.others.len());
         let cause = Cause {
             evidence: vec![format!("the plan is invalid; {}", first.help)],
@@ -64,7 +64,7 @@ pub(crate) fn settle<'p>(healer: &Healer<'p>, selection: &Selection) -> Result<(
     Ok((renamed, suite))
 }
 
-/// Each with its likeness to the old name, where there is any.
+/// The skills, or the inputs of `owner`, whose names are most like the old name.
 fn candidates(catalogue: &Catalogue, history: &History, owner: Option<&str>, old: &str) -> Vec<(String, Likeness)> {
     let all: Vec<_> = match owner.and_then(|owner| catalogue.spec(owner)) {
         Some(spec) => spec
@@ -79,7 +79,7 @@ fn candidates(catalogue: &Catalogue, history: &History, owner: Option<&str>, old
                 .filter(|(.., passed)| passed.skills.contains(bare))
                 .map(|(service, route, _)| (service, route))
                 .collect();
-            // A skill that passed beside it is another one.
+            // A skill that already existed in passing runs cannot be the new name.
             let is_new = |name: &str| history.all().all(|(.., passed)| !passed.skills.contains(name));
             let skills = catalogue.skills().iter().filter(|skill| is_new(&skill.spec().name) || routes.is_empty());
             let likeness = skills.map(|skill| {
@@ -104,13 +104,56 @@ fn candidates(catalogue: &Catalogue, history: &History, owner: Option<&str>, old
     all.into_iter().filter(|(_, own)| *own >= least).take(8).collect()
 }
 
+impl Rename {
+    /// Chooses the new name for an unknown skill, or for an unknown input of `owner`, or else prepares a question.
+    fn new(
+        owner: Option<&str>,
+        old: &str,
+        mistake: &Diagnostic,
+        healer: &Healer,
+        history: &History,
+    ) -> Result<Self, ProjectError> {
+        let mut cause = Cause::new(&mistake.message, Kind::Undecided, mistake.message.clone());
+        let mut choices = candidates(&healer.project.validator().catalogue, history, owner, old);
+        let is_given = |name: &str| {
+            let pointer = format!("{}/{name}", crate::names::parent(&mistake.pointer));
+            skillflow_project::read_json(Path::new(&mistake.file)).is_ok_and(|plan| plan.pointer(&pointer).is_some())
+        };
+        choices.retain(|(name, _)| owner.is_none() || !is_given(name));
+        let named: Vec<_> = choices.iter().map(|(name, _)| (name.clone(), name.clone())).collect();
+        let chosen = match (healer.answer(&cause, &named)?, &choices[..]) {
+            (Some(name), _) => Some((name.clone(), 1.0, "answer")),
+            (None, [(name, likeness)]) if likeness.is_enough() => Some((name.clone(), likeness.confidence(), "rule")),
+            _ => None,
+        };
+        if let Some((new, confidence, by)) = &chosen {
+            cause.evidence.push(match owner {
+                _ if *by == "answer" => format!("`{new}` was chosen"),
+                Some(owner) => format!("of the inputs of `{owner}`, only `{new}` has a name of the same meaning"),
+                None if Subject::default().likeness(old, new).is_enough() => {
+                    format!("only `{new}` has a name of the same meaning")
+                }
+                None => format!("`{new}` has the route that `{old}` had in passing runs"),
+            });
+            let description = format!("in the plans, `{old}` becomes `{new}`");
+            cause.kind = Kind::Drift;
+            cause.fix = Some(Fix { description, adapter: None, confidence: *confidence, by: by.to_string() });
+        } else if !choices.is_empty() {
+            cause.state = State::Question;
+            cause.choices = choices.into_iter().map(|(name, _)| name).collect();
+        }
+        let (owner, new) = (owner.map(str::to_owned), chosen.map(|(name, ..)| name));
+        Ok(Self { owner, old: old.into(), new, places: Vec::new(), cause })
+    }
+}
+
 impl Renamed {
-    /// Whether it gives a plan a new name.
+    /// Records a mistake that a rename may mend. Gives true if that changes a plan.
     fn add(&mut self, mistake: &Diagnostic, healer: &Healer, history: &History) -> Result<bool, ProjectError> {
         let quoted: Vec<_> = mistake.message.split('`').skip(1).step_by(2).collect();
         let (owner, old) = match (mistake.code, &quoted[..]) {
             (Code::UnknownSkill, [old]) => (None, *old),
-            // One that comes from a matrix or a variable is not written at this place.
+            // An input that comes from a matrix or a variable is not written at this place.
             (Code::UnknownInput, [owner, old]) if crate::names::last(&mistake.pointer) == *old => (Some(*owner), *old),
             _ => return Ok(false),
         };
@@ -120,52 +163,7 @@ impl Renamed {
             .position(|own| (own.owner.as_deref(), own.old.as_str()) == (owner, old))
             .unwrap_or(self.renames.len());
         if at == self.renames.len() {
-            let mut cause = Cause::new(&mistake.message, Kind::Undecided, mistake.message.clone());
-            let mut choices = candidates(&healer.project.validator().catalogue, history, owner, old);
-            let given = |name: &str| {
-                skillflow_project::read_json(Path::new(&mistake.file)).is_ok_and(|plan| {
-                    plan.pointer(&format!("{}/{name}", crate::names::parent(&mistake.pointer))).is_some()
-                })
-            };
-            choices.retain(|(name, _)| owner.is_none() || !given(name));
-            let named: Vec<_> = choices.iter().map(|(name, _)| (name.clone(), name.clone())).collect();
-            let chosen = match (healer.answer(&cause, &named)?, &choices[..]) {
-                (Some(name), _) => Some((name.clone(), 1.0, "answer")),
-                (None, [(name, likeness)]) if likeness.is_enough() => {
-                    Some((name.clone(), likeness.confidence(), "rule"))
-                }
-                _ => None,
-            };
-            match &chosen {
-                Some((new, confidence, by)) => {
-                    let description = format!("in the plans, `{old}` becomes `{new}`");
-                    cause.evidence.push(match owner {
-                        _ if *by == "answer" => format!("`{new}` was chosen"),
-                        Some(owner) => {
-                            format!("of the inputs of `{owner}`, only `{new}` has a name of the same meaning")
-                        }
-                        None if Subject::default().likeness(old, new).is_enough() => {
-                            format!("only `{new}` has a name of the same meaning")
-                        }
-                        None => format!("`{new}` has the route that `{old}` had in passing runs"),
-                    });
-                    (cause.kind, cause.fix) = (
-                        Kind::Drift,
-                        Some(Fix { description, adapter: None, confidence: *confidence, by: by.to_string() }),
-                    );
-                }
-                None if choices.is_empty() => {}
-                None => {
-                    (cause.state, cause.choices) = (State::Question, named.into_iter().map(|(name, _)| name).collect())
-                }
-            }
-            self.renames.push(Rename {
-                owner: owner.map(str::to_owned),
-                old: old.into(),
-                new: chosen.map(|(name, ..)| name),
-                places: Vec::new(),
-                cause,
-            });
+            self.renames.push(Rename::new(owner, old, mistake, healer, history)?);
         }
         let (rename, place) = (&mut self.renames[at], (PathBuf::from(&mistake.file), mistake.pointer.clone()));
         let is_new = !rename.places.contains(&place);
@@ -174,7 +172,7 @@ impl Renamed {
         Ok(is_new && rename.new.is_some())
     }
 
-    /// The new texts, by real path.
+    /// The text of each plan with the wanted renames applied, by its canonical path.
     fn drafts(&self, is_wanted: impl Fn(&Rename) -> bool) -> Result<HashMap<PathBuf, String>, ProjectError> {
         let mut drafts = HashMap::new();
         for (rename, new) in
@@ -197,7 +195,7 @@ impl Renamed {
         Ok(drafts)
     }
 
-    /// Settles each rename's state by the cases that now call its skill, and gives the files of those that hold.
+    /// Sets each rename's state from the cases that now call its skill, and gives the changed files for the renames that work.
     pub fn verify(&mut self, cases: &[Case], is_live: bool) -> Result<Vec<FileChange>, ProjectError> {
         for rename in &mut self.renames {
             let Some(skill) = rename.new.as_ref().map(|new| rename.owner.as_ref().unwrap_or(new)) else { continue };

@@ -1,4 +1,5 @@
-//! A browser step that failed: its control is renamed, moved, or gone. Only a control that is new on the page can be it.
+//! Diagnoses a browser step whose control has been renamed, moved or removed. Only a control that is new on the page can be
+//! its replacement.
 
 use skillflow_project::{Surroundings, page_pattern};
 use skillflow_registry::page::{Control, Locator, Retarget, Sighting, Snapshot, WEB_ACTION, Wording};
@@ -10,7 +11,7 @@ use super::{Diagnosis, Proposal, Scene};
 use crate::Kind;
 use crate::names::Subject;
 
-/// What pages say for one and the same thing.
+/// Each line has labels that mean the same.
 const SYNONYMS: [&str; 12] = [
     "log in|login|sign in|signin|log on|登录|登陆",
     "log out|logout|sign out|signout|退出|退出登录|注销",
@@ -25,7 +26,7 @@ const SYNONYMS: [&str; 12] = [
     "ok|confirm|确定|确认",
     "next|continue|下一步|继续",
 ];
-/// Those that a page may swap for each other.
+/// A page may change a control's role within one of these groups.
 const FAMILIES: [&[&str]; 3] = [
     &["button", "link", "menuitem", "tab"],
     &["textbox", "searchbox", "spinbutton", "combobox"],
@@ -33,22 +34,27 @@ const FAMILIES: [&[&str]; 3] = [
 ];
 const LANDMARKS: [&str; 6] = ["main", "navigation", "banner", "contentinfo", "complementary", "search"];
 
-/// From the strongest to the weakest.
+/// How much a control resembles the missing one, from the strongest evidence to the weakest.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Likeness {
-    /// Under another role, or in another place.
+    /// It has the same name, with another role or in another place.
     SameName,
     Synonym,
-    /// Only a live run can bear these two out.
+    /// Only a live run can confirm this and the next one.
     SharedWords,
     SamePlace,
-    /// Only a person can.
+    /// Only a person can confirm it.
     Doubtful,
 }
 
+/// The most controls that a person is offered.
+const CHOICES: usize = 8;
+
+/// A control that a step did not find.
 struct Miss<'m> {
     locator: &'m Locator,
     page: &'m Snapshot,
+    /// The controls that were around it, in a passing run or on a captured page.
     known: Option<Surroundings>,
     is_an_action: bool,
 }
@@ -92,38 +98,17 @@ pub(super) fn diagnose(scene: &Scene, step: &StepReport) -> Diagnosis {
             ),
         };
     };
-    let proposal = |&(likeness, at): &(Likeness, usize)| {
-        let to = page.controls[at].shortest_locator(&page.controls)?;
-        let to = if miss.is_in_place(&page.controls[at]) && !locator.within.is_empty() {
-            Locator { within: locator.within.clone(), ..to }
-        } else {
-            to
-        };
-        let (confidence, why) = match likeness {
-            Likeness::SameName => (0.9, "has its name"),
-            Likeness::Synonym => (0.85, "has a name of the same meaning"),
-            Likeness::SharedWords => (0.8, "has its words and a neighbour of its"),
-            Likeness::SamePlace => (0.75, "stands between the same neighbours"),
-            Likeness::Doubtful => (0.5, "may be it"),
-        };
-        let (name, reason) = (to.to_string(), format!("the {locator} is missing, and the {to} {why}"));
-        let change = Change::Control(Retarget { from: locator.clone(), to }.into());
-        let proposal = Proposal::new(failure.service(), &format!("GET {pattern}"), change, confidence, reason);
-        Some((
-            name.replace('"', "").replace(' ', "_"),
-            if likeness >= Likeness::SharedWords { proposal.guessed() } else { proposal },
-        ))
-    };
+    let proposal =
+        |&(likeness, at): &(Likeness, usize)| miss.proposal(&page.controls[at], likeness, failure.service(), &pattern);
     let mut diagnosis = Diagnosis::new(Kind::Undecided, None);
-    match found.iter().filter(|(own, _)| *own == best).count() {
-        1 if best != Likeness::Doubtful => diagnosis.proposals.extend(proposal(&found[0]).map(|(_, one)| one)),
-        _ => {}
+    if best != Likeness::Doubtful && found.iter().filter(|(own, _)| *own == best).count() == 1 {
+        diagnosis.proposals.extend(proposal(&found[0]).map(|(_, proposal)| proposal));
     }
-    // A person's word takes no live run.
-    let choices = found.iter().filter_map(proposal).map(|(name, one)| (name, Proposal { is_a_guess: false, ..one }));
-    diagnosis
-        .choices
-        .extend(choices.filter(|_| diagnosis.proposals.iter().all(|one| one.is_a_guess)).take(8).collect::<Vec<_>>());
+    if diagnosis.proposals.iter().all(|proposal| proposal.is_a_guess) {
+        // A fix that a person chooses needs no live run.
+        let chosen = |(name, proposal)| (name, Proposal { is_a_guess: false, ..proposal });
+        diagnosis.choices.extend(found.iter().filter_map(proposal).map(chosen).take(CHOICES));
+    }
     diagnosis
 }
 
@@ -150,6 +135,25 @@ fn from_the_library(scene: &Scene, sighting: &Sighting) -> Option<Surroundings> 
 }
 
 impl Miss<'_> {
+    /// Proposes to use this control instead, and gives the answer that chooses it.
+    fn proposal(&self, control: &Control, likeness: Likeness, service: &str, path: &str) -> Option<(String, Proposal)> {
+        let (from, mut to) = (self.locator.clone(), control.shortest_locator(&self.page.controls)?);
+        if self.is_in_place(control) && !from.within.is_empty() {
+            to.within.clone_from(&from.within);
+        }
+        let (confidence, why) = match likeness {
+            Likeness::SameName => (0.9, "has its name"),
+            Likeness::Synonym => (0.85, "has a name of the same meaning"),
+            Likeness::SharedWords => (0.8, "has its words and a neighbour of its"),
+            Likeness::SamePlace => (0.75, "stands between the same neighbours"),
+            Likeness::Doubtful => (0.5, "may be it"),
+        };
+        let answer = to.to_string().replace('"', "").replace(' ', "_");
+        let reason = format!("the {from} is missing, and the {to} {why}");
+        let change = Change::Control(Retarget { from, to }.into());
+        let proposal = Proposal::new(service, &format!("GET {path}"), change, confidence, reason);
+        Some((answer, if likeness >= Likeness::SharedWords { proposal.guessed() } else { proposal }))
+    }
     fn is_in_place(&self, control: &Control) -> bool {
         Locator { within: self.locator.within.clone(), ..Locator::default() }.fits(control)
     }
@@ -176,7 +180,7 @@ impl Miss<'_> {
         let shares_words = Wording::of(&name.to_lowercase()).is_in(&control.name)
             || Wording::of(&control.name.to_lowercase()).is_in(name);
         if !self.is_in_place(control) {
-            // In another row it would be another thing's.
+            // A control with the same name in another row belongs to another thing.
             let has_left = LANDMARKS.contains(&within.as_str()) || all.iter().any(|other| self.is_in_place(other));
             let is_alone = self.known.is_some()
                 && all.iter().filter(|other| other.role == control.role && old.is(&other.name)).count() == 1;
@@ -186,7 +190,7 @@ impl Miss<'_> {
                 Likeness::Doubtful
             });
         }
-        // It may only have been on the page under another role, with nothing to say so.
+        // A control with another role may have been on the page all along.
         let is_comparable = control.role == *role || role.is_empty();
         Some(match () {
             _ if old.is(&control.name) && self.known.is_some() => Likeness::SameName,

@@ -1,36 +1,18 @@
 //! A step's call as an activity: where it goes, whether it may be repeated, and what comes of it.
 
-use std::time::Duration;
-
 use futures::FutureExt;
-use serde::{Deserialize, Serialize};
 use skillflow_registry::Effect;
-use skillflow_runner::{Call, CallError, CallReport, Input, Outcome};
+use skillflow_runner::{CallError, CallReport, Input, Outcome};
 use temporalio_sdk::WorkflowCancellationToken;
 
 use super::{Done, Drive};
+use crate::case::Job;
 use crate::limits::{ANSWER_BYTES, HISTORY_BYTES, HISTORY_EVENTS, MESSAGE_BYTES, PAYLOAD_BYTES, megabytes};
 use crate::messages::{CallResult, Delivery, Errand, Performed, Ticket};
 use crate::workflow::courier::{Route, host_is_gone, interrupted};
 
-#[derive(Clone, Serialize, Deserialize)]
-pub(super) struct Job {
-    step: usize,
-    call: Call,
-    pause: Duration,
-    repeated: bool,
-    /// Once it has been carried out, and only its answer is left to collect.
-    ticket: Option<Ticket>,
-}
-
-impl Job {
-    pub fn new(step: usize, call: Call, pause: Duration) -> Self {
-        Self { step, call, pause, repeated: false, ticket: None }
-    }
-}
-
 impl Drive {
-    /// Whether there was a call that could be dealt with now.
+    /// Sends the next call that is waiting. Gives false if there is none, or no room for one.
     pub(super) fn send_next(&mut self) -> bool {
         let in_flight: usize = self.calling.values().map(|(_, bytes)| bytes).sum();
         let Some(job) = self.state.unsent.pop_front_if(|_| in_flight + PAYLOAD_BYTES <= MESSAGE_BYTES) else {
@@ -125,7 +107,7 @@ impl Drive {
                 let Performed { mut report, cookie_changes, began, ended } = *performed;
                 self.state.cookies.apply(cookie_changes);
                 (report.began, report.repeated) = (Some(self.since_start(began)), report.repeated || job.repeated);
-                // When it ended, however long the news took.
+                // The scheduler gets the time at which the call ended, however long its result took to arrive.
                 let now = self.since_start(ended).min(self.now());
                 self.inputs.push_back((Input::CallEnded { step: job.step, report }, now));
             }

@@ -10,42 +10,30 @@ use std::time::{Duration, SystemTime};
 
 use futures::FutureExt;
 use futures::future::LocalBoxFuture;
-use serde::{Deserialize, Serialize};
+
 use serde_json::{Map, Value};
-use skillflow_registry::Cookies;
+
 use skillflow_registry::page::Snapshot;
 use skillflow_runner::{CallError, CallReport, Command, Event, Input, Scheduler};
 use skillflow_validator::ValidPlan;
 use temporalio_sdk::{TimerOptions, WorkflowCancellationToken, WorkflowContext};
 
-use self::calls::Job;
-pub(crate) use self::renewal::Renewal;
-use super::CaseWorkflow;
+
+use super::definitions::CaseWorkflow;
 use super::courier::Courier;
 use super::fit::sealed_events;
-use crate::messages::{Case, Delivery};
+use crate::case::{Case, Job, Renewal, State};
+use crate::messages::Delivery;
 use crate::seal::Sealed;
-use crate::worker::Site;
+use crate::site::Site;
 
 /// Temporal's timers take about a second at the least, which would stretch a short `within`.
 const SHORTEST_TIMER: Duration = Duration::from_secs(1);
 
 pub(super) enum End {
     Finished(Sealed),
-    /// To go on in a new history.
+    /// The case continues in a new history, with this input.
     Renewed(Sealed),
-}
-
-#[derive(Clone, Serialize, Deserialize)]
-struct State {
-    started: SystemTime,
-    events: Vec<Event>,
-    cookies: Cookies,
-    /// The queue of the worker that has its browser, while that lives.
-    host: Option<String>,
-    unsent: VecDeque<Job>,
-    /// By step, as times since the start.
-    alarms: BTreeMap<usize, Duration>,
 }
 
 enum Done {
@@ -62,7 +50,7 @@ pub(super) struct Drive {
     scheduler: Scheduler,
     vars: Map<String, Value>,
     state: State,
-    /// For the scheduler, each with its time. Zero leaves its clock as it is.
+    /// The inputs that wait for the scheduler, each with its time. A time of zero leaves the scheduler's clock as it is.
     inputs: VecDeque<(Input, Duration)>,
     /// By step: the wait that goes with its next call.
     pauses: BTreeMap<usize, Duration>,
@@ -70,7 +58,7 @@ pub(super) struct Drive {
     /// By step: how to stop its call, and the call's size.
     calling: BTreeMap<usize, (WorkflowCancellationToken, usize)>,
     is_looking: bool,
-    /// Of the answers in this history.
+    /// The size as JSON of all the results in this history.
     weight: usize,
     /// The history's events and bytes before which no renewal is tried.
     next_renewal: (u32, usize),
@@ -163,7 +151,7 @@ impl Drive {
         }
     }
 
-    /// In a fixed order, as a replay must make the same choice.
+    /// Waits for the next thing to finish. They are polled in a fixed order, because a replay must make the same choice.
     async fn next_done(&mut self) -> Done {
         std::future::poll_fn(|cx| {
             let ready = self.pending.iter_mut().enumerate().find_map(|(at, one)| match one.poll_unpin(cx) {

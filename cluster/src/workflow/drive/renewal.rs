@@ -1,25 +1,18 @@
-//! When a case goes on in a new history, and what it takes along.
+//! Decides when a case continues in a new history, and packs up its state for that.
 
-use serde::{Deserialize, Serialize};
-use skillflow_runner::{Allowance, Progress};
+use skillflow_runner::Allowance;
 
-use super::{Drive, State};
+use super::Drive;
+use crate::case::{Case, Renewal};
 use crate::limits::LIGHT_BYTES;
-use crate::messages::Case;
 use crate::seal::Sealed;
 use crate::workflow::courier::Courier;
 use crate::workflow::fit::first_that_fits;
 
 /// How much a history grows, in events or bytes, before a case that was too large to move is tried again.
 const RENEWAL_GAP: (u32, usize) = (2_000, 4_000_000);
-/// Of JSON. Past this, large evidence is left behind however well it compresses: masking it all could outlast a task.
+/// Past this much JSON, large bodies are left behind however well they compress, because masking them could outlast a task.
 const HEAVY_BYTES: usize = 64_000_000;
-
-#[derive(Serialize, Deserialize)]
-pub(crate) struct Renewal {
-    pub(super) progress: Progress,
-    pub(super) state: State,
-}
 
 impl Drive {
     pub(super) fn wants_renewal(&self) -> bool {
@@ -30,7 +23,7 @@ impl Drive {
             && (ctx.history_length() >= events || bytes.get() >= size)
     }
 
-    /// The case as a new history begins with it, if that fits into a payload.
+    /// Gives the input for the new history, if it fits into a payload.
     pub(super) fn renewal(&mut self) -> Option<Sealed> {
         let Courier { ctx, site, bytes } = &self.courier;
         self.next_renewal = (ctx.history_length() + RENEWAL_GAP.0, bytes.get() + RENEWAL_GAP.1);

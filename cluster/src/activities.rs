@@ -1,4 +1,5 @@
-//! What a workflow can ask of a worker. Whatever goes wrong is in the answer, so Temporal repeats only what was lost.
+//! The activities that a workflow can ask a worker to run. An activity returns its failures as ordinary results, so that
+//! Temporal retries it only if it was lost.
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
@@ -8,7 +9,7 @@ use serde_json::{Map, Value};
 use skillflow_registry::page::Snapshot;
 use skillflow_registry::{Effect, Kept, Learnt, Lookup, Session};
 use skillflow_runner::{CallError, CallReport, Outcome, perform};
-use temporalio_client::ActivityIdentifier;
+use temporalio_client::{ActivityIdentifier, UntypedWorkflow};
 use temporalio_client::errors::{AsyncActivityError, WorkflowGetResultError};
 use temporalio_common::data_converters::RawValue;
 use temporalio_macros::activities;
@@ -17,11 +18,11 @@ use tokio::runtime::Handle;
 use tokio::time::sleep;
 use tokio_util::sync::CancellationToken;
 
-use super::Site;
+use crate::site::Site;
 use crate::limits::{ANSWER_BYTES, HEARTBEAT, LIGHT_BYTES, PAYLOAD_BYTES};
 use crate::messages::{CallResult, Delivery, Errand, Performed, Reply, Ticket};
 use crate::seal::{Sealed, json};
-use crate::workflow::CaseWorkflow;
+
 
 /// How long a large answer waits to be fetched.
 const HELD_FOR: Duration = Duration::from_secs(3_600);
@@ -36,9 +37,9 @@ pub struct Activities {
 
 #[derive(Default)]
 struct Held {
-    /// Of the cases that stay here, by workflow.
+    /// The sessions of the cases that stay on this worker, by workflow id.
     sessions: HashMap<String, Arc<Session>>,
-    /// Their browser, which ends with the last of them.
+    /// The browser that those sessions share. It closes when the last of them ends.
     browser: Weak<Kept>,
     answers: HashMap<u64, Sealed>,
 }
@@ -87,7 +88,7 @@ impl Activities {
         &self.own_queue
     }
 
-    /// Ends when it holds no case and no answer.
+    /// Waits until this worker holds no case and no large result.
     pub async fn emptied(&self) {
         let is_empty = |held: MutexGuard<Held>| held.sessions.is_empty() && held.answers.is_empty();
         while !is_empty(self.held()) {
@@ -103,7 +104,7 @@ impl Activities {
         self.held().sessions.get(ctx.info().workflow_id.as_ref()?).cloned()
     }
 
-    /// `work` gives its answer, or a refusal.
+    /// Runs `work`, which gives a result or a refusal, and sends heartbeats meanwhile.
     async fn with_heartbeats(
         &self,
         ctx: &ActivityContext,
@@ -129,7 +130,7 @@ impl Activities {
         let browser = held.browser.upgrade().unwrap_or_default();
         held.browser = Arc::downgrade(&browser);
         held.sessions.insert(id.clone(), self.session(browser, vars));
-        let (this, case) = (self.clone(), ctx.client().get_workflow_handle::<CaseWorkflow>(&id));
+        let (this, case) = (self.clone(), ctx.client().get_workflow_handle::<UntypedWorkflow>(&id));
         self.skills.spawn(async move {
             while let Err(WorkflowGetResultError::Rpc(_)) = case.get_result(Default::default()).await {
                 sleep(HEARTBEAT).await;
@@ -145,7 +146,8 @@ impl Activities {
             return Err(site.refuse(format!("it has no skill `{skill}`")));
         };
         site.equip(&**skill, call.identity.as_ref())?;
-        let session = self.hosted(&ctx).filter(|_| ctx.info().task_queue == self.own_queue).unwrap_or_else(|| {
+        let hosted = if ctx.info().task_queue == self.own_queue { self.hosted(&ctx) } else { None };
+        let session = hosted.unwrap_or_else(|| {
             let session = self.session(Arc::default(), vars);
             session.set_cookies(&cookies);
             session
@@ -203,7 +205,8 @@ impl Activities {
     }
 }
 
-/// A worker that was frozen or cut off may hold a write that its case has given up on, and has cleaned up after.
+/// Asks the server whether the case still waits for this write. If the worker was frozen or cut off, the case may have given
+/// up on the write and already run its clean-up.
 async fn is_still_wanted(ctx: &ActivityContext) -> bool {
     let task = ActivityIdentifier::from_task_token(ctx.info().task_token.clone().into());
     let task = ctx.client().get_async_activity_handle(task);

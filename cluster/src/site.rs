@@ -1,4 +1,4 @@
-//! A worker's project, and which work it takes.
+//! A worker's project, and the checks that decide whether the worker accepts a request.
 
 use serde::de::DeserializeOwned;
 use skillflow_project::Project;
@@ -30,7 +30,7 @@ impl Site {
         })
     }
 
-    /// The request's body, or the sealed refusal.
+    /// Opens a request. If its sender has another project or key, the error is the sealed refusal to send back.
     pub fn admit<T: DeserializeOwned>(&self, request: Sealed) -> Result<T, Sealed> {
         self.read(request).inspect_err(|_| {
             (self.say)(&format!("Refused work from a run with another catalogue, environment or {KEY_VARIABLE}"));
@@ -44,7 +44,7 @@ impl Site {
         }
     }
 
-    /// Whether it would take work from the sender.
+    /// Tells the sender whether this worker would accept its work.
     pub fn greet(&self, request: Sealed) -> Sealed {
         self.read(request).map_or_else(|refusal| refusal, |()| self.party.seal.close_masked(&Reply::Ok(())))
     }
@@ -59,7 +59,7 @@ impl Site {
         self.party.seal.close_masked(&Reply::<()>::Err(WorkerRefusal { worker: self.name.clone(), reason }))
     }
 
-    /// The case with this worker's skills and secrets.
+    /// Validates the case with this worker's skills and secrets.
     pub fn check(&self, case: &Portable) -> Result<ValidPlan, Sealed> {
         self.project.validator().validate_portable(case).map_err(|invalid| {
             let first = invalid.diagnostics.first().map(|one| format!(", at line {}: {}", one.line, one.message));

@@ -1,7 +1,6 @@
-//! A worker: it polls the team's queue, and one of its own for the cases and answers that it holds.
+//! A worker. It polls the team's queue, and a queue of its own for the cases and the large results that only it holds.
 
-mod activities;
-mod site;
+
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -12,22 +11,22 @@ use temporalio_sdk::runtime::worker_tuner::{FixedSizeSlotSupplier, TunerHolder};
 use temporalio_sdk::{Runtime, Worker, WorkerOptions};
 use tokio_util::sync::CancellationToken;
 
-pub(crate) use self::activities::Activities;
-pub(crate) use self::site::Site;
+use crate::activities::Activities;
+use crate::site::Site;
 use crate::connection::Server;
 use crate::error::root_cause;
 use crate::limits::HEARTBEAT;
 use crate::workflow::{CaseWorkflow, RunWorkflow};
 use crate::{ClusterError, Target};
 
-/// Above any `--jobs`: a call that waited on the worker's own queue would pass for a sign of its death.
+/// More than any `--jobs`, because a call that had to wait on the worker's own queue would look as if the worker had died.
 const SLOTS: usize = 2_048;
 /// How long a case waits for the worker that has it in memory, before another reads its history.
 const STICKINESS: Duration = Duration::from_secs(3);
 /// How long a worker that is stopping goes on with the cases whose browser it has.
 const FAREWELL: Duration = Duration::from_secs(25);
 
-/// Carries out at most `jobs` calls at once. After `stop` it takes no more, and ends when those have.
+/// Runs a worker that carries out at most `jobs` calls at once. After `stop`, it finishes the calls in progress and ends.
 pub async fn work(
     project: Project,
     target: Target,
