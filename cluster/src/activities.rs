@@ -9,8 +9,8 @@ use serde_json::{Map, Value};
 use skillflow_registry::page::Snapshot;
 use skillflow_registry::{Effect, Kept, Learnt, Lookup, Session};
 use skillflow_runner::{CallError, CallReport, Outcome, perform};
-use temporalio_client::{ActivityIdentifier, UntypedWorkflow};
 use temporalio_client::errors::{AsyncActivityError, WorkflowGetResultError};
+use temporalio_client::{ActivityIdentifier, UntypedWorkflow};
 use temporalio_common::data_converters::RawValue;
 use temporalio_macros::activities;
 use temporalio_sdk::activities::{ActivityContext, ActivityError};
@@ -18,11 +18,10 @@ use tokio::runtime::Handle;
 use tokio::time::sleep;
 use tokio_util::sync::CancellationToken;
 
-use crate::site::Site;
 use crate::limits::{ANSWER_BYTES, HEARTBEAT, LIGHT_BYTES, PAYLOAD_BYTES};
 use crate::messages::{CallResult, Delivery, Errand, Performed, Reply, Ticket};
 use crate::seal::{Sealed, json};
-
+use crate::site::Site;
 
 /// How long a large answer waits to be fetched.
 const HELD_FOR: Duration = Duration::from_secs(3_600);

@@ -13,7 +13,6 @@ use skillflow_runner::{Call, CallReport};
 use crate::ClusterError;
 use crate::seal::{KEY_VARIABLE, Seal, Sealed, Unopened};
 
-
 /// The submitter or a worker, as it reads and writes messages.
 pub(crate) struct Party {
     pub seal: Seal,

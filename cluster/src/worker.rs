@@ -1,7 +1,5 @@
 //! A worker. It polls the team's queue, and a queue of its own for the cases and the large results that only it holds.
 
-
-
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -12,10 +10,10 @@ use temporalio_sdk::{Runtime, Worker, WorkerOptions};
 use tokio_util::sync::CancellationToken;
 
 use crate::activities::Activities;
-use crate::site::Site;
 use crate::connection::Server;
 use crate::error::root_cause;
 use crate::limits::HEARTBEAT;
+use crate::site::Site;
 use crate::workflow::{CaseWorkflow, RunWorkflow};
 use crate::{ClusterError, Target};
 

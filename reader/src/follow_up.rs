@@ -6,7 +6,7 @@ use serde_json::json;
 use skillflow_plan::{Plan, Step};
 use skillflow_registry::plain;
 
-use crate::sketch::{Call, Sketch, said, set, value_at};
+use crate::sketch::{Call, Sketch, said, set};
 use crate::split::Clause;
 use crate::words::{Role, Token, Words};
 use crate::{DoubtKind, Draft, only};
@@ -181,12 +181,12 @@ impl Sketch<'_> {
             found
                 .given
                 .iter()
-                .all(|given| value_at(&self.calls[*call].step, &self.words.inputs(found.skill)[given.input]).is_some())
+                .all(|given| self.words.inputs(found.skill)[given.input].value_in(&self.calls[*call].step).is_some())
         };
         let (call, found) = only(takers.iter()).or_else(|| only(takers.iter().filter(has_it)))?.clone();
         for given in &found.given {
             let field = &self.words.inputs(found.skill)[given.input];
-            let old = value_at(&self.calls[call].step, field).map(plain).unwrap_or_default();
+            let old = field.value_in(&self.calls[call].step).map(plain).unwrap_or_default();
             if let Some(variable) = old
                 .strip_prefix("$vars.")
                 .filter(|_| json!(self.request.earlier).to_string().matches(&old[1..]).count() > 1)

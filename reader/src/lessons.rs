@@ -9,7 +9,6 @@ use skillflow_registry::page::{Control, Locator, Page, Wording};
 use skillflow_registry::plain;
 
 use crate::Vocabulary;
-use crate::sketch::value_at;
 use crate::words::Words;
 
 static LACKS: LazyLock<Regex> = LazyLock::new(|| {
@@ -37,7 +36,7 @@ impl Lesson {
         let spaced = message.replace(|mark: char| !mark.is_alphanumeric() && mark != '_', " ");
         let tokens = words.tokens(&spaced, 0..spaced.len());
         let is_lacked = |(_, field): &(usize, &crate::vocabulary::Field)| {
-            value_at(step, field).is_none()
+            field.value_in(step).is_none()
                 && Words::new(&tokens).find(&field.labels[..1]).is_some()
                 && LACKS.is_match(message)
         };

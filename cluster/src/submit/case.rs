@@ -10,10 +10,10 @@ use tokio::time::sleep;
 use tokio_util::sync::CancellationToken;
 
 use super::{RETRY_PAUSE, Submitter};
+use crate::case::Case;
 use crate::connection::may_pass;
 use crate::error::root_cause;
 use crate::limits::{PAYLOAD_BYTES, megabytes};
-use crate::case::Case;
 use crate::messages::NoReply;
 use crate::seal::Sealed;
 use crate::workflow::CaseWorkflow;

@@ -16,10 +16,10 @@ use temporalio_sdk::{
 };
 
 use super::definitions::CaseWorkflow;
+use crate::activities::Activities;
 use crate::limits::{ATTEMPTS, SILENCE};
 use crate::messages::{CallResult, Delivery, NoReply, Ticket};
 use crate::seal::Sealed;
-use crate::activities::Activities;
 use crate::site::Site;
 
 /// A call keeps its own time limit, which leaves out its wait for `requests_per_second`. This only backs that up.

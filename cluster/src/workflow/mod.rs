@@ -11,8 +11,8 @@ use temporalio_sdk::{ContinueAsNewOptions, WorkflowContext, WorkflowContextView,
 
 pub(crate) use self::definitions::{CaseWorkflow, RunWorkflow};
 use self::drive::{Drive, End};
-use crate::limits::LONG_TASK;
 use crate::case::Case;
+use crate::limits::LONG_TASK;
 
 #[workflow_methods(factory_only)]
 impl RunWorkflow {
@@ -27,8 +27,6 @@ impl RunWorkflow {
         self.0.greet(request.into()).into()
     }
 }
-
-
 
 #[workflow_methods(factory_only)]
 impl CaseWorkflow {

@@ -6,7 +6,6 @@ mod hits;
 
 use std::path::Path;
 
-
 use skillflow_connectors::Endpoint;
 use skillflow_connectors::openapi::Document;
 use skillflow_plan::Plan;
@@ -54,7 +53,8 @@ pub fn drift(
     }
     for one in &mut breaks {
         let passed = history.all().filter(|(_, own, _)| *own == route_key(&one.route));
-        let callers: Vec<_> = passed.flat_map(|(.., passed)| &passed.skills).filter(|name| **name != one.skill).collect();
+        let callers: Vec<_> =
+            passed.flat_map(|(.., passed)| &passed.skills).filter(|name| **name != one.skill).collect();
         let named: Vec<_> =
             old.iter().map(|own| &own.spec.name).filter(|name| one.skill.is_empty() || **name == one.skill).collect();
         for (file, plan) in plans {

@@ -73,7 +73,8 @@ fn has_moved_into(before: &Outline, now: &Outline, holder: &str, subject: &Subje
     // In JSON:API, the id stands beside `attributes`, so the envelope is the object that holds both.
     let leaves_the_id_outside =
         old_fields.contains(&"id") && !inside.contains(&"id") && members(now, parent(holder)).contains(&"id");
-    if before.get("") != now.get(holder) || leaves_the_id_outside || has_a_list(before, "") && !has_a_list(now, holder) {
+    if before.get("") != now.get(holder) || leaves_the_id_outside || has_a_list(before, "") && !has_a_list(now, holder)
+    {
         return false;
     }
     if inside.contains(&"id") {

@@ -91,7 +91,9 @@ impl<'s> Search<'s> {
     fn stood_beside(&self, pointer: &str) -> bool {
         let (name, wanted_name) = (last(pointer), last(self.wanted));
         let has_both = |outline: &Outline| {
-            outline.keys().any(|own| last(own) == wanted_name && outline.contains_key(&format!("{}/{name}", parent(own))))
+            outline
+                .keys()
+                .any(|own| last(own) == wanted_name && outline.contains_key(&format!("{}/{name}", parent(own))))
         };
         self.known.iter().any(|outline| outline.contains_key(pointer))
             || name != wanted_name && self.other_responses.iter().any(has_both)
@@ -137,7 +139,8 @@ impl<'s> Search<'s> {
     fn belongs_to_another(&self, pointer: &str, likeness: Likeness) -> bool {
         let has_its_name = |other: &str| words(last(other)) == words(last(pointer));
         self.others_gone.iter().any(|other| {
-            self.response.subject.likeness(other, pointer) > likeness || has_its_name(other) && !has_its_name(self.wanted)
+            self.response.subject.likeness(other, pointer) > likeness
+                || has_its_name(other) && !has_its_name(self.wanted)
         })
     }
 
@@ -174,7 +177,8 @@ impl<'s> Search<'s> {
         } else {
             "; no passing run shows whether that is new"
         };
-        let logged = self.changelog_entry(from).map(|entry| format!("; the changelog says: {entry}")).unwrap_or_default();
+        let logged =
+            self.changelog_entry(from).map(|entry| format!("; the changelog says: {entry}")).unwrap_or_default();
         let reason = format!("`{}` is gone, and there is `{}`{history}{logged}", shown(self.wanted), shown(from));
         self.response.moving(from, self.wanted, confidence, reason)
     }

@@ -113,7 +113,9 @@ impl Complaint<'_> {
                 diagnosis.proposals.push(self.rename(only, name, best.confidence()));
                 diagnosis.proposals.extend(self.respellings(only, name));
             }
-            (_, [only], None) if is_alone && objects_to_a_name => diagnosis.proposals.push(self.rename(only, name, 0.85)),
+            (_, [only], None) if is_alone && objects_to_a_name => {
+                diagnosis.proposals.push(self.rename(only, name, 0.85))
+            }
             (.., Some(value)) => {
                 // A broken service may offer a switch that turns off its own check, and only a person may choose that.
                 let is_a_switch = value == true || words(name).iter().any(|word| SWITCHES.contains(&word.as_str()));
@@ -125,7 +127,9 @@ impl Complaint<'_> {
                 }
             }
             // The service itself asks for the name, so a live run can confirm a looser match than in a response.
-            ([only], ..) if is_a_variant(last(&only.1), last(&target(only, name))) && !self.subject.is_a_holder(name) => {
+            ([only], ..)
+                if is_a_variant(last(&only.1), last(&target(only, name))) && !self.subject.is_a_holder(name) =>
+            {
                 diagnosis.proposals.push(self.rename(only, name, 0.75).guessed());
                 diagnosis.proposals.extend(self.respellings(only, name));
                 diagnosis.choices.push((last(&only.1).to_owned(), self.rename(only, name, 0.5)));
@@ -140,17 +144,22 @@ impl Complaint<'_> {
                 }
                 diagnosis.evidence.push(format!("the request lacks `{name}`, and nothing says what it should be"));
             }
-            _ => diagnosis.choices.extend(alike.iter().map(|own| (last(&own.1).to_owned(), self.rename(own, name, 0.5)))),
+            _ => {
+                diagnosis.choices.extend(alike.iter().map(|own| (last(&own.1).to_owned(), self.rename(own, name, 0.5))))
+            }
         }
     }
 
     fn is_sent(&self, name: &str) -> bool {
-        let has_it = |(place, own): &Sent| last(own) == name || *place == Place::Header && own.eq_ignore_ascii_case(name);
+        let has_it =
+            |(place, own): &Sent| last(own) == name || *place == Place::Header && own.eq_ignore_ascii_case(name);
         self.sent.iter().any(has_it)
     }
 
     fn is_a_header(&self, name: &str) -> bool {
-        self.text.to_lowercase().contains("header") || self.text.contains("请求头") || name.to_lowercase().starts_with("x-")
+        self.text.to_lowercase().contains("header")
+            || self.text.contains("请求头")
+            || name.to_lowercase().starts_with("x-")
     }
 
     /// The parts of the request that the refusal names.
@@ -174,7 +183,8 @@ impl Complaint<'_> {
 
     /// The default that the refusal states for `name`, or else the default in the skill's schema.
     fn default_of(&self, name: &str, wanted: &[&str]) -> Option<Value> {
-        let stated = refusal::stated_default(&self.text, name, wanted).map(|text| text.parse().unwrap_or(Value::from(text)));
+        let stated =
+            refusal::stated_default(&self.text, name, wanted).map(|text| text.parse().unwrap_or(Value::from(text)));
         stated.or_else(|| {
             let skill = &self.scene.plan.steps[self.scene.failure.step?.id.index].skill;
             skill.spec().input(name)?.shape.keyword("default").cloned()

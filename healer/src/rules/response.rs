@@ -59,7 +59,8 @@ fn propose_header(response: &Comparison, scene: &Scene, diagnosis: &mut Diagnosi
     let candidates: Vec<_> = all.filter(|(_, likeness)| *likeness >= Likeness::Related).collect();
     for (name, likeness) in &candidates {
         let reason = format!("the header `{wanted}` is gone, and there is `{name}`");
-        let proposal = response.proposal(Change::ResponseHeader(Move::new(*name, wanted)), likeness.confidence(), reason);
+        let proposal =
+            response.proposal(Change::ResponseHeader(Move::new(*name, wanted)), likeness.confidence(), reason);
         if candidates.len() == 1 && likeness.is_enough() {
             diagnosis.proposals.push(proposal);
         } else {

@@ -7,7 +7,7 @@ use skillflow_registry::plain;
 use super::outcome::take_time_limit;
 use super::{Claim, Expected, Quantifier, Test, View};
 use crate::DoubtKind;
-use crate::sketch::{Call, Sketch, Why, follows, path_of, said, value_at};
+use crate::sketch::{Call, Sketch, Why, follows, path_of, said};
 use crate::split::Section;
 use crate::vocabulary::{Field, Form};
 
@@ -27,151 +27,148 @@ fn comparison(left: &str, op: Op, right: &str) -> String {
     }
 }
 
+fn assert_on(path: &str, op: Op, expected: Value) -> Assert {
+    let field = Some(path.trim_start_matches('.').to_owned()).filter(|path| !path.is_empty());
+    Assert { field, op: Some(op), expected: Some(expected), ..Assert::default() }
+}
+
 impl Sketch<'_> {
     pub(super) fn add_claim(&mut self, view: &View, mut claim: Claim) {
-        let limit = take_time_limit(&mut claim.words)
-            .filter(|_| matches!(claim.test, Test::Compare(..)) && claim.quantifier.is_none());
+        let limit = take_time_limit(&mut claim.words);
         self.settle(&claim.words);
-        let call = match view {
-            View::Call(call) => *call,
-            View::Fresh(found) => {
-                let reason = "it shows what the sentence expects";
-                let source = if claim.words.has(&[crate::Role::Verify, crate::Role::Read]) {
-                    said(self.quote(), reason)
-                } else {
-                    follows(reason)
-                };
-                let topic = self.focus.first().copied();
-                let call = self.call(found, 0, Why::Added(source, 0));
-                self.has_two_topics |= topic != self.focus.first().copied() && self.words[found.skill].list.is_none();
-                call
-            }
-        };
+        let call = self.call_for(view, &claim);
         let list = self.words[self.calls[call].skill].list.clone().unwrap_or_default();
         let path = claim.field.map_or(path_of(&list), |field| path_of(&field.path));
-        let on = |path: &str, op, expected| {
-            let field = Some(path.trim_start_matches('.').to_owned()).filter(|path| !path.is_empty());
-            Assert { field, op: Some(op), expected: Some(expected), ..Assert::default() }
+        self.noted = match (claim.field, claim.quantifier) {
+            (Some(field), None) => Some((call, field.path.clone())),
+            _ => None,
         };
-        self.noted = claim.field.filter(|_| claim.quantifier.is_none()).map(|field| (call, field.path.clone()));
         match (claim.test, claim.field, claim.quantifier) {
             (Test::Compare(op, expected), _, Some(quantifier)) => {
-                let (expected, items) = (self.written(&expected), path_of(&list));
-                self.want_all_pages(call);
-                if quantifier == Quantifier::Unsaid {
-                    self.doubt(
-                        DoubtKind::Expectation,
-                        "This is about a list. Say `all …`, `some …` or `no …`, or how many items it has.",
-                    );
-                }
-                if op == Op::Eq && quantifier != Quantifier::All {
-                    let op = if quantifier == Quantifier::None { Op::NotContains } else { Op::Contains };
-                    return self.add_check(Some(call), on(&format!("{items}[*]{path}"), op, expected));
-                }
-                let (items, test) = (
-                    format!("{}{items}", self.output_name(call)),
-                    comparison(&format!("each{path}"), op, &in_expression(&expected)),
-                );
-                self.add_expression(match quantifier {
-                    Quantifier::All => format!("size({items}) > 0 && {items}.all(each, {test})"),
-                    Quantifier::None => format!("!{items}.exists(each, {test})"),
-                    _ => format!("{items}.exists(each, {test})"),
-                });
+                self.compare_items(call, (&path_of(&list), &path), quantifier, op, &expected);
             }
             (Test::Compare(op, expected), field, None) => {
-                if matches!(&expected, Expected::Output(other, own) if *other == call && field.is_some_and(|field| field.path == *own))
-                {
-                    self.doubt(
-                        DoubtKind::Expectation,
-                        "This compares a value with itself. Say `is unchanged`, or give the value.",
-                    );
+                let is_itself = |own: &[String]| field.is_some_and(|field| field.path == own);
+                if matches!(&expected, Expected::Output(other, own) if *other == call && is_itself(own)) {
+                    let text = "This compares a value with itself. Say `is unchanged`, or give the value.";
+                    self.doubt(DoubtKind::Expectation, text);
                 }
-                let assert = on(&path, op, self.written(&expected));
+                let assert = assert_on(&path, op, self.written(&expected));
                 let is_its_key = |(_, key): (_, &Value)| key.is_number() && assert.expected.as_ref() == Some(key);
                 if matches!(view, View::Fresh(_)) && path == ".id" && self.calls[call].step.inputs().any(is_its_key) {
-                    self.doubt(
-                        DoubtKind::Expectation,
-                        "This reads a thing by its id and checks that id, which cannot fail. Name the field in full.",
-                    );
+                    let text =
+                        "This reads a thing by its id and checks that id, which cannot fail. Name the field in full.";
+                    self.doubt(DoubtKind::Expectation, text);
                 }
                 self.doubt_a_passed_state(call, &assert);
-                match limit {
-                    Some(limit)
-                        if self.words[self.calls[call].skill].is_write() || self.calls[call].step.until.is_some() =>
-                    {
-                        self.doubt(
-                            DoubtKind::Expectation,
-                            format!("No read can wait {limit} ms for this. Leave the time out."),
-                        );
-                    }
-                    Some(limit) => {
-                        let Assert { field, op, expected, .. } = assert;
-                        self.step_mut(call).until =
-                            Some(Until { field, op, expected, within: Some(format!("{limit}ms")), ..Until::default() });
-                    }
-                    None => self.add_check(Some(call), assert),
-                }
+                self.check_or_poll(call, assert, limit);
             }
             (Test::Size(op, count), field, _) => {
                 if field.is_none_or(|field| field.path == list) {
                     self.want_all_pages(call);
                 }
-                if field.is_none() && !self.matrix.is_empty() {
-                    self.guess("the list is counted in each case of the matrix on its own");
-                }
-                // A reply that counts its results must agree.
-                let total = self
-                    .words
-                    .outputs(self.calls[call].skill)
-                    .iter()
-                    .find(|own| field.is_none() && own.name() == "total" && own.form == Form::Number);
-                total
-                    .into_iter()
-                    .for_each(|total| self.add_check(Some(call), on(&path_of(&total.path), op, count.into())));
-                match op {
-                    Op::Eq => self.add_check(Some(call), on(&path, Op::Length, count.into())),
-                    _ => {
-                        let list = format!("size({}{path})", self.output_name(call));
-                        self.add_expression(comparison(&list, op, &count.to_string()));
-                    }
-                }
+                self.compare_size(call, &path, field.is_none(), op, count);
             }
-            (Test::Change(op, amount), Some(field), _) => {
-                let Some(before) = self.read_before(call) else {
-                    self.doubt(
-                        DoubtKind::Expectation,
-                        "No step can have changed this, or no skill reads it before the change. Give its value.",
-                    );
-                    return;
-                };
-                let before = format!("{}{path}", self.output_name(before));
-                let Some(amount) = amount else {
-                    return self.add_check(Some(call), on(&path, op, format!("${before}").into()));
-                };
-                let (sign, amount) = (if op == Op::Gt { '+' } else { '-' }, in_expression(&self.written(&amount)));
-                // Amounts with decimals do not add up exactly, and some services give them as text.
-                if field.form == Form::Number {
-                    return self.add_check(
-                        Some(call),
-                        on(&path, Op::Approx, json!({"$expr": format!("{before} {sign} {amount}")})),
-                    );
-                }
-                let gap =
-                    format!("double({}{path}) - (double({before}) {sign} double({amount}))", self.output_name(call));
-                self.add_expression(format!("{gap} < 0.000001 && {gap} > -0.000001"));
-            }
+            (Test::Change(op, amount), Some(field), _) => self.compare_with_before(call, field, op, amount),
             // Among the steps of a case, "check the total" only reads it.
             (Test::Open, Some(field), _) if !self.is_a_case() || self.clause.section == Section::Expected => {
-                match self.written_before(call, field) {
-                    Some(value) => self.add_check(Some(call), on(&path, Op::Eq, value)),
-                    None => drop(self.doubt(
-                        DoubtKind::Expectation,
-                        format!("What should `{}` be? {}", field.name(), self.sample_checks()),
-                    )),
+                if let Some(value) = self.written_before(call, field) {
+                    self.add_check(Some(call), assert_on(&path, Op::Eq, value));
+                } else {
+                    let text = format!("What should `{}` be? {}", field.name(), self.sample_checks());
+                    self.doubt(DoubtKind::Expectation, text);
                 }
             }
             _ => {}
         }
+    }
+
+    /// The call whose response the claim is about. A fresh read is added to the plan here.
+    fn call_for(&mut self, view: &View, claim: &Claim) -> usize {
+        let found = match view {
+            View::Call(call) => return *call,
+            View::Fresh(found) => found,
+        };
+        let reason = "it shows what the sentence expects";
+        let is_asked_for = claim.words.has(&[crate::Role::Verify, crate::Role::Read]);
+        let source = if is_asked_for { said(self.quote(), reason) } else { follows(reason) };
+        let topic = self.focus.first().copied();
+        let call = self.call(found, 0, Why::Added(source, 0));
+        self.has_two_topics |= topic != self.focus.first().copied() && self.words[found.skill].list.is_none();
+        call
+    }
+
+    /// Checks one field in all, some or none of a list's items. `list` is the path to the list, and `field` the path in an item.
+    fn compare_items(&mut self, call: usize, (list, field): (&str, &str), of: Quantifier, op: Op, expected: &Expected) {
+        let expected = self.written(expected);
+        self.want_all_pages(call);
+        if of == Quantifier::Unsaid {
+            let text = "This is about a list. Say `all …`, `some …` or `no …`, or how many items it has.";
+            self.doubt(DoubtKind::Expectation, text);
+        }
+        if op == Op::Eq && of != Quantifier::All {
+            let op = if of == Quantifier::None { Op::NotContains } else { Op::Contains };
+            return self.add_check(Some(call), assert_on(&format!("{list}[*]{field}"), op, expected));
+        }
+        let items = format!("{}{list}", self.output_name(call));
+        let test = comparison(&format!("each{field}"), op, &in_expression(&expected));
+        self.add_expression(match of {
+            Quantifier::All => format!("size({items}) > 0 && {items}.all(each, {test})"),
+            Quantifier::None => format!("!{items}.exists(each, {test})"),
+            _ => format!("{items}.exists(each, {test})"),
+        });
+    }
+
+    /// Adds the assert. With a time limit in milliseconds, the read is repeated until the assert passes.
+    fn check_or_poll(&mut self, call: usize, assert: Assert, limit: Option<u64>) {
+        let Some(limit) = limit else { return self.add_check(Some(call), assert) };
+        if self.words[self.calls[call].skill].is_write() || self.calls[call].step.until.is_some() {
+            self.doubt(DoubtKind::Expectation, format!("No read can wait {limit} ms for this. Leave the time out."));
+        } else {
+            let (Assert { field, op, expected, .. }, within) = (assert, Some(format!("{limit}ms")));
+            self.step_mut(call).until = Some(Until { field, op, expected, within, ..Until::default() });
+        }
+    }
+
+    fn compare_size(&mut self, call: usize, path: &str, is_the_main_list: bool, op: Op, count: u64) {
+        if is_the_main_list {
+            if !self.matrix.is_empty() {
+                self.guess("the list is counted in each case of the matrix on its own");
+            }
+            // If the response also has a total of its results, that must agree.
+            let outputs = self.words.outputs(self.calls[call].skill);
+            if let Some(total) = outputs.iter().find(|own| own.name() == "total" && own.form == Form::Number) {
+                self.add_check(Some(call), assert_on(&path_of(&total.path), op, count.into()));
+            }
+        }
+        if op == Op::Eq {
+            self.add_check(Some(call), assert_on(path, Op::Length, count.into()));
+        } else {
+            let size = format!("size({}{path})", self.output_name(call));
+            self.add_expression(comparison(&size, op, &count.to_string()));
+        }
+    }
+
+    /// Compares a field with its value before the last write, either by `op` alone or with an exact difference.
+    fn compare_with_before(&mut self, call: usize, field: &Field, op: Op, amount: Option<Expected>) {
+        let Some(before) = self.read_before(call) else {
+            let text = "No step can have changed this, or no skill reads it before the change. Give its value.";
+            self.doubt(DoubtKind::Expectation, text);
+            return;
+        };
+        let path = path_of(&field.path);
+        let before = format!("{}{path}", self.output_name(before));
+        let Some(amount) = amount else {
+            return self.add_check(Some(call), assert_on(&path, op, format!("${before}").into()));
+        };
+        let (sign, amount) = (if op == Op::Gt { '+' } else { '-' }, in_expression(&self.written(&amount)));
+        // Amounts with decimals do not add up exactly, and some services give them as text.
+        if field.form == Form::Number {
+            let expected = json!({"$expr": format!("{before} {sign} {amount}")});
+            return self.add_check(Some(call), assert_on(&path, Op::Approx, expected));
+        }
+        let gap = format!("double({}{path}) - (double({before}) {sign} double({amount}))", self.output_name(call));
+        self.add_expression(format!("{gap} < 0.000001 && {gap} > -0.000001"));
     }
 
     fn add_expression(&mut self, expression: String) {
@@ -210,25 +207,24 @@ impl Sketch<'_> {
         let (_, write) = self.latest_calls().find(|(_, call)| {
             self.words[call.skill].is_write() && (call.made == Some(thing) || call.things.last() == Some(&thing))
         })?;
+        if write.step.expect_error.is_some() {
+            return None;
+        }
         let input = self.words.inputs(write.skill).iter().find(|input| input.name() == field.name());
         let declared = self.words[write.skill]
             .spec
             .success
             .as_ref()
             .filter(|success| success.field == field.name() && write.made.is_none());
-        input
-            .and_then(|input| value_at(&write.step, input))
-            .or(declared.map(|success| &success.expected))
-            .filter(|_| write.step.expect_error.is_none())
-            .cloned()
+        input.and_then(|input| input.value_in(&write.step)).or(declared.map(|success| &success.expected)).cloned()
     }
 
     /// A case lists its results after all its steps, so a state that the last step has left behind may be meant of an earlier one.
     fn doubt_a_passed_state(&mut self, read: usize, assert: &Assert) {
-        let thing = self.calls[read]
-            .things
-            .last()
-            .filter(|_| self.clause.section == Section::Expected && assert.op == Some(Op::Eq));
+        if self.clause.section != Section::Expected || assert.op != Some(Op::Eq) {
+            return;
+        }
+        let thing = self.calls[read].things.last();
         let Some(state) = thing
             .and_then(|thing| self.state_of(self.things[*thing].kind))
             .filter(|state| assert.field.as_deref() == Some(state.name()))
@@ -251,8 +247,10 @@ impl Sketch<'_> {
         let read = self.calls[after].clone();
         let is_a_write =
             |call: &Call| self.words[call.skill].is_write() && self.words[call.skill].verb != crate::Role::LogIn;
-        let last_write =
-            self.order.iter().rposition(|call| is_a_write(&self.calls[*call])).filter(|_| !is_a_write(&read))?;
+        if is_a_write(&read) {
+            return None;
+        }
+        let last_write = self.order.iter().rposition(|call| is_a_write(&self.calls[*call]))?;
         let is_the_same = |call: &&usize| {
             (self.calls[**call].skill, &self.calls[**call].things) == (read.skill, &read.things)
                 && self.calls[**call].step.inputs == read.step.inputs

@@ -8,7 +8,7 @@ use skillflow_plan::Op;
 use super::{Claim, Expected, Test, View};
 use crate::sketch::Sketch;
 use crate::vocabulary::{Field, Form};
-use crate::words::{Role, Words};
+use crate::words::{Role, Token, Words};
 
 /// Each comparison's role and operator, and the operator of its negation if there is one.
 const COMPARISONS: [(Role, Op, Option<Op>); 8] = [
@@ -21,6 +21,50 @@ const COMPARISONS: [(Role, Op, Option<Op>); 8] = [
     (Role::StartsWith, Op::StartsWith, None),
     (Role::EndsWith, Op::EndsWith, None),
 ];
+
+/// The words that may stand between a field's name and its value.
+const LINKS: [Role; 14] = [
+    Role::Is,
+    Role::Equals,
+    Role::Colon,
+    Role::Has,
+    Role::Returns,
+    Role::Of,
+    Role::As,
+    Role::Filler,
+    Role::Currency,
+    Role::Verify,
+    Role::The,
+    Role::To,
+    Role::Read,
+    Role::Items,
+];
+
+fn compare(op: Op, value: Value) -> Test {
+    Test::Compare(op, Expected::Value(value))
+}
+
+/// Takes a number that stands straight before the field's name, as in "3 comments".
+fn take_count(field: &Field, said: &Range<usize>, words: &mut Words) -> Option<u64> {
+    let at = said.start.checked_sub(1)?;
+    let token = words.free(at).filter(|token| !token.role().is_glue() && token.role() != Role::Has)?;
+    if !field.is_list && field.form != Form::Number {
+        return None;
+    }
+    let count = token.value.as_u64()?;
+    words.take([at]);
+    Some(count)
+}
+
+/// The position of the first free word after the field's name that is more than a link.
+fn value_position(said: &Range<usize>, words: &Words) -> Option<usize> {
+    let is_a_link = |token: &Token| {
+        LINKS.contains(&token.role())
+            || token.role() == Role::In && token.is_han()
+            || token.role() == Role::It && said.is_empty()
+    };
+    (said.end..words.tokens.len()).find(|at| words.free(*at).is_some_and(|token| !is_a_link(token)))
+}
 
 pub(super) fn starts_with_none(words: &Words) -> bool {
     words.free(0).is_some_and(|first| ["no", "none", "没有"].contains(&first.spelling.as_str()))
@@ -58,7 +102,7 @@ impl<'r> Sketch<'r> {
         let mut claims = Vec::new();
         for field in fields {
             let (mut words, exact) = (words.clone(), words.find(&field.labels));
-            let said = exact.clone().or_else(|| words.find(&field.hints).filter(|_| is_a_statement));
+            let said = if exact.is_none() && is_a_statement { words.find(&field.hints) } else { exact.clone() };
             if let Some(said) = &said {
                 words.take(said.clone());
                 let is_its_own_name =
@@ -104,67 +148,26 @@ impl<'r> Sketch<'r> {
             return None;
         }
         let op = take_comparison(words)?;
-        let plain = |op: Op, value: Value| Some(Test::Compare(op, Expected::Value(value)));
+        let is_an_equality = matches!(op, Op::Eq | Op::Ne);
         let choices = field.choices.iter().filter_map(|(value, labels)| Some((words.find(labels)?, value)));
         if let Some((range, value)) = choices.max_by_key(|(range, _)| range.len()).filter(|(range, value)| {
             said.as_ref().is_some_and(|said| said.end <= range.start)
                 || !value.is_number() && is_a_state(words, range.start, value)
         }) {
             words.take(range);
-            return plain(if field.is_list && op == Op::Eq { Op::Contains } else { op }, value.clone())
-                .filter(|_| !op.orders());
+            let test = compare(if field.is_list && op == Op::Eq { Op::Contains } else { op }, value.clone());
+            return (!op.orders()).then_some(test);
         }
         let is_denied = op == Op::Ne;
         if field.form == Form::Flag && !field.is_list {
-            let opposite = said
-                .is_none()
-                .then(|| words.find(&field.opposite))
-                .flatten()
-                .inspect(|range| words.take(range.clone()));
-            let truth =
-                said.as_ref().and_then(|_| words.take_one(&[Role::Truth])).map(|at| words.tokens[at].word.number == 1);
-            // "Check the private field" says no value, and "it is private" does.
-            let is_claimed = words.has(&[Role::Is, Role::Not, Role::Already, Role::Must]) || self.is_checking;
-            let truth = truth
-                .or(opposite.map(|_| false))
-                .or(said.as_ref().filter(|said| is_claimed && !said.is_empty()).map(|_| true));
-            return truth
-                .map_or(said.map(|_| Test::Open), |truth| plain(Op::Eq, (truth != is_denied).into()))
-                .filter(|_| op == Op::Eq || is_denied);
+            let test = self.test_of_a_flag(field, said, is_denied, words);
+            return if is_an_equality { test } else { None };
         }
         let said = said?;
-        let count = (0..said.start)
-            .rfind(|at| words.free(*at).is_some_and(|token| !token.role().is_glue() && token.role() != Role::Has));
-        if let Some(at) = count.filter(|at| at + 1 == said.start && (field.is_list || field.form == Form::Number))
-            && let Some(count) = words.tokens[at].value.as_u64()
-        {
-            words.take([at]);
-            return if field.is_list { Some(Test::Size(op, count)) } else { plain(op, count.into()) };
+        if let Some(count) = take_count(field, &said, words) {
+            return Some(if field.is_list { Test::Size(op, count) } else { compare(op, count.into()) });
         }
-        let links = [
-            Role::Is,
-            Role::Equals,
-            Role::Colon,
-            Role::Has,
-            Role::Returns,
-            Role::Of,
-            Role::As,
-            Role::Filler,
-            Role::Currency,
-            Role::Verify,
-            Role::The,
-            Role::To,
-            Role::Read,
-            Role::Items,
-        ];
-        let value = (said.end..words.tokens.len()).find(|at| {
-            words.free(*at).is_some_and(|token| {
-                let is_a_link = links.contains(&token.role())
-                    || token.role() == Role::In && token.is_han()
-                    || token.role() == Role::It && said.is_empty();
-                !is_a_link
-            })
-        });
+        let value = value_position(&said, words);
         // "The thread has 1 reply" counts something, and says nothing of a `thread_id`.
         if value.is_some_and(|at| (said.end..at).any(|link| words.role(link) == Role::Has)) && !field.is_list {
             return None;
@@ -180,8 +183,8 @@ impl<'r> Sketch<'r> {
             if is_denied && words.has(&[Role::Returns]) {
                 words.guess(0..words.tokens.len(), format!("a check that `{}` is empty", field.name()));
             }
-            return emptiness(field, is_there == is_denied, words.tokens[said.end.max(1) - 1].is_plural())
-                .filter(|_| op == Op::Eq || is_denied);
+            let test = emptiness(field, is_there == is_denied, words.tokens[said.end.max(1) - 1].is_plural());
+            return if is_an_equality { test } else { None };
         }
         let Some(at) = value.filter(|at| words.role(*at) != Role::Within && !words.role(*at).is_preposition()) else {
             return (!said.is_empty() && op == Op::Eq)
@@ -190,13 +193,42 @@ impl<'r> Sketch<'r> {
         if let Some(other) = words.has(&super::PREDICATES).then(|| self.earlier_output(words, at)).flatten() {
             return Some(Test::Compare(op, other));
         }
+        self.test_of_a_value(field, op, at, at == said.end, words)
+    }
+
+    /// Reads a check of a boolean field, such as "it is private", "it is public" or "private is false".
+    fn test_of_a_flag(
+        &self,
+        field: &Field,
+        said: Option<Range<usize>>,
+        is_denied: bool,
+        words: &mut Words,
+    ) -> Option<Test> {
+        let Some(said) = said else {
+            words.take(words.find(&field.opposite)?);
+            return Some(compare(Op::Eq, is_denied.into()));
+        };
+        let truth = words.take_one(&[Role::Truth]).map(|at| words.tokens[at].word.number == 1);
+        // "It is private" gives a value, but "check the private field" does not.
+        let is_claimed = words.has(&[Role::Is, Role::Not, Role::Already, Role::Must]) || self.is_checking;
+        let truth = truth.or((is_claimed && !said.is_empty()).then_some(true));
+        Some(truth.map_or(Test::Open, |truth| compare(Op::Eq, (truth != is_denied).into())))
+    }
+
+    /// Reads the value that the words give at `at`. `follows_the_name` says that nothing stands between it and the field.
+    fn test_of_a_value(
+        &self,
+        field: &Field,
+        op: Op,
+        at: usize,
+        follows_the_name: bool,
+        words: &mut Words,
+    ) -> Option<Test> {
         let bare = || {
-            Some((at..at + 1, words.free(at)?.clone(), words.role(at) == Role::Null)).filter(|_| {
-                words.role(at) == Role::Null
-                    || words.role(at) == Role::Word
-                        && (words.has(&super::PREDICATES)
-                            || at == said.end && self.was_sent(&json!(words.tokens[at].text)))
-            })
+            let (token, is_null) = (words.free(at)?, words.role(at) == Role::Null);
+            let is_a_value = words.role(at) == Role::Word
+                && (words.has(&super::PREDICATES) || follows_the_name && self.was_sent(&json!(token.text)));
+            (is_null || is_a_value).then(|| (at..at + 1, token.clone(), is_null))
         };
         let (range, token, is_sure) =
             self.text_at(words, at).or_else(bare).filter(|(_, token, _)| token.others.is_empty())?;
@@ -204,11 +236,11 @@ impl<'r> Sketch<'r> {
             words.take(range);
             return Some(Test::Size(op, token.value.as_u64()?));
         }
-        let expected = field.value_of(&token).filter(|_| {
-            field.choices.is_empty()
-                || token.role() == Role::Null
-                || token.is_quoted && field.choices.iter().any(|(own, _)| Some(own) == field.value_of(&token).as_ref())
-        })?;
+        let expected = field.value_of(&token)?;
+        let is_a_choice = token.is_quoted && field.choices.iter().any(|(own, _)| *own == expected);
+        if !field.choices.is_empty() && token.role() != Role::Null && !is_a_choice {
+            return None;
+        }
         if !is_sure && !self.was_sent(&expected) {
             words.guess(range.clone(), "the expected text");
         }
@@ -218,10 +250,12 @@ impl<'r> Sketch<'r> {
         } else {
             expected
         };
-        let unit =
-            field.hints.iter().find_map(|hint| words.label_at(range.end, hint)).filter(|_| field.form == Form::Number);
+        let unit = match field.form {
+            Form::Number => field.hints.iter().find_map(|hint| words.label_at(range.end, hint)),
+            _ => None,
+        };
         words.take(range.chain(unit.unwrap_or_default()));
-        plain(op, expected)
+        Some(compare(op, expected))
     }
 
     /// Whether an earlier step was given this text, or declares it as its success.

@@ -29,7 +29,7 @@ impl<'r> Sketch<'r> {
         claims
     }
 
-    /// "It is in the list", "the list contains "Atlas"".
+    /// Reads a check that a list has an item, such as "it is in the list" or "the list contains "Atlas"".
     fn member<'t>(&self, skill: usize, mut words: Words<'t>) -> Option<Claim<'t>>
     where
         'r: 't,
@@ -52,7 +52,7 @@ impl<'r> Sketch<'r> {
             crate::only(self.known(own.returns?).into_iter().filter(|thing| self.is_marked(&[*thing], name)))
                 .filter(is_as_made)
         });
-        if let Some((range, token, _)) = text.clone().filter(|_| marked.is_none()) {
+        if let (Some((range, token, _)), None) = (text.clone(), marked) {
             let mut names = ["name", "title", "login", "username", "body"]
                 .iter()
                 .filter_map(|name| items.iter().find(|field| field.path == [*name]));
@@ -73,15 +73,7 @@ impl<'r> Sketch<'r> {
                 words.take(range);
                 (thing, true)
             }
-            Some(_) => {
-                let (thing, is_sure) = self.latest(&self.known(kind), true)?;
-                let mut steps = self.latest_calls().filter(|(_, call)| self.words[call.skill].list.is_none());
-                let topic = steps.find_map(|(_, call)| call.topic());
-                match topic.filter(|topic| self.things[*topic].kind == kind) {
-                    Some(topic) => (topic, true),
-                    None => (thing, is_sure && topic.is_none()),
-                }
-            }
+            Some(_) => self.pronoun_in_a_list(kind)?,
             None if let Which::Known(thing) = self.subject(&mut words, kind)? => (thing, true),
             None => return None,
         };
@@ -93,6 +85,16 @@ impl<'r> Sketch<'r> {
         };
         let (field, entity) = keys.filter_map(|source| Some((field_of(source)?, source.entity.to_owned()))).next()?;
         claim(words, field, Expected::Key(thing, entity))
+    }
+
+    /// The thing that "it" means in "it is in the list", and whether that is certain. Steps that list things are passed over.
+    fn pronoun_in_a_list(&self, kind: usize) -> Option<(usize, bool)> {
+        let (thing, is_sure) = self.latest(&self.known(kind), true)?;
+        let mut steps = self.latest_calls().filter(|(_, call)| self.words[call.skill].list.is_none());
+        Some(match steps.find_map(|(_, call)| call.topic()) {
+            Some(topic) if self.things[topic].kind == kind => (topic, true),
+            topic => (thing, is_sure && topic.is_none()),
+        })
     }
 }
 

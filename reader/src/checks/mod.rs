@@ -34,12 +34,12 @@ const PREDICATES: [Role; 15] = [
     Role::Gone,
 ];
 
-/// The reply in which a check looks for its field.
+/// The response in which a check looks for its field.
 #[derive(Clone)]
 enum View<'t> {
-    /// That of a step which is in the plan.
+    /// The response of a step that is already in the plan.
     Call(usize),
-    /// That of a read which is added for the check.
+    /// The response of a read that is added for the check.
     Fresh(Box<Match<'t>>),
 }
 
@@ -49,7 +49,7 @@ struct Claim<'t> {
     words: Words<'t>,
     /// `None` for the list that the reply is or holds.
     field: Option<&'t Field>,
-    /// For a field of a list's items, of how many it holds.
+    /// If the field belongs to a list's items, how many of them the claim is about.
     quantifier: Option<Quantifier>,
     test: Test,
 }
@@ -76,7 +76,7 @@ enum Expected {
 enum Test {
     Compare(Op, Expected),
     Size(Op, u64),
-    /// Against its value before: `Gt`, `Lt` or `Eq`, and by how much.
+    /// A comparison with the field's earlier value, by `Gt`, `Lt` or `Eq`, with the difference if the words give one.
     Change(Op, Option<Expected>),
     /// "Note the balance" only reads it.
     Note,
@@ -93,11 +93,9 @@ impl<'r> Sketch<'r> {
         if let Some(at) = words.take_one(&[Role::Person]) {
             words.guess(at..at + 1, "someone whom an earlier step names");
         }
-        if let Some(at) = words
-            .tokens
-            .iter()
-            .position(|token| ["it", "its", "它", "它的"].contains(&token.spelling.as_str()))
-            .filter(|_| self.has_two_topics)
+        if self.has_two_topics
+            && let Some(at) =
+                words.tokens.iter().position(|token| ["it", "its", "它", "它的"].contains(&token.spelling.as_str()))
         {
             words.guess(at..at + 1, "the thing of the last check, and not that of the last step");
         }
@@ -143,7 +141,11 @@ impl<'r> Sketch<'r> {
             && [declared, self.state_after(self.calls[call].skill)].contains(&check.1.expected.as_ref())
     }
 
-    fn value_check(mut self, words: &Words, is_a_statement: bool) -> Option<Self> {
+    /// Every way to read the words as a check of a value, with the response that each is about.
+    fn claims<'t>(&self, words: &Words<'t>, is_a_statement: bool) -> Vec<(View<'t>, Claim<'t>)>
+    where
+        'r: 't,
+    {
         let mut all = Vec::new();
         for (view, words) in self.views(words) {
             let skill = self.skill_of(&view);
@@ -157,6 +159,11 @@ impl<'r> Sketch<'r> {
                 all.push((view.clone(), claim));
             }
         }
+        all
+    }
+
+    fn value_check(mut self, words: &Words, is_a_statement: bool) -> Option<Self> {
+        let all = self.claims(words, is_a_statement);
         let flaws = |claim: &Claim| {
             (claim.words.unplaced().len(), claim.quantifier == Some(Quantifier::Unsaid), claim.words.guesses.len())
         };
@@ -178,7 +185,9 @@ impl<'r> Sketch<'r> {
                     other.field.zip(claim.field).is_some_and(|(a, b)| a.path != b.path)
                 }
         };
-        if let Some(field) = claim.field.filter(|_| all.iter().any(|own| is_a_rival(&own))) {
+        if let Some(field) = claim.field
+            && all.iter().any(|own| is_a_rival(&own))
+        {
             claim.words.guesses.push(format!(
                 "this is about the `{}` that `{}` gives",
                 field.name(),

@@ -7,7 +7,7 @@ use skillflow_plan::{Assert, ExpectError, FromMatrix, Of, Op, Status};
 use super::View;
 use crate::DoubtKind;
 use crate::actions::Which;
-use crate::sketch::{Sketch, Why, follows, said, value_at};
+use crate::sketch::{Sketch, Why, follows, said};
 use crate::split::{Number, Section};
 use crate::vocabulary::Form;
 use crate::words::{Role, Token, Words};
@@ -82,27 +82,8 @@ impl Sketch<'_> {
         self.doubt_which_step(&words, call, names_the_step, status.is_some());
         self.settle(&words);
         self.noted = None;
-        // "The run succeeds" is about the state of the run, and the request that starts it may be fine either way.
-        let has_a_state = self.focus.first().is_some_and(|thing| self.state_of(self.things[*thing].kind).is_some())
-            && self.words[self.calls[call].skill].spec.success.is_none();
-        let names_the_thing = self.focus.first().is_some_and(|thing| {
-            Words::new(words.tokens).find(&self.words.kinds[self.things[*thing].kind].nouns).is_some()
-        });
-        let is_an_ending = words.tokens.iter().any(|token| {
-            token.role() == Role::Success || token.role() == Role::Refused && token.word.stem.starts_with(['f', '失'])
-        });
-        if has_a_state
-            && is_an_ending
-            && status.is_none()
-            && (limit.is_some() || names_the_thing && !self.has_a_verb_of(call, &words))
-        {
-            self.doubt(
-                DoubtKind::Expectation,
-                format!(
-                    "Is this about the request or about the thing? Say `it returns …`, or name the state. {}",
-                    self.sample_checks()
-                ),
-            );
+        if status.is_none() {
+            self.doubt_request_or_thing(&words, call, limit.is_some());
         }
         let on = |of, op, expected: u64| Assert {
             of: Some(of),
@@ -133,6 +114,20 @@ impl Sketch<'_> {
             self.add_check(Some(call), on(Of::DurationMs, if words.has(&[Role::Lt]) { Op::Lt } else { Op::Le }, limit));
         }
         Some(self)
+    }
+
+    /// "The run succeeds" may be about the state of the run, and not about the request that starts it.
+    fn doubt_request_or_thing(&mut self, words: &Words, call: usize, has_a_limit: bool) {
+        let Some(kind) = self.focus.first().map(|thing| self.things[*thing].kind) else { return };
+        let has_a_state = self.state_of(kind).is_some() && self.words[self.calls[call].skill].spec.success.is_none();
+        let names_the_thing = Words::new(words.tokens).find(&self.words.kinds[kind].nouns).is_some();
+        let is_an_ending = words.tokens.iter().any(|token| {
+            token.role() == Role::Success || token.role() == Role::Refused && token.word.stem.starts_with(['f', '失'])
+        });
+        if has_a_state && is_an_ending && (has_a_limit || names_the_thing && !self.has_a_verb_of(call, words)) {
+            let question = "Is this about the request or about the thing? Say `it returns …`, or name the state.";
+            self.doubt(DoubtKind::Expectation, format!("{question} {}", self.sample_checks()));
+        }
     }
 
     /// 创建订单失败 names the step, and 订单失败 only its thing.
@@ -282,7 +277,7 @@ impl Sketch<'_> {
         let is_no_choice = |field: &&crate::vocabulary::Field| {
             !field.choices.is_empty()
                 && !field.is_list
-                && value_at(&own.step, field).is_some_and(|value| {
+                && field.value_in(&own.step).is_some_and(|value| {
                     field.choices.iter().all(|(choice, _)| choice != value) && !value.to_string().contains('$')
                 })
         };

@@ -50,23 +50,7 @@ impl<'r> Sketch<'r> {
                 let (list, locator) = self.control(&named, &["combobox", "listbox"], false)?;
                 self.act("select", &locator, Some(option(list, &phrase.plain(value))?))
             }
-            Form::Act => {
-                let action = match how.as_str() {
-                    "tick" | "勾选" => "check",
-                    "untick" | "uncheck" | "取消勾选" => "uncheck",
-                    "hover" | "悬停" => "hover",
-                    _ => "click",
-                };
-                let (control, locator) =
-                    self.control(&named, if action.contains("check") { &CLICKED[4..] } else { CLICKED }, false)?;
-                self.act(action, &locator, None)?;
-                if let Some(page) =
-                    self.page_at(&control.link).filter(|_| action == "click" && !control.link.is_empty())
-                {
-                    self.browser.page = Some(page);
-                }
-                Some(())
-            }
+            Form::Act => self.use_control(&named, &how),
             Form::Upload => {
                 let is_for_files = |own: &&Control| {
                     own.role == "button"
@@ -88,6 +72,23 @@ impl<'r> Sketch<'r> {
             }
             _ => None,
         }
+    }
+
+    /// Clicks, ticks, unticks or hovers over a control. A click on a link to a captured page moves to that page.
+    fn use_control(&mut self, named: &str, how: &str) -> Option<()> {
+        let action = match how {
+            "tick" | "勾选" => "check",
+            "untick" | "uncheck" | "取消勾选" => "uncheck",
+            "hover" | "悬停" => "hover",
+            _ => "click",
+        };
+        let (control, locator) =
+            self.control(named, if action.contains("check") { &CLICKED[4..] } else { CLICKED }, false)?;
+        self.act(action, &locator, None)?;
+        if action == "click" && !control.link.is_empty() {
+            self.browser.page = self.page_at(&control.link).or(self.browser.page);
+        }
+        Some(())
     }
 
     fn only_control(&self, test: impl Fn(&&'r Control) -> bool) -> Option<(&'r Control, Locator)> {

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 use skillflow_plan::{Assert, Op};
-use skillflow_registry::page::{Locator, Page, WEB_ACTION, WEB_READ};
+use skillflow_registry::page::{Control, Locator, Page, WEB_ACTION, WEB_READ};
 use skillflow_registry::plain;
 
 use super::library::FIELDS;
@@ -13,6 +13,14 @@ use crate::words::Words;
 
 const SHOWN: &[&str] = &["button", "link", "tab", "checkbox", "textbox", "searchbox", "spinbutton", "combobox"];
 const VALUED: &[&str] = &["definition", "status", "cell", "textbox", "searchbox", "spinbutton", "combobox"];
+
+const LISTS: &[&str] = &["list", "table"];
+
+/// The locator for the items of a list, or the rows of a table.
+fn items_of(list: &Control) -> Locator {
+    let role = if list.role == "list" { "listitem" } else { "row" };
+    Locator { role: role.into(), within: list.name.clone(), ..Locator::default() }
+}
 
 impl<'r> Sketch<'r> {
     pub(super) fn page_check(&mut self, form: Form, phrase: &Phrase) -> Option<()> {
@@ -36,35 +44,15 @@ impl<'r> Sketch<'r> {
                 };
                 self.expect(&whole, field, op, skillflow_validator::Template::escape(&phrase.plain(value)).into())
             }
-            Form::Count | Form::Only => {
-                let only_list = || {
-                    crate::only(
-                        self.browser.page?.controls.iter().filter(|own| ["list", "table"].contains(&own.role.as_str())),
-                    )
-                };
-                let list =
-                    if form == Form::Only { only_list()? } else { self.control(&named, &["list", "table"], false)?.0 };
-                let items = Locator {
-                    role: if list.role == "list" { "listitem" } else { "row" }.into(),
-                    within: list.name.clone(),
-                    ..whole
-                };
-                self.expect(
-                    &items,
-                    "count",
-                    Op::Eq,
-                    if form == Form::Only { 1 } else { value.parse::<u64>().ok()? }.into(),
-                )?;
-                if form == Form::Only {
-                    self.expect(
-                        &Locator { text: self.literal(phrase, value)?, ..items },
-                        "visible",
-                        Op::Eq,
-                        true.into(),
-                    )
-                } else {
-                    Some(())
-                }
+            Form::Count => {
+                let items = items_of(self.control(&named, LISTS, false)?.0);
+                self.expect(&items, "count", Op::Eq, value.parse::<u64>().ok()?.into())
+            }
+            Form::Only => {
+                let lists = self.browser.page?.controls.iter().filter(|own| LISTS.contains(&own.role.as_str()));
+                let items = items_of(crate::only(lists)?);
+                self.expect(&items, "count", Op::Eq, 1.into())?;
+                self.expect(&Locator { text: self.literal(phrase, value)?, ..items }, "visible", Op::Eq, true.into())
             }
             Form::Change => {
                 let last_action =
@@ -75,37 +63,36 @@ impl<'r> Sketch<'r> {
             }
             Form::State => {
                 let (_, locator) = self.control(&named, SHOWN, false)?;
-                match how.as_str() {
-                    "empty" | "空" => {
-                        self.expect(&locator, "value", if is_denied { Op::Ne } else { Op::Eq }, "".into())
-                    }
-                    "checked" | "ticked" | "勾选" => self.expect(&locator, "checked", Op::Eq, (!is_denied).into()),
-                    how => self.expect(
-                        &locator,
-                        "enabled",
-                        Op::Eq,
-                        (["enabled", "可用"].contains(&how) != is_denied).into(),
-                    ),
-                }
+                let (field, op, expected) = match how.as_str() {
+                    "empty" | "空" => ("value", if is_denied { Op::Ne } else { Op::Eq }, "".into()),
+                    "checked" | "ticked" | "勾选" => ("checked", Op::Eq, (!is_denied).into()),
+                    how => ("enabled", Op::Eq, (["enabled", "可用"].contains(&how) != is_denied).into()),
+                };
+                self.expect(&locator, field, op, expected)
             }
-            Form::Shown => match self.literal(phrase, value) {
-                Some(text) => self.expect(&Locator { text, ..whole }, "visible", Op::Eq, (!is_denied).into()),
-                None if ["button", "link", "按钮", "链接"].iter().any(|kind| value.ends_with(kind)) => {
-                    // What is not shown may be missing from the capture of this very page.
-                    let has_moved = std::mem::replace(&mut self.browser.may_have_moved, true);
-                    let (page, found) = (self.browser.page, self.control(&phrase.plain(value), SHOWN, true));
-                    (self.browser.page, self.browser.may_have_moved) = (page.or(self.browser.page), has_moved);
-                    self.expect(&found?.1, "visible", Op::Eq, (!is_denied).into())
-                }
-                // "It shows the nickname qa-demo".
-                None => {
-                    let tokens = self.words.tokens(value, 0..value.len());
-                    let (label, last) = value.split_at(tokens.last().filter(|_| !is_denied)?.span.start);
-                    self.expect_value(phrase, label, last)
-                }
-            },
+            Form::Shown => self.expect_shown(phrase, value),
             Form::Value => self.expect_value(phrase, &named, value),
             _ => None,
+        }
+    }
+
+    /// Reads "it shows …", which may go on with a text, a button or a link, or a label and its value.
+    fn expect_shown(&mut self, phrase: &Phrase, shown: &str) -> Option<()> {
+        let is_visible = !phrase.is_denied();
+        if let Some(text) = self.literal(phrase, shown) {
+            self.expect(&Locator { text, ..Locator::default() }, "visible", Op::Eq, is_visible.into())
+        } else if ["button", "link", "按钮", "链接"].iter().any(|kind| shown.ends_with(kind)) {
+            // A control that is not shown may be missing from the capture of this page, so all pages are searched.
+            let has_moved = std::mem::replace(&mut self.browser.may_have_moved, true);
+            let (page, found) = (self.browser.page, self.control(&phrase.plain(shown), SHOWN, true));
+            (self.browser.page, self.browser.may_have_moved) = (page.or(self.browser.page), has_moved);
+            self.expect(&found?.1, "visible", Op::Eq, is_visible.into())
+        } else if is_visible {
+            // In "it shows the nickname qa-demo", the last word is the value.
+            let (label, value) = shown.split_at(self.words.tokens(shown, 0..shown.len()).last()?.span.start);
+            self.expect_value(phrase, label, value)
+        } else {
+            None
         }
     }
 

@@ -30,6 +30,29 @@ static PAGE_WORDS: LazyLock<Regex> = LazyLock::new(|| pattern(r"^the | ?\bpage$|
 static OF_AN_ITEM: LazyLock<[Regex; 2]> =
     LazyLock::new(|| [pattern("^(?<c>.+) (for|of) (?<w>.+)$"), pattern("^(?<w>.+?) ?的 ?(?<c>.+)$")]);
 
+/// One way to read the words for a control.
+#[derive(Clone, Copy)]
+struct Wanted<'w> {
+    name: &'w str,
+    /// The item that the control belongs to, such as "Notebook". It may be empty.
+    within: &'w str,
+    roles: &'w [&'w str],
+}
+
+/// The words as they stand, then without a kind such as "button", and then each of those split into a control and an item.
+fn readings<'w>(words: &'w str, roles: &'w [&'w str]) -> Vec<Wanted<'w>> {
+    let whole = |name, roles| Wanted { name, within: "", roles };
+    let mut readings = vec![whole(words, roles)];
+    readings.extend(KINDS.iter().find_map(|(kind, roles)| Some(whole(words.strip_suffix(kind)?.trim(), roles))));
+    for Wanted { name, roles, .. } in readings.clone() {
+        for parts in OF_AN_ITEM.iter().filter_map(|pattern| pattern.captures(name)) {
+            let split = parts.name("c").zip(parts.name("w"));
+            readings.extend(split.map(|(name, within)| Wanted { name: name.as_str(), within: within.as_str(), roles }));
+        }
+    }
+    readings
+}
+
 impl<'r> Sketch<'r> {
     /// Whether the words are the name, in the same words or in their synonyms.
     fn is_called(&self, words: &str, name: &str) -> bool {
@@ -73,25 +96,14 @@ impl<'r> Sketch<'r> {
         Some(parts.join("/"))
     }
 
-    /// The control of one of these roles that the words name. It is on the open page, or on any page after a step that may
-    /// have led elsewhere. Words that fit several are a question, unless `may_be_several`.
-    pub(super) fn control(
-        &mut self,
+    /// Finds the controls of these pages that the words name: by their exact name, or else a synonym, or else the name's
+    /// start. The flag says that the words also name the item that the controls belong to.
+    fn named_controls(
+        &self,
+        pages: &[&'r Page],
         words: &str,
         roles: &[&str],
-        may_be_several: bool,
-    ) -> Option<(&'r Control, Locator)> {
-        let words = words.strip_prefix("the ").unwrap_or(words).trim();
-        let kind = KINDS.iter().find_map(|(word, own)| Some((words.strip_suffix(word)?.trim(), *own)));
-        let mut readings = vec![(words, "", roles)];
-        readings.extend(kind.map(|(name, own)| (name, "", own)));
-        for (name, _, roles) in readings.clone() {
-            let parts = OF_AN_ITEM.iter().filter_map(|pattern| pattern.captures(name));
-            readings
-                .extend(parts.filter_map(|found| Some((found.name("c")?.as_str(), found.name("w")?.as_str(), roles))));
-        }
-        let here = self.request.pages.iter().filter(|page| self.browser.page.is_some_and(|own| own.path == page.path));
-        let anywhere = self.request.pages.iter().filter(|_| self.browser.may_have_moved || self.browser.page.is_none());
+    ) -> Option<(Vec<(&'r Page, &'r Control)>, bool)> {
         let is_the_name = |name: &str, own: &Control| {
             std::iter::once(&own.name).chain(&own.aliases).any(|own| Wording::of(own).is(name))
         };
@@ -107,9 +119,7 @@ impl<'r> Sketch<'r> {
         };
         type NameTest<'t> = &'t dyn Fn(&str, &Control) -> bool;
         let tests: [NameTest; 3] = [&is_the_name, &is_a_synonym, &is_its_start];
-        let fitting = |pages: &[&'r Page],
-                       test: &dyn Fn(&str, &Control) -> bool,
-                       (name, within, own_roles): (&str, &str, &[&str])| {
+        let fitting = |test: NameTest, Wanted { name, within, roles: own_roles }: Wanted| {
             let fits = |own: &&Control| {
                 let is_within = within.is_empty()
                     || Wording::of(&own.within).is(within)
@@ -123,13 +133,31 @@ impl<'r> Sketch<'r> {
                 pages.iter().flat_map(|page| page.controls.iter().filter(fits).map(move |own| (*page, own))).collect();
             (!found.is_empty()).then_some((found, !within.is_empty()))
         };
-        let on = |pages: Vec<&'r Page>| {
-            tests.iter().find_map(|test| readings.iter().find_map(|reading| fitting(&pages, test, *reading)))
+        let readings = readings(words, roles);
+        tests.into_iter().find_map(|test| readings.iter().find_map(|reading| fitting(test, *reading)))
+    }
+
+    /// The control of one of these roles that the words name. It is on the open page, or on any page after a step that may
+    /// have led elsewhere. If the words fit several controls, that is a question, unless `may_be_several`.
+    pub(super) fn control(
+        &mut self,
+        words: &str,
+        roles: &[&str],
+        may_be_several: bool,
+    ) -> Option<(&'r Control, Locator)> {
+        let (words, pages) = (words.strip_prefix("the ").unwrap_or(words).trim(), self.request.pages.iter());
+        let here: Vec<_> =
+            pages.clone().filter(|page| self.browser.page.is_some_and(|own| own.path == page.path)).collect();
+        let (found, names_its_item) = match self.named_controls(&here, words, roles) {
+            None if self.browser.may_have_moved || self.browser.page.is_none() => {
+                self.named_controls(&Vec::from_iter(pages), words, roles)?
+            }
+            found => found?,
         };
-        let (found, names_its_item) = on(here.collect()).or_else(|| on(anywhere.collect()))?;
         // The captured page may have had one item where the run will have several, so "for Notebook" is always kept.
-        let locator = |(page, own): &(&Page, &Control)| {
-            own.shortest_locator(&page.controls).filter(|_| !names_its_item).unwrap_or(own.locator())
+        let locator = |(page, own): &(&Page, &Control)| match own.shortest_locator(&page.controls) {
+            Some(shortest) if !names_its_item => shortest,
+            _ => own.locator(),
         };
         // A button is likelier to be meant than a link of the same name.
         let found: Vec<_> = found
@@ -150,15 +178,11 @@ impl<'r> Sketch<'r> {
             self.open(page, true)?;
         }
         self.browser.page = Some(page);
-        let is_narrowed = rivals.len() == 1 || !may_be_several;
-        Some((
-            control,
-            if is_narrowed {
-                rivals.swap_remove(0)
-            } else {
-                Locator { within: String::new(), ..rivals.swap_remove(0) }
-            },
-        ))
+        let (is_one_of_several, mut locator) = (rivals.len() > 1 && may_be_several, rivals.swap_remove(0));
+        if is_one_of_several {
+            locator.within.clear();
+        }
+        Some((control, locator))
     }
 
     /// A quotation, or one word that is plainly a value, such as PAID, 25 or qa-demo, as a plan writes it.

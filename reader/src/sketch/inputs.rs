@@ -7,7 +7,7 @@ use skillflow_plan::{FromMatrix, Source, Step};
 use skillflow_registry::plain;
 
 use super::{Sketch, follows, guessed, said};
-use crate::actions::{Given, Match, is_a_quantity};
+use crate::actions::{Given, Match};
 use crate::vocabulary::{Field, Form};
 use crate::words::{Label, Role, Words};
 use crate::{DoubtKind, Lesson};
@@ -56,10 +56,10 @@ impl Sketch<'_> {
 
             let is_needed = field.is_required && !skill.spec.defaults.contains_key(&field.path[0])
                 || self.request.lessons.contains(&Lesson::Needs(found.skill, at));
-            if value_at(step, field).is_some() || skill.takes_a_thing_by(field) {
+            if field.value_in(step).is_some() || skill.takes_a_thing_by(field) {
                 continue;
             }
-            let counted = things.iter().find(|thing| self.things[**thing].count.is_some() && is_a_quantity(field));
+            let counted = things.iter().find(|thing| self.things[**thing].count.is_some() && field.is_a_quantity());
             let value =
                 if let Some(count) = counted.and_then(|thing| Rc::make_mut(&mut self.things[*thing]).count.take()) {
                     Some((count.value, said(count.text, "the number of things that were picked")))
@@ -147,7 +147,7 @@ impl Sketch<'_> {
                 |own: &&Field| own.name() == field.name() || own.entity.is_some() && own.entity == field.entity;
             let is_related =
                 things.last().is_none_or(|thing| call.made == Some(*thing) || call.things.last() == Some(thing));
-            let value = value_at(&call.step, self.words.inputs(call.skill).iter().find(is_alike)?)?;
+            let value = self.words.inputs(call.skill).iter().find(is_alike)?.value_in(&call.step)?;
             (is_related
                 && (field.form == Form::Text || things.is_empty() || self.words[found.skill].verb == Role::Update))
                 .then(|| value.clone())

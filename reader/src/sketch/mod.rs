@@ -13,7 +13,7 @@ use serde_json::{Map, Value};
 use skillflow_plan::{Assert, Source, SourceKind, Step};
 use skillflow_validator::{Path, RESERVED_NAMES};
 
-pub(crate) use self::inputs::{set, value_at};
+pub(crate) use self::inputs::set;
 pub(crate) use self::wiring::Why;
 use crate::pages::Browser;
 use crate::split::{Clause, Section, labels};

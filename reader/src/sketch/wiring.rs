@@ -192,35 +192,7 @@ impl<'r> Sketch<'r> {
             (_, Some(key)) => return Some(self.keyed(skill, operand, key)),
             _ => {}
         }
-        let mut among = if matches!(which, Some(Which::New(..))) { Vec::new() } else { self.known(operand.kind) };
-        // A thing that the words leave unnamed is where the others are. "It" is whatever came up last.
-        let is_a_pronoun = matches!(which, Some(Which::It));
-        let is_a_parent = |own: &usize| resolved.iter().any(|child| self.things[*child].parents.contains(own));
-        if let Some(parent) = among.iter().copied().find(is_a_parent).filter(|_| !is_a_pronoun) {
-            if which.is_some() && among.last() != Some(&parent) {
-                self.guess(format!(
-                    "`{name}` is given the {} that the other thing is in, and not the newest one",
-                    kind.name
-                ));
-            }
-            return Some(parent);
-        }
-        let is_elsewhere = |own: &usize| {
-            let is_rival = |parent: &usize| {
-                resolved.iter().any(|named| named != parent && self.things[*named].kind == self.things[*parent].kind)
-            };
-            !is_a_pronoun && self.things[*own].parents.iter().any(is_rival) || resolved.contains(own)
-        };
-        among.retain(|own| !is_elsewhere(own));
-        if let Some((thing, is_sure)) = self.latest(&among, is_a_pronoun) {
-            if operand.is_login {
-                return among.last().copied();
-            } else if !is_sure || !operand.cue.is_empty() && which.is_none() {
-                self.guess(format!(
-                    "there are several of the kind {}, and `{name}` is given the one that was last used",
-                    kind.name
-                ));
-            }
+        if let Some(thing) = self.earlier_thing(skill, operand, which, resolved) {
             return Some(thing);
         }
         let holds_a_keyed_thing =
@@ -245,6 +217,43 @@ impl<'r> Sketch<'r> {
         };
         let call = self.add_first(found, &makers, kind.name.to_snake_case(), is_asked_for, depth);
         self.calls[call].made
+    }
+
+    /// Chooses among the things that the sentence has already brought in. `resolved` has the step's other things.
+    fn earlier_thing(
+        &mut self,
+        skill: usize,
+        operand: &Operand,
+        which: Option<&Which>,
+        resolved: &[usize],
+    ) -> Option<usize> {
+        let (kind, name) = (&self.words.kinds[operand.kind].name, &self.words[skill].name);
+        let mut among = if matches!(which, Some(Which::New(..))) { Vec::new() } else { self.known(operand.kind) };
+        // If the words do not name the thing, it is the parent of the step's other things. "It" is whatever came up last.
+        let is_a_pronoun = matches!(which, Some(Which::It));
+        let is_a_parent = |own: &usize| resolved.iter().any(|child| self.things[*child].parents.contains(own));
+        if !is_a_pronoun && let Some(parent) = among.iter().copied().find(is_a_parent) {
+            if which.is_some() && among.last() != Some(&parent) {
+                self.guess(format!("`{name}` is given the {kind} that the other thing is in, and not the newest one"));
+            }
+            return Some(parent);
+        }
+        let is_elsewhere = |own: &usize| {
+            let is_rival = |parent: &usize| {
+                resolved.iter().any(|named| named != parent && self.things[*named].kind == self.things[*parent].kind)
+            };
+            !is_a_pronoun && self.things[*own].parents.iter().any(is_rival) || resolved.contains(own)
+        };
+        among.retain(|own| !is_elsewhere(own));
+        let (thing, is_sure) = self.latest(&among, is_a_pronoun)?;
+        if operand.is_login {
+            return among.last().copied();
+        } else if !is_sure || !operand.cue.is_empty() && which.is_none() {
+            self.guess(format!(
+                "there are several of the kind {kind}, and `{name}` is given the one that was last used"
+            ));
+        }
+        Some(thing)
     }
 
     /// Adds a step that a later one needs. A write that the words do not ask for is a question, and so is a choice of skill.

@@ -18,9 +18,8 @@ use skillflow_runner::{CallError, CallReport, Command, Event, Input, Scheduler};
 use skillflow_validator::ValidPlan;
 use temporalio_sdk::{TimerOptions, WorkflowCancellationToken, WorkflowContext};
 
-
-use super::definitions::CaseWorkflow;
 use super::courier::Courier;
+use super::definitions::CaseWorkflow;
 use super::fit::sealed_events;
 use crate::case::{Case, Job, Renewal, State};
 use crate::messages::Delivery;
