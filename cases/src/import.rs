@@ -154,7 +154,7 @@ impl<'i> Importer<'i> {
             },
         };
         let plan = reading.as_ref().map_err(String::clone).and_then(|reading| self.settled(reading));
-        if let Some(path) = path.as_ref().filter(|_| is_a_conflict) {
+        if is_a_conflict && let Some(path) = &path {
             let new = reading.ok().and_then(|reading| plan.unwrap_or_default().or(reading.drafts[0].1.plan.clone()));
             return Ok(Imported { state: State::Conflict, diff: Some(diff_of(read_json(path)?, json!(new))), ..done });
         }
@@ -219,7 +219,7 @@ impl<'i> Importer<'i> {
 
     fn wait(&self, case: &Case, reading: Reading, done: Imported) -> Result<Imported, ImportError> {
         let (text, planned) = (case.variants[0].text().0, &reading.drafts[0].1);
-        let sentence = without_secrets(self.planner, &text, false).filter(|_| case.variants.len() == 1);
+        let sentence = if case.variants.len() == 1 { without_secrets(self.planner, &text, false) } else { None };
         let mut title = format!("{} {}", case.id, case.title);
         reading.drafts[0].0.masker().mask_text(&mut title);
         let waiting = Waiting {
@@ -237,9 +237,10 @@ impl<'i> Importer<'i> {
 
     /// The plan of an earlier wording must not pass for this one.
     fn retire(&self, case: &Case) -> Result<(), ProjectError> {
-        let Some(path) = self.ledger.plan_of(case).filter(|_| self.ledger.standing(case) != Standing::InStep) else {
+        let Some(path) = self.ledger.plan_of(case) else { return Ok(()) };
+        if self.ledger.standing(case) == Standing::InStep {
             return Ok(());
-        };
+        }
         let mut plan = read_plan(&path)?;
         let stamp = plan.imported.take().filter(Value::is_object).unwrap_or_default();
         (plan.review, plan.imported.insert(stamp)["case"]) = (Some(Review::Pending), "".into());

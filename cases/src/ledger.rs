@@ -148,9 +148,11 @@ impl Ledger {
     }
 
     pub fn standing(&self, case: &Case) -> Standing {
+        if self.trouble(case).is_some() {
+            return Standing::NoPlan;
+        }
         match self
             .saved(case)
-            .filter(|_| self.trouble(case).is_none())
             .map(|saved| (saved.stamp.case == case.fingerprint(), saved.is_changed, saved.stamp.edited))
         {
             None => Standing::NoPlan,
@@ -211,7 +213,8 @@ impl Ledger {
     /// A file of the project is known by its path there. An upload or a file from elsewhere is known by its bare name.
     pub(crate) fn file_name(&self, path: &Path) -> String {
         let real = path.canonicalize().unwrap_or(path.to_owned());
-        let inside = real.strip_prefix(&self.project_folder).ok().filter(|_| !real.starts_with(&self.uploads_folder));
+        let inside =
+            if real.starts_with(&self.uploads_folder) { None } else { real.strip_prefix(&self.project_folder).ok() };
         inside.unwrap_or(Path::new(real.file_name().unwrap_or_default())).to_string_lossy().replace('\\', "/")
     }
 

@@ -46,7 +46,7 @@ fn common(values: &[&Value], key: &str, is_data: bool, rows: &mut [Map<String, V
             let is_this = |name: &&String| rows.iter().zip(values).all(|(row, value)| row[*name] == **value);
             let base = key.replace(|letter: char| !letter.is_alphanumeric(), "_");
             let names = [base.clone()].into_iter().chain((2..).map(|number| format!("{base}_{number}")));
-            let known = rows[0].keys().filter(|_| key == "step").find(is_this).cloned();
+            let known = if key == "step" { rows[0].keys().find(is_this).cloned() } else { None };
             let name = known.or_else(|| names.into_iter().find(|name| !rows[0].contains_key(name)))?;
             rows.iter_mut().zip(values).for_each(|(row, value)| drop(row.insert(name.clone(), (*value).clone())));
             Some(format!("$matrix.{AXIS}.{name}").into())

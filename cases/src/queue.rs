@@ -61,7 +61,8 @@ impl Ledger {
         let has_changed = matches!(standing, Standing::CaseChanged | Standing::Both);
         let other_file =
             saved.map(|saved| &saved.stamp).filter(|stamp| has_changed && self.is_of_another_file(case, stamp));
-        let unusable = self.trouble(case).or(case.gap().filter(|_| has_changed || saved.is_none()));
+        let gap = if has_changed || saved.is_none() { case.gap() } else { None };
+        let unusable = self.trouble(case).or(gap);
         let (reason, problem) = match (standing, unusable, other_file) {
             (_, Some(problem), _) => (Reason::Unusable, Some(problem.to_owned())),
             (_, _, Some(stamp)) => (Reason::Clash, Some(format!("{} has this id too", stamp.file))),
@@ -72,9 +73,9 @@ impl Ledger {
             (Standing::CaseChanged, ..) => (Reason::Changed, None),
             (Standing::Both, ..) => (Reason::Conflict, None),
         };
-        let earlier = saved.and_then(|saved| saved.intent.as_deref()).filter(|_| has_changed);
+        let earlier = if has_changed { saved.and_then(|saved| saved.intent.as_deref()) } else { None };
         let changes = earlier.map(|earlier| Changes::between(earlier, &case.masked_text(sheet.masker(project))));
-        let waiting = waiting.filter(|_| reason == Reason::Questions);
+        let waiting = if reason == Reason::Questions { waiting } else { None };
         let (questions, sentence, confidence) =
             waiting.map(|own| (own.questions, own.sentence, Some(own.confidence))).unwrap_or_default();
         Some(Wait { reason, problem, questions, changes, sentence, confidence })

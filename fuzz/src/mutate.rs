@@ -5,7 +5,10 @@ use serde_json::{Value, json};
 /// `None` leaves the change to libFuzzer.
 pub fn reshuffled(data: &[u8], seed: u32) -> Option<Vec<u8>> {
     let mut random = fastrand::Rng::with_seed(seed.into());
-    let mut document: Value = serde_json::from_slice(data).ok().filter(|_| random.bool())?;
+    let mut document: Value = serde_json::from_slice(data).ok()?;
+    if !random.bool() {
+        return None;
+    }
     let mut pointers = Vec::new();
     list(&document, String::new(), &mut pointers);
     let (from, to) = (random.choice(&pointers)?, random.choice(&pointers)?);

@@ -135,7 +135,8 @@ pub(crate) fn typed<T: DeserializeOwned>(value: &Value, key: &str) -> Result<T, 
     serde_path_to_error::deserialize(value).map_err(|error| {
         let (at, cause) = (join(key, &error.path().to_string()), error.inner().to_string());
         // serde quotes a value of the wrong type, which may be a secret.
-        match cause.rsplit_once(", expected ").filter(|_| cause.starts_with("invalid")) {
+        let expectation = if cause.starts_with("invalid") { cause.rsplit_once(", expected ") } else { None };
+        match expectation {
             Some((_, expected)) if expected.starts_with("struct") || expected == "a map" => {
                 format!("`{at}` must be a table")
             }

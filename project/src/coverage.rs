@@ -117,8 +117,10 @@ fn enums(spec: &SkillSpec) -> Vec<(String, Vec<Value>)> {
     fn under(shape: Shape, field: String, depth: usize, found: &mut Vec<(String, Vec<Value>)>) {
         let shape = shape.keyword("items").and(shape.item()).unwrap_or(shape);
         let values: Vec<_> = shape.choices().iter().map(|choice| choice.value.clone()).collect();
-        for inner in shape.fields().into_iter().filter(|_| depth < DEPTH) {
-            under(inner.shape, format!("{field}.{}", inner.name), depth + 1, found);
+        if depth < DEPTH {
+            for inner in shape.fields() {
+                under(inner.shape, format!("{field}.{}", inner.name), depth + 1, found);
+            }
         }
         found.extend((values.len() > 1).then_some((field, values)));
     }
@@ -142,7 +144,7 @@ struct Known<'a> {
 impl Scope for Known<'_> {
     fn get(&self, name: &str) -> Result<&Value, String> {
         let named = [("vars", Some(&self.vars)), ("matrix", Some(&self.plan.matrix)), ("item", self.item.as_ref())];
-        named.into_iter().find_map(|(own, value)| value.filter(|_| own == name)).ok_or_else(String::new)
+        named.into_iter().find(|(own, _)| *own == name).and_then(|(_, value)| value).ok_or_else(String::new)
     }
 }
 

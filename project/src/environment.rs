@@ -33,7 +33,10 @@ impl Taken {
 
     /// The name under `[vars]` or `[secrets]` whose value it is, or is a part of.
     pub fn variable(&self) -> Option<&String> {
-        self.key.get(1).filter(|_| ["vars", "secrets"].contains(&self.key[0].as_str()))
+        match &self.key[..] {
+            [table, name, ..] if table == "vars" || table == "secrets" => Some(name),
+            _ => None,
+        }
     }
 
     /// CI gives a secret that it lacks as empty text, and a call with no credential is refused for the wrong reason.
@@ -72,7 +75,9 @@ impl Taken {
             || self.is_for_a_login()
             || is_secret_name(&self.name)
             || self.key.last().is_some_and(|last| is_secret_name(last));
-        for value in self.value.iter().filter(|_| self.is_credential()) {
+        if self.is_credential()
+            && let Some(value) = &self.value
+        {
             if is_named || value.chars().count() >= FOUND_ANYWHERE_CHARS {
                 masker.add_value(value);
             }

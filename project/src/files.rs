@@ -36,9 +36,9 @@ pub(crate) fn select(paths: &[PathBuf]) -> Result<Vec<PlanPath>, ProjectError> {
                 cause: error.into_io_error().unwrap_or(io::Error::other("a link leads back to a folder above it")),
             })?;
             real_folders.truncate(entry.depth());
-            let real = match real_folders.last().filter(|_| !entry.path_is_symlink()) {
-                Some(folder) => folder.join(entry.file_name()),
-                None => entry.path().canonicalize().unwrap_or(entry.path().to_owned()),
+            let real = match real_folders.last() {
+                Some(folder) if !entry.path_is_symlink() => folder.join(entry.file_name()),
+                _ => entry.path().canonicalize().unwrap_or(entry.path().to_owned()),
             };
             let is_json = entry.path().extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json"));
             if entry.file_type().is_dir() {

@@ -64,19 +64,18 @@ pub struct Passed {
 
 pub fn outline(value: &Value) -> Outline {
     let (mut outline, mut open) = (Outline::new(), std::collections::VecDeque::from([(String::new(), value, 0)]));
-    while let Some((pointer, value, level)) = open.pop_front().filter(|_| outline.len() < FIELDS) {
+    while outline.len() < FIELDS
+        && let Some((pointer, value, level)) = open.pop_front()
+    {
         let fields = value
             .as_object()
             .into_iter()
             .flatten()
             .map(|(name, field)| (name.replace('~', "~0").replace('/', "~1"), field));
         let items = value.as_array().into_iter().flatten().take(ITEMS).map(|item| ("*".to_owned(), item));
-        open.extend(
-            fields
-                .chain(items)
-                .filter(|_| level < LEVELS)
-                .map(|(name, inner)| (format!("{pointer}/{name}"), inner, level + 1)),
-        );
+        if level < LEVELS {
+            open.extend(fields.chain(items).map(|(name, inner)| (format!("{pointer}/{name}"), inner, level + 1)));
+        }
         let kind = if value.is_number() { JsonType::Number } else { JsonType::of(value) };
         let known = outline.entry(pointer).or_insert(kind.name().into());
         if known == "null" {
@@ -101,7 +100,9 @@ impl History {
         let (key, mut own) = (sighting.locator.to_string(), sighting.clone());
         own.others.retain(|other| !other.contains(run_id));
         own.neighbours.iter_mut().flatten().for_each(|other| *other = other.replace(run_id, ""));
-        if let Some(surroundings) = Surroundings::of(own).filter(|_| !key.contains(run_id)) {
+        if !key.contains(run_id)
+            && let Some(surroundings) = Surroundings::of(own)
+        {
             let pages = self.controls.entry(service.into()).or_default().entry(key).or_default();
             pages.insert(page_pattern(&sighting.path, run_id), surroundings);
         }
@@ -126,9 +127,10 @@ impl History {
                 .and_then(|own| own.responses.last())
                 .filter(|known| known.keys().any(|own| is_secret_name(name(own))));
             let is_accepted = exchange.response.as_ref().is_some_and(|reply| reply.status < 300);
-            let Some((known, body)) =
-                known.filter(|_| is_accepted).and_then(|known| Some((known, exchange.adapted_body()?)))
-            else {
+            if !is_accepted {
+                continue;
+            }
+            let Some((known, body)) = known.and_then(|known| Some((known, exchange.adapted_body()?))) else {
                 continue;
             };
             let now = outline(&body);

@@ -18,9 +18,8 @@ pub(crate) fn read<'r>(empty: Sketch<'r>, plan: &Plan, clauses: &'r [Clause]) ->
             .and_then(|name| empty.words.find(name))
             .is_some_and(|id| !empty.words[id].spec.abilities.drives_pages)
     };
-    let Some(first) =
-        clauses.first().filter(|_| plan.steps.iter().all(is_plain) && plan.named_files().next().is_none())
-    else {
+    let is_editable = plan.steps.iter().all(is_plain) && plan.named_files().next().is_none();
+    let (Some(first), true) = (clauses.first(), is_editable) else {
         let mut own = empty.at(clauses.first().unwrap_or(&Clause::default()));
         own.doubt(DoubtKind::Unplaced, "The built-in reader does not change a plan with browser steps, a group, a sub-plan, a file of rows or skills in its matrix. Edit the file.");
         return Draft { plan: plan.clone(), ..own.finish(&[]) };
@@ -73,7 +72,10 @@ fn reads(step: &Step, giver: &Step) -> bool {
 /// New steps go at the end, or where "before paying" or "after ordering" puts them.
 fn with_more<'r>(empty: Sketch<'r>, whole: Sketch<'r>, plan: &Plan, clauses: &'r [Clause]) -> Sketch<'r> {
     let place = |at: usize| {
-        Some((at, whole.only_step_named(&clauses[at].tokens).filter(|_| clauses[at].is_a_time && clauses.len() > 1)?))
+        if !clauses[at].is_a_time || clauses.len() < 2 {
+            return None;
+        }
+        Some((at, whole.only_step_named(&clauses[at].tokens)?))
     };
     let (new, position) = match [0, clauses.len() - 1].into_iter().find_map(place) {
         Some((0, step)) => (&clauses[1..], step + 1),
@@ -135,7 +137,7 @@ impl Sketch<'_> {
         let tokens = self.clause.tokens.clone();
         let removes =
             tokens.first().is_some_and(|first| matches!(first.role(), Role::Without | Role::Not | Role::Delete));
-        if let Some(call) = self.only_step_named(&tokens[usize::from(removes)..]).filter(|_| removes) {
+        if removes && let Some(call) = self.only_step_named(&tokens[1..]) {
             return Some(self.without(call));
         }
         let replaces = |token: &Token| {
@@ -187,9 +189,8 @@ impl Sketch<'_> {
         for given in &found.given {
             let field = &self.words.inputs(found.skill)[given.input];
             let old = field.value_in(&self.calls[call].step).map(plain).unwrap_or_default();
-            if let Some(variable) = old
-                .strip_prefix("$vars.")
-                .filter(|_| json!(self.request.earlier).to_string().matches(&old[1..]).count() > 1)
+            if let Some(variable) = old.strip_prefix("$vars.")
+                && json!(self.request.earlier).to_string().matches(&old[1..]).count() > 1
             {
                 self.doubt(
                     DoubtKind::Unplaced,

@@ -41,10 +41,9 @@ impl Lesson {
                 && LACKS.is_match(message)
         };
         let lacked = words.inputs(skill).iter().enumerate().filter(is_lacked).map(|(at, _)| Self::Needs(skill, at));
-        let reader = words[skill]
-            .subject_kind()
-            .and_then(|kind| words.kinds[kind].reader)
-            .filter(|_| NOT_YET.is_match(message) && !message.contains("already"));
+        let is_too_early = NOT_YET.is_match(message) && !message.contains("already");
+        let reader =
+            if is_too_early { words[skill].subject_kind().and_then(|kind| words.kinds[kind].reader) } else { None };
         let states = reader
             .into_iter()
             .flat_map(|reader| words.outputs(reader))
@@ -62,8 +61,10 @@ impl Lesson {
     /// Puts the page's new controls in the place of the missing one. One between the same neighbours answers to its name.
     pub fn correct(&self, page: &mut Page) {
         let Self::Page(path, missed, seen) = self else { return };
-        let Some(at) = page.controls.iter().position(|control| missed.fits(control)).filter(|_| page.is_at(path))
-        else {
+        if !page.is_at(path) {
+            return;
+        }
+        let Some(at) = page.controls.iter().position(|control| missed.fits(control)) else {
             return;
         };
         let (neighbours, old) = (Control::neighbours(&page.controls, at), page.controls.remove(at));

@@ -259,7 +259,7 @@ impl Context {
     }
 
     pub(crate) fn identity(&self) -> Result<Option<&Identity>> {
-        let Some(name) = self.identity.as_ref().filter(|_| self.own_identity.is_none()) else {
+        let (Some(name), None) = (&self.identity, &self.own_identity) else {
             return Ok(self.own_identity.as_ref());
         };
         let unknown = || Error::new(ErrorKind::Misconfigured, format!("the service has no identity `{name}`"));

@@ -24,10 +24,13 @@ fn may_be_an_envelope(fields: &[Field]) -> bool {
 
 /// The `data` of an envelope whose document leaves the content open, and lists nothing there that identifies it.
 pub fn open_content<'a>(fields: &[Field<'a>]) -> Option<Field<'a>> {
-    let data = fields.iter().find(|field| field.name == "data").filter(|_| may_be_an_envelope(fields))?;
+    let data = fields.iter().find(|field| field.name == "data")?;
+    if !may_be_an_envelope(fields) {
+        return None;
+    }
     let inner = data.shape.keyword("items").and(data.shape.item()).unwrap_or(data.shape);
     let is_open = inner.types().contains(&JsonType::Object) && inner.member("id").is_some();
-    Some(*data).filter(|_| is_open && !inner.fields().iter().any(identifies))
+    (is_open && !inner.fields().iter().any(identifies)).then_some(*data)
 }
 
 /// The field that holds the content, if `fields` are an envelope's.
@@ -41,7 +44,7 @@ pub fn envelope_content<'a>(fields: &[Field<'a>]) -> Option<Field<'a>> {
     };
     let held: Vec<_> = fields.iter().filter(holds_objects).collect();
     let by_name = held.iter().find(|field| CONTENT_NAMES.contains(&field.name));
-    by_name.or(held.first().filter(|_| held.len() == 1)).map(|field| **field)
+    by_name.or(if held.len() == 1 { held.first() } else { None }).map(|field| **field)
 }
 
 impl SkillSpec {

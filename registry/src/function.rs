@@ -66,7 +66,7 @@ impl<T: Serialize + DeserializeOwned + JsonSchema> SkillInput for T {
         let notes = [
             ("description", (!input.description.is_empty()).then(|| json!(input.description))),
             // The catalogue is printed and shown to models, so a secret's default stays out of it.
-            ("default", input.default.filter(|_| !secret).and_then(|value| serde_json::to_value(value).ok())),
+            ("default", if secret { None } else { input.default.and_then(|value| serde_json::to_value(value).ok()) }),
             ("x-aliases", (!input.aliases.is_empty()).then(|| json!(input.aliases))),
             ("x-omit-phrases", (!input.omit_phrases.is_empty()).then(|| json!(input.omit_phrases))),
             ("x-secret", secret.then_some(Value::Bool(true))),

@@ -282,7 +282,8 @@ impl<'a> Shape<'a> {
         for (position, part) in objects.iter().enumerate() {
             let is_certain = certain.iter().any(|one| std::ptr::eq(*one, *part));
             for (name, node) in properties(part).into_iter().flatten().filter(|(name, _)| is_wanted(name)) {
-                match fields.iter_mut().filter(|_| position > 0).find(|field| field.name == name) {
+                let earlier = if position > 0 { fields.iter_mut().find(|field| field.name == name) } else { None };
+                match earlier {
                     // Which branch of a union applies is only known at run time.
                     Some(field) if !is_certain && field.shape.node != node => field.shape = Shape::ANY,
                     Some(field) => field.required &= !is_read_only(self.at(node)),

@@ -46,8 +46,8 @@ pub(crate) fn detail(name: &str, text: impl std::fmt::Display) -> String {
 /// Browser steps have three names between them, so each says what it is about.
 fn in_browser(step: &StepReport) -> String {
     let element = step.element.as_ref().map(|element| &element.locator).filter(|locator| !locator.is_empty());
-    let path = step.inputs["path"].as_str().filter(|_| step.id.skill == WEB_OPEN);
-    let action = step.inputs["action"].as_str().filter(|_| step.element.is_some());
+    let path = if step.id.skill == WEB_OPEN { step.inputs["path"].as_str() } else { None };
+    let action = if step.element.is_some() { step.inputs["action"].as_str() } else { None };
     let parts = [path.or(action).map(str::to_owned), element.map(ToString::to_string)];
     parts.into_iter().flatten().map(|part| format!(" {part}")).collect()
 }
@@ -71,7 +71,9 @@ fn step_lines(step: &StepReport) -> Vec<String> {
         lines.extend(step.description.iter().map(|text| detail("about", text)));
         // Earlier calls were other items, or the same request again.
         let shown = if step.calls > 1 { 1 } else { EXCHANGES_SHOWN };
-        lines.extend(step.exchanges.iter().rev().take(shown).rev().flat_map(exchange_lines).filter(|_| !step.judged));
+        if !step.judged {
+            lines.extend(step.exchanges.iter().rev().take(shown).rev().flat_map(exchange_lines));
+        }
         let log: Vec<_> = step.log.lines().collect();
         lines.extend(log[log.len().saturating_sub(LOG_LINES_SHOWN)..].iter().map(|line| detail("log", line)));
     }
@@ -142,12 +144,11 @@ fn case_lines(case: &CaseReport) -> Vec<String> {
     let title = if case.flaky { paint(OPEN, "FLAKY") } else { outcome(case.outcome) };
     let attempt = if case.attempt > 1 { format!(" on attempt {}:", case.attempt) } else { String::new() };
     let mut lines = vec![format!("{title}{attempt} {}", inert(case.cause.clone().unwrap_or_else(passed)))];
-    lines.extend(
-        case.description
-            .iter()
-            .filter(|_| case.outcome != Outcome::Passed)
-            .map(|text| format!("  about this test: {}", inert(text))),
-    );
+    if case.outcome != Outcome::Passed
+        && let Some(text) = &case.description
+    {
+        lines.push(format!("  about this test: {}", inert(text)));
+    }
     lines.extend(case.not_retried.iter().map(|reason| format!("  not retried: {}", inert(reason))));
     lines.extend(
         case.unknown_writes.iter().map(|write| format!("  check by hand whether this took effect: {}", inert(write))),

@@ -12,15 +12,22 @@ pub fn event_in_full(own: &Event) -> String {
     let Event::StepFinished(step) = own else { return event(own) };
     let mut bare = step.clone();
     let exchanges = std::mem::take(&mut bare.exchanges);
-    let mut shown = Vec::from_iter(
-        step.description.iter().filter(|_| step.outcome != Verdict::Failed).map(|text| detail("about", text)),
-    );
+    let mut shown = Vec::new();
+    if step.outcome != Verdict::Failed
+        && let Some(text) = &step.description
+    {
+        shown.push(detail("about", text));
+    }
     shown.extend(
         (step.exchanges_dropped > 0)
             .then(|| detail("earlier", format!("{} requests are not kept", step.exchanges_dropped))),
     );
     shown.extend(exchanges.iter().flat_map(|one| in_full(one)));
-    shown.extend(step.output.iter().filter(|_| exchanges.is_empty()).map(|output| detail("output", output)));
+    if exchanges.is_empty()
+        && let Some(output) = &step.output
+    {
+        shown.push(detail("output", output));
+    }
     shown.extend(step.captured.iter().map(|(name, value)| detail("captured", format!("{name} = {value}"))));
     event(&Event::StepFinished(bare)) + &lines(shown)
 }

@@ -183,7 +183,8 @@ pub(super) fn read(text: &str, stem: &str, found: &mut Found) -> Result<(), Stri
             continue;
         }
         let mut tags: Vec<_> = all().flat_map(|own| own.tags.clone()).collect();
-        let steps: Vec<_> = all().flat_map(|own| &own.steps).filter(|_| !block.steps.is_empty()).collect();
+        let steps: Vec<_> =
+            if block.steps.is_empty() { Vec::new() } else { all().flat_map(|own| &own.steps).collect() };
         let mut variants: Vec<_> =
             examples.is_empty().then(|| variant(title, tags.clone(), &steps, &[], &[])).into_iter().collect();
         for table in &examples {
@@ -226,7 +227,10 @@ fn missing_number(examples: &Block, outline: &Block) -> Option<(usize, String)> 
         let numbers = cells.clone().filter(|cell| !cell.is_empty());
         let is_of_numbers =
             numbers.clone().next().is_some() && numbers.into_iter().all(|cell| cell.parse::<f64>().is_ok());
-        let row = cells.position(String::is_empty).filter(|_| is_of_numbers && outline.steps.iter().any(is_bare))?;
+        let row = cells.position(String::is_empty)?;
+        if !is_of_numbers || !outline.steps.iter().any(is_bare) {
+            return None;
+        }
         let message = format!("this row has no `{name}`; fill it in, or write a scenario that leaves it out");
         Some((*examples.row_lines.get(row + 1)?, message))
     })

@@ -99,7 +99,7 @@ impl Headings {
             FIELDS.iter().find_map(|(field, _, all)| Some((*field, 1 + all.split('|').position(|own| own == name)?)))
         };
         let is_bilingual = usual(&english).map(|(field, _)| field) == usual(&chinese).map(|(field, _)| field);
-        usual(&whole).or_else(|| usual(&bare)).or(usual(&chinese).filter(|_| is_bilingual))
+        usual(&whole).or_else(|| usual(&bare)).or(if is_bilingual { usual(&chinese) } else { None })
     }
 }
 

@@ -101,7 +101,7 @@ impl Reader<'_> {
             .or(line.strip_prefix('【').and_then(|rest| rest.split_once('】')))
             .unwrap_or((line, ""));
         let is_labelled = label.len() < line.len() || is_heading || marks.is_empty();
-        let field = self.headings.field(label).map(|(field, _)| field).filter(|_| is_labelled);
+        let field = if is_labelled { self.headings.field(label).map(|(field, _)| field) } else { None };
         // "status: PAID" and "type: vip" are what a section says, and end none.
         let is_content = matches!(self.field, Some(Field::Text(_)))
             && !is_heading
@@ -116,8 +116,8 @@ impl Reader<'_> {
                 }
                 _ => !is_apart && (!self.variant.has(Section::Expected) || id_and_title(rest.trim()).is_none()),
             };
-        match (field.filter(|_| !is_content), id_and_title(line).filter(|_| is_heading || is_apart && marks.is_empty()))
-        {
+        let start = if is_heading || is_apart && marks.is_empty() { id_and_title(line) } else { None };
+        match (if is_content { None } else { field }, start) {
             (Some(field), _) => {
                 if matches!(field, Field::Id | Field::Title) && !self.variant.lines.is_empty()
                     || field == Field::Id && !self.case.id.is_empty()

@@ -225,13 +225,15 @@ fn variant(
         );
         let expected = cell(Section::Expected, if is_for_all { rows[0] } else { *row });
         let goes_on = rows.get(at + 1).is_some_and(|next| is_for_all || cell(Section::Expected, *next) == expected);
-        cells.extend(expected.filter(|_| !goes_on).map(|expected| (Section::Expected, expected)));
+        if !goes_on && let Some(expected) = expected {
+            cells.push((Section::Expected, expected));
+        }
     }
     let (mut variant, mut seen, mut bytes) = (Variant::default(), HashSet::new(), 0);
     for (section, own) in cells.into_iter().filter(|(_, cell)| seen.insert(*cell)) {
         let is_as_above = AS_ABOVE.contains(&sheet.text(own.0, own.1).trim().to_lowercase().as_str());
-        let (row, column) =
-            *above[section as usize].insert(above[section as usize].filter(|_| is_as_above).unwrap_or(own));
+        let (row, column) = if is_as_above { above[section as usize].unwrap_or(own) } else { own };
+        above[section as usize] = Some((row, column));
         let (text, place) = (sheet.text(row, column), sheet.cell_name(own.0, own.1));
         bytes += text.len();
         if bytes > limits::CASE_BYTES {

@@ -83,10 +83,10 @@ fn text(value: &Data) -> String {
         let rest = if seconds.is_multiple_of(60) { String::new() } else { format!(":{:02}", seconds % 60) };
         return format!("{:02}:{:02}{rest}", seconds / 3600, seconds / 60 % 60);
     }
-    match value.as_datetime().filter(|_| value.is_datetime()) {
-        Some(time) => time.to_string().trim_end_matches(" 00:00:00").replace(' ', "T"),
+    match value.as_datetime() {
+        Some(time) if value.is_datetime() => time.to_string().trim_end_matches(" 00:00:00").replace(' ', "T"),
         // As a spreadsheet shows it: 0.1 + 0.2 is stored with a seventeenth digit.
-        None => value
+        _ => value
             .get_float()
             .and_then(|number| format!("{number:.14e}").parse::<f64>().ok())
             .map_or(value.to_string(), |number| number.to_string()),

@@ -95,10 +95,8 @@ fn with_columns(xml: &str, Columns { first, rows }: &Columns) -> Fallible<String
         let tag = xml[before.range().start + 1..].split([' ', '>', '/']).next().unwrap_or_default();
         let prefix = tag.strip_suffix('c').unwrap_or_default();
         // A heading looks like those beside it.
-        let style = before
-            .attribute("s")
-            .filter(|_| rows.keys().next() == Some(&row))
-            .and_then(|style| style.parse::<u32>().ok());
+        let is_a_heading = rows.keys().next() == Some(&row);
+        let style = if is_a_heading { before.attribute("s").and_then(|style| style.parse::<u32>().ok()) } else { None };
         let style = style.map(|style| format!(" s=\"{style}\"")).unwrap_or_default();
         let cell = |(column, text): (u32, &String)| {
             let (at, escaped) = (reference(row, column), html_escape::encode_text(text));

@@ -166,7 +166,7 @@ impl Tab {
         files: Value,
         began: Instant,
     ) -> Result<()> {
-        let mut input = Some(element.clone()).filter(|_| ready["isFileInput"] == true);
+        let mut input = (ready["isFileInput"] == true).then(|| element.clone());
         if input.is_none() {
             self.activity().chooser = None;
             self.click(&self.ready(element, locator, "click", "").await?).await?;

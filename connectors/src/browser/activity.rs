@@ -190,7 +190,7 @@ impl Activity {
             self.polls.insert(without_query(&request.url).into());
         }
         // The page may call off a request itself.
-        let error = error.filter(|_| request.status.is_none() && with["canceled"] != true);
+        let error = if request.status.is_none() && with["canceled"] != true { error } else { None };
         self.failed.retain(|earlier| earlier.url != request.url);
         if !is_document && (error.is_some() || request.status >= Some(400)) && self.failed.len() < REQUESTS_KEPT {
             self.failed.push(PageRequest { error: error.clone(), ..request.clone() });
@@ -220,7 +220,9 @@ impl Activity {
     /// What the page sets itself stands.
     fn with_headers(&self, paused: &Value) -> Value {
         let (request, mut answer) = (&paused["request"], json!({"requestId": paused["requestId"]}));
-        if let Some(own) = request["headers"].as_object().filter(|_| self.is_own(&plain(&request["url"]))) {
+        if self.is_own(&plain(&request["url"]))
+            && let Some(own) = request["headers"].as_object()
+        {
             let added =
                 self.headers.iter().filter(|(name, _)| own.keys().all(|other| !other.eq_ignore_ascii_case(name)));
             let all = own

@@ -89,7 +89,10 @@ impl Launch {
         let mut command = watched(&program, &profile);
         command.args(QUIET).args(["--remote-debugging-port=0", "--no-startup-window"]);
         command.arg(format!("--user-data-dir={}", profile.path().display())).env("TMPDIR", profile.path());
-        command.args(["--headless", "--disable-gpu"].iter().filter(|_| !self.is_shown)).args(&self.arguments);
+        if !self.is_shown {
+            command.args(["--headless", "--disable-gpu"]);
+        }
+        command.args(&self.arguments);
         let spawned = command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::piped()).spawn();
         let (child, (lives, has_ended)) = (spawned.map_err(|cause| failed(cause.to_string()))?, mpsc::channel());
         let mut process = Process { child, has_ended: has_ended.into(), _profile: profile };

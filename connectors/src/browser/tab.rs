@@ -155,7 +155,7 @@ impl Tab {
                 let activity = self.activity();
                 (activity.is_busy(self.site.wait), since + activity.loaded_since(since).unwrap_or_default())
             };
-            idle_since = idle_since.or(Some(Instant::now())).filter(|_| !is_busy);
+            idle_since = if is_busy { None } else { idle_since.or(Some(Instant::now())) };
             if !is_busy && loaded_at.elapsed() >= still {
                 let is_still = self
                     .evaluate(&format!("{WATCH}?.stillFor() ?? performance.now()"))

@@ -185,12 +185,12 @@ impl Tree {
     pub fn runs(&self, at: usize) -> Vec<(String, [usize; 2])> {
         let mut runs = Vec::<(String, [usize; 2])>::new();
         for piece in self.pieces(at) {
-            match runs.last_mut().filter(|_| self.0[piece].is_a_suffix) {
-                Some((text, [_, last])) => {
+            match runs.last_mut() {
+                Some((text, [_, last])) if self.0[piece].is_a_suffix => {
                     text.push_str(&self.0[piece].name);
                     *last = piece;
                 }
-                None => runs.push((self.0[piece].name.clone(), [piece; 2])),
+                _ => runs.push((self.0[piece].name.clone(), [piece; 2])),
             }
         }
         runs

@@ -117,7 +117,7 @@ fn form_pairs(given: Given) -> Vec<String> {
 
 /// The parts that one field of a multipart body becomes: one for each item of a list, unless its style joins them.
 fn parts(field: Given) -> Vec<(String, Shape, Value)> {
-    let item = field.shape.item().filter(|_| field.value.is_array()).unwrap_or(field.shape);
+    let item = if field.value.is_array() { field.shape.item().unwrap_or(field.shape) } else { field.shape };
     let mut parts: Vec<_> = match field.value {
         whole if goes_as_json(field) && !is_file(item) => vec![(field.name.to_owned(), field.shape, whole.clone())],
         _ if field.has_a_style() && !is_file(item) => {

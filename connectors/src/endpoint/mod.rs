@@ -211,7 +211,8 @@ impl Skill for Endpoint {
     fn parameters_set_by(&self, inputs: &[&str]) -> Vec<String> {
         let given = inputs.iter().filter_map(|name| self.spec.input(name));
         let given = given.filter(|input| matches!(self.place(input), Place::Header | Place::Query | Place::Cookie));
-        let headers = self.headers.iter().map(|(name, _)| name.as_str()).filter(|_| self.has_fixed_headers(inputs));
+        let fixed = if self.has_fixed_headers(inputs) { &self.headers[..] } else { &[] };
+        let headers = fixed.iter().map(|(name, _)| name.as_str());
         given.map(|input| name_in_request(&input)).chain(headers).map(str::to_owned).collect()
     }
 

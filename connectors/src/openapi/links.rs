@@ -31,7 +31,7 @@ pub(super) fn follow(document: &Document, operations: &[&Operation], endpoints: 
                 let (Some(pointer), Some(input)) = (pointer, endpoints[target].spec.input(name)) else { continue };
                 // The first link replaces what was inferred, and the others join it.
                 let is_first = linked.insert((target, name));
-                let joined = input.shape.entity().filter(|_| !is_first).map(str::to_owned);
+                let joined = if is_first { None } else { input.shape.entity().map(str::to_owned) };
                 let path: Vec<_> = pointer.split('/').map(|key| key.replace("~1", "/").replace("~0", "~")).collect();
                 if let Some(entity) = endpoints[source].spec.offer(&path, joined) {
                     endpoints[target].spec.inputs["properties"][name]["x-entity"] = entity;

@@ -106,7 +106,7 @@ impl<'a> Operation<'a> {
         for (status, response) in self.successes() {
             let response = definitions.document.resolve(response).map_err(|cause| definitions.unread.push(cause));
             let body = response.ok().and_then(|response| self.response_body(response, endpoint, definitions));
-            bodies.push((status, body.filter(|_| self.method != "HEAD")));
+            bodies.push((status, if self.method == "HEAD" { None } else { body }));
         }
         let mut kinds: Vec<_> = bodies.iter().filter_map(|(_, body)| body.clone()).collect();
         kinds.dedup();

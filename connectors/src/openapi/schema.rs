@@ -220,7 +220,8 @@ fn modernise(schema: &Value, out: &mut Map<String, Value>) {
         out.extend(branches.map(|branches| ("anyOf".to_owned(), branches)));
     }
     // YAML reads the `1` of a list of texts as a number. How `1.10` was spelt is lost.
-    match out.get_mut("enum").and_then(Value::as_array_mut).filter(|_| schema["type"] == "string") {
+    match out.get_mut("enum").and_then(Value::as_array_mut) {
+        _ if schema["type"] != "string" => {}
         Some(choices) if choices.iter().any(Value::is_f64) => drop(out.shift_remove("enum")),
         Some(choices) => {
             let unquoted = choices.iter_mut().filter(|choice| choice.is_number() || choice.is_boolean());

@@ -84,7 +84,7 @@ impl Document {
 
 fn credential(scheme: &Value) -> Option<Credential> {
     let text = |key: &str| scheme[key].as_str().unwrap_or_default();
-    let flow = scheme["flows"].get("clientCredentials").or(Some(scheme).filter(|_| text("flow") == "application"));
+    let flow = scheme["flows"].get("clientCredentials").or((text("flow") == "application").then_some(scheme));
     Some(match (text("type"), text("scheme").to_ascii_lowercase().as_str(), flow) {
         _ if scheme["deprecated"] == true || text("description").to_lowercase().contains("deprecated") => return None,
         ("basic", ..) | ("http", "basic", _) => Credential::Basic,

@@ -48,12 +48,12 @@ pub(super) fn find<'a>(
     let (mut by_name, mut by_fields) = (HashMap::<String, usize>::new(), HashMap::new());
     for (at, (shape, fields, path)) in found {
         // One open schema stands for things of every kind, so only the path tells them apart.
-        let definition = definition_of(shape.schema(), definitions).filter(|_| !fields.is_empty());
+        let definition = if fields.is_empty() { None } else { definition_of(shape.schema(), definitions) };
         let mut names: Vec<_> = fields.iter().map(|field| field.name).collect();
         names.sort_unstable();
         let name =
             definition.map_or_else(|| collection_name(&endpoints[at].path), |key| definitions.titles[key].clone());
-        let alike = by_fields.get(&names).filter(|_| definition.is_none() && names.len() > 2);
+        let alike = if definition.is_none() && names.len() > 2 { by_fields.get(&names) } else { None };
         // A procedure that is named for a thing may return something else, such as several lists.
         let has_a_field_of = |thing: &&usize| {
             let known = &things[**thing].fields;
@@ -103,7 +103,8 @@ fn unwrap(mut shape: Shape<'_>) -> Option<(Shape<'_>, Vec<Field<'_>>, Vec<&str>)
 fn definition_of<'a>(schema: &'a Value, definitions: &'a Definitions) -> Option<&'a str> {
     let sole = |keyword| {
         let mut parts = schema[keyword].as_array()?.iter().filter(|part| part["type"] != "null");
-        parts.next().filter(|_| parts.next().is_none())
+        let first = parts.next()?;
+        parts.next().is_none().then_some(first)
     };
     match schema["$ref"].as_str().and_then(|reference| reference.strip_prefix("#/$defs/")) {
         Some(key) => {

@@ -115,7 +115,8 @@ impl<'a> Wiring<'a> {
             for input in definitions.shape(&endpoint.spec.inputs).fields() {
                 let place = endpoint.place(&input);
                 let position = segments.iter().position(|segment| slots(segment).next() == Some(input.name));
-                let key = match position.filter(|_| place == Place::Path) {
+                let position = if place == Place::Path { position } else { None };
+                let key = match position {
                     _ if input.shape.keyword("enum").is_some() => continue,
                     Some(position) => {
                         let end = (position..segments.len()).find(|&next| !segments[next].contains('{'));
@@ -171,16 +172,19 @@ impl<'a> Wiring<'a> {
             let fields = &self.things[thing].fields;
             Some((thing, if is_last { wanted.key(fields) } else { wanted.same_named(fields) }?))
         });
-        of_collection.or_else(|| self.in_like_collection(&item[..first], &wanted).filter(|_| is_last)).or_else(|| {
-            let stem =
-                ["_id", "_name", "_slug", "_key", "name"].iter().find_map(|ending| wanted.name.strip_suffix(ending));
-            let own = Some(stem.unwrap_or(&wanted.name))
-                .filter(|stem| !VAGUE.contains(stem))
-                .and_then(|stem| self.named(stem));
-            let thing =
-                own.or_else(|| self.named(&singular(&item[..first].last().filter(|_| is_last)?.to_snake_case())))?;
-            Some((thing, wanted.key(&self.things[thing].fields)?))
-        })
+        of_collection.or_else(|| if is_last { self.in_like_collection(&item[..first], &wanted) } else { None }).or_else(
+            || {
+                let stem = ["_id", "_name", "_slug", "_key", "name"]
+                    .iter()
+                    .find_map(|ending| wanted.name.strip_suffix(ending));
+                let own = Some(stem.unwrap_or(&wanted.name))
+                    .filter(|stem| !VAGUE.contains(stem))
+                    .and_then(|stem| self.named(stem));
+                let collection = if is_last { item[..first].last() } else { None };
+                let thing = own.or_else(|| self.named(&singular(&collection?.to_snake_case())))?;
+                Some((thing, wanted.key(&self.things[thing].fields)?))
+            },
+        )
     }
 
     /// `/watch/pods/{name}` takes what `/pods` creates. Of several collections with one name, the nearest in the paths counts.
@@ -198,7 +202,10 @@ impl<'a> Wiring<'a> {
 
     /// A bare `id` in the query or the body is that of the thing which the procedure's path names.
     fn by_procedure(&self, endpoint: &Endpoint, input: &Field) -> Option<Key<'a>> {
-        let procedure = Procedure::of(&endpoint.path).filter(|_| input.name.eq_ignore_ascii_case("id"))?;
+        if !input.name.eq_ignore_ascii_case("id") {
+            return None;
+        }
+        let procedure = Procedure::of(&endpoint.path)?;
         let names_the_noun = |other: &String| other.to_snake_case() == format!("{}_id", procedure.noun);
         let has_its_own_input =
             endpoint.spec.inputs["properties"].as_object().is_some_and(|all| all.keys().any(names_the_noun));

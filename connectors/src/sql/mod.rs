@@ -78,7 +78,7 @@ impl Skill for SqlSkill {
     }
 
     fn objection(&self, input: &str, value: &Value) -> Option<String> {
-        self.database.admit(value.as_str().filter(|_| self.query.is_none() && input == "sql")?).err()
+        if self.query.is_none() && input == "sql" { self.database.admit(value.as_str()?).err() } else { None }
     }
 
     async fn call(&self, cx: &Context, inputs: Map<String, Value>) -> Result<Value> {

@@ -33,7 +33,8 @@ pub(super) async fn fetch(
     for (at, value) in fetch.values.iter().enumerate() {
         // Against a column of text, MySQL compares a number as a float, so that 7 equals '007' and long numbers equal their
         // neighbours. Text is compared exactly with a column of either kind.
-        let whole = value.as_i64().filter(|_| !fetch.query.is_matched(at)).or(value.as_bool().map(i64::from));
+        let integer = if fetch.query.is_matched(at) { None } else { value.as_i64() };
+        let whole = integer.or(value.as_bool().map(i64::from));
         query = match whole {
             Some(whole) => query.bind(whole),
             None => query.bind(fetch.as_text(value)),

@@ -135,7 +135,8 @@ impl<'p> Scene<'p> {
                     continue;
                 }
                 let written = step.inputs.iter().find(|(own, _)| own == name).map(|(_, template)| template.written());
-                for (path, leaf) in leaves(value, DEPTH).into_iter().filter(|_| report.result.is_ok()) {
+                let accepted = if report.result.is_ok() { leaves(value, DEPTH) } else { Vec::new() };
+                for (path, leaf) in accepted {
                     let as_written = written.as_ref().and_then(|written| at(written, &path)).cloned();
                     sent.push((path.last().unwrap_or(name).clone(), leaf, as_written));
                 }
@@ -194,11 +195,12 @@ impl<'p> Scene<'p> {
                 _ => continue,
             };
             let (other, field) = (another(value, shape), field_of(&path));
-            let same_before =
-                earlier[..earlier.len() - 1].iter().rev().filter(|_| kind == Kind::Amount).find_map(|own| {
-                    Some(format!("${}{}", own.step.outputs_as.as_ref()?, written_path(&path)))
-                        .filter(|_| at(own.output, &path) == Some(value))
-                });
+            let before = if kind == Kind::Amount { &earlier[..earlier.len() - 1] } else { &[] };
+            let same_before = before
+                .iter()
+                .rev()
+                .filter(|own| at(own.output, &path) == Some(value))
+                .find_map(|own| Some(format!("${}{}", own.step.outputs_as.as_ref()?, written_path(&path))));
             let expected = [written.flatten(), Some(self.literal(value)), same_before.map(Value::from)];
             let check = |expected| Assert { field: field.clone(), expected: Some(expected), ..Assert::default() };
             let candidates: Vec<_> = expected.into_iter().flatten().map(check).collect();
@@ -241,9 +243,8 @@ impl<'p> Scene<'p> {
             let (position, inner, value, written) = items.iter().enumerate().find_map(|(position, item)| {
                 let known = |(inner, value): (Vec<String>, _)| {
                     let name = inner.last().or(path.last()).map_or("", String::as_str);
-                    let written =
-                        made_as(earlier, path.last(), name, value).filter(|_| !self.is_secret(&inner, value))?;
-                    Some((position, inner, value, written))
+                    let written = made_as(earlier, path.last(), name, value)?;
+                    (!self.is_secret(&inner, value)).then_some((position, inner, value, written))
                 };
                 // A name reads better than an id.
                 leaves(item, 1).into_iter().filter_map(known).min_by_key(|(_, _, value, _)| !value.is_string())
@@ -276,8 +277,8 @@ impl<'p> Scene<'p> {
             true => own.sent.iter().map(|(_, value, _)| value).eq(read.sent.iter().map(|(_, value, _)| value)),
             false => read.step.reads.contains(&own.position),
         };
-        let last_write =
-            earlier.iter().rposition(Reply::has_written).filter(|_| read.step.skill.spec().effect == Effect::Read);
+        let is_a_read = read.step.skill.spec().effect == Effect::Read;
+        let last_write = if is_a_read { earlier.iter().rposition(Reply::has_written) } else { None };
         let Some(start) = last_write.and_then(|write| earlier[..write].iter().rposition(is_of_the_thing)) else {
             return Vec::new();
         };
@@ -407,17 +408,18 @@ fn made_as(earlier: &[Reply], list: Option<&String>, name: &str, value: &Value) 
                 is_made(own.entity) && own.path.last() == Some(&name) && at(reply.output, &own.path) == Some(value)
             })?;
             // The things of two kinds may have the same number, so the lists of a thing itself count only by what was sent.
-            reply
-                .step
-                .outputs_as
-                .as_ref()
-                .filter(|_| list.is_none_or(|own| ENVELOPES.contains(&own.as_str()) || own == "items"))
-                .map(|output| Some(format!("${output}{}", written_path(&key.path)).into()))
+            let is_the_main_list = list.is_none_or(|own| ENVELOPES.contains(&own.as_str()) || own == "items");
+            let output = reply.step.outputs_as.as_ref()?;
+            is_the_main_list.then(|| Some(format!("${output}{}", written_path(&key.path)).into()))
         })
     };
     in_a_list
         .or_else(|| {
-            sent_as(earlier, name, value, false).or(sent_as(earlier, name, value, true).filter(|_| value.is_string()))
+            sent_as(earlier, name, value, false).or(if value.is_string() {
+                sent_as(earlier, name, value, true)
+            } else {
+                None
+            })
         })
         .or_else(as_a_key)
 }

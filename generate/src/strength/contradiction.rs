@@ -28,8 +28,11 @@ pub(super) fn claimed<'r, 'p>(
     let is_the_last = replies.iter().rfind(|own| own.has_written()).is_some_and(|last| std::ptr::eq(last, write));
     let is_settled = is_the_last && reply.step.until.is_none();
     let sent = write.sent.iter().find(|(own, ..)| own == name).map(|(_, sent, _)| *sent);
-    let reported = || at(write.output, path).filter(|_| is_a_state(name));
-    let claim = sent.or_else(reported).filter(|_| is_settled || !is_a_state(name))?;
+    let reported = || if is_a_state(name) { at(write.output, path) } else { None };
+    if is_a_state(name) && !is_settled {
+        return None;
+    }
+    let claim = sent.or_else(reported)?;
     let is_comparable = JsonType::of(claim) == JsonType::of(value) || claim.is_number() && value.is_number();
     (is_comparable && !is_respelt(claim, value)).then_some((write, claim))
 }

@@ -36,7 +36,11 @@ pub fn strengthen(
                 at,
                 Assert {
                     step: Some(name.clone()),
-                    sources: sources.iter().filter(|_| own.expected.is_some()).cloned().collect(),
+                    sources: if own.expected.is_some() {
+                        sources.iter().cloned().collect()
+                    } else {
+                        Default::default()
+                    },
                     ..own.clone()
                 },
             )

@@ -117,13 +117,8 @@ impl<'o> Flow<'o> {
         let (made, reader): (_, &Operation) = (self.steps[made].clone(), self.steps[read].operation);
         let sources = reader.spec.output().sources();
         let found = sources.iter().find_map(|source| {
-            Some((
-                source,
-                made.operation
-                    .spec
-                    .path_to(source.entity)
-                    .filter(|_| made.operation.produces().any(|own| own == source.entity))?,
-            ))
+            let key = made.operation.spec.path_to(source.entity)?;
+            made.operation.produces().any(|own| own == source.entity).then_some((source, key))
         });
         if let Some((source, key)) =
             found.filter(|(source, _)| source.path.iter().filter(|own| **own == EACH_ITEM).count() < 2)

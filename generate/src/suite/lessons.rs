@@ -49,7 +49,7 @@ impl Search {
         });
         let needs_it =
             operation.is_removal() || operation.is_read() && operation.route.last().is_some_and(|last| last == SLOT);
-        let setter = context.operations.0.iter().find(sets_it).filter(|_| needs_it && !is_an_item);
+        let setter = if needs_it && !is_an_item { context.operations.0.iter().find(sets_it) } else { None };
         Self {
             lesson: Lesson { before: Vec::from_iter(setter.map(|own| own.name.clone())), ..Lesson::default() },
             ..Self::default()
@@ -94,7 +94,7 @@ impl Search {
         let as_caller = flow.names_a_person().then(|| Lesson { is_about_the_caller: true, ..base.clone() });
         let milder = operation.is_update().then(|| Lesson { changes_only_texts: true, ..base.clone() });
         let mut guesses = [base.clone()].into_iter().chain(milder).chain(as_caller).chain(fuller).chain(prepared);
-        let next = guesses.find(|guess| !self.tried.contains(guess)).filter(|_| self.tried.len() < GUESSES);
+        let next = if self.tried.len() < GUESSES { guesses.find(|guess| !self.tried.contains(guess)) } else { None };
         next.map(|next| self.lesson = next).is_some()
     }
 }

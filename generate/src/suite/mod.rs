@@ -273,8 +273,9 @@ impl<'c> Context<'c> {
     /// Whether there is another way to try the step at `at`. An operation that has worked before is called as it was then.
     fn guess(&self, draft: &Draft, at: usize, message: &str) -> bool {
         let (added, mut searches) = (&draft.flow.steps[at], self.searches.borrow_mut());
-        let search = searches.get_mut(&added.operation.name).filter(|_| !self.is_reached(added.operation));
-        search.is_some_and(|search| search.guess(added.operation, self, message, &draft.flow, at))
+        let search = searches.get_mut(&added.operation.name);
+        !self.is_reached(added.operation)
+            && search.is_some_and(|search| search.guess(added.operation, self, message, &draft.flow, at))
     }
 
     fn give_up(&self, operation: &Operation, reason: String) {
@@ -321,7 +322,7 @@ impl<'c> Context<'c> {
     fn known_value(&self, operation: &Operation, input: &str) -> Option<Value> {
         let is_reusable = !operation.spec.is_secret_input(input)
             && !(operation.is_maker && (values::is_a_name(input) || input == "title"));
-        self.known_values.get(&(operation.name.clone(), input.to_owned())).filter(|_| is_reusable).cloned()
+        if is_reusable { self.known_values.get(&(operation.name.clone(), input.to_owned())).cloned() } else { None }
     }
 
     /// The identity that the operation's service calls as by default.

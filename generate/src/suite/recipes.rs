@@ -112,7 +112,10 @@ impl<'o> Writer<'o, '_> {
         thing: Option<usize>,
         may_set_up: bool,
     ) -> Option<usize> {
-        let before = Some(self.flow.clone()).filter(|_| !self.notes.dropped_steps.contains(name))?;
+        if self.notes.dropped_steps.contains(name) {
+            return None;
+        }
+        let before = self.flow.clone();
         let at = self.flow.add(operation, name, thing).ok()?;
         if at > before.steps.len() && !may_set_up {
             self.flow = before;
@@ -158,10 +161,9 @@ impl<'o> Writer<'o, '_> {
             let Some(changed) = (!renames).then(|| self.offer(updater, name, thing, false)).flatten() else { continue };
             self.flow.expect_success(changed);
             let checks_before = self.flow.asserts.len();
-            if let Some(again) = life
-                .reader
-                .filter(|_| read.is_some())
-                .and_then(|reader| self.offer(reader, &format!("read_{name}"), thing, false))
+            if read.is_some()
+                && let Some(again) =
+                    life.reader.and_then(|reader| self.offer(reader, &format!("read_{name}"), thing, false))
             {
                 self.flow.expect_success(again);
                 self.flow.expect_as_sent(changed, again);
@@ -172,9 +174,11 @@ impl<'o> Writer<'o, '_> {
         }
         if let Some(deleted) = life.remover.and_then(|remover| self.offer(remover, "deleted", thing, false)) {
             self.flow.expect_success(deleted);
-            let gone =
-                life.reader.filter(|_| read.is_some()).and_then(|reader| self.offer(reader, "gone", thing, false));
-            gone.into_iter().for_each(|gone| self.flow.expect_gone(gone));
+            if read.is_some()
+                && let Some(gone) = life.reader.and_then(|reader| self.offer(reader, "gone", thing, false))
+            {
+                self.flow.expect_gone(gone);
+            }
             verbs.push("deleted");
         }
         let last = verbs.pop().unwrap_or_default();
@@ -198,7 +202,8 @@ impl<'o> Writer<'o, '_> {
                 .step
                 .inputs()
                 .any(|(name, _)| !action.spec.has_in_its_path(name) && self.flow.is_a_key(action, name));
-        let after = beside.or(reader).filter(|_| !renames).and_then(|own| self.offer(own, "afterwards", None, false));
+        let after =
+            if renames { None } else { beside.or(reader).and_then(|own| self.offer(own, "afterwards", None, false)) };
         match after {
             Some(after) if action.is_removal() && is_one_item => self.flow.expect_gone(after),
             Some(after) => {
@@ -208,8 +213,8 @@ impl<'o> Writer<'o, '_> {
             }
             None => self.flow.expect_as_sent(done, done),
         }
-        let before =
-            thing.filter(|_| beside.is_none() || beside.zip(reader).is_some_and(|(one, other)| one.name == other.name));
+        let reads_the_thing = beside.is_none() || beside.zip(reader).is_some_and(|(one, other)| one.name == other.name);
+        let before = if reads_the_thing { thing } else { None };
         Ok((action.summary(), after.map(|after| (after, before))))
     }
 

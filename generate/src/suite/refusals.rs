@@ -125,9 +125,10 @@ pub(super) fn of_access<'o>(context: &'o Context<'o>, maker: &'o Operation<'o>) 
         inputs.insert(key.name.into(), unknown_key(&key, maker));
         rows.push(Row::new(reader, row("an unknown key", reader, &inputs, caller.as_deref()), &[404]));
     }
-    let write =
-        life.remover.into_iter().chain(life.updaters).find(|own| context.is_reached(own)).filter(|_| caller.is_some());
-    if let Some((write, inputs)) = write.and_then(|own| Some((own, inputs_of(own)?))) {
+    let write = life.remover.into_iter().chain(life.updaters).find(|own| context.is_reached(own));
+    if caller.is_some()
+        && let Some((write, inputs)) = write.and_then(|own| Some((own, inputs_of(own)?)))
+    {
         let guest = context.guest(maker);
         // An identity of the plan that is refused with 403 or 404 could also be one whose sign-in failed.
         rows.push(Row::new(
@@ -158,7 +159,7 @@ fn of_row<T>(key: &str) -> FromMatrix<T> {
 }
 
 fn out_of_bounds(Field { shape, .. }: &Field) -> Option<Value> {
-    let bound = |key| shape.keyword(key).and_then(Value::as_i64).filter(|_| shape.entity().is_none());
+    let bound = |key| if shape.entity().is_none() { shape.keyword(key)?.as_i64() } else { None };
     let too_long = bound("maxLength")
         .filter(|most| (0..LONGEST as i64).contains(most))
         .map(|most| "x".repeat(most as usize + 1).into());

@@ -71,7 +71,7 @@ impl Project {
 }
 
 fn is_a_refusal(reply: &Reply) -> bool {
-    let location = reply.headers.get("location").filter(|_| (300..400).contains(&reply.status));
+    let location = if (300..400).contains(&reply.status) { reply.headers.get("location") } else { None };
     matches!(reply.status, 401 | 403)
         || location.is_some_and(|own| foreign::is_sign_in(own.split('?').next().unwrap_or_default()))
 }

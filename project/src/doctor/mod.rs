@@ -90,7 +90,9 @@ impl Project {
         };
         verdicts.extend(missing.into_iter().map(add));
         let payer = specs.iter().find(|spec| init::takes_payment(spec, ""));
-        if let Some(payer) = payer.filter(|_| specs.iter().all(|spec| spec.group.as_deref() != Some("payment"))) {
+        if let Some(payer) = payer
+            && specs.iter().all(|spec| spec.group.as_deref() != Some("payment"))
+        {
             let help = format!("if `{0}` pays, add group = \"payment\" under [skills.{0}]", payer.name);
             verdicts.push((
                 Health::Doubtful,

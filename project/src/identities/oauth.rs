@@ -47,7 +47,8 @@ impl OAuthSettings {
             }
         };
         self.client_secret.iter().chain(&self.password).for_each(|secret| masker.add_value(secret));
-        let in_header = self.client_id.as_deref().zip(self.client_secret.as_deref()).filter(|_| !self.secret_in_body);
+        let in_header =
+            if self.secret_in_body { None } else { self.client_id.as_deref().zip(self.client_secret.as_deref()) };
         let client = [("client_id", &self.client_id), ("client_secret", &self.client_secret)];
         let grant = Some(grant.to_owned());
         let own = [
@@ -57,9 +58,9 @@ impl OAuthSettings {
             ("scope", &self.scope),
         ];
         let given = |(name, value): (&str, &Option<String>)| {
-            Some((name.to_owned(), value.clone()?)).filter(|_| !self.params.contains_key(name))
+            if self.params.contains_key(name) { None } else { Some((name.to_owned(), value.clone()?)) }
         };
-        let client = client.into_iter().filter(|_| in_header.is_none()).filter_map(given);
+        let client = if in_header.is_none() { client.into_iter().filter_map(given).collect() } else { Vec::new() };
         let form = Vec::from_iter(own.into_iter().filter_map(given).chain(self.params.clone()).chain(client));
         Ok(OAuth::new(url, &form, in_header.map(Into::into)))
     }

@@ -63,11 +63,10 @@ fn identity(
     // In OpenAPI, a relative URL starts from the service's base URL.
     let token_url = |written: &str| {
         let is_relative = !written.starts_with('/') && !written.contains("://");
-        let base = Url::parse(address)
-            .ok()
-            .filter(|_| is_relative)
-            .map(|url| format!("{}/", url.path().trim_end_matches('/')));
-        quoted(&(base.unwrap_or_default() + written))
+        match Url::parse(address) {
+            Ok(base) if is_relative => quoted(&format!("{}/{written}", base.path().trim_end_matches('/'))),
+            _ => quoted(written),
+        }
     };
     let toml = match credential {
         Credential::ApiKey { place, .. } if place == "cookie" && login.is_some() => None,

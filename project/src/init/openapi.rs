@@ -96,7 +96,9 @@ pub async fn openapi(config: Option<&Path>, api: Api) -> Result<Started, Project
     started.written.extend(keep_out_of_git(config)?);
     started.next.push("skillflow doctor".into());
     let plan_path = config.with_file_name("plans").join(format!("{name}-answers.json"));
-    if let Some(read) = first_read.filter(|_| !plan_path.exists()) {
+    if let Some(read) = first_read
+        && !plan_path.exists()
+    {
         let step = json!({"skill": read.skill.spec().name});
         let assert = json!({"step": step["skill"], "of": "status", "expected": 200});
         let plan = json!({"name": format!("{name} answers"), "plan": [step], "asserts": [assert]});

@@ -21,9 +21,9 @@ pub(super) fn origin(folder: &Path) -> String {
     }
     // Cargo leaves this file in a package, and so in its cache of a registry.
     let is_a_checkout = folder.join("Cargo.toml").exists() && !folder.join("Cargo.toml.orig").exists();
-    match folder.to_str().filter(|_| is_a_checkout) {
-        Some(path) => format!("path = {}", quoted(path)),
-        None => format!("version = \"{}\"", env!("CARGO_PKG_VERSION")),
+    match folder.to_str() {
+        Some(path) if is_a_checkout => format!("path = {}", quoted(path)),
+        _ => format!("version = \"{}\"", env!("CARGO_PKG_VERSION")),
     }
 }
 

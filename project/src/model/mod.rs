@@ -85,7 +85,7 @@ impl Project {
             return Err(format!("a program is given only the prompt's text; remove `model.{key}`"));
         }
         // A path that was typed starts from where it was typed, and one in the file starts from the file.
-        let typed_in = std::env::current_dir().ok().filter(|_| settings.is_chosen_in_one_line);
+        let typed_in = if settings.is_chosen_in_one_line { std::env::current_dir().ok() } else { None };
         let program = Program::new(name, arguments, &typed_in.unwrap_or_else(|| self.folder()));
         program.locate()?;
         Ok(Model::new(settings.name.as_ref().unwrap_or(name), Backend::Program(program)))
@@ -110,7 +110,7 @@ fn address(ModelSettings { provider, base_url, .. }: &ModelSettings) -> Result<U
 
 fn key(ModelSettings { provider, api_key, .. }: &ModelSettings, address: &Url) -> Result<Option<String>, String> {
     // A key in the environment belongs to the address in the environment, if there is one.
-    let name = provider.key_variable().filter(|_| !is_elsewhere(*provider, address.as_str()));
+    let name = if is_elsewhere(*provider, address.as_str()) { None } else { provider.key_variable() };
     let key = api_key.clone().or_else(|| variable(name?)).filter(|key| !key.is_empty());
     if key.is_none() && provider.needs_key() {
         let or_variable = name.map(|name| format!("{name}, or ")).unwrap_or_default();

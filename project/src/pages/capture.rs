@@ -84,7 +84,9 @@ impl Project {
             // The outputs of a group's steps cannot be read after the group.
             let mut outputs = plan.steps.iter().rev().filter_map(|step| self.named(step));
             let token = outputs.find_map(|(name, spec)| Some(format!("${name}{}", Path::of(&spec.token()?))));
-            token.filter(|_| takes_a_token).into_iter().for_each(|token| step.set_input("token", token.into()));
+            if takes_a_token && let Some(token) = token {
+                step.set_input("token", token.into());
+            }
         }
         plan.steps.push(step);
         let (step, field) = (Some(STEP.into()), Some("url".into()));

@@ -17,8 +17,10 @@ pub(super) fn all(
     key: &str,
 ) -> Result<Vec<Link>, String> {
     let (mut links, is_pattern) = (Vec::new(), key.contains(['*', '?']));
-    for &at in matched.iter().filter(|_| !settings.declares()) {
-        if let Draft::Endpoint(endpoint) = &mut drafts[at] {
+    for &at in matched {
+        if !settings.declares()
+            && let Draft::Endpoint(endpoint) = &mut drafts[at]
+        {
             bodies::make_room(endpoint, settings);
         }
     }
@@ -111,7 +113,7 @@ fn facts(spec: &mut SkillSpec, settings: &SkillSettings, key: &str) -> Result<()
         spec.paging = Some(paging.clone());
     }
     if let Some(success) = &settings.success {
-        let only = success.iter().next().filter(|_| success.len() == 1);
+        let only = if success.len() == 1 { success.iter().next() } else { None };
         let (field, expected) =
             only.ok_or_else(|| format!("`{key}.success` takes one field and its value, as in {{ state = \"done\" }}"))?;
         spec.success = Some(Success { field: field.clone(), expected: expected.clone() });

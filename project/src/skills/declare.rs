@@ -91,10 +91,9 @@ pub(crate) fn chosen<'a, T>(
                 did_you_mean(name, all.keys().map(String::as_str))
             )
         }),
-        None => all
-            .iter()
-            .next()
-            .filter(|_| all.len() == 1)
-            .ok_or_else(|| format!("`{key}` needs a `{kind}`, one of those under [{kind}s]")),
+        None => match all.first_key_value() {
+            Some(only) if all.len() == 1 => Ok(only),
+            _ => Err(format!("`{key}` needs a `{kind}`, one of those under [{kind}s]")),
+        },
     }
 }

@@ -35,7 +35,9 @@ pub(super) fn connect(drafts: &mut [Draft], links: Vec<Link>) -> Result<(), Stri
         drafts[*skill].spec_mut().inputs["properties"][input]["x-entity"] = entity;
     }
     let named: Vec<_> = links.iter().filter(|link| link.from.is_none()).collect();
-    let yielded = drafts.iter().filter(|_| !named.is_empty()).flat_map(|draft| draft.spec().output().sources());
+    // Listing the entities of a large catalogue is slow, so it is done only if a link names one.
+    let searched = if named.is_empty() { &[] } else { &drafts[..] };
+    let yielded = searched.iter().flat_map(|draft| draft.spec().output().sources());
     let yielded: std::collections::BTreeSet<_> = yielded.map(|source| source.entity).collect();
     for Link { key, skill, input, .. } in named {
         let entity = drafts[*skill].spec().input(input).and_then(|input| input.shape.entity());

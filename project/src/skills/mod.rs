@@ -121,9 +121,9 @@ pub(crate) fn assemble(
             let help = if near.is_empty() { "; to declare one, give it a `path`, a `command` or `sql`" } else { &near };
             return Err(format!("[{key}] matches no skill{help}"));
         }
-        silenced.extend(
-            unread.iter().filter(|_| settings.hide == Some(true) || settings.declares()).map(|(names, _)| names),
-        );
+        if settings.hide == Some(true) || settings.declares() {
+            silenced.extend(unread.iter().map(|(names, _)| names));
+        }
         for &at in &matched {
             is_hidden[at] = settings.hide.unwrap_or(is_hidden[at]);
         }

@@ -18,7 +18,8 @@ impl Needs {
         if plan.skip.is_none() && !plan.pending_review && self.lack.is_none() {
             self.lack = project.lack_among(&plan.variables_named);
         }
-        for step in plan.steps.iter().filter(|_| plan.skip.is_none()) {
+        let steps_to_run = if plan.skip.is_none() { &plan.steps[..] } else { &[] };
+        for step in steps_to_run {
             self.lack = self.lack.take().or_else(|| project.lack(&*step.skill, step.identity.as_ref()));
             match &step.skill.spec().service {
                 Some(service) if project.has_service(service) => self.reaches_a_service = true,
@@ -39,7 +40,9 @@ impl Needs {
 
     /// Leaves credentials and programs to whoever runs the steps.
     pub fn runner_of_services(&self, project: &Project) -> Result<Runner, ProjectError> {
-        if let Some((skill, service)) = self.unconfigured.clone().filter(|_| self.reaches_a_service) {
+        if self.reaches_a_service
+            && let Some((skill, service)) = self.unconfigured.clone()
+        {
             return Err(ProjectError::NoService { skill, service });
         }
         project.runner()

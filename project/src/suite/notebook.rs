@@ -45,7 +45,7 @@ impl Suite<'_> {
         let file = self.recording_file(number);
         let [recorded, adapted] =
             [&file, &self.project.adapters_file()].map(|path| fs::metadata(path).and_then(|own| own.modified()).ok());
-        serde_json::from_slice(&fs::read(&file).ok().filter(|_| recorded >= adapted)?).ok()
+        if recorded >= adapted { serde_json::from_slice(&fs::read(&file).ok()?).ok() } else { None }
     }
 }
 

@@ -176,15 +176,15 @@ impl<'r> Sketch<'r> {
             self.log_in(None, None)?;
         }
         let takes_none = self.browser.is_a_guest || self.browser.has_logged_in || is_the_login;
-        let token = login
-            .filter(|_| !takes_none && self.takes_a_login_over())
-            .map(|(call, path)| ("token", format!("${}{path}", self.output_name(call)).into()));
+        let login = if !takes_none && self.takes_a_login_over() { login } else { None };
+        let token = login.map(|(call, path)| ("token", format!("${}{path}", self.output_name(call)).into()));
         (self.browser.page, self.browser.is_started, self.browser.may_have_moved, self.browser.sets_up) =
             (page, true, false, false);
         let inputs = [("path", path.into())].into_iter().chain(token).chain(takes_none.then(|| ("guest", true.into())));
         // A guest is meant to be turned away from a page that needs a login.
         let is_turned_away = self.browser.is_a_guest && page.is_none_or(|page| page.needs_login);
-        self.browser.opened_by = Some(self.web_step(WEB_OPEN, inputs.collect(), is_added)?).filter(|_| !is_turned_away);
+        let call = self.web_step(WEB_OPEN, inputs.collect(), is_added)?;
+        self.browser.opened_by = (!is_turned_away).then_some(call);
         Some(())
     }
 
@@ -201,7 +201,10 @@ impl<'r> Sketch<'r> {
     /// "Log in", "log in as ada with the wrong password", 用 ada 和错误密码登录.
     pub(super) fn logged_in_by(mut self, clause: &Clause) -> Option<Self> {
         let mut words = Words::new(&clause.tokens);
-        words.take_one(&[Role::LogIn]).filter(|_| clause.section != Section::Expected)?;
+        if clause.section == Section::Expected {
+            return None;
+        }
+        words.take_one(&[Role::LogIn])?;
         let label = |text| self.words.dictionary.label(text);
         let said = words.find([&label("password")]).inspect(|said| words.take(said.clone()));
         let is_wrong = said

@@ -147,7 +147,9 @@ impl<'r> Sketch<'r> {
     pub(super) fn expect(&mut self, locator: &Locator, field: &str, op: Op, expected: Value) -> Option<()> {
         self.browser.is_started.then_some(())?;
         // A page that leads elsewhere, as to a login, would lack anything.
-        if let Some(opener) = self.browser.opened_by.take().filter(|_| !["path", "url"].contains(&field)) {
+        if let Some(opener) = self.browser.opened_by.take()
+            && !["path", "url"].contains(&field)
+        {
             let path = plain(self.calls[opener].step.input("path")?).split('?').next()?.into();
             let sources = [("expected".into(), follows("what is checked must be on this page"))].into();
             self.add_check(

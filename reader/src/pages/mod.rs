@@ -225,16 +225,16 @@ impl<'r> Sketch<'r> {
                         true => own.page_check(*form, &phrase).filter(|()| clause.section != Section::Precondition)?,
                         false => own.page_step(*form, &phrase).filter(|()| clause.section != Section::Expected)?,
                     }
-                    let start = phrase
-                        .found
-                        .name("c")
-                        .filter(|_| *form == Form::Described)
-                        .or(phrase.found.name("v").filter(|_| *form == Form::Shown));
+                    let start = match form {
+                        Form::Described => phrase.found.name("c"),
+                        Form::Shown => phrase.found.name("v"),
+                        _ => None,
+                    };
                     Some((own, start.map_or("", |part| &text[..part.start()]).to_owned()))
                 })
             };
             let goes_on = clause.joint_role() == Role::And && !lead.is_empty();
-            (self, *lead) = match read(&text).or_else(|| read(&format!("{lead}{text}")).filter(|_| goes_on)) {
+            (self, *lead) = match read(&text).or_else(|| if goes_on { read(&format!("{lead}{text}")) } else { None }) {
                 _ if text.is_empty() => (self.clone(), String::new()),
                 Some(read) => read,
                 None => (self.clone().logged_in_by(&clause)?, String::new()),

@@ -121,7 +121,9 @@ impl Sketch<'_> {
                         _ => false,
                     }
             };
-            if let Some(call) = check.0.filter(|_| checks[..at].iter().any(|other| is_contrary(&other))) {
+            if let Some(call) = check.0
+                && checks[..at].iter().any(|other| is_contrary(&other))
+            {
                 self.clause = self.calls[call].clause.clone();
                 self.doubt(
                     DoubtKind::Expectation,

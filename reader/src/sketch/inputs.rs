@@ -69,8 +69,8 @@ impl Sketch<'_> {
                     self.supplied(found, field, things, &id, round)
                 } else {
                     // A login after a registration is for that account.
-                    self.earlier(found, field, things)
-                        .filter(|_| skill.verb == Role::LogIn && field.schema.get("default").is_none())
+                    let is_for_the_account = skill.verb == Role::LogIn && field.schema.get("default").is_none();
+                    if is_for_the_account { self.earlier(found, field, things) } else { None }
                 };
             value.into_iter().for_each(|(value, source)| set(step, field, value, source));
         }
@@ -168,24 +168,25 @@ impl Sketch<'_> {
         if self.request.validator.variables.resolved().contains_key(field.name()) {
             return Some((format!("$vars.{}", field.name()).into(), follows("the variable of its name")));
         }
-        if let Some(earlier) = self.earlier(found, field, things).filter(|_| !skill.creates()) {
+        if !skill.creates()
+            && let Some(earlier) = self.earlier(found, field, things)
+        {
             if skill.is_write() && !matches!(skill.verb, Role::Update | Role::Delete | Role::LogIn) {
                 self.guess(format!("`{}` is given the `{}` of an earlier step", skill.name, field.name()));
             }
             return Some(earlier);
         }
         let number = 1 + self.calls.iter().filter(|call| call.skill == found.skill).count().max(round);
-        let first_choice = field
-            .choices
-            .first()
-            .filter(|_| self.is_set_up || field.choices.len() == 1)
-            .map(|(value, _)| value.clone());
+        let first_choice = match &field.choices[..] {
+            [(first, _), others @ ..] if self.is_set_up || others.is_empty() => Some(first.clone()),
+            _ => None,
+        };
         let Some(value) = field
             .schema
             .get("default")
             .cloned()
             .or(first_choice)
-            .or_else(|| made_up(field, number, !field.is_required).filter(|_| skill.creates()))
+            .or_else(|| if skill.creates() { made_up(field, number, !field.is_required) } else { None })
         else {
             self.ask_for(id, field, format!("What `{}` should `{}` use?", field.name(), skill.name));
             return None;

@@ -226,10 +226,9 @@ impl<'r> Sketch<'r> {
             return name.clone();
         }
         let skill = &self.words[self.calls[call].skill];
-        let of_kind = skill
-            .returns
-            .filter(|_| skill.list.is_none() && (skill.makes || !skill.is_write()))
-            .map(|kind| self.words.kinds[kind].name.to_snake_case());
+        let is_named_by_kind = skill.list.is_none() && (skill.makes || !skill.is_write());
+        let kind = if is_named_by_kind { skill.returns } else { None };
+        let of_kind = kind.map(|kind| self.words.kinds[kind].name.to_snake_case());
         // `cancel_order` gives `$cancel`, and `get_balance` gives `$balance`.
         let of_skill = skill
             .spec
@@ -305,7 +304,7 @@ impl<'r> Sketch<'r> {
                 && self.calls[*call].step.expect_error.is_none()
         };
         let users = self.latest_calls().filter(|(_, call)| call.things.contains(&thing)).map(|(at, _)| at);
-        let Some(call) = own.giver.into_iter().chain(users).find(has_it).filter(|_| given.is_none()) else {
+        let (Some(call), None) = (own.giver.into_iter().chain(users).find(has_it), &given) else {
             return given;
         };
         let path = Path::of(&self.words[self.calls[call].skill].spec.path_to(entity)?);

@@ -48,11 +48,13 @@ impl<'r> Sketch<'r> {
             }
             taken.extend((!operand.is_login).then_some(thing));
         }
-        if let Some(&subject) = taken.last().filter(|_| skill.is_write()) {
+        if skill.is_write()
+            && let Some(&subject) = taken.last()
+        {
             self.reach_state(found.skill, subject, depth);
         }
         // What a step does in passing, it does as whoever made the thing.
-        let maker = taken.last().and_then(|thing| self.things[*thing].giver).filter(|_| depth > 0);
+        let maker = if depth > 0 { taken.last().and_then(|thing| self.things[*thing].giver) } else { None };
         step.identity = found.identity.clone().or_else(|| self.calls[maker?].step.identity.clone());
         let marks = self.fill(&mut step, found, round, &taken);
         let source = match why {
@@ -73,7 +75,10 @@ impl<'r> Sketch<'r> {
     pub fn record(&mut self, at: usize, mut marks: Vec<Label>, count: Option<Token>) {
         let call = self.calls[at].clone();
         let skill = &self.words[call.skill];
-        if let Some(kind) = skill.returns.filter(|_| skill.makes && call.step.expect_error.is_none()) {
+        if skill.makes
+            && call.step.expect_error.is_none()
+            && let Some(kind) = skill.returns
+        {
             // An order is "the VIP order" after its product, but an issue is not named after its repository.
             let is_only_picked = |thing: &&usize| {
                 self.things[**thing].giver.is_some_and(|giver| !self.words[self.calls[giver].skill].is_write())
@@ -99,13 +104,16 @@ impl<'r> Sketch<'r> {
             Rc::make_mut(&mut self.calls[at]).made = Some(self.things.len() - 1);
         }
         let made = self.calls[at].made;
-        if let Some(thing) =
-            made.filter(|_| skill.verb == Role::LogIn).or(call.things.last().copied()).filter(|_| skill.is_write())
+        let login = if skill.verb == Role::LogIn { made } else { None };
+        if skill.is_write()
+            && let Some(thing) = login.or(call.things.last().copied())
         {
             let own = Rc::make_mut(&mut self.things[thing]);
             own.marks
                 .extend(skill.names.iter().map(|name| Label { terms: name.terms[..1].to_vec(), ..Label::default() }));
-            own.marks.extend(marks.into_iter().filter(|_| skill.verb == Role::Update));
+            if skill.verb == Role::Update {
+                own.marks.extend(marks);
+            }
             // After a rename, only the newest reply has the right key.
             let is_changed = |source: &skillflow_registry::Source| {
                 source
@@ -135,7 +143,7 @@ impl<'r> Sketch<'r> {
         let recency =
             |at: &usize| (found.mentions[*at].is_some(), self.known(skill.operands[*at].kind).last().copied());
         let alternative = (0..things.len()).filter(|at| is_one_of(&skill.operands[*at])).max_by_key(recency);
-        let alternative = alternative.filter(|_| !skill.spec.one_of.iter().any(|input| is_given(input)));
+        let alternative = if skill.spec.one_of.iter().any(|input| is_given(input)) { None } else { alternative };
         let mut order: Vec<_> = (0..things.len()).collect();
         order.sort_by_key(|at| match &found.mentions[*at] {
             _ if skill.operands[*at].is_login => (0, 0),
@@ -322,8 +330,10 @@ impl<'r> Sketch<'r> {
     /// "Ship a paid order" needs a payment first, unless the sentence leaves it out or expects a refusal.
     fn reach_state(&mut self, skill: usize, thing: usize, depth: usize) {
         let (words, kind) = (self.words, self.things[thing].kind);
-        let Some(state) = self.state_of(kind).filter(|_| self.things[thing].giver.is_some() && depth < MOST_ADDED)
-        else {
+        if self.things[thing].giver.is_none() || depth >= MOST_ADDED {
+            return;
+        }
+        let Some(state) = self.state_of(kind) else {
             return;
         };
         let description = &words[skill].spec.description;
@@ -342,7 +352,9 @@ impl<'r> Sketch<'r> {
             .filter(is_needed)
             .map(|(value, _)| value)
             .find(|own| Some(*own) != self.state_after(skill));
-        if let Some(needed) = needed.filter(|_| !self.expects_a_refusal()) {
+        if let Some(needed) = needed
+            && !self.expects_a_refusal()
+        {
             self.bring(
                 thing,
                 needed,

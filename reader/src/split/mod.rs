@@ -86,7 +86,7 @@ pub(crate) fn clauses(dictionary: &Dictionary, text: &str, within: Range<usize>)
             (Some(Number::OfStep(own)), Some(Number::OfStep(other))) => own == other,
             _ => false,
         };
-        let at = all.iter().rposition(is_its_step).filter(|_| section == Section::Expected);
+        let at = if section == Section::Expected { all.iter().rposition(is_its_step) } else { None };
         let at = at.map_or(all.len(), |at| at + 1);
         all.splice(at..at, in_order(line));
     }

@@ -80,7 +80,9 @@ pub(crate) fn lines(text: &str, within: Range<usize>) -> Vec<(Section, Option<Nu
                 number = found.iter().skip(1).flatten().find_map(|one| one.as_str().parse().ok()).map(Number::OfStep);
                 span.start += found[0].len();
             }
-            if let Some(found) = AFTER_STEP.captures(&text[span.clone()]).filter(|_| section == Section::Expected) {
+            if section == Section::Expected
+                && let Some(found) = AFTER_STEP.captures(&text[span.clone()])
+            {
                 number = found[1].parse().ok().map(Number::OfStep);
                 span.end -= found[0].len();
             }
@@ -97,8 +99,14 @@ fn items(text: &str, stretch: Range<usize>, section: Section) -> Vec<(Option<Num
     for (mut number, line) in text[stretch].split_inclusive('\n').flat_map(surely_apart) {
         let bullet = line.len() - line.trim_start().trim_start_matches(['•', '·']).len();
         let bullet = bullet + if line[bullet..].starts_with("- ") || line[bullet..].starts_with("* ") { 2 } else { 0 };
-        let mut from = SURE_MARKER.find(line).filter(|_| number.is_some()).map_or(bullet, |marker| marker.end());
-        for found in MARKER.captures_iter(line).filter(|_| section != Section::Title) {
+        let mut from = match SURE_MARKER.find(line) {
+            Some(marker) if number.is_some() => marker.end(),
+            _ => bullet,
+        };
+        for found in MARKER.captures_iter(line) {
+            if section == Section::Title {
+                break;
+            }
             let (whole, digits) = (found.get(0).expect("the match"), found.get(1).expect("the number"));
             let (value, before) = (digits.as_str().parse().unwrap_or(0), &line[from.min(whole.start())..whole.start()]);
             let is_first = line[..whole.start()].trim().is_empty();

@@ -67,7 +67,7 @@ impl Vocabulary<'_> {
     pub(super) fn field(&self, path: Vec<String>, shape: Shape, is_required: bool, nouns: &[Label]) -> Field {
         let name = path.last().map_or("", String::as_str);
         let (label, is_list) = (|text: &str| self.dictionary.label(text), shape.types().contains(&JsonType::Array));
-        let (whole, value) = (label(name), shape.item().filter(|_| is_list).unwrap_or(shape));
+        let (whole, value) = (label(name), if is_list { shape.item().unwrap_or(shape) } else { shape });
         let is_a_noun = |term: &Word| nouns.iter().flat_map(|noun| &noun.terms).any(|noun| noun.is(term));
         let without = |is_dropped: &dyn Fn(&Word) -> bool| Label {
             terms: whole.terms.iter().filter(|term| !is_dropped(term)).cloned().collect(),

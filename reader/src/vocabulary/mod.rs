@@ -117,7 +117,7 @@ impl<'a> Vocabulary<'a> {
     /// A description such as 新建报销单 says what the thing is called in Chinese.
     fn learn_noun(&mut self, id: usize) {
         let skill = &self.skills[id];
-        let Some(kind) = skill.returns.filter(|_| skill.creates() || skill.subject_kind() == skill.returns) else {
+        let Some(kind) = skill.returns.filter(|kind| skill.creates() || skill.subject_kind() == Some(*kind)) else {
             return;
         };
         let Some(text) = phrases(&skill.spec.description).find(|text| text.contains(is_han)) else { return };

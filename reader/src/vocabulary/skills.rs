@@ -61,7 +61,7 @@ impl<'a> Vocabulary<'a> {
             self.dictionary.phrase(&spec.name).terms.iter().map(|term| term.role).find(|role| {
                 role.is_verb() && (spec.effect == Effect::Read || !matches!(role, Role::Read | Role::List))
             });
-        let list = list_in(spec).filter(|_| spec.effect == Effect::Read);
+        let list = if spec.effect == Effect::Read { list_in(spec) } else { None };
         let verb = match (in_name, method) {
             _ if list.is_some() => Role::List,
             _ if spec.effect == Effect::Read && in_name != Some(Role::LogIn) => Role::Read,
@@ -133,7 +133,7 @@ impl<'a> Vocabulary<'a> {
         let first = |in_chinese| phrases(&spec.description).find(|text| text.contains(is_han) == in_chinese);
         let texts = spec.names().chain(first(false)).chain(first(true)).chain(spec.phrases.iter().map(String::as_str));
         let is_taken = |term: &Word| {
-            let made = skill.returns.filter(|_| skill.makes || skill.list.is_some());
+            let made = if skill.makes || skill.list.is_some() { skill.returns } else { None };
             skill.operands.iter().any(|operand| !operand.is_login && self.kinds[operand.kind].is_called(term))
                 && made.is_none_or(|kind| !self.kinds[kind].is_called(term))
         };
@@ -173,7 +173,10 @@ fn list_in(spec: &SkillSpec) -> Option<Vec<String>> {
     let (mut shape, mut path) = (spec.output(), Vec::new());
     while !shape.types().contains(&JsonType::Array) {
         let fields = shape.fields();
-        let content = envelope_content(&fields).or(crate::only(fields.iter().copied())).filter(|_| path.len() < 2)?;
+        if path.len() >= 2 {
+            return None;
+        }
+        let content = envelope_content(&fields).or(crate::only(fields.iter().copied()))?;
         shape = content.shape;
         path.push(content.name.to_owned());
     }

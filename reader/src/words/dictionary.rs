@@ -118,7 +118,10 @@ impl Dictionary {
     /// the catalogue has that sense, and a loose sense counts only for a word that the catalogue lacks.
     pub(super) fn leading(&self, pieces: &[String], stems: &[String]) -> (usize, Word) {
         let loosely = |word: &Word| {
-            let meant = self.loose.get(&word.stem).filter(|_| !self.is_in_use(word) && word.role == Role::Word)?;
+            let meant = self.loose.get(&word.stem)?;
+            if self.is_in_use(word) || word.role != Role::Word {
+                return None;
+            }
             let meant = meant.iter().map(|own| [(*own).to_owned()]).map(|own| self.word(&own, &self::stems(&own)));
             meant
                 .filter(|own| own.role.is_verb() || self.is_in_use(own))

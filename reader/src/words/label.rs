@@ -63,7 +63,8 @@ impl<'t> Words<'t> {
 
     /// The token at `at`, unless it has a place already.
     pub fn free(&self, at: usize) -> Option<&'t Token> {
-        self.tokens.get(at).filter(|_| self.taken >> at & 1 == 0)
+        let token = self.tokens.get(at)?;
+        (self.taken >> at & 1 == 0).then_some(token)
     }
 
     pub fn all_free(&self) -> impl Iterator<Item = (usize, &'t Token)> + use<'t> {

@@ -94,7 +94,8 @@ impl Dictionary {
             token.spelling = spelling(&token.text);
             if token.is_quoted || typed.len() > 1 && typed.starts_with(['[', '{']) {
                 token.word = Word { role: Role::Text, ..Word::default() };
-                token.value = serde_json::from_str(typed).ok().filter(|_| !token.is_quoted).unwrap_or_default();
+                token.value =
+                    if token.is_quoted { Value::Null } else { serde_json::from_str(typed).unwrap_or_default() };
             }
             let follows_a_number = tokens.last().is_some_and(|last| last.role() == Role::Number);
             if follows_a_number && token.spelling == "second" {

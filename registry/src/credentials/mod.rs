@@ -95,7 +95,9 @@ impl Context {
         let Some(credentials) = self.identity()?.and_then(|identity| identity.credentials.as_ref()) else {
             return Ok(None);
         };
-        if let Some((_, own)) = self.session.logging_in.as_ref().filter(|_| credentials.runs_steps()) {
+        if credentials.runs_steps()
+            && let Some((_, own)) = &self.session.logging_in
+        {
             let other = self.identity.as_ref().filter(|name| self.identity_is_chosen && *name != own);
             let message = |other| format!("a login cannot act as `{other}`, which has a `login` of its own");
             return other.map_or(Ok(None), |other| Err(Error::new(ErrorKind::Misconfigured, message(other))));

@@ -46,7 +46,7 @@ impl Context {
         });
         let mut headers: http::HeaderMap = inherited.map(|(name, value)| (name.clone(), value.clone())).collect();
         let (mut login, mut kept) = (Login::default(), Vec::new());
-        if let Some(identity) = identity.filter(|_| !is_guest) {
+        if !is_guest && let Some(identity) = identity {
             headers.extend(identity.headers.clone());
             login.query.clone_from(&identity.query);
             if let Some(Lease { grant, .. }) = self.lease().await? {

@@ -24,9 +24,9 @@ impl Wording {
             }
             words.extend((!word.is_empty()).then(|| std::mem::take(&mut word)));
             let is_negated = is_written_unspaced(*letter) && at > 0 && NEGATIONS.contains(letters[at - 1]);
-            match words.last_mut().filter(|_| is_negated) {
-                Some(negation) => negation.push(*letter),
-                None => words.extend((!is_silent(*letter)).then(|| letter.to_string())),
+            match words.last_mut() {
+                Some(negation) if is_negated => negation.push(*letter),
+                _ => words.extend((!is_silent(*letter)).then(|| letter.to_string())),
             }
         }
         words.extend((!word.is_empty()).then_some(word));

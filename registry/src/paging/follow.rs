@@ -45,7 +45,7 @@ fn body_with_parameters(request: &Request, name: &str) -> Option<Value> {
     let is_an_empty_search = request.method == Method::POST && request.body.is_empty() && request.url.query().is_none();
     let body =
         serde_json::from_slice(if is_an_empty_search { b"{}" } else { &request.body }).ok().filter(Value::is_object);
-    body.filter(|_| request.url.query_pairs().all(|(own, _)| own != name))
+    if request.url.query_pairs().any(|(own, _)| own == name) { None } else { body }
 }
 
 /// A GraphQL request has its parameters under `variables`.
@@ -109,7 +109,11 @@ impl<'c> Collector<'c> {
         } else if !is_repeated {
             self.last_page_start = self.items.len();
             self.items.extend_from_slice(page.items);
-            self.total = page.total().filter(|_| !page.items.is_empty()).map(|(_, total)| total).or(self.total);
+            if !page.items.is_empty()
+                && let Some((_, total)) = page.total()
+            {
+                self.total = Some(total);
+            }
             for (path, items) in siblings(&body, &path) {
                 let known = self.others.entry(path).or_default();
                 // A list that every page repeats, such as the columns of a table, is kept once.
@@ -142,9 +146,10 @@ impl<'c> Collector<'c> {
         let is_counting = matches!(self.turns.last(), Some(Turn::Parameter(name, _)) if Some(name) != cursor.as_ref());
         let next = match next {
             Some(field) => page.declared_next(body, field),
-            None => page.next().map(|(_, next)| next).filter(|_| *is_guessed && !is_counting),
+            None if *is_guessed && !is_counting => page.next().map(|(_, next)| next),
+            None => None,
         };
-        let link = next.as_ref().and_then(Value::as_str).filter(|_| *is_guessed || cursor.is_none());
+        let link = if *is_guessed || cursor.is_none() { next.as_ref().and_then(Value::as_str) } else { None };
         let link = link.filter(|text| text.starts_with('/') || text.contains("://") || text.contains('?'));
         let link = link.and_then(|text| request.url.join(text).ok());
         match (&link, &next, cursor) {

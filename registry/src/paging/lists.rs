@@ -34,7 +34,7 @@ pub(super) fn siblings<'v>(body: &'v Value, path: &[String]) -> Vec<(Vec<String>
 
 /// For each object in the body that holds lists and is in no list itself, the path to the list that it is most about.
 pub(super) fn lists(body: &Value, path: &[String]) -> Vec<Vec<String>> {
-    let Some(fields) = body.as_object().filter(|_| path.len() < LEVELS) else {
+    let (Some(fields), true) = (body.as_object(), path.len() < LEVELS) else {
         return Vec::from_iter(body.is_array().then(|| path.to_vec()));
     };
     let under = |name: &String| [path, std::slice::from_ref(name)].concat();

@@ -25,8 +25,10 @@ const ENVELOPE: &str = "code status message msg success ok error errors object k
 /// What a header says of the page. `X-WP-Total` is read as `total`, and `Content-Range: items 0-9/57` as a total of 57.
 fn header_fact<'h>(name: &'h str, text: &str) -> Option<(&'h str, String, Value)> {
     let is_known = |key: &String| [NEXT, HAS_MORE, TOTALS, PAGE_COUNTS, "page"].iter().any(|names| is_in(names, key));
-    let starts =
-        [0].into_iter().chain(name.match_indices('-').map(|(at, _)| at)).filter(|_| !name.ends_with("per-page"));
+    if name.ends_with("per-page") {
+        return None;
+    }
+    let starts = [0].into_iter().chain(name.match_indices('-').map(|(at, _)| at));
     let key = starts
         .map(|at| folded(&name[at..]))
         .map(|key| if key == "total" { "totalcount".into() } else { key })
@@ -34,7 +36,7 @@ fn header_fact<'h>(name: &'h str, text: &str) -> Option<(&'h str, String, Value)
     // A quota and a time have totals too.
     let is_of_the_list =
         !["limit", "quota", "time", "cost"].iter().any(|word| name.contains(word)) && !text.starts_with("bytes");
-    let text = text.rsplit('/').next().filter(|_| key == "contentrange").unwrap_or(text);
+    let text = if key == "contentrange" { text.rsplit('/').next().unwrap_or(text) } else { text };
     is_of_the_list.then(|| (name, key, text.parse().unwrap_or_else(|_| text.into())))
 }
 
@@ -95,7 +97,7 @@ impl<'p> Page<'p> {
         let has_more = self.facts_named(HAS_MORE).map(|(_, value)| value == true).next();
         let names = if has_more == Some(true) { "endcursor cursor" } else { "" };
         // A reply may give the next cursor under the name of the input that takes it.
-        let cursor = self.paging.cursor.as_deref().filter(|_| !self.items.is_empty()).map(folded);
+        let cursor = if self.items.is_empty() { None } else { self.paging.cursor.as_deref().map(folded) };
         let by_input =
             self.facts.iter().filter(|(_, key, _)| Some(key) == cursor.as_ref()).map(|(name, _, value)| (*name, value));
         let has_no_next = self.facts_named(NEXT).next().is_none();
@@ -106,9 +108,12 @@ impl<'p> Page<'p> {
         let is_of_a_flow = |name: &str, value: &Value| {
             name == "next" && cursor.is_none() && is_a_word(value) && !self.is_only_a_page()
         };
-        let all = self.facts_named(NEXT).chain(self.facts_named(names)).chain(by_input.filter(|_| has_no_next));
+        let all = self
+            .facts_named(NEXT)
+            .chain(self.facts_named(names))
+            .chain(has_no_next.then_some(by_input).into_iter().flatten());
         let field = all.into_iter().find(|(name, value)| leads_on(value) && !is_of_a_flow(name, value));
-        let field = field.filter(|_| has_more != Some(false)).map(|(name, value)| (name, value.clone()));
+        let field = if has_more == Some(false) { None } else { field.map(|(name, value)| (name, value.clone())) };
         self.link.map(|link| ("Link", link.into())).or(field)
     }
 

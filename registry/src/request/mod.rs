@@ -137,7 +137,8 @@ impl<'a> RequestBuilder<'a> {
     pub fn link(self, link: &str) -> Self {
         let Ok(service) = self.cx.service() else { return self };
         let base = path::under(&service.base_url, "").unwrap_or_else(|_| service.base_url.clone());
-        match base.join(link.trim()).ok().filter(|_| !link.trim().is_empty()) {
+        let url = if link.trim().is_empty() { None } else { base.join(link.trim()).ok() };
+        match url {
             Some(url) if url.origin() == base.origin() && url.password().is_none() => Self { link: Some(url), ..self },
             Some(url) => self.mistaken(format!(
                 "the link leads to {}, and a plan only reaches its service at {}",
@@ -216,7 +217,7 @@ impl<'a> RequestBuilder<'a> {
         for (name, value) in &self.query {
             url.query_pairs_mut().append_pair(name, value);
         }
-        let chosen = identity.filter(|_| self.cx.identity_is_chosen);
+        let chosen = if self.cx.identity_is_chosen { identity } else { None };
         if let Some(name) = chosen.and_then(|identity| self.own_credential(service, identity, &url)) {
             let message = format!("the skill sets `{name}` itself, so `as` would not decide who calls");
             return Err(Error::new(ErrorKind::Misconfigured, message));
@@ -235,8 +236,10 @@ impl<'a> RequestBuilder<'a> {
         cookies::set(&mut headers, layers);
 
         let mut request = Request { method: self.method.clone(), url, headers, body: self.body.clone() };
-        for swap in self.cx.swaps.get().into_iter().flatten().filter(|_| !self.lookup) {
-            swap.apply(&mut request).map_err(|mistake| mistaken(&mistake))?;
+        if !self.lookup {
+            for swap in self.cx.swaps.get().into_iter().flatten() {
+                swap.apply(&mut request).map_err(|mistake| mistaken(&mistake))?;
+            }
         }
         adapting.content(&mut request);
         turn.inspect(|turn| turn.apply(&mut request));
@@ -245,7 +248,9 @@ impl<'a> RequestBuilder<'a> {
                 request.url.query_pairs_mut().append_pair(name, value);
             }
         }
-        if let Some(raw) = self.cx.terms.raw_body.as_ref().filter(|_| !self.lookup) {
+        if !self.lookup
+            && let Some(raw) = &self.cx.terms.raw_body
+        {
             request.body = raw.clone().into_bytes();
             request.headers.entry(CONTENT_TYPE).or_insert(HeaderValue::from_static("application/json"));
         } else if self.is_text {

@@ -38,7 +38,7 @@ impl<'a> RequestBuilder<'a> {
     /// Sends the request. A status outside 2xx is an error, which a plan can expect or retry on.
     pub async fn send(self) -> Result<Response> {
         let (mut request, mut response) = self.send_once(None).await?;
-        let Some(paging) = self.cx.terms.all_pages.as_ref().filter(|_| !self.lookup) else { return Ok(response) };
+        let (Some(paging), false) = (&self.cx.terms.all_pages, self.lookup) else { return Ok(response) };
         let mut pages = Collector::new(paging);
         loop {
             let unfollowed = |cause| Error::msg(format!("cannot get all the pages of {}: {cause}", label(&request)));
@@ -62,7 +62,8 @@ impl<'a> RequestBuilder<'a> {
                 response = self.deliver(&request, write, &adapting, lease.as_ref().map(|own| &*own.grant)).await?;
             }
             let may_follow = (!write || is_followed) && (self.lookup || !self.cx.terms.expects_redirect);
-            match redirect::follow(&request, &response, write).filter(|_| may_follow) {
+            let next = if may_follow { redirect::follow(&request, &response, write) } else { None };
+            match next {
                 // The sign-in page would answer 200 in place of what the skill asked for.
                 Some(next) if !may_lead_to_sign_in && self.is_diverted_to(&next) => {
                     return Err(Error::msg(format!(
@@ -166,7 +167,7 @@ impl<'a> RequestBuilder<'a> {
             let message = format!("{} got no answer before, so it is not sent again", label(request));
             return Err(Error::new(ErrorKind::UnknownOutcome, message));
         }
-        let mut pauses = READ_BACKOFF.iter().filter(|_| !write);
+        let mut pauses = if write { [].iter() } else { READ_BACKOFF.iter() };
         loop {
             let error = match self.cx.exchange(request, write, self.lookup, adapting.clone(), grant, self.carrier).await
             {

@@ -39,7 +39,9 @@ impl Swap {
                 request.body = body.to_string().into_bytes();
                 return Ok(());
             }
-        } else if let Some(form) = self.in_pairs(&request.body).filter(|_| is_a_form(request)) {
+        } else if is_a_form(request)
+            && let Some(form) = self.in_pairs(&request.body)
+        {
             request.body = form.into_bytes();
             return Ok(());
         }
@@ -63,7 +65,7 @@ impl Swap {
     fn in_json(&self, body: &mut Value) -> bool {
         let Value::Object(fields) = body else { return false };
         let found = fields.iter().find(|(name, value)| self.is_placeholder(name, &plain(value))).map(|(name, _)| name);
-        let Some(name) = found.or(Some(&self.name).filter(|_| self.placeholder.is_none())).cloned() else {
+        let Some(name) = found.or(self.placeholder.is_none().then_some(&self.name)).cloned() else {
             return fields.values_mut().any(|inner| self.in_json(inner));
         };
         match &self.value {
@@ -77,8 +79,7 @@ impl Swap {
     fn in_pairs(&self, encoded: &[u8]) -> Option<String> {
         let (found, others): (Vec<_>, Vec<_>) =
             form_urlencoded::parse(encoded).partition(|(name, text)| self.is_placeholder(name, text));
-        let name =
-            found.first().map(|(name, _)| &**name).or(Some(&*self.name).filter(|_| self.placeholder.is_none()))?;
+        let name = found.first().map(|(name, _)| &**name).or(self.placeholder.is_none().then_some(&*self.name))?;
         let own = self.value.iter().filter(|value| !value.is_null()).map(|value| (name, plain(value)));
         Some(form_urlencoded::Serializer::new(String::new()).extend_pairs(others).extend_pairs(own).finish())
     }

@@ -288,7 +288,9 @@ impl Masker {
     pub fn mask_fields(&self, fields: &mut Map<String, Value>) {
         let is_a_pair = is_secret_pair(fields);
         for (name, field) in fields.iter_mut() {
-            if let Some(header) = field.as_str().filter(|_| is_of_cookies(name)) {
+            if let Some(header) = field.as_str()
+                && is_of_cookies(name)
+            {
                 *field = self.masked_cookies(header).into()
             } else if self.is_secret_field(name) || is_a_pair && name == "value" {
                 Self::mask_all(field)

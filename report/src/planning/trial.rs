@@ -43,7 +43,7 @@ pub fn trial_remarks(trial: &Trial) -> Vec<String> {
 }
 
 fn kept_rounds(trial: &Trial) -> impl Iterator<Item = &Round> {
-    trial.rounds.iter().filter(|_| !trial.is_undone)
+    if trial.is_undone { [].iter() } else { trial.rounds.iter() }
 }
 
 fn verdict(trial: &Trial) -> &'static str {

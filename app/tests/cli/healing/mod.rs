@@ -99,7 +99,9 @@ impl Billing {
 fn one_fix_mends_every_plan_and_is_pointed_out_when_it_is_needless() {
     let (sandbox, shop) = (skillflow(), Shop::start(&skillflow()));
     let drifted = shop.behind(|line, body| {
-        if let Some(order) = body.as_object_mut().filter(|_| line.starts_with("GET /orders/")) {
+        if line.starts_with("GET /orders/")
+            && let Some(order) = body.as_object_mut()
+        {
             let status = order.remove("status").unwrap();
             order.insert("order_status".into(), status);
         }

@@ -154,7 +154,7 @@ impl<'o> Flow<'o> {
         let (said, is_a_list) = (words(text), field.shape.types() == [JsonType::Array]);
         let is_default =
             |name: &str| name.strip_prefix("default_").is_some_and(|noun| said.iter().any(|word| is_noun(word, noun)));
-        let default = self.steps.iter().filter(|_| !is_a_list).find_map(|added| added.field(is_default));
+        let default = if is_a_list { None } else { self.steps.iter().find_map(|added| added.field(is_default)) };
         if default.as_ref().is_some_and(|own| inputs.values().all(|used| used != own)) {
             return default;
         }

@@ -40,8 +40,8 @@ impl<'o> Flow<'o> {
         let is_its_collection = |own: &&Operation| {
             own.is_maker && own.spec.service == operation.spec.service && own.route == way[..way.len() - 1]
         };
-        if let Some(maker) =
-            self.context.operations.0.iter().find(is_its_collection).filter(|_| field.shape.choices().is_empty())
+        if field.shape.choices().is_empty()
+            && let Some(maker) = self.context.operations.0.iter().find(is_its_collection)
         {
             let made = thing
                 .filter(|at| self.steps[*at].operation.name == maker.name)
@@ -56,8 +56,8 @@ impl<'o> Flow<'o> {
                 || [field.name, "id"].into_iter().chain(HANDLES).find_map(|name| added.field(|own| own == name));
             return added.field(|own| own == field.name).or(sent).or_else(given).ok_or(not_made(field.name));
         }
-        if let Some((_, value)) =
-            self.slot_values.iter().find(|(own, _)| own == way).filter(|_| field.shape.choices().is_empty())
+        if field.shape.choices().is_empty()
+            && let Some((_, value)) = self.slot_values.iter().find(|(own, _)| own == way)
         {
             return Ok(value.clone());
         }
@@ -82,7 +82,9 @@ impl<'o> Flow<'o> {
         lesson: &Lesson,
         thing: Option<usize>,
     ) -> Result<(Value, bool), Unreachable> {
-        if let Some(key) = thing.and_then(|at| self.steps[at].key(entity)).filter(|_| !is_a_person(entity)) {
+        if !is_a_person(entity)
+            && let Some(key) = thing.and_then(|at| self.steps[at].key(entity))
+        {
             return Ok((key, true));
         } else if is_a_person(entity)
             && let Ok(person) = self.person(operation, Some(entity), lesson.is_about_the_caller)
@@ -172,7 +174,7 @@ impl<'o> Flow<'o> {
         };
         let found = self.context.operations.0.iter().filter(tells_who).find_map(|own| Some((own, key_of(own)?)));
         let (reader, entity) = found.ok_or("nothing says who the caller is")?;
-        let identity = self.context.other_user(operation).filter(|_| !is_the_caller);
+        let identity = if is_the_caller { None } else { self.context.other_user(operation) };
         let earlier =
             self.steps.iter().position(|added| added.operation.name == reader.name && added.step.identity == identity);
         let at = earlier

@@ -48,8 +48,8 @@ impl Added<'_> {
     }
 
     fn key(&self, entity: &str) -> Option<Value> {
-        let path = self.operation.spec.path_to(entity).filter(|_| self.operation.gives.contains(&entity))?;
-        Some(self.reference(&path))
+        let path = self.operation.spec.path_to(entity)?;
+        self.operation.gives.contains(&entity).then(|| self.reference(&path))
     }
 
     /// The field of this name in its output, at the top or one object down.
