@@ -80,3 +80,18 @@ impl From<PlanError> for Stop {
         Self { exit, message: error.to_string() }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::Exit::{self, *};
+
+    #[test]
+    fn the_worse_ending_gives_the_exit_code_in_either_order() {
+        let worst_first: [Exit; 7] = [Interrupted, Usage, Invalid, Failed, Unreachable, NeedsPerson, Passed];
+        for (at, worse) in worst_first.into_iter().enumerate() {
+            for milder in worst_first[at..].iter().copied() {
+                assert_eq!([worse.or(milder) as u8, milder.or(worse) as u8], [worse as u8; 2]);
+            }
+        }
+    }
+}

@@ -4,7 +4,7 @@ use skillflow_planner::{PlanError, Planner, Question, Respondent, STAND_IN, Sess
 use skillflow_project::ProjectError;
 
 use crate::case::fingerprint;
-use crate::import::Choices;
+use crate::importer::Choices;
 use crate::ledger::StoredAnswer;
 
 pub(crate) struct KnownAnswers<'k> {

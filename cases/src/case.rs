@@ -141,3 +141,21 @@ pub(crate) fn tidy(text: &str) -> String {
 pub(crate) fn fingerprint(text: &str) -> String {
     hex::encode(&Sha256::digest(text)[..8])
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn case(steps: &str, place: &str) -> Case {
+        let mut variant = Variant::default();
+        variant.add(Section::Step, steps, place);
+        Case { variants: vec![variant], place: place.into(), ..Case::default() }
+    }
+
+    #[test]
+    fn only_the_words_of_a_case_change_its_fingerprint() {
+        let fingerprint = case("Log in\nPay", "B2").fingerprint();
+        assert_eq!(case(" Log\u{a0} in\r\n\r\nPay ", "B9").fingerprint(), fingerprint);
+        assert_ne!(case("Log in\nCancel", "B2").fingerprint(), fingerprint);
+    }
+}

@@ -8,7 +8,7 @@ use skillflow_project::ProjectError;
 
 use crate::answering::KnownAnswers;
 use crate::case::Case;
-use crate::import::{Asked, Choices, ImportError, Importer};
+use crate::importer::{Asked, Choices, ImportError, Importer};
 use crate::ledger::{Stamp, StoredAnswer};
 use crate::outline;
 

@@ -1,42 +1,18 @@
-//! Brings one case's plan in step with it. Each case is saved as soon as it is done, so a batch can stop anywhere.
+//! Brings one case's plan up to date. Each case is saved as soon as it is done, so a batch can stop anywhere.
 
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 use serde_json::{Value, json};
 use skillflow_plan::{Plan, Review, document_text};
-use skillflow_planner::{PlanError, Planner, Question, QuestionKind, Trial, TrialOptions, Verdict};
-use skillflow_project::{Project, ProjectError, Waiting, read_json, read_plan, save_plan, save_plan_from};
-use tokio_util::sync::CancellationToken;
+use skillflow_planner::{PlanError, Trial, TrialOptions, Verdict};
+use skillflow_project::{ProjectError, Waiting, read_json, read_plan, save_plan, save_plan_from};
 
 use crate::answering::without_secrets;
 use crate::case::{Case, Problem};
 use crate::drafting::Reading;
-use crate::ledger::{Ledger, Stamp, Standing};
-
-pub struct Importer<'i> {
-    pub project: &'i Project,
-    /// It must know the passwords of the whole file, through [`Planner::with_known_secrets`].
-    pub planner: &'i Planner<'i>,
-    pub ledger: &'i Ledger,
-    /// Whether a new plan gets a trial run.
-    pub verifies: bool,
-    pub interrupt: &'i CancellationToken,
-}
-
-/// What a person says about one case.
-#[derive(Clone, Default)]
-pub struct Choices {
-    /// Answers by the ids of their questions. They win over the answers that are kept with the case.
-    pub answers: Vec<(String, String)>,
-    /// Answers to the questions that are still open once the kept answers are given. One clause may be asked about twice
-    /// under one id, so a reply to the second question must not go to the first.
-    pub replies: Vec<(String, String)>,
-    /// The plan is right for the case as both stand.
-    pub keep: bool,
-    /// Plan anew, whatever was edited.
-    pub overwrite: bool,
-}
+use crate::importer::{Asked, Choices, ImportError, Importer};
+use crate::ledger::{Stamp, Standing};
 
 #[derive(Serialize)]
 pub struct Imported {
@@ -49,7 +25,7 @@ pub struct Imported {
     pub is_pending: bool,
     pub questions: Vec<Asked>,
     pub assumes: Vec<String>,
-    /// From the edited plan to the one that the case gives now.
+    /// The diff from the edited plan to the plan that the case gives now.
     pub diff: Option<String>,
     pub problem: Option<Problem>,
     pub trial: Option<Trial>,
@@ -60,51 +36,13 @@ pub struct Imported {
 pub enum State {
     Planned,
     Unchanged,
-    /// A person's edit stands, though nobody has said that it agrees with the case.
+    /// A person has edited the plan. The edit is kept, although nobody has confirmed that it agrees with the case.
     Edited,
     Kept,
     Waiting,
     Conflict,
     Manual,
     Unusable,
-}
-
-#[derive(Serialize)]
-pub struct Asked {
-    #[serde(flatten)]
-    pub question: Question,
-    /// The cell or the line.
-    pub place: String,
-    /// Whether it is an expected result that cannot be checked.
-    #[serde(rename = "vague")]
-    pub is_vague: bool,
-}
-
-pub enum ImportError {
-    Project(ProjectError),
-    Plan(PlanError),
-    Interrupted,
-}
-
-impl From<ProjectError> for ImportError {
-    fn from(error: ProjectError) -> Self {
-        Self::Project(error)
-    }
-}
-
-impl From<PlanError> for ImportError {
-    fn from(error: PlanError) -> Self {
-        if let PlanError::Project(error) = error { Self::Project(error) } else { Self::Plan(error) }
-    }
-}
-
-impl Asked {
-    /// `places` has the cell or the line of each line of the case's text.
-    pub(crate) fn new(question: &Question, places: &[Option<&str>], case: &Case) -> Self {
-        let place = question.line.and_then(|line| *places.get(line)?).unwrap_or(&case.place).to_owned();
-        let is_vague = question.kind == QuestionKind::Expectation && question.id.starts_with("clause");
-        Self { question: question.clone(), place, is_vague }
-    }
 }
 
 impl<'i> Importer<'i> {
@@ -191,7 +129,7 @@ impl<'i> Importer<'i> {
             Stamp { answers: reading.answers, ..Stamp::default() },
         );
         let path = self.ledger.folder.join(self.ledger.name_for(case));
-        // With no verdict it stays new, so that the next import tries it.
+        // If the service could not be reached, the plan is not saved, so that the next import tries it again.
         if trial.as_ref().is_none_or(|trial| trial.verdict != Verdict::Unreachable) {
             save_plan_from(None, &path, &plan)?;
             self.project.set_waiting(&case.id, None)?;
@@ -235,7 +173,7 @@ impl<'i> Importer<'i> {
         Ok(Imported { state: State::Waiting, questions: reading.questions, ..done })
     }
 
-    /// The plan of an earlier wording must not pass for this one.
+    /// Marks the plan as pending review if its case has changed, so that it cannot pass for the new wording.
     fn retire(&self, case: &Case) -> Result<(), ProjectError> {
         let Some(path) = self.ledger.plan_of(case) else { return Ok(()) };
         if self.ledger.standing(case) == Standing::InStep {
@@ -256,7 +194,7 @@ impl<'i> Importer<'i> {
     }
 }
 
-/// Of what the plans do, with their secrets masked.
+/// A diff of what the two plans do, with their secrets masked.
 fn diff_of(old: Value, new: Value) -> String {
     let [old, new] = [old, new].map(|mut plan| {
         let Some(keys) = plan.as_object_mut() else { return String::new() };

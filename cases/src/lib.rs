@@ -1,10 +1,14 @@
-//! Test cases as testers keep them. The written case is the source: its plan is derived from it, kept in step with it,
-//! and its results are written back beside it.
+//! Test cases as testers keep them, in Excel, CSV, Gherkin or Markdown.
+//!
+//! [`read`] turns files into [`Case`]s. An [`Importer`] plans each case and saves its plan, and the [`Ledger`] knows which
+//! plan belongs to which case and whether either has changed since. [`Results`] writes a run's verdicts into a copy of the
+//! file. The written case is always the source, and its plan is derived from it.
 
 mod answering;
 mod case;
 mod drafting;
 mod import;
+mod importer;
 mod ledger;
 mod limits;
 mod outline;
@@ -15,7 +19,8 @@ mod shelf;
 
 pub use case::{Case, Problem};
 pub use drafting::Draft;
-pub use import::{Asked, Choices, ImportError, Imported, Importer, State};
+pub use import::{Imported, State};
+pub use importer::{Asked, Choices, ImportError, Importer};
 pub use ledger::{Ledger, Standing};
 pub use limits::FILE_BYTES;
 pub use queue::{Reason, Wait};

@@ -1,4 +1,7 @@
-//! A small shop with real state and rules, to try skillflow on. It keeps everything in memory.
+//! A small shop to try skillflow on. It keeps everything in memory.
+//!
+//! `shop.rs` has its state and its rules. `routes.rs` serves them as a JSON API, `updates.rs` as an event stream, and
+//! `storefront/` as web pages. The skills that call it are in the crate `skillflow-skills`.
 
 mod model;
 mod routes;

@@ -271,3 +271,47 @@ impl Shop {
         Ok(order)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn shop_with_an_order(key: Option<&str>) -> (Shop, u64) {
+        let mut shop = Shop::new();
+        let id = order(&mut shop, key);
+        (shop, id)
+    }
+
+    fn order(shop: &mut Shop, key: Option<&str>) -> u64 {
+        let new = NewOrder { cart_id: None, product_id: Some(101), product_type: None, quantity: 2 };
+        shop.create_order(None, key, &new).ok().unwrap().id
+    }
+
+    fn status<T>(outcome: Outcome<T>) -> u16 {
+        outcome.map_or_else(|ShopError(status, _)| status, |_| 200)
+    }
+
+    #[test]
+    fn an_order_is_paid_once() {
+        let (mut shop, id) = shop_with_an_order(None);
+        assert_eq!([Method::Balance, Method::Card].map(|method| status(shop.pay(id, method))), [200, 409]);
+        assert_eq!((shop.ledger.len(), OPENING_BALANCE.0 - shop.balance.0), (1, 5000));
+    }
+
+    #[test]
+    fn a_refund_gives_back_the_money_and_the_stock() {
+        let (mut shop, id) = shop_with_an_order(None);
+        assert_eq!(
+            [status(shop.refund(id)), status(shop.pay(id, Method::Balance)), status(shop.refund(id))],
+            [409, 200, 200]
+        );
+        assert_eq!((shop.balance.0, shop.products[0].stock), (OPENING_BALANCE.0, OPENING_STOCK));
+    }
+
+    #[test]
+    fn the_same_idempotency_key_gives_the_same_order() {
+        let (mut shop, id) = shop_with_an_order(Some("key"));
+        assert_eq!(order(&mut shop, Some("key")), id);
+        assert_ne!(order(&mut shop, Some("other")), id);
+    }
+}

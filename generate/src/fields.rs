@@ -94,3 +94,34 @@ pub(crate) fn leaves(value: &Value, depth: usize) -> Vec<(Vec<String>, &Value)> 
         leaf => vec![(Vec::new(), leaf)],
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_word_matches_whole_and_in_the_plural() {
+        assert!(has_word("listWebhooks", "hook webhook"));
+        assert!(!has_word("payload", "pay"));
+    }
+
+    #[test]
+    fn ids_times_and_links_count_as_generated() {
+        assert!(is_generated("createdAt", &json!(1)) && is_generated("home", &json!("https://a.test")));
+        assert!(!is_generated("id_card_name", &json!("Ada")));
+    }
+
+    #[test]
+    fn another_spelling_is_the_same_value_and_another_number_is_not() {
+        assert!(is_respelt(&json!("#AABBCC"), &json!("aabbcc")) && is_respelt(&json!(2), &json!(2.0)));
+        assert!(!is_respelt(&json!(1.5), &json!(15)));
+    }
+
+    #[test]
+    fn a_path_is_written_as_a_plan_reads_it() {
+        assert_eq!(written_path(&["items", "0", "unit-price", "*"]), r#".items[0]["unit-price"][*]"#);
+        assert_eq!(field_of::<&str>(&[]), None);
+    }
+}

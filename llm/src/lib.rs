@@ -1,4 +1,5 @@
 //! Talks to a language model: its providers, their limits, a cache, and one loop that asks, checks and repairs.
+//! A caller gives a [`Model`] a [`Prompt`], with a function that checks the reply.
 //!
 //! The three wire formats in `api/` are written here and not taken from a crate such as `genai`. They are about 150 lines,
 //! and this way every request goes through skillflow's own transport, which limits a reply's size and masks the key.

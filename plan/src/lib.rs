@@ -1,4 +1,7 @@
-//! A plan as it is written, as Rust types. The validator decides whether a plan is sound; these types only give it a shape.
+//! The plan format as Rust types. A [`Plan`] has [`Step`]s and [`Assert`]s, exactly as they are written in its file.
+//!
+//! This crate reads and writes plans, edits a file without disturbing its layout (`text/`), gives the format's JSON Schema,
+//! and says a plan in words (`read_back/`). It does not decide whether a plan is valid; the validator does.
 
 mod check;
 mod identity;

@@ -123,3 +123,32 @@ pub fn with_env_file_ignored(lines: String) -> Option<String> {
     let addition = if lines.is_empty() || lines.ends_with('\n') { ".env\n" } else { "\n.env\n" };
     (!is_ignored).then(|| lines + addition)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn parse(text: &str) -> EnvFile {
+        EnvFile::parse(Path::new(ENV_FILE), text)
+    }
+
+    #[test]
+    fn a_dollar_that_would_lose_text_leaves_its_line_out() {
+        let file = parse("DESK_A='pa$word'\nDESK_B=pa$word\nDESK_C=${DESK_A}!\n");
+        assert_eq!(Vec::from_iter(file.variables.values()), ["pa$word", "pa$word!"]);
+        assert!(file.warnings[0].starts_with("line 2 of .env is left out"));
+    }
+
+    #[test]
+    fn a_warning_never_quotes_its_line() {
+        let file = parse("DESK_A=two hunter2\nDESK_B=1\n");
+        assert_eq!((file.warnings.len(), file.variables.len()), (1, 1));
+        assert!(!file.warnings[0].contains("hunter2"));
+    }
+
+    #[test]
+    fn the_file_is_ignored_once_and_on_a_line_of_its_own() {
+        assert_eq!(with_env_file_ignored("target".into()).unwrap(), "target\n.env\n");
+        assert_eq!(with_env_file_ignored("target\n/.env\n".into()), None);
+    }
+}

@@ -77,10 +77,9 @@ impl Taken {
             || self.key.last().is_some_and(|last| is_secret_name(last));
         if self.is_credential()
             && let Some(value) = &self.value
+            && (is_named || value.chars().count() >= FOUND_ANYWHERE_CHARS)
         {
-            if is_named || value.chars().count() >= FOUND_ANYWHERE_CHARS {
-                masker.add_value(value);
-            }
+            masker.add_value(value);
         }
     }
 }
@@ -183,4 +182,29 @@ fn expand_text(text: &str, key: &[String], logs_in: bool, taken: &mut Vec<Taken>
         }
     }
     Ok(expanded + &text[copied..])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn expanded(key: &str, text: &str) -> (Result<Value, String>, Vec<Taken>) {
+        let (key, mut taken) = (Vec::from_iter(key.split('.').map(String::from)), Vec::new());
+        (expand(&text.into(), &key, &mut taken), taken)
+    }
+
+    #[test]
+    fn an_unset_variable_is_named_with_its_key() {
+        let (value, taken) = expanded("services.desk.base_url", "${NO_SUCH_DESK_URL}/api");
+        assert_eq!(value.unwrap(), "/api");
+        let message = "`services.desk.base_url` needs the environment variable NO_SUCH_DESK_URL; set it";
+        assert_eq!(unset_among(taken.iter()).unwrap(), message);
+    }
+
+    #[test]
+    fn a_reference_stays_only_where_a_request_reads_it() {
+        assert_eq!(expanded("skills.open.body", "${inputs.id} $${x}").0.unwrap(), "${inputs.id} $${x}");
+        assert_eq!(expanded("vars.note", "$${x}").0.unwrap(), "${x}");
+        assert!(expanded("services.desk.base_url", "${vars.url}").0.unwrap_err().contains("cannot read `vars.url`"));
+    }
 }

@@ -215,3 +215,22 @@ impl Project {
         self.config.stored("runs").join("passed.json")
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn an_outline_has_the_types_of_all_the_items_and_no_values() {
+        let outline = outline(&json!({"items": [{"id": null}, {"id": 2, "a/b": "x"}]}));
+        let fields = json!({"": "object", "/items": "array", "/items/*": "object", "/items/*/a~1b": "string", "/items/*/id": "number"});
+        assert_eq!(json!(outline), fields);
+    }
+
+    #[test]
+    fn a_page_is_the_same_in_every_run() {
+        assert_eq!(page_pattern("/ada/repo-k3x9/issues/12", "k3x9"), "/ada/{id}/issues/{id}");
+    }
+}

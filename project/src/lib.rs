@@ -1,4 +1,8 @@
 //! A user's project: its configuration, its catalogue and its plan files.
+//!
+//! [`Project::open`] reads `skillflow.toml` (`config.rs`), sets up its services, and assembles and corrects the catalogue
+//! (`skills/`). [`Project::suite`] validates plan files and selects their cases, which gives a [`Suite`] that is ready to run.
+//! This crate also owns the files under `.skillflow/`, and the logic of `init` and `doctor`.
 
 mod adapters;
 mod answers;

@@ -69,7 +69,7 @@ mod transport;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use abilities::{Abilities, NAMED_STATUSES, Order, refusal_named};
-pub use adapter::{Adapter, Change, EVERY_ROUTE, Move, is_slot, route_key, route_pattern};
+pub use adapter::{Adapter, Change, EVERY_ROUTE, Move, is_slot, route_key, route_pattern, without_slot_names};
 pub use catalogue::{Catalogue, CatalogueError, Lookup};
 pub use collect::{registered_rules, registered_skills};
 pub use computed::REQUEST_FIELDS;

@@ -42,3 +42,22 @@ pub fn shell_quoted(text: &str) -> String {
     };
     format!("$'{}'", text.chars().map(escaped).collect::<String>())
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_quoted_word_cannot_end_its_quotes_or_its_line() {
+        assert_eq!(shell_quoted("$(id) it's"), r"'$(id) it'\''s'");
+        assert_eq!(shell_quoted("a\n'!"), r"$'a\x0a\x27\x21'");
+    }
+
+    #[test]
+    fn an_empty_header_is_still_sent() {
+        let headers = [("x-empty".to_owned(), String::new())].into_iter().collect();
+        let exchange =
+            Exchange { method: "HEAD".into(), url: "http://a.test/[1]".into(), headers, ..Exchange::default() };
+        assert_eq!(curl(&exchange), "curl --head --globoff --url 'http://a.test/[1]' -H 'x-empty;'");
+    }
+}

@@ -6,6 +6,7 @@ use skillflow_registry::Exchange;
 use skillflow_registry::page::WEB_OPEN;
 use skillflow_runner::{AssertReport, CaseId, CaseReport, Event, Outcome, StepReport, Verdict};
 
+use crate::detail::detail;
 use crate::text::{BAD, FAINT, GOOD, OPEN, STRONG, count, inert, lines, paint};
 
 const EXCHANGES_SHOWN: usize = 3;
@@ -37,10 +38,6 @@ fn mark(verdict: Verdict) -> String {
 
 pub(crate) fn time(millis: f64) -> String {
     if millis < 1000.0 { format!("{millis:.0} ms") } else { format!("{:.1} s", millis / 1000.0) }
-}
-
-pub(crate) fn detail(name: &str, text: impl std::fmt::Display) -> String {
-    format!("      {} {}", paint(FAINT, format!("{name:<9}")), inert(text))
 }
 
 /// Browser steps have three names between them, so each says what it is about.

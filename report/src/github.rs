@@ -73,3 +73,12 @@ fn within_workspace(file: &str) -> Option<String> {
     let [file, root] = [file.into(), std::env::var_os("GITHUB_WORKSPACE")?].map(std::fs::canonicalize);
     Some(file.ok()?.strip_prefix(root.ok()?).ok()?.to_str()?.replace('\\', "/"))
 }
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_name_or_a_message_cannot_start_another_command() {
+        let line = super::command("error", "./no/such.json", 3, "a, b: 5%", "one\n::stop");
+        assert_eq!(line, "::error file=no/such.json,line=3,title=a%2C b%3A 5%25::one%0A::stop\n");
+    }
+}

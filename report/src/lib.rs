@@ -1,8 +1,12 @@
-//! Plans, diagnostics and runs as text, for the caller to print or save. What is for a terminal has ANSI styles.
+//! Turns plans, diagnostics and the events of a run into text. It prints nothing; the caller prints or saves the text.
+//!
+//! There is one module for each form: `events` and `summary` for the terminal, `junit`, `html` and `github`. Text for the
+//! terminal has ANSI styles. Anything that came from a plan or a service must pass through [`inert`] before it is shown.
 
 mod catalogue;
 mod coverage;
 mod curl;
+mod detail;
 mod diagnostics;
 mod events;
 mod github;

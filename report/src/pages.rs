@@ -2,7 +2,7 @@
 
 use skillflow_registry::page::{Page, PageRequest, Snapshot};
 
-use crate::events::detail;
+use crate::detail::detail;
 use crate::text::{STRONG, count, inert, paint};
 
 const LINES_SHOWN: usize = 5;

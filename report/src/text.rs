@@ -56,3 +56,19 @@ pub fn error(message: impl Display) -> String {
 pub fn warning(message: impl Display) -> String {
     format!("{}: {}\n", paint(OPEN, "warning"), inert(message))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn text_from_a_service_cannot_command_the_terminal_or_reorder_a_line() {
+        assert_eq!(inert("a\u{1b}[2J\n\u{202e}订单"), r"a\u{1b}[2J\n\u{202e}订单");
+    }
+
+    #[test]
+    fn a_long_line_is_cut_and_says_how_long_it_was() {
+        assert_eq!(inert("é".repeat(1_001)), "é".repeat(1_000) + "… (1001 characters in all)");
+        assert_eq!(inert("é".repeat(1_000)).chars().count(), 1_000);
+    }
+}

@@ -4,7 +4,8 @@ use serde_json::Value;
 use skillflow_registry::{Exchange, plain};
 use skillflow_runner::{Event, StepReport, Verdict};
 
-use crate::events::{detail, event};
+use crate::detail::detail;
+use crate::events::event;
 use crate::text::{FAINT, STRONG, inert, is_unprintable, lines, paint};
 
 /// An event as usual, and after a step everything that it sent and got.

@@ -1,7 +1,7 @@
 //! Runs a [`ValidPlan`](skillflow_validator::ValidPlan) and emits [`Event`]s, already masked. It prints nothing.
 //!
-//! [`Scheduler`] makes every decision and touches nothing; [`run_suite`] chooses the cases, and a [`Venue`] carries
-//! their commands out: [`Runner`] does so in this process.
+//! [`run_suite`] decides when each case starts. Within a case, a [`Scheduler`] makes every decision but does no I/O: it only
+//! gives commands. A [`Venue`] carries those commands out, and [`Runner`] is the venue that does so in this process.
 
 mod allowance;
 mod asserts;

@@ -1,4 +1,8 @@
-//! The checks of a plan. [`Validator`] is the only maker of a [`ValidPlan`].
+//! Checks a plan before it runs.
+//!
+//! A [`Validator`] reads a plan and gives either a [`ValidPlan`] for each of its cases, or [`Diagnostic`]s for all its
+//! mistakes. Nothing else can make a `ValidPlan`, and the runner accepts nothing else. `check/` has the checks, and `value/`
+//! has the references, paths and expressions, which the runner later resolves.
 
 mod capture;
 mod check;

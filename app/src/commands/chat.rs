@@ -19,7 +19,7 @@ pub(super) async fn chat(project: Project, options: Options, address: SocketAddr
         let why = if token.is_none() { format!("other machines can reach {address}, so ") } else { String::new() };
         return Err(Stop::usage(format!("{why}set {TOKEN} to at least {TOKEN_CHARS} random letters and digits")));
     }
-    let (listener, url) = super::bind(address).await?;
+    let (listener, url) = super::listening::bind(address).await?;
     let (chat, interrupt) = (open(project, options).await?, interrupt::listen().map_err(Stop::usage)?);
     output::out(&format!("The chat is at {url}\n"));
     chat.serve_http(listener, token, &interrupt).await.map_err(Stop::usage)?;

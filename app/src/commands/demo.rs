@@ -4,7 +4,7 @@ use crate::exit::{Exit, Stop};
 
 #[cfg(feature = "demo")]
 pub(super) async fn serve(address: SocketAddr) -> Result<Exit, Stop> {
-    let (listener, url) = super::bind(address).await?;
+    let (listener, url) = super::listening::bind(address).await?;
     let interrupt = crate::interrupt::listen().map_err(Stop::usage)?;
     crate::output::out(&format!("The demo shop is at {url}\nIts OpenAPI document is {url}/openapi.json\n"));
     let served = interrupt.run_until_cancelled(skillflow_demo::serve(listener)).await;

@@ -100,7 +100,7 @@ pub(super) async fn record(project: &Project, options: Options, arguments: &Reco
     // A session is not worth making if its plan cannot be written.
     drop(skillflow_project::OutputFile::create(path)?);
     let (interrupt, (listener, url)) =
-        (interrupt::listen().map_err(Stop::usage)?, super::bind(arguments.listen).await?);
+        (interrupt::listen().map_err(Stop::usage)?, super::listening::bind(arguments.listen).await?);
     output::out(&format!(
         "Recording at {url}{}\nSend your requests there, and press Ctrl-C to write the plan.\n",
         proxy.base_path()

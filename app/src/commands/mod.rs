@@ -17,6 +17,7 @@ mod heal;
 mod init;
 #[cfg(feature = "interop")]
 mod interop;
+mod listening;
 mod merge;
 mod pages;
 #[cfg(feature = "planner")]
@@ -148,13 +149,4 @@ fn warn(warnings: &[String]) {
             warnings.len() - WARNINGS_SHOWN
         )));
     }
-}
-
-/// The listener and its URL.
-#[cfg(any(feature = "chat", feature = "demo", feature = "interop"))]
-async fn bind(address: std::net::SocketAddr) -> Result<(tokio::net::TcpListener, String), Stop> {
-    let refused = |cause| Stop::usage(format!("cannot listen on {address}: {cause}; choose another with --listen"));
-    let listener = tokio::net::TcpListener::bind(address).await.map_err(refused)?;
-    let url = format!("http://{}", listener.local_addr().map_err(refused)?);
-    Ok((listener, url))
 }

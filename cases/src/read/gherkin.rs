@@ -7,7 +7,7 @@ use regex::Regex;
 
 use skillflow_registry::is_secret_name;
 
-use super::Found;
+use super::found::Found;
 use super::headings::id_and_title;
 use super::keywords::{Keyword, Language};
 use crate::case::{Case, Line, Section, Variant, is_manual, tidy};
@@ -57,10 +57,40 @@ pub(super) fn cells(line: &str) -> Vec<String> {
     cells
 }
 
+impl Block {
+    fn new(kind: Keyword, name: &str, line: usize, tags: Vec<String>) -> Self {
+        let (steps, rows, row_lines, mistake) = Default::default();
+        Self { kind, name: name.to_owned(), line, tags, steps, rows, row_lines, mistake }
+    }
+
+    /// Adds a row to the table of the last step, or else to the block's own examples.
+    fn add_row(&mut self, number: usize, row: Vec<String>) {
+        let rows = self.steps.last_mut().map_or(&mut self.rows, |step| &mut step.rows);
+        if rows.first().is_some_and(|first| first.len() != row.len()) {
+            self.mistake.get_or_insert((number, "the row has not as many cells as the table's first".into()));
+        }
+        rows.push(row);
+        self.row_lines.push(number);
+    }
+}
+
+/// Reads a doc string up to its closing fence, or gives `None` if it has none.
+fn document<'t>(lines: impl Iterator<Item = &'t str>, fence: &str) -> Option<String> {
+    let mut inside = Vec::new();
+    for line in lines {
+        if line.starts_with(fence) {
+            return Some(inside.join(" "));
+        }
+        inside.push(line);
+    }
+    None
+}
+
 fn blocks(text: &str) -> Result<Vec<Block>, String> {
     let (mut blocks, mut tags, mut lines) = (Vec::<Block>::new(), Vec::new(), (1..).zip(text.lines().map(str::trim)));
     let mut language =
         Language::named(if text.lines().any(|line| line.trim().starts_with("功能")) { "zh" } else { "en" })?;
+    let is_a_step = |kind| matches!(kind, Keyword::Given | Keyword::When | Keyword::Then | Keyword::And);
     while let Some((number, line)) = lines.next() {
         let fence = ["\"\"\"", "```"].into_iter().find(|fence| line.starts_with(fence));
         match (language.split(line), blocks.last_mut()) {
@@ -70,58 +100,26 @@ fn blocks(text: &str) -> Result<Vec<Block>, String> {
                 let written = line.split(" #").next().unwrap_or_default().split('@').map(str::trim);
                 tags.extend(written.filter(|tag| !tag.is_empty()).map(str::to_owned));
             }
-            (Some((kind @ (Keyword::Given | Keyword::When | Keyword::Then | Keyword::And), text)), Some(block))
-                if matches!(block.kind, Keyword::Background | Keyword::Scenario) =>
+            (Some((kind, text)), Some(block))
+                if is_a_step(kind) && matches!(block.kind, Keyword::Background | Keyword::Scenario) =>
             {
                 block.steps.push(Step { kind, text: text.to_owned(), line: number, rows: Vec::new(), document: None });
             }
-            (
-                Some((
-                    kind @ (Keyword::Feature
-                    | Keyword::Rule
-                    | Keyword::Background
-                    | Keyword::Scenario
-                    | Keyword::Examples),
-                    name,
-                )),
-                last,
-            ) if last.is_some() || kind == Keyword::Feature => {
-                let (name, tags) = (name.to_owned(), std::mem::take(&mut tags));
-                blocks.push(Block {
-                    kind,
-                    name,
-                    line: number,
-                    tags,
-                    steps: Vec::new(),
-                    rows: Vec::new(),
-                    row_lines: Vec::new(),
-                    mistake: None,
-                });
+            (Some((kind, name)), last) if !is_a_step(kind) && (last.is_some() || kind == Keyword::Feature) => {
+                blocks.push(Block::new(kind, name, number, std::mem::take(&mut tags)));
             }
             (_, None) => return Err(format!("line {number} comes before \"Feature:\"; start with that")),
             (_, Some(block))
                 if line.starts_with('|') && (block.kind == Keyword::Examples || !block.steps.is_empty()) =>
             {
-                let (rows, row) = (block.steps.last_mut().map_or(&mut block.rows, |step| &mut step.rows), cells(line));
-                if rows.first().is_some_and(|first| first.len() != row.len()) {
-                    block.mistake.get_or_insert((number, "the row has not as many cells as the table's first".into()));
-                }
-                rows.push(row);
-                block.row_lines.push(number);
+                block.add_row(number, cells(line));
             }
             (_, Some(Block { steps, rows, mistake, .. })) => match (fence, steps.last_mut()) {
                 (Some(fence), Some(step)) => {
-                    let mut is_closed = false;
-                    let inside = lines.by_ref().map(|(_, line)| line).take_while(|line| {
-                        is_closed = line.starts_with(fence);
-                        !is_closed
-                    });
-                    step.document = Some(inside.collect::<Vec<_>>().join(" "));
-                    if !is_closed {
-                        return Err(format!("the {fence} on line {number} is never closed; close it"));
-                    }
+                    let unclosed = || format!("the {fence} on line {number} is never closed; close it");
+                    step.document = Some(document(lines.by_ref().map(|(_, line)| line), fence).ok_or_else(unclosed)?);
                 }
-                // Before the first step, any text describes.
+                // Any text before the first step is a description.
                 (_, None) if rows.is_empty() => {}
                 _ => drop(
                     mistake
@@ -182,27 +180,27 @@ pub(super) fn read(text: &str, stem: &str, found: &mut Found) -> Result<(), Stri
             found.problem(format!("line {line}"), Some(id), message);
             continue;
         }
-        let mut tags: Vec<_> = all().flat_map(|own| own.tags.clone()).collect();
-        let steps: Vec<_> =
-            if block.steps.is_empty() { Vec::new() } else { all().flat_map(|own| &own.steps).collect() };
-        let mut variants: Vec<_> =
-            examples.is_empty().then(|| variant(title, tags.clone(), &steps, &[], &[])).into_iter().collect();
-        for table in &examples {
-            let rows = table.rows.iter().skip(1);
-            variants
-                .extend(rows.map(|row| variant(title, [&tags[..], &table.tags].concat(), &steps, &table.rows[0], row)));
-        }
-        tags.extend(examples.iter().flat_map(|table| table.tags.clone()));
-        found.cases.push(Case {
-            id,
-            title: tidy(title),
-            tags,
-            place: format!("line {}", block.line),
-            variants,
-            ..Case::default()
-        });
+        found.cases.push(Case { id, ..scenario(title, block, &around, &examples) });
     }
     Ok(())
+}
+
+/// Makes a case, with no id yet. `around` has the feature, the rule and the backgrounds that the scenario belongs to.
+fn scenario(title: &str, block: &Block, around: &[&Block], examples: &[&Block]) -> Case {
+    let all = || around.iter().copied().chain([block]);
+    let mut tags: Vec<_> = all().flat_map(|own| own.tags.clone()).collect();
+    let steps: Vec<_> = if block.steps.is_empty() { Vec::new() } else { all().flat_map(|own| &own.steps).collect() };
+    let mut variants = Vec::new();
+    if examples.is_empty() {
+        variants.push(variant(title, tags.clone(), &steps, &[], &[]));
+    }
+    for table in examples {
+        for row in table.rows.iter().skip(1) {
+            variants.push(variant(title, [&tags[..], &table.tags].concat(), &steps, &table.rows[0], row));
+        }
+    }
+    tags.extend(examples.iter().flat_map(|table| table.tags.clone()));
+    Case { title: tidy(title), tags, place: format!("line {}", block.line), variants, ..Case::default() }
 }
 
 /// The most that a scenario comes to with an example's values in it. `None` is past the limit.
@@ -291,4 +289,44 @@ fn variant(title: &str, tags: Vec<String>, steps: &[&Step], names: &[String], ro
         lines.extend(texts.map(|text| Line { section, text: filled(&text), place: format!("below {place}") }));
     }
     Variant { title: filled(title), tags, lines }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn found(text: &str) -> Found {
+        let mut found = Found::default();
+        read(text, "shop", &mut found).unwrap();
+        found
+    }
+
+    const OUTLINE: &str = "Feature: Pay\nBackground:\nGiven I am logged in\n@TC-7\nScenario Outline: Totals\n\
+    When I order <count> items\nThen it works\nExamples:\n| count |\n| 1 |\n";
+
+    #[test]
+    fn each_example_is_a_variant_with_the_background() {
+        let case = &found(&format!("{OUTLINE}| 2 |\n")).cases[0];
+        assert_eq!((case.id.as_str(), case.variants.len()), ("TC-7", 2));
+        let text = "Title: Totals\nPreconditions:\nI am logged in\nSteps:\nI order 2 items\nExpected:\nit works";
+        assert_eq!(case.texts().last().unwrap(), text);
+    }
+
+    #[test]
+    fn an_example_that_lacks_its_number_is_named() {
+        let found = found(&format!("{OUTLINE}|  |\n"));
+        assert!(found.cases.is_empty() && found.problems[0].message.contains("has no `count`"));
+        assert_eq!(found.problems[0].place.as_deref(), Some("line 11"));
+    }
+
+    #[test]
+    fn a_doc_string_must_be_closed() {
+        let unclosed = blocks("Feature: A\nScenario: B\nWhen I post\n\"\"\"\n{}\n").err().unwrap();
+        assert_eq!(unclosed, "the \"\"\" on line 4 is never closed; close it");
+    }
+
+    #[test]
+    fn a_cell_can_hold_a_pipe_and_a_line_break() {
+        assert_eq!(cells(r"| a\|b | c\nd | \x |"), ["a|b", "c\nd", r"\x"]);
+    }
 }

@@ -1,6 +1,7 @@
 //! Reads files of cases. A mistake in one case, or in one file, leaves the others readable.
 
 pub(crate) mod delimited;
+mod found;
 mod gherkin;
 mod headings;
 mod keywords;
@@ -16,6 +17,7 @@ use std::path::{Path, PathBuf};
 
 use encoding_rs::{Encoding, UTF_8};
 
+use self::found::Found;
 use self::headings::Headings;
 use self::sheet::Sheet;
 use self::table::Layout;
@@ -56,24 +58,6 @@ pub(crate) enum Source {
     Delimited(Sheet, Layout, u8),
     #[default]
     Other,
-}
-
-#[derive(Default)]
-struct Found {
-    cases: Vec<Case>,
-    problems: Vec<Problem>,
-    notes: Vec<String>,
-}
-
-impl Found {
-    fn problem(&mut self, place: String, case: Option<String>, message: String) {
-        self.problems.push(Problem {
-            file: String::new(),
-            place: Some(place),
-            case: case.filter(|id| !id.is_empty()),
-            message,
-        });
-    }
 }
 
 /// Each file once. Cases that share an id are all left out, as no result could say which it is for.

@@ -4,10 +4,11 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use super::found::Found;
 use super::gherkin::cells;
 use super::headings::{Field, Headings, id_and_title, tags};
 use super::sheet::Sheet;
-use super::{Found, table};
+use super::table;
 use crate::case::{Case, Section, Variant, tidy};
 use crate::limits;
 

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::Found;
+use super::found::Found;
 use super::headings::{Field, Headings, id_and_title, tags};
 use super::sheet::Sheet;
 use crate::case::{Case, Section, Variant, tidy};
@@ -34,9 +34,33 @@ pub(crate) struct Layout {
     pub rows: Vec<(u32, String)>,
 }
 
-fn fields(cells: &BTreeMap<u32, String>, headings: &Headings) -> Vec<(Field, usize, u32)> {
+/// A known heading: its field, its rank among that field's headings, and its column.
+type Heading = (Field, usize, u32);
+
+fn fields(cells: &BTreeMap<u32, String>, headings: &Headings) -> Vec<Heading> {
     let field = |(column, text): (&u32, &String)| headings.field(text).map(|(field, rank)| (field, rank, *column));
     cells.iter().filter_map(field).collect()
+}
+
+fn has(known: &[Heading], wanted: Field) -> bool {
+    known.iter().any(|(field, ..)| *field == wanted)
+}
+
+/// The first row with a heading for the steps and one for the expected results, or failing that, with one of the two and
+/// another known heading. Its headings are sorted by rank.
+fn row_of_headings(sheet: &Sheet, headings: &Headings) -> Option<(u32, Vec<Heading>)> {
+    let rows = || sheet.rows.iter().take(ROWS_ABOVE_A_HEADER).map(|(row, cells)| (*row, fields(cells, headings)));
+    let (row, mut known) = rows()
+        .find(|(_, known)| has(known, STEP) && has(known, EXPECTED))
+        .or_else(|| rows().find(|(_, known)| (has(known, STEP) || has(known, EXPECTED)) && known.len() > 1))?;
+    // In a header of two rows, a heading that is merged down from the row above counts too.
+    let spanning = sheet.merges.iter().filter(|(rows, _)| rows.contains(&row) && *rows.start() < row);
+    known.extend(spanning.filter_map(|(rows, columns)| {
+        let (field, rank) = headings.field(sheet.text(*rows.start(), *columns.start()))?;
+        Some((field, rank, *columns.start()))
+    }));
+    known.sort_by_key(|(_, rank, _)| *rank);
+    Some((row, known))
 }
 
 impl Header {
@@ -45,21 +69,9 @@ impl Header {
         sheet.rows.values().take(ROWS_ABOVE_A_HEADER).map(|cells| fields(cells, headings).len()).max().unwrap_or(0)
     }
 
-    /// `None` for a sheet that is about something else.
+    /// Finds the row of headings, or gives `None` if the sheet holds no cases. An error has the row and the message.
     fn find(sheet: &Sheet, headings: &Headings, found: &mut Found) -> Option<Result<Self, (u32, String)>> {
-        let has = |known: &[(Field, usize, u32)], wanted| known.iter().any(|(field, ..)| *field == wanted);
-        let rows = || sheet.rows.iter().take(ROWS_ABOVE_A_HEADER).map(|(row, cells)| (*row, fields(cells, headings)));
-        let (row, mut known) = rows()
-            .find(|(_, known)| has(known, STEP) && has(known, EXPECTED))
-            .or_else(|| rows().find(|(_, known)| (has(known, STEP) || has(known, EXPECTED)) && known.len() > 1))?;
-        // Under a heading that spans several columns, the others are merged down from the row above.
-        let spanning = sheet.merges.iter().filter(|(rows, _)| rows.contains(&row) && *rows.start() < row);
-        known.extend(spanning.filter_map(|(rows, columns)| {
-            headings
-                .field(sheet.text(*rows.start(), *columns.start()))
-                .map(|(field, rank)| (field, rank, *columns.start()))
-        }));
-        known.sort_by_key(|(_, rank, _)| *rank);
+        let (row, known) = row_of_headings(sheet, headings)?;
         let below = |column: u32| sheet.rows.range(row + 1..).filter_map(move |(_, cells)| cells.get(&column));
         let says_more = |column| below(column).any(|text| *text != sheet.text(row, column) && !is_a_step_number(text));
 
@@ -72,7 +84,7 @@ impl Header {
                 .filter(|(.., column)| if is_text { says_more(*column) } else { below(*column).next().is_some() })
                 .collect();
             match used[..] {
-                // One that --column names goes before the usual ones.
+                // A heading that --column names has rank 0, and wins over the usual headings.
                 [(_, rank, one), (_, other_rank, other), ..] if is_text && (*rank > 0 || *other_rank == 0) => {
                     let [one, other] = [one, other].map(|column| tidy(sheet.text(row, *column)));
                     let name = wanted.name();
@@ -106,15 +118,17 @@ impl Header {
         if !unknown.is_empty() {
             found.notes.push(format!("{}: no case reads {}; see --column", sheet.row_name(row), unknown.join(", ")));
         }
+        Some(Ok(Self::new(sheet, row, columns)))
+    }
+
+    fn new(sheet: &Sheet, row: u32, columns: Vec<(Field, u32)>) -> Self {
         let mut merges = BTreeMap::<_, BTreeMap<_, _>>::new();
-        for ((rows, across), (_, column)) in
-            sheet.merges.iter().flat_map(|area| columns.iter().map(move |own| (area, own)))
-        {
-            if across.contains(column) {
+        for (rows, across) in &sheet.merges {
+            for (_, column) in columns.iter().filter(|(_, column)| across.contains(column)) {
                 merges.entry(*column).or_default().insert(*rows.start(), (*rows.end(), *across.start()));
             }
         }
-        Some(Ok(Self { row, columns, merges }))
+        Self { row, columns, merges }
     }
 
     /// The cell that gives `field` its text in `row`: in a merged area, the first.

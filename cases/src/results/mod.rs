@@ -1,8 +1,9 @@
 //! Each case's result, and copies of the files with those beside the cases.
 
+mod columns;
 mod xlsx;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 use std::path::Path;
 
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
@@ -10,6 +11,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 use skillflow_runner::{CaseReport, Outcome};
 
+use self::columns::Columns;
 use crate::read::delimited::guarded;
 use crate::read::sheet::Sheet;
 use crate::read::table::Layout;
@@ -55,12 +57,6 @@ pub struct Results {
     entries: HashMap<String, Entry>,
     /// Where the HTML report is found.
     report: Option<String>,
-}
-
-/// The cells to put into a sheet: from this column on, in each of these rows.
-struct Columns {
-    first: u32,
-    rows: BTreeMap<u32, [String; 4]>,
 }
 
 impl Results {

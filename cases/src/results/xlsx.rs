@@ -11,7 +11,7 @@ use rust_xlsxwriter::{Format, Workbook};
 use zip::write::SimpleFileOptions;
 use zip::{ZipArchive, ZipWriter};
 
-use super::Columns;
+use super::columns::Columns;
 use crate::read::sheet::{Sheet, reference};
 use crate::read::workbook::is_zip;
 

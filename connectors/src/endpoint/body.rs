@@ -9,7 +9,8 @@ use skillflow_registry::formats::is_json;
 use skillflow_registry::{Formula, Shape};
 
 use super::content::{Content, declared_type, is_file};
-use super::{Given, styles};
+use super::placement::Given;
+use super::styles;
 
 /// Of several that an operation takes, the first is used.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

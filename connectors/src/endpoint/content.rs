@@ -9,7 +9,7 @@ use base64::prelude::BASE64_STANDARD;
 use serde_json::{Value, json};
 use skillflow_registry::{Shape, Spellings};
 
-use super::Given;
+use super::placement::Given;
 
 const MAX_FILE_MIB: u64 = 32;
 

@@ -4,42 +4,32 @@
 mod body;
 pub(crate) mod content;
 mod link;
+mod placement;
 mod reply;
 mod styles;
+mod wrong_kind;
 
 use std::path::PathBuf;
 use std::time::Duration;
 
 use async_trait::async_trait;
 use http::{HeaderName, HeaderValue};
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use serde_json::{Map, Value, json};
 use skillflow_registry::{
-    Context, Error, Field, Formula, JsonType, PlacedInput, RequestLayout, Result, Shape, Skill, SkillSpec, Spellings,
+    Context, Error, Field, Formula, JsonType, PlacedInput, RequestBuilder, RequestLayout, Response, Result, Shape,
+    Skill, SkillSpec, Spellings,
 };
 
 use self::body::Encoded;
 pub use self::body::{Body, Encoding};
 pub use self::content::{base64_input, file_input};
 pub use self::link::FollowLink;
+use self::placement::{Given, name_in_request};
+pub use self::placement::{Place, slots};
 pub use self::reply::{Replies, Strictness};
 pub(crate) use self::reply::{binary_output, graphql_data};
 use crate::protocols::Protocol;
-
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum Place {
-    Path,
-    Query,
-    Header,
-    Cookie,
-    /// A field of the body.
-    Body,
-    WholeBody,
-    /// Only where a template puts it.
-    Template,
-}
 
 #[derive(Default)]
 pub struct Endpoint {
@@ -56,34 +46,6 @@ pub struct Endpoint {
     pub replies: Replies,
     /// The only folder whose files may be sent.
     pub folder: PathBuf,
-}
-
-/// An input with its value, under its name in the request.
-#[derive(Clone, Copy)]
-struct Given<'a> {
-    name: &'a str,
-    shape: Shape<'a>,
-    value: &'a Value,
-    spellings: &'a Spellings,
-}
-
-impl<'a> Given<'a> {
-    fn new(input: &Field<'a>, value: &'a Value, spellings: &'a Spellings) -> Self {
-        Self { name: name_in_request(input), shape: input.shape, value, spellings }
-    }
-
-    fn plain(&self, value: &Value) -> String {
-        self.spellings.plain(value)
-    }
-}
-
-fn name_in_request<'a>(input: &Field<'a>) -> &'a str {
-    input.shape.own_keyword("x-name").and_then(Value::as_str).unwrap_or(input.name)
-}
-
-/// The names between braces in a path.
-pub fn slots(path: &str) -> impl Iterator<Item = &str> {
-    path.split('{').skip(1).filter_map(|rest| Some(rest.split_once('}')?.0))
 }
 
 impl Endpoint {
@@ -231,21 +193,51 @@ impl Skill for Endpoint {
     }
 
     async fn call(&self, cx: &Context, mut inputs: Map<String, Value>) -> Result<Value> {
-        let unbuilt = |mistake| Error::msg(format!("the request cannot be built: {mistake}"));
-        let (mut fields, spellings) = (self.spec.inputs(), &cx.terms.spellings);
-        let further: Vec<_> =
-            inputs.keys().filter(|name| fields.iter().all(|field| field.name != *name)).cloned().collect();
-        let is_invalid = |name: &str| cx.terms.invalid.iter().any(|own| own == name);
-        let undeclared = |name| is_invalid(name).then_some(Field { name, shape: Shape::ANY, required: false });
-        fields.extend(further.iter().filter_map(|name| self.spec.further_input(name).or_else(|| undeclared(name))));
+        let names: Vec<_> = inputs.keys().cloned().collect();
+        let fields = self.fields_for(cx, &names);
         for field in &fields {
-            if is_invalid(field.name) && inputs.get(field.name).is_some_and(Value::is_string) {
-                continue;
-            }
-            if let Some(value) = inputs.get_mut(field.name) {
+            if let Some(value) = inputs.get_mut(field.name)
+                && !(is_invalid(cx, field.name) && value.is_string())
+            {
                 content::encode_base64(field.name, field.shape, value, &self.folder).map_err(unbuilt)?;
             }
         }
+        let request = self.request(cx, &fields, &inputs)?;
+        if let Some(protocol) = &self.protocol {
+            return protocol.converse(cx, request.computed_headers(&self.headers, inputs.clone()), &inputs).await;
+        }
+        let response = request.computed_headers(&self.headers, inputs).send().await?;
+        self.output_of(cx, &response)
+    }
+}
+
+fn unbuilt(mistake: String) -> Error {
+    Error::msg(format!("the request cannot be built: {mistake}"))
+}
+
+/// Whether the step sends this input wrong on purpose.
+fn is_invalid(cx: &Context, input: &str) -> bool {
+    cx.terms.invalid.iter().any(|own| own == input)
+}
+
+impl Endpoint {
+    /// The declared inputs, and those of `given` that are additional properties or are wrong on purpose.
+    fn fields_for<'a>(&'a self, cx: &Context, given: &'a [String]) -> Vec<Field<'a>> {
+        let mut fields = self.spec.inputs();
+        let further: Vec<_> = given.iter().filter(|name| fields.iter().all(|field| field.name != *name)).collect();
+        let undeclared = |name| is_invalid(cx, name).then_some(Field { name, shape: Shape::ANY, required: false });
+        fields
+            .extend(further.into_iter().filter_map(|name| self.spec.further_input(name).or_else(|| undeclared(name))));
+        fields
+    }
+
+    fn request<'c>(
+        &self,
+        cx: &'c Context,
+        fields: &[Field],
+        inputs: &Map<String, Value>,
+    ) -> Result<RequestBuilder<'c>> {
+        let spellings = &cx.terms.spellings;
         let placed = fields
             .iter()
             .filter_map(|field| Some((Given::new(field, inputs.get(field.name)?, spellings), self.place(field))));
@@ -261,12 +253,12 @@ impl Skill for Endpoint {
         } else if let Some(document) = &self.graphql {
             request = request.json(&json!({"query": document, "variables": body::object(&at(Place::Body))}));
         } else if let Some(body) = &self.body {
-            let templated = body.template.as_ref().map(|template| template(&cx.scope(&inputs), spellings));
+            let templated = body.template.as_ref().map(|template| template(&cx.scope(inputs), spellings));
             let templated = templated.transpose().map_err(unbuilt)?;
             let templated = templated.as_ref().map(|value| Given { name: "body", shape: Shape::ANY, value, spellings });
             let whole = templated.or(at(Place::WholeBody).pop());
             // A test of a missing field sends a body, even if that is empty. With none, it would test a missing body.
-            let lacks_a_field = fields.iter().any(|own| is_invalid(own.name) && self.place(own) == Place::Body);
+            let lacks_a_field = fields.iter().any(|own| is_invalid(cx, own.name) && self.place(own) == Place::Body);
             request = match body.encode(whole, at(Place::Body), lacks_a_field, &self.folder).map_err(unbuilt)? {
                 Encoded::Nothing => request,
                 Encoded::Text(text) => request.text(&body.media_type, text),
@@ -278,30 +270,26 @@ impl Skill for Endpoint {
                 request = request.header(given.name, text);
             }
         }
-        for field in fields
-            .iter()
-            .filter(|own| is_invalid(own.name) && !inputs.contains_key(own.name) && self.place(own) == Place::Header)
-        {
+        for field in fields.iter().filter(|own| {
+            is_invalid(cx, own.name) && !inputs.contains_key(own.name) && self.place(own) == Place::Header
+        }) {
             request = request.without_header(name_in_request(field));
         }
         let cookies: Vec<_> = at(Place::Cookie).into_iter().flat_map(styles::in_query).collect();
         if !cookies.is_empty() {
             request = request.header("cookie", cookies.join("; "));
         }
-        if let Some(protocol) = &self.protocol {
-            return protocol.converse(cx, request.computed_headers(&self.headers, inputs.clone()), &inputs).await;
-        }
-        let response = request.computed_headers(&self.headers, inputs).send().await?;
+        Ok(request)
+    }
+
+    fn output_of(&self, cx: &Context, response: &Response) -> Result<Value> {
         let asked_for = cx.terms.headers.iter().find(|(name, _)| name.eq_ignore_ascii_case("accept"));
-        if asked_for.is_some_and(|(_, accept)| reply::is_in_another_format(&response, accept)) {
-            return link::undeclared_output(&response, &self.path);
+        if asked_for.is_some_and(|(_, accept)| reply::is_in_another_format(response, accept)) {
+            return link::undeclared_output(response, &self.path);
         }
-        self.refuse_another_kind(&response)?;
-        let output = if self.graphql.is_some() {
-            graphql_data(&response)?
-        } else {
-            reply::output(&response, self.spec.output())?
-        };
+        self.refuse_another_kind(response)?;
+        let output =
+            if self.graphql.is_some() { graphql_data(response)? } else { reply::output(response, self.spec.output())? };
         self.replies.check(&self.spec, response.status, &output, cx)?;
         Ok(output)
     }

@@ -3,7 +3,7 @@
 use serde_json::Value;
 use skillflow_registry::{path_value, percent_encode};
 
-use super::Given;
+use super::placement::Given;
 
 impl Given<'_> {
     fn style(&self) -> Option<&str> {

@@ -6,7 +6,7 @@ use flate2::read::{DeflateDecoder, MultiGzDecoder, ZlibDecoder};
 use http::HeaderMap;
 use http::header::CONTENT_ENCODING;
 
-use super::{MAX_RESPONSE_MIB, too_large};
+use super::size::{MAX_RESPONSE_MIB, too_large};
 
 const MAX_CODINGS: usize = 4;
 

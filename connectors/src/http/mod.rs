@@ -1,6 +1,7 @@
 //! HTTP over reqwest.
 
 mod codings;
+mod size;
 mod tls;
 
 use std::any::Any;
@@ -16,11 +17,12 @@ use skillflow_registry::json::count_values;
 use skillflow_registry::{Request, Response, Transport, TransportError, light_thread};
 use url::{Host, Url};
 
+pub(crate) use self::size::MAX_RESPONSE_MIB;
+use self::size::too_large;
 use self::tls::Certificates;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 const LIGHT_BODY_BYTES: usize = 16 << 10;
-pub(crate) const MAX_RESPONSE_MIB: usize = 32;
 /// A value takes over 100 bytes of memory, however short its text is. This many still fit into 1 GiB.
 const MAX_MILLIONS_OF_VALUES: usize = 5;
 
@@ -179,10 +181,6 @@ fn within_the_limit_of_values(body: Vec<u8>) -> Result<Vec<u8>, String> {
         ));
     }
     Ok(body)
-}
-
-fn too_large() -> String {
-    format!("the response is larger than the limit of {MAX_RESPONSE_MIB} MiB")
 }
 
 pub(crate) fn classify(error: reqwest::Error) -> TransportError {

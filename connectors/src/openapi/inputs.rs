@@ -3,9 +3,11 @@
 use serde_json::{Map, Value, json};
 use skillflow_registry::{JsonType, Shape, frames_a_request};
 
-use super::operation::{Operation, members};
+use super::Document;
+use super::names::members;
+use super::names::unique;
+use super::operation::Operation;
 use super::schema::Definitions;
-use super::{Document, unique};
 use crate::{Body, Encoding, Place, base64_input, file_input, slots};
 
 /// Parameters of these names are ignored, as OpenAPI 3 asks.

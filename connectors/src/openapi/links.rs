@@ -3,7 +3,8 @@
 use std::collections::{HashMap, HashSet};
 
 use super::Document;
-use super::operation::{Operation, members};
+use super::names::members;
+use super::operation::Operation;
 use crate::Endpoint;
 
 /// `operations` and `endpoints` are in the same order.

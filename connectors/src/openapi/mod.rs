@@ -3,6 +3,7 @@
 mod document;
 mod inputs;
 mod links;
+mod names;
 mod operation;
 mod rpc;
 mod schema;
@@ -16,7 +17,9 @@ use std::sync::Arc;
 use serde_json::Value;
 
 pub use self::document::{Document, parse_document};
+use self::names::unique;
 use self::operation::Operation;
+pub use self::operation::Warning;
 #[cfg(any(feature = "graphql", feature = "grpc"))]
 pub(crate) use self::rpc::Procedure;
 use self::schema::Definitions;
@@ -27,12 +30,6 @@ use crate::Endpoint;
 pub struct Import {
     pub endpoints: Vec<Endpoint>,
     pub warnings: Vec<Warning>,
-}
-
-/// What kept an operation, or a part of it, from being read.
-pub struct Warning {
-    pub skill: String,
-    pub message: String,
 }
 
 impl Document {
@@ -78,10 +75,4 @@ fn names(operations: &[Operation]) -> Vec<String> {
         own(wanted).unwrap_or_else(|| unique(&operation.name_by_route(), |name| taken.insert(name.to_owned())))
     };
     operations.iter().zip(&wanted).map(name).collect()
-}
-
-/// The first of `name`, `name_2`, `name_3`… that is free.
-fn unique(name: &str, mut is_free: impl FnMut(&str) -> bool) -> String {
-    let mut candidates = std::iter::once(name.to_owned()).chain((2..).map(|number| format!("{name}_{number}")));
-    candidates.find(|candidate| is_free(candidate)).expect("the numbers do not end")
 }

@@ -5,8 +5,9 @@ use serde_json::{Value, json};
 use skillflow_registry::Effect;
 use skillflow_registry::formats::is_json;
 
+use super::names::members;
 use super::schema::Definitions;
-use super::{Document, Warning, inputs};
+use super::{Document, inputs};
 use crate::Endpoint;
 use crate::endpoint::binary_output;
 
@@ -43,10 +44,6 @@ pub(super) fn all<'a>(document: &'a Document, warnings: &mut Vec<Warning>) -> Ve
         }
     }
     operations
-}
-
-pub(super) fn members(object: &Value) -> impl Iterator<Item = (&str, &Value)> {
-    object.as_object().into_iter().flatten().map(|(name, member)| (name.as_str(), member))
 }
 
 impl<'a> Operation<'a> {
@@ -148,4 +145,10 @@ impl<'a> Operation<'a> {
             _ => json!({}),
         })
     }
+}
+
+/// What kept an operation, or a part of it, from being read.
+pub struct Warning {
+    pub skill: String,
+    pub message: String,
 }

@@ -3,7 +3,7 @@
 use heck::ToSnakeCase;
 use skillflow_registry::is_in;
 
-use super::things::singular;
+use super::names::singular;
 
 const CREATES: &str = "create add new insert save";
 /// These act on the noun after them. Other verbs may act on the group, as `teams.add_user` does.

@@ -8,8 +8,9 @@ use regex::Regex;
 use serde_json::{Map, Value, json};
 use skillflow_registry::{JsonType, Shape};
 
-use super::operation::members;
-use super::{Document, unique};
+use super::Document;
+use super::names::members;
+use super::names::unique;
 
 /// Swagger 2.0 documents say it in prose. "May be" and examples do not count.
 static SAYS_BASE64: LazyLock<Regex> = LazyLock::new(|| {

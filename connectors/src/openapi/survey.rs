@@ -6,7 +6,7 @@ use regex::Regex;
 use serde_json::Value;
 
 use super::Document;
-use super::operation::members;
+use super::names::members;
 
 /// An API key in `Authorization` has a word before it, which only the description gives: `"token"`, or `Token xxx`.
 static KEY_PREFIX: LazyLock<Regex> = LazyLock::new(|| {

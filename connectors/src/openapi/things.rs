@@ -6,6 +6,7 @@ use heck::{ToSnakeCase, ToUpperCamelCase};
 use serde_json::Value;
 use skillflow_registry::{EACH_ITEM, Field, HANDLES, JsonType, Shape, envelope_content, naming_metadata, open_content};
 
+use super::names::singular;
 use super::rpc::Procedure;
 use super::schema::Definitions;
 use crate::Endpoint;
@@ -121,21 +122,6 @@ fn collection_name(path: &str) -> String {
     }
     let collection = path.rsplit('/').find(|segment| !segment.is_empty() && !segment.contains('{')).unwrap_or("result");
     singular(collection).to_upper_camel_case()
-}
-
-pub(super) fn singular(word: &str) -> String {
-    let endings = [
-        ("ies", "y"),
-        ("sses", "ss"),
-        ("ches", "ch"),
-        ("uses", "us"),
-        ("xes", "x"),
-        ("ss", "ss"),
-        ("us", "us"),
-        ("s", ""),
-    ];
-    let replaced = endings.iter().find_map(|(plural, one)| Some(format!("{}{one}", word.strip_suffix(plural)?)));
-    replaced.unwrap_or_else(|| word.to_owned())
 }
 
 fn field<'a>(fields: &[Field<'a>], snake_name: &str) -> Option<Field<'a>> {

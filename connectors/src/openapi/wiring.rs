@@ -6,9 +6,10 @@ use heck::ToSnakeCase;
 use serde_json::{Value, json};
 use skillflow_registry::{EACH_ITEM, Field, JsonType, bare_type_name, naming_metadata};
 
+use super::names::singular;
 use super::rpc::Procedure;
 use super::schema::Definitions;
-use super::things::{self, Returned, Thing, Wanted, singular};
+use super::things::{self, Returned, Thing, Wanted};
 use crate::{Endpoint, Place, slots};
 
 /// Shorter than this, the start of a name says nothing.
@@ -70,8 +71,7 @@ pub(super) fn infer(endpoints: &mut [Endpoint], definitions: &mut Definitions, n
 }
 
 fn route(segments: &[&str]) -> String {
-    let unnamed = segments.iter().map(|segment| if segment.contains('{') { "{}" } else { segment });
-    unnamed.flat_map(|segment| ["/", segment]).collect()
+    skillflow_registry::without_slot_names(&String::from_iter(segments.iter().flat_map(|segment| ["/", segment])))
 }
 
 fn segments(path: &str) -> Vec<&str> {

@@ -10,43 +10,24 @@ mod listen;
 mod matching;
 mod open_streams;
 mod options;
+mod protocol;
 mod sse;
 mod stream;
+mod stream_skills;
 #[cfg(feature = "websocket")]
 mod websocket;
 
-use std::time::Duration;
-
-use async_trait::async_trait;
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::{Map, Value};
-use skillflow_registry::{Context, RequestBuilder, Result};
+use serde_json::Value;
+use skillflow_registry::Result;
 
 pub use self::listen::Listening;
-pub use self::open_streams::{STREAM_ENTITY, StreamSkill};
+pub use self::open_streams::STREAM_ENTITY;
 pub use self::options::StreamOptions;
+pub use self::protocol::Protocol;
+pub use self::stream_skills::StreamSkill;
 use crate::Endpoint;
-
-#[async_trait]
-pub trait Protocol: Send + Sync {
-    /// Sends the request, and gives the skill's output.
-    async fn converse(&self, cx: &Context, request: RequestBuilder<'_>, inputs: &Map<String, Value>) -> Result<Value>;
-
-    /// Its settings, if it collects the messages of a stream.
-    fn listening(&self) -> Option<&Listening>;
-
-    fn listening_mut(&mut self) -> Option<&mut Listening>;
-
-    fn time_to_wait(&self, inputs: &Map<String, Value>) -> Duration {
-        self.listening().map_or(Duration::ZERO, |listening| listening.time_to_wait(inputs))
-    }
-
-    /// Why it would refuse these inputs, which are as the plan writes them.
-    fn objection(&self, inputs: &Map<String, Value>) -> Option<String> {
-        self.listening()?.objection(inputs)
-    }
-}
 
 /// The protocols that turn an HTTP request into a stream.
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema)]

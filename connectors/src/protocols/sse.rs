@@ -8,8 +8,8 @@ use skillflow_registry::{
 };
 use tokio::time::Instant;
 
-use super::Protocol;
 use super::listen::{Listening, Opened};
+use super::protocol::Protocol;
 use super::stream::{End, Inlet, MAX_BYTES, Message, Stream, over_the_limit, parse_payload};
 use crate::http::{Version, classify, is_an_event_stream, read_whole, root_cause};
 use crate::{Endpoint, HttpTransport};

@@ -23,8 +23,8 @@ use tokio_tungstenite::tungstenite::handshake::derive_accept_key;
 use tokio_tungstenite::tungstenite::protocol::frame::coding::CloseCode;
 use tokio_tungstenite::tungstenite::protocol::{Role, WebSocketConfig};
 
-use super::Protocol;
 use super::listen::{Listening, Opened};
+use super::protocol::Protocol;
 use super::stream::{End, Inlet, MAX_BYTES, Message, Outlet, Stream, parse_payload};
 use crate::http::{Version, classify, read_whole};
 use crate::{Endpoint, HttpTransport};

@@ -1,6 +1,7 @@
 //! Read-only SQL as skills. A parser admits the statement, and the database runs it unable to write.
 
 mod database;
+mod fetch;
 mod mysql;
 mod postgres;
 mod query;

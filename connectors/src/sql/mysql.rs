@@ -6,7 +6,7 @@ use sqlx::mysql::types::MySqlTime;
 use sqlx::mysql::{MySqlConnectOptions, MySqlConnection, MySqlRow};
 use sqlx::{AssertSqlSafe, ConnectOptions, Executor, Row, TypeInfo, ValueRef};
 
-use super::database::{Cells, Fetch, bytes_as_text, collect};
+use super::fetch::{Cells, Fetch, bytes_as_text, collect};
 
 pub(super) const COLUMNS: &str = "SELECT CAST(table_name AS CHAR) AS t, CAST(column_name AS CHAR) AS c, \
     CAST(column_type AS CHAR) AS d FROM information_schema.columns WHERE table_schema = DATABASE() \

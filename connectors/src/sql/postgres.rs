@@ -2,7 +2,7 @@ use serde_json::Value;
 use sqlx::postgres::{PgConnectOptions, PgConnection, PgRow};
 use sqlx::{AssertSqlSafe, Column, ConnectOptions, Executor, Row, SqlSafeStr, Statement, TypeInfo};
 
-use super::database::{Cells, Fetch, collect};
+use super::fetch::{Cells, Fetch, collect};
 
 pub(super) const COLUMNS: &str = "SELECT CASE WHEN table_schema = current_schema() THEN table_name::text \
     ELSE table_schema || '.' || table_name END AS t, column_name::text AS c, data_type::text AS d \

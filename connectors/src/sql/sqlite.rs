@@ -5,7 +5,7 @@ use serde_json::Value;
 use sqlx::sqlite::{SqliteConnectOptions, SqliteRow};
 use sqlx::{AssertSqlSafe, ConnectOptions, Row, TypeInfo, ValueRef};
 
-use super::database::{Cells, Fetch, bytes_as_text, collect};
+use super::fetch::{Cells, Fetch, bytes_as_text, collect};
 
 pub(super) const COLUMNS: &str = "SELECT t.name AS t, c.name AS c, c.type AS d FROM sqlite_master AS t, \
     pragma_table_info(t.name) AS c WHERE t.type IN ('table', 'view') AND t.name NOT LIKE 'sqlite_%' ORDER BY 1, c.cid";

@@ -159,3 +159,31 @@ fn text(field: &Field, word: &str) -> String {
         _ => text + &"x".repeat(least.unwrap_or_default().min(1000).saturating_sub(length) as usize),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn value(name: &str, schema: Value, word: &str) -> Value {
+        made_up(&Field { name, shape: Shape::within(&schema, &schema), required: true }, word)
+    }
+
+    #[test]
+    fn a_name_is_unique_to_the_run_even_where_the_document_has_an_example() {
+        assert_eq!(value("name", json!({"type": "string", "example": "Rex"}), "first"), "first-${run.id}");
+        assert_eq!(value("name", json!({"type": "string", "maxLength": 12}), "first"), "${run.id}");
+    }
+
+    #[test]
+    fn an_example_gets_its_type_and_is_never_a_reference() {
+        assert_eq!(value("size", json!({"type": "integer", "example": "12"}), "first"), 12);
+        assert_eq!(value("plan", json!({"type": "string", "example": "$vars.key"}), "first"), "$$vars.key");
+        assert_eq!(value("coupon", json!({"type": "string", "description": "For example, TEN."}), "first"), "TEN");
+    }
+
+    #[test]
+    fn a_changed_number_differs_and_stays_within_its_bounds() {
+        let schema = json!({"type": "integer", "minimum": 1, "maximum": 5, "default": 5});
+        assert_eq!(["first", "changed"].map(|word| value("rank", schema.clone(), word)), [5, 4]);
+    }
+}

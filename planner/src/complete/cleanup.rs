@@ -63,12 +63,11 @@ pub(crate) fn is_cleaned_up(catalogue: &Catalogue, maker: &dyn Skill) -> bool {
     remover(catalogue, maker).is_some_and(|remover| key_inputs(maker, remover.as_ref()).is_some())
 }
 
-/// The path of the skill's operation, with `{}` for each slot. The registry's `route_key` would also blank a fixed number,
-/// and so take `/api/1/users` and `/api/2/users` for one route.
+/// The path of the skill's operation, with `{}` for each slot.
 fn route(skill: &dyn Skill) -> String {
     let operation = skill.operation().unwrap_or_default();
     let path = operation.split_once(' ').map_or("", |(_, path)| path).trim_end_matches('/');
-    path.split('/').map(|segment| if is_slot(segment) { "{}" } else { segment }).collect::<Vec<_>>().join("/")
+    skillflow_registry::without_slot_names(path)
 }
 
 enum Key {

@@ -1,7 +1,7 @@
 //! `init --openapi`: a service from its document.
 
 use std::fmt::Write;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use heck::ToSnakeCase;
 use serde_json::json;
@@ -27,15 +27,11 @@ pub struct Api {
     pub base_url: Option<String>,
 }
 
-/// Adds to the configuration where there is one.
+/// Adds a service to the configuration, and creates the configuration if there is none.
 pub async fn openapi(config: Option<&Path>, api: Api) -> Result<Started, ProjectError> {
     let (config, mut started) = (config_path(config), Started::default());
-    let url = api
-        .document
-        .contains("://")
-        .then(|| http_url(&api.document, "--openapi"))
-        .transpose()
-        .map_err(ProjectError::Init)?;
+    let url = api.document.contains("://").then(|| http_url(&api.document, "--openapi"));
+    let url = url.transpose().map_err(ProjectError::Init)?;
     let downloaded = match &url {
         Some(url) => Some(download(url).await?),
         None => None,
@@ -83,34 +79,41 @@ pub async fn openapi(config: Option<&Path>, api: Api) -> Result<Started, Project
     text += &payments(&import.endpoints, &name, &mut started);
 
     if let Some(bytes) = downloaded {
-        let path = config.with_file_name(&file);
-        if std::fs::read(&path).is_ok_and(|there| there != bytes) {
-            return Err(ProjectError::Init(format!(
-                "{} exists with other content; move it, or choose another --service",
-                path.display()
-            )));
-        }
-        started.write(path, bytes)?;
+        save_document(config.with_file_name(&file), bytes, &mut started)?;
     }
     started.write(config.to_owned(), text)?;
     started.written.extend(keep_out_of_git(config)?);
     started.next.push("skillflow doctor".into());
-    let plan_path = config.with_file_name("plans").join(format!("{name}-answers.json"));
-    if let Some(read) = first_read
-        && !plan_path.exists()
-    {
-        let step = json!({"skill": read.skill.spec().name});
-        let assert = json!({"step": step["skill"], "of": "status", "expected": 200});
-        let plan = json!({"name": format!("{name} answers"), "plan": [step], "asserts": [assert]});
-        started.next.push(format!("skillflow run {}", plan_path.display()));
-        started.write(plan_path, format!("{plan:#}\n"))?;
+    if let Some(read) = first_read {
+        write_first_plan(config, &name, read, &mut started)?;
     }
     started.next.push("skillflow generate".into());
     started.next.push("skillflow skills, then skillflow ask \"…\"".into());
     Ok(started)
 }
 
-/// `petstore` for "Swagger Petstore - OpenAPI 3.0".
+fn save_document(path: PathBuf, bytes: Vec<u8>, started: &mut Started) -> Result<(), ProjectError> {
+    if std::fs::read(&path).is_ok_and(|there| there != bytes) {
+        let message = format!("{} exists with other content; move it, or choose another --service", path.display());
+        return Err(ProjectError::Init(message));
+    }
+    started.write(path, bytes)
+}
+
+/// Writes a plan that checks that the service answers one read, unless that plan exists.
+fn write_first_plan(config: &Path, service: &str, read: &SafeRead, started: &mut Started) -> Result<(), ProjectError> {
+    let path = config.with_file_name("plans").join(format!("{service}-answers.json"));
+    if path.exists() {
+        return Ok(());
+    }
+    let step = json!({"skill": read.skill.spec().name});
+    let assert = json!({"step": step["skill"], "of": "status", "expected": 200});
+    let plan = json!({"name": format!("{service} answers"), "plan": [step], "asserts": [assert]});
+    started.next.push(format!("skillflow run {}", path.display()));
+    started.write(path, format!("{plan:#}\n"))
+}
+
+/// Makes a service's name from a document's title, such as `petstore` for "Swagger Petstore - OpenAPI 3.0".
 pub fn service_name(title: &str) -> String {
     let title = title.to_lowercase().to_snake_case();
     let says_little = |word: &&str| ["swagger", "openapi", "api", "apis", "rest", "the", "a", "simple"].contains(word);
@@ -195,4 +198,13 @@ fn payments(endpoints: &[Endpoint], service: &str, started: &mut Started) -> Str
         text += "# [skills.NAME]\n# group = \"payment\"\n";
     }
     text
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_service_is_named_after_the_first_word_that_says_something() {
+        let names = ["Swagger Petstore - OpenAPI 3.0", "The REST API", "订单服务"].map(super::service_name);
+        assert_eq!(names, ["petstore", "api", "api"]);
+    }
 }

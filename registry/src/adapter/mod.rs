@@ -14,7 +14,7 @@ use serde_json::Value;
 
 pub(crate) use self::apply::Adapting;
 pub use self::moves::Move;
-pub use self::route::{EVERY_ROUTE, is_slot, route_key, route_pattern};
+pub use self::route::{EVERY_ROUTE, is_slot, route_key, route_pattern, without_slot_names};
 use crate::page::Retarget;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

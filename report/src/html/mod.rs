@@ -104,3 +104,20 @@ fn write_whole(writer: &mut (impl Write + ?Sized), number: i128) -> io::Result<(
         write!(writer, "\"\u{fdd0}{number}\"")
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::block;
+
+    #[test]
+    fn data_cannot_end_its_script_element() {
+        assert_eq!(block("case", &json!("</script>")).matches("</script>").count(), 1);
+    }
+
+    #[test]
+    fn only_an_integer_that_javascript_would_round_becomes_text() {
+        assert!(block("case", &json!([7, 9_007_199_254_740_993_u64])).contains("[7,\"\u{fdd0}9007199254740993\"]"));
+    }
+}

@@ -128,11 +128,3 @@ fn a_time_of_day_in_a_workbook_has_no_date() {
     let sandbox = skillflow().file("a.xlsx", book.save_to_buffer().unwrap());
     sandbox.run(&["--demo", "cases", "a.xlsx", "--list", "--json"]).exits(0).says("\"09:30\"");
 }
-
-#[test]
-fn an_example_that_lacks_its_number_is_named() {
-    let feature = "Feature: Pay\n Scenario Outline: Totals\n  When I order <count> VIP products\n  Then the total is 99.9\n  \
-        Examples:\n   | count |\n   | 1 |\n   |  |\n";
-    let ended = skillflow().file("a.feature", feature).run(&["--demo", "cases", "a.feature"]);
-    ended.exits(2).says("line 8").says("has no `count`");
-}

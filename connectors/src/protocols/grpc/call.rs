@@ -20,9 +20,10 @@ use tokio::time::{Instant, sleep, timeout_at};
 use super::wire;
 use crate::HttpTransport;
 use crate::http::{Version, classify, root_cause};
+use crate::protocols::StreamOptions;
 use crate::protocols::listen::{Listening, Opened, deadline_of_call};
+use crate::protocols::protocol::Protocol;
 use crate::protocols::stream::{End, ErrorStatus, Message, Outlet, Stream};
-use crate::protocols::{Protocol, StreamOptions};
 
 /// Many servers send their headers only with their first message. A stream counts as open once the server has had its
 /// request for this long without refusing it.

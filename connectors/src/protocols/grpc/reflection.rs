@@ -11,7 +11,7 @@ use skillflow_registry::{Context, Error, ErrorKind, Result};
 
 use super::Descriptors;
 use super::call::Method;
-use crate::protocols::Protocol;
+use crate::protocols::protocol::Protocol;
 
 const MAX_FILES: usize = 5_000;
 const UNIMPLEMENTED: u16 = 501;
