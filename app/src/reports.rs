@@ -96,7 +96,7 @@ impl Reports {
         })
     }
 
-    /// For a command that prints something else.
+    /// Turns off the terminal report, for a command that prints its own output.
     #[cfg(any(feature = "cases", feature = "generate"))]
     pub fn silent(self) -> Self {
         Self { screen: Screen::Silent, ..self }
@@ -108,7 +108,7 @@ impl Reports {
         self.html.iter_mut().for_each(|file| file.write(html::strength(plans)));
     }
 
-    /// As little as these reports need.
+    /// The least detail that the runner must keep for these reports.
     pub fn evidence(&self) -> Evidence {
         self.evidence
     }

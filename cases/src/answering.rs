@@ -12,7 +12,7 @@ pub(crate) struct KnownAnswers<'k> {
     case: String,
     /// The answers from the command line, each with the id of its question.
     given: Vec<(String, String)>,
-    /// The same, for the questions that no kept answer fits.
+    /// Answers from a conversation, which go only to the questions that no kept answer fits.
     replies: Vec<(String, String)>,
     kept: Vec<StoredAnswer>,
     /// The answers that the case's rows have used so far, apart from any that hold a secret.

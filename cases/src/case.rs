@@ -11,9 +11,9 @@ pub struct Case {
     pub title: String,
     pub tags: Vec<String>,
     pub file: String,
-    /// Such as `Orders, row 7` or `line 12`.
+    /// Where the case is in its file, such as `Orders, row 7` or `line 12`.
     pub place: String,
-    /// One, or one for each row of an outline's examples.
+    /// A plain case has one variant. An outline has one for each row of its examples.
     #[serde(rename = "scenarios")]
     pub(crate) variants: Vec<Variant>,
 }
@@ -29,7 +29,7 @@ pub(crate) struct Variant {
 pub(crate) struct Line {
     pub section: Section,
     pub text: String,
-    /// Its cell or line.
+    /// The cell or the line that the text comes from.
     pub place: String,
 }
 
@@ -65,7 +65,7 @@ impl Case {
         is_manual(&self.tags)
     }
 
-    /// Its lines under their labels, as the planner gets them. Of an outline, those of the first example.
+    /// The case's lines under their labels, as the planner gets them. For an outline, these are the lines of the first example.
     pub fn parts(&self) -> String {
         let text = self.variants.first().map(|variant| Variant { title: String::new(), ..variant.clone() }.text().0);
         text.unwrap_or_default()
@@ -132,7 +132,7 @@ pub(crate) fn is_manual(tags: &[String]) -> bool {
     tags.iter().any(|tag| ["manual", "手工", "手动"].contains(&tag.to_lowercase().as_str()))
 }
 
-/// On one line, with plain single spaces and nothing invisible.
+/// Puts the text on one line, with plain single spaces and no invisible characters.
 pub(crate) fn tidy(text: &str) -> String {
     let visible = text.replace(['\u{200b}', '\u{200e}', '\u{200f}', '\u{2060}', '\u{feff}', '\u{ad}'], "");
     visible.split_whitespace().collect::<Vec<_>>().join(" ")

@@ -37,7 +37,7 @@ pub(crate) struct Reading<'i> {
 pub struct Draft {
     /// The questions of all of an outline's rows, and one plan for them all once nothing but a review is open.
     pub planned: Planned,
-    /// To be given back with the next answer. It holds no secret.
+    /// The state that the caller must pass back with the next answer. It holds no secret.
     pub memory: Value,
 }
 

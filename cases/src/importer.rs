@@ -26,7 +26,7 @@ impl From<PlanError> for ImportError {
     }
 }
 
-/// What a person says about one case.
+/// A person's answers and decisions about one case.
 #[derive(Clone, Default)]
 pub struct Choices {
     /// Answers by the ids of their questions. They win over the answers that are kept with the case.
@@ -62,7 +62,7 @@ impl Asked {
 
 pub struct Importer<'i> {
     pub project: &'i Project,
-    /// It must know the passwords of the whole file, through [`Planner::with_known_secrets`].
+    /// The planner must know the passwords of the whole file, through [`Planner::with_known_secrets`].
     pub planner: &'i Planner<'i>,
     pub ledger: &'i Ledger,
     /// Whether a new plan gets a trial run.

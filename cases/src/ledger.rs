@@ -42,7 +42,7 @@ pub(crate) struct StoredAnswer {
 }
 
 pub(crate) struct Saved {
-    /// Under `plans/`.
+    /// The plan's path under `plans/`.
     pub name: String,
     /// The case's text when the plan was made.
     pub intent: Option<String>,
@@ -66,7 +66,7 @@ pub struct Ledger {
     pub(crate) folder: PathBuf,
     project_folder: PathBuf,
     uploads_folder: PathBuf,
-    /// By case id, in lower case.
+    /// The saved plans, by the id of their case in lower case.
     saved: HashMap<String, Saved>,
     /// The plan files that cannot be used, each of which blocks only its own case.
     troubles: Vec<Trouble>,

@@ -7,7 +7,7 @@ pub(crate) const ROWS: usize = 200_000;
 pub(crate) const COLUMNS: usize = 1_000;
 pub(crate) const CASES: usize = 50_000;
 pub(crate) const ID_CHARS: usize = 60;
-/// Of one scenario outline. Each row is planned.
+/// The most examples of one scenario outline. The limit is low because each row is planned separately.
 pub(crate) const EXAMPLES: usize = 500;
 /// A case's text, past which it is not even put together.
 pub(crate) const CASE_BYTES: usize = 64 << 10;

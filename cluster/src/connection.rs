@@ -26,7 +26,7 @@ pub struct Target {
 #[derive(Clone)]
 pub(crate) struct Server {
     pub client: Client,
-    /// As messages name it.
+    /// The server's name in messages.
     pub name: String,
     pub namespace: String,
     pub queue: String,

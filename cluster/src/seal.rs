@@ -75,17 +75,18 @@ impl Seal {
         }
     }
 
-    /// The same on every machine that has the key.
+    /// Gives a signature that is the same on every machine that has the key.
     pub fn sign(&self, value: &impl Serialize) -> String {
         signature(&self.signer, value)
     }
 
-    /// For a worker, who puts its own secrets back. They are then not in the history even for those who have the key.
+    /// Seals a message for a worker. Secrets are replaced by stand-ins, and the worker puts its own back, so not even someone
+    /// with the key can read them in the history.
     pub fn close(&self, value: &impl Serialize) -> Sealed {
         self.encrypt(&self.to_stand_ins.apply(json(value)))
     }
 
-    /// For the submitter, who has no secrets to put back. `value` holds none.
+    /// Seals a message for the submitter, who has no secrets to put back. `value` must already be masked.
     pub fn close_masked(&self, value: &impl Serialize) -> Sealed {
         self.encrypt(&json(value))
     }

@@ -20,7 +20,7 @@ pub struct CommandSkill {
 }
 
 impl CommandSkill {
-    /// It runs in `folder`, which is absolute.
+    /// The program runs in `folder`, which must be an absolute path.
     pub fn new(spec: SkillSpec, program: &str, arguments: &[String], folder: &Path) -> Self {
         let program = Program::new(program, arguments, folder);
         Self { spec, env: Vec::new(), program, conformance: Conformance::default(), lack: OnceLock::new() }

@@ -66,7 +66,7 @@ pub(crate) fn written_path<Key: AsRef<str>>(path: &[Key]) -> String {
     path.iter().map(part).collect()
 }
 
-/// The same for an assert's `field`. The whole output has none.
+/// The path as an assert's `field`, or `None` for the whole output.
 pub(crate) fn field_of<Key: AsRef<str>>(path: &[Key]) -> Option<String> {
     Some(written_path(path).trim_start_matches('.').to_owned()).filter(|field| !field.is_empty())
 }

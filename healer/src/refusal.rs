@@ -34,7 +34,7 @@ static BARE: LazyLock<[Regex; 3]> = LazyLock::new(|| {
     ]
 });
 static INDEX: LazyLock<Regex> = LazyLock::new(|| pattern(r"(\w)\[([0-9]+)\]"));
-/// As in "Seat number can't be blank".
+/// Matches a field's name in plain words, as in "Seat number can't be blank".
 static SPELT_OUT: LazyLock<Regex> = LazyLock::new(|| pattern("^([A-Z][a-z]+(?: [a-z]+){0,3}) (can't be blank)"));
 static DEFAULT: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r#"(?i)(?:defaults?(?: value)?(?: is| to| was)?|默认值?[为是]?)[ :=：]*(?:[`'"]([^`'"]+)|([\w.-]*\w))"#)

@@ -28,7 +28,7 @@ pub(crate) struct Draft {
     pub documents: Vec<ApiDocument>,
     /// Credentials that the files hold, whether or not a request uses them.
     pub secrets: Vec<String>,
-    /// What to tell the user.
+    /// Notes to show the user after the import.
     pub notes: Vec<String>,
 }
 
@@ -109,7 +109,7 @@ pub(crate) enum Body {
     Form(Vec<(String, Term)>),
     /// The fields, and then the files as a plan writes an upload.
     Multipart(Vec<(String, Term)>, Vec<(String, Term)>),
-    /// Its type is in the request's `Content-Type`.
+    /// A body of text, whose type is in the request's `Content-Type`.
     Text(Term),
     File(Term),
 }

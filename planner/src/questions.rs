@@ -8,7 +8,7 @@ pub(crate) const REVIEW: &str = "review";
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Question {
-    /// What `--answer` takes.
+    /// The id by which `--answer` names the question.
     pub id: String,
     pub kind: QuestionKind,
     pub text: String,

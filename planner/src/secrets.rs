@@ -264,7 +264,7 @@ impl Redacted {
         self.secrets.iter().fold(text, |text, (placeholder, secret)| text.replace(placeholder, &stand_in(secret)))
     }
 
-    /// For text that people read.
+    /// Replaces each placeholder with `***`, for text that people read.
     pub fn mask(&self, text: &str) -> String {
         static ANY: LazyLock<Regex> =
             LazyLock::new(|| Regex::new(&format!("{PLACEHOLDER}[0-9]+X")).expect("a valid pattern"));

@@ -20,7 +20,7 @@ struct File {
     adapters: Vec<Adapter>,
 }
 
-/// Those of every environment.
+/// Reads the adapters of every environment.
 fn load(config: &Config) -> Result<Vec<Adapter>, ProjectError> {
     let path = config.path.with_file_name(FILE_NAME);
     if !fs::exists(&path).unwrap_or(true) {
@@ -48,7 +48,7 @@ impl Project {
         self.config.path.with_file_name(FILE_NAME)
     }
 
-    /// Those that name a service which the project does not have.
+    /// The adapters that name a service which the project does not have.
     pub fn stray_adapters(&self) -> Result<Vec<Adapter>, ProjectError> {
         Ok(load(&self.config)?
             .into_iter()
@@ -64,7 +64,7 @@ impl Project {
         Ok(format!("{:#}\n", serde_json::json!(File { version: VERSION, adapters })))
     }
 
-    /// Its services, with the adapters that the file has now.
+    /// The project's services, with the adapters that the file has now.
     pub(crate) fn adapted_services(&self) -> Result<HashMap<String, Service>, ProjectError> {
         let mut services = self.services.clone();
         let applies = |adapter: &Adapter| {

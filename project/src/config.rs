@@ -15,7 +15,7 @@ const VERSION: i64 = 1;
 
 #[derive(Default)]
 pub(crate) struct Config {
-    /// Where the file is, or would be.
+    /// The path of `skillflow.toml`, even if there is no such file.
     pub path: PathBuf,
     /// The chosen environment.
     pub env: Option<String>,

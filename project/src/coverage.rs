@@ -18,7 +18,7 @@ pub struct Coverage {
     pub skills: Share,
     /// The routes of the skills that are one request each. A route counts once, however many skills have it.
     pub operations: Share,
-    /// Of the skills that are used.
+    /// The coverage of enum values, counting only the skills that some plan uses.
     pub enum_values: Share,
 }
 
@@ -39,7 +39,7 @@ pub struct Untouched {
     pub skill: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub route: Option<String>,
-    /// Such as `inputs.type` or `output.status`.
+    /// The field that has the enum, such as `inputs.type` or `output.status`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub field: Option<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -133,7 +133,7 @@ fn enums(spec: &SkillSpec) -> Vec<(String, Vec<Value>)> {
     found
 }
 
-/// What is known before a run.
+/// The values that are known without running a plan.
 #[derive(Clone)]
 struct Known<'a> {
     plan: &'a Plan,
@@ -149,7 +149,7 @@ impl Scope for Known<'_> {
 }
 
 impl Known<'_> {
-    /// Once, or once for each item.
+    /// One scope for each call of the step. A step with `for_each` has one call for each item.
     fn for_calls(&self, step: &Step) -> Vec<Self> {
         match step.for_each.as_ref().map(|list| list.resolve(self)) {
             Some(Ok(Value::Array(items))) => {

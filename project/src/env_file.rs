@@ -31,7 +31,7 @@ pub fn variable(name: &str) -> Option<String> {
 
 #[derive(Default)]
 pub struct EnvFile {
-    /// Those that the process does not have. Of two lines with one name, the later counts.
+    /// The file's variables that the process does not already have. If two lines set one name, the later line counts.
     pub variables: BTreeMap<String, String>,
     /// About the lines that were left out. They never quote a line, which may hold a secret.
     pub warnings: Vec<String>,

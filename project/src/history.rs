@@ -24,9 +24,9 @@ pub type Outline = BTreeMap<String, String>;
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct History {
     version: u64,
-    /// By service, then by route.
+    /// What passing runs sent and got, by service and then by route.
     routes: BTreeMap<String, BTreeMap<String, Passed>>,
-    /// By service, then by locator, then by page.
+    /// The surroundings of each control that was used, by service, then by locator, then by page.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     controls: BTreeMap<String, BTreeMap<String, BTreeMap<String, Surroundings>>>,
 }
@@ -35,7 +35,7 @@ pub struct History {
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Surroundings {
     pub neighbours: [String; 2],
-    /// Those of its role or its name.
+    /// The other controls on the page that have the same role or the same name.
     pub others: BTreeSet<String>,
 }
 
@@ -55,7 +55,7 @@ pub fn page_pattern(path: &str, run_id: &str) -> String {
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Passed {
     pub skills: BTreeSet<String>,
-    /// As the skills got them, the latest last.
+    /// The outlines of the responses after any adapters, the latest last.
     pub responses: Vec<Outline>,
     pub response_headers: BTreeSet<String>,
     /// The pointers of bodies, and the names of parameters.

@@ -38,7 +38,7 @@ struct Heading {
     case: String,
     run: RunInfo,
     env: Option<String>,
-    /// Of the services that the plan calls. An id means another thing at another address.
+    /// The address of each service that the plan calls. At another address, the same id would name another thing.
     addresses: BTreeMap<String, String>,
     plan: Portable,
     /// The plan's file, if the plan spells out a secret that is masked here.

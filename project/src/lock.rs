@@ -5,7 +5,7 @@ use std::path::Path;
 
 use crate::{Project, ProjectError, output_file};
 
-/// It is held until it is dropped. The system also releases it when its process is killed.
+/// A file lock that is held until it is dropped. The system also releases it if the process is killed.
 pub struct Lock(#[expect(dead_code, reason = "closing the file releases the lock")] File);
 
 fn open(path: &Path) -> Result<File, ProjectError> {

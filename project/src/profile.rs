@@ -29,7 +29,7 @@ const UNCOMPARED: [&[&str]; 12] = [
 ];
 const DIFFERENCES_SHOWN: usize = 5;
 
-/// By the name that a message gives each part.
+/// The parts of a project that must be the same on every worker, each under the name that messages give it.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Profile(BTreeMap<String, Part>);
 
@@ -37,7 +37,7 @@ pub struct Profile(BTreeMap<String, Part>);
 enum Part {
     Shown(String),
     Hashed(String),
-    /// Its value is each machine's own, or cannot be seen.
+    /// Only the part's presence is compared, because its value differs between machines or is secret.
     Present,
 }
 
@@ -97,7 +97,7 @@ impl Project {
         all.filter(move |(key, _)| !UNCOMPARED.iter().any(|start| is_under(key, start)))
     }
 
-    /// Its value, without the credentials in it.
+    /// A setting's value, without any credentials in it.
     fn setting(&self, key: &[String], written: &toml::Value) -> Result<Part, ProjectError> {
         let mut taken = Vec::new();
         let value = expand(written, key, &mut taken).map_err(|message| self.config.mistake(message))?;

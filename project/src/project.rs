@@ -33,7 +33,7 @@ pub struct Options {
     /// Wins over `SKILLFLOW_MODEL` and `[model]`.
     pub model: Option<ModelChoice>,
     pub demo: bool,
-    /// Of a demo shop that is running already.
+    /// The address of a demo shop that is already running.
     pub demo_url: Option<String>,
     /// Whether `query_database` is described with its tables, which takes a connection.
     pub with_tables: bool,
@@ -139,7 +139,7 @@ impl Project {
         &self.config.environments
     }
 
-    /// What to try with `--demo`.
+    /// Sentences to suggest to someone who uses `--demo`.
     pub fn demo_sentences() -> &'static [&'static str] {
         #[cfg(feature = "demo")]
         return &skillflow_skills::shop::SENTENCES;
@@ -189,7 +189,8 @@ impl Project {
         output_file::ignore(&folder).map(|()| folder)
     }
 
-    /// With the adapters that the project has now. [`Suite::runner`](crate::Suite::runner) also checks what its cases need.
+    /// Makes a runner with the adapters that the project has now. [`Suite::runner`](crate::Suite::runner) also checks that its
+    /// cases have what they need.
     pub fn runner(&self) -> Result<Runner, ProjectError> {
         let runner =
             Runner::new(Arc::clone(&self.transport), self.adapted_services()?, self.config.settings.disposable);

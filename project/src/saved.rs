@@ -14,7 +14,7 @@ impl Project {
         self.config.path.with_file_name("plans")
     }
 
-    /// Such as `negative/no-stock.json`, for every JSON file.
+    /// The path of every JSON file under `plans/`, such as `negative/no-stock.json`.
     pub fn saved_names(&self) -> Result<Vec<String>, ProjectError> {
         let folder = self.plans_folder();
         let name = |path: &files::PlanPath| Some(path.given.strip_prefix(&folder).ok()?.to_str()?.replace('\\', "/"));
@@ -24,7 +24,7 @@ impl Project {
         }
     }
 
-    /// Of one of the [`saved_names`](Self::saved_names).
+    /// The text of one of the [`saved_names`](Self::saved_names).
     pub fn saved_text(&self, name: &str) -> Result<String, ProjectError> {
         read_text(&self.plans_folder().join(name), limits::PLAN_BYTES)
     }

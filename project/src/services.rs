@@ -119,7 +119,7 @@ pub(crate) fn reading(session: &Arc<Session>, name: &str, identity: Option<Strin
     session.context(&spec, identity, String::new())
 }
 
-/// For a read at an address that no configuration names yet.
+/// Makes a context for reading from an address that is not in any configuration yet.
 pub(crate) fn reading_at(base_url: Url) -> Context {
     let services = Arc::new(HashMap::from([(String::new(), Service::new(base_url))]));
     reading(&Session::new(Arc::new(HttpTransport::default()), services, Default::default()), "", None)

@@ -78,7 +78,7 @@ pub(crate) struct ServiceSettings {
     pub client_cert: Option<PathBuf>,
     pub client_key: Option<PathBuf>,
     pub proxy: Option<String>,
-    /// Over all the cases of one run.
+    /// The most requests in a second, over all the cases of one run.
     pub requests_per_second: Option<f64>,
     /// Adds `web_open`, `web_action` and `web_read`.
     #[serde(default)]
@@ -87,7 +87,7 @@ pub(crate) struct ServiceSettings {
     pub pages_url: Option<String>,
     /// The cookie in which its pages keep a login's token.
     pub token_cookie: Option<String>,
-    /// Or the key of local storage.
+    /// The key in local storage that takes the token, for a site that does not use a cookie.
     pub token_storage: Option<String>,
 }
 

@@ -11,7 +11,7 @@ use crate::{Project, ProjectError, output_file};
 /// A file of cases, with the options that it is read with.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct KnownSheet {
-    /// From the project's folder, or absolute for a file outside it.
+    /// The file's path from the project's folder, or its absolute path if it is outside that folder.
     pub path: PathBuf,
     pub encoding: Option<String>,
     /// Each is `FIELD=HEADING`.

@@ -27,7 +27,7 @@ impl Webhook {
         Ok(Self(Request::new(Method::POST, url, headers, Vec::new())))
     }
 
-    /// Once, as the other side may count each call.
+    /// Sends the body once and never retries, because the receiver may count each call.
     pub async fn send(self, body: &Value) -> Result<(), String> {
         let mut request = self.0;
         request.body = body.to_string().into_bytes();

@@ -62,7 +62,7 @@ pub struct DoubtAnswer {
 }
 
 pub struct Draft {
-    /// Its steps, checks and matrix. Unique names, clean-up and declared successes are left to the planner's rules.
+    /// The draft's steps, checks and matrix. The planner's rules add unique names, clean-up and declared successes later.
     pub plan: Plan,
     pub doubts: Vec<Doubt>,
     /// For each step, the id of its clause and where that stands.

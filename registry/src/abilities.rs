@@ -29,9 +29,9 @@ pub enum Order {
     /// A write waits for every earlier step, and a read waits for every earlier write.
     #[default]
     ByEffect,
-    /// It also waits for the earlier steps that have this order.
+    /// The step also waits for the earlier steps that have this order.
     InTurn,
-    /// It is ordered like a write, even if it only reads.
+    /// The step is ordered like a write, even if it only reads.
     Alone,
 }
 

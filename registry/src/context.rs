@@ -17,16 +17,16 @@ use crate::{
     Service, Session, SkillSpec, Spellings, Terms, TransportError, lock,
 };
 
-/// Of what a call logs, the end is kept.
+/// How much of a call's log is kept. The start of a longer log is dropped.
 const LOG_BYTES: usize = 64 << 10;
 
 /// What a call has to say beside its result.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Notes {
     pub warnings: Vec<String>,
-    /// Such as a program's standard error.
+    /// What the call has logged, such as a program's standard error.
     pub log: String,
-    /// Of a browser step.
+    /// The element that a browser step looked for.
     pub sighting: Option<Box<Sighting>>,
     /// Values that only the call knows to be secret, under the field that holds them where it is an input or an output.
     pub secrets: Vec<(Option<String>, String)>,
@@ -251,7 +251,7 @@ impl Context {
         lock(&self.exchanges).extend(exchanges.into_iter().map(as_lookup));
     }
 
-    /// Those that any service has set for this identity.
+    /// The cookies that any service has set for this identity.
     pub(crate) fn cookies(&self) -> Vec<cookie_store::Cookie<'static>> {
         let jars = lock(&self.session.cookies);
         let own = jars.iter().filter(|((identity, _), _)| *identity == self.identity);

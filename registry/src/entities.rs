@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use crate::{JsonType, Shape, SkillSpec};
 
-/// In the path of a [`Source`], the items of a list.
+/// Stands for every item of a list in the path of a [`Source`].
 pub const EACH_ITEM: &str = "*";
 
 /// Where an output holds an entity.

@@ -36,7 +36,7 @@ pub enum ErrorKind {
     /// A page is not ready for the step, and nothing was done. The step looks again until its time is up.
     #[doc(hidden)]
     NotYet,
-    /// Such as a reply that cannot be read, or [`Error::msg`].
+    /// Any other error, such as a response that cannot be read, or an [`Error::msg`].
     Other,
 }
 
@@ -51,13 +51,13 @@ impl Error {
         Self { kind, message: message.to_string() }
     }
 
-    /// Of the skill's own request.
+    /// The error for a refusal of the skill's own request, which a step's `expect_error` can meet.
     #[doc(hidden)]
     pub fn refused(status: u16, body: String, message: impl fmt::Display) -> Self {
         Self::new(ErrorKind::Refused { status, body, lookup: false }, message)
     }
 
-    /// What it says about the service.
+    /// The kind of error, which says how it came about.
     pub fn kind(&self) -> &ErrorKind {
         &self.kind
     }

@@ -10,7 +10,7 @@ pub(crate) const UNDER_WAY: &str = "no answer came in time";
 /// One request and what came of it, as reports show them.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Exchange {
-    /// Such as `grpc` or `websocket`. It is `None` for a request that an HTTP client could repeat.
+    /// The protocol, such as `grpc` or `websocket`. It is `None` for a request that a plain HTTP client could repeat.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub protocol: Option<String>,
     pub method: String,
@@ -27,7 +27,7 @@ pub struct Exchange {
     pub response: Option<Reply>,
     /// Why there is no whole response.
     pub error: Option<String>,
-    /// As the skill called it, such as `GET /orders/{id}`. Empty for a token fetch.
+    /// The route as the skill called it, such as `GET /orders/{id}`. It is empty for a request that fetches a token.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub route: String,
     /// What adapters did. The request is as it was sent, and the response as it came.

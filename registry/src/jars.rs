@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 pub(crate) type JarOwner = (Option<String>, Option<u16>);
 pub(crate) type Jars = HashMap<JarOwner, CookieStore>;
 
-/// By owner, domain, path and name. `None` is one that was removed.
+/// Cookies by their owner, domain, path and name. `None` marks a cookie that was removed.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Cookies(BTreeMap<String, Option<(JarOwner, Cookie<'static>)>>);
 

@@ -6,7 +6,7 @@ use url::form_urlencoded;
 
 use crate::Spellings;
 
-/// None for null, and one for each item of a list.
+/// The texts to send for a parameter. Null gives no text, and a list gives one for each item.
 pub(crate) fn texts(name: &str, value: impl Serialize, spellings: &Spellings) -> Result<Vec<String>, String> {
     let items = match serde_json::to_value(value).map_err(|error| format!("`{name}` cannot be written: {error}"))? {
         Value::Array(items) => items,

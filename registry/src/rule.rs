@@ -5,7 +5,7 @@ use crate::{Effect, SkillSpec};
 /// A project's own check on every plan, made from a `#[rule]` function.
 #[derive(Clone, Copy, Debug)]
 pub struct Rule {
-    /// What a plan's `allow` calls it.
+    /// The name by which a plan's `allow` waives the rule.
     pub name: &'static str,
     pub check: fn(&[RuleStep<'_>]) -> Result<(), Violation>,
 }
@@ -16,12 +16,12 @@ pub struct Rule {
 pub struct RuleStep<'a> {
     /// The position among the steps given to the rule.
     pub index: usize,
-    /// Its skill's own name, whatever the plan calls it.
+    /// The skill's own name, even if the plan uses an alias.
     pub skill: &'a str,
     pub service: Option<&'a str>,
     pub group: Option<&'a str>,
     pub effect: Effect,
-    /// Under their canonical names, with references as they are written.
+    /// The step's inputs under their own names and not their aliases. References are as the plan writes them.
     pub inputs: &'a Map<String, Value>,
     pub expects_error: bool,
     /// Whether it has a `for_each`.

@@ -21,10 +21,10 @@ pub struct Service {
     pub headers: HeaderMap,
     /// Worked out from each finished request.
     pub computed_headers: Vec<(HeaderName, Formula)>,
-    /// Those of the headers above that hold a credential. Only a step with no identity sends them.
+    /// The names of the service's headers that hold a credential. Only a step with no identity sends them.
     pub credentials: Vec<HeaderName>,
     pub identities: BTreeMap<String, Identity>,
-    /// For steps with no `as`.
+    /// The identity of the steps that have no `as`.
     pub default_identity: Option<String>,
     /// Where it has its own certificates or proxy.
     pub transport: Option<Arc<dyn Transport>>,

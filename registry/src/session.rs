@@ -35,7 +35,7 @@ impl Session {
         Self::within(Arc::default(), Arc::default(), transport, services, vars)
     }
 
-    /// For one of the cases that share `of_run` and `grants`.
+    /// Makes the session of one case. The cases of a run share `of_run` and `grants`.
     pub fn within(
         of_run: Arc<Kept>,
         grants: Arc<Grants>,
@@ -62,7 +62,7 @@ impl Session {
         *lock(&self.cookies) = cookies.jars();
     }
 
-    /// Of each page that the case has open.
+    /// A snapshot of each page that the case has open.
     pub async fn snapshots(&self, masker: &Masker) -> Vec<Snapshot> {
         let (witnesses, mut snapshots) = (lock(&self.witnesses).clone(), Vec::new());
         for witness in witnesses {

@@ -50,7 +50,7 @@ impl JsonType {
         }
     }
 
-    /// As a message names it.
+    /// The type's name for a message, such as "an integer".
     pub fn with_article(self) -> &'static str {
         match self {
             Self::Null => "null",
@@ -192,7 +192,7 @@ impl<'a> Shape<'a> {
         self.own_keyword(key).or_else(|| self.parts().iter().skip(1).find_map(|part| own(part, key)))
     }
 
-    /// Not looking through references and unions.
+    /// Reads a keyword from this node alone, without following references and unions.
     pub fn own_keyword(self, key: &str) -> Option<&'a Value> {
         own(self.node.as_object()?, key)
     }

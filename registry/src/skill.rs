@@ -102,7 +102,7 @@ pub trait Skill: Send + Sync {
         None
     }
 
-    /// The same for inputs that do not go together. They are as the plan writes them, references and all.
+    /// Says why these inputs do not go together. They are as the plan writes them, with references unresolved.
     fn objection_to_all(&self, _inputs: &Map<String, Value>) -> Option<String> {
         None
     }
@@ -121,7 +121,7 @@ pub struct PlacedInput {
     pub input: String,
     /// `path`, `query`, `header`, `cookie`, `body`, `whole_body` or `template`.
     pub place: String,
-    /// Its name in the request.
+    /// The input's name in the request.
     pub name: String,
 }
 

@@ -41,7 +41,7 @@ impl Spellings {
         other.0.values().flatten().for_each(|written| self.add(written));
     }
 
-    /// The same as [`merge`](Self::merge). The first reply of a case, which may be large, is taken over without a copy.
+    /// Does the same as [`merge`](Self::merge), but avoids copying the first response of a case, which may be large.
     pub fn absorb(&mut self, other: Self) {
         if self.is_empty() { *self = other } else { self.merge(&other) }
     }

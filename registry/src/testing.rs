@@ -61,7 +61,7 @@ impl FakeService {
         )
     }
 
-    /// Those that it got, in order.
+    /// The requests that the service got, in order.
     pub fn requests(&self) -> Vec<Request> {
         lock(&self.requests).clone()
     }

@@ -19,7 +19,7 @@ pub(crate) fn unstyled(text: &str) -> String {
     anstream::adapter::strip_str(text).to_string()
 }
 
-/// As events spell it.
+/// The outcome's name as JSON events spell it.
 pub(crate) fn name_of(outcome: skillflow_runner::Outcome) -> String {
     skillflow_registry::plain(&serde_json::json!(outcome))
 }

@@ -17,14 +17,14 @@ pub(crate) fn is_cut(value: &Value) -> bool {
 
 #[derive(Clone, Copy, Debug)]
 pub struct Allowance {
-    /// Of each step, the last so many.
+    /// How many exchanges of each step are kept. They are the last ones.
     exchanges: usize,
-    /// Of each body and value.
+    /// How much of each body and value is kept.
     bytes: usize,
 }
 
 impl Allowance {
-    /// To be tried in this order. The first cuts nothing.
+    /// The allowances, from the largest to the smallest. The first cuts nothing.
     pub const ALL: [Self; 4] = [
         Self { exchanges: usize::MAX, bytes: usize::MAX },
         Self { exchanges: 10, bytes: 65 << 10 },

@@ -42,7 +42,7 @@ pub struct CallReport {
 }
 
 impl CallReport {
-    /// With no record of how it came about.
+    /// A report that has only a result, with no exchanges or times.
     pub fn of(result: Result<Value, CallError>) -> Self {
         let (exchanges, notes, duration, began, repeated) = Default::default();
         Self { result, exchanges, notes, duration, began, repeated }
@@ -55,9 +55,9 @@ pub enum CallError {
     TimedOut(Duration),
     Panicked(String),
     Aborted,
-    /// It is known not to have begun.
+    /// The call is known not to have begun.
     Withheld(Outcome, String),
-    /// It may have begun, and nothing more is known.
+    /// The call may have begun, and nothing more is known about it.
     Lost(String),
 }
 

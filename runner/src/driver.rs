@@ -24,9 +24,9 @@ pub struct Runner {
     transport: Arc<dyn Transport>,
     services: Arc<HashMap<String, Service>>,
     disposable: bool,
-    /// Of one run, so that its browser ends with it.
+    /// What the cases of one run share, such as the browser, which closes when the run ends.
     kept: Arc<Kept>,
-    /// Also of one run. A worker keeps them for as long as it lives.
+    /// The logins and tokens of one run. A worker keeps them for as long as it lives.
     grants: Arc<Grants>,
     leftovers: Option<Sender<Leftovers>>,
     tapes: Option<Sender<Tape>>,

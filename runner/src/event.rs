@@ -24,7 +24,7 @@ pub enum Event {
     Assert(Box<AssertReport>),
     AttemptFailed(Box<CaseReport>),
     CaseFinished(Box<CaseReport>),
-    /// Its plan has `skip`, or the run stopped before its turn.
+    /// The case never started, because its plan has `skip` or the run stopped before its turn.
     CaseSkipped(CaseId),
     RunFinished(RunReport),
 }
@@ -54,10 +54,10 @@ pub struct RunStart {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Shard {
-    /// From 1.
+    /// The shard's number, counted from 1.
     pub number: u64,
     pub of: u64,
-    /// The same in the shards that divide the same cases.
+    /// A hash that is equal in all the shards of one suite.
     pub suite: String,
 }
 
@@ -96,7 +96,7 @@ pub struct CaseId {
     /// The id of the written case that its plan came from.
     #[serde(rename = "case_id", default, skip_serializing_if = "Option::is_none")]
     pub written: Option<Arc<str>>,
-    /// Its position in the run, from 0.
+    /// The case's position in the run, counted from 0.
     pub number: usize,
     /// The plan's reason for being skipped.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -108,7 +108,7 @@ pub struct CaseId {
 pub struct StepId {
     #[serde(flatten)]
     pub case: CaseId,
-    /// From 0, through `plan` and then `finally`.
+    /// The step's position, counted from 0 through `plan` and then `finally`.
     pub index: usize,
     pub step: String,
     pub skill: String,
@@ -133,9 +133,9 @@ pub struct StepReport {
     /// Since the case started.
     pub start_ms: f64,
     pub duration_ms: f64,
-    /// Over all items, retries and polls.
+    /// How many times the skill was called, over all items, retries and polls.
     pub calls: usize,
-    /// Of the last call.
+    /// The inputs of the last call.
     pub inputs: Value,
     #[serde(default, deserialize_with = "even_null", skip_serializing_if = "Option::is_none")]
     pub output: Option<SharedValue>,
@@ -166,7 +166,7 @@ pub struct AssertReport {
     #[serde(flatten)]
     pub case: CaseId,
     pub outcome: Verdict,
-    /// Its position in the plan's `asserts`, from 0. Absent for one of a step or a sub-plan.
+    /// The assert's position in the plan's `asserts`, counted from 0. It is `None` for a check of a step or of a sub-plan.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub index: Option<usize>,
     /// Absent for an expression.
@@ -192,7 +192,7 @@ pub struct AssertReport {
     /// Why it did not pass.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub message: Option<String>,
-    /// On failure, the exchanges behind the value.
+    /// If the assert failed, the exchanges that gave its value.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub exchanges: Vec<Arc<Exchange>>,
     /// Whether both sides are yet to be masked whole.
@@ -221,7 +221,7 @@ pub struct CaseReport {
     /// RFC 3339.
     pub started_at: String,
     pub duration_ms: f64,
-    /// From 1.
+    /// The number of this attempt, counted from 1.
     pub attempt: u32,
     /// Whether it passed after an attempt that did not.
     pub flaky: bool,
@@ -234,7 +234,7 @@ pub struct CaseReport {
     pub asserts_passed: usize,
     /// Writes that may or may not have taken effect.
     pub unknown_writes: Vec<String>,
-    /// Those that it had open when it failed.
+    /// The pages that the case had open when it failed.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub pages: Vec<Snapshot>,
 }
@@ -245,7 +245,7 @@ pub struct RunReport {
     pub outcome: Outcome,
     pub cases: usize,
     pub passed: usize,
-    /// Of those that passed.
+    /// How many of the passed cases needed a retry.
     pub flaky: usize,
     /// Cases that Ctrl-C or an earlier failure kept from starting.
     pub not_run: usize,
@@ -256,7 +256,7 @@ pub struct RunReport {
 }
 
 impl RunReport {
-    /// As one run of both, side by side.
+    /// Joins the reports of two runs, as if they had run side by side.
     pub fn merged(self, other: Self) -> Self {
         Self {
             outcome: self.outcome.max(other.outcome),

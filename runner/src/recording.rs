@@ -43,7 +43,7 @@ impl CaseRecord {
         steps(&self.events).flat_map(|step| step.warnings.iter().map(|warning| format!("{}: {warning}", step.id.skill)))
     }
 
-    /// With the case's number. `None` for one that never started.
+    /// The case's number and the recording of its last attempt, or `None` if the case never started.
     pub fn last_attempt(mut self) -> Option<(usize, Recording)> {
         self.report()?;
         let start = self.events.iter().rposition(|event| matches!(event, Event::AttemptFailed(_)));

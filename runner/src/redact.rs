@@ -13,7 +13,8 @@ use crate::{AssertReport, Event, Verdict};
 const SET_COOKIE: &str = r#"headers["set-cookie"]"#;
 
 const VALUE_BYTES: usize = 64 << 10;
-/// Of a large value, this much is masked and then cut. The rest leaves room for a secret that crosses the cut.
+/// How much of a large value is masked before it is cut. This is more than is kept, so that a secret that crosses the cut is
+/// still found.
 pub(crate) const START_BYTES: usize = 3 * VALUE_BYTES;
 
 /// Masks the secrets in an event, and cuts its large values.

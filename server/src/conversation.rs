@@ -26,9 +26,9 @@ pub(crate) struct Conversation {
     pub is_running: bool,
     /// The latest run of the plan as it now is.
     pub run: Option<String>,
-    /// Under `plans/`: where it was opened from or last saved.
+    /// The path under `plans/` from which the plan was opened, or to which it was last saved.
     pub file: Option<String>,
-    /// Of that file's text at the time.
+    /// A hash of that file's text at the time.
     pub file_digest: String,
     /// Whether the plan is unchanged since.
     pub is_saved: bool,
@@ -55,7 +55,7 @@ pub(crate) struct WrittenCase {
     pub title: String,
     /// The name of the file that it is written in.
     pub sheet: String,
-    /// Of the case as it was when the conversation began.
+    /// The case's fingerprint when the conversation began.
     pub fingerprint: String,
     /// The name under `plans/` that its plan gets.
     pub file: String,
@@ -77,12 +77,12 @@ pub(crate) struct Entry {
     pub said: Said,
     pub by: Actor,
     pub at: String,
-    /// With neither this nor an error, it is being read.
+    /// The plan after this entry. An entry with neither a version nor an error is still being planned.
     pub version: Option<Version>,
     pub error: Option<String>,
 }
 
-/// Its secrets have stand-ins.
+/// What a person or an agent said. Any secrets in it have been replaced by stand-ins.
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub(crate) enum Said {
@@ -322,7 +322,7 @@ impl Conversation {
         !until_next.is_empty() && !until_next.iter().filter_map(|entry| entry.version.as_ref()).any(Version::is_whole)
     }
 
-    /// As `openapi.yaml` describes it.
+    /// The conversation in the form that `openapi.yaml` describes.
     pub fn view(&self, secrets: &Secrets, project: &Project) -> Value {
         let has_file_changed = self.has_file_changed(project);
         let mut view = json!({"id": self.id, "revision": self.revision, "state": self.state(), "title": self.title()});

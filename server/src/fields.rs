@@ -8,17 +8,17 @@ use serde_json::{Value, json};
 const LISTS: [&str; 3] = ["plan", "asserts", "finally"];
 /// The lists inside a step with `repeat`.
 const GROUP_LISTS: [&str; 3] = ["steps", "asserts", "finally"];
-/// Their values have no sources.
+/// The parts of a plan whose values have no `sources`.
 const TABLES: [&str; 2] = ["matrix", "vars"];
 
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Field {
-    /// Such as `create_order.quantity`.
+    /// The name that the page shows, such as `create_order.quantity`.
     pub label: String,
     /// `None` once the plan has lost it.
     pub pointer: Option<String>,
     pub value: Value,
-    /// As the plan has it: `source`, `quote` and `reason`.
+    /// Where the value came from, with the plan's `source`, `quote` and `reason`.
     pub source: Value,
     /// `None` for what came later.
     pub first: Option<Guess>,
@@ -45,7 +45,7 @@ struct Spot {
     label: String,
     /// The pointer of its step, assert or table.
     item: String,
-    /// From there to the value.
+    /// The keys that lead from there to the value.
     keys: Vec<String>,
 }
 

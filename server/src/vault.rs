@@ -22,14 +22,14 @@ const OF_TEXT: &str = " text";
 #[derive(Clone, Default)]
 pub(crate) struct Vault(Arc<Mutex<Kept>>);
 
-/// Those of one conversation.
+/// The secrets of one conversation.
 #[derive(Clone)]
 pub(crate) struct Secrets {
     vault: Vault,
     conversation: String,
 }
 
-/// For text that people read.
+/// Replaces each stand-in with `***`, for text that people read.
 pub(crate) fn masked(text: &str) -> String {
     STAND_IN.replace_all(text, MASK).into_owned()
 }
@@ -91,7 +91,7 @@ impl Secrets {
         put_back(json, &self.all())
     }
 
-    /// For a run.
+    /// Puts all the secrets back into a plan, so that it can run.
     pub fn reveal_all(&self, plan: &Value) -> Result<Value> {
         let text = plan.to_string();
         if !self.forgotten(&text).is_empty() {
@@ -102,7 +102,8 @@ impl Secrets {
         Ok(serde_json::from_str(&self.reveal(&text)).unwrap_or_default())
     }
 
-    /// For a file. A secret that the `original` file does not hold already becomes a variable, which the project keeps.
+    /// Prepares a plan for saving. A secret becomes a variable that the project keeps, unless the `original` file already holds
+    /// it.
     pub fn for_a_file(&self, plan: &Value, project: &Project, original: &str) -> Result<Value> {
         self.reveal_all(plan)?;
         let (text, mut known) = (plan.to_string(), self.all());

@@ -4,7 +4,7 @@ use regex::Regex;
 use skillflow_plan::ReplyPart;
 
 pub struct Capture {
-    /// What references call it.
+    /// The name by which references read the captured value.
     pub name: String,
     /// At most one of `header` and `cookie` is set. With neither, the value is in the body.
     pub header: Option<String>,

@@ -66,9 +66,9 @@ pub struct Diagnostic {
     pub code: Code,
     pub message: String,
     pub file: String,
-    /// From 1.
+    /// The line, counted from 1.
     pub line: usize,
-    /// From 1, in characters.
+    /// The column in characters, counted from 1.
     pub column: usize,
     /// The place in the document, as a JSON Pointer.
     pub pointer: String,

@@ -17,7 +17,7 @@ pub trait Files {
     fn read(&self, from: &str, path: &str) -> Result<(String, Arc<[u8]>), String>;
 }
 
-/// For a plan that is no file.
+/// A plan that is not in a file can name no other files.
 impl Files for () {
     fn read(&self, _: &str, _: &str) -> Result<(String, Arc<[u8]>), String> {
         Err("only a saved plan can name a file".into())
@@ -35,7 +35,7 @@ pub(crate) struct Document {
 #[derive(Default)]
 pub(crate) struct Documents {
     pub list: Vec<Document>,
-    /// By the name of their axis.
+    /// The rows that were read from files, by the name of their axis.
     pub rows: HashMap<String, Rows>,
 }
 

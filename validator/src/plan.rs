@@ -46,7 +46,7 @@ pub struct Plan {
     pub random: BTreeSet<(usize, String)>,
     /// The project's variables and secrets, and those of the command line.
     pub project_vars: Map<String, Value>,
-    /// What `$matrix` reads.
+    /// This case's values from the matrix, which `$matrix` reads.
     pub matrix: Value,
     /// The plan's own, resolved in order when a run starts.
     pub vars: Vec<(String, Template)>,
@@ -86,7 +86,7 @@ impl Plan {
         &self.texts.plan().file
     }
 
-    /// From 1.
+    /// The line in the file, counted from 1.
     pub fn line(&self, origin: Origin) -> usize {
         let (list, at) = match origin {
             Origin::Step(at) => ("plan", at),
@@ -137,7 +137,7 @@ pub struct Step {
     pub label: String,
     pub skill: Arc<dyn Skill>,
     pub description: Option<String>,
-    /// Its `as`.
+    /// The identity that the step's `as` names.
     pub identity: Option<String>,
     /// The credentials of that identity, if the plan defines it.
     pub plan_identity: Option<Box<PlanIdentity>>,
@@ -147,7 +147,7 @@ pub struct Step {
     pub raw_body: Option<Box<Template>>,
     pub captures: Vec<Capture>,
     pub outputs_as: Option<String>,
-    /// Under their canonical names.
+    /// The step's inputs, under their own names and not their aliases.
     pub inputs: Vec<(String, Template)>,
     pub when: Option<Box<Template>>,
     pub for_each: Option<Box<Template>>,
@@ -222,7 +222,7 @@ pub struct Assert {
     pub needs: Vec<usize>,
     /// Whether it may be left out when one of those ran zero times.
     pub optional: bool,
-    /// As for a step.
+    /// The part of the plan that the assert belongs to, as in a step.
     pub part: usize,
     pub origin: Origin,
 }
@@ -241,7 +241,7 @@ pub struct Check {
     pub unprefixed: Option<Path>,
     pub op: Op,
     pub expected: Option<Template>,
-    /// For `approx`.
+    /// The tolerance of `approx`.
     pub tolerance: f64,
     /// Whether either side is a secret, however short.
     pub secret: bool,

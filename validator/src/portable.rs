@@ -50,7 +50,7 @@ pub struct Portable {
     axes_from_files: Vec<String>,
     pub(crate) matrix: Value,
     pub(crate) combination: String,
-    /// Of the command line.
+    /// The variables that `--var` has set.
     pub(crate) overrides: BTreeMap<String, String>,
 }
 

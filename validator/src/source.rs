@@ -18,9 +18,9 @@ const FOUND_CHARS: usize = 80;
 pub(crate) struct Source {
     pub file: String,
     pub text: Arc<str>,
-    /// Where reading stopped, when it did.
+    /// The position of the syntax error, if the text has one.
     broken_at: Option<usize>,
-    /// By pointer. The cases of a large matrix tend to fail on the same few.
+    /// The lines that have been looked up, by JSON Pointer. The cases of a large matrix tend to fail on the same few lines.
     lines: Mutex<HashMap<String, usize>>,
 }
 
@@ -54,7 +54,7 @@ impl Source {
         jsonc_parser::parse_to_ast(&self.text, &Default::default(), &Default::default()).ok()?.value
     }
 
-    /// From 1.
+    /// The line of a place, counted from 1.
     pub fn line(&self, place: &Place) -> usize {
         let find = || self.text[..self.span(self.tree().as_ref(), place).start].matches('\n').count() + 1;
         *self.lines.lock().unwrap_or_else(PoisonError::into_inner).entry(place.pointer()).or_insert_with(find)

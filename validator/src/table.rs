@@ -10,14 +10,14 @@ const SAMPLE_BYTES: usize = 64 << 10;
 
 pub struct Table {
     pub separator: char,
-    /// Those that have something in a cell.
+    /// The rows that are not empty.
     pub records: Vec<Record>,
 }
 
 pub struct Record {
     /// The line of the file on which it starts, from 1.
     pub line: usize,
-    /// Its row as a spreadsheet shows it, from 0. Empty rows count, and a line break inside a cell does not.
+    /// The row as a spreadsheet shows it, counted from 0. Empty rows count, and a line break inside a cell does not.
     pub row: usize,
     pub cells: Vec<Cell>,
 }

@@ -15,7 +15,7 @@ pub struct Variables {
     pub values: Map<String, Value>,
     /// Which of them are secrets.
     pub secrets: BTreeSet<String>,
-    /// Those whose environment variables are not set here. A worker may have them, or no plan may need them.
+    /// The variables whose environment variables are not set here. A worker may have them, or no plan may need them.
     pub absent: BTreeSet<String>,
     /// Text from the command line. It wins over the project and the plan.
     pub overrides: BTreeMap<String, String>,

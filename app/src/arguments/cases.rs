@@ -13,7 +13,7 @@ pub(crate) struct Cases {
     /// .xlsx, .xls, .csv, .tsv, .feature, .md or .txt
     #[arg(required = true, value_name = "FILE")]
     pub files: Vec<PathBuf>,
-    /// Of text that is not UTF-8, such as gbk
+    /// The encoding of text files that are not UTF-8, such as gbk
     #[arg(long, value_name = "NAME")]
     pub encoding: Option<String>,
     /// Which heading holds the id, title, preconditions, steps, data, expected or tags; or none

@@ -75,7 +75,7 @@ pub(crate) enum Command {
     /// Call one skill, and show its reply
     Call {
         skill: String,
-        /// Its inputs. A value is text where the input takes text, and otherwise JSON; a.b=1 sets a field of an input
+        /// The skill's inputs. A value is text where the input takes text, and otherwise JSON; a.b=1 sets a field of an input
         #[arg(value_name = "NAME=VALUE")]
         inputs: Vec<String>,
         /// The identity that calls [default: the service's]
@@ -97,7 +97,7 @@ pub(crate) enum Command {
     },
     /// Serve the page where testers type a sentence, review the plan and watch it run
     Chat {
-        /// Any but a loopback address needs SKILLFLOW_CHAT_TOKEN. Port 0 takes any free one
+        /// The address to serve on. Any but a loopback address needs SKILLFLOW_CHAT_TOKEN. Port 0 takes any free port
         #[arg(long, value_name = "ADDRESS", default_value = "127.0.0.1:7979")]
         listen: SocketAddr,
     },
@@ -218,7 +218,7 @@ pub(crate) enum Document {
     Config,
 }
 
-/// Not left to clap, whose error would quote the value.
+/// Splits each `NAME=VALUE`. This is not left to clap, because its error would quote the value, which may be a secret.
 pub(crate) fn pairs<'t>(texts: &'t [String], usage: &str) -> Result<Vec<(&'t str, &'t str)>, Stop> {
     let pairs = texts.iter().map(|text| text.split_once('=').filter(|(name, _)| !name.is_empty()));
     pairs.collect::<Option<_>>().ok_or(Stop::usage(usage))

@@ -35,7 +35,7 @@ pub(crate) struct Sentence {
 
 #[cfg(feature = "planner")]
 impl Sentence {
-    /// Where its plan goes.
+    /// The file to which the plan is saved.
     pub fn file(&self) -> Option<&Path> {
         self.save.as_deref().or(self.edit.as_deref())
     }

@@ -12,7 +12,7 @@ use skillflow_report::{self as report, count, inert};
 use crate::exit::{Exit, Stop};
 use crate::{interrupt, output};
 
-/// Of the skills that are left out for one reason.
+/// The most skills that are named for each reason for leaving skills out.
 const NAMES_SHOWN: usize = 6;
 
 pub(super) async fn generate(project: &Project, json: bool) -> Result<Exit, Stop> {

@@ -6,7 +6,7 @@ use super::headings::Headings;
 use super::sheet::Sheet;
 use super::table::Header;
 
-/// With its separator: the one under which it has a header.
+/// Reads the text as a sheet, and gives its separator too. That is the separator with which the text has a known header.
 pub(super) fn sheet(text: &str, headings: &Headings) -> Result<(Sheet, u8), String> {
     let known = |records: &[Record]| Header::best_count(&filled(records).unwrap_or_default(), headings);
     let table = Table::read(text, known)
@@ -28,7 +28,7 @@ fn is_formula(cell: &str) -> bool {
     cell.trim_start().starts_with(['=', '+', '-', '@']) && cell.trim().len() > 1 && cell.parse::<f64>().is_err()
 }
 
-/// With the apostrophe that keeps a spreadsheet from running it.
+/// Puts an apostrophe before a cell that a spreadsheet would run as a formula.
 pub(crate) fn guarded(cell: &str) -> String {
     if is_formula(cell) { format!("'{cell}") } else { cell.to_owned() }
 }

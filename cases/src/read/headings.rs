@@ -73,7 +73,7 @@ static ID_FIRST: LazyLock<Regex> = LazyLock::new(|| {
 pub(crate) struct Headings(Vec<(String, Field)>);
 
 impl Headings {
-    /// Of `FIELD=HEADING`.
+    /// Adds a heading from `--column FIELD=HEADING`.
     pub fn add(&mut self, mapping: &str) -> Result<(), String> {
         let pair = mapping.split_once('=').filter(|(_, heading)| !heading.trim().is_empty());
         let field = pair
@@ -83,7 +83,7 @@ impl Headings {
         Ok(())
     }
 
-    /// With how sure that is: 0 for the project's own.
+    /// The field that a heading names, and the heading's rank. A heading from `--column` has the best rank, 0.
     pub fn field(&self, heading: &str) -> Option<(Field, usize)> {
         if heading.len() > 200 {
             return None;

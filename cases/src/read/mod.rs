@@ -46,7 +46,7 @@ pub struct CaseFile {
     pub path: PathBuf,
     pub cases: Vec<Case>,
     pub problems: Vec<Problem>,
-    /// What was passed over.
+    /// Notes on the sheets and columns that were not read.
     pub notes: Vec<String>,
     pub(crate) source: Source,
 }
@@ -162,7 +162,7 @@ fn parse(path: &Path, options: &ReadOptions, found: &mut Found) -> Result<Source
 }
 
 impl Case {
-    /// What it lacks to be a test.
+    /// Says what the case lacks to be a test, such as an expected result.
     pub(crate) fn gap(&self) -> Option<&'static str> {
         let lacks = |section| self.variants.iter().any(|variant| !variant.has(section));
         match () {

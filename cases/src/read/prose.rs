@@ -24,9 +24,9 @@ struct Reader<'r> {
     found: &'r mut Found,
     case: Case,
     variant: Variant,
-    /// What the next lines are.
+    /// The field that the next lines belong to.
     field: Option<Field>,
-    /// Of the heading that began the case.
+    /// The level of the heading that began the case.
     level: Option<usize>,
 }
 

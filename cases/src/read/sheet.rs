@@ -51,7 +51,7 @@ impl Sheet {
     }
 }
 
-/// Such as `F12`.
+/// A cell's name, such as `F12`.
 pub(crate) fn reference(row: u32, column: u32) -> String {
     format!("{}{}", rust_xlsxwriter::utility::column_number_to_name(column as u16), row + 1)
 }

@@ -20,7 +20,7 @@ use crate::read::{CaseFile, Source};
 const HEADINGS: [&str; 4] = ["skillflow status", "skillflow duration (s)", "skillflow message", "skillflow report"];
 const MESSAGE_CHARS: usize = 2_000;
 
-/// Of the runs of one case, the greatest counts.
+/// A case's result. If a case has several runs, the status that comes last in this list counts.
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Status {
@@ -53,9 +53,9 @@ struct Entry {
 }
 
 pub struct Results {
-    /// By id, in lower case.
+    /// The results, by the id of their case in lower case.
     entries: HashMap<String, Entry>,
-    /// Where the HTML report is found.
+    /// The path or the URL of the HTML report.
     report: Option<String>,
 }
 
@@ -64,7 +64,7 @@ impl Results {
         Self { entries: HashMap::new(), report }
     }
 
-    /// For a case that does not run.
+    /// Sets the result of a case that does not run.
     pub fn set(&mut self, id: &str, status: Status, message: Option<String>) {
         self.entries.insert(id.to_lowercase(), Entry { status, duration_ms: None, message, report: None });
     }
@@ -102,7 +102,7 @@ impl Results {
         self.entries.get(&id.to_lowercase()).cloned().unwrap_or(unknown)
     }
 
-    /// For a webhook: every case that has an id.
+    /// The body for a webhook, with every case that has an id.
     pub fn json(&self, files: &[CaseFile]) -> Value {
         let case = |file: &CaseFile, (id, title): (&str, &str)| {
             let Entry { status, duration_ms, message, report } = self.entry(id);
@@ -120,7 +120,7 @@ impl Results {
         [skillflow_registry::plain(&json!(status)).replace('_', " "), seconds, message, report.unwrap_or_default()]
     }
 
-    /// Those of an earlier run are written over.
+    /// The cells of results to add to a sheet. If it has columns from an earlier run, they are overwritten.
     fn columns(&self, sheet: &Sheet, layout: &Layout) -> Columns {
         let earlier =
             sheet.rows[&layout.header].iter().find(|(_, text)| *text == HEADINGS[0]).map(|(column, _)| *column);
@@ -172,7 +172,7 @@ impl Results {
         writer.into_inner().map_err(|cause| cause.to_string())
     }
 
-    /// What the copy's name ends with.
+    /// The file extension for the copy with the results.
     pub fn ending(file: &CaseFile) -> &str {
         let own = Path::extension(&file.path).and_then(|ending| ending.to_str()).unwrap_or_default();
         match &file.source {

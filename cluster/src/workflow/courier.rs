@@ -39,7 +39,7 @@ pub(super) struct Route {
     /// The worker's own queue, if only one worker can take the request.
     pub host: Option<String>,
     pub may_repeat: bool,
-    /// What Temporal's pages show.
+    /// The label that Temporal's web interface shows for the activity.
     pub summary: String,
     /// Each request has its own token, because clean-up must go on after the workflow is cancelled.
     pub abort: WorkflowCancellationToken,

@@ -30,7 +30,7 @@ pub(super) fn mistake(inputs: &Map<String, Value>) -> Option<String> {
     }
 }
 
-/// Once something is done, looking again would do it twice.
+/// Makes an error final. Once an action has been done, calling the skill again would do it twice.
 fn for_good(error: Error) -> Error {
     match error.kind() {
         ErrorKind::NotYet => Error::msg(error),
@@ -131,7 +131,7 @@ impl Tab {
         Ok(())
     }
 
-    /// From a list that the page draws itself.
+    /// Picks an option from a list that the page draws itself, and that is no `<select>`.
     async fn pick(&self, cx: &Context, element: &Value, locator: &Locator, value: &str, began: Instant) -> Result<()> {
         self.click(&self.ready(element, locator, "click", "").await?).await?;
         self.settle(cx, began, Instant::now(), STILL).await?;

@@ -25,7 +25,7 @@ pub(super) struct Activity {
     pub url: String,
     pub is_loading: bool,
     pub has_crashed: bool,
-    /// Of the latest document.
+    /// The HTTP status of the latest document.
     pub status: Option<u16>,
     /// Why the latest document did not come.
     pub failure: Option<String>,
@@ -38,7 +38,7 @@ pub(super) struct Activity {
     lost: Vec<PageRequest>,
     /// Whether a step has acted on this document. Until then, no request is a step's write.
     pub is_acted_on: bool,
-    /// By their paths.
+    /// The paths of the requests that the page repeats in the background.
     polls: HashSet<String>,
     /// The document's requests for scripts and data that have failed, and not succeeded since.
     pub failed: Vec<PageRequest>,
@@ -217,7 +217,7 @@ impl Activity {
         }
     }
 
-    /// What the page sets itself stands.
+    /// Adds the service's headers to a paused request. A header that the page has set itself is kept.
     fn with_headers(&self, paused: &Value) -> Value {
         let (request, mut answer) = (&paused["request"], json!({"requestId": paused["requestId"]}));
         if self.is_own(&plain(&request["url"]))

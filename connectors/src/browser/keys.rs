@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-/// In the order of their bits in the DevTools protocol.
+/// The modifier keys, in the order of their bits in the DevTools protocol.
 const MODIFIERS: [&str; 4] = ["Alt", "Control", "Meta", "Shift"];
 const SHIFT: u8 = 8;
 

@@ -84,7 +84,7 @@ impl Tree {
             || matches!((role, own), ("img", "image") | ("textbox", "searchbox"))
     }
 
-    /// Each, or else the nearest around it that has the role.
+    /// Replaces each node that lacks the role with its nearest ancestor that has it.
     fn having_role(&self, found: Vec<usize>, role: &str) -> Vec<usize> {
         let mut found: Vec<_> =
             found.into_iter().filter_map(|at| self.above(at).find(|at| self.has_role(*at, role))).collect();

@@ -71,7 +71,7 @@ impl Tab {
         Ok(Look { tree, found })
     }
 
-    /// Without what is transparent or folded away.
+    /// Keeps the nodes that a person can see, leaving out those that are transparent or folded away.
     async fn seen(&self, tree: &Tree, found: Vec<usize>) -> Vec<usize> {
         let answers = join_all(found.iter().map(|at| self.on(&tree.0[*at].element, "seen", ""))).await;
         let is_hidden = |answer: &Result<Value>| answer.as_ref().is_ok_and(|answer| answer["isSeen"] == false);

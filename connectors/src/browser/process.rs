@@ -40,7 +40,8 @@ const QUIET: [&str; 12] = [
     "--password-store=basic",
     "--use-mock-keychain",
 ];
-/// Its input ends when skillflow does, even by `kill -9`. It then ends the browser and removes the profile.
+/// A script that runs the browser. Its input closes when skillflow ends, even by `kill -9`, and it then stops the browser and
+/// removes the profile.
 #[cfg(unix)]
 const WATCHER: &str = r#"profile=$1; shift; "$@" </dev/null & exec 2>/dev/null
 read -r _; kill -9 $!; wait; command -p rm -rf "$profile" || { command -p sleep 1; command -p rm -rf "$profile"; }; kill -9 0"#;

@@ -11,9 +11,9 @@ pub struct Site {
     /// Paths are under it.
     pub url: Url,
     pub token_place: Option<TokenPlace>,
-    /// Of all the project's services. A step uses no page of another.
+    /// The origins of all the project's services. A step never uses a page of any other origin.
     pub origins: Vec<Origin>,
-    /// For an element, or for an assert to hold.
+    /// How long a step waits for an element, or for an assert to pass.
     pub wait: Duration,
     pub launch: Launch,
 }
@@ -33,7 +33,7 @@ impl Site {
         })
     }
 
-    /// With its query. `None` for an address elsewhere.
+    /// The URL's path and query, or `None` if the URL is not on this site.
     pub(super) fn path_of(&self, url: &str) -> Option<String> {
         let rest = url.strip_prefix(self.base()).filter(|rest| rest.is_empty() || rest.starts_with(['/', '?', '#']))?;
         let (path, query) = rest.split_at(rest.find(['?', '#']).unwrap_or(rest.len()));

@@ -23,7 +23,7 @@ const AT_REST: Duration = Duration::from_millis(500);
 const RESTLESS: Duration = Duration::from_millis(1_500);
 /// Of a call's time, what is kept for saying what went wrong.
 const MARGIN: Duration = Duration::from_millis(300);
-/// What `watch.js` keeps.
+/// The JavaScript expression for the state that `watch.js` keeps in the page.
 const WATCH: &str = r#"globalThis[Symbol.for("skillflow")]"#;
 
 pub(super) struct Browser {
@@ -42,7 +42,7 @@ pub(super) struct Tab {
     browser: Arc<Browser>,
 }
 
-/// What the steps so far have done.
+/// The state that the case's earlier steps have left in this tab.
 pub(super) struct Visit {
     /// Each is handed over once, so that a logout on the page lasts.
     pub cookies: Vec<Cookie>,
@@ -100,7 +100,7 @@ impl Tab {
         self.activity.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// As `web_open` would take it.
+    /// The current page's path, in the form that `web_open` takes.
     pub fn path(&self) -> String {
         let url = self.activity().url.clone();
         self.site.path_of(&url).map_or(url, |path| path.split(['?', '#']).next().unwrap_or_default().to_owned())
@@ -207,7 +207,7 @@ impl Tab {
         Ok(false)
     }
 
-    /// What every browser skill gives.
+    /// The fields about the current page that are in the output of every browser skill.
     pub async fn whereabouts(&self, visit: &Visit) -> Value {
         let (title, path) = (self.evaluate("document.title").await.unwrap_or_default(), self.path());
         let activity = self.activity();

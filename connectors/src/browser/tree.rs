@@ -26,7 +26,7 @@ pub(super) const ACTED_ON: [&str; 16] = [
     "menuitemradio",
     "option",
 ];
-/// They hold a value under a name.
+/// The roles of the elements that show a value under a name.
 const READ: [&str; 10] =
     ["heading", "status", "alert", "definition", "cell", "list", "table", "dialog", "image", "progressbar"];
 /// What `within` can mean. The first have no name as a rule, and go by their first text.
@@ -49,7 +49,7 @@ const AREAS: [&str; 16] = [
     "table",
     "list",
 ];
-/// Without a name, these go by their first text too.
+/// An element with one of these roles and no name is also found by its first text.
 const HEADED: [&str; 6] = ["form", "group", "radiogroup", "dialog", "alertdialog", "tabpanel"];
 /// Text runs on through these.
 const INLINE: [&str; 9] = [TEXT, "mark", "strong", "emphasis", "code", "insertion", "deletion", "time", "superscript"];
@@ -59,12 +59,12 @@ const NAME_CHARS: usize = 200;
 pub(super) struct Node {
     pub role: String,
     pub name: String,
-    /// Its label, placeholder and title, whichever of them is its name.
+    /// The element's label, placeholder and title. A plan can find it by any of them.
     pub labels: Vec<String>,
     /// The browser's id of its element.
     pub element: Value,
     pub parent: Option<usize>,
-    /// Where its descendants end.
+    /// The position after the node's last descendant.
     end: usize,
     /// Whether it is a field or in one, so that its text was typed and is not the page's.
     is_typed: bool,
@@ -77,7 +77,7 @@ pub(super) struct Node {
     url: String,
 }
 
-/// In the order of the page, without what is hidden.
+/// The page's accessibility tree, flattened in the order of the page and without hidden nodes.
 pub(super) struct Tree(pub Vec<Node>);
 
 impl Node {
@@ -162,12 +162,12 @@ impl Tree {
         matches!(roles, ("term", "definition") | ("rowheader", "cell")).then_some(next)
     }
 
-    /// It and its descendants.
+    /// The positions of the node and its descendants.
     pub fn under(&self, at: usize) -> Range<usize> {
         at..self.0[at].end
     }
 
-    /// It and its ancestors.
+    /// The positions of the node and its ancestors.
     pub fn above(&self, at: usize) -> impl Iterator<Item = usize> {
         std::iter::successors(Some(at), |at| self.0[*at].parent)
     }
@@ -272,7 +272,7 @@ impl Tree {
     }
 }
 
-/// Without the glyphs of icon fonts, and with single spaces.
+/// Removes the glyphs of icon fonts, and reduces white space to single spaces.
 pub(super) fn squeezed(text: &str) -> String {
     let words = text.split(|letter: char| letter.is_whitespace() || ('\u{e000}'..='\u{f8ff}').contains(&letter));
     words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ")

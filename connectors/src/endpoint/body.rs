@@ -12,7 +12,7 @@ use super::content::{Content, declared_type, is_file};
 use super::placement::Given;
 use super::styles;
 
-/// Of several that an operation takes, the first is used.
+/// How a body is encoded. If an operation takes several encodings, the first in this list is used.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Encoding {
     Json,
@@ -46,7 +46,7 @@ pub(super) enum Encoded {
     Nothing,
     /// It is still to be encoded in the charset of the body's type.
     Text(String),
-    /// With their content type.
+    /// A content type, and the bytes.
     Bytes(String, Vec<u8>),
 }
 
@@ -54,7 +54,7 @@ pub(super) fn object(fields: &[Given]) -> Value {
     fields.iter().map(|given| (given.name, given.value.clone())).collect()
 }
 
-/// As [`object`] would be written, without a copy of each value.
+/// Gives the JSON text of [`object`], without copying each value first.
 fn json_object(fields: &[Given]) -> String {
     let mut writer = serde_json::Serializer::new(Vec::with_capacity(128));
     writer.collect_map(fields.iter().map(|given| (given.name, given.value))).expect("JSON values with names");

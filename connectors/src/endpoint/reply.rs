@@ -22,7 +22,7 @@ pub enum Strictness {
 #[derive(Default)]
 pub struct Replies {
     pub strictness: Strictness,
-    /// By status, such as `201` or `2XX`. With no schema of its own, a status has the skill's output.
+    /// The schema for each status, such as `201` or `2XX`. A status with no schema of its own uses the skill's output schema.
     statuses: Vec<(String, Option<Value>, Conformance)>,
     output: Conformance,
     /// The media types that the document gives for them.

@@ -13,12 +13,13 @@ use super::schema::{Field, Schema, TypeRef};
 
 /// The result itself, and the objects next to it.
 const LEVELS: usize = 2;
-/// Such as a payload, its connection and its edges. The limit ends a wrapper that holds itself.
+/// How many wrappers are looked through, such as a payload, its connection and its edges. The limit stops a wrapper that
+/// contains itself.
 const WRAPPER_LEVELS: usize = 3;
 const WRAPPERS: [&str; 8] = ["Connection", "Edge", "Payload", "Result", "Response", "Page", "List", "Output"];
 
 pub(super) struct Selection {
-    /// Such as ` { id title }`. It is empty for a scalar.
+    /// The selection set, such as ` { id title }`. It is empty for a scalar.
     pub text: String,
     pub schema: Value,
 }

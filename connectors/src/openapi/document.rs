@@ -71,7 +71,7 @@ impl Document {
 #[derive(Default)]
 struct Bundle {
     files: Vec<Value>,
-    /// Where each file is in the root.
+    /// For each file, the JSON Pointer to its content within the joined document.
     pointers: HashMap<PathBuf, String>,
     /// Files whose own references are still as written.
     open: Vec<(usize, PathBuf, String)>,

@@ -15,9 +15,9 @@ const ENVELOPE_DEPTH: usize = 4;
 
 pub(super) struct Thing<'a> {
     pub name: String,
-    /// Its key in `$defs`.
+    /// The key of the thing's schema in `$defs`.
     pub definition: Option<&'a str>,
-    /// They are empty if its document leaves them open. It is then taken to have an `id`.
+    /// The thing's fields. If the document declares none, this is empty, and the thing is assumed to have an `id`.
     pub fields: Vec<Field<'a>>,
     /// The positions of the endpoints that return it.
     pub returned_by: Vec<usize>,
@@ -141,7 +141,7 @@ fn field<'a>(fields: &[Field<'a>], snake_name: &str) -> Option<Field<'a>> {
 
 /// A parameter, as far as it tells which field it takes.
 pub(super) struct Wanted {
-    /// In snake case.
+    /// The name, in snake case.
     pub name: String,
     pub is_integer: bool,
 }

@@ -11,7 +11,7 @@ use super::stream::Stream;
 pub const STREAM_ENTITY: &str = "Stream";
 const MAX_OPEN_STREAMS: usize = 64;
 
-/// It is dropped with its case, which closes the streams.
+/// A case's open streams. They close when the case ends and drops this.
 #[derive(Default)]
 struct OpenStreams(Mutex<Vec<Arc<OpenStream>>>);
 

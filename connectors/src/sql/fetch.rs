@@ -45,7 +45,7 @@ pub(super) async fn collect<R: Row>(
     rows.take(most).map(|row| cells(row?)).try_collect().await
 }
 
-/// As PostgreSQL writes them.
+/// Writes bytes as PostgreSQL does, as `\x` and hexadecimal digits.
 pub(super) fn bytes_as_text(bytes: &[u8]) -> Value {
     format!("\\x{}", hex::encode(bytes)).into()
 }

@@ -19,7 +19,7 @@ pub use self::query::Query;
 pub struct SqlSkill {
     pub spec: SkillSpec,
     database: Arc<Database>,
-    /// With none, each step brings its own.
+    /// The skill's query. It is `None` for `query_database`, where each step gives its own.
     query: Option<Query>,
     /// Whether the output is the only row, and not a list of rows.
     one_row: bool,

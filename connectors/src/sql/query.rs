@@ -60,7 +60,7 @@ impl fmt::Display for Dialect {
 pub struct Query {
     /// The text before each parameter, and after the last.
     pieces: Vec<String>,
-    /// In the order of their use, with repeats.
+    /// The names of the parameters in the order of their use. A name that is used twice is listed twice.
     parameters: Vec<String>,
 }
 
@@ -213,7 +213,7 @@ struct ReadsOnly;
 impl Visitor for ReadsOnly {
     type Break = String;
 
-    /// Also reaches a statement inside `WITH`.
+    /// The parser also calls this for a statement inside `WITH`.
     fn pre_visit_statement(&mut self, statement: &Statement) -> ControlFlow<String> {
         if matches!(statement, Statement::Query(_)) {
             return ControlFlow::Continue(());

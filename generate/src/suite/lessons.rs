@@ -13,7 +13,7 @@ use crate::fields::{has_word, words};
 
 /// How many other actions are tried before one that is refused.
 const ACTIONS_TRIED: usize = 3;
-/// Of one operation, however many refusals it gets.
+/// The most attempts at one operation, however many different refusals it gets.
 const GUESSES: usize = 7;
 
 /// How an operation is called, beyond what its document says.

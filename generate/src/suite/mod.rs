@@ -98,7 +98,7 @@ struct Context<'c> {
     known_values: HashMap<(String, String), Value>,
     searches: RefCell<HashMap<String, Search>>,
     given_up: RefCell<HashMap<String, String>>,
-    /// By their names under `plans/`.
+    /// The plans so far, by their paths under `plans/`.
     plans: RefCell<BTreeMap<String, Plan>>,
     report: RefCell<Generated>,
 }

@@ -28,7 +28,7 @@ pub(super) struct Matrix<'o> {
 #[derive(Clone)]
 struct Row<'o> {
     operation: &'o Operation<'o>,
-    /// Its first field names the case.
+    /// The row of the matrix. Its first field gives the case its name.
     values: Value,
     /// The statuses that would be right.
     fitting: &'static [u16],

@@ -13,7 +13,7 @@ const MESSAGE_CHARS: usize = 200;
 pub(super) struct Tried {
     pub has_passed: bool,
     pub run_id: String,
-    /// In the order of the plan, and then of its clean-up.
+    /// The reports of the steps, in the order of `plan` and then `finally`.
     pub steps: Vec<StepReport>,
     pub failed_asserts: Vec<AssertReport>,
 }

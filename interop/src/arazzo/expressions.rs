@@ -24,7 +24,7 @@ pub(crate) fn reads_as_an_expression(text: &str) -> bool {
 /// What the expressions of one place in a workflow can read.
 #[derive(Clone, Default)]
 pub(super) struct Context {
-    /// By the expression that names each, such as `$inputs.user`.
+    /// The known values, by the expression that names each, such as `$inputs.user`.
     pub named: HashMap<String, Term>,
     /// The step whose response `$response` and `$statusCode` mean.
     pub step: Option<usize>,

@@ -40,7 +40,7 @@ pub(super) struct Check {
     pub subject: Subject,
     pub op: Op,
     pub expected: Value,
-    /// As a person would find it in the plan.
+    /// A name by which a person can find this in the plan.
     pub label: String,
 }
 

@@ -67,7 +67,7 @@ pub(super) fn hops(
     Ok(hops)
 }
 
-/// As a JSONPath. `literal` writes the value of a filter.
+/// Writes the hops as a JSONPath. `literal` writes the value in a filter.
 pub(super) fn json_path(hops: &[Hop], mut literal: impl FnMut(&Value) -> String) -> String {
     let name = |name: &String| match crate::term::is_plain_name(name) {
         true => format!(".{name}"),

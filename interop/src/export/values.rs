@@ -81,7 +81,7 @@ pub(super) struct Values<'v> {
     pub plan: &'v ValidPlan,
     project: &'v Project,
     secrets: &'v Secrets,
-    /// By the part of the plan and the name.
+    /// What each name stands for, by the part of the plan that defines it and the name.
     pub bindings: HashMap<(usize, String), Binding>,
     pub vars: Map<String, Value>,
 }
@@ -235,7 +235,7 @@ impl<'v> Values<'v> {
         })
     }
 
-    /// The same project and secrets, for the plan of a login.
+    /// Gives the same project and secrets another plan, such as the plan of a login.
     pub fn for_plan(&self, plan: &'v ValidPlan, holes: &mut Holes) -> Result<Self, String> {
         Self::new(plan, self.project, self.secrets, holes)
     }

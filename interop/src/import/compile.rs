@@ -20,12 +20,12 @@ use crate::names::{Namer, file_stem};
 
 pub(super) struct CompiledPlan {
     pub draft: usize,
-    /// Under `plans/`.
+    /// The plan's path under `plans/`.
     pub file: String,
     pub written: WrittenPlan,
     /// All the checks of its steps, whether or not they were carried over.
     pub checks: Vec<usize>,
-    /// Its steps that call a skill which the project had before.
+    /// The positions of the steps that call a skill which the project had before the import.
     pub known_steps: HashSet<usize>,
 }
 

@@ -27,7 +27,7 @@ pub(super) struct Identities<'p> {
 }
 
 impl Auth {
-    /// As an identity writes it, given how to write a value. It is `None` if one of them cannot be written.
+    /// Writes the credentials as an identity, using `write` for each value. Gives `None` if a value cannot be written.
     pub fn written(&self, mut write: impl FnMut(&Term) -> Option<Value>) -> Option<Value> {
         Some(match self {
             Self::Bearer(token) => json!({"bearer": write(token)?}),

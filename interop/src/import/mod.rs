@@ -176,7 +176,7 @@ fn document_services(
 
 /// An import whose plans have been validated for the last time.
 struct Finished<'f> {
-    /// As it will be.
+    /// The project as it will be after the import.
     project: &'f Project,
     drafts: &'f [Draft],
     corrections: &'f [Corrections],

@@ -37,7 +37,7 @@ pub(super) struct Secrets {
     pub masker: Masker,
     /// Finds those that no other text would hold by chance.
     distinct: Masker,
-    /// Those that are plain words. They only count as a whole value.
+    /// The secrets that are plain words. They are recognised only where they are a whole value.
     words: HashSet<String>,
     /// The variables and the columns that are sent as credentials, whatever their names.
     names: HashSet<String>,

@@ -49,7 +49,7 @@ struct NewSkill {
 pub(super) struct Skills<'p> {
     project: &'p Project,
     routes: &'p Routes,
-    /// By service, method, route and kind of body.
+    /// The new skills, by their service, method, route and kind of body.
     new: IndexMap<String, NewSkill>,
     namer: Namer,
 }

@@ -21,7 +21,7 @@ const COLUMNS_NAMED: usize = 8;
 
 /// A request, with the collection and the folders around it.
 struct Item<'c> {
-    /// From the collection down to the request itself.
+    /// The collection, the folders around the request, and the request itself, in that order.
     lineage: Vec<&'c Value>,
 }
 
@@ -34,7 +34,7 @@ impl<'c> Item<'c> {
         name_of(self.own())
     }
 
-    /// Such as "Orders / Create an order".
+    /// The request's name with its folders, such as "Orders / Create an order".
     fn place(&self) -> String {
         Vec::from_iter(self.lineage[1..].iter().map(|own| name_of(own))).join(" / ")
     }

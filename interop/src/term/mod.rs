@@ -125,7 +125,7 @@ impl Term {
         Self::leaf(Kind::Variable(Variable { name: name.into(), values: vec![None], is_secret: false }))
     }
 
-    /// The same value, read from the project's secrets. `name` is for a constant, which has none yet.
+    /// Makes the term read its value from the project's secrets. `name` is used for a constant, which has no name yet.
     pub fn into_secret(self, name: &str) -> Self {
         let variable = match self.kind() {
             Kind::Const(value) => Variable { name: name.into(), values: vec![Some(value.clone())], is_secret: true },

@@ -48,7 +48,7 @@ pub(super) enum Use {
     Exact,
 }
 
-/// For a term whose parts are constants.
+/// Writes a term whose parts are all constants as an expression.
 pub(super) fn constant_expression(term: &Term) -> String {
     struct Constants;
     impl Names for Constants {
@@ -71,7 +71,7 @@ pub(crate) fn is_plain_name(name: &str) -> bool {
         && !is_in(KEYWORDS, name)
 }
 
-/// Both CEL and JSONPath read text in this form.
+/// Quotes text in a form that both CEL and JSONPath read.
 fn quoted(text: &str) -> String {
     let escaped = |letter: char| match letter {
         '\'' | '\\' => format!("\\{letter}"),
@@ -180,7 +180,7 @@ impl<'n> Printer<'n> {
         self.written(term, role).0
     }
 
-    /// In brackets if it binds less tightly than `least`.
+    /// Writes the term, in brackets if it binds less tightly than `least`.
     fn operand(&mut self, term: &Term, role: Use, least: Binding) -> String {
         let (text, binding) = self.written(term, role);
         if binding < least { format!("({text})") } else { text }

@@ -54,7 +54,7 @@ pub(super) struct Values {
 /// Where a request has a value.
 #[derive(Clone, Copy)]
 pub(super) struct Spot<'s> {
-    /// Its own name. For a segment of a path, the segment before it.
+    /// The value's name. For a segment of a path, this is the segment before it.
     pub name: &'s str,
     pub is_in_path: bool,
 }

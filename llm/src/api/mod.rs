@@ -14,7 +14,7 @@ use crate::{Model, Provider, Server};
 #[derive(Clone, Copy)]
 pub(crate) enum Api {
     Openai,
-    /// Its OpenAI-compatible endpoint ignores a schema and caches no prompt.
+    /// Anthropic's own API is used, because its OpenAI-compatible endpoint ignores a schema and caches no prompt.
     Anthropic,
     /// Its OpenAI-compatible endpoint cannot set the size of the context, and silently cuts a prompt that is too long.
     Ollama,

@@ -67,13 +67,13 @@ struct Turn {
     /// The answers that the model had then.
     answers: Vec<String>,
     chosen: Option<Chosen>,
-    /// Its last reply that could be read.
+    /// The model's last reply that could be parsed.
     reply: Option<Value>,
     /// What was still wrong when it had no more tries.
     faults: Vec<Fault>,
     /// For each step that expects any 4xx, its position and the status that a trial run saw.
     narrowed: Vec<(usize, u16)>,
-    /// What trial runs saw on pages.
+    /// The controls that trial runs saw on pages.
     seen_controls: Vec<Control>,
 }
 

@@ -13,7 +13,7 @@ use crate::{Project, init, model};
 
 const PATIENCE: Duration = Duration::from_secs(15);
 
-/// From best to worst.
+/// The result of one check, ordered from best to worst.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Health {
     Fine,

@@ -16,7 +16,7 @@ use crate::formula::header_name;
 use crate::suite::Library;
 use crate::{Project, ProjectError};
 
-/// Its keys mean what they mean in a plan's step.
+/// The call that logs in. Its keys mean the same as in a plan's step.
 #[derive(Deserialize, Serialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct LoginSettings {
@@ -111,7 +111,7 @@ impl Project {
     }
 }
 
-/// Those of the `written` values that hold a reference.
+/// Compiles the `written` values that hold a reference, and leaves out the others.
 fn computed(key: &str, written: Vec<(String, String)>) -> Result<Headers, String> {
     let mut computed = Headers::default();
     for (name, value) in written {

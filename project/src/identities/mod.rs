@@ -67,7 +67,7 @@ impl IdentitySettings {
         self.headers().chain(self.api_key.iter().flat_map(|key| [&key.query, &key.cookie]).flatten())
     }
 
-    /// Its headers and its query parameters, as the configuration writes them.
+    /// The identity's headers and its query parameters, as the configuration writes them.
     fn written(&self, key: &str) -> Result<[Vec<(String, String)>; 2], String> {
         let (mut headers, mut query) = (Vec::from_iter(self.headers.clone()), Vec::new());
         // In an identity that logs in, the value may be a reference, which must stay one inside a longer text.

@@ -17,13 +17,13 @@ pub use self::rust::rust;
 use crate::config::{FILE_BYTES, FILE_NAME};
 use crate::{ModelChoice, Options, ProjectError, model, output_file, read_text};
 
-/// What to tell the user.
+/// What `init` has done, for showing to the user.
 #[derive(Default)]
 pub struct Started {
     pub written: Vec<PathBuf>,
     pub warnings: Vec<String>,
     pub notes: Vec<String>,
-    /// What to do now, in order.
+    /// The user's next steps, in order.
     pub next: Vec<String>,
 }
 
@@ -44,7 +44,7 @@ pub fn model_suggestion(options: &Options) -> Option<String> {
     if is_chosen { None } else { model::suggestion() }
 }
 
-/// In this folder, not the nearest one above it.
+/// The file to write. By default it is in this folder, even if a folder above has a configuration.
 fn config_path(chosen: Option<&Path>) -> &Path {
     chosen.unwrap_or(Path::new(FILE_NAME))
 }

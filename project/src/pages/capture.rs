@@ -22,7 +22,7 @@ const STEP: &str = "captured_page";
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Capture {
-    /// With none, the page that `after` ends on.
+    /// The path to open. If it is `None`, the page on which the plan `after` ends is captured.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub path: Option<String>,
     /// A plan that runs first, from the project's folder.

@@ -52,7 +52,8 @@ impl Described<'_> {
         }
     }
 
-    /// It calls as the default identity with its fixed headers. A login needs skills, which do not exist yet.
+    /// Makes a context that sends the default identity's fixed headers. It cannot log in, because a login needs skills, which
+    /// do not exist yet.
     pub(super) fn context(&self) -> Context {
         let settings = &self.config.settings;
         let vars = settings.vars.clone().into_iter().chain(settings.secrets.clone()).collect();

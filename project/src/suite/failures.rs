@@ -15,7 +15,7 @@ const VERSION: u64 = 1;
 #[derive(Default, Deserialize, Serialize)]
 struct Record {
     version: u64,
-    /// By environment, then by file.
+    /// The cases that failed, by environment and then by file.
     failed: BTreeMap<String, BTreeMap<String, Failed>>,
 }
 

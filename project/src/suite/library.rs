@@ -16,7 +16,7 @@ pub(crate) struct Library {
     roots: Vec<PathBuf>,
     here: PathBuf,
     pub drafts: HashMap<PathBuf, String>,
-    /// By real path.
+    /// The content of each file that has been read, by its canonical path.
     read: Mutex<HashMap<PathBuf, Arc<[u8]>>>,
 }
 

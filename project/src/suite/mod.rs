@@ -44,7 +44,7 @@ pub struct Suite<'p> {
     pub cases: Vec<Case>,
     pub shard: Option<Shard>,
     pub invalid: Vec<Invalid>,
-    /// They are neither checked nor run.
+    /// The sub-plans that no selected plan uses. They are neither validated nor run.
     pub unused_sub_plans: Vec<PathBuf>,
 }
 
@@ -169,7 +169,7 @@ impl Project {
         Ok(self.suite_of(self.validate_draft(&test, file)?))
     }
 
-    /// Of a plan that is in no file.
+    /// Makes a suite from the cases of a plan that is not saved in a file.
     pub fn suite_of(&self, cases: Vec<ValidPlan>) -> Suite<'_> {
         let mut suite = Suite::new(self, Library::default(), Sampling::All);
         suite.add_cases(&cases, "", &mut Filter::default());

@@ -12,7 +12,7 @@ use super::Suite;
 use crate::{History, Project, output_file};
 
 const FAILURES_KEPT: usize = 500;
-/// Of each skill, in one run.
+/// The most steps of each skill that one run adds to the history.
 const STEPS_OUTLINED: usize = 50;
 
 pub struct Notebook<'j> {
@@ -93,7 +93,7 @@ fn outline(passed: &Recording, history: &mut History, mut is_wanted: impl FnMut(
 }
 
 impl Project {
-    /// For cases that passed outside a suite.
+    /// Adds cases to the history that passed outside a suite, such as in the chat.
     pub fn remember_passes(&self, passed: &[Recording]) {
         let before = self.history();
         let mut history = before.clone();

@@ -22,7 +22,7 @@ pub struct Selection {
     pub names: Vec<String>,
     pub uses: Vec<String>,
     pub sampling: Sampling,
-    /// Its number from 1, and how many there are.
+    /// The shard's number, counted from 1, and how many shards there are.
     pub shard: Option<(u64, u64)>,
     /// Only the cases that did not pass when they were last due to run.
     pub only_failed: bool,
@@ -84,7 +84,7 @@ impl<'a> Filter<'a> {
     }
 }
 
-/// The same however a checkout ends its lines.
+/// Hashes a text without its carriage returns, so that Windows and Unix checkouts agree.
 pub(super) fn digest(text: &[u8]) -> String {
     hex::encode(text.split(|byte| *byte == b'\r').fold(Sha256::new(), Sha256::chain_update).finalize())
 }

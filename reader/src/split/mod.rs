@@ -14,7 +14,7 @@ const LONGEST_GAP: usize = 6;
 /// The words between two joints, such as a comma or "and".
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Clause {
-    /// Its place in the text, from 1. A question about it has the id `clause` with this number.
+    /// The clause's position in the text, counted from 1. A question about the second clause has the id `clause2`.
     pub number: usize,
     pub tokens: Vec<Token>,
     /// The joint before it. The first clause of a line has none.

@@ -23,7 +23,7 @@ pub(crate) enum Number {
     OfStep(usize),
 }
 
-/// Its groups are in the order of [`Section`].
+/// Matches the label of a section. The pattern's groups are in the order of [`Section`].
 static LABEL: LazyLock<Regex> = LazyLock::new(|| {
     let pattern = r"(?imx) (?:^|[.;!。；！]) [\ \t]* (?:
           (title|(?:用例)?标题)

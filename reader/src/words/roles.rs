@@ -6,7 +6,7 @@ use serde::Deserialize;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Role {
-    /// It means only what the catalogue makes of it.
+    /// A word with no role in the grammar. It means only what the catalogue makes of it.
     #[default]
     Word,
     // Values. Text is quoted, or is no word, such as an address or a code.

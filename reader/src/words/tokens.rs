@@ -29,7 +29,7 @@ static NUMBER: LazyLock<Regex> = LazyLock::new(|| {
 #[derive(Clone, Debug, Default)]
 pub struct Token {
     pub span: Range<usize>,
-    /// As it was typed, without quotation marks.
+    /// The text as it was typed, without any quotation marks.
     pub text: String,
     pub is_quoted: bool,
     pub(crate) word: Word,

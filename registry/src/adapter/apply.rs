@@ -47,7 +47,7 @@ impl<'a> Adapting<'a> {
         self.used.extend(self.adapters.iter().filter(|adapter| apply(&adapter.change)));
     }
 
-    /// Of several moves, the latest counts.
+    /// Gives the request's URL. If several adapters move the route, the latest counts.
     pub fn url(&mut self, base: &Url, path: &str) -> Result<Url, String> {
         if self.adapters.is_empty() {
             return path::under(base, path);
@@ -64,7 +64,7 @@ impl<'a> Adapting<'a> {
         path::under(&base, &target)
     }
 
-    /// Before a signature is worked out.
+    /// Adapts the request's body, query and headers. This must happen before any signature is computed.
     pub fn content(&mut self, request: &mut Request) {
         self.each(|change| match change {
             Change::Query(_) | Change::QueryDefault { .. } => {

@@ -21,7 +21,7 @@ use crate::page::Retarget;
 #[serde(deny_unknown_fields)]
 pub struct Adapter {
     pub service: String,
-    /// Such as `GET /orders/{id}`, as the skills call it.
+    /// The route as the skills call it, such as `GET /orders/{id}`.
     pub route: String,
     pub change: Change,
     #[serde(default, skip_serializing_if = "String::is_empty")]
@@ -37,16 +37,16 @@ pub struct Adapter {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case", deny_unknown_fields)]
 pub enum Change {
-    /// From where the service has it to where the skills look.
+    /// Moves a field of the response from where the service now has it to where the skills expect it.
     Response(Move),
     ResponseHeader(Move),
     /// From where the skills put it to where the service wants it.
     Body(Move),
     Query(Move),
     Header(Move),
-    /// With the route's slots, in their order.
+    /// The route's new path, which has the same slots in the same order.
     Path(String),
-    /// In place of the path of the service's `base_url`.
+    /// A path to use in place of the path of the service's `base_url`.
     BasePath(String),
     BodyDefault {
         field: String,
@@ -60,7 +60,7 @@ pub enum Change {
         name: String,
         value: String,
     },
-    /// On the page whose path the route has.
+    /// Uses another control on the page whose path is the route's.
     Control(Box<Retarget>),
 }
 

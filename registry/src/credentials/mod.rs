@@ -20,7 +20,7 @@ use crate::{Context, Error, ErrorKind, Result, Session, SkillSpec, lock};
 
 /// How long before its end a grant is replaced, unless that is over half its life.
 const MARGIN: Duration = Duration::from_secs(30);
-/// For this long, a refused login is not tried again. Services lock an account after a few wrong passwords.
+/// How long a refused login is not tried again. Services lock an account after a few wrong passwords.
 const REFUSAL_KEPT: Duration = Duration::from_secs(60);
 
 /// A way for an identity to prove who it is.

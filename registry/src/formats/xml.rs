@@ -8,7 +8,7 @@ use serde_json::{Map, Value};
 use super::add;
 use crate::folded;
 
-/// The same as for JSON.
+/// The deepest nesting of elements, which is the same as the JSON parser's limit.
 const NESTING: usize = 128;
 
 #[derive(Default)]

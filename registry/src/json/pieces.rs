@@ -46,7 +46,7 @@ impl<'t> Pieces<'t> {
         })
     }
 
-    /// The same as [`start_of`](super::start_of) its value.
+    /// Gives the same result as [`start_of`](super::start_of) would for the parsed value.
     pub fn start(self, bytes: usize) -> Value {
         let start = |piece: Piece| piece.open_or_quote().start(bytes);
         match self {

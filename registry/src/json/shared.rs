@@ -66,7 +66,7 @@ impl SharedValue {
         self.0.text.as_ref().map_or_else(|| least_size(self), |text| text.len()) > bytes
     }
 
-    /// Its text, if that is large and has not been parsed.
+    /// The value's JSON text, if it is large and has not been parsed.
     fn packed(&self) -> Option<&str> {
         self.0.text.as_deref().filter(|text| text.len() > LARGE_BYTES && self.0.value.get().is_none())
     }
@@ -75,17 +75,17 @@ impl SharedValue {
         self.packed().map(|text| Pieces::of(text).unwrap_or_else(|_| Pieces::Whole(text.into())))
     }
 
-    /// The same value. If it is large, the memory for reading it is freed with the result.
+    /// A copy for reading. If the value is large, the memory for its parsed form is freed when the copy is dropped.
     pub fn unpacked(&self) -> Self {
         self.packed().map_or_else(|| self.clone(), |text| read(text).into())
     }
 
-    /// The same as [`start_of`] the value, without reading all of it.
+    /// Gives the same result as [`start_of`], without parsing the whole value.
     pub fn start(&self, bytes: usize) -> Value {
         self.pieces().map_or_else(|| start_of(self, bytes), |pieces| pieces.start(bytes))
     }
 
-    /// Its [`start`](Self::start), which remembers the size of the whole.
+    /// A value that has only the [`start`](Self::start) of this one, and remembers the size of the whole.
     pub fn abridged(&self, bytes: usize) -> Self {
         let start = self.start(bytes);
         // A text or a list that was cut fills `bytes` by itself.

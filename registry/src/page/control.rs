@@ -66,7 +66,7 @@ pub struct Retarget {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Sighting {
-    /// Of the page.
+    /// The path of the page.
     pub path: String,
     pub locator: Locator,
     pub matches: usize,
@@ -108,7 +108,7 @@ impl Control {
         both.into_iter().find(|locator| all.iter().filter(|other| locator.fits(other)).count() == 1)
     }
 
-    /// Before and after the control at `at`, by role and name. Empty at an end of the page.
+    /// The role and name of the controls before and after the control at `at`. A text is empty at either end of the page.
     pub fn neighbours(all: &[Self], at: usize) -> [String; 2] {
         let named = |other: &Self| Locator { within: String::new(), ..other.locator() }.to_string();
         [at.wrapping_sub(1), at + 1].map(|other| all.get(other).map(named).unwrap_or_default())
@@ -121,7 +121,7 @@ impl Locator {
         *self == Self::default()
     }
 
-    /// By role, name and place alone.
+    /// Whether the control matches, judging only by its role, its name and its place.
     pub fn fits(&self, control: &Control) -> bool {
         let fits = |own: &str, other: &str| own.is_empty() || Wording::of(own).is(other);
         self.text.is_empty()

@@ -12,7 +12,7 @@ use crate::{Context, Result, cookies};
 
 #[derive(Default)]
 pub struct Login {
-    /// For every request to the site's origin.
+    /// The headers for every request to the site's origin.
     pub headers: BTreeMap<String, String>,
     pub query: Vec<(String, String)>,
     pub cookies: Vec<Cookie>,

@@ -10,11 +10,11 @@ use super::Control;
 pub struct Page {
     pub version: u64,
     pub name: String,
-    /// What else testers call it.
+    /// Other names that testers use for the page.
     pub aliases: Vec<String>,
     pub description: String,
     pub service: String,
-    /// With `{Entity}` for what an earlier step gives.
+    /// The page's path, with `{Entity}` for each value that an earlier step gives.
     pub path: String,
     /// Whether it is only shown to someone who is logged in.
     pub needs_login: bool,

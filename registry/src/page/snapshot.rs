@@ -30,10 +30,10 @@ pub struct PageRequest {
     pub error: Option<String>,
 }
 
-/// What has a page open for a case.
+/// Something that has a page open for a case, such as a browser tab.
 #[async_trait]
 pub trait Witness: Send + Sync {
-    /// With the secrets hidden in the picture.
+    /// Describes the page, with any secrets hidden in the screenshot.
     async fn snapshot(&self, masker: &Masker) -> Option<Snapshot>;
 }
 

@@ -35,7 +35,7 @@ impl Wording {
         Self(words)
     }
 
-    /// In any case.
+    /// Whether the text has the same words, in any letter case.
     pub fn is(&self, text: &str) -> bool {
         let other = Self::of(text).0;
         self.0.len() == other.len()

@@ -35,7 +35,7 @@ pub struct RequestBuilder<'a> {
     /// The headers that must be missing, although the service or the identity has them.
     withheld: Vec<String>,
     computed_headers: Vec<(HeaderName, Formula)>,
-    /// What those read as `inputs`.
+    /// The values that computed headers read as `inputs`.
     inputs: Map<String, Value>,
     body: Vec<u8>,
     /// Whether the body is text, which is still to be encoded in the charset of its `Content-Type`.
@@ -202,7 +202,7 @@ impl<'a> RequestBuilder<'a> {
         self
     }
 
-    /// With a `turn`, it is the request for a further page.
+    /// Builds the request. With a `turn`, it builds the request for a further page of a list.
     fn build(&self, turn: Option<&Turn>, grant: Option<&Grant>) -> Result<(Request, Adapting<'a>)> {
         let mistaken = |mistake: &String| Error::msg(format!("the request cannot be built: {mistake}"));
         let unfilled = self.path.contains('{').then(|| format!("`{}` needs a call to .path()", self.path));

@@ -75,7 +75,7 @@ impl Swap {
         true
     }
 
-    /// The same for a query or a form.
+    /// Makes the swap in a query or a form, and gives the new text.
     fn in_pairs(&self, encoded: &[u8]) -> Option<String> {
         let (found, others): (Vec<_>, Vec<_>) =
             form_urlencoded::parse(encoded).partition(|(name, text)| self.is_placeholder(name, text));

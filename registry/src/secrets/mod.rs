@@ -137,7 +137,7 @@ impl Masker {
         }
     }
 
-    /// The same as [`learn`](Self::learn). A large value that is still text is read one piece at a time.
+    /// Does the same as [`learn`](Self::learn), but reads a large value that is still text one piece at a time.
     pub fn learn_shared(&mut self, value: &SharedValue) {
         match value.pieces() {
             Some(pieces) => self.learn_pieces(pieces),

@@ -76,7 +76,7 @@ pub fn end(run: &RunReport) -> String {
     format!("{}<script type=\"module\">\n{}</script>\n", block("run", run), String::from_iter(lines))
 }
 
-/// With no `<` in it, no text can end the block.
+/// Writes data as a script element. Each `<` is escaped, so that no text can end the element.
 fn block(class: &str, data: &impl Serialize) -> String {
     let mut json = Vec::with_capacity(8 << 10);
     data.serialize(&mut Serializer::with_formatter(&mut json, KeepDigits)).expect("a report is plain data");

@@ -150,7 +150,7 @@ pub fn questions(questions: &[Question]) -> String {
     lines(questions.iter().flat_map(|one| question(one, |_| "-".into())).collect::<Vec<_>>())
 }
 
-/// For a person to answer now.
+/// Shows a question with numbered choices, for a person at a terminal.
 pub fn question_with_numbers(one: &Question) -> String {
     let by_number = if one.choices.is_empty() { "" } else { "a number, or " };
     let by_default = if one.recommended.is_some() { "Enter for the recommended answer, " } else { "" };

@@ -123,7 +123,7 @@ fn lowercased(value: &Value) -> Value {
     }
 }
 
-/// For `ne`, and for `not_contains` on a list or a header.
+/// Objects to a `ne`, or a `not_contains` on a list or a header, whose two sides could never have been equal.
 pub(super) fn never_comparable(held: &Held) -> Doubt {
     let (actual, unwanted) = held.actual.zip(held.expected)?;
     let values = match (held.check.op, actual) {

@@ -39,7 +39,7 @@ pub struct RunInfo {
     /// The case's position in the run.
     pub number: usize,
     pub evidence: Evidence,
-    /// As if the plan had `keep_going`.
+    /// Makes the case behave as if its plan had `keep_going`.
     #[serde(default)]
     pub keep_going: bool,
 }
@@ -64,7 +64,7 @@ pub enum Command {
     Abort { step: usize },
     /// Answer with [`Input::Looked`]: the pages that the case has open, with these secrets hidden.
     Look(Box<Masker>),
-    /// After [`Event::CaseFinished`] nothing follows.
+    /// Reports an event. No command follows [`Event::CaseFinished`].
     Emit(Event),
 }
 
@@ -164,7 +164,7 @@ impl Scheduler {
         &self.run
     }
 
-    /// What skills read with `cx.var`.
+    /// The variables that skills read with `cx.var`.
     pub fn vars(&self) -> Map<String, Value> {
         self.bus.view(0).get("vars").ok().and_then(Value::as_object).cloned().unwrap_or_default()
     }

@@ -14,12 +14,12 @@ use crate::{CallReport, CaseId, Command, Event, Outcome};
 /// Which cases' steps and asserts are reported.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub enum Evidence {
-    /// Those of every case, as they happen.
+    /// The events of every case are emitted as they happen.
     #[default]
     All,
     /// Those of a case that does not pass or has a warning, when it ends. Masking is most of a quick case's work.
     OfFailures,
-    /// Those of every case, and its pages even where it passes.
+    /// The events of every case are emitted, with its pages even if it passes.
     WithPages,
 }
 

@@ -34,7 +34,7 @@ pub struct Progress {
 }
 
 impl Scheduler {
-    /// Of a case that has not finished. What is cut to the `allowance` is only evidence, and decides nothing.
+    /// Saves the state of a case that has not finished. Only evidence is cut to the `allowance`, so the cut changes no verdict.
     pub fn progress(&self, allowance: Allowance) -> Progress {
         let mut runs = self.runs.clone();
         runs.iter_mut().for_each(|run| allowance.cut_run(run));

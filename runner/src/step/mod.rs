@@ -83,7 +83,7 @@ pub(crate) struct StepRun {
     last_began: Option<Duration>,
     /// When the refusals to retry on began.
     refused_since: Option<Duration>,
-    /// Of a clean-up step, which goes on to its other items.
+    /// The first failure of a clean-up step, which goes on with its other items after a failure.
     first_failure: Option<Ending>,
     pauses: u32,
     pub started: Duration,

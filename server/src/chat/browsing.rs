@@ -12,7 +12,7 @@ use super::Chat;
 use super::written::behind_their_cases;
 use crate::error::Result;
 
-/// Of each origin.
+/// The most example sentences from each source.
 const EXAMPLES: usize = 12;
 
 /// A file under `plans/`, with its secrets masked.

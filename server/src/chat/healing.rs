@@ -18,7 +18,7 @@ use crate::limits;
 pub(super) type Proposals = Mutex<VecDeque<(String, Arc<Healing>)>>;
 
 impl Chat {
-    /// In the environment of that run.
+    /// Heals the conversation's last run, in the environment that the run used.
     pub(crate) async fn heal(&self, turn: Turn, changelog: String, answers: HashMap<String, String>) -> Result<Value> {
         let mut desk = self.desk(turn).await?;
         let unfailed = || Code::WrongState.because("this plan's last run did not fail; run it first");

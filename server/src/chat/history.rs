@@ -68,7 +68,7 @@ impl Chat {
         Ok(())
     }
 
-    /// The same page as `skillflow run --html` writes.
+    /// Gives the same page as `skillflow run --html` writes.
     pub(crate) async fn report(&self, run: &str) -> Result<String> {
         let strength = Some(self.store().run(run).await?["strength"].take()).filter(Value::is_object);
         let (mut page, mut recorder, mut end) = (html::START.to_owned(), Recorder::default(), None);

@@ -127,7 +127,7 @@ impl Chat {
     }
 }
 
-/// As JSON text.
+/// What the conversation began with, as JSON text.
 fn beginning(conversation: &Conversation) -> String {
     let said = conversation.entries.first().map(|first| match &first.said {
         Said::Sentence { text, .. } | Said::Opened { file: text } => json!(text),

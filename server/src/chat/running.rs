@@ -20,7 +20,7 @@ use crate::vault::{Secrets, masked};
 /// The cases of one matrix that run at once.
 pub(super) const JOBS: usize = 4;
 const EVENTS_AT_ONCE: usize = 100;
-/// Of one run, for healing to learn from.
+/// The most passing cases of one run that are kept for healing to learn from.
 const PASSES_KEPT: usize = 20;
 
 /// All that a run needs, once it has been stored as started.

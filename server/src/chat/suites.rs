@@ -16,7 +16,7 @@ use crate::error::{Code, Result};
 use crate::limits;
 use crate::store::{NewRun, RunChange};
 
-/// With neither `tag` nor `files`, it is every saved plan.
+/// A request to run saved plans. With neither `tag` nor `files`, it runs them all.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct SuiteRun {

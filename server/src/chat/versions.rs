@@ -34,7 +34,7 @@ pub(super) fn graph(cases: &[ValidPlan]) -> Vec<Value> {
 }
 
 impl Desk {
-    /// Of a plan's text, which may hold stand-ins.
+    /// Validates a plan's text, which may hold stand-ins for secrets, and gives its cases.
     pub(super) fn cases(&self, text: &str) -> Result<Vec<ValidPlan>> {
         cases(&self.project, self.conversation.place(), &self.secrets.reveal(text))
     }

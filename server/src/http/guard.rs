@@ -114,7 +114,7 @@ pub(super) async fn authorize(State(guard): State<Arc<Guard>>, request: Request,
     if is_admitted { Ok(next.run(request).await) } else { Err(unauthorized()) }
 }
 
-/// For the page, whose event streams cannot send a header.
+/// Exchanges the access token for a cookie. The page needs that because its event streams cannot send a header.
 pub(super) async fn sign_in(
     State(guard): State<Arc<Guard>>,
     headers: HeaderMap,

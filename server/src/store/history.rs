@@ -93,7 +93,7 @@ impl Store {
         Ok(sqlx::query_scalar::<_, Json<Value>>(sql).fetch_one(&self.pool).await?.0)
     }
 
-    /// Those whose titles have all the words of `query`.
+    /// Lists the conversations whose titles have all the words of `query`.
     pub async fn conversations(&self, query: &str, offset: u32) -> Result<Vec<Value>> {
         let sql = "SELECT json_object('id', conversations.id, 'title', title, 'state', state, 'updated_at', updated_at) FROM conversations
             WHERE NOT EXISTS (SELECT 1 FROM json_each(?) WHERE NOT instr(lower(title), value)) ORDER BY updated_at DESC LIMIT ? OFFSET ?";

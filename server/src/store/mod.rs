@@ -25,7 +25,7 @@ use crate::error::{ChatError, Code, Result};
 
 /// How long a query waits while another process writes to the database.
 const BUSY_TIMEOUT: Duration = Duration::from_secs(30);
-/// In order. One that is released never changes.
+/// The migrations, in order. Never change a migration that has been released.
 const MIGRATIONS: [&str; 3] = [
     include_str!("../../migrations/1_conversations.sql"),
     include_str!("../../migrations/2_suites.sql"),
@@ -77,7 +77,7 @@ impl Store {
         Ok(query.fetch_optional(&self.pool).await?.map(|Json(conversation)| conversation))
     }
 
-    /// Those of the ids that are stored, by their ids.
+    /// Gives the stored conversations that have these ids, by id.
     pub async fn find_all(&self, ids: &[&str]) -> Result<HashMap<String, Conversation>> {
         let query =
             sqlx::query_as("SELECT id, document FROM conversations WHERE id IN (SELECT value FROM json_each(?))");

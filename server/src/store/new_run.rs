@@ -10,7 +10,7 @@ pub(crate) struct NewRun {
     pub by: String,
     pub started_at: String,
     pub graph: Vec<Value>,
-    /// In the order of their cases.
+    /// The plans of the run, in the order of their cases.
     pub plans: Vec<NewResult>,
 }
 

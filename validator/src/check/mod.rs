@@ -53,7 +53,7 @@ pub struct Validator {
     pub variables: Variables,
     /// The most steps that a plan may have of each group.
     pub group_limits: BTreeMap<String, usize>,
-    /// By the name of their service.
+    /// The identities of each service, by the service's name.
     pub identities: BTreeMap<String, Identities>,
     pub rules: Vec<Rule>,
     /// Refuses every write.
@@ -78,7 +78,7 @@ impl Validator {
         self.validate_with(&self.variables, file, text, files, sampling)
     }
 
-    /// As [`validate_file`](Self::validate_file), with other variables than the project's.
+    /// Does the same as [`validate_file`](Self::validate_file), with other variables than the project's.
     pub fn validate_with(
         &self,
         variables: &Variables,

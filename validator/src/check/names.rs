@@ -16,9 +16,9 @@ use crate::{Code, Origin, RESERVED_NAMES};
 pub(super) enum Role {
     #[default]
     Skill,
-    /// It passes values into a sub-plan.
+    /// A hidden step that passes values into a sub-plan.
     Inputs,
-    /// It passes a sub-plan's values back, and stands for it.
+    /// A hidden step that passes a sub-plan's outputs back. References to the sub-plan lead to it.
     Outputs,
 }
 
@@ -37,7 +37,7 @@ pub(super) struct Head<'a> {
     pub role: Role,
     /// What it passes, once that is checked.
     pub passes: Option<Kind<'a>>,
-    /// As for a [`Step`](crate::Step).
+    /// The part of the plan that this belongs to, as in a [`Step`](crate::Step).
     pub part: usize,
     pub home: usize,
     pub origin: Origin,

@@ -38,7 +38,7 @@ impl<'a> Object<'a> {
         self.entries.iter().find(|(meant, ..)| *meant == key).map(|&(_, written, value)| (written, value))
     }
 
-    /// Also where it is null.
+    /// The key's value, even if it is null.
     pub fn raw(&self, key: &str) -> Option<&'a Value> {
         Some(self.entry(key)?.1)
     }

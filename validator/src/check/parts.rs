@@ -21,9 +21,9 @@ use crate::{Code, Origin, Template, limits};
 #[derive(Clone, Default)]
 pub(super) struct Part<'a> {
     pub root: Object<'a>,
-    /// Of its steps' labels.
+    /// The prefix for the labels of the part's steps.
     pub prefix: String,
-    /// Those of its `plan`, with those of its own sub-plans.
+    /// The positions of the steps in the part's `plan`, including those of its own sub-plans.
     pub steps: Range<usize>,
     /// The step of the plan that it comes in through.
     pub origin: Option<Origin>,

@@ -32,10 +32,10 @@ pub(crate) struct Axis<'a> {
     has_labels: bool,
 }
 
-/// For each axis that it names, which values it means.
+/// One item of `exclude`. For each axis that it names, it has the axis's position and a flag for each value that it matches.
 type Exclusion = Vec<(usize, Vec<bool>)>;
 
-/// With no axes, it has one case.
+/// A plan's matrix. If it has no axes, it has one case.
 #[derive(Default)]
 pub(crate) struct Matrix<'a> {
     pub axes: Vec<Axis<'a>>,

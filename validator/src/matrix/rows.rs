@@ -154,7 +154,7 @@ fn is_a_bare_sum(record: &Record, above: &[&Record]) -> bool {
     above.len() > 1 && record.cells[0].is_blank() && cells.all(|(column, cell)| cell.is_blank() || is_a_sum(column))
 }
 
-/// Beside `1250,50`, the cell `1.250` may well mean 1250.
+/// Refuses a column that has both decimal commas and points. Beside `1250,50`, the cell `1.250` may well mean 1250.
 fn refuse_mixed_marks(records: &[&Record], names: &[&str], separator: char) -> Result<(), Fault> {
     static GROUPED: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r"^-?[1-9][0-9]{0,2}\.[0-9]{3}$").expect("a valid pattern"));
@@ -172,7 +172,7 @@ fn refuse_mixed_marks(records: &[&Record], names: &[&str], separator: char) -> R
     })
 }
 
-/// With three digits after it, a comma may also group thousands.
+/// Matches a number with a decimal comma. A comma with exactly three digits after it may group thousands, so it does not match.
 static DECIMAL_COMMA: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"^-?(0,[0-9]+|[0-9]+,([0-9]{1,2}|[0-9]{4,})|[0-9]{4,},[0-9]+)$").expect("a valid pattern")
 });

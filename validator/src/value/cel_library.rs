@@ -15,7 +15,7 @@ pub(super) const SORT_BY_KEYS: &str = "@sortByAssociatedKeys";
 /// `replace` and `join` can multiply the length of a text.
 const TEXT_BYTES: usize = 64 << 20;
 
-/// For suggestions. `cel` cannot list its functions.
+/// The names of the functions, for suggestions. The `cel` crate cannot list them.
 const KNOWN: &str = "size contains startsWith endsWith matches string int uint double bool bytes type timestamp duration \
     has all exists exists_one map filter charAt indexOf lastIndexOf lowerAscii upperAscii trim split substring reverse format \
     slice flatten distinct sort sortBy replace join sum min max getFullYear getMonth getDate getDayOfWeek getHours getMinutes getSeconds";

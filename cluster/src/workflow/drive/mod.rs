@@ -51,10 +51,10 @@ pub(super) struct Drive {
     state: State,
     /// The inputs that wait for the scheduler, each with its time. A time of zero leaves the scheduler's clock as it is.
     inputs: VecDeque<(Input, Duration)>,
-    /// By step: the wait that goes with its next call.
+    /// For each step, a short wait that the worker makes before the step's next call.
     pauses: BTreeMap<usize, Duration>,
     pending: Vec<LocalBoxFuture<'static, Done>>,
-    /// By step: how to stop its call, and the call's size.
+    /// For each step with a call in progress, the token that stops the call and the call's size.
     calling: BTreeMap<usize, (WorkflowCancellationToken, usize)>,
     is_looking: bool,
     /// The size as JSON of all the results in this history.

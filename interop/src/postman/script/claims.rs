@@ -14,7 +14,7 @@ pub(super) struct Claim {
     pub condition: Term,
     pub role: Role,
     pub source: Arc<Source>,
-    /// Its key in `tests`. A later entry with that key replaces it.
+    /// The check's key in the old-style `tests` object. A later entry with the same key replaces it.
     pub name: Option<String>,
 }
 

@@ -49,7 +49,7 @@ const CODE_CHARS_SHOWN: usize = 600;
 /// The reading of one script for one request.
 pub(super) struct Script<'r> {
     run: &'r mut Run,
-    /// Such as "Orders / Create, test script".
+    /// Where the script is, such as "Orders / Create, test script".
     place: String,
     /// The step whose reply the script sees. A pre-request script has none.
     step: Option<usize>,

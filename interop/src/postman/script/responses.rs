@@ -67,7 +67,7 @@ impl Script<'_> {
         }
     }
 
-    /// As in `pm.response.to.be.success`.
+    /// Translates an assertion that is a property, such as `pm.response.to.be.success`.
     pub(super) fn response_property(&mut self, step: usize, name: &str) -> Option<Term> {
         let codes = [
             ("ok", 200),
@@ -94,7 +94,7 @@ impl Script<'_> {
         })
     }
 
-    /// As in `pm.response.to.have.status(200)`.
+    /// Translates an assertion that is a call, such as `pm.response.to.have.status(200)`.
     pub(super) fn response_assertion(&mut self, step: usize, assertion: &Assertion, name: &str, arguments: &[Js]) {
         let (first, text) = (argument(arguments, 0), part(step, ReplyPart::Text));
         let is_json = text.clone().apply("is_json");

@@ -10,10 +10,10 @@ const MOST_LEVELS: usize = 400;
 pub(super) struct Syntax {
     /// The name of its rule in tree-sitter's grammar of JavaScript.
     pub kind: String,
-    /// Its name in its parent, such as `condition`.
+    /// The node's name within its parent, such as `condition`.
     field: Option<String>,
     pub children: Vec<Rc<Syntax>>,
-    /// From 1.
+    /// The line, counted from 1.
     pub line: usize,
     source: Rc<str>,
     range: Range<usize>,

@@ -25,7 +25,7 @@ pub(super) struct Item<'p> {
     pub spec: Option<&'p SkillSpec>,
     /// The values that it spells out, also through the matrix, a variable of the plan or `for_each`.
     pub values: Vec<Value>,
-    /// Where its quotes stand.
+    /// The places in the sentence that the item quotes.
     pub quotes: Vec<Span>,
     pub why: Option<&'p str>,
     /// Whether the plan had it, just so, before a follow-up.

@@ -14,7 +14,7 @@ use crate::secrets::Redacted;
 
 /// What a prompt keeps free for the instructions, the request, the examples and a wrong reply that goes back.
 const RESERVED_BYTES: usize = 24_000;
-/// Past this, picking first costs less than showing everything each time.
+/// For a catalogue larger than this, letting the model pick skills first costs less than showing them all in every call.
 const WHOLE_BYTES: usize = 48_000;
 const LEAST_BYTES: usize = 4_000;
 const MOST_PICKED: usize = 40;
