@@ -17,7 +17,8 @@ pub enum Evidence {
     /// The events of every case are emitted as they happen.
     #[default]
     All,
-    /// Those of a case that does not pass or has a warning, when it ends. Masking is most of a quick case's work.
+    /// Only a case that does not pass, or has a warning, emits its events, and only when it ends. This saves masking them,
+    /// which is most of the work of a quick case.
     OfFailures,
     /// The events of every case are emitted, with its pages even if it passes.
     WithPages,

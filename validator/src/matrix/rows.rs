@@ -172,7 +172,7 @@ fn refuse_mixed_marks(records: &[&Record], names: &[&str], separator: char) -> R
     })
 }
 
-/// Matches a number with a decimal comma. A comma with exactly three digits after it may group thousands, so it does not match.
+/// Matches a number with a decimal comma. It does not match one such as `1,250`, whose comma may group thousands.
 static DECIMAL_COMMA: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"^-?(0,[0-9]+|[0-9]+,([0-9]{1,2}|[0-9]{4,})|[0-9]{4,},[0-9]+)$").expect("a valid pattern")
 });

@@ -1,46 +1,20 @@
-//! What release 0.1 stored must open whole, and mean the same.
+//! The files of release 0.1.
 
 use serde_json::{Value, json};
 
+use super::{as_text, assert_history, assert_holds, desk_reply};
 use crate::chat::Chat;
-use crate::skillflow;
 use crate::support::Sandbox;
-use crate::support::server::{Reply, Server};
+use crate::support::server::Server;
 
 const RELEASE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/released/0.1");
 
 fn desk() -> Server {
-    Server::start(|request| {
-        let ticket = json!({"id": 7, "state": "open", "hours": 1.5, "labels": ["new", "urgent"]});
-        let (status, body) = match request.line.as_str() {
-            line if line.contains("/404") => (404, json!({"message": "no such ticket"})),
-            line if line.ends_with("/token") => (200, json!({"access_token": "granted-token"})),
-            line if line.ends_with("/graphql") => (200, json!({"data": {"viewer": {"name": "Ada"}}})),
-            line if line.starts_with("GET") => (200, json!({"code": 10000, "ticket": ticket})),
-            _ => (200, ticket),
-        };
-        let headers = vec![("content-type", "application/json".into()), ("x-version", "3".into())];
-        Reply::Raw(status, headers, body.to_string())
-    })
+    Server::start(desk_reply)
 }
 
 fn project(desk: &Server) -> Sandbox {
-    let sandbox = skillflow().folder("", &format!("{RELEASE}/project"));
-    sandbox.env("DESK_URL", &desk.url).env("DESK_TOKEN", "not-a-real-token")
-}
-
-/// A later release may add fields.
-#[track_caller]
-fn assert_holds(now: &Value, then: &Value, at: &str) {
-    match then {
-        Value::Object(fields) => {
-            fields.iter().for_each(|(key, then)| assert_holds(&now[key], then, &format!("{at}/{key}")))
-        }
-        Value::Array(items) if now.as_array().is_some_and(|now| now.len() == items.len()) => {
-            (0..).zip(items).for_each(|(index, then)| assert_holds(&now[index], then, &format!("{at}/{index}")))
-        }
-        _ => assert_eq!(now, then, "{at}"),
-    }
+    super::project(RELEASE, desk)
 }
 
 #[test]
@@ -54,12 +28,7 @@ fn its_plans_pass_and_send_the_same_requests_also_as_windows_saves_them() {
         });
         let ended = sandbox.run(&["--demo", "run", "--json", "plans"]).exits(0);
         assert_eq!(ended.events("run_finished")[0]["passed"], 4);
-        let requests = desk.received().into_iter().map(|request| {
-            let names = ["authorization", "cookie", "x-key", "x-kind", "x-request", "x-signature", "x-tenant"];
-            let headers = names.map(|name| request.headers.get(name).map(|value| format!("  {name}: {value}\n")));
-            format!("{} {}\n{}", request.line, request.body, headers.into_iter().flatten().collect::<String>())
-        });
-        requests.collect::<String>()
+        as_text(desk.received())
     };
     for (start, line_end) in [("", "\n"), ("\u{feff}", "\r\n")] {
         assert_eq!(sent(start, line_end), std::fs::read_to_string(format!("{RELEASE}/requests.txt")).unwrap());
@@ -94,10 +63,7 @@ fn its_environments_cases_pages_and_records_are_read() {
 fn its_history_opens_whole_and_goes_on() {
     let sandbox = project(&desk());
     let chat = Chat::demo(&sandbox);
-    let history: Value = std::fs::read_to_string(format!("{RELEASE}/history.json")).unwrap().parse().unwrap();
-    for (route, answer) in history.as_object().unwrap() {
-        assert_holds(&chat.get(route), answer, route);
-    }
+    assert_history(&chat, RELEASE);
     // An old run of a saved plan is that plan's last result, though it cannot say which text it ran.
     let saved =
         chat.get("plans").as_array().unwrap().iter().find(|plan| plan["file"] == "shop/saved.json").cloned().unwrap();
