@@ -29,12 +29,12 @@ pub(crate) struct Stamp {
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub edited: bool,
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub answers: Vec<Answer>,
+    pub answers: Vec<StoredAnswer>,
 }
 
 /// It applies wherever the same thing is asked about the same words.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Answer {
+pub(crate) struct StoredAnswer {
     pub question: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub about: Option<String>,
@@ -42,7 +42,7 @@ pub(crate) struct Answer {
 }
 
 pub(crate) struct Saved {
-    /// Under `plans/`.
+    /// The plan's path under `plans/`.
     pub name: String,
     /// The case's text when the plan was made.
     pub intent: Option<String>,
@@ -66,7 +66,7 @@ pub struct Ledger {
     pub(crate) folder: PathBuf,
     project_folder: PathBuf,
     uploads_folder: PathBuf,
-    /// By case id, in lower case.
+    /// The saved plans, by the id of their case in lower case.
     saved: HashMap<String, Saved>,
     /// The plan files that cannot be used, each of which blocks only its own case.
     troubles: Vec<Trouble>,
@@ -148,9 +148,11 @@ impl Ledger {
     }
 
     pub fn standing(&self, case: &Case) -> Standing {
+        if self.trouble(case).is_some() {
+            return Standing::NoPlan;
+        }
         match self
             .saved(case)
-            .filter(|_| self.trouble(case).is_none())
             .map(|saved| (saved.stamp.case == case.fingerprint(), saved.is_changed, saved.stamp.edited))
         {
             None => Standing::NoPlan,
@@ -211,7 +213,8 @@ impl Ledger {
     /// A file of the project is known by its path there. An upload or a file from elsewhere is known by its bare name.
     pub(crate) fn file_name(&self, path: &Path) -> String {
         let real = path.canonicalize().unwrap_or(path.to_owned());
-        let inside = real.strip_prefix(&self.project_folder).ok().filter(|_| !real.starts_with(&self.uploads_folder));
+        let inside =
+            if real.starts_with(&self.uploads_folder) { None } else { real.strip_prefix(&self.project_folder).ok() };
         inside.unwrap_or(Path::new(real.file_name().unwrap_or_default())).to_string_lossy().replace('\\', "/")
     }
 

@@ -12,10 +12,10 @@ const OPENING_BALANCE: Cents = Cents(1_000_000_000);
 const OPENING_STOCK: u32 = 10_000_000;
 const CARD_SETTLES_AFTER: Duration = Duration::from_millis(200);
 
-type Outcome<T> = Result<T, Refusal>;
+type Outcome<T> = Result<T, ShopError>;
 
 fn refuse<T>(status: u16, reason: impl Into<String>) -> Outcome<T> {
-    Err(Refusal(status, reason.into()))
+    Err(ShopError(status, reason.into()))
 }
 
 #[derive(Clone)]
@@ -103,7 +103,7 @@ impl Shop {
     }
 
     pub fn product(&mut self, id: u64) -> Outcome<&mut Product> {
-        self.products.iter_mut().find(|product| product.id == id).ok_or(Refusal(404, "no such product".into()))
+        self.products.iter_mut().find(|product| product.id == id).ok_or(ShopError(404, "no such product".into()))
     }
 
     fn check_stock(&mut self, line: Line) -> Outcome<()> {
@@ -164,7 +164,7 @@ impl Shop {
     }
 
     pub fn order(&mut self, id: u64) -> Outcome<&mut Order> {
-        self.orders.get_mut(&id).ok_or(Refusal(404, "no such order".into()))
+        self.orders.get_mut(&id).ok_or(ShopError(404, "no such order".into()))
     }
 
     fn open_order(&mut self, id: u64) -> Outcome<&mut Order> {
@@ -225,7 +225,7 @@ impl Shop {
     }
 
     pub fn payment(&self, id: u64) -> Outcome<Payment> {
-        self.payments.get(&id).cloned().ok_or(Refusal(404, "no such payment".into()))
+        self.payments.get(&id).cloned().ok_or(ShopError(404, "no such payment".into()))
     }
 
     pub fn cancel(&mut self, id: u64) -> Outcome<Order> {
@@ -269,5 +269,49 @@ impl Shop {
             self.product(line.product_id)?.stock += line.quantity;
         }
         Ok(order)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn shop_with_an_order(key: Option<&str>) -> (Shop, u64) {
+        let mut shop = Shop::new();
+        let id = order(&mut shop, key);
+        (shop, id)
+    }
+
+    fn order(shop: &mut Shop, key: Option<&str>) -> u64 {
+        let new = NewOrder { cart_id: None, product_id: Some(101), product_type: None, quantity: 2 };
+        shop.create_order(None, key, &new).ok().unwrap().id
+    }
+
+    fn status<T>(outcome: Outcome<T>) -> u16 {
+        outcome.map_or_else(|ShopError(status, _)| status, |_| 200)
+    }
+
+    #[test]
+    fn an_order_is_paid_once() {
+        let (mut shop, id) = shop_with_an_order(None);
+        assert_eq!([Method::Balance, Method::Card].map(|method| status(shop.pay(id, method))), [200, 409]);
+        assert_eq!((shop.ledger.len(), OPENING_BALANCE.0 - shop.balance.0), (1, 5000));
+    }
+
+    #[test]
+    fn a_refund_gives_back_the_money_and_the_stock() {
+        let (mut shop, id) = shop_with_an_order(None);
+        assert_eq!(
+            [status(shop.refund(id)), status(shop.pay(id, Method::Balance)), status(shop.refund(id))],
+            [409, 200, 200]
+        );
+        assert_eq!((shop.balance.0, shop.products[0].stock), (OPENING_BALANCE.0, OPENING_STOCK));
+    }
+
+    #[test]
+    fn the_same_idempotency_key_gives_the_same_order() {
+        let (mut shop, id) = shop_with_an_order(Some("key"));
+        assert_eq!(order(&mut shop, Some("key")), id);
+        assert_ne!(order(&mut shop, Some("other")), id);
     }
 }

@@ -5,12 +5,12 @@ use std::ops::Range;
 use std::path::PathBuf;
 
 use skillflow_plan::{Plan, SourceKind};
-use skillflow_reader::{Answer, Doubt, DoubtKind, Draft, EXISTS, EXPECT, Lesson, Request, YES};
+use skillflow_reader::{Doubt, DoubtAnswer, DoubtKind, Draft, EXISTS, EXPECT, Lesson, Request, YES};
 use skillflow_validator::{Code, Diagnostic};
 
 use crate::questions::{Piece, REVIEW};
 use crate::secrets::Redacted;
-use crate::trial::Refusal;
+use crate::trial::RefusedStep;
 use crate::{Brief, PlanError, Planned, PlannedBy, Planner, Question, QuestionKind, complete};
 
 const HOW_TO_GET_A_MODEL: &str =
@@ -24,7 +24,7 @@ pub(crate) struct BuiltInDraft<'p> {
     /// The plan that the sentence changes.
     earlier: Option<Plan>,
     file: Option<PathBuf>,
-    answers: Vec<Answer>,
+    answers: Vec<DoubtAnswer>,
     /// The doubts that a `yes` has settled, and whether it was a person's. A doubt that reads differently later is asked again.
     confirmed: Vec<(Doubt, bool)>,
     lessons: Vec<Lesson>,
@@ -131,7 +131,9 @@ impl<'p> BuiltInDraft<'p> {
         }
         let guesses: Vec<_> = doubts.iter().filter(|doubt| is_to_confirm(doubt)).collect();
         let first = guesses.iter().find(|doubt| doubt.kind == DoubtKind::SetUp).or(guesses.first());
-        if let Some(first) = first.filter(|_| open.iter().all(|own| !own.id.starts_with("clause"))) {
+        if let Some(first) = first
+            && open.iter().all(|own| !own.id.starts_with("clause"))
+        {
             let mut reasons: Vec<_> = guesses.iter().map(|doubt| doubt.text.as_str()).collect();
             reasons.dedup();
             let text =
@@ -174,9 +176,8 @@ impl<'p> BuiltInDraft<'p> {
             is_secret: doubt.is_secret,
             ..self.about(Question::new(doubt.id.clone(), kind, text), &doubt.span)
         };
-        question
-            .offering(doubt.choices.clone())
-            .recommending(doubt.choices.first().filter(|_| doubt.kind == DoubtKind::SetUp).cloned())
+        let recommended = if doubt.kind == DoubtKind::SetUp { doubt.choices.first().cloned() } else { None };
+        question.offering(doubt.choices.clone()).recommending(recommended)
     }
 
     fn about(&self, question: Question, span: &Range<usize>) -> Question {
@@ -239,7 +240,7 @@ impl<'p> BuiltInDraft<'p> {
             self.confirmed.extend(doubts.into_iter().filter(is_settled).map(|doubt| (doubt, is_by_person)));
         }
         let span = self.redacted.add(answer, is_secret, self.planner);
-        self.answers.push(Answer { id: id.to_owned(), span, is_by_person });
+        self.answers.push(DoubtAnswer { id: id.to_owned(), span, is_by_person });
     }
 
     /// Gives one recommended answer that fills no unknown, invents no expectation and drops no words, if there is one.
@@ -255,7 +256,7 @@ impl<'p> BuiltInDraft<'p> {
     }
 
     /// Takes in a refusal of a trial run, and says what that changes, if anything. A plan changed so is pending review.
-    pub fn learn(&mut self, refusal: &Refusal) -> Option<String> {
+    pub fn learn(&mut self, refusal: &RefusedStep) -> Option<String> {
         let (words, mut steps, mut changes) = (&self.planner.words, self.read().plan.steps, Vec::new());
         let lessons = match (&refusal.missed, &refusal.page) {
             (Some(missed), Some(page)) => vec![Lesson::Page(page.path.clone(), missed.clone(), page.controls.clone())],

@@ -18,7 +18,7 @@ pub struct Coverage {
     pub skills: Share,
     /// The routes of the skills that are one request each. A route counts once, however many skills have it.
     pub operations: Share,
-    /// Of the skills that are used.
+    /// The coverage of enum values, counting only the skills that some plan uses.
     pub enum_values: Share,
 }
 
@@ -39,7 +39,7 @@ pub struct Untouched {
     pub skill: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub route: Option<String>,
-    /// Such as `inputs.type` or `output.status`.
+    /// The field that has the enum, such as `inputs.type` or `output.status`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub field: Option<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -117,8 +117,10 @@ fn enums(spec: &SkillSpec) -> Vec<(String, Vec<Value>)> {
     fn under(shape: Shape, field: String, depth: usize, found: &mut Vec<(String, Vec<Value>)>) {
         let shape = shape.keyword("items").and(shape.item()).unwrap_or(shape);
         let values: Vec<_> = shape.choices().iter().map(|choice| choice.value.clone()).collect();
-        for inner in shape.fields().into_iter().filter(|_| depth < DEPTH) {
-            under(inner.shape, format!("{field}.{}", inner.name), depth + 1, found);
+        if depth < DEPTH {
+            for inner in shape.fields() {
+                under(inner.shape, format!("{field}.{}", inner.name), depth + 1, found);
+            }
         }
         found.extend((values.len() > 1).then_some((field, values)));
     }
@@ -131,7 +133,7 @@ fn enums(spec: &SkillSpec) -> Vec<(String, Vec<Value>)> {
     found
 }
 
-/// What is known before a run.
+/// The values that are known without running a plan.
 #[derive(Clone)]
 struct Known<'a> {
     plan: &'a Plan,
@@ -142,12 +144,12 @@ struct Known<'a> {
 impl Scope for Known<'_> {
     fn get(&self, name: &str) -> Result<&Value, String> {
         let named = [("vars", Some(&self.vars)), ("matrix", Some(&self.plan.matrix)), ("item", self.item.as_ref())];
-        named.into_iter().find_map(|(own, value)| value.filter(|_| own == name)).ok_or_else(String::new)
+        named.into_iter().find(|(own, _)| *own == name).and_then(|(_, value)| value).ok_or_else(String::new)
     }
 }
 
 impl Known<'_> {
-    /// Once, or once for each item.
+    /// One scope for each call of the step. A step with `for_each` has one call for each item.
     fn for_calls(&self, step: &Step) -> Vec<Self> {
         match step.for_each.as_ref().map(|list| list.resolve(self)) {
             Some(Ok(Value::Array(items))) => {

@@ -24,9 +24,9 @@ pub type Outline = BTreeMap<String, String>;
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct History {
     version: u64,
-    /// By service, then by route.
+    /// What passing runs sent and got, by service and then by route.
     routes: BTreeMap<String, BTreeMap<String, Passed>>,
-    /// By service, then by locator, then by page.
+    /// The surroundings of each control that was used, by service, then by locator, then by page.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     controls: BTreeMap<String, BTreeMap<String, BTreeMap<String, Surroundings>>>,
 }
@@ -35,7 +35,7 @@ pub struct History {
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Surroundings {
     pub neighbours: [String; 2],
-    /// Those of its role or its name.
+    /// The other controls on the page that have the same role or the same name.
     pub others: BTreeSet<String>,
 }
 
@@ -55,7 +55,7 @@ pub fn page_pattern(path: &str, run_id: &str) -> String {
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Passed {
     pub skills: BTreeSet<String>,
-    /// As the skills got them, the latest last.
+    /// The outlines of the responses after any adapters, the latest last.
     pub responses: Vec<Outline>,
     pub response_headers: BTreeSet<String>,
     /// The pointers of bodies, and the names of parameters.
@@ -64,19 +64,18 @@ pub struct Passed {
 
 pub fn outline(value: &Value) -> Outline {
     let (mut outline, mut open) = (Outline::new(), std::collections::VecDeque::from([(String::new(), value, 0)]));
-    while let Some((pointer, value, level)) = open.pop_front().filter(|_| outline.len() < FIELDS) {
+    while outline.len() < FIELDS
+        && let Some((pointer, value, level)) = open.pop_front()
+    {
         let fields = value
             .as_object()
             .into_iter()
             .flatten()
             .map(|(name, field)| (name.replace('~', "~0").replace('/', "~1"), field));
         let items = value.as_array().into_iter().flatten().take(ITEMS).map(|item| ("*".to_owned(), item));
-        open.extend(
-            fields
-                .chain(items)
-                .filter(|_| level < LEVELS)
-                .map(|(name, inner)| (format!("{pointer}/{name}"), inner, level + 1)),
-        );
+        if level < LEVELS {
+            open.extend(fields.chain(items).map(|(name, inner)| (format!("{pointer}/{name}"), inner, level + 1)));
+        }
         let kind = if value.is_number() { JsonType::Number } else { JsonType::of(value) };
         let known = outline.entry(pointer).or_insert(kind.name().into());
         if known == "null" {
@@ -101,7 +100,9 @@ impl History {
         let (key, mut own) = (sighting.locator.to_string(), sighting.clone());
         own.others.retain(|other| !other.contains(run_id));
         own.neighbours.iter_mut().flatten().for_each(|other| *other = other.replace(run_id, ""));
-        if let Some(surroundings) = Surroundings::of(own).filter(|_| !key.contains(run_id)) {
+        if !key.contains(run_id)
+            && let Some(surroundings) = Surroundings::of(own)
+        {
             let pages = self.controls.entry(service.into()).or_default().entry(key).or_default();
             pages.insert(page_pattern(&sighting.path, run_id), surroundings);
         }
@@ -126,9 +127,10 @@ impl History {
                 .and_then(|own| own.responses.last())
                 .filter(|known| known.keys().any(|own| is_secret_name(name(own))));
             let is_accepted = exchange.response.as_ref().is_some_and(|reply| reply.status < 300);
-            let Some((known, body)) =
-                known.filter(|_| is_accepted).and_then(|known| Some((known, exchange.adapted_body()?)))
-            else {
+            if !is_accepted {
+                continue;
+            }
+            let Some((known, body)) = known.and_then(|known| Some((known, exchange.adapted_body()?))) else {
                 continue;
             };
             let now = outline(&body);
@@ -211,5 +213,24 @@ impl Project {
 
     fn history_file(&self) -> PathBuf {
         self.config.stored("runs").join("passed.json")
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn an_outline_has_the_types_of_all_the_items_and_no_values() {
+        let outline = outline(&json!({"items": [{"id": null}, {"id": 2, "a/b": "x"}]}));
+        let fields = json!({"": "object", "/items": "array", "/items/*": "object", "/items/*/a~1b": "string", "/items/*/id": "number"});
+        assert_eq!(json!(outline), fields);
+    }
+
+    #[test]
+    fn a_page_is_the_same_in_every_run() {
+        assert_eq!(page_pattern("/ada/repo-k3x9/issues/12", "k3x9"), "/ada/{id}/issues/{id}");
     }
 }

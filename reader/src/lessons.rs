@@ -9,7 +9,6 @@ use skillflow_registry::page::{Control, Locator, Page, Wording};
 use skillflow_registry::plain;
 
 use crate::Vocabulary;
-use crate::sketch::value_at;
 use crate::words::Words;
 
 static LACKS: LazyLock<Regex> = LazyLock::new(|| {
@@ -37,15 +36,14 @@ impl Lesson {
         let spaced = message.replace(|mark: char| !mark.is_alphanumeric() && mark != '_', " ");
         let tokens = words.tokens(&spaced, 0..spaced.len());
         let is_lacked = |(_, field): &(usize, &crate::vocabulary::Field)| {
-            value_at(step, field).is_none()
+            field.value_in(step).is_none()
                 && Words::new(&tokens).find(&field.labels[..1]).is_some()
                 && LACKS.is_match(message)
         };
         let lacked = words.inputs(skill).iter().enumerate().filter(is_lacked).map(|(at, _)| Self::Needs(skill, at));
-        let reader = words[skill]
-            .subject_kind()
-            .and_then(|kind| words.kinds[kind].reader)
-            .filter(|_| NOT_YET.is_match(message) && !message.contains("already"));
+        let is_too_early = NOT_YET.is_match(message) && !message.contains("already");
+        let reader =
+            if is_too_early { words[skill].subject_kind().and_then(|kind| words.kinds[kind].reader) } else { None };
         let states = reader
             .into_iter()
             .flat_map(|reader| words.outputs(reader))
@@ -63,8 +61,10 @@ impl Lesson {
     /// Puts the page's new controls in the place of the missing one. One between the same neighbours answers to its name.
     pub fn correct(&self, page: &mut Page) {
         let Self::Page(path, missed, seen) = self else { return };
-        let Some(at) = page.controls.iter().position(|control| missed.fits(control)).filter(|_| page.is_at(path))
-        else {
+        if !page.is_at(path) {
+            return;
+        }
+        let Some(at) = page.controls.iter().position(|control| missed.fits(control)) else {
             return;
         };
         let (neighbours, old) = (Control::neighbours(&page.controls, at), page.controls.remove(at));

@@ -8,6 +8,7 @@ mod actions;
 mod checks;
 mod follow_up;
 mod lessons;
+mod more_values;
 mod pages;
 mod reading;
 mod sketch;
@@ -45,14 +46,14 @@ pub struct Request<'r> {
     /// The sentence and then the answers, with placeholders for their secrets.
     pub text: &'r str,
     pub sentence: Range<usize>,
-    pub answers: &'r [Answer],
+    pub answers: &'r [DoubtAnswer],
     /// The plan that the sentence changes.
     pub earlier: Option<&'r Plan>,
     pub lessons: &'r [Lesson],
 }
 
 #[derive(Clone)]
-pub struct Answer {
+pub struct DoubtAnswer {
     pub id: String,
     /// Where it stands in the request's text.
     pub span: Range<usize>,
@@ -61,7 +62,7 @@ pub struct Answer {
 }
 
 pub struct Draft {
-    /// Its steps, checks and matrix. Unique names, clean-up and declared successes are left to the planner's rules.
+    /// The draft's steps, checks and matrix. The planner's rules add unique names, clean-up and declared successes later.
     pub plan: Plan,
     pub doubts: Vec<Doubt>,
     /// For each step, the id of its clause and where that stands.
@@ -107,5 +108,6 @@ pub enum DoubtKind {
 
 /// The item, if there is exactly one.
 fn only<T>(mut items: impl Iterator<Item = T>) -> Option<T> {
-    items.next().filter(|_| items.next().is_none())
+    let first = items.next()?;
+    items.next().is_none().then_some(first)
 }

@@ -50,7 +50,7 @@ impl JsonType {
         }
     }
 
-    /// As a message names it.
+    /// The type's name for a message, such as "an integer".
     pub fn with_article(self) -> &'static str {
         match self {
             Self::Null => "null",
@@ -192,7 +192,7 @@ impl<'a> Shape<'a> {
         self.own_keyword(key).or_else(|| self.parts().iter().skip(1).find_map(|part| own(part, key)))
     }
 
-    /// Not looking through references and unions.
+    /// Reads a keyword from this node alone, without following references and unions.
     pub fn own_keyword(self, key: &str) -> Option<&'a Value> {
         own(self.node.as_object()?, key)
     }
@@ -282,7 +282,8 @@ impl<'a> Shape<'a> {
         for (position, part) in objects.iter().enumerate() {
             let is_certain = certain.iter().any(|one| std::ptr::eq(*one, *part));
             for (name, node) in properties(part).into_iter().flatten().filter(|(name, _)| is_wanted(name)) {
-                match fields.iter_mut().filter(|_| position > 0).find(|field| field.name == name) {
+                let earlier = if position > 0 { fields.iter_mut().find(|field| field.name == name) } else { None };
+                match earlier {
                     // Which branch of a union applies is only known at run time.
                     Some(field) if !is_certain && field.shape.node != node => field.shape = Shape::ANY,
                     Some(field) => field.required &= !is_read_only(self.at(node)),

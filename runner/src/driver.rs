@@ -24,9 +24,9 @@ pub struct Runner {
     transport: Arc<dyn Transport>,
     services: Arc<HashMap<String, Service>>,
     disposable: bool,
-    /// Of one run, so that its browser ends with it.
+    /// What the cases of one run share, such as the browser, which closes when the run ends.
     kept: Arc<Kept>,
-    /// Also of one run. A worker keeps them for as long as it lives.
+    /// The logins and tokens of one run. A worker keeps them for as long as it lives.
     grants: Arc<Grants>,
     leftovers: Option<Sender<Leftovers>>,
     tapes: Option<Sender<Tape>>,
@@ -142,7 +142,9 @@ impl Runner {
             let record = |scheduler: &Scheduler, commands: &[Command]| keeper.record(plan, scheduler, commands);
             let mut tape = self.tapes.as_ref().map(|_| Vec::new());
             let report = drive(plan, scheduler, &session, record, tape.as_mut(), interrupt, emit).await;
-            if let Some((sender, calls)) = self.tapes.as_ref().zip(tape).filter(|_| report.outcome == Outcome::Passed) {
+            if report.outcome == Outcome::Passed
+                && let Some((sender, calls)) = self.tapes.as_ref().zip(tape)
+            {
                 let _ = sender.send(Tape { run: scheduler.run_info().clone(), calls });
             }
             if let Some(sender) = &self.leftovers

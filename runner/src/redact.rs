@@ -13,7 +13,8 @@ use crate::{AssertReport, Event, Verdict};
 const SET_COOKIE: &str = r#"headers["set-cookie"]"#;
 
 const VALUE_BYTES: usize = 64 << 10;
-/// Of a large value, this much is masked and then cut. The rest leaves room for a secret that crosses the cut.
+/// How much of a large value is masked before it is cut. This is more than is kept, so that a secret that crosses the cut is
+/// still found.
 pub(crate) const START_BYTES: usize = 3 * VALUE_BYTES;
 
 /// Masks the secrets in an event, and cuts its large values.
@@ -79,7 +80,9 @@ fn redact_assert(assert: &mut AssertReport, masker: &Masker) {
     };
     assert.actual.iter_mut().for_each(redact_side);
     // A schema names secret fields, and has no value of theirs.
-    if let Some(expected) = assert.expected.as_mut().filter(|_| assert.op != "schema") {
+    if assert.op != "schema"
+        && let Some(expected) = &mut assert.expected
+    {
         as_shared(expected, redact_side);
     }
     if let Some((before, message)) =
@@ -87,7 +90,9 @@ fn redact_assert(assert: &mut AssertReport, masker: &Masker) {
     {
         message.extend(how_secrets_differ(&before.0, &before.1).map(|how| format!(": {how}")));
     }
-    if let Some(schema) = assert.expected.as_mut().filter(|_| assert.op == "schema") {
+    if assert.op == "schema"
+        && let Some(schema) = &mut assert.expected
+    {
         let mut text = schema.to_string();
         masker.mask_values(&mut text);
         *schema = text.parse().unwrap_or(text.into());

@@ -7,11 +7,14 @@ use sha2::{Digest, Sha256};
 use skillflow_plan::{Language, Line, Plan, ReadBack, document_text};
 use skillflow_project::Project;
 
+use crate::error::{Code, Result};
 use crate::fields::Field;
 use crate::limits;
-use crate::refusal::{Code, Result};
 use crate::vault::{Secrets, masked};
 
+const NEW_ID_CHARS: usize = 12;
+/// The fewest characters in an id that a caller chooses.
+const SHORTEST_ID: usize = 8;
 const TITLE_CHARS: usize = 200;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -23,9 +26,9 @@ pub(crate) struct Conversation {
     pub is_running: bool,
     /// The latest run of the plan as it now is.
     pub run: Option<String>,
-    /// Under `plans/`: where it was opened from or last saved.
+    /// The path under `plans/` from which the plan was opened, or to which it was last saved.
     pub file: Option<String>,
-    /// Of that file's text at the time.
+    /// A hash of that file's text at the time.
     pub file_digest: String,
     /// Whether the plan is unchanged since.
     pub is_saved: bool,
@@ -52,7 +55,7 @@ pub(crate) struct WrittenCase {
     pub title: String,
     /// The name of the file that it is written in.
     pub sheet: String,
-    /// Of the case as it was when the conversation began.
+    /// The case's fingerprint when the conversation began.
     pub fingerprint: String,
     /// The name under `plans/` that its plan gets.
     pub file: String,
@@ -74,12 +77,12 @@ pub(crate) struct Entry {
     pub said: Said,
     pub by: Actor,
     pub at: String,
-    /// With neither this nor an error, it is being read.
+    /// The plan after this entry. An entry with neither a version nor an error is still being planned.
     pub version: Option<Version>,
     pub error: Option<String>,
 }
 
-/// Its secrets have stand-ins.
+/// What a person or an agent said. Any secrets in it have been replaced by stand-ins.
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub(crate) enum Said {
@@ -139,17 +142,18 @@ pub(crate) fn now() -> String {
 }
 
 pub(crate) fn new_id() -> String {
-    std::iter::repeat_with(|| fastrand::digit(36)).take(12).collect()
+    std::iter::repeat_with(|| fastrand::digit(36)).take(NEW_ID_CHARS).collect()
 }
 
 /// The id that a caller chose, or a new one.
 pub(crate) fn checked_id(id: Option<String>) -> Result<String> {
     let is_plain = |id: &String| {
-        (8..=limits::NAME_CHARS).contains(&id.len())
+        (SHORTEST_ID..=limits::NAME_CHARS).contains(&id.len())
             && id.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-')
     };
-    let refusal =
-        || Code::BadRequest.because(format!("an `id` is 8 to {} letters, digits and `-`", limits::NAME_CHARS));
+    let refusal = || {
+        Code::BadRequest.because(format!("an `id` is {SHORTEST_ID} to {} letters, digits and `-`", limits::NAME_CHARS))
+    };
     Some(id.unwrap_or_else(new_id)).filter(is_plain).ok_or_else(refusal)
 }
 
@@ -318,7 +322,7 @@ impl Conversation {
         !until_next.is_empty() && !until_next.iter().filter_map(|entry| entry.version.as_ref()).any(Version::is_whole)
     }
 
-    /// As `openapi.yaml` describes it.
+    /// The conversation in the form that `openapi.yaml` describes.
     pub fn view(&self, secrets: &Secrets, project: &Project) -> Value {
         let has_file_changed = self.has_file_changed(project);
         let mut view = json!({"id": self.id, "revision": self.revision, "state": self.state(), "title": self.title()});

@@ -1,4 +1,8 @@
-//! The checks of a plan. [`Validator`] is the only maker of a [`ValidPlan`].
+//! Checks a plan before it runs.
+//!
+//! A [`Validator`] reads a plan and gives either a [`ValidPlan`] for each of its cases, or [`Diagnostic`]s for all its
+//! mistakes. Nothing else can make a `ValidPlan`, and the runner accepts nothing else. `check/` has the checks, and `value/`
+//! has the references, paths and expressions, which the runner later resolves.
 
 mod capture;
 mod check;
@@ -20,7 +24,9 @@ pub use diagnostic::{Code, Diagnostic, Invalid};
 pub use documents::Files;
 pub use headers::{Headers, PlanIdentity};
 pub use matrix::Sampling;
-pub use plan::{Assert, Check, Claim, ExpectError, Group, Origin, Plan, Refusal, Retry, Step, Until, ValidPlan};
+pub use plan::{
+    Assert, Check, Claim, ExpectError, ExpectedRefusal, Group, Origin, Plan, Retry, Step, Until, ValidPlan,
+};
 pub use portable::Portable;
 pub use skillflow_plan::{Of, Op, Pages, REDIRECTS, ReplyPart, Status};
 pub use skillflow_registry::plain;

@@ -18,9 +18,9 @@ const FOUND_CHARS: usize = 80;
 pub(crate) struct Source {
     pub file: String,
     pub text: Arc<str>,
-    /// Where reading stopped, when it did.
+    /// The position of the syntax error, if the text has one.
     broken_at: Option<usize>,
-    /// By pointer. The cases of a large matrix tend to fail on the same few.
+    /// The lines that have been looked up, by JSON Pointer. The cases of a large matrix tend to fail on the same few lines.
     lines: Mutex<HashMap<String, usize>>,
 }
 
@@ -48,11 +48,13 @@ impl Source {
 
     /// The positions that serde_json does not keep.
     fn tree(&self) -> Option<ast::Value<'_>> {
-        let text = Some(&self.text).filter(|_| self.broken_at.is_none())?;
-        jsonc_parser::parse_to_ast(text, &Default::default(), &Default::default()).ok()?.value
+        if self.broken_at.is_some() {
+            return None;
+        }
+        jsonc_parser::parse_to_ast(&self.text, &Default::default(), &Default::default()).ok()?.value
     }
 
-    /// From 1.
+    /// The line of a place, counted from 1.
     pub fn line(&self, place: &Place) -> usize {
         let find = || self.text[..self.span(self.tree().as_ref(), place).start].matches('\n').count() + 1;
         *self.lines.lock().unwrap_or_else(PoisonError::into_inner).entry(place.pointer()).or_insert_with(find)
@@ -94,7 +96,10 @@ impl Source {
             let Some(inner) = property.map(|property| &property.value).or(item) else { break };
             (node, key) = (inner, property.map(|property| property.name.range()));
         }
-        let range = key.filter(|_| place.on_key).unwrap_or(node.range());
+        let range = match key {
+            Some(key) if place.on_key => key,
+            _ => node.range(),
+        };
         // An underline of many lines hides what it points at.
         let first_line = self.text[range.start..range.end].lines().next().unwrap_or_default();
         range.start..range.start + first_line.len()

@@ -2,6 +2,7 @@
 
 mod cases;
 mod heal;
+mod help;
 mod interop;
 mod pages;
 mod run;
@@ -10,7 +11,7 @@ mod sentence;
 use std::net::SocketAddr;
 use std::path::PathBuf;
 
-use clap::{ArgGroup, Parser, Subcommand, ValueEnum};
+use clap::{ArgGroup, CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum};
 use clap_complete::Shell;
 use skillflow_project::{ModelChoice, Options};
 
@@ -74,7 +75,7 @@ pub(crate) enum Command {
     /// Call one skill, and show its reply
     Call {
         skill: String,
-        /// Its inputs. A value is text where the input takes text, and otherwise JSON; a.b=1 sets a field of an input
+        /// The skill's inputs. A value is text where the input takes text, and otherwise JSON; a.b=1 sets a field of an input
         #[arg(value_name = "NAME=VALUE")]
         inputs: Vec<String>,
         /// The identity that calls [default: the service's]
@@ -96,7 +97,7 @@ pub(crate) enum Command {
     },
     /// Serve the page where testers type a sentence, review the plan and watch it run
     Chat {
-        /// Any but a loopback address needs SKILLFLOW_CHAT_TOKEN. Port 0 takes any free one
+        /// The address to serve on. Any but a loopback address needs SKILLFLOW_CHAT_TOKEN. Port 0 takes any free port
         #[arg(long, value_name = "ADDRESS", default_value = "127.0.0.1:7979")]
         listen: SocketAddr,
     },
@@ -217,13 +218,18 @@ pub(crate) enum Document {
     Config,
 }
 
-/// Not left to clap, whose error would quote the value.
+/// Splits each `NAME=VALUE`. This is not left to clap, because its error would quote the value, which may be a secret.
 pub(crate) fn pairs<'t>(texts: &'t [String], usage: &str) -> Result<Vec<(&'t str, &'t str)>, Stop> {
     let pairs = texts.iter().map(|text| text.split_once('=').filter(|(name, _)| !name.is_empty()));
     pairs.collect::<Option<_>>().ok_or(Stop::usage(usage))
 }
 
 impl Arguments {
+    /// Reads the process's arguments. It prints the help or a usage error and exits, if that is what they call for.
+    pub fn read() -> Self {
+        Self::from_arg_matches(&help::grouped(Self::command()).get_matches()).unwrap_or_else(|error| error.exit())
+    }
+
     fn check_temporal(&self, submits: bool) -> Result<(), Stop> {
         let is_worker = matches!(self.command, Command::Worker { .. });
         if !submits && !is_worker {

@@ -1,6 +1,7 @@
 //! Reads files of cases. A mistake in one case, or in one file, leaves the others readable.
 
 pub(crate) mod delimited;
+mod found;
 mod gherkin;
 mod headings;
 mod keywords;
@@ -16,6 +17,7 @@ use std::path::{Path, PathBuf};
 
 use encoding_rs::{Encoding, UTF_8};
 
+use self::found::Found;
 use self::headings::Headings;
 use self::sheet::Sheet;
 use self::table::Layout;
@@ -44,7 +46,7 @@ pub struct CaseFile {
     pub path: PathBuf,
     pub cases: Vec<Case>,
     pub problems: Vec<Problem>,
-    /// What was passed over.
+    /// Notes on the sheets and columns that were not read.
     pub notes: Vec<String>,
     pub(crate) source: Source,
 }
@@ -56,24 +58,6 @@ pub(crate) enum Source {
     Delimited(Sheet, Layout, u8),
     #[default]
     Other,
-}
-
-#[derive(Default)]
-struct Found {
-    cases: Vec<Case>,
-    problems: Vec<Problem>,
-    notes: Vec<String>,
-}
-
-impl Found {
-    fn problem(&mut self, place: String, case: Option<String>, message: String) {
-        self.problems.push(Problem {
-            file: String::new(),
-            place: Some(place),
-            case: case.filter(|id| !id.is_empty()),
-            message,
-        });
-    }
 }
 
 /// Each file once. Cases that share an id are all left out, as no result could say which it is for.
@@ -178,7 +162,7 @@ fn parse(path: &Path, options: &ReadOptions, found: &mut Found) -> Result<Source
 }
 
 impl Case {
-    /// What it lacks to be a test.
+    /// Says what the case lacks to be a test, such as an expected result.
     pub(crate) fn gap(&self) -> Option<&'static str> {
         let lacks = |section| self.variants.iter().any(|variant| !variant.has(section));
         match () {

@@ -4,10 +4,11 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use super::found::Found;
 use super::gherkin::cells;
 use super::headings::{Field, Headings, id_and_title, tags};
 use super::sheet::Sheet;
-use super::{Found, table};
+use super::table;
 use crate::case::{Case, Section, Variant, tidy};
 use crate::limits;
 
@@ -23,9 +24,9 @@ struct Reader<'r> {
     found: &'r mut Found,
     case: Case,
     variant: Variant,
-    /// What the next lines are.
+    /// The field that the next lines belong to.
     field: Option<Field>,
-    /// Of the heading that began the case.
+    /// The level of the heading that began the case.
     level: Option<usize>,
 }
 
@@ -101,7 +102,7 @@ impl Reader<'_> {
             .or(line.strip_prefix('【').and_then(|rest| rest.split_once('】')))
             .unwrap_or((line, ""));
         let is_labelled = label.len() < line.len() || is_heading || marks.is_empty();
-        let field = self.headings.field(label).map(|(field, _)| field).filter(|_| is_labelled);
+        let field = if is_labelled { self.headings.field(label).map(|(field, _)| field) } else { None };
         // "status: PAID" and "type: vip" are what a section says, and end none.
         let is_content = matches!(self.field, Some(Field::Text(_)))
             && !is_heading
@@ -116,8 +117,8 @@ impl Reader<'_> {
                 }
                 _ => !is_apart && (!self.variant.has(Section::Expected) || id_and_title(rest.trim()).is_none()),
             };
-        match (field.filter(|_| !is_content), id_and_title(line).filter(|_| is_heading || is_apart && marks.is_empty()))
-        {
+        let start = if is_heading || is_apart && marks.is_empty() { id_and_title(line) } else { None };
+        match (if is_content { None } else { field }, start) {
             (Some(field), _) => {
                 if matches!(field, Field::Id | Field::Title) && !self.variant.lines.is_empty()
                     || field == Field::Id && !self.case.id.is_empty()

@@ -25,7 +25,7 @@ pub(super) struct Activity {
     pub url: String,
     pub is_loading: bool,
     pub has_crashed: bool,
-    /// Of the latest document.
+    /// The HTTP status of the latest document.
     pub status: Option<u16>,
     /// Why the latest document did not come.
     pub failure: Option<String>,
@@ -38,7 +38,7 @@ pub(super) struct Activity {
     lost: Vec<PageRequest>,
     /// Whether a step has acted on this document. Until then, no request is a step's write.
     pub is_acted_on: bool,
-    /// By their paths.
+    /// The paths of the requests that the page repeats in the background.
     polls: HashSet<String>,
     /// The document's requests for scripts and data that have failed, and not succeeded since.
     pub failed: Vec<PageRequest>,
@@ -190,7 +190,7 @@ impl Activity {
             self.polls.insert(without_query(&request.url).into());
         }
         // The page may call off a request itself.
-        let error = error.filter(|_| request.status.is_none() && with["canceled"] != true);
+        let error = if request.status.is_none() && with["canceled"] != true { error } else { None };
         self.failed.retain(|earlier| earlier.url != request.url);
         if !is_document && (error.is_some() || request.status >= Some(400)) && self.failed.len() < REQUESTS_KEPT {
             self.failed.push(PageRequest { error: error.clone(), ..request.clone() });
@@ -217,10 +217,12 @@ impl Activity {
         }
     }
 
-    /// What the page sets itself stands.
+    /// Adds the service's headers to a paused request. A header that the page has set itself is kept.
     fn with_headers(&self, paused: &Value) -> Value {
         let (request, mut answer) = (&paused["request"], json!({"requestId": paused["requestId"]}));
-        if let Some(own) = request["headers"].as_object().filter(|_| self.is_own(&plain(&request["url"]))) {
+        if self.is_own(&plain(&request["url"]))
+            && let Some(own) = request["headers"].as_object()
+        {
             let added =
                 self.headers.iter().filter(|(name, _)| own.keys().all(|other| !other.eq_ignore_ascii_case(name)));
             let all = own

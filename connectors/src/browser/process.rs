@@ -40,7 +40,8 @@ const QUIET: [&str; 12] = [
     "--password-store=basic",
     "--use-mock-keychain",
 ];
-/// Its input ends when skillflow does, even by `kill -9`. It then ends the browser and removes the profile.
+/// A script that runs the browser. Its input closes when skillflow ends, even by `kill -9`, and it then stops the browser and
+/// removes the profile.
 #[cfg(unix)]
 const WATCHER: &str = r#"profile=$1; shift; "$@" </dev/null & exec 2>/dev/null
 read -r _; kill -9 $!; wait; command -p rm -rf "$profile" || { command -p sleep 1; command -p rm -rf "$profile"; }; kill -9 0"#;
@@ -89,7 +90,10 @@ impl Launch {
         let mut command = watched(&program, &profile);
         command.args(QUIET).args(["--remote-debugging-port=0", "--no-startup-window"]);
         command.arg(format!("--user-data-dir={}", profile.path().display())).env("TMPDIR", profile.path());
-        command.args(["--headless", "--disable-gpu"].iter().filter(|_| !self.is_shown)).args(&self.arguments);
+        if !self.is_shown {
+            command.args(["--headless", "--disable-gpu"]);
+        }
+        command.args(&self.arguments);
         let spawned = command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::piped()).spawn();
         let (child, (lives, has_ended)) = (spawned.map_err(|cause| failed(cause.to_string()))?, mpsc::channel());
         let mut process = Process { child, has_ended: has_ended.into(), _profile: profile };

@@ -9,9 +9,10 @@ use skillflow_registry::formats::is_json;
 use skillflow_registry::{Formula, Shape};
 
 use super::content::{Content, declared_type, is_file};
-use super::{Given, styles};
+use super::placement::Given;
+use super::styles;
 
-/// Of several that an operation takes, the first is used.
+/// How a body is encoded. If an operation takes several encodings, the first in this list is used.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Encoding {
     Json,
@@ -45,7 +46,7 @@ pub(super) enum Encoded {
     Nothing,
     /// It is still to be encoded in the charset of the body's type.
     Text(String),
-    /// With their content type.
+    /// A content type, and the bytes.
     Bytes(String, Vec<u8>),
 }
 
@@ -53,7 +54,7 @@ pub(super) fn object(fields: &[Given]) -> Value {
     fields.iter().map(|given| (given.name, given.value.clone())).collect()
 }
 
-/// As [`object`] would be written, without a copy of each value.
+/// Gives the JSON text of [`object`], without copying each value first.
 fn json_object(fields: &[Given]) -> String {
     let mut writer = serde_json::Serializer::new(Vec::with_capacity(128));
     writer.collect_map(fields.iter().map(|given| (given.name, given.value))).expect("JSON values with names");
@@ -117,7 +118,7 @@ fn form_pairs(given: Given) -> Vec<String> {
 
 /// The parts that one field of a multipart body becomes: one for each item of a list, unless its style joins them.
 fn parts(field: Given) -> Vec<(String, Shape, Value)> {
-    let item = field.shape.item().filter(|_| field.value.is_array()).unwrap_or(field.shape);
+    let item = if field.value.is_array() { field.shape.item().unwrap_or(field.shape) } else { field.shape };
     let mut parts: Vec<_> = match field.value {
         whole if goes_as_json(field) && !is_file(item) => vec![(field.name.to_owned(), field.shape, whole.clone())],
         _ if field.has_a_style() && !is_file(item) => {

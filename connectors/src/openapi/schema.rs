@@ -8,8 +8,9 @@ use regex::Regex;
 use serde_json::{Map, Value, json};
 use skillflow_registry::{JsonType, Shape};
 
-use super::operation::members;
-use super::{Document, unique};
+use super::Document;
+use super::names::members;
+use super::names::unique;
 
 /// Swagger 2.0 documents say it in prose. "May be" and examples do not count.
 static SAYS_BASE64: LazyLock<Regex> = LazyLock::new(|| {
@@ -220,7 +221,8 @@ fn modernise(schema: &Value, out: &mut Map<String, Value>) {
         out.extend(branches.map(|branches| ("anyOf".to_owned(), branches)));
     }
     // YAML reads the `1` of a list of texts as a number. How `1.10` was spelt is lost.
-    match out.get_mut("enum").and_then(Value::as_array_mut).filter(|_| schema["type"] == "string") {
+    match out.get_mut("enum").and_then(Value::as_array_mut) {
+        _ if schema["type"] != "string" => {}
         Some(choices) if choices.iter().any(Value::is_f64) => drop(out.shift_remove("enum")),
         Some(choices) => {
             let unquoted = choices.iter_mut().filter(|choice| choice.is_number() || choice.is_boolean());

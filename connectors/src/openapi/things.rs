@@ -6,6 +6,7 @@ use heck::{ToSnakeCase, ToUpperCamelCase};
 use serde_json::Value;
 use skillflow_registry::{EACH_ITEM, Field, HANDLES, JsonType, Shape, envelope_content, naming_metadata, open_content};
 
+use super::names::singular;
 use super::rpc::Procedure;
 use super::schema::Definitions;
 use crate::Endpoint;
@@ -14,9 +15,9 @@ const ENVELOPE_DEPTH: usize = 4;
 
 pub(super) struct Thing<'a> {
     pub name: String,
-    /// Its key in `$defs`.
+    /// The key of the thing's schema in `$defs`.
     pub definition: Option<&'a str>,
-    /// They are empty if its document leaves them open. It is then taken to have an `id`.
+    /// The thing's fields. If the document declares none, this is empty, and the thing is assumed to have an `id`.
     pub fields: Vec<Field<'a>>,
     /// The positions of the endpoints that return it.
     pub returned_by: Vec<usize>,
@@ -48,12 +49,12 @@ pub(super) fn find<'a>(
     let (mut by_name, mut by_fields) = (HashMap::<String, usize>::new(), HashMap::new());
     for (at, (shape, fields, path)) in found {
         // One open schema stands for things of every kind, so only the path tells them apart.
-        let definition = definition_of(shape.schema(), definitions).filter(|_| !fields.is_empty());
+        let definition = if fields.is_empty() { None } else { definition_of(shape.schema(), definitions) };
         let mut names: Vec<_> = fields.iter().map(|field| field.name).collect();
         names.sort_unstable();
         let name =
             definition.map_or_else(|| collection_name(&endpoints[at].path), |key| definitions.titles[key].clone());
-        let alike = by_fields.get(&names).filter(|_| definition.is_none() && names.len() > 2);
+        let alike = if definition.is_none() && names.len() > 2 { by_fields.get(&names) } else { None };
         // A procedure that is named for a thing may return something else, such as several lists.
         let has_a_field_of = |thing: &&usize| {
             let known = &things[**thing].fields;
@@ -103,7 +104,8 @@ fn unwrap(mut shape: Shape<'_>) -> Option<(Shape<'_>, Vec<Field<'_>>, Vec<&str>)
 fn definition_of<'a>(schema: &'a Value, definitions: &'a Definitions) -> Option<&'a str> {
     let sole = |keyword| {
         let mut parts = schema[keyword].as_array()?.iter().filter(|part| part["type"] != "null");
-        parts.next().filter(|_| parts.next().is_none())
+        let first = parts.next()?;
+        parts.next().is_none().then_some(first)
     };
     match schema["$ref"].as_str().and_then(|reference| reference.strip_prefix("#/$defs/")) {
         Some(key) => {
@@ -120,21 +122,6 @@ fn collection_name(path: &str) -> String {
     }
     let collection = path.rsplit('/').find(|segment| !segment.is_empty() && !segment.contains('{')).unwrap_or("result");
     singular(collection).to_upper_camel_case()
-}
-
-pub(super) fn singular(word: &str) -> String {
-    let endings = [
-        ("ies", "y"),
-        ("sses", "ss"),
-        ("ches", "ch"),
-        ("uses", "us"),
-        ("xes", "x"),
-        ("ss", "ss"),
-        ("us", "us"),
-        ("s", ""),
-    ];
-    let replaced = endings.iter().find_map(|(plural, one)| Some(format!("{}{one}", word.strip_suffix(plural)?)));
-    replaced.unwrap_or_else(|| word.to_owned())
 }
 
 fn field<'a>(fields: &[Field<'a>], snake_name: &str) -> Option<Field<'a>> {
@@ -154,7 +141,7 @@ fn field<'a>(fields: &[Field<'a>], snake_name: &str) -> Option<Field<'a>> {
 
 /// A parameter, as far as it tells which field it takes.
 pub(super) struct Wanted {
-    /// In snake case.
+    /// The name, in snake case.
     pub name: String,
     pub is_integer: bool,
 }

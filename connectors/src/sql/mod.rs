@@ -1,6 +1,7 @@
 //! Read-only SQL as skills. A parser admits the statement, and the database runs it unable to write.
 
 mod database;
+mod fetch;
 mod mysql;
 mod postgres;
 mod query;
@@ -18,7 +19,7 @@ pub use self::query::Query;
 pub struct SqlSkill {
     pub spec: SkillSpec,
     database: Arc<Database>,
-    /// With none, each step brings its own.
+    /// The skill's query. It is `None` for `query_database`, where each step gives its own.
     query: Option<Query>,
     /// Whether the output is the only row, and not a list of rows.
     one_row: bool,
@@ -78,7 +79,7 @@ impl Skill for SqlSkill {
     }
 
     fn objection(&self, input: &str, value: &Value) -> Option<String> {
-        self.database.admit(value.as_str().filter(|_| self.query.is_none() && input == "sql")?).err()
+        if self.query.is_none() && input == "sql" { self.database.admit(value.as_str()?).err() } else { None }
     }
 
     async fn call(&self, cx: &Context, inputs: Map<String, Value>) -> Result<Value> {

@@ -27,7 +27,7 @@ pub(super) struct Identities<'p> {
 }
 
 impl Auth {
-    /// As an identity writes it, given how to write a value. It is `None` if one of them cannot be written.
+    /// Writes the credentials as an identity, using `write` for each value. Gives `None` if a value cannot be written.
     pub fn written(&self, mut write: impl FnMut(&Term) -> Option<Value>) -> Option<Value> {
         Some(match self {
             Self::Bearer(token) => json!({"bearer": write(token)?}),
@@ -93,8 +93,10 @@ impl<'p> Identities<'p> {
         let is_fixed = |piece: &Term| {
             piece.value().is_some() || matches!(piece.kind(), Kind::Variable(own) if own.values.len() == 1)
         };
-        auth.written(|term| term.pieces().iter().all(is_fixed).then_some(Value::Null))
-            .filter(|_| *auth != Auth::Cookies)?;
+        let has_fixed_values = auth.written(|term| term.pieces().iter().all(is_fixed).then_some(Value::Null)).is_some();
+        if !has_fixed_values || *auth == Auth::Cookies {
+            return None;
+        }
         let written = auth.written(|term| {
             let piece = |piece: Term| match piece.kind() {
                 Kind::Variable(variable) => settings.in_configuration(variable),

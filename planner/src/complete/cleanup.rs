@@ -63,11 +63,11 @@ pub(crate) fn is_cleaned_up(catalogue: &Catalogue, maker: &dyn Skill) -> bool {
     remover(catalogue, maker).is_some_and(|remover| key_inputs(maker, remover.as_ref()).is_some())
 }
 
-/// The path of its operation, with `{}` for each slot.
+/// The path of the skill's operation, with `{}` for each slot.
 fn route(skill: &dyn Skill) -> String {
     let operation = skill.operation().unwrap_or_default();
     let path = operation.split_once(' ').map_or("", |(_, path)| path).trim_end_matches('/');
-    path.split('/').map(|segment| if is_slot(segment) { "{}" } else { segment }).collect::<Vec<_>>().join("/")
+    skillflow_registry::without_slot_names(path)
 }
 
 enum Key {
@@ -209,7 +209,11 @@ fn roots(plan: &Plan, step: &Step) -> BTreeSet<String> {
         );
         for name in names_read_by(step) {
             let producer = plan.all_steps().find(|step| step.outputs_as.as_ref() == Some(&name));
-            open.extend(producer.filter(|_| roots.insert(name)));
+            if let Some(producer) = producer
+                && roots.insert(name)
+            {
+                open.push(producer);
+            }
         }
     }
     roots

@@ -37,7 +37,7 @@ pub(crate) struct ModelDraft<'p> {
     like: Option<Plan>,
     file: Option<PathBuf>,
     /// The answers in words, which the model must read.
-    answers: Vec<Answer>,
+    answers: Vec<TesterAnswer>,
     /// The rules that a person has waived.
     waived: Vec<String>,
     is_reviewed: bool,
@@ -45,7 +45,7 @@ pub(crate) struct ModelDraft<'p> {
 }
 
 #[derive(Clone)]
-struct Answer {
+struct TesterAnswer {
     question: Question,
     /// Where the answer stands in the redacted text of the request.
     span: Range<usize>,
@@ -67,13 +67,13 @@ struct Turn {
     /// The answers that the model had then.
     answers: Vec<String>,
     chosen: Option<Chosen>,
-    /// Its last reply that could be read.
+    /// The model's last reply that could be parsed.
     reply: Option<Value>,
     /// What was still wrong when it had no more tries.
     faults: Vec<Fault>,
     /// For each step that expects any 4xx, its position and the status that a trial run saw.
     narrowed: Vec<(usize, u16)>,
-    /// What trial runs saw on pages.
+    /// The controls that trial runs saw on pages.
     seen_controls: Vec<Control>,
 }
 
@@ -161,14 +161,14 @@ impl<'p> ModelDraft<'p> {
 
     /// Takes an answer to the open question of this id.
     pub fn store(&mut self, id: &str, answer: &str, is_by_person: bool) {
-        match id.strip_prefix(ALLOW).filter(|_| answer == YES) {
-            Some(rule) => self.waived.push(rule.to_owned()),
-            None if id == REVIEW => self.is_reviewed = true,
-            None => {
+        match id.strip_prefix(ALLOW) {
+            Some(rule) if answer == YES => self.waived.push(rule.to_owned()),
+            _ if id == REVIEW => self.is_reviewed = true,
+            _ => {
                 let asked = self.last_read().outcome().questions.into_iter().find(|question| question.id == id);
                 let question = asked.unwrap_or_else(|| Question::new(id.into(), QuestionKind::Doubt, ""));
                 let span = self.redacted.add(answer, false, self.planner);
-                self.answers.push(Answer { question, span, is_by_person });
+                self.answers.push(TesterAnswer { question, span, is_by_person });
                 // A waiver or a review was a person's word on the plan as it was.
                 (self.waived, self.is_reviewed) = (Vec::new(), false);
             }

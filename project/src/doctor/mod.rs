@@ -13,7 +13,7 @@ use crate::{Project, init, model};
 
 const PATIENCE: Duration = Duration::from_secs(15);
 
-/// From best to worst.
+/// The result of one check, ordered from best to worst.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Health {
     Fine,
@@ -90,7 +90,9 @@ impl Project {
         };
         verdicts.extend(missing.into_iter().map(add));
         let payer = specs.iter().find(|spec| init::takes_payment(spec, ""));
-        if let Some(payer) = payer.filter(|_| specs.iter().all(|spec| spec.group.as_deref() != Some("payment"))) {
+        if let Some(payer) = payer
+            && specs.iter().all(|spec| spec.group.as_deref() != Some("payment"))
+        {
             let help = format!("if `{0}` pays, add group = \"payment\" under [skills.{0}]", payer.name);
             verdicts.push((
                 Health::Doubtful,

@@ -7,17 +7,13 @@ use skillflow_plan::{FromMatrix, Source, Step};
 use skillflow_registry::plain;
 
 use super::{Sketch, follows, guessed, said};
-use crate::actions::{Given, Match, is_a_quantity};
+use crate::actions::{Given, Match};
 use crate::vocabulary::{Field, Form};
 use crate::words::{Label, Role, Words};
 use crate::{DoubtKind, Lesson};
 
 /// The length of the `-${run.id}` at the end of a made-up name.
 const RUN_ID_CHARS: u64 = 9;
-
-pub(crate) fn value_at<'s>(step: &'s Step, field: &Field) -> Option<&'s Value> {
-    field.path[1..].iter().try_fold(step.input(&field.path[0])?, |value, name| value.get(name))
-}
 
 pub(crate) fn set(step: &mut Step, field: &Field, value: Value, source: Source) {
     // A server may take plain text for base64, and store other bytes.
@@ -60,10 +56,10 @@ impl Sketch<'_> {
 
             let is_needed = field.is_required && !skill.spec.defaults.contains_key(&field.path[0])
                 || self.request.lessons.contains(&Lesson::Needs(found.skill, at));
-            if value_at(step, field).is_some() || skill.takes_a_thing_by(field) {
+            if field.value_in(step).is_some() || skill.takes_a_thing_by(field) {
                 continue;
             }
-            let counted = things.iter().find(|thing| self.things[**thing].count.is_some() && is_a_quantity(field));
+            let counted = things.iter().find(|thing| self.things[**thing].count.is_some() && field.is_a_quantity());
             let value =
                 if let Some(count) = counted.and_then(|thing| Rc::make_mut(&mut self.things[*thing]).count.take()) {
                     Some((count.value, said(count.text, "the number of things that were picked")))
@@ -73,8 +69,8 @@ impl Sketch<'_> {
                     self.supplied(found, field, things, &id, round)
                 } else {
                     // A login after a registration is for that account.
-                    self.earlier(found, field, things)
-                        .filter(|_| skill.verb == Role::LogIn && field.schema.get("default").is_none())
+                    let is_for_the_account = skill.verb == Role::LogIn && field.schema.get("default").is_none();
+                    if is_for_the_account { self.earlier(found, field, things) } else { None }
                 };
             value.into_iter().for_each(|(value, source)| set(step, field, value, source));
         }
@@ -151,7 +147,7 @@ impl Sketch<'_> {
                 |own: &&Field| own.name() == field.name() || own.entity.is_some() && own.entity == field.entity;
             let is_related =
                 things.last().is_none_or(|thing| call.made == Some(*thing) || call.things.last() == Some(thing));
-            let value = value_at(&call.step, self.words.inputs(call.skill).iter().find(is_alike)?)?;
+            let value = self.words.inputs(call.skill).iter().find(is_alike)?.value_in(&call.step)?;
             (is_related
                 && (field.form == Form::Text || things.is_empty() || self.words[found.skill].verb == Role::Update))
                 .then(|| value.clone())
@@ -172,24 +168,25 @@ impl Sketch<'_> {
         if self.request.validator.variables.resolved().contains_key(field.name()) {
             return Some((format!("$vars.{}", field.name()).into(), follows("the variable of its name")));
         }
-        if let Some(earlier) = self.earlier(found, field, things).filter(|_| !skill.creates()) {
+        if !skill.creates()
+            && let Some(earlier) = self.earlier(found, field, things)
+        {
             if skill.is_write() && !matches!(skill.verb, Role::Update | Role::Delete | Role::LogIn) {
                 self.guess(format!("`{}` is given the `{}` of an earlier step", skill.name, field.name()));
             }
             return Some(earlier);
         }
         let number = 1 + self.calls.iter().filter(|call| call.skill == found.skill).count().max(round);
-        let first_choice = field
-            .choices
-            .first()
-            .filter(|_| self.is_set_up || field.choices.len() == 1)
-            .map(|(value, _)| value.clone());
+        let first_choice = match &field.choices[..] {
+            [(first, _), others @ ..] if self.is_set_up || others.is_empty() => Some(first.clone()),
+            _ => None,
+        };
         let Some(value) = field
             .schema
             .get("default")
             .cloned()
             .or(first_choice)
-            .or_else(|| made_up(field, number, !field.is_required).filter(|_| skill.creates()))
+            .or_else(|| if skill.creates() { made_up(field, number, !field.is_required) } else { None })
         else {
             self.ask_for(id, field, format!("What `{}` should `{}` use?", field.name(), skill.name));
             return None;

@@ -13,13 +13,13 @@ use serde_json::{Map, Value};
 use skillflow_plan::{Assert, Source, SourceKind, Step};
 use skillflow_validator::{Path, RESERVED_NAMES};
 
-pub(crate) use self::inputs::{set, value_at};
+pub(crate) use self::inputs::set;
 pub(crate) use self::wiring::Why;
 use crate::pages::Browser;
 use crate::split::{Clause, Section, labels};
 use crate::vocabulary::Vocabulary;
 use crate::words::{Label, Token, Words};
-use crate::{Answer, Doubt, DoubtKind, Request};
+use crate::{Doubt, DoubtAnswer, DoubtKind, Request};
 
 /// Among inexact readings, a word with no place counts as much as this many guesses.
 pub(crate) const UNPLACED_WEIGHT: usize = 2;
@@ -167,7 +167,7 @@ impl<'r> Sketch<'r> {
     }
 
     /// The answers to a question with their texts, the latest first.
-    pub fn answers(&self, id: &str) -> impl Iterator<Item = (&'r Answer, &'r str)> {
+    pub fn answers(&self, id: &str) -> impl Iterator<Item = (&'r DoubtAnswer, &'r str)> {
         let own = self.request.answers.iter().rev().filter(move |answer| answer.id == id);
         own.map(|answer| (answer, &self.request.text[answer.span.clone()]))
     }
@@ -226,10 +226,9 @@ impl<'r> Sketch<'r> {
             return name.clone();
         }
         let skill = &self.words[self.calls[call].skill];
-        let of_kind = skill
-            .returns
-            .filter(|_| skill.list.is_none() && (skill.makes || !skill.is_write()))
-            .map(|kind| self.words.kinds[kind].name.to_snake_case());
+        let is_named_by_kind = skill.list.is_none() && (skill.makes || !skill.is_write());
+        let kind = if is_named_by_kind { skill.returns } else { None };
+        let of_kind = kind.map(|kind| self.words.kinds[kind].name.to_snake_case());
         // `cancel_order` gives `$cancel`, and `get_balance` gives `$balance`.
         let of_skill = skill
             .spec
@@ -305,7 +304,7 @@ impl<'r> Sketch<'r> {
                 && self.calls[*call].step.expect_error.is_none()
         };
         let users = self.latest_calls().filter(|(_, call)| call.things.contains(&thing)).map(|(at, _)| at);
-        let Some(call) = own.giver.into_iter().chain(users).find(has_it).filter(|_| given.is_none()) else {
+        let (Some(call), None) = (own.giver.into_iter().chain(users).find(has_it), &given) else {
             return given;
         };
         let path = Path::of(&self.words[self.calls[call].skill].spec.path_to(entity)?);

@@ -14,7 +14,7 @@ const LONGEST_GAP: usize = 6;
 /// The words between two joints, such as a comma or "and".
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Clause {
-    /// Its place in the text, from 1. A question about it has the id `clause` with this number.
+    /// The clause's position in the text, counted from 1. A question about the second clause has the id `clause2`.
     pub number: usize,
     pub tokens: Vec<Token>,
     /// The joint before it. The first clause of a line has none.
@@ -86,7 +86,7 @@ pub(crate) fn clauses(dictionary: &Dictionary, text: &str, within: Range<usize>)
             (Some(Number::OfStep(own)), Some(Number::OfStep(other))) => own == other,
             _ => false,
         };
-        let at = all.iter().rposition(is_its_step).filter(|_| section == Section::Expected);
+        let at = if section == Section::Expected { all.iter().rposition(is_its_step) } else { None };
         let at = at.map_or(all.len(), |at| at + 1);
         all.splice(at..at, in_order(line));
     }

@@ -12,7 +12,7 @@ use crate::{Context, Result, cookies};
 
 #[derive(Default)]
 pub struct Login {
-    /// For every request to the site's origin.
+    /// The headers for every request to the site's origin.
     pub headers: BTreeMap<String, String>,
     pub query: Vec<(String, String)>,
     pub cookies: Vec<Cookie>,
@@ -46,7 +46,7 @@ impl Context {
         });
         let mut headers: http::HeaderMap = inherited.map(|(name, value)| (name.clone(), value.clone())).collect();
         let (mut login, mut kept) = (Login::default(), Vec::new());
-        if let Some(identity) = identity.filter(|_| !is_guest) {
+        if !is_guest && let Some(identity) = identity {
             headers.extend(identity.headers.clone());
             login.query.clone_from(&identity.query);
             if let Some(Lease { grant, .. }) = self.lease().await? {

@@ -76,7 +76,7 @@ pub fn end(run: &RunReport) -> String {
     format!("{}<script type=\"module\">\n{}</script>\n", block("run", run), String::from_iter(lines))
 }
 
-/// With no `<` in it, no text can end the block.
+/// Writes data as a script element. Each `<` is escaped, so that no text can end the element.
 fn block(class: &str, data: &impl Serialize) -> String {
     let mut json = Vec::with_capacity(8 << 10);
     data.serialize(&mut Serializer::with_formatter(&mut json, KeepDigits)).expect("a report is plain data");
@@ -102,5 +102,22 @@ fn write_whole(writer: &mut (impl Write + ?Sized), number: i128) -> io::Result<(
         CompactFormatter.write_i64(writer, number as i64)
     } else {
         write!(writer, "\"\u{fdd0}{number}\"")
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::block;
+
+    #[test]
+    fn data_cannot_end_its_script_element() {
+        assert_eq!(block("case", &json!("</script>")).matches("</script>").count(), 1);
+    }
+
+    #[test]
+    fn only_an_integer_that_javascript_would_round_becomes_text() {
+        assert!(block("case", &json!([7, 9_007_199_254_740_993_u64])).contains("[7,\"\u{fdd0}9007199254740993\"]"));
     }
 }

@@ -17,9 +17,9 @@ use skillflow_registry::{Effect, ErrorKind, Exchange, JsonType, MASK, Notes, Rep
 use skillflow_validator::{Check, Op, Pages, Plan, REDIRECTS, Scope, Step, Template, limits};
 
 use self::sent::Sent;
-use crate::answer::{Answer, Source};
 use crate::bus::View;
 use crate::call::acts_unseen;
+use crate::step_result::{Source, StepResult};
 use crate::{AssertReport, Call, CallError, CallReport, CaseId, Outcome, RunInfo, Verdict};
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
@@ -27,6 +27,8 @@ const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
 const LAST_POLL: Duration = Duration::from_secs(1);
 const EXCHANGES_KEPT: usize = 1_000;
 const WARNINGS_KEPT: usize = 10;
+/// A float holds every integer below this size exactly.
+const EXACT_INTEGERS: f64 = (1_u64 << f64::MANTISSA_DIGITS) as f64;
 
 /// What a step needs from its case.
 pub(crate) struct Setting<'a> {
@@ -81,7 +83,7 @@ pub(crate) struct StepRun {
     last_began: Option<Duration>,
     /// When the refusals to retry on began.
     refused_since: Option<Duration>,
-    /// Of a clean-up step, which goes on to its other items.
+    /// The first failure of a clean-up step, which goes on with its other items after a failure.
     first_failure: Option<Ending>,
     pauses: u32,
     pub started: Duration,
@@ -91,7 +93,7 @@ pub(crate) struct StepRun {
     sent: Sent,
     /// How the numbers in `inputs` were written where they came from.
     spellings: Spellings,
-    pub answers: Vec<Answer>,
+    pub answers: Vec<StepResult>,
     pub exchanges: VecDeque<Arc<Exchange>>,
     pub exchanges_dropped: usize,
     /// Each warning once, and the log of the last call.
@@ -201,7 +203,7 @@ impl StepRun {
     }
 
     /// A step of an earlier run, as far as clean-up needs it.
-    pub fn as_it_ended(items: Vec<Option<Item>>, made: usize, answers: Vec<Answer>) -> Self {
+    pub fn as_it_ended(items: Vec<Option<Item>>, made: usize, answers: Vec<StepResult>) -> Self {
         Self { listed: !items.is_empty(), items, made, answers, ..Self::default() }
     }
 
@@ -277,13 +279,16 @@ impl StepRun {
             self.needless = Some(format!("`{}` has done that already", other.label));
             self.current += 1;
         }
-        let needless = self.needless.take().filter(|_| self.answers.is_empty());
-        Next::End(self.first_failure.take().or(needless.map(Ending::Skipped)).unwrap_or(Ending::Passed))
+        let ending = match self.needless.take() {
+            Some(reason) if self.answers.is_empty() => Ending::Skipped(reason),
+            _ => Ending::Passed,
+        };
+        Next::End(self.first_failure.take().unwrap_or(ending))
     }
 
     fn resolve_inputs(&mut self, at: &Setting) -> Result<(), String> {
         let (mut inputs, bus) = (Map::new(), at.bus.with_item(self.item()));
-        let sent = Sent::of(at, &bus)?;
+        let sent = Sent::of(at.step, &bus, at.is_resumed)?;
         for (name, template) in &at.step.inputs {
             let value = template.resolve(&bus).map_err(|cause| format!("the input `{name}` has no value: {cause}"))?;
             if at.is_resumed && !at.step.passes_on() && value.to_string().contains(MASK) {
@@ -347,7 +352,7 @@ impl StepRun {
         {
             return next;
         }
-        let last = exchanges.last().filter(|_| at.step.cleanup && at.step.expect_error.is_none());
+        let last = if at.step.cleanup && at.step.expect_error.is_none() { exchanges.last() } else { None };
         if last.is_some_and(|last| at.is_gone(last)) {
             self.needless = Some("it is gone already".into());
             return self.next_item(at);
@@ -418,9 +423,9 @@ impl StepRun {
         self.exchanges_dropped += self.exchanges.drain(..excess).count();
     }
 
-    fn answer(&self, output: Value, exchanges: Vec<Arc<Exchange>>, at: &Setting) -> Answer {
+    fn answer(&self, output: Value, exchanges: Vec<Arc<Exchange>>, at: &Setting) -> StepResult {
         let inputs = if at.step.skill.spec().effect == Effect::Write { self.inputs.clone() } else { Map::new() };
-        Answer {
+        StepResult {
             item: self.item().cloned(),
             inputs,
             output: output.into(),
@@ -431,7 +436,7 @@ impl StepRun {
     }
 
     /// Keeps the answer of the item in hand with what the step captures from it, and goes on to the next item.
-    fn accept(&mut self, mut answer: Answer, at: &Setting) -> Next {
+    fn accept(&mut self, mut answer: StepResult, at: &Setting) -> Next {
         let captured = capture::capture_all(&at.step.captures, &mut answer, self.notes.reply_text.take().as_deref());
         self.keep_answer(answer, at);
         match captured {
@@ -478,14 +483,18 @@ impl StepRun {
     /// Whether it passed.
     fn keep_verdict(&mut self, report: AssertReport) -> bool {
         let passed = report.outcome == Verdict::Passed;
-        self.own_assert = Some(AssertReport { item: self.item_index().filter(|_| !passed), ..report });
+        let item = if passed { None } else { self.item_index() };
+        self.own_assert = Some(AssertReport { item, ..report });
         passed
     }
 }
 
 /// 2.0 is 2 to a tester, but not to serde.
 fn as_declared(value: Value, name: &str, step: &Step) -> Value {
-    let whole = value.as_f64().filter(|float| value.is_f64() && float.fract() == 0.0 && float.abs() < 2_f64.powi(53));
+    let whole = value.as_f64().filter(|float| value.is_f64() && float.fract() == 0.0 && float.abs() < EXACT_INTEGERS);
     let wants_integer = || step.skill.spec().input(name).is_some_and(|input| !input.shape.may_be(JsonType::Number));
-    whole.filter(|_| wants_integer()).map_or(value, |float| (float as i64).into())
+    match whole {
+        Some(float) if wants_integer() => (float as i64).into(),
+        _ => value,
+    }
 }

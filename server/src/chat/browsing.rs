@@ -10,9 +10,9 @@ use skillflow_registry::{MASK, Masker};
 
 use super::Chat;
 use super::written::behind_their_cases;
-use crate::refusal::Result;
+use crate::error::Result;
 
-/// Of each origin.
+/// The most example sentences from each source.
 const EXAMPLES: usize = 12;
 
 /// A file under `plans/`, with its secrets masked.

@@ -11,14 +11,14 @@ use tokio::sync::Mutex;
 use super::running::JOBS;
 use super::{Chat, Turn};
 use crate::conversation::new_id;
+use crate::error::{ChatError, Code, Result};
 use crate::limits;
-use crate::refusal::{Code, Refusal, Result};
 
 /// The latest ones, by their ids.
 pub(super) type Proposals = Mutex<VecDeque<(String, Arc<Healing>)>>;
 
 impl Chat {
-    /// In the environment of that run.
+    /// Heals the conversation's last run, in the environment that the run used.
     pub(crate) async fn heal(&self, turn: Turn, changelog: String, answers: HashMap<String, String>) -> Result<Value> {
         let mut desk = self.desk(turn).await?;
         let unfailed = || Code::WrongState.because("this plan's last run did not fail; run it first");
@@ -64,7 +64,7 @@ impl Chat {
     }
 }
 
-impl From<HealError> for Refusal {
+impl From<HealError> for ChatError {
     fn from(error: HealError) -> Self {
         match error {
             HealError::Project(error) => error.into(),

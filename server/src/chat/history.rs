@@ -13,7 +13,7 @@ use skillflow_runner::{Event, Recorder};
 use super::Chat;
 use super::browsing::listed;
 use super::running::shown;
-use crate::refusal::{Code, Result};
+use crate::error::{Code, Result};
 use crate::store::{NewResult, NewRun, RunFilter};
 
 /// What `by` says of a run of the command line.
@@ -68,7 +68,7 @@ impl Chat {
         Ok(())
     }
 
-    /// The same page as `skillflow run --html` writes.
+    /// Gives the same page as `skillflow run --html` writes.
     pub(crate) async fn report(&self, run: &str) -> Result<String> {
         let strength = Some(self.store().run(run).await?["strength"].take()).filter(Value::is_object);
         let (mut page, mut recorder, mut end) = (html::START.to_owned(), Recorder::default(), None);

@@ -14,7 +14,7 @@ use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
 use super::extract::{Body, too_large};
-use crate::refusal::{Code, Refusal, Result};
+use crate::error::{ChatError, Code, Result};
 use crate::{Chat, limits};
 
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; connect-src 'self'; \
@@ -40,7 +40,7 @@ fn text(headers: &HeaderMap, name: impl header::AsHeaderName) -> Option<&str> {
     headers.get(name).map(|value| value.to_str().unwrap_or_default())
 }
 
-fn unauthorized() -> Refusal {
+fn unauthorized() -> ChatError {
     Code::Unauthorized.because("the access token is missing or wrong; send it as `Authorization: Bearer TOKEN`")
 }
 
@@ -114,7 +114,7 @@ pub(super) async fn authorize(State(guard): State<Arc<Guard>>, request: Request,
     if is_admitted { Ok(next.run(request).await) } else { Err(unauthorized()) }
 }
 
-/// For the page, whose event streams cannot send a header.
+/// Exchanges the access token for a cookie. The page needs that because its event streams cannot send a header.
 pub(super) async fn sign_in(
     State(guard): State<Arc<Guard>>,
     headers: HeaderMap,

@@ -1,6 +1,7 @@
 //! The chat's SQLite database. What a method has written is on disk when it returns.
 
 mod history;
+mod new_run;
 mod owners;
 mod results;
 mod runs;
@@ -16,13 +17,15 @@ use sqlx::types::Json;
 use sqlx::{SqlSafeStr, SqlitePool};
 
 pub(crate) use self::history::RunFilter;
+pub(crate) use self::new_run::{NewResult, NewRun};
 use self::owners::Owner;
-pub(crate) use self::results::NewResult;
-pub(crate) use self::runs::{NewRun, RunChange};
+pub(crate) use self::runs::RunChange;
 use crate::conversation::{Conversation, now};
-use crate::refusal::{Code, Refusal, Result};
+use crate::error::{ChatError, Code, Result};
 
-/// In order. One that is released never changes.
+/// How long a query waits while another process writes to the database.
+const BUSY_TIMEOUT: Duration = Duration::from_secs(30);
+/// The migrations, in order. Never change a migration that has been released.
 const MIGRATIONS: [&str; 3] = [
     include_str!("../../migrations/1_conversations.sql"),
     include_str!("../../migrations/2_suites.sql"),
@@ -35,7 +38,7 @@ pub(crate) struct Store {
     owner: Owner,
 }
 
-pub(crate) fn stale() -> Refusal {
+pub(crate) fn stale() -> ChatError {
     Code::Stale.because("the conversation has changed since that revision; look at it again")
 }
 
@@ -51,7 +54,7 @@ impl Store {
             .filename(&path)
             .create_if_missing(true)
             .journal_mode(SqliteJournalMode::Wal)
-            .busy_timeout(Duration::from_secs(30))
+            .busy_timeout(BUSY_TIMEOUT)
             .pragma("secure_delete", "fast");
         let pool = SqlitePoolOptions::new().max_connections(1).test_before_acquire(false).connect_with(options);
         let pool = pool.await.map_err(|cause| damaged(cause.to_string()))?;
@@ -74,7 +77,7 @@ impl Store {
         Ok(query.fetch_optional(&self.pool).await?.map(|Json(conversation)| conversation))
     }
 
-    /// Those of the ids that are stored, by their ids.
+    /// Gives the stored conversations that have these ids, by id.
     pub async fn find_all(&self, ids: &[&str]) -> Result<HashMap<String, Conversation>> {
         let query =
             sqlx::query_as("SELECT id, document FROM conversations WHERE id IN (SELECT value FROM json_each(?))");

@@ -4,8 +4,8 @@ use skillflow_plan::{Capture, ReplyPart};
 
 use super::Script;
 use super::calls::argument;
-use super::chai::{Assertion, json_at};
-use super::value::{Data, Js};
+use super::chai::json_at;
+use super::value::{Assertion, Data, Js};
 use crate::term::{Kind, Term};
 
 pub(super) fn part(step: usize, part: ReplyPart) -> Term {
@@ -67,7 +67,7 @@ impl Script<'_> {
         }
     }
 
-    /// As in `pm.response.to.be.success`.
+    /// Translates an assertion that is a property, such as `pm.response.to.be.success`.
     pub(super) fn response_property(&mut self, step: usize, name: &str) -> Option<Term> {
         let codes = [
             ("ok", 200),
@@ -94,7 +94,7 @@ impl Script<'_> {
         })
     }
 
-    /// As in `pm.response.to.have.status(200)`.
+    /// Translates an assertion that is a call, such as `pm.response.to.have.status(200)`.
     pub(super) fn response_assertion(&mut self, step: usize, assertion: &Assertion, name: &str, arguments: &[Js]) {
         let (first, text) = (argument(arguments, 0), part(step, ReplyPart::Text));
         let is_json = text.clone().apply("is_json");

@@ -10,10 +10,10 @@ const MOST_LEVELS: usize = 400;
 pub(super) struct Syntax {
     /// The name of its rule in tree-sitter's grammar of JavaScript.
     pub kind: String,
-    /// Its name in its parent, such as `condition`.
+    /// The node's name within its parent, such as `condition`.
     field: Option<String>,
     pub children: Vec<Rc<Syntax>>,
-    /// From 1.
+    /// The line, counted from 1.
     pub line: usize,
     source: Rc<str>,
     range: Range<usize>,
@@ -74,8 +74,9 @@ impl Syntax {
 
     /// The text that a piece of a string literal stands for.
     pub fn unescaped(&self) -> String {
-        let Some(escape) = self.text().strip_prefix('\\').filter(|_| self.kind == "escape_sequence") else {
-            return self.text().to_owned();
+        let escape = match self.text().strip_prefix('\\') {
+            Some(escape) if self.kind == "escape_sequence" => escape,
+            _ => return self.text().to_owned(),
         };
         let code = escape
             .strip_prefix(['u', 'x'])
