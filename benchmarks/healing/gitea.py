@@ -56,7 +56,7 @@ SCENARIOS = [
     Scenario("login is userLogin", [renamed(USER, "login", "userLogin")]),
     Scenario("replies are in camel case", [recased(".", camel)]),
     Scenario("replies are in Pascal case", [recased(".", pascal)]),
-    Scenario("every reply has an envelope", [ENVELOPE]),
+    Scenario("every response has an envelope", [ENVELOPE]),
     Scenario("a list has an envelope", [reshaped(LIST, lambda items: {"results": items, "next": None})]),
     Scenario("an issue has attributes", [nested(ISSUE, "attributes", "title", "state", "body", "comments")]),
     Scenario("the count's header has no X-", [on(LIST, count_header)]),

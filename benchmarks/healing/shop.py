@@ -40,7 +40,7 @@ SCENARIOS = [
     Scenario("balance is funds", [renamed(BALANCE, "balance", "funds")]),
     Scenario("replies are in camel case", [recased(".", camel)]),
     Scenario("replies are in Pascal case", [recased(".", pascal)]),
-    Scenario("every reply has an envelope", [ENVELOPE]),
+    Scenario("every response has an envelope", [ENVELOPE]),
     Scenario(
         "products are paged", [reshaped(PRODUCTS, lambda items: {"items": items, "total": len(items), "page": 1})]
     ),

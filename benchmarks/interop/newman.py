@@ -142,7 +142,7 @@ def compare_verdicts(server: Server, address: str, folder: Path) -> bool:
                 (stricter if passes else greener).append((script, reply))
     # A plan fails on a 5xx that no check is about, and on a 4xx if the script checks nothing.
     unexplained = [(script, reply) for script, reply in stricter if reply[0] < 400]
-    print(f"Verdicts: {len(scripts)} scripts, of which {left} are left for review, on {len(REPLIES)} replies each.")
+    print(f"Verdicts: {len(scripts)} scripts, of which {left} are left for review, on {len(REPLIES)} responses each.")
     print(f"  {same} as in Newman, {len(greener)} greener, {len(stricter) - len(unexplained)} stricter on a refusal")
     print(f"  that no check is about, and {len(unexplained)} stricter on a value of an unexpected type.")
     for title, cases in [("GREENER", greener), ("stricter", unexplained)]:

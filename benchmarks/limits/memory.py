@@ -1,4 +1,4 @@
-"""Measures the peak memory for large replies. Each run has the harness's cap of 1 GiB, and must end with a verdict."""
+"""Measures the peak memory for large responses. Each run has the harness's cap of 1 GiB, and must end with a verdict."""
 
 import sys
 import threading
@@ -40,7 +40,7 @@ def many_replies(count: int, check: Mapping[str, object], *later: dict[str, obje
 
 def main() -> None:
     idle = peak_mebibytes(one_reply(1_000, ASSERT), 0)
-    print(f"A small reply takes {idle:.0f} MiB. Beyond that, one reply of 30 MiB takes:")
+    print(f"A small response takes {idle:.0f} MiB. Beyond that, one response of 30 MiB takes:")
     checks: dict[str, tuple[dict[str, object], int]] = {
         "an assert on one field": ({"field": "total", "expected": ORDERS}, 0),
         "the length of its list": ({"field": "items", "op": "length", "expected": ORDERS}, 0),
@@ -56,7 +56,7 @@ def main() -> None:
     peak = peak_mebibytes(one_reply(4_999_999, {"op": "length", "expected": 4_999_999}, "items"), 0) - idle
     print(f"A list of 5,000,000 zeros takes {peak:.0f} MiB, {peak * MIB / 15e6:.1f} times its size.")
 
-    print("A for_each over 30 and 90 replies of 1 MiB takes:")
+    print("A for_each over 30 and 90 responses of 1 MiB takes:")
     total: dict[str, object] = {"field": "total", "op": "gt", "expected": 7}
     readers: dict[str, tuple[Mapping[str, object], list[dict[str, object]]]] = {
         "an assert on one field": (total, []),
@@ -65,7 +65,7 @@ def main() -> None:
     }
     for name, (reader, later) in readers.items():
         few, many = (peak_mebibytes(many_replies(count, reader, *later), 0) - idle for count in (30, 90))
-        print(f"  {name:30} {few:4.0f} and {many:4.0f} MiB, {(many - few) / 60:.2f} MiB for each further reply")
+        print(f"  {name:30} {few:4.0f} and {many:4.0f} MiB, {(many - few) / 60:.2f} MiB for each further response")
 
 
 if __name__ == "__main__":

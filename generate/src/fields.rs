@@ -43,7 +43,7 @@ pub(crate) fn is_respelt(sent: &Value, got: &Value) -> bool {
     }
 }
 
-/// Whether the path leads to a field of the thing that a reply is about, which may stand in an envelope.
+/// Whether the path leads to a field of the thing that a response is about, which may stand in an envelope.
 pub(crate) fn is_of_the_thing_itself<Key: AsRef<str>>(path: &[Key]) -> bool {
     path.len() <= 1 || path.len() == 2 && ENVELOPES.contains(&path[0].as_ref())
 }

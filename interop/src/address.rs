@@ -70,7 +70,7 @@ impl Request {
         let url = url.split('#', 2).swap_remove(0);
         let (base, rest) = split_base(&url);
         if rest.pieces()[0].value().is_none() && !rest.pieces()[0].steps().is_empty() && !ends_with_a_slash(&base) {
-            // A link that an earlier reply gave.
+            // A link that an earlier response gave.
             return Self::new(method, rest);
         }
         let mut halves = with_structure(&rest, &['/', '?']).split('?', 2).into_iter();

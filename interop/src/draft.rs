@@ -91,7 +91,7 @@ impl Step {
 #[derive(Clone)]
 pub(crate) struct Request {
     pub method: String,
-    /// The start of the URL, with the host. If it reads a reply, it is the whole URL.
+    /// The start of the URL, with the host. If it reads a response, it is the whole URL.
     pub base: Term,
     /// The segments of the path, without percent-encoding.
     pub path: Vec<Term>,

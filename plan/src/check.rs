@@ -148,7 +148,7 @@ impl Status {
         }
     }
 
-    /// Whether a reply meets it. Several gRPC statuses share an HTTP status, so a name is only met by that very `name`.
+    /// Whether a response meets it. Several gRPC statuses share an HTTP status, so a name is only met by that very `name`.
     pub fn is_met_by(&self, status: u16, name: Option<&str>) -> bool {
         match self {
             Self::Text(text) if refusal_named(text).is_some() => name == Some(text),
@@ -157,7 +157,7 @@ impl Status {
         }
     }
 
-    /// Whether a reply with this HTTP status could meet it. A reference to the matrix matches nothing.
+    /// Whether a response with this HTTP status could meet it. A reference to the matrix matches nothing.
     pub fn matches(&self, status: u16) -> bool {
         match self {
             Self::Code(code) => *code == status,

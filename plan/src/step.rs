@@ -43,7 +43,7 @@ pub struct Step {
     /// Further headers for this call.
     #[serde(default, deserialize_with = "or_empty", skip_serializing_if = "Map::is_empty")]
     pub headers: Map<String, Value>,
-    /// Values to take from the reply, by the names that references use for them.
+    /// Values to take from the response, by the names that references use for them.
     #[serde(default, deserialize_with = "or_empty", skip_serializing_if = "BTreeMap::is_empty")]
     pub capture: BTreeMap<String, Capture>,
     /// The name by which references read the step's output.
@@ -90,25 +90,25 @@ pub struct Step {
     pub sources: Sources,
 }
 
-/// Where in a reply a value is. With both a `header` and a `regex`, the pattern is searched for in that header.
+/// Where in a response a value is. With both a `header` and a `regex`, the pattern is searched for in that header.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Capture {
     /// The name of a header.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub header: Option<String>,
-    /// The name of a cookie that the reply sets.
+    /// The name of a cookie that the response sets.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cookie: Option<String>,
     /// A regular expression to search the body for. The value is its first group, or else the whole match.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub regex: Option<String>,
-    /// A whole part of the reply, in place of the other keys, so that an expression can read it.
+    /// A whole part of the response, in place of the other keys, so that an expression can read it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub of: Option<ReplyPart>,
 }
 
-/// What a reply has beside its output.
+/// What a response has beside its output.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum ReplyPart {

@@ -30,12 +30,12 @@ pub struct Notes {
     pub sighting: Option<Box<Sighting>>,
     /// Values that only the call knows to be secret, under the field that holds them where it is an input or an output.
     pub secrets: Vec<(Option<String>, String)>,
-    /// How the numbers in its replies were written.
+    /// How the numbers in its responses were written.
     pub spellings: Spellings,
     /// Whether it was made with credentials that its identity had obtained, which the service should therefore take.
     #[serde(default)]
     pub was_logged_in: bool,
-    /// The body of its last reply, for a step that searches it.
+    /// The body of its last response, for a step that searches it.
     #[serde(default)]
     pub reply_text: Option<String>,
 }
@@ -238,7 +238,7 @@ impl Context {
         lock(&self.exchanges).push(exchange.into());
     }
 
-    /// Completes the record of the last exchange, for a reply that went on arriving after its request had returned.
+    /// Completes the record of the last exchange, for a response that went on arriving after its request had returned.
     #[doc(hidden)]
     pub fn amend_last_exchange(&self, change: impl FnOnce(&mut Exchange)) {
         lock(&self.exchanges).last_mut().map(Arc::make_mut).map(change);

@@ -1,4 +1,4 @@
-//! An envelope is an object around what a reply is about: `{"status": "ok", "data": {…}}`.
+//! An envelope is an object around what a response is about: `{"status": "ok", "data": {…}}`.
 
 use crate::{Field, JsonType, SkillSpec};
 

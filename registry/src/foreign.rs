@@ -1,4 +1,4 @@
-//! Recognises replies that come from something in front of the API, such as a proxy or a sign-in page.
+//! Recognises responses that come from something in front of the API, such as a proxy or a sign-in page.
 
 use std::sync::LazyLock;
 

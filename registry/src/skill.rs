@@ -42,7 +42,7 @@ pub trait Skill: Send + Sync {
         None
     }
 
-    /// The GraphQL document that it sends. Its output is the reply's `data`, which holds only the fields that this names.
+    /// The GraphQL document that it sends. Its output is the response's `data`, which holds only the fields that this names.
     fn graphql_document(&self) -> Option<&str> {
         None
     }

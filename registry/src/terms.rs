@@ -32,7 +32,7 @@ pub struct Terms {
     pub invalid: Vec<String>,
     /// The text to send in place of the skill's body.
     pub raw_body: Option<String>,
-    /// Whether the step searches the text of its reply.
+    /// Whether the step searches the text of its response.
     pub wants_text: bool,
 }
 

@@ -9,7 +9,7 @@ use serde_json::{Map, Value};
 pub use crate::Request;
 use crate::{Context, Response, Service, Session, SkillSpec, Transport, TransportError, lock};
 
-/// A service that gives prepared replies in order and keeps the requests it got.
+/// A service that gives prepared responses in order and keeps the requests it got.
 #[derive(Clone, Default)]
 pub struct FakeService {
     replies: Arc<Mutex<VecDeque<Result<Response, TransportError>>>>,
@@ -22,12 +22,12 @@ impl FakeService {
         Self::default()
     }
 
-    /// Queues a JSON reply.
+    /// Queues a JSON response.
     pub fn reply(self, status: u16, body: Value) -> Self {
         self.reply_with(status, &[], body)
     }
 
-    /// Queues a JSON reply with headers. Panics on a malformed header.
+    /// Queues a JSON response with headers. Panics on a malformed header.
     pub fn reply_with(self, status: u16, headers: &[(&str, &str)], body: Value) -> Self {
         let parse = |(name, value): &(&str, &str)| {
             (name.parse().expect("a header name"), value.parse().expect("a header value"))
@@ -72,7 +72,7 @@ impl FakeService {
 impl Transport for FakeService {
     async fn send(&self, request: &Request) -> Result<Response, TransportError> {
         lock(&self.requests).push(request.clone());
-        let none_left = || Err(TransportError::NotSent("the fake service has no reply left".into()));
+        let none_left = || Err(TransportError::NotSent("the fake service has no response left".into()));
         lock(&self.replies).pop_front().unwrap_or_else(none_left)
     }
 }

@@ -13,7 +13,7 @@ const WARNINGS_SHOWN: usize = 50;
 
 #[derive(Default)]
 pub struct Summary {
-    /// Whether every case shows its steps, with their requests and replies.
+    /// Whether every case shows its steps, with their requests and responses.
     is_verbose: bool,
     failures: Vec<String>,
     failed: usize,

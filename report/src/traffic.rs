@@ -1,4 +1,4 @@
-//! Requests and replies with their headers, for `run --verbose` and `call`.
+//! Requests and responses with their headers, for `run --verbose` and `call`.
 
 use serde_json::Value;
 use skillflow_registry::{Exchange, plain};
@@ -49,7 +49,7 @@ fn in_full(exchange: &Exchange) -> Vec<String> {
     shown
 }
 
-/// The requests of a `call`, and the headers of the last reply. The body is only shown if the call has no output.
+/// The requests of a `call`, and the headers of the last response. The body is only shown if the call has no output.
 pub fn call(step: &StepReport) -> String {
     let mut shown = Vec::new();
     for exchange in &step.exchanges {

@@ -85,7 +85,7 @@ impl AssertReport {
     }
 
     fn compare(&mut self, check: &Check, sources: &[Source], bus: &View) -> Result<(), Mismatch> {
-        // A check of the whole reply against a text is about the XML or the form as it was written.
+        // A check of the whole response against a text is about the XML or the form as it was written.
         let is_of_text = || {
             check.of == Of::Output
                 && check.field.is_root()

@@ -15,7 +15,7 @@ pub(crate) struct Bus {
     /// The part of each round, with the part around its group, whose names the round also reads.
     #[serde(default)]
     outer_parts: Vec<(usize, usize)>,
-    /// How the replies so far, and the plan, write their numbers.
+    /// How the responses so far, and the plan, write their numbers.
     pub spellings_of_replies: Spellings,
     pub spellings_of_plan: Spellings,
 }

@@ -98,7 +98,7 @@ impl Credentials for Login {
             Error::new(if may_pass { ErrorKind::Unreachable } else { ErrorKind::LoginRefused }, message)
         });
         if error.is_some() {
-            // A reply that was accepted may hold a live token, under a name that nothing knows to be secret.
+            // A response that was accepted may hold a live token, under a name that nothing knows to be secret.
             let accepted = exchanges
                 .iter_mut()
                 .filter_map(|one| one.response.as_mut())
@@ -135,7 +135,7 @@ impl Login {
         if let Some(sign) =
             sign_of_refusal(&ended.shown(LOGIN).and_then(|masked| masked.parse().ok()).unwrap_or_default())
         {
-            return Err(format!("its reply has {sign:.REASON_CHARS$}"));
+            return Err(format!("its response has {sign:.REASON_CHARS$}"));
         }
         grant.lifetime = stated_lifetime(&login).filter(|life| !life.is_zero());
         let values = Values(Map::from_iter([(LOGIN.into(), login), ("vars".into(), ended.vars().into())]));

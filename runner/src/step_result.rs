@@ -55,7 +55,7 @@ impl StepResult {
         }
     }
 
-    /// Whether any reply set a cookie, including a redirect that was followed.
+    /// Whether any response set a cookie, including a redirect that was followed.
     pub fn has_set_a_cookie(&self) -> bool {
         self.answered().filter_map(|one| one.response.as_ref()).any(|reply| reply.headers.contains_key("set-cookie"))
     }
@@ -69,7 +69,7 @@ impl StepResult {
         if self.last_reply()?.is_cut_short { self.output.get("messages") } else { None }
     }
 
-    /// The replies to the last request, and to the earlier ones of its route, which are the list's other pages.
+    /// The responses to the last request, and to the earlier ones of its route, which are the list's other pages.
     fn pages(&self) -> impl Iterator<Item = &Reply> {
         let route = self.answered().next().map(|last| &last.route);
         let of_the_route =
@@ -77,7 +77,7 @@ impl StepResult {
         of_the_route.enumerate().filter(|(at, reply)| *at == 0 || reply.status < 300).map(|(_, reply)| reply)
     }
 
-    /// The text of the reply, if that was XML or a form and the output was read from it.
+    /// The text of the response, if that was XML or a form and the output was read from it.
     pub fn text_behind_output(&self) -> Option<&Value> {
         let reply = self.last_reply()?;
         let is_data = formats::is_data(reply.headers.get("content-type")?);
@@ -95,12 +95,12 @@ impl StepResult {
 }
 
 impl<'s> Source<'s> {
-    /// Whether Rust code made the output, so that it may have dropped fields of the reply or filled some in.
+    /// Whether Rust code made the output, so that it may have dropped fields of the response or filled some in.
     fn is_converted(&self) -> bool {
         self.step.skill.spec().source.is_some()
     }
 
-    /// Whether the output was made from the replies, so that an assert may need to look at those too.
+    /// Whether the output was made from the responses, so that an assert may need to look at those too.
     pub fn may_differ_from_its_replies(&self) -> bool {
         self.is_converted() || self.is_adapted() || self.answer.text_behind_output().is_some()
     }
@@ -109,14 +109,14 @@ impl<'s> Source<'s> {
         self.answer.answered().any(|one| !one.adapted.is_empty())
     }
 
-    /// Whether the output only describes a reply that was not text.
+    /// Whether the output only describes a response that was not text.
     pub fn is_about_bytes(&self) -> bool {
         let (output, body) = (&self.answer.output, self.answer.last_reply().map(|reply| &reply.body));
         output.as_object().is_some_and(|fields| fields.keys().eq(["size", "sha256", "base64"]))
             && body.is_some_and(|body| body != output)
     }
 
-    /// Where `path` would look in the replies, if the output differs from them.
+    /// Where `path` would look in the responses, if the output differs from them.
     pub fn bodies_as_they_came(&self, path: &Path) -> Vec<&'s Value> {
         if !self.is_adapted() && !self.is_converted() {
             return Vec::new();
@@ -208,7 +208,7 @@ fn is_a_default(value: &Value) -> bool {
     [json!(null), json!(false), json!(0), json!(0.0), json!(""), json!([]), json!({})].contains(value)
 }
 
-/// Finds the part of a reply that a Rust skill read `output` from: the body itself, or a value in its envelope.
+/// Finds the part of a response that a Rust skill read `output` from: the body itself, or a value in its envelope.
 fn origin<'v>(output: &Value, body: &'v Value, level: usize) -> Option<&'v Value> {
     let is_it = match (output, body) {
         (Value::Array(own), Value::Array(items)) => {

@@ -1,4 +1,4 @@
-//! A value that a step takes from its reply.
+//! A value that a step takes from its response.
 
 use regex::Regex;
 use skillflow_plan::ReplyPart;
@@ -11,7 +11,7 @@ pub struct Capture {
     pub cookie: Option<String>,
     /// Picks the value out of that text.
     pub pattern: Option<Regex>,
-    /// Set where it takes a whole part of the reply, and then the others are not.
+    /// Set where it takes a whole part of the response, and then the others are not.
     pub part: Option<ReplyPart>,
 }
 

@@ -72,7 +72,7 @@ pub(crate) enum Command {
     },
     /// Check the configuration, services, databases and the model
     Doctor,
-    /// Call one skill, and show its reply
+    /// Call one skill, and show its response
     Call {
         skill: String,
         /// The skill's inputs. A value is text where the input takes text, and otherwise JSON; a.b=1 sets a field of an input

@@ -87,7 +87,7 @@ pub(crate) struct ReportOptions {
     /// Print JSON: for a run, one event per line
     #[arg(long)]
     pub json: bool,
-    /// Print the steps of every case, with their requests and replies
+    /// Print the steps of every case, with their requests and responses
     #[arg(short, long, conflicts_with = "json")]
     pub verbose: bool,
 }

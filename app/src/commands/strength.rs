@@ -125,7 +125,7 @@ fn assess(
     second: Option<Result<Vec<Passed>, String>>,
 ) -> Result<(Strength, usize), String> {
     const UNREPEATABLE: &str =
-        "it does not pass again on the replies that it got, so no change could be told from that";
+        "it does not pass again on the responses that it got, so no change could be told from that";
     let (path, second) = (Path::new(file), second.transpose()?);
     let (mut strength, plan) =
         (measure(&first).ok_or(UNREPEATABLE)?, read_plan(path).map_err(|error| error.to_string())?);
@@ -159,7 +159,7 @@ fn show(plans: &mut [Measured], score: f64, has_applied: bool) {
         lines.extend(error.iter().map(|error| format!("      {error}")));
         lines.extend(
             (error.is_none() && strength.changes == 0)
-                .then(|| "      Its replies have nothing that could be changed.".into()),
+                .then(|| "      Its responses have nothing that could be changed.".into()),
         );
         for miss in strength.missed.iter().take(MISSES_SHOWN) {
             lines.push(format!("      It would still pass if {}.", miss.change));

@@ -48,8 +48,8 @@ fn captured_values_go_on_in_headers_and_a_cookie_stays_secret() {
 fn finding_nothing_fails_the_step_and_its_thing_is_still_removed() {
     let server = notes();
     for (capture, cause) in [
-        (json!({"header": "X-None"}), "the reply has no header `x-none`"),
-        (json!({"cookie": "TOKEN"}), "the reply sets no cookie `TOKEN`"),
+        (json!({"header": "X-None"}), "the response has no header `x-none`"),
+        (json!({"cookie": "TOKEN"}), "the response sets no cookie `TOKEN`"),
         (json!({"regex": "pin=(\\d*)"}), "the pattern finds no text"),
     ] {
         let steps = [create(json!({"lost": capture, "number": {"header": "Location", "regex": "\\d+\\?"}}))];

@@ -39,14 +39,14 @@ impl Skill for FollowLink {
     }
 }
 
-/// The output for a reply that no schema describes. It can be anything but a sign-in page that `target` did not ask for.
+/// The output for a response that no schema describes. It can be anything but a sign-in page that `target` did not ask for.
 pub(super) fn undeclared_output(response: &Response, target: &str) -> Result<Value> {
     let (media_type, (text, _)) = (response.header("content-type").unwrap_or_default(), response.decoded());
     if foreign::is_web_page(media_type, &text)
         && foreign::asks_for_a_password(&text)
         && !foreign::is_about_signing_in(target)
     {
-        return Err(Error::msg("the reply is a sign-in page; check the credentials"));
+        return Err(Error::msg("the response is a sign-in page; check the credentials"));
     }
     super::reply::output(response, Shape::ANY)
 }

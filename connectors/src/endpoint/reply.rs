@@ -34,7 +34,7 @@ impl Replies {
         self.statuses.push((status.to_ascii_uppercase(), own_schema, Conformance::default()));
     }
 
-    /// Whether every reply is declared as a file of one kind, which neither a web page nor JSON could be.
+    /// Whether every response is declared as a file of one kind, which neither a web page nor JSON could be.
     pub(super) fn are_documents(&self) -> bool {
         let kinds = ["application/pdf", "application/zip", "text/csv", "image/", "officedocument", "ms-excel"];
         !self.media_types.is_empty() && self.media_types.iter().all(|own| kinds.iter().any(|kind| own.contains(kind)))
@@ -69,7 +69,7 @@ impl Replies {
     }
 }
 
-/// Whether the reply is not JSON because a step asked for that with `accept`. A web application answers any request with its
+/// Whether the response is not JSON because a step asked for that with `accept`. A web application answers any request with its
 /// start page, so a web page only counts if the step asked for HTML.
 pub(super) fn is_in_another_format(response: &Response, accept: &str) -> bool {
     let media_type = response.header("content-type").unwrap_or_default();
@@ -78,7 +78,7 @@ pub(super) fn is_in_another_format(response: &Response, accept: &str) -> bool {
         && (accept.contains("html") || !foreign::is_web_page(media_type, &response.text()))
 }
 
-/// The schema of a reply that is a file: its text, or what [`output`] says of its bytes.
+/// The schema of a response that is a file: its text, or what [`output`] says of its bytes.
 pub(crate) fn binary_output() -> Value {
     let facts = json!({"size": {"type": "integer"}, "sha256": {"type": "string"}, "base64": {"type": "string"}});
     json!({"anyOf": [{"type": "object", "properties": facts}, {}], "x-bytes": true})
@@ -101,7 +101,7 @@ pub(super) fn output(response: &Response, shape: Shape) -> Result<Value> {
     }
     let is_kept_as_text = shape.types().contains(&JsonType::String) || shape.keyword("x-bytes").is_some();
     if let Some(data) = (!is_kept_as_text).then(|| formats::as_data(media_type, &text, shape)).flatten() {
-        return data.map_err(|cause| Error::msg(format!("the reply is not well-formed XML: {cause}")));
+        return data.map_err(|cause| Error::msg(format!("the response is not well-formed XML: {cause}")));
     }
     // Services do send JSON under other types. Text that merely reads as a number stays text.
     let structured = response.value().ok().filter(|value: &Value| value.is_object() || value.is_array());
@@ -122,10 +122,10 @@ pub(crate) fn graphql_data(response: &Response) -> Result<Value> {
             .filter_map(Value::as_object_mut)
             .for_each(|error| drop(error.shift_remove("path")));
         let first = errors[0]["message"].as_str().map_or_else(|| errors.to_string(), str::to_owned);
-        return Err(Error::refused(response.status, errors.to_string(), format!("the reply has errors: {first}")));
+        return Err(Error::refused(response.status, errors.to_string(), format!("the response has errors: {first}")));
     }
     let data = reply.get_mut("data").map(Value::take).filter(|data| !data.is_null());
     data.ok_or_else(|| {
-        Error::msg("the reply has neither `data` nor `errors`; check that `path` is the GraphQL endpoint")
+        Error::msg("the response has neither `data` nor `errors`; check that `path` is the GraphQL endpoint")
     })
 }

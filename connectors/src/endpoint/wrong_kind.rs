@@ -7,7 +7,7 @@ use skillflow_registry::{Error, JsonType, Response, Result, Shape, foreign, form
 use super::{Endpoint, Strictness};
 
 impl Endpoint {
-    /// A sign-in page, or the start page of a web application, also answers 200. That must not pass for the operation's reply.
+    /// A sign-in page, or the start page of a web application, also answers 200. That must not pass for the operation's response.
     pub(super) fn refuse_another_kind(&self, response: &Response) -> Result<()> {
         let (media_type, (text, _)) = (response.header("content-type").unwrap_or_default(), response.decoded());
         let is_corrected = || self.spec.outputs == json!({"type": "string"});

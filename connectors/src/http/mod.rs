@@ -63,7 +63,7 @@ impl HttpTransport {
         Self { network, ..Self::default() }
     }
 
-    /// Prepares a request without its body, for a protocol that reads the reply itself.
+    /// Prepares a request without its body, for a protocol that reads the response itself.
     pub(crate) fn outgoing(
         transport: &dyn Transport,
         request: &Request,
@@ -134,7 +134,7 @@ impl Transport for HttpTransport {
         }
         let incoming = outgoing.send().await.map_err(classify)?;
         if is_an_event_stream(incoming.headers()) {
-            explain(r#"the reply is an event stream that is still open; to read its events, give the skill stream = { kind = "sse", count = 1 }"#.into());
+            explain(r#"the response is an event stream that is still open; to read its events, give the skill stream = { kind = "sse", count = 1 }"#.into());
         }
         read_whole(incoming).await
     }
@@ -145,7 +145,7 @@ pub(crate) fn is_an_event_stream(headers: &HeaderMap) -> bool {
     media_type.is_some_and(|media_type| media_type.starts_with(b"text/event-stream"))
 }
 
-/// Reads a reply to its end and decodes it, within the limits of size.
+/// Reads a response to its end and decodes it, within the limits of size.
 pub(crate) async fn read_whole(mut incoming: reqwest::Response) -> Result<Response, TransportError> {
     let (status, headers) = (incoming.status().as_u16(), std::mem::take(incoming.headers_mut()));
     let announced = incoming.content_length().unwrap_or(0).min((MAX_RESPONSE_MIB as u64) << 20);

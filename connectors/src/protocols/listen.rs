@@ -121,7 +121,7 @@ pub(super) fn deadline_of_call(cx: &Context, began: Instant) -> Instant {
     began + cx.queue_time() + cx.terms.timeout - TIME_TO_REPORT.min(cx.terms.timeout / 10)
 }
 
-/// Collects messages into an output, and records them as the reply of the last exchange.
+/// Collects messages into an output, and records them as the response of the last exchange.
 pub(super) async fn collect(cx: &Context, stream: &Stream, options: &StreamOptions, began: Instant) -> Result<Value> {
     let (now, latest) = (Instant::now(), deadline_of_call(cx, began));
     if options.period.is_some_and(|period| now + period > latest) {

@@ -20,7 +20,7 @@ fn is_part_of(pattern: &Value, value: &Value) -> bool {
             wanted.is_empty() == items.is_empty()
                 && wanted.iter().all(|wanted| items.iter().any(|item| is_part_of(wanted, item)))
         }
-        // An event's id and a 64-bit integer in gRPC arrive as text, while the same id in a JSON reply is a number.
+        // An event's id and a 64-bit integer in gRPC arrive as text, while the same id in a JSON response is a number.
         (Value::Number(number), Value::String(text)) | (Value::String(text), Value::Number(number)) => {
             number.to_string() == *text
         }

@@ -1,4 +1,4 @@
-//! Protocols other than one HTTP request and its reply: server-sent events, WebSocket and gRPC.
+//! Protocols other than one HTTP request and its response: server-sent events, WebSocket and gRPC.
 //!
 //! A skill in any of them is still an [`Endpoint`](crate::Endpoint), so its inputs, its identity and its corrections work as
 //! usual. The endpoint builds the request and hands it to its [`Protocol`]. To add a protocol, add a module here that

@@ -1,4 +1,4 @@
-//! The changes that are tried on a case's replies, each with its importance and the asserts that might notice it.
+//! The changes that are tried on a case's responses, each with its importance and the asserts that might notice it.
 
 use std::sync::Arc;
 
@@ -38,7 +38,7 @@ pub enum Kind {
     Amount,
     /// No later step could tell whether a write had any effect.
     Unread,
-    /// Any other value. These are tried only where a reply has nothing more telling.
+    /// Any other value. These are tried only where a response has nothing more telling.
     Value,
     MissingField,
     Status,
@@ -215,7 +215,7 @@ impl<'p> Scene<'p> {
                 candidates: candidates.clone(),
                 ..changed(reply, kind, words, &path, Some(other))
             });
-            // A skill in Rust fails by itself on a reply that lacks a field of its type.
+            // A skill in Rust fails by itself on a response that lacks a field of its type.
             if reply.step.skill.spec().source.is_none() && !path.is_empty() {
                 all.push(Change {
                     field,
@@ -310,7 +310,7 @@ impl<'p> Scene<'p> {
             .collect()
     }
 
-    /// A write with no read after it, and whose output nothing uses, could as well do nothing. Its own reply stays as it is.
+    /// A write with no read after it, and whose output nothing uses, could as well do nothing. Its own response stays as it is.
     fn of_unread_write(&self, write: &Reply) -> Option<Change> {
         let (skill, later) = (&write.step.skill, &self.case.plan.steps[write.position + 1..]);
         let could_tell = |step: &Step| {
@@ -447,7 +447,7 @@ fn with_report(reply: &Reply, kind: Kind, words: String, report: CallReport) -> 
     Change { kind, weight: kind.weight(), step: reply.position, call: reply.call, report, field, words, candidates }
 }
 
-/// The reply with another value at `path`, or with none. The response's body changes with the output where it has that value,
+/// The response with another value at `path`, or with none. The response's body changes with the output where it has that value,
 /// because some checks look at both.
 fn changed(reply: &Reply, kind: Kind, words: String, path: &[String], value: Option<Value>) -> Change {
     let mut report = reply.report.clone();

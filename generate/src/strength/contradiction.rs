@@ -37,7 +37,7 @@ pub(super) fn claimed<'r, 'p>(
     (is_comparable && !is_respelt(claim, value)).then_some((write, claim))
 }
 
-/// Whether the write gave or took the key of the thing that the reply is about.
+/// Whether the write gave or took the key of the thing that the response is about.
 fn is_about_the_same_thing(write: &Reply, reply: &Reply) -> bool {
     let (spec, keys) = (write.step.skill.spec(), reply.step.skill.spec().output().sources());
     let mut own_keys = keys.iter().filter(|key| is_of_the_thing_itself(&key.path));

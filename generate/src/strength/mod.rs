@@ -1,5 +1,5 @@
-//! What a plan's checks would miss. One thing at a time is changed in the replies of a passing run, and the real scheduler
-//! replays the case on them. A change that the case still passes with went unnoticed. No request is sent, and the replies
+//! What a plan's checks would miss. One thing at a time is changed in the responses of a passing run, and the real scheduler
+//! replays the case on them. A change that the case still passes with went unnoticed. No request is sent, and the responses
 //! stay in memory.
 
 mod changes;
@@ -56,7 +56,7 @@ pub struct Miss {
     candidates: Vec<Assert>,
 }
 
-/// Measures the cases of one plan. Gives `None` if a case does not pass again on its own replies, as one that reads the
+/// Measures the cases of one plan. Gives `None` if a case does not pass again on its own responses, as one that reads the
 /// clock may not.
 pub fn measure(cases: &[Passed]) -> Option<Strength> {
     let (mut total, mut unnoticed, mut count, mut missed) = (0, 0, 0, Vec::new());

@@ -86,7 +86,7 @@ fn wrong_asserts(project: &Project, file: Option<&Path>, plan: &Plan, runs: &[&[
 }
 
 /// The name by which an assert can mean the step. One that has none of its own gets an `id`. A step inside a group or a
-/// sub-plan has no such name, and a step with `for_each` has no single reply.
+/// sub-plan has no such name, and a step with `for_each` has no single response.
 fn name_of(plan: &mut Plan, case: &ValidPlan, position: usize) -> Option<String> {
     let Origin::Step(at) = case.steps[position].origin else { return None };
     let step = plan.steps.get(at).filter(|step| step.for_each.is_none() && step.when.is_none())?;

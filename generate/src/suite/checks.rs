@@ -11,7 +11,7 @@ use crate::fields::{ENVELOPES, field_of, is_a_state, is_of_the_thing_itself, lea
 
 pub(super) const WRITTEN: &str = "the plan wrote it";
 pub(super) const MADE: &str = "the plan made it";
-pub(super) const REPORTED: &str = "the reply to the action said so";
+pub(super) const REPORTED: &str = "the response to the action said so";
 pub(super) const DOCUMENTED: &str = "it is documented";
 pub(super) const OBSERVED: &str = "it was only observed in a trial run, and is not documented";
 pub(super) const USUAL: &str = "it is usual for such a request, and is not documented";

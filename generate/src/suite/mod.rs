@@ -50,7 +50,7 @@ pub struct Generated {
     pub requests: usize,
 }
 
-/// A server error, or a reply that contradicts the request or the document.
+/// A server error, or a response that contradicts the request or the document.
 #[derive(Serialize)]
 pub struct Finding {
     pub skill: String,

@@ -47,7 +47,7 @@ pub(super) fn is_a_person(entity: &str) -> bool {
     has_word(&noun_of(entity), "user account member person")
 }
 
-/// The reply to a write may also name things that were there before, such as a new order's category. A plan must not take
+/// The response to a write may also name things that were there before, such as a new order's category. A plan must not take
 /// those for its own, so they are left out.
 fn given_by<'c>(skill: &'c dyn Skill, path: &str) -> Vec<&'c str> {
     let spec = skill.spec();

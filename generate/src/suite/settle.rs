@@ -190,7 +190,7 @@ fn observe(draft: &Draft, tried: &Tried, notes: &mut Notes) -> bool {
         let is_on_it = |own: &&Assert| own.of.is_none() && own.step.as_ref() == Some(&key.0) && own.field == key.1;
         match draft.plan.asserts.iter().find(is_on_it).map(reason_of) {
             None => drop(notes.observed.insert(key, value)),
-            // The read is held to the action's reply, so that reply is where the value is expected.
+            // The read is held to the action's response, so that response is where the value is expected.
             Some(REPORTED) => drop(notes.observed.insert((ACTION.into(), key.1), value)),
             Some(_) => {}
         }

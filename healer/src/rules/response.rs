@@ -50,7 +50,7 @@ fn propose_header(response: &Comparison, scene: &Scene, diagnosis: &mut Diagnosi
         .filter(|assert| assert.actual.is_none())
         .and_then(|assert| assert.subject.strip_prefix("headers"));
     let uncaptured =
-        scene.failure.text.split_once("the reply has no header `").and_then(|(_, rest)| rest.split('`').next());
+        scene.failure.text.split_once("the response has no header `").and_then(|(_, rest)| rest.split('`').next());
     let missing = missing.map(pointer_of).or(uncaptured.map(|name| format!("/{name}")));
     let Some((wanted, reply)) = missing.zip(response.exchange.response.as_ref()) else { return };
     let (wanted, passed) = (last(&wanted), scene.passed(response.exchange).map(|passed| &passed.response_headers));

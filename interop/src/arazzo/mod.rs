@@ -240,7 +240,7 @@ impl<'a> Reader<'a> {
             keys.keys.insert("retry".into(), json!({"on": {"status": statuses}, "within": within}));
             return true;
         }
-        // The last criterion on the body is what a poll waits for. The others are checked on its last reply.
+        // The last criterion on the body is what a poll waits for. The others are checked on its last response.
         let awaited = self
             .draft
             .checks

@@ -192,7 +192,7 @@ impl<'r> CaseReader<'r> {
         Ok(call)
     }
 
-    /// What the step itself demands of its reply.
+    /// What the step itself demands of its response.
     fn add_expectations(&mut self, position: usize, step: &Step, values: &Values) -> Result<(), String> {
         let place = format!("the step `{}`", step.label);
         if let Some(until) = &step.until {
@@ -238,7 +238,7 @@ impl<'r> CaseReader<'r> {
         }
         if is_strict {
             self.losses.check(
-                &format!("that the reply to {place} fits its schema"),
+                &format!("that the response to {place} fits its schema"),
                 "`responses = \"strict\"` has no counterpart",
             );
         }
@@ -302,7 +302,7 @@ impl<'r> CaseReader<'r> {
                 String::new()
             };
             if holes.within(&format!("{expected} {filters}")).iter().any(|at| holes.0[*at].call() > Some(position)) {
-                return Err("it compares with the reply to a later step".into());
+                return Err("it compares with the response to a later step".into());
             }
             Ok(Check { subject, op: check.op, expected, label: label.clone() })
         };

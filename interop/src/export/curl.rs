@@ -1,4 +1,4 @@
-//! Writes a flow as a bash script. curl sends the requests, and jq reads the replies.
+//! Writes a flow as a bash script. curl sends the requests, and jq reads the responses.
 
 use std::collections::BTreeSet;
 
@@ -25,7 +25,7 @@ struct Writer<'w> {
 pub(super) fn write(flow: &Flow, losses: &mut Losses) -> Result<String, String> {
     let (mut writer, mut steps) = (Writer { flow, used: BTreeSet::new() }, String::new());
     for call in &flow.calls {
-        let send = writer.send(call).ok_or("it sends a whole part of a reply")?;
+        let send = writer.send(call).ok_or("it sends a whole part of a response")?;
         let mut checks = Vec::new();
         for check in &call.checks {
             match writer.check(call, check) {

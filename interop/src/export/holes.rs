@@ -19,13 +19,13 @@ pub(super) enum Hole {
     Input(String),
     /// A value of `$run` or `$random`, such as `run.id`.
     Fresh(String),
-    /// A field of a call's reply, and whether it is known to be text or known not to be.
+    /// A field of a call's response, and whether it is known to be text or known not to be.
     Field(usize, Vec<Hop>, Option<bool>),
     Captured(usize, Capture),
 }
 
 impl Hole {
-    /// The call whose reply gives it.
+    /// The call whose response gives it.
     pub fn call(&self) -> Option<usize> {
         match self {
             Self::Field(call, ..) | Self::Captured(call, _) => Some(*call),

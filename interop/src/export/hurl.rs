@@ -10,7 +10,7 @@ use super::flow::{Call, Check, Flow, Subject};
 use super::holes::{Hole, Piece};
 use super::paths::{Hop, is_singular, json_path};
 
-/// Hurl cannot make a random number before its first reply, so the first request gets fixed numbers, one for each hole.
+/// Hurl cannot make a random number before its first response, so the first request gets fixed numbers, one for each hole.
 const FIRST_FIXED_NUMBER: usize = 1_000_000;
 const FIXED_NUMBER_GAP: usize = 7_919;
 
@@ -120,7 +120,7 @@ fn capture(hole: &Hole, form: Form) -> Result<String, String> {
             });
             Vec::from_iter(source.into_iter().chain(search)).join(" ")
         }
-        _ => return Err("it sends a whole part of a reply".into()),
+        _ => return Err("it sends a whole part of a response".into()),
     };
     Ok(match form {
         Form::InPath => query + " toString urlEncode",
@@ -155,7 +155,7 @@ impl Writer<'_> {
         format!("{{{{{}}}}}", self.name(hole, form))
     }
 
-    /// Hurl can only make a UUID and the time. A UUID is too long for most names, so it is cut once the first reply is in.
+    /// Hurl can only make a UUID and the time. A UUID is too long for most names, so it is cut once the first response is in.
     fn fresh(
         &self,
         hole: usize,

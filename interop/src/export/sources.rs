@@ -71,8 +71,7 @@ impl<'s> Sources<'s> {
         );
         let operation = &mut paths[if call.route.is_empty() { "/" } else { &call.route }][call.method.to_lowercase()];
         if operation.is_null() {
-            *operation =
-                json!({"operationId": id, "parameters": [], "responses": {"default": {"description": "Any reply."}}});
+            *operation = json!({"operationId": id, "parameters": [], "responses": {"default": {"description": "Any response."}}});
         }
         for own in
             step.get("parameters").and_then(Value::as_array).into_iter().flatten().filter(|own| own["in"] != "header")

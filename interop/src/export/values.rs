@@ -71,7 +71,7 @@ impl Secrets {
 /// What a name of a plan stands for.
 #[derive(Clone)]
 pub(super) enum Binding {
-    /// The output of a call: its position, the path to the output in the reply, and the step.
+    /// The output of a call: its position, the path to the output in the response, and the step.
     Output(usize, Vec<Hop>, usize),
     Value(Value),
 }
@@ -241,7 +241,7 @@ impl<'v> Values<'v> {
     }
 }
 
-/// Follows a path into a value. It can go on inside a hole that is a field of a reply.
+/// Follows a path into a value. It can go on inside a hole that is a field of a response.
 fn select(value: Value, hops: &[Hop], holes: &mut Holes) -> Option<Value> {
     let Some((first, rest)) = hops.split_first() else { return Some(value) };
     if let Some(Hole::Field(call, start, _)) =

@@ -16,7 +16,7 @@ pub(super) struct Group {
     pub name: String,
     /// The steps whose checks it has.
     pub own: Range<usize>,
-    /// Those, and before them the steps of an earlier part whose replies it needs.
+    /// Those, and before them the steps of an earlier part whose responses it needs.
     pub steps: Vec<usize>,
 }
 

@@ -1,5 +1,5 @@
 //! Turns a request's authorization into an identity. One with fixed credentials belongs to the project, and one that
-//! uses a reply belongs to the plan.
+//! uses a response belongs to the plan.
 
 use std::collections::HashMap;
 

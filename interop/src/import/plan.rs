@@ -154,7 +154,7 @@ impl<'w, 'p> PlanWriter<'w, 'p> {
         WrittenPlan { document, steps: group.steps.clone(), removed, checks, faults }
     }
 
-    /// Gives each step the name under which the plan reads its reply.
+    /// Gives each step the name under which the plan reads its response.
     fn name_steps(&mut self, group: &Group, prepared: &[Prepared]) {
         let skill_of = |at: usize| prepared[at].call.skill.rsplit('.').next().unwrap_or_default();
         let skills = HashSet::<_>::from_iter(group.steps.iter().map(|at| skill_of(*at)));
@@ -183,7 +183,7 @@ impl<'w, 'p> PlanWriter<'w, 'p> {
         step
     }
 
-    /// The statuses that the step may get, given the `conditions` that read its reply.
+    /// The statuses that the step may get, given the `conditions` that read its response.
     fn allowed_statuses(&self, at: usize, conditions: &[Term]) -> Allowed {
         let (source, allowed) = (&self.draft.steps[at], statuses::allowed(at, conditions, self.draft.keeps_going));
         if source.request.is_a_read() || source.keeps_redirects {

@@ -55,7 +55,7 @@ pub(super) fn account(
     for step in plan.written.steps.iter().map(|at| &draft.steps[*at]) {
         if !step.request.base.steps().is_empty() && step.request.method != "GET" {
             let reason = format!(
-                "it sends {} to a link from a reply, and `follow_link` only sends GET; give the step a skill of its own",
+                "it sends {} to a link from a response, and `follow_link` only sends GET; give the step a skill of its own",
                 step.request.method
             );
             omissions.push(omission(&step.name, "", &reason, false));

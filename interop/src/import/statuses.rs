@@ -24,7 +24,7 @@ pub(super) fn is_only_about_status(condition: &Term, step: usize) -> bool {
         && !condition.any(&|part| part.parts().is_empty() && part.value().is_none() && *part != status)
 }
 
-/// `conditions` are all that read the step's reply.
+/// `conditions` are all that read the step's response.
 pub(super) fn allowed(step: usize, conditions: &[Term], goes_by_checks: bool) -> Allowed {
     let status = Term::status(step);
     let of_status = Vec::from_iter(conditions.iter().filter(|own| is_only_about_status(own, step)).cloned());

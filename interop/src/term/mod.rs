@@ -1,4 +1,4 @@
-//! A value that is worked out while a plan runs, such as "the field `id` of step 3's reply".
+//! A value that is worked out while a plan runs, such as "the field `id` of step 3's response".
 //!
 //! Every importer describes requests and checks with terms. The constructors simplify as they build, so a term that
 //! reads nothing is a constant. [`Printer`] then writes a term as a reference, an expression or an assert.

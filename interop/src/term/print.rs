@@ -123,7 +123,7 @@ impl Term {
         self.parts()[0].selection().map(|(root, path)| (root, path + &step))
     }
 
-    /// The step and the name, if the term is a header of a reply.
+    /// The step and the name, if the term is a header of a response.
     pub(super) fn as_header(&self) -> Option<(usize, &str)> {
         match (self.kind(), self.parts()) {
             (Kind::Field, [holder, name]) => match holder.kind() {

@@ -1,4 +1,4 @@
-//! Proposes checks on what a recorded reply would have in any run.
+//! Proposes checks on what a recorded response would have in any run.
 
 use std::collections::HashMap;
 
@@ -12,7 +12,7 @@ use crate::term::Term;
 const MOST_FIELDS: usize = 12;
 const STATE_FIELDS: &str = "status state success ok";
 
-/// The thing that a reply or a body is about, inside any envelope such as `{"data": …}`.
+/// The thing that a response or a body is about, inside any envelope such as `{"data": …}`.
 pub(super) fn content(value: &Value, term: Term) -> (&Value, Term) {
     let fields = value.as_object().into_iter().flatten();
     let inner = Vec::from_iter(fields.filter(|(name, own)| {

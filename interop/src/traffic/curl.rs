@@ -31,7 +31,7 @@ pub(crate) fn read(text: &str) -> Result<Vec<Exchange>, String> {
             Some(([.., program], options)) if is_in("curl curl.exe", program) => {
                 exchanges.push(exchange(options).map_err(|fault| format!("line {line}: {fault}"))?);
             }
-            // These only show a reply.
+            // These only show a response.
             Some(([.., program], _)) if is_in("jq echo json_pp less head", program) => {}
             _ => {
                 return Err(format!(

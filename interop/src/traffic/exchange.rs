@@ -1,4 +1,4 @@
-//! One recorded request and its reply, whichever tool recorded them.
+//! One recorded request and its response, whichever tool recorded them.
 
 use std::sync::LazyLock;
 

@@ -9,14 +9,14 @@ use super::exchange::Exchange;
 
 /// How many of the hosts that were left out the note names.
 const HOSTS_NAMED: usize = 10;
-/// What data in the reply and credentials in the request add to an exchange's weight, which starts at 1.
+/// What data in the response and credentials in the request add to an exchange's weight, which starts at 1.
 const WEIGHT_OF_DATA: usize = 3;
 const WEIGHT_OF_CREDENTIALS: usize = 2;
 const STATIC_EXTENSIONS: &str =
     "js mjs css map png jpg jpeg gif svg ico webp avif woff woff2 ttf otf eot mp4 webm mp3 wasm webmanifest";
 const STATIC_TYPES: [&str; 8] =
     ["image/", "font/", "video/", "audio/", "text/css", "javascript", "application/wasm", "text/event-stream"];
-/// Headers that a browser or the connection adds, or that make a reply depend on a cache.
+/// Headers that a browser or the connection adds, or that make a response depend on a cache.
 const INCIDENTAL_HEADERS: &str = "host connection keep-alive content-length accept-encoding accept-language user-agent referer \
     cache-control pragma dnt te priority upgrade-insecure-requests if-none-match if-modified-since proxy-connection \
     proxy-authorization transfer-encoding expect postman-token traceparent tracestate baggage sentry-trace cookie";
@@ -76,7 +76,7 @@ pub(super) fn api_calls(mut exchanges: Vec<Exchange>, hosts: &[Url]) -> (Vec<Exc
     others.sort();
     others.truncate(HOSTS_NAMED);
     let parts = [
-        (all > calls).then(|| format!("{} for static files, preflights or with no reply", all - calls)),
+        (all > calls).then(|| format!("{} for static files, preflights or with no response", all - calls)),
         (!others.is_empty()).then(|| format!("{} to other hosts ({})", calls - exchanges.len(), others.join(", "))),
     ];
     let parts = Vec::from_iter(parts.into_iter().flatten());

@@ -30,7 +30,7 @@ pub(crate) fn read(document: &Value) -> Result<Vec<Exchange>, String> {
         add_body(&mut exchange, &request["postData"]);
         exchanges.push((entry["startedDateTime"].as_str().unwrap_or_default(), exchange));
     }
-    // Some tools write an entry when its reply ends.
+    // Some tools write an entry when its response ends.
     if exchanges.iter().all(|(time, _)| time.len() == exchanges[0].0.len()) {
         exchanges.sort_by_key(|(time, _)| *time);
     }

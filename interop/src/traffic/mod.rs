@@ -32,7 +32,7 @@ struct Session {
     draft: Draft,
     values: Values,
     sent: Sent,
-    /// The cookies that a reply of the session has set. A replay gets its own.
+    /// The cookies that a response of the session has set. A replay gets its own.
     set_cookies: HashSet<String>,
     returns_cookies: bool,
 }

@@ -85,7 +85,7 @@ pub(super) fn path_terms(url: &Url, values: &mut Values) -> Vec<Term> {
     (0..segments.len()).map(term).collect()
 }
 
-/// The paths at which the reply says that the new thing is, and those at which it may be.
+/// The paths at which the response says that the new thing is, and those at which it may be.
 pub(super) fn likely_paths(step: usize, exchange: &Exchange, own_path: &[Term], values: &mut Values) -> Vec<Vec<Term>> {
     let Some(reply) = &exchange.reply else { return Vec::new() };
     if exchange.method == "PUT" {

@@ -29,7 +29,7 @@ const NAME_WORDS: &str = "name login username";
 const PLAIN_HEADERS: &str =
     "date content-type content-length server vary cache-control connection set-cookie expires last-modified";
 
-/// A place in a reply that had some value.
+/// A place in a response that had some value.
 struct Origin {
     step: usize,
     term: Term,
@@ -37,7 +37,7 @@ struct Origin {
     word: String,
     /// The words of its name, of the fields around it and of its request's path, in the singular.
     about: HashSet<String>,
-    /// Whether it is in the reply to a write, and not inside a list.
+    /// Whether it is in the response to a write, and not inside a list.
     is_made: bool,
     depth: usize,
 }
@@ -45,7 +45,7 @@ struct Origin {
 #[derive(Default)]
 pub(super) struct Values {
     origins: HashMap<String, Vec<Origin>>,
-    /// What the client sent before any reply had it. A reply that has it later only repeats it.
+    /// What the client sent before any response had it. A response that has it later only repeats it.
     chosen: HashSet<String>,
     /// The names that get the run's id, each with what it becomes.
     pub unique: HashMap<String, Term>,
@@ -187,7 +187,7 @@ impl Values {
         best.map(|(_, origin)| origin.term.clone())
     }
 
-    /// Remembers the values of a step's reply.
+    /// Remembers the values of a step's response.
     pub fn learn(&mut self, step: usize, exchange: &Exchange, reply: &Reply) {
         let thing = exchange
             .url
@@ -323,7 +323,7 @@ impl Values {
     }
 }
 
-/// What surrounds a value in a reply.
+/// What surrounds a value in a response.
 struct Place {
     step: usize,
     about: Vec<String>,

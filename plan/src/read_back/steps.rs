@@ -49,7 +49,7 @@ impl ReadBack<'_> {
         values::capitalised(&parts.join(self.say(", ", "，"))) + self.say(".", "。") + &note
     }
 
-    /// What the step adds to its request, and what it takes from the reply.
+    /// What the step adds to its request, and what it takes from the response.
     fn request_and_reply(&self, step: &Step) -> Vec<String> {
         let headers = step.headers.iter().map(|(name, value)| {
             let value = self.value(name, value);
@@ -72,11 +72,11 @@ impl ReadBack<'_> {
         let captures = step.capture.iter().map(|(name, Capture { header, cookie, regex, of })| {
             let place = match (header, cookie) {
                 _ if let Some(part) = of.map(ReplyPart::name) => {
-                    self.say(format!("the reply's {part}"), format!("响应的 {part} "))
+                    self.say(format!("the response's {part}"), format!("响应的 {part} "))
                 }
                 (Some(header), _) => self.say(format!("the header {header}"), format!("响应头 {header}")),
                 (_, Some(cookie)) => self.say(format!("the cookie {cookie}"), format!("Cookie {cookie}")),
-                _ => self.say("the reply", "响应").to_owned(),
+                _ => self.say("the response", "响应").to_owned(),
             };
             let pattern =
                 regex.as_ref().map(|own| self.say(format!(" by the pattern {own}"), format!("（正则 {own}）")));

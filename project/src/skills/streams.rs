@@ -73,7 +73,7 @@ pub(super) fn apply(endpoint: &mut Endpoint, settings: &SkillSettings, key: &str
     };
     let listening = endpoint.protocol.as_mut().and_then(|protocol| protocol.listening_mut());
     let listening = listening.ok_or_else(|| {
-        format!(r#"`{key}` needs kind = "sse" or "websocket", or a gRPC method that streams its replies"#)
+        format!(r#"`{key}` needs kind = "sse" or "websocket", or a gRPC method that streams its responses"#)
     })?;
     listening.pattern = stream.pattern.as_ref().map(|written| compile("match", written)).transpose()?;
     listening.send = stream.send.as_ref().map(|written| compile("send", &json!(written))).transpose()?;

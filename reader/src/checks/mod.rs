@@ -47,7 +47,7 @@ enum View<'t> {
 #[derive(Clone)]
 struct Claim<'t> {
     words: Words<'t>,
-    /// `None` for the list that the reply is or holds.
+    /// `None` for the list that the response is or holds.
     field: Option<&'t Field>,
     /// If the field belongs to a list's items, how many of them the claim is about.
     quantifier: Option<Quantifier>,
@@ -204,7 +204,7 @@ impl<'r> Sketch<'r> {
             );
         }
         let view = self.fresh_view(&view, &claim, &all).unwrap_or(view);
-        // A case lists its results after all its steps, so there a person may confirm that an earlier reply is meant.
+        // A case lists its results after all its steps, so there a person may confirm that an earlier response is meant.
         if let View::Call(call) = view
             && let Some(write) = self.write_after(call)
             && self.clause.section != Section::Expected
@@ -219,7 +219,7 @@ impl<'r> Sketch<'r> {
         Some(self)
     }
 
-    /// A write's reply may echo what was never stored, so a read of the same thing and field takes its place.
+    /// A write's response may echo what was never stored, so a read of the same thing and field takes its place.
     fn fresh_view<'t>(&self, view: &View, claim: &Claim, all: &[(View<'t>, Claim)]) -> Option<View<'t>> {
         let View::Call(call) = view else { return None };
         let (call, path) = (&self.calls[*call], &claim.field?.path);
@@ -238,7 +238,7 @@ impl<'r> Sketch<'r> {
         all.iter().find(is_its_read).map(|(own, _)| own.clone())
     }
 
-    /// The skill of the latest write after this call, which the call's reply cannot show the effect of.
+    /// The skill of the latest write after this call, which the call's response cannot show the effect of.
     fn write_after(&self, call: usize) -> Option<usize> {
         let mut later = self.latest_calls().take_while(|(at, _)| *at != call).map(|(_, later)| later.skill);
         later.find(|skill| self.words[*skill].is_write())
@@ -381,7 +381,7 @@ impl<'r> Sketch<'r> {
         }
     }
 
-    /// A thing is seen on a fresh read where a skill has one. A field that only a write's reply has is seen there.
+    /// A thing is seen on a fresh read where a skill has one. A field that only a write's response has is seen there.
     fn views_of<'t>(&self, kind: usize, which: Which<'t>, words: &Words<'t>) -> Vec<(View<'t>, Words<'t>)> {
         let (mut views, thing) = (Vec::new(), if let Which::Known(thing) = which { Some(thing) } else { None });
         let is_about_it = |call: &crate::sketch::Call| {
@@ -409,7 +409,7 @@ impl<'r> Sketch<'r> {
             let mut words = words.clone();
             if self.write_after(call).is_some() {
                 words.guesses.push(format!(
-                    "this is checked on the earlier reply of `{}`",
+                    "this is checked on the earlier response of `{}`",
                     self.words[self.calls[call].skill].name
                 ));
             }

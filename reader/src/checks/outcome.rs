@@ -187,14 +187,14 @@ impl Sketch<'_> {
                 .filter(|(_, other)| !other.is_added)
                 .nth(1)
                 .is_some_and(|(_, other)| other.clause.is_tied && other.clause.joint_role() == Role::Before);
-        // "The response code is 200" may be about a `code` in the reply.
+        // "The response code is 200" may be about a `code` in the response.
         let is_said = |name: &str| words.tokens.iter().any(|token| token.spelling.ends_with(name));
         let mut numbers = self.words.outputs(own.skill).iter().filter(|field| field.form == Form::Number);
         if let Some(field) =
             numbers.find(|field| has_a_status && ["code", "status"].contains(&field.name()) && is_said(field.name()))
         {
             self.guess(format!(
-                "\"{}\" is about the HTTP status, and not the reply's `{}`",
+                "\"{}\" is about the HTTP status, and not the response's `{}`",
                 self.quote(),
                 field.name()
             ));

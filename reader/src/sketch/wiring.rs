@@ -114,7 +114,7 @@ impl<'r> Sketch<'r> {
             if skill.verb == Role::Update {
                 own.marks.extend(marks);
             }
-            // After a rename, only the newest reply has the right key.
+            // After a rename, only the newest response has the right key.
             let is_changed = |source: &skillflow_registry::Source| {
                 source
                     .path

@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use crate::{Response, foreign};
 
-/// The `expires_in` of a login's reply. Some services give the number as text.
+/// The `expires_in` of a login's response. Some services give the number as text.
 pub fn stated_lifetime(reply: &Value) -> Option<Duration> {
     let stated = reply.get("expires_in").or_else(|| reply.get("expiresIn"))?;
     Duration::try_from_secs_f64(stated.as_f64().or_else(|| stated.as_str()?.parse().ok())?).ok()
@@ -35,7 +35,7 @@ pub fn says_caller_is_unknown(body: &str) -> bool {
     UNKNOWN_CALLER.is_match(&body.parse().map_or_else(|_| body.to_owned(), |json: Value| json.to_string()))
 }
 
-/// Whether the reply is a sign-in form. A page that only has a password field, such as the account's settings, is not one.
+/// Whether the response is a sign-in form. A page that only has a password field, such as the account's settings, is not one.
 pub(crate) fn is_a_sign_in_form(response: &Response) -> bool {
     static ACTION: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r#"(?i)<form[^>]*\baction=["']([^"'?]*)"#).expect("a valid pattern"));

@@ -42,7 +42,7 @@ pub trait Credentials: Send + Sync {
         false
     }
 
-    /// The secrets in a reply of that skill, in the form of [`Notes::secrets`](crate::Notes::secrets).
+    /// The secrets in a response of that skill, in the form of [`Notes::secrets`](crate::Notes::secrets).
     fn secrets_in(&self, _output: &Value) -> Vec<(Option<String>, String)> {
         Vec::new()
     }
@@ -137,7 +137,8 @@ impl Context {
         slot.lock().await.take_if(|(kept, _)| kept.as_ref().is_ok_and(|kept| Arc::ptr_eq(kept, grant)));
     }
 
-    /// A step may call the skill by which an identity logs in. What that identity would take from the reply is a secret there too.
+    /// A step may call the skill by which an identity logs in. What that identity would take from the response is a
+    /// secret there too.
     #[doc(hidden)]
     pub fn note_secrets_of_logins(&self, skill: &SkillSpec, output: &Value) {
         let Some(service) = self.service.as_ref().and_then(|name| self.session.service(name)) else { return };

@@ -1,4 +1,4 @@
-//! Replies in XML or as a form, read into JSON values so that paths and expressions work on them.
+//! Responses in XML or as a form, read into JSON values so that paths and expressions work on them.
 
 mod xml;
 
@@ -25,7 +25,7 @@ pub fn is_xml(media_type: &str) -> bool {
         && !essence.starts_with("image/")
 }
 
-/// Whether a reply of this type is read by [`as_data`].
+/// Whether a response of this type is read by [`as_data`].
 pub fn is_data(media_type: &str) -> bool {
     is_xml(media_type) || essence(media_type) == FORM
 }

@@ -1,4 +1,4 @@
-//! Asks for one page after another, and joins their items into one reply.
+//! Asks for one page after another, and joins their items into one response.
 
 use std::collections::BTreeMap;
 

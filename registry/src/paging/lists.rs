@@ -1,4 +1,4 @@
-//! Finds the lists in a reply.
+//! Finds the lists in a response.
 
 use serde_json::Value;
 
@@ -45,7 +45,7 @@ pub(super) fn lists(body: &Value, path: &[String]) -> Vec<Vec<String>> {
     own.into_iter().chain(inner).collect()
 }
 
-/// The path to the list that the whole reply is about.
+/// The path to the list that the whole response is about.
 pub fn main_list(body: &Value, paging: Option<&Paging>) -> Option<Vec<String>> {
     if let Some(items) = paging.and_then(|paging| paging.items.as_deref()) {
         return Some(declared_path(body, items));

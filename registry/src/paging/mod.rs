@@ -19,14 +19,14 @@ use crate::{SkillSpec, folded};
 pub struct Paging {
     /// The parameter that takes a cursor from the page before.
     pub cursor: Option<String>,
-    /// The field of the reply that holds the cursor or the link to the next page, such as `meta.next`. For a cursor that
+    /// The field of the response that holds the cursor or the link to the next page, such as `meta.next`. For a cursor that
     /// is a field of the last item, write `[-1].id`.
     pub next: Option<String>,
     /// The parameter that takes the number of items to skip.
     pub offset: Option<String>,
     /// The parameter that takes the number of the page.
     pub page: Option<String>,
-    /// The field of the reply that holds the list, such as `data.orders`.
+    /// The field of the response that holds the list, such as `data.orders`.
     pub items: Option<String>,
     /// Whether it was guessed from the names of the skill's inputs, and not declared.
     #[serde(skip_serializing_if = "std::ops::Not::not")]

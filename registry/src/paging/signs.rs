@@ -1,4 +1,4 @@
-//! Reads what a reply says about the page of one of its lists.
+//! Reads what a response says about the page of one of its lists.
 
 use std::collections::BTreeMap;
 
@@ -40,7 +40,7 @@ fn header_fact<'h>(name: &'h str, text: &str) -> Option<(&'h str, String, Value)
     is_of_the_list.then(|| (name, key, text.parse().unwrap_or_else(|_| text.into())))
 }
 
-/// What a reply says about one of its lists: the fields around the list, and for the main list also the headers.
+/// What a response says about one of its lists: the fields around the list, and for the main list also the headers.
 pub(super) struct Page<'p> {
     pub items: &'p [Value],
     /// Each has its name as written, its folded name and its value.
@@ -96,7 +96,7 @@ impl<'p> Page<'p> {
     pub fn next(&self) -> Option<(&'p str, Value)> {
         let has_more = self.facts_named(HAS_MORE).map(|(_, value)| value == true).next();
         let names = if has_more == Some(true) { "endcursor cursor" } else { "" };
-        // A reply may give the next cursor under the name of the input that takes it.
+        // A response may give the next cursor under the name of the input that takes it.
         let cursor = if self.items.is_empty() { None } else { self.paging.cursor.as_deref().map(folded) };
         let by_input =
             self.facts.iter().filter(|(_, key, _)| Some(key) == cursor.as_ref()).map(|(name, _, value)| (*name, value));
@@ -117,19 +117,19 @@ impl<'p> Page<'p> {
         self.link.map(|link| ("Link", link.into())).or(field)
     }
 
-    /// Whether all the fields around the list are about paging, or belong to any reply.
+    /// Whether all the fields around the list are about paging, or belong to any response.
     fn is_only_a_page(&self) -> bool {
         let names = [NEXT, HAS_MORE, TOTALS, BARE_TOTALS, PAGE_COUNTS, PAGE_NUMBERS, POSITIONS, ENVELOPE];
         self.facts.iter().all(|(_, key, _)| names.iter().any(|names| is_in(names, key)))
     }
 
-    /// Whether nothing in the reply says if this is the last page.
+    /// Whether nothing in the response says if this is the last page.
     pub fn is_silent(&self) -> bool {
         let counts_pages = self.facts_named(PAGE_COUNTS).next().is_some();
         self.facts_named(NEXT).next().is_none() && self.says_more().is_none() && self.total().is_none() && !counts_pages
     }
 
-    /// The reply's own number for this page.
+    /// The response's own number for this page.
     pub fn number(&self) -> Option<u64> {
         self.facts_named(PAGE_NUMBERS).find_map(|(_, value)| whole_number(value))
     }
@@ -150,7 +150,7 @@ impl<'p> Page<'p> {
             .max_by_key(|(_, total)| *total)
     }
 
-    /// Whether the reply says in so many words that there is, or is not, another page.
+    /// Whether the response says in so many words that there is, or is not, another page.
     pub fn says_more(&self) -> Option<(&'p str, bool)> {
         let flag = |names, more: bool| {
             self.facts_named(names).find_map(|(name, value)| Some((name, value.as_bool()? == more)))

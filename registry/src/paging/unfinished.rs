@@ -1,4 +1,4 @@
-//! Decides which lists of a reply are one page of several.
+//! Decides which lists of a response are one page of several.
 
 use std::collections::BTreeMap;
 
@@ -17,7 +17,7 @@ pub struct Unfinished {
     pub path: Vec<String>,
     /// What shows that there is more, such as "`total` is 57".
     pub sign: String,
-    /// Whether it is the list that the whole reply is about, whose pages a step can follow.
+    /// Whether it is the list that the whole response is about, whose pages a step can follow.
     pub is_main: bool,
 }
 
@@ -30,7 +30,7 @@ pub struct Asked<'a> {
     pub has_joined_pages: bool,
 }
 
-/// The lists in a reply that are one page of several.
+/// The lists in a response that are one page of several.
 pub fn unfinished_lists(body: &Value, headers: &BTreeMap<String, String>, asked: &Asked) -> Vec<Unfinished> {
     let (paging, main) = (asked.paging, main_list(body, Some(asked.paging)));
     let others = lists(body, &[]).into_iter().filter(|path| Some(path) != main.as_ref());

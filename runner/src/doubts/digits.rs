@@ -54,12 +54,12 @@ fn in_texts(expression: &Expression, bus: &View) -> Doubt {
     told(Spellings::of(&as_decimals.chain([expression.source().to_owned()]).collect::<Vec<_>>().join(" ")))
 }
 
-/// Whether the name stands for values that the plan gives, and not for a reply.
+/// Whether the name stands for values that the plan gives, and not for a response.
 fn is_given(name: &str) -> bool {
     RESERVED_NAMES.contains(&name) && name != "item"
 }
 
-/// Every spelling that the replies and the text `written` have for the numbers in `answered`.
+/// Every spelling that the responses and the text `written` have for the numbers in `answered`.
 fn known(answered: &[&Value], written: &str, bus: &View) -> Spellings {
     let mut known = Spellings::default();
     for spellings in [bus.spellings_of_replies(), &Spellings::of(written)] {

@@ -1,4 +1,4 @@
-//! The rule that an assert which holds must have been able to fail on this reply.
+//! The rule that an assert which holds must have been able to fail on this response.
 //!
 //! "It is absent", "it differs" and "all of them are" also hold when the assert looks in the wrong place, compares with
 //! something that could never be there, or sees only a part of a list. So every assert that holds is examined here, and a
@@ -103,7 +103,7 @@ pub(crate) fn of_expression(expression: &Expression, sources: &[Source], bus: &V
             None => names::there_after_all(&path, Of::Output, root, &own, false),
             Some(found) => own.first().filter(|source| source.has_filled_in(&path, &found)).map(|_| {
                 format!(
-                    "the reply has no `{}`, and only the skill's type fills it in; check it with `exists` or `absent`",
+                    "the response has no `{}`, and only the skill's type fills it in; check it with `exists` or `absent`",
                     chain.join(".")
                 )
             }),

@@ -1,4 +1,4 @@
-//! A field that seems to be absent, and that the reply has after all.
+//! A field that seems to be absent, and that the response has after all.
 
 use serde_json::{Value, json};
 use skillflow_registry::{folded, is_a_slip};
@@ -8,21 +8,21 @@ use super::Doubt;
 use crate::allowance::is_cut;
 use crate::step_result::{Source, is_matched};
 
-/// The fields in which an envelope holds the thing that a reply is about.
+/// The fields in which an envelope holds the thing that a response is about.
 const CONTENT: [&str; 3] = ["data", "result", "payload"];
 
 /// `is_declared` says that the skill's schema has the name, so that it can be no slip.
 pub(super) fn there_after_all(path: &Path, of: Of, root: &Value, sources: &[Source], is_declared: bool) -> Doubt {
     let in_reply = |source: &Source| match of {
         Of::Headers if path.first_name() == Some("set-cookie") && source.answer.has_set_a_cookie() => {
-            Some("an earlier reply of this step, such as a redirect, set a cookie".into())
+            Some("an earlier response of this step, such as a redirect, set a cookie".into())
         }
         Of::Headers => {
             let headers = json!(source.answer.last_reply()?.headers);
             is_matched(path, &headers)
                 .then(|| "the header is there in the response, before an adapter renames it".into())
         }
-        _ if source.is_about_bytes() => Some("the reply is not text, so it could have no such field".into()),
+        _ if source.is_about_bytes() => Some("the response is not text, so it could have no such field".into()),
         _ => source.bodies_as_they_came(path).into_iter().find_map(|body| match body {
             _ if is_cut(body) => Some("the response was too large to keep, so its fields cannot be checked".into()),
             _ if is_matched(path, body) => {

@@ -1,4 +1,4 @@
-//! A value that could never have been equal to what the reply holds: it has another type or other capitals, or no item
+//! A value that could never have been equal to what the response holds: it has another type or other capitals, or no item
 //! has the field at all.
 
 use std::borrow::Cow;
@@ -12,7 +12,7 @@ use crate::bus::View;
 use crate::operators::type_of;
 
 const CAPITALS: &str =
-    "the reply has that text in other capitals; spell it as the service does, or check the exact text with `eq`";
+    "the response has that text in other capitals; spell it as the service does, or check the exact text with `eq`";
 
 /// A test that can match no item matters if the filter found nothing, or if it is negated and so matches every item.
 /// `is_declared` says that the schema has the filter's fields, so the items may simply have left them out.
@@ -112,7 +112,7 @@ fn spelt_otherwise(values: &[Value], wanted: &Value) -> Doubt {
     values
         .iter()
         .find(is_same)
-        .map(|_| "the reply has the same number or time in another spelling; spell it as the service does".into())
+        .map(|_| "the response has the same number or time in another spelling; spell it as the service does".into())
 }
 
 fn lowercased(value: &Value) -> Value {

@@ -217,7 +217,7 @@ impl Scheduler {
         std::mem::take(&mut self.commands)
     }
 
-    /// Two replies may have numbers that differ and are the same as an `f64`, so each is also looked for in the others.
+    /// Two responses may have numbers that differ and are the same as an `f64`, so each is also looked for in the others.
     fn note_spellings(&mut self, report: &CallReport) {
         let (known, new) = (&mut self.bus.spellings_of_replies, &report.notes.spellings);
         let before = new.has_lost_digits().then(|| known.clone());

@@ -1,4 +1,4 @@
-//! A step's `capture`: values from the headers, the cookies and the text of its reply.
+//! A step's `capture`: values from the headers, the cookies and the text of its response.
 
 use std::borrow::Cow;
 
@@ -8,12 +8,12 @@ use skillflow_validator::{Capture, Of, ReplyPart};
 
 use crate::step_result::StepResult;
 
-/// Adds what it finds to the answer, which clean-up may need. The error says what is missing. `text` is the body of the reply.
+/// Adds what it finds to the answer, which clean-up may need. The error says what is missing. `text` is the body of the response.
 pub(super) fn capture_all(captures: &[Capture], answer: &mut StepResult, text: Option<&str>) -> Result<(), String> {
     let (mut captured, mut missing) = (Map::new(), None);
     for capture in captures {
         let found = match capture.part {
-            Some(part) => whole_part(part, answer, text).ok_or_else(|| "there was no reply".to_owned()),
+            Some(part) => whole_part(part, answer, text).ok_or_else(|| "there was no response".to_owned()),
             None => find(capture, answer, text).map(Value::from),
         };
         match found {
@@ -43,14 +43,15 @@ fn find(capture: &Capture, answer: &StepResult, body: Option<&str>) -> Result<St
         |name: &str| answer.answered().filter_map(|one| one.adapted_headers()?.remove(name)).collect::<Vec<_>>();
     let (text, place) = match (&capture.header, &capture.cookie) {
         (Some(name), _) => {
-            let value = header(name).into_iter().next().ok_or_else(|| format!("the reply has no header `{name}`"))?;
+            let value =
+                header(name).into_iter().next().ok_or_else(|| format!("the response has no header `{name}`"))?;
             (value, format!("the header `{name}`"))
         }
         (_, Some(name)) => {
             let value = header("set-cookie").iter().find_map(|line| cookie(line, name));
-            (value.ok_or_else(|| format!("the reply sets no cookie `{name}`"))?, format!("the cookie `{name}`"))
+            (value.ok_or_else(|| format!("the response sets no cookie `{name}`"))?, format!("the cookie `{name}`"))
         }
-        _ => (body.map_or_else(|| plain(&answer.output), str::to_owned), "the reply".into()),
+        _ => (body.map_or_else(|| plain(&answer.output), str::to_owned), "the response".into()),
     };
     let Some(pattern) = &capture.pattern else {
         return Some(text).filter(|text| !text.is_empty()).ok_or_else(|| format!("{place} is empty"));
@@ -70,7 +71,7 @@ fn find(capture: &Capture, answer: &StepResult, body: Option<&str>) -> Result<St
     Ok(if is_in_markup { html_escape::decode_html_entities(found).into_owned() } else { found.to_owned() })
 }
 
-/// `line` is all the `Set-Cookie` headers of one reply, joined by commas. The last one of a name counts.
+/// `line` is all the `Set-Cookie` headers of one response, joined by commas. The last one of a name counts.
 fn cookie(line: &str, name: &str) -> Option<String> {
     let pairs = line.rsplit(", ").filter_map(|one| one.split(';').next()?.split_once('='));
     pairs.into_iter().find(|(own, _)| own.trim() == name).map(|(_, value)| value.trim().to_owned())

@@ -140,7 +140,7 @@ impl StepRun {
     }
 }
 
-/// Reads a refusal's body as JSON, or else in the format that its reply names, or else as text.
+/// Reads a refusal's body as JSON, or else in the format that its response names, or else as text.
 fn as_output(body: &str, exchanges: &[Arc<Exchange>]) -> Value {
     let media_type = exchanges.last().and_then(|last| last.response.as_ref()?.headers.get("content-type"));
     let as_data = || formats::as_data(media_type?, body, Shape::ANY)?.ok();
@@ -169,7 +169,7 @@ fn is_from_a_stranger(refused: &Exchange, at: &Setting) -> bool {
         })
 }
 
-/// `Retry-After` is a number of seconds or a date. A date counts from the server's own clock where the reply gives that.
+/// `Retry-After` is a number of seconds or a date. A date counts from the server's own clock where the response gives that.
 fn retry_after(reply: &Reply, at: &Setting) -> Option<Duration> {
     let value = reply.headers.get("retry-after")?.trim();
     if let Ok(seconds) = value.parse() {

@@ -1,5 +1,5 @@
-//! Bounds the memory of a step that makes many calls: of each large reply it keeps what the plan reads later, and the
-//! start, which reports show. Such a step has learnt the secrets in a reply before any of it is dropped.
+//! Bounds the memory of a step that makes many calls: of each large response it keeps what the plan reads later, and the
+//! start, which reports show. Such a step has learnt the secrets in a response before any of it is dropped.
 
 use std::sync::Arc;
 
@@ -52,7 +52,7 @@ fn of_an_item(mut answer: StepResult, at: &Setting, earlier: &[StepResult]) -> S
         answer.exchanges.iter_mut().for_each(keep_only_the_start);
     }
     // Nothing is dropped if the plan reads a list or an object. To tell whether a list is only one page of several, the runner
-    // also looks at the lengths of the other lists in the reply.
+    // also looks at the lengths of the other lists in the response.
     let is_one_value = |part: &Part| {
         let found = part.iter().try_fold(&*answer.output, |value, name| value.get(name));
         found.is_none_or(|value| JsonType::of(value).is_scalar())

@@ -1,4 +1,4 @@
-//! A step's `capture`: the values that it takes from a header, a cookie or the text of its reply.
+//! A step's `capture`: the values that it takes from a header, a cookie or the text of its response.
 
 use regex::Regex;
 use serde_json::Value;
@@ -31,12 +31,12 @@ impl<'a> Checker<'a> {
         };
         let (message, help) = match (header, cookie, pattern) {
             _ if part.is_some() && !head.skill?.sends_requests() => {
-                (format!("`{}` sends no request, so it gets no reply", head.label()), "read its output")
+                (format!("`{}` sends no request, so it gets no response", head.label()), "read its output")
             }
             (None, None, Ok(None)) if part.is_some() => {
                 return Some(Capture { name: name.to_owned(), header: None, cookie: None, pattern: None, part });
             }
-            _ if part.is_some() => ("`of` takes a whole part of the reply".into(), "remove the other keys"),
+            _ if part.is_some() => ("`of` takes a whole part of the response".into(), "remove the other keys"),
             (None, None, Ok(None)) | (Some(_), Some(_), _) => (
                 "a capture takes its value from one place".into(),
                 r#"write {"header": "ETag"}, {"cookie": "session"} or {"regex": "code=(\\w+)"}"#,

@@ -60,4 +60,3 @@ fn assert_holds(now: &Value, then: &Value, at: &str) {
         _ => assert_eq!(now, then, "{at}"),
     }
 }
-

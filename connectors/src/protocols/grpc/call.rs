@@ -128,7 +128,11 @@ impl Call<'_> {
             let incoming = grpc_reply(outgoing.header("grpc-timeout", format!("{millis}m")).send().await)?;
             let keep = |reply| {
                 replies.push(reply);
-                if replies.len() > 1 { Err(End::Broken("the server sent more than one reply".into())) } else { Ok(()) }
+                if replies.len() > 1 {
+                    Err(End::Broken("the server sent more than one response".into()))
+                } else {
+                    Ok(())
+                }
             };
             Ok(receive(incoming, &self.method.output(), &mut metadata, keep).await)
         };
@@ -140,7 +144,7 @@ impl Call<'_> {
             (Ok(()), Some(reply)) => Ok(response(200, "OK", metadata, &reply)),
             (Err(End::Refused(status)), _) => Ok(refused(status, metadata)),
             (Err(End::Broken(cause)), _) => Err(TransportError::NoAnswer(cause)),
-            _ => Err(TransportError::Unreadable { status: 200, cause: "the server sent no reply".into() }),
+            _ => Err(TransportError::Unreadable { status: 200, cause: "the server sent no response".into() }),
         }
     }
 
@@ -181,7 +185,7 @@ impl Call<'_> {
     }
 }
 
-/// A reply that is not gRPC comes from a proxy or another server, so it must not count as the method's refusal.
+/// A response that is not gRPC comes from a proxy or another server, so it must not count as the method's refusal.
 fn grpc_reply(incoming: reqwest::Result<reqwest::Response>) -> Result<reqwest::Response, TransportError> {
     let incoming = incoming.map_err(classify)?;
     let is_grpc =
@@ -192,7 +196,7 @@ fn grpc_reply(incoming: reqwest::Result<reqwest::Response>) -> Result<reqwest::R
     let status = incoming.status().as_u16();
     Err(TransportError::Unreadable {
         status,
-        cause: format!("the reply is HTTP {status} and not gRPC; check `base_url`"),
+        cause: format!("the response is HTTP {status} and not gRPC; check `base_url`"),
     })
 }
 

@@ -17,7 +17,7 @@ const MAX_FILES: usize = 5_000;
 const UNIMPLEMENTED: u16 = 501;
 
 /// The fields of the protocol that are used here. Both of its versions have the same messages. The server answers each
-/// query with one message, so the reply is declared as a single one.
+/// query with one message, so the response is declared as a single one.
 const PROTOCOL: &str = r#"syntax = "proto3";
     service Reflection { rpc Ask(Query) returns (Answer); }
     message Query { oneof kind { string file = 3; string symbol = 4; string services = 7; } }

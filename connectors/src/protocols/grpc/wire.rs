@@ -39,7 +39,7 @@ pub(super) fn next_message(kind: &MessageDescriptor, received: &mut BytesMut) ->
         return Ok(None);
     }
     received.advance(PREFIX);
-    let unreadable = |cause: String| End::Broken(format!("a reply cannot be read as a {}: {cause}", kind.name()));
+    let unreadable = |cause: String| End::Broken(format!("a response cannot be read as a {}: {cause}", kind.name()));
     let message = DynamicMessage::decode(kind.clone(), received.split_to(length))
         .map_err(|error| unreadable(error.to_string()))?;
     // Without the default values, a test could not check that a count is 0.

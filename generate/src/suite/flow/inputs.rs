@@ -93,7 +93,7 @@ impl<'o> Flow<'o> {
         }
     }
 
-    /// A name or a plain number that the reply shows. Another value of a flag, a state or a key could stop the steps after it.
+    /// A name or a plain number that the response shows. Another value of a flag, a state or a key could stop the steps after it.
     fn can_be_changed(&self, update: &Operation, field: &Field) -> bool {
         let is_a_number = [JsonType::Integer, JsonType::Number].iter().any(|kind| field.shape.types() == [*kind]);
         let is_plain = field.name == "name" || is_a_number && !is_generated(field.name, &Value::Null);

@@ -140,7 +140,7 @@ impl Script<'_> {
         }
     }
 
-    /// Only a sum can be followed over a reply's list.
+    /// Only a sum can be followed over a response's list.
     fn reduce(&mut self, list: &Js, function: &Js, start: &Js) -> Js {
         if let Some(items) = self.items(list) {
             return items.into_iter().fold(start.clone(), |total, item| self.call(function, vec![total, item]));

@@ -114,7 +114,7 @@ impl Script<'_> {
         }
     }
 
-    /// The script changes a value in place, such as a part of a reply or a date. Whatever holds it is no longer known.
+    /// The script changes a value in place, such as a part of a response or a date. Whatever holds it is no longer known.
     pub(super) fn forget(&mut self, changed: &Js, written: &Syntax, scope: &Scope) {
         let term = self.term(changed);
         let mut affected = vec![term.clone()];
@@ -128,7 +128,7 @@ impl Script<'_> {
         }
     }
 
-    /// Another name for a changed value, or for one around it, must not give what the reply had.
+    /// Another name for a changed value, or for one around it, must not give what the response had.
     pub(super) fn unless_changed(&self, value: Js) -> Js {
         let Js::Data(Data { value: term, .. }) = &value else { return value };
         let is_picked = |own: &Term| own.any(&|part| matches!(part.kind(), Kind::Loop(..) | Kind::If | Kind::Item(_)));

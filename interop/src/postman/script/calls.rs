@@ -26,7 +26,7 @@ impl Script<'_> {
         let Some(callee) = node.field("function").or(node.field("constructor")) else { return Js::undefined() };
         let arguments = |script: &mut Self| {
             let nodes = node.field("arguments").map_or(&[][..], |own| &own.children);
-            script.list(nodes, scope).unwrap_or(vec![Js::unknown("it spreads a reply's list"); 3])
+            script.list(nodes, scope).unwrap_or(vec![Js::unknown("it spreads a response's list"); 3])
         };
         let Some(holder_node) = callee.field("object") else {
             let (function, arguments) = (self.expression(callee, scope), arguments(self));

@@ -80,7 +80,7 @@ impl Script<'_> {
         simplify(&mut claims, &mut self.run.facts);
         for Claim { guards, condition, role, source, .. } in claims {
             let condition = match Term::all(guards).implies(condition) {
-                never if never.is(false) => Term::unknown("it fails whatever the reply is"),
+                never if never.is(false) => Term::unknown("it fails whatever the response is"),
                 condition => condition,
             };
             let role = if role == Role::Implied && matches!(condition.kind(), Kind::Unknown(_)) {

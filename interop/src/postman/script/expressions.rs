@@ -43,7 +43,7 @@ impl Script<'_> {
             }
             "array" => match self.list(&node.children, scope) {
                 Some(items) => self.array(items),
-                None => Js::unknown("it spreads a reply's list"),
+                None => Js::unknown("it spreads a response's list"),
             },
             "object" => self.object_literal(node, scope),
             _ if node.is_a_function() => Js::Function(Rc::clone(node), Rc::clone(scope)),

@@ -1,4 +1,4 @@
-//! Loops. One with a known number of rounds is read round by round. One over a reply's list is read once, for any item.
+//! Loops. One with a known number of rounds is read round by round. One over a response's list is read once, for any item.
 
 use std::rc::Rc;
 
@@ -12,7 +12,7 @@ use crate::term::{Facts, Kind, Term};
 
 const MOST_ROUNDS: usize = 500;
 
-/// A loop over a reply's list that is being read, and what it does to the variables from before it.
+/// A loop over a response's list that is being read, and what it does to the variables from before it.
 pub(super) struct OpenLoop {
     pub list: Term,
     item: usize,
@@ -193,7 +193,7 @@ impl Script<'_> {
                 let keys = self.keys(&subject);
                 self.for_each_item(&keys, |script, key, _| round(script, key));
             }
-            // On a reply, `in` is nearly always used for a list. On an object, the plan then fails and says so.
+            // On a response, `in` is nearly always used for a list. On an object, the plan then fails and says so.
             _ => self.for_each_item(&subject, |script, _, position| round(script, position)),
         }
     }
@@ -237,7 +237,7 @@ impl Script<'_> {
         });
     }
 
-    /// For `for (i = 0; i < list.length; i++)` on a reply's list: the counter's name, and the list.
+    /// For `for (i = 0; i < list.length; i++)` on a response's list: the counter's name, and the list.
     fn counted_list(&mut self, node: &Syntax, scope: &Rc<Scope>) -> Option<(String, Term)> {
         let test = node.field("condition").filter(|own| own.field_text("operator") == "<")?;
         let (counter, step) = (test.field_text("left"), node.field_text("increment").replace(' ', ""));

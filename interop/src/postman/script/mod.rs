@@ -1,7 +1,7 @@
 //! Reads Postman scripts without running them.
 //!
 //! The reader walks a script's syntax tree as an interpreter would, but its values are [`Term`]s, such as "the field `id`
-//! of this step's reply". At an `if` it walks both branches, and notes the condition, which is called a guard, on every
+//! of this step's response". At an `if` it walks both branches, and notes the condition, which is called a guard, on every
 //! check and assignment there. What it cannot follow becomes an unknown term. A check that has one is not carried over.
 
 mod arrays;
@@ -51,7 +51,7 @@ pub(super) struct Script<'r> {
     run: &'r mut Run,
     /// Where the script is, such as "Orders / Create, test script".
     place: String,
-    /// The step whose reply the script sees. A pre-request script has none.
+    /// The step whose response the script sees. A pre-request script has none.
     step: Option<usize>,
     /// The conditions under which the code that is being read would run.
     guards: Vec<Term>,
@@ -61,7 +61,7 @@ pub(super) struct Script<'r> {
     /// The functions that are being called, each with the number of guards at its call.
     calls: Vec<(Rc<Syntax>, usize)>,
     returned: Js,
-    /// The values from replies that the script has changed in place.
+    /// The values from responses that the script has changed in place.
     changed: Vec<Term>,
     /// What runs after the script's own statements: the guards, a function and its arguments.
     callbacks: VecDeque<(Vec<Term>, Js, Vec<Js>)>,

@@ -17,7 +17,7 @@ pub(super) enum Js {
     Data(Data),
     /// A Postman variable that has no value in any of the files.
     Unset(String),
-    /// An array that the script made. The cell holds `Items`, or `Data` once their number depends on a reply.
+    /// An array that the script made. The cell holds `Items`, or `Data` once their number depends on a response.
     Array(Cell),
     Items(Rc<Vec<Js>>),
     Object(Rc<Object>),
@@ -30,12 +30,12 @@ pub(super) enum Js {
     Host(Rc<str>),
     /// A name that nothing here defines. Calling it may make checks that cannot be seen.
     Foreign(Rc<str>),
-    /// The reply to a step, or a path in it, such as `headers.get`.
+    /// The response to a step, or a path in it, such as `headers.get`.
     Response(usize, Rc<str>),
     Assertion(Rc<Assertion>),
     /// A JSON Schema that Ajv has compiled.
     Validator(Term),
-    /// The counter of a loop over a reply's list: the list, and the item that it stands at.
+    /// The counter of a loop over a response's list: the list, and the item that it stands at.
     Position(Term, Term),
     /// The first value if all the conditions are true, and otherwise the second.
     Either(Rc<(Vec<Term>, Js, Js)>),
