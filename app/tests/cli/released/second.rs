@@ -50,6 +50,7 @@ fn its_plans_pass_with_their_stored_schema_and_password_and_send_the_same_reques
 fn its_environments_cases_and_events_are_read() {
     let sandbox = project(RELEASE, &Server::start(answer));
     sandbox.run(&["--env=planned", "doctor"]).says("/bin/cat");
+    sandbox.run(&["--env=tuned", "doctor"]).says("/v1 answers");
     let remote = sandbox.run(&["--env=remote", "skills", "get_book"]);
     remote.says(if cfg!(feature = "grpc") { "pageTitle" } else { "without the `grpc` feature" });
     sandbox.run(&["report", "events.jsonl"]).exits(0).says("4 of 5");
