@@ -90,7 +90,7 @@ impl Summary {
         let notes: String =
             notes.iter().filter(|(count, _)| *count > 0).map(|(count, what)| format!(", {count} {what}")).collect();
         text + &format!(
-            "{} {} of {} passed{notes}, {}\n",
+            "{} ({} of {} passed{notes}), {}\n",
             if run.is_all_skipped() { paint(OPEN, "NOTHING RAN") } else { outcome(run.outcome) },
             run.passed,
             count(run.cases, "case"),

@@ -126,15 +126,18 @@ impl AssertReport {
         }
         let (actual, expected) = (actual.as_deref(), self.expected.as_ref());
         let is_there = actual.is_some_and(|actual| path.has_a_match(actual));
+        let held = Held { check, path: &path, root: &root, actual, expected, sources, bus };
+        let explained = |mismatch: Mismatch| match doubts::of_short_list(&held) {
+            Some(reason) => Mismatch { message: format!("{}; {reason}", mismatch.message), ..mismatch },
+            None => mismatch,
+        };
         match (actual, expected) {
-            (Some(actual), Some(expected)) => operators::apply(check, actual, expected)?,
+            (Some(actual), Some(expected)) => operators::apply(check, actual, expected).map_err(explained)?,
             _ if check.op == Op::Absent && is_there => return Err("the value is there".into()),
             _ if check.op != Op::Absent && !is_there => return Err("the value is missing".into()),
             _ => {}
         }
-        Held { check, path: &path, root: &root, actual, expected, sources, bus }
-            .doubt()
-            .map_or(Ok(()), |doubt| Err(doubt.into()))
+        held.doubt().map_or(Ok(()), |doubt| Err(doubt.into()))
     }
 
     pub(crate) fn evaluate_expression(mut self, expression: &Expression, sources: &[Source], bus: &View) -> Self {

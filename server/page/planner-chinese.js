@@ -12,6 +12,7 @@ export const PLANNER = {
   "The nearest steps that it can read are {0}.": "它能理解的最接近的步骤是 {0}。",
   "The nearest checks that it can read are {0}.": "它能理解的最接近的检查是 {0}。",
   "{0}, and any step with `by API`. A control must be on a captured page": "{0}，以及带 `通过API` 的步骤。控件必须在已捕获的页面上",
+  "A step can act as {0}. Add other identities to skillflow.toml.": "步骤可以使用的身份有 {0}。其他身份请添加到 skillflow.toml。",
   "No step takes this test data. Write it as `name: value`, with the name of an input.": "没有步骤使用这条测试数据。请写成 `名称：值`，名称用输入的名字。",
   "A step must come first. Which skill should it use?": "之前还需要一步。用哪个技能？",
   "The sentence expects nothing. What should be true at the end?": "句子里没有预期。最后应当满足什么？",

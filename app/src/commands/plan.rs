@@ -224,6 +224,13 @@ fn needs_answers(planned: &Planned, consequence: &str) -> Exit {
     } else {
         ""
     };
-    output::err(&format!("\n{consequence}Answer with --answer ID=VALUE{by_yes}.\n"));
+    let example = planned.questions.first().map(|question| {
+        let choice = question.recommended.as_ref().or(question.choices.first()).filter(|_| !question.is_secret);
+        let is_one_word =
+            |choice: &&String| choice.chars().all(|letter| letter.is_alphanumeric() || "_-.".contains(letter));
+        format!(", such as --answer {}={}", question.id, choice.filter(is_one_word).map_or("\"…\"", String::as_str))
+    });
+    let example = report::inert(&example.unwrap_or_default());
+    output::err(&format!("\n{consequence}Run it again with --answer ID=VALUE{example}{by_yes}.\n"));
     Exit::NeedsPerson
 }

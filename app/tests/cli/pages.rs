@@ -49,6 +49,13 @@ fn lacks(id: u8) -> Value {
 }
 
 #[test]
+fn a_list_that_is_too_short_says_that_it_has_more_pages() {
+    let length = |count: u8| json!({"step": "list", "field": "items", "op": "length", "expected": count});
+    lists("link", "", Value::Null, &length(5)).exits(1).says("its length is 2").says(r#""pages": "all""#);
+    lists("link", "", Value::Null, &length(1)).exits(1).never_says(r#""pages": "all""#);
+}
+
+#[test]
 fn a_claim_about_a_whole_list_needs_all_its_pages() {
     for (style, paging) in [
         ("link", ""),

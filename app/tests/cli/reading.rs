@@ -218,6 +218,28 @@ fn a_thing_that_is_made_under_a_parent_is_removed_at_its_own_address() {
     assert_eq!(planned["plan"]["finally"][0]["skill"], "delete_reply");
 }
 
+#[test]
+fn a_field_that_the_document_does_not_list_is_checked_by_its_path() {
+    let skills = r#"
+        [skills.get_note]
+        description = "Get the note"
+        method = "GET"
+        path = "/note"
+        outputs = { data = "object", author = { type = "object", properties = { name = "string" } } }
+    "#;
+    let server = Server::start(|_| reply(200, json!({"data": {"title": "a.b"}, "author": {"name": "Ada"}})));
+    let asks = |check: &str| project(&server, skills).run(&["ask", &format!("get the note, {check}")]);
+    asks(r#"data.title is "a.b""#).exits(0).says("data.title eq");
+    asks(r#"data.title is "c""#).exits(1);
+    asks(r#"data.titel is not "c""#).exits(1).says("the value is missing");
+    asks(r#"author.title is "a.b""#).exits(5);
+}
+
+#[test]
+fn a_name_that_is_no_identity_gets_the_list_of_identities() {
+    tracker(&echo()).run(&["plan", "create a project, as zoe delete it"]).exits(5).says("can act as `ada`, `bob`, `guest`");
+}
+
 fn bank() -> Sandbox {
     let skills = r#"
         [skills.open_account]

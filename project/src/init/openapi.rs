@@ -176,11 +176,11 @@ fn payments(endpoints: &[Endpoint], service: &str, started: &mut Started) -> Str
     let names: Vec<_> = likely.iter().map(|one| one.spec.name.as_str()).collect();
     started.notes.push(match names.as_slice() {
         [] => {
-            "No operation looks like a payment. Put any that is in the group `payment`, or nothing stops a second one."
+            "If an operation charges money, set group = \"payment\" for it in skillflow.toml, so that no plan can pay twice."
                 .into()
         }
         names => format!(
-            "Proposed for the group `payment`, of which a plan may have one step: {}. Check them.",
+            "These operations seem to charge money, so a plan may call only one of them, once: {}. Check the list in skillflow.toml.",
             names.join(", ")
         ),
     });

@@ -62,7 +62,9 @@ pub(super) fn correct_outputs(spec: &mut SkillSpec, settings: &SkillSettings, ke
         let only_entity = output.entity.is_some() && written.as_object().is_some_and(|keys| keys.len() == 1);
         if path.len() > 1 && !only_entity {
             return Err(format!(
-                "`{key}` is inside another field, so it can have only `entity`; describe it under `properties`"
+                r#"`{key}` is inside another field, so it can have only `entity`; to give its type, write {} = {{ type = "object", properties.{} = "string" }}"#,
+                format_args!("outputs.{}", path[0]),
+                path[1]
             ));
         }
         let old =

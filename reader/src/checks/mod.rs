@@ -4,6 +4,7 @@ mod asserts;
 mod fields;
 mod lists;
 mod outcome;
+mod paths;
 
 use serde_json::Value;
 use skillflow_plan::Op;
@@ -141,8 +142,9 @@ impl<'r> Sketch<'r> {
             && [declared, self.state_after(self.calls[call].skill)].contains(&check.1.expected.as_ref())
     }
 
-    /// Every way to read the words as a check of a value, with the response that each is about.
-    fn claims<'t>(&self, words: &Words<'t>, is_a_statement: bool) -> Vec<(View<'t>, Claim<'t>)>
+    /// Every way to read the words as a check of a value, with the response that each is about. `paths` are the fields that
+    /// the words name by their paths.
+    fn claims<'t>(&self, words: &Words<'t>, paths: &'t [Field], is_a_statement: bool) -> Vec<(View<'t>, Claim<'t>)>
     where
         'r: 't,
     {
@@ -150,10 +152,15 @@ impl<'r> Sketch<'r> {
         for (view, words) in self.views(words) {
             let skill = self.skill_of(&view);
             let of_the_list = self.words[skill].list.as_ref().map(|_| self.list_claims(skill, &words, is_a_statement));
+            let unlisted = paths
+                .iter()
+                .filter(|field| self.may_have_unlisted(skill, field) && words.find(&field.labels).is_some());
+            let of_a_path = |field| self.field_claims(std::slice::from_ref(field), &words, is_a_statement, Some(&view));
             for mut claim in self
                 .field_claims(self.words.outputs(skill), &words, is_a_statement, Some(&view))
                 .into_iter()
                 .chain(of_the_list.into_iter().flatten())
+                .chain(unlisted.flat_map(of_a_path))
             {
                 self.take_idle_words(&mut claim, &view);
                 all.push((view.clone(), claim));
@@ -163,7 +170,8 @@ impl<'r> Sketch<'r> {
     }
 
     fn value_check(mut self, words: &Words, is_a_statement: bool) -> Option<Self> {
-        let all = self.claims(words, is_a_statement);
+        let paths = self.written_paths(words);
+        let all = self.claims(words, &paths, is_a_statement);
         let flaws = |claim: &Claim| {
             (claim.words.unplaced().len(), claim.quantifier == Some(Quantifier::Unsaid), claim.words.guesses.len())
         };

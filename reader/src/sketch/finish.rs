@@ -1,5 +1,8 @@
 //! Writes a sketch out as a draft, and turns the words that have no place into doubts.
 
+use std::collections::BTreeSet;
+use std::ops::Range;
+
 use serde_json::Value;
 use skillflow_plan::{Assert, Op, Plan};
 use skillflow_registry::plain;
@@ -147,12 +150,23 @@ impl Sketch<'_> {
                 "No step takes this test data. Write it as `name: value`, with the name of an input.".into()
             }
             _ if self.browser.clauses.contains(&clause.number) => crate::pages::samples(is_a_check).into(),
+            _ if let Some(hint) = self.about_an_unknown_identity(clause, &unplaced) => hint,
             _ if is_a_check && !self.calls.is_empty() => self.sample_checks(),
             _ => self.sample_steps(clause),
         };
         let kind = if is_a_check && !self.calls.is_empty() { DoubtKind::Expectation } else { DoubtKind::Unplaced };
         let text = format!("The built-in reader has no place for the underlined words. {nearest}");
         Some(Doubt { id: clause.id(), kind, text, span: clause.span(), unplaced, ..Doubt::default() })
+    }
+
+    /// Lists the identities for a clause that starts like "as bob", where no identity has that name.
+    fn about_an_unknown_identity(&self, clause: &Clause, unplaced: &[Range<usize>]) -> Option<String> {
+        let [first, name, ..] = &clause.tokens[..] else { return None };
+        let known: BTreeSet<_> = self.request.validator.identities.values().flat_map(|own| own.keys()).collect();
+        let is_unknown = first.role() == Role::As && unplaced.contains(&name.span) && !known.contains(&name.text);
+        let names: Vec<_> = known.iter().map(|name| format!("`{name}`")).collect();
+        (is_unknown && !names.is_empty())
+            .then(|| format!("A step can act as {}. Add other identities to skillflow.toml.", names.join(", ")))
     }
 
     /// Words at the very end that name no step are most likely an expectation.

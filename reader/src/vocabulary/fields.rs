@@ -64,7 +64,7 @@ impl Vocabulary<'_> {
         all
     }
 
-    pub(super) fn field(&self, path: Vec<String>, shape: Shape, is_required: bool, nouns: &[Label]) -> Field {
+    pub(crate) fn field(&self, path: Vec<String>, shape: Shape, is_required: bool, nouns: &[Label]) -> Field {
         let name = path.last().map_or("", String::as_str);
         let (label, is_list) = (|text: &str| self.dictionary.label(text), shape.types().contains(&JsonType::Array));
         let (whole, value) = (label(name), if is_list { shape.item().unwrap_or(shape) } else { shape });

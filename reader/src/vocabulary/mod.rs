@@ -253,8 +253,24 @@ impl<'a> Vocabulary<'a> {
                 .as_ref()
                 .and_then(|path| path.iter().try_fold(self[id].spec.output(), |shape, name| shape.member(name)));
             let fields = list.and_then(|list| list.item()).map(|item| item.fields()).unwrap_or_default();
-            self.named_outputs(id, fields.into_iter().map(|field| (vec![field.name.to_owned()], field)).collect())
+            let mut items =
+                self.named_outputs(id, fields.into_iter().map(|field| (vec![field.name.to_owned()], field)).collect());
+            items.extend(self.unlisted_keys(id, &items));
+            items
         })
+    }
+
+    /// The keys that a list's items are known to have, although the document does not list them among the `listed` fields.
+    fn unlisted_keys(&self, id: usize, listed: &[Field]) -> Vec<Field> {
+        let Some(list) = &self[id].list else { return Vec::new() };
+        let key_of = |source: skillflow_registry::Source| match &source.path[..] {
+            [outer @ .., "*", name] if outer == list && listed.iter().all(|field| field.path != [*name]) => {
+                let key = self.field(vec![(*name).to_owned()], skillflow_registry::Shape::ANY, false, &[]);
+                Some(Field { entity: Some(source.entity.to_owned()), ..key })
+            }
+            _ => None,
+        };
+        self[id].spec.output().sources().into_iter().filter_map(key_of).collect()
     }
 
     /// A field inside an object of the output needs that object's name too: "owner login", and not "login".

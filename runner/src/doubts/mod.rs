@@ -18,7 +18,7 @@ use std::borrow::Cow;
 use serde_json::Value;
 use skillflow_validator::{Check, Expression, Of, Op, Path, Scope, Template, holds_for_anything};
 
-pub(crate) use self::pages::of_each_item;
+pub(crate) use self::pages::{of_each_item, of_short_list};
 use crate::bus::View;
 use crate::step_result::Source;
 

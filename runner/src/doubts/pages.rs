@@ -29,6 +29,13 @@ pub(super) fn of_check(held: &Held) -> Doubt {
     if is_of_one_item { None } else { partial(start, !path.is_singular(), only_counts, held.sources) }
 }
 
+/// Explains a failed assert on a length, where the missing items may be on later pages.
+pub(crate) fn of_short_list(held: &Held) -> Doubt {
+    let (list, wanted) = (held.actual?, held.expected?.as_u64()?);
+    let is_short = held.check.op == Op::Length && (list.as_array()?.len() as u64) < wanted;
+    if is_short { partial(list, false, false, held.sources) } else { None }
+}
+
 /// Whether one more item could break the schema of a list, although that item fits `items`.
 fn limits_the_items(schema: &Value) -> bool {
     ["maxItems", "maxContains", "uniqueItems", "not"]
