@@ -63,10 +63,7 @@ pub(crate) async fn replay(
     recorded: &Recording,
     mut services: HashMap<String, Service>,
 ) -> Recording {
-    for service in services.values_mut() {
-        (service.transport, service.gate) = (None, Arc::new(Gate::new(None)));
-        service.identities.values_mut().for_each(|identity| identity.credentials = None);
-    }
+    services.values_mut().for_each(disconnect);
     let (id, now) =
         (recorded.run_id().unwrap_or_default().into(), recorded.report().map(|report| report.started_at.clone()));
     let mut scheduler =
@@ -119,6 +116,12 @@ pub(crate) async fn replay(
         commands.into_iter().filter_map(|command| if let Command::Emit(event) = command { Some(event) } else { None }),
     );
     replayed
+}
+
+/// A replay reaches no server, so it needs no rate limit and no login.
+fn disconnect(service: &mut Service) {
+    (service.transport, service.gate) = (None, Arc::new(Gate::new(None)));
+    service.identities.values_mut().for_each(|identity| identity.credentials = None);
 }
 
 /// Takes the next command. Calls come last and in their recorded order, so that the same step fails first.

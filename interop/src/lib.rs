@@ -11,6 +11,7 @@ mod draft;
 pub mod export;
 mod files;
 pub mod import;
+mod limit;
 mod names;
 mod postman;
 pub mod record;

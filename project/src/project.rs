@@ -79,11 +79,7 @@ impl Project {
         let described = skills::described(&config, &services, options.is_offline, &mut warnings).await;
         drafts.extend(described.map_err(|error| error.masked(&credentials))?);
         let drafts = skills::assemble(&config, drafts, &databases, &mut warnings).map_err(mistake)?;
-        let programs = drafts.iter().filter_map(|draft| match draft {
-            Draft::Command(skill) => Some((skill.spec.name.clone(), skill.locate())),
-            _ => None,
-        });
-        let programs: BTreeMap<_, _> = programs.collect();
+        let programs = programs_of(&drafts);
         if !programs.is_empty() {
             crate::environment::teach_inherited(&mut credentials);
         }
@@ -234,6 +230,14 @@ fn catalogue(
     let for_streams = StreamSkill::all().into_iter().filter(is_free).map(|skill| Arc::new(skill) as Arc<dyn Skill>);
     if has_streams { &mut guests } else { &mut unlisted }.extend(for_streams);
     Ok(Catalogue::with_guests(own, guests)?.with_unlisted(unlisted))
+}
+
+fn programs_of(drafts: &[Draft]) -> BTreeMap<String, Result<PathBuf, String>> {
+    let program = |draft: &Draft| match draft {
+        Draft::Command(skill) => Some((skill.spec.name.clone(), skill.locate())),
+        _ => None,
+    };
+    drafts.iter().filter_map(program).collect()
 }
 
 /// The program's own Rust skills, and the demo's where it is asked for.

@@ -22,6 +22,6 @@ pub(super) async fn init(options: &Options, api: Option<Api>, rust: bool) -> Res
 }
 
 fn tell(started: &Started) {
-    super::warn(&started.warnings);
+    super::warnings::warn(&started.warnings);
     output::out(&report::started(&started.written, &started.notes, &started.next));
 }

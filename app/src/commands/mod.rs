@@ -28,18 +28,17 @@ mod skills;
 mod strength;
 #[cfg(feature = "temporal")]
 mod temporal;
+mod warnings;
 
 use clap::CommandFactory;
 use skillflow_plan::plan_schema;
 use skillflow_project::init::Api;
 use skillflow_project::{Options, Project, config_schema};
-use skillflow_report as report;
 
+use self::warnings::warn;
 use crate::arguments::{Arguments, Command, Document};
 use crate::exit::{Exit, Stop};
 use crate::{output, reports};
-
-const WARNINGS_SHOWN: usize = 5;
 
 pub(crate) async fn execute(arguments: Arguments) -> Result<Exit, Stop> {
     remove_earlier_reports(&arguments.command);
@@ -139,14 +138,4 @@ async fn open(options: Options) -> Result<Project, Stop> {
     let project = Project::open(options).await?;
     warn(project.warnings());
     Ok(project)
-}
-
-fn warn(warnings: &[String]) {
-    warnings.iter().take(WARNINGS_SHOWN).for_each(|warning| output::err(&report::warning(warning)));
-    if warnings.len() > WARNINGS_SHOWN {
-        output::err(&report::warning(format!(
-            "and {} more; `skillflow doctor` lists them all",
-            warnings.len() - WARNINGS_SHOWN
-        )));
-    }
 }

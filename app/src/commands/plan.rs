@@ -225,12 +225,12 @@ fn needs_answers(planned: &Planned, consequence: &str) -> Exit {
         ""
     };
     let example = planned.questions.first().map(|question| {
-        let choice = question.recommended.as_ref().or(question.choices.first()).filter(|_| !question.is_secret);
+        let choice = if question.is_secret { None } else { question.recommended.as_ref().or(question.choices.first()) };
         let is_one_word =
             |choice: &&String| choice.chars().all(|letter| letter.is_alphanumeric() || "_-.".contains(letter));
         format!(", such as --answer {}={}", question.id, choice.filter(is_one_word).map_or("\"…\"", String::as_str))
     });
-    let example = report::inert(&example.unwrap_or_default());
+    let example = report::inert(example.unwrap_or_default());
     output::err(&format!("\n{consequence}Run it again with --answer ID=VALUE{example}{by_yes}.\n"));
     Exit::NeedsPerson
 }

@@ -8,6 +8,7 @@ use skillflow_report::{self as report, Unrun};
 use skillflow_runner::{CaseId, Event, Outcome, RunOptions};
 use tokio_util::sync::CancellationToken;
 
+use super::warnings::check_variables;
 use crate::arguments::Run;
 use crate::exit::{Exit, Stop};
 use crate::reports::Reports;
@@ -126,11 +127,6 @@ pub(super) async fn replay(
 ) -> Result<Outcome, Stop> {
     check_variables(suite)?;
     Ok(suite.runner()?.run(suite.valid_plans(), suite.shard.clone(), options, interrupt, emit).await)
-}
-
-pub(super) fn check_variables(suite: &Suite) -> Result<(), Stop> {
-    suite.check_variables()?.iter().for_each(|warning| output::err(&report::warning(warning)));
-    Ok(())
 }
 
 fn list(suite: &Suite, json: bool) -> Result<Exit, Stop> {

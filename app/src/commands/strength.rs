@@ -12,7 +12,8 @@ use skillflow_report::{self as report, inert};
 use skillflow_runner::{CaseId, Event, Outcome, RunOptions};
 use tokio_util::sync::CancellationToken;
 
-use super::run::{check_variables, open, show_invalid};
+use super::run::{open, show_invalid};
+use super::warnings::check_variables;
 use crate::arguments::{self, ReportOptions};
 use crate::exit::{Exit, Stop};
 use crate::reports::Reports;

@@ -17,7 +17,7 @@ pub(super) async fn submit(
     interrupt: &CancellationToken,
     emit: impl FnMut(Event),
 ) -> Result<Outcome, Stop> {
-    super::run::check_variables(suite)?;
+    super::warnings::check_variables(suite)?;
     let overrides = &project.validator().variables.overrides;
     let of_logins = project.logins().iter().flat_map(|login| &login.variables_named);
     if let Some(name) = of_logins.into_iter().find(|name| overrides.contains_key(*name)) {

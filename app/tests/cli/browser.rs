@@ -19,12 +19,8 @@ fn planned(sentence: &str, code: i32) -> Value {
 fn outline(planned: &Value) -> Vec<String> {
     let words = |value: &Value| skillflow_registry::plain(value);
     let line = |step: &Value| {
-        let inputs = step["inputs"]
-            .as_object()
-            .unwrap()
-            .values()
-            .map(words)
-            .filter(|_| words(&step["skill"]).starts_with("web_"));
+        let shown = if words(&step["skill"]).starts_with("web_") { usize::MAX } else { 0 };
+        let inputs = step["inputs"].as_object().unwrap().values().map(words).take(shown);
         let asserts =
             planned["plan"]["asserts"].as_array().unwrap().iter().filter(|one| one["step"] == step["outputs_as"]);
         let asserts = asserts.map(|one| {

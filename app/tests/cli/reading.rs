@@ -237,7 +237,10 @@ fn a_field_that_the_document_does_not_list_is_checked_by_its_path() {
 
 #[test]
 fn a_name_that_is_no_identity_gets_the_list_of_identities() {
-    tracker(&echo()).run(&["plan", "create a project, as zoe delete it"]).exits(5).says("can act as `ada`, `bob`, `guest`");
+    tracker(&echo())
+        .run(&["plan", "create a project, as zoe delete it"])
+        .exits(5)
+        .says("can act as `ada`, `bob`, `guest`");
 }
 
 fn bank() -> Sandbox {

@@ -1,6 +1,7 @@
 //! Swagger 2.0 and OpenAPI 3.0 to 3.2 documents as skills.
 
 mod document;
+mod endpoint;
 mod inputs;
 mod links;
 mod names;

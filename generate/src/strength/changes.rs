@@ -9,8 +9,8 @@ use skillflow_registry::{Effect, Error, ErrorKind, Masker, Shape, SkillSpec, pla
 use skillflow_runner::{CallError, CallReport};
 use skillflow_validator::{Step, Template};
 
-use super::Passed;
 use super::contradiction::claimed;
+use super::passed::Passed;
 use super::replay::Replay;
 use crate::fields::{
     ENVELOPES, at, field_of, has_word, is_a_state, is_generated, is_of_the_thing_itself, leaves, written_path,

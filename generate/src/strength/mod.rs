@@ -4,6 +4,7 @@
 
 mod changes;
 mod contradiction;
+mod passed;
 mod replay;
 mod suggest;
 
@@ -11,22 +12,15 @@ use std::collections::HashSet;
 
 use serde::Serialize;
 use skillflow_plan::Assert;
-use skillflow_runner::Tape;
-use skillflow_validator::ValidPlan;
 
 pub use self::changes::Kind;
 use self::changes::{Change, changes};
+pub use self::passed::Passed;
 use self::replay::Replay;
 pub use self::suggest::{Strengthened, strengthen};
 
 /// The cases of one matrix that are measured. They are spread over it.
 const CASES_MEASURED: usize = 3;
-
-/// A case, and the calls of a run of it that passed.
-pub struct Passed {
-    pub plan: ValidPlan,
-    pub tape: Tape,
-}
 
 #[derive(Serialize)]
 pub struct Strength {

@@ -7,8 +7,8 @@ use serde_json::{Map, Value};
 use skillflow_runner::{CallReport, Command, Event, Evidence, Input, Outcome, RunInfo, Scheduler, Tape, Verdict};
 use skillflow_validator::ValidPlan;
 
-use super::Passed;
 use super::changes::{Change, is_a_key};
+use super::passed::Passed;
 
 pub(super) struct Replay<'p> {
     case: &'p Passed,

@@ -6,8 +6,9 @@ use skillflow_plan::{Assert, Plan, Source, SourceKind};
 use skillflow_project::Project;
 use skillflow_validator::{Origin, ValidPlan};
 
+use super::passed::Passed;
 use super::replay::run;
-use super::{Kind, Miss, Passed};
+use super::{Kind, Miss};
 
 /// A plan with its suggested asserts.
 pub struct Strengthened {

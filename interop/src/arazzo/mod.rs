@@ -52,7 +52,7 @@ pub(crate) fn read(document: &Value, path: &Path, known: &[ApiDocument]) -> Resu
             .folders
             .push(Folder { name: text(workflow, "workflowId").to_owned(), steps: start..reader.draft.steps.len() });
     }
-    crate::import::check_count(reader.draft.steps.len())?;
+    crate::limit::check_count(reader.draft.steps.len())?;
     Ok(Draft { documents: reader.sources.into_iter().map(|own| own.about).collect(), ..reader.draft })
 }
 
@@ -125,7 +125,7 @@ impl<'a> Reader<'a> {
         for (at, step) in steps.iter().enumerate() {
             let place = format!("workflow {id}, step {}", text(step, "stepId"));
             let after = self.step(workflow, step, &context, &place, level)?;
-            crate::import::check_count(self.draft.steps.len())?;
+            crate::limit::check_count(self.draft.steps.len())?;
             let last = self.draft.steps.len() - 1;
             for criterion in list(&step["successCriteria"]) {
                 self.draft.add_check(last, after.criterion(criterion), &place, text(criterion, "condition"));

@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use serde_json::{Map, Value, json};
 use skillflow_plan::{Capture, Op};
 
-use super::Losses;
 use super::flow::{Call, Check, Flow, Subject};
 use super::holes::Hole;
+use super::losses::Losses;
 use super::paths::{Hop, is_singular, json_path};
 use super::sources::Sources;
 use crate::arazzo::FRESH_VALUE;

@@ -6,13 +6,15 @@ use std::time::Duration;
 use serde_json::{Map, Value};
 use skillflow_plan::{Capture, Of, Op, Pages};
 use skillflow_project::Project;
+use skillflow_registry::Shape;
 use skillflow_validator::{self as validator, Claim, Origin, Step, ValidPlan};
 
 use super::flow::{Call, Check, Flow, Subject, status_patterns};
 use super::holes::Hole;
+use super::losses::Losses;
 use super::paths::{self, Hop};
+use super::request;
 use super::values::{Binding, Secrets, Values, is_text};
-use super::{Losses, request};
 use crate::names::{Namer, output_name};
 
 const POLL_INTERVAL: Duration = Duration::from_millis(500);
@@ -258,19 +260,8 @@ impl<'r> CaseReader<'r> {
     ) {
         let (start, holes) = (self.output_path(step), &mut self.flow.holes);
         let output = step.skill.spec().output();
-        let has_no_such_field = !output.fields().is_empty()
-            && check.field.first_name().is_some_and(|name| output.fields().iter().all(|own| own.name != name));
-        let field = match &check.unprefixed {
-            Some(unprefixed) if has_no_such_field => unprefixed,
-            _ => &check.field,
-        };
-        let name = if check.of == Of::Output {
-            field.to_string()
-        } else {
-            format!(" {}{field}", skillflow_registry::plain(&serde_json::json!(check.of)))
-        };
-        let label =
-            format!("{place}, {}{name} {}", step.label, skillflow_registry::plain(&serde_json::json!(check.op)));
+        let field = field_of(check, output);
+        let label = format!("{place}, {}{}", step.label, describe(check, field));
         let mut read = || {
             let subject = match check.of {
                 _ if step.pages == Some(Pages::All) => return Err("it is about all the pages of a list".to_owned()),
@@ -311,4 +302,20 @@ impl<'r> CaseReader<'r> {
             Err(fault) => self.losses.check(&label, &fault),
         }
     }
+}
+
+/// The path of a check. A plan may start it with the name of the step's output, which is dropped unless a field has that name.
+fn field_of<'c>(check: &'c validator::Check, output: Shape) -> &'c validator::Path {
+    let has_no_such_field = !output.fields().is_empty()
+        && check.field.first_name().is_some_and(|name| output.fields().iter().all(|own| own.name != name));
+    match &check.unprefixed {
+        Some(unprefixed) if has_no_such_field => unprefixed,
+        _ => &check.field,
+    }
+}
+
+/// What a check looks at and its operator, as in `.status eq`.
+fn describe(check: &validator::Check, field: &validator::Path) -> String {
+    let part = if check.of == Of::Output { String::new() } else { format!(" {}", check.of.name()) };
+    format!("{part}{field} {}", check.op.name())
 }

@@ -6,9 +6,9 @@ use serde_json::{Value, json};
 use skillflow_plan::{Capture, Op};
 use skillflow_report::shell_quoted;
 
-use super::Losses;
 use super::flow::{Call, Check, Flow, Subject};
 use super::holes::{Hole, Piece};
+use super::losses::Losses;
 use super::paths::{Hop, is_singular};
 
 /// jq keeps numbers as floats, which do not hold every integer from this one on.

@@ -5,9 +5,9 @@ use std::collections::BTreeSet;
 use serde_json::Value;
 use skillflow_plan::{Capture, Op};
 
-use super::Losses;
 use super::flow::{Call, Check, Flow, Subject};
 use super::holes::{Hole, Piece};
+use super::losses::Losses;
 use super::paths::{Hop, is_singular, json_path};
 
 /// Hurl cannot make a random number before its first response, so the first request gets fixed numbers, one for each hole.

@@ -7,6 +7,7 @@ mod curl;
 mod flow;
 mod holes;
 mod hurl;
+mod losses;
 mod paths;
 mod request;
 mod sources;
@@ -19,6 +20,7 @@ use skillflow_project::{Project, ProjectError};
 use skillflow_report::inert;
 use skillflow_validator::ValidPlan;
 
+use self::losses::Losses;
 use self::sources::Sources;
 use self::values::Secrets;
 use crate::files::{NewFile, write_all};
@@ -43,24 +45,6 @@ pub struct Exported {
     /// Each names a check or a whole case that the export lacks.
     pub left_out: Vec<String>,
     pub notes: Vec<String>,
-}
-
-/// What the export of one case lacks.
-#[derive(Default)]
-struct Losses {
-    checks: Vec<String>,
-    notes: Vec<String>,
-}
-
-impl Losses {
-    fn check(&mut self, what: &str, why: &str) {
-        let line = format!("{what}, because {why}");
-        self.checks.extend((!self.checks.contains(&line)).then_some(line));
-    }
-
-    fn note(&mut self, note: String) {
-        self.notes.push(note);
-    }
 }
 
 /// One case in the format.

@@ -29,7 +29,6 @@ use url::Url;
 use self::compile::{Compiled, Compiler};
 use self::corrections::Corrections;
 use self::proposals::Proposer;
-pub(crate) use self::read::check_count;
 pub use self::review::Omission;
 use self::routes::Routes;
 use self::secrets::Secrets;

@@ -12,17 +12,8 @@ use crate::postman::{self, Surroundings};
 use crate::{arazzo, traffic};
 
 const MOST_BYTES: usize = 128 << 20;
-const MOST_REQUESTS: usize = 50_000;
 const KINDS: &str = "import takes a Postman collection (v2.0 or v2.1) with its environments and data files, a HAR file, \
     curl commands, or an Arazzo document";
-
-pub(crate) fn check_count(requests: usize) -> Result<(), String> {
-    match requests {
-        0 => Err("it has no request to import".into()),
-        1..=MOST_REQUESTS => Ok(()),
-        _ => Err(format!("it has more than the limit of {MOST_REQUESTS} requests; split it")),
-    }
-}
 
 fn unreadable(path: &Path, fault: String) -> ProjectError {
     ProjectError::Read { path: path.to_owned(), cause: std::io::Error::other(fault) }

@@ -126,7 +126,7 @@ fn needed_variables(items: &[Item]) -> HashSet<String> {
 pub(crate) fn read(collection: &Value, fallback_name: &str, surroundings: &Surroundings) -> Result<Draft, String> {
     let mut items = Vec::new();
     gather(vec![collection], &mut items)?;
-    crate::import::check_count(items.len())?;
+    crate::limit::check_count(items.len())?;
     let name = collection["info"]["name"].as_str().unwrap_or(fallback_name).to_owned();
     let environments = surroundings.environments.iter().map(|(name, _)| name.clone()).collect();
     let tables = surroundings.tables.clone();

@@ -40,7 +40,7 @@ struct Session {
 /// `hosts` are the addresses of the user's services.
 pub(crate) fn draft(name: &str, exchanges: Vec<Exchange>, hosts: &[Url]) -> Result<Draft, String> {
     let (exchanges, left_out) = filter::api_calls(exchanges, hosts);
-    crate::import::check_count(exchanges.len())
+    crate::limit::check_count(exchanges.len())
         .map_err(|fault| left_out.as_ref().map_or(fault.clone(), |own| format!("{fault}. {own}")))?;
     let draft = Draft { name: name.into(), notes: Vec::from_iter(left_out), ..Draft::default() };
     let (mut session, mut likely) = (Session { draft, ..Session::default() }, Vec::new());

@@ -8,7 +8,7 @@ use skillflow_plan::{Plan, Sources, Step, is_in_clean_up};
 use skillflow_registry::{Catalogue, Effect, Field, Lookup, Skill, is_slot};
 use skillflow_validator::Path;
 
-use super::{change_step, follows, group_of, has_method, main_steps, output_name, skill_of};
+use super::steps::{change_step, follows, group_of, has_method, main_steps, output_name, skill_of};
 
 use crate::values::names_read_by;
 

@@ -4,7 +4,7 @@ use skillflow_plan::{Plan, Step};
 use skillflow_registry::SkillSpec;
 use skillflow_validator::{Path, Validator};
 
-use super::{change_step, group_of, main_steps, output_name, skill_of};
+use super::steps::{change_step, group_of, main_steps, output_name, skill_of};
 
 /// An input takes its entity from the only earlier step that makes one, or else the variable of its name. Where two steps
 /// could be meant, it stays missing, and the validator sends the plan back.

@@ -3,7 +3,7 @@
 use skillflow_plan::{Assert, Plan, Sources, Step};
 use skillflow_registry::{Catalogue, Effect, Success};
 
-use super::{change_step, follows, group_of, main_steps, output_name};
+use super::steps::{change_step, follows, group_of, main_steps, output_name};
 
 /// A step is left alone if the plan checks that field from this step on, because the request may expect another value.
 pub(crate) fn add_success(plan: &mut Plan, catalogue: &Catalogue, kept: &[String]) {

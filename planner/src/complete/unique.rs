@@ -4,7 +4,7 @@ use serde_json::Value;
 use skillflow_plan::{Assert, FromMatrix, Op, Plan, Step};
 use skillflow_registry::{Catalogue, Effect, Field, HANDLES, Skill, is_slot};
 
-use super::{change_step, has_method, main_steps, skill_of};
+use super::steps::{change_step, has_method, main_steps, skill_of};
 use crate::values::{TOKEN, names_read};
 
 const RUN_ID: &str = "-${run.id}";

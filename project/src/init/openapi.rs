@@ -81,15 +81,27 @@ pub async fn openapi(config: Option<&Path>, api: Api) -> Result<Started, Project
     if let Some(bytes) = downloaded {
         save_document(config.with_file_name(&file), bytes, &mut started)?;
     }
+    write_project(config, text, &name, first_read, &mut started)?;
+    Ok(started)
+}
+
+/// Writes the configuration and a first plan, and lists what the user should do next.
+fn write_project(
+    config: &Path,
+    text: String,
+    service: &str,
+    first_read: Option<&SafeRead>,
+    started: &mut Started,
+) -> Result<(), ProjectError> {
     started.write(config.to_owned(), text)?;
     started.written.extend(keep_out_of_git(config)?);
     started.next.push("skillflow doctor".into());
     if let Some(read) = first_read {
-        write_first_plan(config, &name, read, &mut started)?;
+        write_first_plan(config, service, read, started)?;
     }
     started.next.push("skillflow generate".into());
     started.next.push("skillflow skills, then skillflow ask \"…\"".into());
-    Ok(started)
+    Ok(())
 }
 
 fn save_document(path: PathBuf, bytes: Vec<u8>, started: &mut Started) -> Result<(), ProjectError> {

@@ -130,30 +130,9 @@ impl Capturing<'_> {
         }
 
         let run_id = run.run_id().unwrap_or("\0");
-        let is_of_the_run = |text: &str| text.contains(run_id);
-        let mut controls = snapshot.controls.clone();
-        controls.retain(|control| !is_of_the_run(&control.name));
-        for control in &mut controls {
-            control.link = control
-                .link
-                .split('/')
-                .map(|part| if is_of_the_run(part) { "{}" } else { part })
-                .collect::<Vec<_>>()
-                .join("/");
-            control.within.truncate(if is_of_the_run(&control.within) { 0 } else { control.within.len() });
-            if let Some(old) =
-                earlier.controls.iter().find(|old| (&old.role, &old.name) == (&control.role, &control.name)).cloned()
-            {
-                *control =
-                    Control { aliases: old.aliases, default: old.default, unique: old.unique, ..control.clone() };
-            }
-        }
-        let title = snapshot
-            .title
-            .split(' ')
-            .map(|word| if is_of_the_run(word) { "…" } else { word })
-            .collect::<Vec<_>>()
-            .join(" ");
+        let controls = lasting_controls(snapshot, &earlier, run_id);
+        let words = snapshot.title.split(' ').map(|word| if word.contains(run_id) { "…" } else { word });
+        let title = words.collect::<Vec<_>>().join(" ");
         let described = self.capture.description.clone().or(Some(earlier.description).filter(|text| !text.is_empty()));
         let page = Page {
             version: VERSION,
@@ -215,4 +194,26 @@ fn text_of(page: &Page) -> String {
     let head = format!("{:#}", json!(Page { controls: Vec::new(), ..page.clone() }));
     let lines: Vec<_> = page.controls.iter().map(|control| format!("\n    {}", json!(control))).collect();
     format!("{}{}\n  ]\n}}\n", head.trim_end_matches("]\n}"), lines.join(","))
+}
+
+/// The page's controls without anything that is named after this run, and with what people wrote into the `earlier` capture.
+fn lasting_controls(snapshot: &Snapshot, earlier: &Page, run_id: &str) -> Vec<Control> {
+    let is_of_the_run = |text: &str| text.contains(run_id);
+    let mut controls = snapshot.controls.clone();
+    controls.retain(|control| !is_of_the_run(&control.name));
+    for control in &mut controls {
+        control.link = control
+            .link
+            .split('/')
+            .map(|part| if is_of_the_run(part) { "{}" } else { part })
+            .collect::<Vec<_>>()
+            .join("/");
+        control.within.truncate(if is_of_the_run(&control.within) { 0 } else { control.within.len() });
+        if let Some(old) =
+            earlier.controls.iter().find(|old| (&old.role, &old.name) == (&control.role, &control.name)).cloned()
+        {
+            *control = Control { aliases: old.aliases, default: old.default, unique: old.unique, ..control.clone() };
+        }
+    }
+    controls
 }

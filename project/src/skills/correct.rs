@@ -9,14 +9,13 @@ use super::settings::FieldSettings;
 use super::{Draft, SkillSettings, bodies, fields, streams};
 use crate::formula::{Readable, did_you_mean, formula, header_name, uses_input};
 
-/// Gives the links that the table asks for, which wait until every skill is corrected.
+/// Corrects the `matched` skills. It returns the links that the table asks for, which are made once every skill is corrected.
 pub(super) fn all(
     drafts: &mut [Draft],
     matched: &[usize],
     settings: &SkillSettings,
     key: &str,
 ) -> Result<Vec<Link>, String> {
-    let (mut links, is_pattern) = (Vec::new(), key.contains(['*', '?']));
     for &at in matched {
         if !settings.declares()
             && let Draft::Endpoint(endpoint) = &mut drafts[at]
@@ -24,6 +23,39 @@ pub(super) fn all(
             bodies::make_room(endpoint, settings);
         }
     }
+    let links = inputs(drafts, matched, settings, key)?;
+    for &at in matched {
+        if !settings.declares() {
+            fields::correct_outputs(drafts[at].spec_mut(), settings, key)?;
+        }
+        facts(drafts[at].spec_mut(), settings, key)?;
+        match &mut drafts[at] {
+            Draft::Endpoint(endpoint) => {
+                streams::apply(endpoint, settings, key)?;
+                request(endpoint, settings, key)?;
+            }
+            _ if is_a_pattern(key)
+                || (settings.headers.is_empty()
+                    && settings.stream.is_none()
+                    && settings.responses.is_none()
+                    && settings.content_type.is_none()
+                    && settings.body.is_none()) => {}
+            _ => {
+                return Err(format!(
+                    "`{key}` is no HTTP or OpenAPI skill, so it cannot have `body`, `headers`, `content_type`, `stream` or `responses`"
+                ));
+            }
+        }
+    }
+    Ok(links)
+}
+
+fn is_a_pattern(key: &str) -> bool {
+    key.contains(['*', '?'])
+}
+
+fn inputs(drafts: &mut [Draft], matched: &[usize], settings: &SkillSettings, key: &str) -> Result<Vec<Link>, String> {
+    let (mut links, is_pattern) = (Vec::new(), is_a_pattern(key));
     for (name, written) in &settings.inputs {
         let key = format!("{key}.inputs.{name}");
         let input = FieldSettings::read(written, &key)?;
@@ -53,29 +85,6 @@ pub(super) fn all(
                 fields::set_required(&mut drafts[at].spec_mut().inputs, name, false);
             }
             links.extend(Link::of(at, name, &input, &key));
-        }
-    }
-    for &at in matched {
-        if !settings.declares() {
-            fields::correct_outputs(drafts[at].spec_mut(), settings, key)?;
-        }
-        facts(drafts[at].spec_mut(), settings, key)?;
-        match &mut drafts[at] {
-            Draft::Endpoint(endpoint) => {
-                streams::apply(endpoint, settings, key)?;
-                request(endpoint, settings, key)?;
-            }
-            _ if is_pattern
-                || (settings.headers.is_empty()
-                    && settings.stream.is_none()
-                    && settings.responses.is_none()
-                    && settings.content_type.is_none()
-                    && settings.body.is_none()) => {}
-            _ => {
-                return Err(format!(
-                    "`{key}` is no HTTP or OpenAPI skill, so it cannot have `body`, `headers`, `content_type`, `stream` or `responses`"
-                ));
-            }
         }
     }
     Ok(links)

@@ -224,17 +224,11 @@ impl<'a> RequestBuilder<'a> {
         }
 
         let is_inherited = |name: &HeaderName| identity.is_none() || !service.identifies(name);
-        let inherited = service.headers.iter().filter(|(name, _)| is_inherited(name));
-        let mut headers: HeaderMap = inherited.map(|(name, value)| (name.clone(), value.clone())).collect();
-        headers.extend(identity.map(|identity| identity.headers.clone()).unwrap_or_default());
-        headers.extend(grant.map(|grant| grant.headers.clone()).unwrap_or_default());
         // What a step says is about the skill's own request.
         let of_step = if self.lookup { &HeaderMap::new() } else { &self.cx.step_headers };
-        let layers = [&headers, &self.headers, of_step].map(cookies::pairs);
-        headers.extend(self.headers.clone());
-        headers.extend(of_step.clone());
-        cookies::set(&mut headers, layers);
-
+        let inherited = service.headers.iter().filter(|(name, _)| is_inherited(name));
+        let inherited = inherited.map(|(name, value)| (name.clone(), value.clone())).collect();
+        let headers = self.layered_headers(inherited, identity, grant, of_step);
         let mut request = Request { method: self.method.clone(), url, headers, body: self.body.clone() };
         if !self.lookup {
             for swap in self.cx.swaps.get().into_iter().flatten() {
@@ -265,6 +259,23 @@ impl<'a> RequestBuilder<'a> {
         }
         self.withheld.iter().for_each(|name| drop(request.headers.remove(name)));
         Ok((request, adapting))
+    }
+
+    /// Each layer replaces the headers of those before it: the service's, the identity's, its login's, the skill's and the step's.
+    fn layered_headers(
+        &self,
+        mut headers: HeaderMap,
+        identity: Option<&Identity>,
+        grant: Option<&Grant>,
+        of_step: &HeaderMap,
+    ) -> HeaderMap {
+        headers.extend(identity.map(|identity| identity.headers.clone()).unwrap_or_default());
+        headers.extend(grant.map(|grant| grant.headers.clone()).unwrap_or_default());
+        let layers = [&headers, &self.headers, of_step].map(cookies::pairs);
+        headers.extend(self.headers.clone());
+        headers.extend(of_step.clone());
+        cookies::set(&mut headers, layers);
+        headers
     }
 
     fn encoded(&self, request: &Request) -> Result<Vec<u8>, String> {

@@ -1,5 +1,6 @@
 //! Every quote is in the request, and every word of the request is quoted or listed as a remark.
 
+use skillflow_reader::Section;
 use skillflow_registry::plain;
 
 use super::Grounding;
@@ -7,7 +8,6 @@ use super::items::{Item, Part};
 use super::request::{Span, overlap, words};
 use crate::model::Fault;
 use crate::model::reply::Written;
-use skillflow_reader::Section;
 
 /// Words that join or introduce clauses, and that a test can do without. No negation is among them.
 const JOINING: &str = "a an the and then also plus so but now next first finally lastly afterwards please it its that this \
