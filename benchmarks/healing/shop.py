@@ -38,8 +38,8 @@ SCENARIOS = [
     Scenario("balance is available_balance", [renamed(BALANCE, "balance", "available_balance")]),
     Scenario("a payment's status is payment_status", [renamed(f"{PAY}|/payments/.*", "status", "payment_status")]),
     Scenario("balance is funds", [renamed(BALANCE, "balance", "funds")]),
-    Scenario("replies are in camel case", [recased(".", camel)]),
-    Scenario("replies are in Pascal case", [recased(".", pascal)]),
+    Scenario("responses are in camel case", [recased(".", camel)]),
+    Scenario("responses are in Pascal case", [recased(".", pascal)]),
     Scenario("every response has an envelope", [ENVELOPE]),
     Scenario(
         "products are paged", [reshaped(PRODUCTS, lambda items: {"items": items, "total": len(items), "page": 1})]
