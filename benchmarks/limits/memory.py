@@ -1,4 +1,4 @@
-"""Measures the peak memory for large responses. Each run has the harness's cap of 1 GiB, and must end with a verdict."""
+"""Measures the peak memory for large responses. Each run is capped at 1 GiB, and must end with a verdict."""
 
 import sys
 import threading

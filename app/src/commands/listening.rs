@@ -3,7 +3,6 @@
 use crate::exit::Stop;
 
 /// The listener and its URL.
-#[cfg(any(feature = "chat", feature = "demo", feature = "interop"))]
 pub(super) async fn bind(address: std::net::SocketAddr) -> Result<(tokio::net::TcpListener, String), Stop> {
     let refused = |cause| Stop::usage(format!("cannot listen on {address}: {cause}; choose another with --listen"));
     let listener = tokio::net::TcpListener::bind(address).await.map_err(refused)?;

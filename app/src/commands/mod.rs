@@ -17,6 +17,7 @@ mod heal;
 mod init;
 #[cfg(feature = "interop")]
 mod interop;
+#[cfg(any(feature = "chat", feature = "demo", feature = "interop"))]
 mod listening;
 mod merge;
 mod pages;
