@@ -38,7 +38,7 @@ def medians(commands: list[list[str]], report: Path) -> list[float]:
 
 
 def main() -> None:
-    subprocess.run(["cargo", "build", "--profile=dist", "--locked"], cwd=ROOT, check=True)
+    subprocess.run(["cargo", "build", "--profile=dist", "--locked", "--features=grpc"], cwd=ROOT, check=True)
     serve = [SKILLFLOW, "demo", "--listen", "127.0.0.1:0"]
     with tempfile.TemporaryDirectory() as name, subprocess.Popen(serve, stdout=subprocess.PIPE, text=True) as shop:
         try:

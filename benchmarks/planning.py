@@ -10,7 +10,7 @@ SENTENCE = 'create a repo named demo, open an issue "Typo", comment "Seen", clos
 
 
 def main() -> None:
-    subprocess.run(["cargo", "build", "--profile=dist", "--locked"], cwd=ROOT, check=True)
+    subprocess.run(["cargo", "build", "--profile=dist", "--locked", "--features=grpc"], cwd=ROOT, check=True)
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         checks = [check_command(folder / str(times), times) for times in (1, 11)]
